@@ -1,0 +1,39 @@
+"""Text normalisation: small steps, and presets that chain them as the papers do."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from study.text import emojis
+
+STEPS: dict[str, Callable[[str], str]] = {
+    "lower": str.lower,
+    "space_emoji": emojis.space_emoji,
+    "name_emoji": emojis.name_emoji,
+}
+
+PRESETS: dict[str, tuple[str, ...]] = {
+    "none": (),
+    "trac": ("lower", "space_emoji"),
+    "trac-cased": ("space_emoji",),
+    "trac-emoji-names": ("lower", "name_emoji"),
+}
+
+
+def steps_of(recipe: str | Sequence[str]) -> tuple[str, ...]:
+    """Resolve a preset, a step, or a list of either to step names, in order."""
+    steps: list[str] = []
+    for name in [recipe] if isinstance(recipe, str) else recipe:
+        if name not in PRESETS and name not in STEPS:
+            raise ValueError(
+                f'There is no normalisation preset or step "{name}".\n'
+                f"The presets are: {', '.join(PRESETS)}.\n"
+                f"The steps are: {', '.join(STEPS)}."
+            )
+        steps += PRESETS.get(name, (name,))
+    return tuple(steps)
+
+
+def normalize(texts: Iterable[str], recipe: str | Sequence[str]) -> list[str]:
+    """Apply the recipe's steps, in order, to each text."""
+    for step in steps_of(recipe):
+        texts = map(STEPS[step], texts)
+    return list(texts)
