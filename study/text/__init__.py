@@ -2,12 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from study.text import emojis
+from study.text import apostrophes, emojis, emoticons, hashtags, letters, markup, mentions, spacing
 
 STEPS: dict[str, Callable[[str], str]] = {
-    "lower": str.lower,
+    "lower": letters.lower,
     "space_emoji": emojis.space_emoji,
     "name_emoji": emojis.name_emoji,
+    "name_emoticons": emoticons.name_emoticons,
+    "strip_tags": markup.strip_tags,
+    "decode_entities": markup.decode_entities,
+    "strip_accents": letters.strip_accents,
+    "split_hashtags": hashtags.split_hashtags,
+    "expand_contractions": apostrophes.expand_contractions,
+    "cap_mentions": mentions.cap_mentions,
+    "collapse_spaces": spacing.collapse_spaces,
 }
 
 PRESETS: dict[str, tuple[str, ...]] = {
@@ -15,6 +23,17 @@ PRESETS: dict[str, tuple[str, ...]] = {
     "trac": ("lower", "space_emoji"),
     "trac-cased": ("space_emoji",),
     "trac-emoji-names": ("lower", "name_emoji"),
+    "pum": (
+        "strip_tags",  # Before entities, because &lt;b&gt; is text that the author typed.
+        "decode_entities",
+        "name_emoticons",
+        "name_emoji",
+        "strip_accents",
+        "split_hashtags",  # Before contractions, to reach the one in #I'mWithHer.
+        "expand_contractions",
+        "cap_mentions",
+        "collapse_spaces",
+    ),
 }
 
 

@@ -11,3 +11,8 @@ def join_apart(pieces: Iterable[str]) -> str:
             joined.append(" ")
         joined.append(piece)
     return "".join(joined)
+
+
+def collapse_spaces(text: str) -> str:
+    """Reduce each run of white space to one space, and trim the ends."""
+    return " ".join(text.split())
