@@ -1,0 +1,1 @@
+"""Tuned ensembles of text classifiers for small data, with the evidence for them."""

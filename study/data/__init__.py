@@ -1,0 +1,1 @@
+"""Labelled tables: reading them, the benchmark catalogue, splitting and auditing."""

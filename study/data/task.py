@@ -1,0 +1,40 @@
+"""A task's rows, as every later stage sees them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from study.hashing import digest
+from study.metrics import Ints
+
+SLICE = "slice:"  # prefix of the columns that scores are broken down by
+
+
+@dataclass(frozen=True)
+class TaskData:
+    """Each split has the text columns `id`, `text` and `label`, and may have `group` and slices.
+
+    There may be no `test` split, and it may lack `label`.
+    """
+
+    splits: dict[str, pd.DataFrame]
+    labels: tuple[str, ...]  # sorted; a class's number is its position here
+    notes: tuple[str, ...] = ()  # what a reader of the scores should know about these rows
+
+    def texts(self, split: str) -> list[str]:
+        return list(self.splits[split]["text"])
+
+    def is_labelled(self, split: str) -> bool:
+        return split in self.splits and "label" in self.splits[split]
+
+    def targets(self, split: str) -> Ints:
+        return np.asarray(pd.Index(self.labels).get_indexer(self.splits[split]["label"]))
+
+    def fingerprint(self) -> str:
+        """A hash of all that a member's record depends on. Test labels are no part of it."""
+        content = {
+            name: rows[["id", "text"] if name == "test" else ["id", "text", "label"]].to_dict("list")
+            for name, rows in self.splits.items()
+        }
+        return digest(content, self.labels)

@@ -1,0 +1,119 @@
+"""The member contract: fit with given seeds, return probabilities, save and load."""
+
+import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from study.members.rows import Log, Outputs, Rows, Seeds
+from study.metrics import Ints
+from study.settings import Settings
+from study.text import normalize, steps_of
+
+FORMAT = 1
+
+
+class Family(Settings):
+    """The settings that every kind of member has."""
+
+    pretrained: ClassVar[tuple[str, ...]] = ()  # the settings that name pretrained files
+
+    kind: str
+    members: int = Field(1, ge=1)
+    normalize: tuple[str, ...] = ()
+    holdout: float = Field(0.0, ge=0, le=0.5)
+    bootstrap: bool = False
+
+    @field_validator("normalize", mode="before")
+    @classmethod
+    def _resolve_preset(cls, recipe: object) -> object:
+        return steps_of(recipe) if isinstance(recipe, str | list | tuple) else recipe
+
+    def recipe(self) -> dict[str, Any]:
+        """The settings that affect a member's result, but for files, which count by `Survey.revision`."""
+        return self.model_dump(mode="json", exclude={"members", *self.pretrained})
+
+    def describe(self) -> str:
+        """What a report calls a member of this family."""
+        return self.kind
+
+    def changed(self, changes: dict[str, Any]) -> Self:
+        return self.model_validate(self.model_dump() | changes)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What can be known of a family before it trains."""
+
+    revision: str = ""  # identifies the pretrained files that it starts from
+    lengths: Ints | None = None  # tokens in each post, before truncation
+    unknown_share: float = 0.0  # of those tokens, the share missing from the vocabulary
+    weight_bytes: int = 0  # roughly, of one saved member
+
+
+F = TypeVar("F", bound=Family)
+
+
+class Member(ABC, Generic[F]):
+    """A kind implements the four underscored methods, on text that is already normalised.
+
+    Its module imports heavy libraries only inside methods, because reading a spec imports every kind.
+    """
+
+    family_type: ClassVar[type[Family]]
+    has_features: ClassVar[bool] = False
+    takes_soft_labels: ClassVar[bool] = False
+
+    def __init__(self, family: F, classes: int, device: str = "cpu", threads: int | None = None) -> None:
+        self.family, self.classes, self.device, self.threads = family, classes, device, threads
+
+    @classmethod
+    def survey(cls, family: F, texts: Sequence[str]) -> Survey:
+        """Fetch and check what the family needs, raising `UserError` if it could not train."""
+        return Survey()
+
+    def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
+        """Train, and return the positions of the rows that were held out."""
+        kept, held = split(len(rows), self.family, seeds.split)
+        rows = Rows(normalize(rows.texts, self.family.normalize), rows.targets, rows.soft)
+        self._fit(rows.take(kept), rows.take(held), seeds, log)
+        return held
+
+    def predict(self, texts: Sequence[str]) -> Outputs:
+        if not texts:
+            return Outputs(np.zeros((0, self.classes), np.float32))
+        outputs = self._predict(normalize(texts, self.family.normalize))
+        return Outputs(outputs.probabilities.astype(np.float32), outputs.features)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._save(folder)
+        header = {"format": FORMAT, "classes": self.classes, "family": self.family.model_dump(mode="json")}
+        (folder / "member.json").write_text(json.dumps(header, indent=2))
+
+    @abstractmethod
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None: ...
+
+    @abstractmethod
+    def _predict(self, texts: list[str]) -> Outputs: ...
+
+    @abstractmethod
+    def _save(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def _load(self, folder: Path) -> None: ...
+
+
+def split(rows: int, family: Family, seed: int) -> tuple[Ints, Ints]:
+    """The rows to train on and to hold out. A bootstrap sample is drawn after the hold-out is set aside."""
+    rng = np.random.default_rng(seed)
+    held, kept = np.split(rng.permutation(rows), [math.ceil(round(rows * family.holdout, 6))])
+    if family.bootstrap:
+        kept = rng.choice(kept, len(kept))
+    return np.sort(kept), np.sort(held)

@@ -1,0 +1,31 @@
+"""The settings of members that the training loop fits."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from study.members.base import Family
+from study.metrics import Metric
+
+
+class IterativeFamily(Family):
+    holdout: float = Field(0.1, ge=0, le=0.5)
+    class_weights: bool = True
+    epochs: int = Field(10, ge=1)
+    batch_size: int = Field(48, ge=1)
+    learning_rate: float = Field(5e-5, gt=0)
+    weight_decay: float = Field(0.01, ge=0)
+    bias_correction: bool = True
+    warmup: float = Field(0.3, ge=0, le=1)  # as a share of all the steps
+    decay: Literal["linear", "none"] = "linear"
+    patience: int | None = Field(2, ge=1)  # none: train every epoch and keep the last weights
+    eval_every: int | None = Field(None, ge=1)  # in batches; none: twice an epoch
+    stop_metric: Metric = "weighted_f1"
+    min_gain: float = Field(0.001, ge=0)
+    stop_in_warmup: bool = False
+
+    @model_validator(mode="after")
+    def _check_stopping(self) -> Self:
+        if self.patience and not self.holdout:
+            raise ValueError("early stopping needs a hold-out. Set holdout above 0, or `patience: null`.")
+        return self

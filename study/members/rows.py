@@ -1,0 +1,46 @@
+"""What goes into a member and what comes out. The training loop needs nothing else from the product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from study.metrics import Floats, Ints
+
+Log = Callable[[int, dict[str, float]], None]  # receives a step and its metrics
+
+
+class Seeds(NamedTuple):
+    """One seed for each source of randomness, so that an ablation can vary them one at a time."""
+
+    split: int
+    head: int
+    order: int
+    dropout: int
+
+
+@dataclass(frozen=True)
+class Rows:
+    texts: list[str]
+    targets: Ints
+    soft: Floats | None = None  # (rows, classes): a teacher's probabilities, learnt in place of the targets
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, positions: Ints) -> "Rows":
+        soft = None if self.soft is None else self.soft[positions]
+        return Rows([self.texts[i] for i in positions], self.targets[positions], soft)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    probabilities: Floats  # (rows, classes)
+    features: Floats | None = None  # (rows, width)
+
+
+def balanced_weights(targets: Ints) -> Floats:
+    """Each row's weight: 1 / (classes x rows of its class), rescaled to a mean of 1."""
+    weights: Floats = 1 / np.bincount(targets)[targets]
+    return weights / float(weights.mean())

@@ -1,0 +1,48 @@
+"""Scores from confusion matrices, for any number of systems at once. They equal scikit-learn's."""
+
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Metric = Literal["weighted_f1", "macro_f1"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+
+
+def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> Floats:
+    """Counts as (..., true class, predicted class), for predictions and row weights as (..., rows)."""
+    cells = truth.astype(np.int64) * classes + predicted
+    if weights is not None:
+        cells, weights = np.broadcast_arrays(cells, weights)
+    systems = cells.shape[:-1]
+    starts = np.arange(np.prod(systems, dtype=int)).reshape(*systems, 1) * classes**2
+    counts = np.bincount(
+        (cells + starts).ravel(), None if weights is None else weights.ravel(), starts.size * classes**2
+    )
+    return counts.reshape(*systems, classes, classes).astype(float)
+
+
+def per_class(counts: Floats) -> tuple[Floats, Floats, Floats]:
+    """Precision, recall and F1 as (..., classes). An undefined one is 0."""
+    hits = np.diagonal(counts, axis1=-2, axis2=-1)
+    actual, called = counts.sum(-1), counts.sum(-2)
+    return _share(hits, called), _share(hits, actual), _share(2 * hits, actual + called)
+
+
+def f1(counts: Floats, metric: Metric) -> Floats:
+    """The metric for each confusion matrix. Macro F1 skips a class that is neither true nor predicted."""
+    actual, called = counts.sum(-1), counts.sum(-2)
+    weights = actual if metric == "weighted_f1" else (actual + called > 0).astype(float)
+    return _share((per_class(counts)[2] * weights).sum(-1), weights.sum(-1))
+
+
+def score(truth: Ints, probabilities: Floats, metric: Metric) -> float:
+    """The metric for one system's probabilities, as (rows, classes). A tie goes to the first class."""
+    return float(f1(confusion(truth, probabilities.argmax(-1), probabilities.shape[-1]), metric))
+
+
+def _share(part: Floats, whole: Floats) -> Floats:
+    shares: Floats = np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)
+    return shares

@@ -1,0 +1,1 @@
+"""The Optuna search over a family's settings."""

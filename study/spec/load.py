@@ -1,0 +1,131 @@
+"""From what the user typed to a validated spec, or to a message that says what to change."""
+
+import difflib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from study.errors import UserError
+from study.members import KINDS
+from study.spec.model import Spec
+
+MOST_ERRORS = 6
+
+
+def load_spec(path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> Spec:
+    """Read a YAML spec, apply `key.path=value` overrides, and keep only `tasks`, if any are named."""
+    return build_spec({"name": path.stem} | _read(path), path, overrides, tasks)
+
+
+def build_spec(
+    blocks: dict[str, Any], path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()
+) -> Spec:
+    """As `load_spec`, for blocks that stand for the file at `path`."""
+    for override in overrides:
+        blocks = _override(blocks, override)
+    try:
+        spec = Spec.model_validate(blocks, context=path.resolve().parent)
+    except ValidationError as error:
+        raise UserError(_explain(path, error)) from None
+    for name in tasks:
+        if name not in spec.tasks:
+            raise UserError(f'{path.name} has no task "{name}". Its tasks are: {", ".join(spec.tasks)}.')
+    return spec.model_copy(update={"tasks": {name: spec.tasks[name] for name in tasks or spec.tasks}})
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML's own loader lets a repeated key silently replace the first."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f'"{key.value}" is repeated', problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            blocks = yaml.load(file, _Loader)
+    except OSError as error:
+        raise UserError(f"{path} can't be read: {os.strerror(error.errno or 0)}.") from None
+    except yaml.reader.ReaderError as error:
+        raise UserError(f"{path} is not UTF-8 text (byte {error.position}). Save it as UTF-8.") from None
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(blocks, dict):
+        raise UserError(f"{path} is not a spec. A spec is a YAML mapping with `tasks` and `families`.")
+    return blocks
+
+
+def _override(blocks: dict[str, Any], override: str) -> dict[str, Any]:
+    key, equals, text = override.partition("=")
+    if not equals or not key:
+        raise UserError(f'--set needs key.path=value, such as families.bert.members=5, but got "{override}".')
+    try:
+        return _with(blocks, key.strip().split("."), yaml.load(text, _Loader))
+    except yaml.YAMLError as error:
+        raise UserError(f"--set {key}: the value is not valid YAML: {error}") from None
+
+
+def _with(block: object, keys: list[str], value: object) -> dict[str, Any]:
+    """A changed copy: YAML anchors share blocks, and an override must reach only the one that it names."""
+    block = block if isinstance(block, dict) else {}
+    return block | {keys[0]: _with(block.get(keys[0]), keys[1:], value) if keys[1:] else value}
+
+
+def _explain(path: Path, error: ValidationError) -> str:
+    problems: dict[tuple[object, ...], str] = {}
+    for problem in error.errors():
+        place = problem["loc"]
+        inherited = place[:1] == ("tasks",) and place[2:] and (place[2:], problem["msg"]) in problems
+        if not inherited:  # a task repeats each mistake in what the study hands down to it
+            key = ".".join(str(part) for part in place if part != "[key]")
+            problems[place, problem["msg"]] = f"{key}: {_advice(problem)}".removeprefix(": ")
+    return "\n".join(f"{path.name}: {line}" for line in list(problems.values())[:MOST_ERRORS])
+
+
+def _advice(problem: ErrorDetails) -> str:
+    match problem["type"]:
+        case "extra_forbidden":
+            keys = _keys_at(problem["loc"][:-1])
+            close = difflib.get_close_matches(str(problem["loc"][-1]), set(keys) - {problem["loc"][-1]}, 1)
+            return "unknown key. " + (f'Did you mean "{close[0]}"?' if close else _alternatives(problem, keys))
+        case "missing":
+            return "this key is required. Add it."
+        case "value_error":
+            return problem["msg"].removeprefix("Value error, ")
+        case "string_pattern_mismatch" if problem["loc"][-1] == "[key]":
+            return "a name may hold only letters, digits, _ and -."
+        case _:
+            return f"{problem['msg']}, but got {problem['input']!r:.80}."
+
+
+def _alternatives(problem: ErrorDetails, keys: list[str]) -> str:
+    if problem["loc"][-1] in keys:
+        return "It belongs to another kind of family. Remove it."
+    return f"The keys here are: {', '.join(keys)}."
+
+
+def _keys_at(place: tuple[int | str, ...]) -> list[str]:
+    """The keys that the block at this place in a spec may have."""
+    if place[-2:-1] == ("families",):
+        return list({key: 0 for kind in KINDS.values() for key in (*kind.family_type.model_fields, "preset")})
+    block: type[BaseModel] = Spec
+    for part in place:
+        if part in block.model_fields:
+            block = _block_in(block.model_fields[str(part)].annotation) or block
+    return list(block.model_fields)
+
+
+def _block_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_block_in, get_args(annotation))), None)

@@ -1,0 +1,116 @@
+"""A spec's blocks, and the rules that hold between them."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    PlainValidator,
+    SerializeAsAny,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
+
+from study.ablation import ARMS
+from study.analysis.settings import Analysis, OperatingPoint
+from study.data.settings import Source
+from study.ensembles.settings import DEFAULT_COMBINATIONS, Aggregation, Combination
+from study.members import KINDS, parse_family
+from study.members.base import Family
+from study.metrics import Metric
+from study.search.settings import Search
+from study.settings import Settings
+
+# Names end up in run names, metric keys and file names.
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
+
+
+def _family(block: Any, info: ValidationInfo) -> Family:
+    return parse_family(block, info.context)
+
+
+Families = dict[Name, SerializeAsAny[Annotated[Family, PlainValidator(_family)]]]
+
+
+class Task(Source):
+    families: Families = Field(default_factory=dict)  # the study's, with this task's overrides merged in
+    metric: Metric = "weighted_f1"  # the study's, unless the task names its own
+    published: dict[str, float] = Field(default_factory=dict)  # a paper's test score for a system of ours
+
+
+class Ablation(Settings):
+    family: str
+    members: int = Field(10, ge=2)
+    arms: tuple[str, ...] = Field(tuple(ARMS), min_length=1)
+
+
+class Launcher(Settings):
+    kind: Literal["projects", "inline"] = "projects"
+    workers: int | None = Field(None, ge=1)
+    threads: int | None = Field(None, ge=1)
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+
+
+class Spec(Settings):
+    name: Annotated[str, StringConstraints(min_length=1, max_length=200)]
+    description: str = ""
+    metric: Metric = "weighted_f1"
+    seed: int = 0
+    families: Families = Field(min_length=1)
+    tasks: dict[Name, Task] = Field(min_length=1)
+    search: Search | None = None
+    ablation: Ablation | None = None
+    combiners: tuple[Combination, ...] = DEFAULT_COMBINATIONS
+    aggregations: dict[Name, Aggregation] = Field(default_factory=dict)
+    analysis: Analysis = Analysis()
+    operating_point: OperatingPoint | None = None
+    refit: bool = False
+    keep_weights: bool = True
+    launcher: Launcher = Launcher()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hand_down(cls, spec: Any) -> Any:
+        """Give each task the study's metric and families, under its own overrides."""
+        blocks = [spec.get(key) for key in ("tasks", "families")] if isinstance(spec, dict) else [None]
+        if not all(isinstance(block, dict) for block in blocks):
+            return spec  # the fields' own validation says what is wrong
+        return spec | {"tasks": {name: _inherit(task, spec) for name, task in spec["tasks"].items()}}
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        for combination in self.combiners:
+            _among("combiners", combination.families, self.families)
+        if self.ablation:
+            _among("ablation.family", [self.ablation.family], self.families)
+            _among("ablation.arms", self.ablation.arms, ARMS)
+        if self.search:
+            _among("search.family", self.search.family, self.families)
+            for task in self.tasks.values():
+                for name in self.search.family:
+                    self.search.check(name, task.families[name])
+        with_features = [name for name, family in self.families.items() if KINDS[family.kind].has_features]
+        for name, aggregation in self.aggregations.items():
+            _among(f"aggregations.{name}.families (those with features)", aggregation.families, with_features)
+            if name in self.families:
+                raise ValueError(f'aggregations.{name}: a family is named "{name}" too. Rename one of them.')
+        return self
+
+
+def _inherit(task: Any, spec: dict[str, Any]) -> Any:
+    if not isinstance(task, dict) or not isinstance(overrides := task.get("families", {}), dict):
+        return task
+    families = spec["families"] | overrides
+    for name, override in overrides.items():
+        if name not in spec["families"]:
+            _among("a task's families", [name], spec["families"])
+        if isinstance(override, dict) and isinstance(spec["families"][name], dict):
+            families[name] = spec["families"][name] | override
+    return ({"metric": spec["metric"]} if "metric" in spec else {}) | task | {"families": families}
+
+
+def _among(key: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f'{key}: there is no "{name}". Choose from: {", ".join(known) or "(none)"}.')
