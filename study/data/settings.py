@@ -1,15 +1,128 @@
 """Where a task's rows come from."""
 
+import codecs
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+
 from study.settings import Settings, SpecPath
 
+DATASETS = (
+    *(f"trac2/{language}/{level}" for language in ("eng", "hin", "iben") for level in "ab"),
+    *(f"{corpus}/{level}" for corpus in ("olid", "offenseval2020") for level in "abc"),
+)
 
-class Source(Settings):
-    dataset: str | None = None
-    train: SpecPath | None = None
-    dev: SpecPath | None = None
-    test: SpecPath | None = None
-    text: str | None = None
-    label: str | None = None
-    id: str | None = None
-    group: str | None = None
-    slices: tuple[str, ...] = ()
+
+def _name_or_position(value: object) -> str | int:
+    if isinstance(value, str) or (type(value) is int and value >= 1):
+        return value
+    raise ValueError(f"give a name in quotes, or a position counted from 1, but got {value!r}.")
+
+
+def _in_catalogue(name: object) -> str:
+    if name not in DATASETS:
+        raise ValueError(f'there is no dataset "{name}". Choose from: {", ".join(DATASETS)}.')
+    return str(name)
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else () if value is None else (value,)
+
+
+Place = Annotated[str | int, BeforeValidator(_name_or_position)]  # of a column or a sheet
+Dataset = Annotated[str, PlainValidator(_in_catalogue)]
+
+
+class Layout(Settings):
+    """How a file is laid out. Whatever is not stated is taken from the file."""
+
+    header: bool | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quoted: bool | None = None  # whether quotes wrap cells, as in CSV, or are part of the text
+    sheet: Place | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")
+        except (LookupError, UnicodeError):
+            raise ValueError(f'there is no encoding "{name}". Try utf-8, utf-16 or cp1252.') from None
+        return name and codecs.lookup(name).name
+
+    @field_validator("separator")
+    @classmethod
+    def _check_separator(cls, separator: str | None) -> str | None:
+        if separator in ("tab", r"\t"):
+            return "\t"
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError(f'give one character, such as ";", or the word tab, but got {separator!r}.')
+        return separator
+
+
+class Columns(Layout):
+    text: Place | None = None
+    label: Place | None = None
+    id: Place | None = None
+    group: Place | None = None
+    slices: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()
+
+
+class Part(Columns):
+    """One source of a split's rows: a table, or the training rows of a dataset in the catalogue."""
+
+    path: SpecPath | None = None
+    dataset: Dataset | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, part: Any) -> Any:
+        if isinstance(part, str | Path):
+            return {"dataset" if part in DATASETS else "path": part}
+        return part
+
+    @model_validator(mode="after")
+    def _check_origin(self) -> Self:
+        if (self.path is None) == (self.dataset is None):
+            raise ValueError("give either `path` or `dataset`.")
+        return self
+
+    def under(self, task: Columns) -> Self:
+        """With the task's value for each key that this part leaves open."""
+        open_keys = [key for key in Columns.model_fields if getattr(self, key) in (None, ())]
+        return self.model_copy(update={key: getattr(task, key) for key in open_keys})
+
+
+class Solid(Settings):
+    path: SpecPath
+    rows: int = Field(100_000, ge=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+    threshold: float = Field(0.4, gt=0, lt=1)
+
+
+class Source(Columns):
+    dataset: Dataset | None = None
+    solid: Solid | None = None
+    train: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
+    dev: Part | None = None
+    test: Part | None = None
+    dev_share: float = Field(0.15, gt=0, le=0.5)
+    test_share: float = Field(0, ge=0, le=0.5)
+
+    @model_validator(mode="after")
+    def _check_origin(self) -> Self:
+        if not self.dataset and not self.train:
+            raise ValueError("a task needs rows. Add `train: posts.csv`, or a `dataset` from the catalogue.")
+        if self.solid and not (self.dataset or "").startswith("offenseval2020/"):
+            raise ValueError("`solid` goes with `dataset: offenseval2020/a`, b or c. Name one, or remove it.")
+        if any(part and part.dataset for part in (self.dev, self.test)):
+            raise ValueError("`dev` and `test` must be files. A dataset's rows can only join `train`.")
+        for key, field in Source.model_fields.items():
+            if self.dataset and key not in ("dataset", "solid") and getattr(self, key) != field.default:
+                raise ValueError(
+                    f"`dataset` fixes a task's splits and columns, so `{key}` can't go with it. Remove one, "
+                    f"or join its training rows to your own with `train: [{self.dataset}, posts.csv]`."
+                )
+        return self
