@@ -1,7 +1,8 @@
-"""Check that normalisation takes linear time: a post ten times as long should cost about ten times as much."""
+"""Check that normalisation takes linear time: ten times the text should cost about ten times as much."""
 
 import json
 import time
+import timeit
 
 from study.text import PRESETS, normalize
 
@@ -27,14 +28,10 @@ SHAPES = {
 
 
 def seconds(preset: str, shape: str, size: int) -> float:
-    """Time one post of `size` UTF-8 bytes, repeating quick ones so that the clock's noise averages out."""
+    """Time one post of `size` UTF-8 bytes, taking the best of three because noise only adds."""
     prefix, unit, suffix = SHAPES[shape]
     post = prefix + unit * (size // len(unit.encode())) + suffix
-    start, calls = time.process_time(), 0
-    while (elapsed := time.process_time() - start) < 0.1 or not calls:
-        normalize([post], preset)
-        calls += 1
-    return elapsed / calls
+    return min(timeit.repeat(lambda: normalize([post], preset), timer=time.process_time, repeat=3, number=1))
 
 
 def main() -> None:

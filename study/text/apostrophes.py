@@ -6,7 +6,7 @@ import regex
 
 from study.text.urls import outside_urls
 
-_WORD = regex.compile(r"(?<![\w@])\w++(?:['\u2019]\w++)++")
+_WORD = regex.compile(r"(?<![\w@])\w++['\u2019][\w'\u2019]*\w")
 # The library expands these too, but they are as often possessives, or are words in their own right.
 _KEPT = {"everyone's", "somebody's", "someone's", "something's", "ma'am", "o'clock"}
 

@@ -16,9 +16,9 @@ _ELEMENT = regex.compile(
     """,
     regex.VERBOSE,
 )
-_SEQUENCE = regex.compile(
-    rf"((?:{_ELEMENT.pattern})(?:\u200D\uFE0F?(?:{_ELEMENT.pattern})?)*+)", regex.VERBOSE
-)
+_LINK = rf"\u200D\uFE0F?(?:{_ELEMENT.pattern})?"
+# Links are taken in possessive batches: regex holds memory for each repeat, and raises when it has too much.
+_SEQUENCE = regex.compile(rf"((?:{_ELEMENT.pattern})(?:(?:{_LINK}){{1,1000}}+)*+)", regex.VERBOSE)
 _UNSTYLED = str.maketrans("", "", "\ufe0e\ufe0f")
 
 

@@ -10,7 +10,7 @@ _HASHTAGS = regex.compile(
     r"""
     (?: (?<![\w#]) | (?<=\p{Ll}{2}) (?=\#\p{Lu}) )  # Inside a word, # is more often a mask: f#ck.
     (?! (?<=&) \#[xX] )                             # An entity.
-    (?: \#++ (?=[\d_]*+\p{L}) \w++ (?: ['\u2019]\w++ )*+ )++
+    \#++ (?=[\d_]*+\p{L}) [\w'\u2019#]*\w           # Tags that touch are taken together.
     """,
     regex.VERBOSE,
 )
