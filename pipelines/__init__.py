@@ -1,0 +1,1 @@
+"""The entry points: one short module for each stage or command."""

@@ -4,14 +4,13 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from study.members.rows import Log, Outputs, Rows, Seeds
+from study.members.rows import Log, Outputs, Rows, Seeds, Survey
 from study.metrics import Ints
 from study.settings import Settings
 from study.text import normalize, steps_of
@@ -39,22 +38,16 @@ class Family(Settings):
         """The settings that affect a member's result, but for files, which count by `Survey.revision`."""
         return self.model_dump(mode="json", exclude={"members", *self.pretrained})
 
+    def pinned(self, revision: str) -> Self:
+        """The family as tied to the files that were surveyed, where it can be."""
+        return self
+
     def describe(self) -> str:
         """What a report calls a member of this family."""
         return self.kind
 
     def changed(self, changes: dict[str, Any]) -> Self:
         return self.model_validate(self.model_dump() | changes)
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What can be known of a family before it trains."""
-
-    revision: str = ""  # identifies the pretrained files that it starts from
-    lengths: Ints | None = None  # tokens in each post, before truncation
-    unknown_share: float = 0.0  # of those tokens, the share missing from the vocabulary
-    weight_bytes: int = 0  # roughly, of one saved member
 
 
 F = TypeVar("F", bound=Family)

@@ -40,6 +40,17 @@ class Outputs:
     features: Floats | None = None  # (rows, width)
 
 
+@dataclass(frozen=True)
+class Survey:
+    """What can be known of a family before it trains."""
+
+    revision: str = ""  # identifies the pretrained files that it starts from
+    lengths: Ints | None = None  # tokens in each post, before truncation
+    unknown_share: float = 0.0  # of those tokens, the share missing from the vocabulary
+    weight_bytes: int = 0  # roughly, of one saved member
+    longest: int | None = None  # the most tokens that it can read
+
+
 def balanced_weights(targets: Ints) -> Floats:
     """Each row's weight: 1 / (classes x rows of its class), rescaled to a mean of 1."""
     weights: Floats = 1 / np.bincount(targets)[targets]

@@ -10,8 +10,8 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from study.errors import UserError
-from study.members.base import Family, Member, Survey
-from study.members.rows import Log, Outputs, Rows, Seeds
+from study.members.base import Family, Member
+from study.members.rows import Log, Outputs, Rows, Seeds, Survey
 from study.metrics import Floats, Ints
 
 ANALYZERS: dict[str, dict[str, Any]] = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from study.members.base import Member, Survey
+from study.members.base import Member
 from study.members.iterative import IterativeFamily
-from study.members.rows import Log, Outputs, Rows, Seeds
+from study.members.rows import Log, Outputs, Rows, Seeds, Survey
 from study.settings import from_spec_folder
 from study.text import normalize
 
@@ -58,6 +58,9 @@ class TransformerFamily(IterativeFamily):
     def _prefer_folder(cls, encoder: str, info: ValidationInfo) -> str:
         folder = from_spec_folder(Path(encoder), info)
         return str(folder) if folder.is_dir() else encoder
+
+    def pinned(self, revision: str) -> Self:
+        return self.model_copy(update={"revision": revision})
 
     def describe(self) -> str:
         return Path(self.encoder).name

@@ -52,12 +52,20 @@ class Search(Settings):
         for setting in self.dimensions(family):
             if setting not in family.recipe() or setting == "kind":
                 raise ValueError(f'search.space: "{setting}" is not a setting of "{name}" that can be searched.')
-            for value in self._extremes(setting):
+            own, dimension = family.recipe()[setting], self.space.get(setting)
+            if isinstance(own, list):
+                raise ValueError(f'search.space: "{setting}" is a list. Compare its values as separate families.')
+            if isinstance(dimension, Range) and (type(own) not in (int, float) or (dimension.log and own <= 0)):
+                raise ValueError(
+                    f"search.space.{setting}: the first trial has the family's own value, {own}, which this range "
+                    "can't hold. Change that value, or list the choices."
+                )
+            for value in self.extremes(setting):
                 try:
                     family.changed({setting: value})
                 except ValidationError as error:
                     raise ValueError(f"search.space.{setting}: {value}: {error.errors()[0]['msg']}") from None
 
-    def _extremes(self, setting: str) -> list[Any]:
+    def extremes(self, setting: str) -> list[Any]:
         dimension = self.space.get(setting) or []
         return [dimension.low, dimension.high] if isinstance(dimension, Range) else dimension

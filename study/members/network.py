@@ -1,0 +1,70 @@
+"""What the training loop asks of a network: logits for lists of token ids."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from study.members.hardware import has_native_bfloat16
+from study.members.rows import Outputs
+
+Tokens = list[int]
+MOST_PADDING = 0.2  # of a padded micro-batch
+
+
+class Network(nn.Module, ABC):
+    pads = False  # whether a pass spends work on padding, so that it should hold posts of similar length
+    micro_tokens = 2048
+    allows_bfloat16 = False
+
+    @abstractmethod
+    def encode(self, texts: list[str]) -> list[Tokens]: ...
+
+    @abstractmethod
+    def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
+        """Logits (posts, classes) and features (posts, width)."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def passes(self, posts: list[Tokens]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        """Run a batch as micro-batches, giving each one's positions in the batch, logits and features."""
+        reduced = self.allows_bfloat16 and has_native_bfloat16(self.device)
+        for positions in micro_batches([len(post) for post in posts], self.micro_tokens, self.pads):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
+                logits, features = self([posts[i] for i in positions])
+            yield positions, logits.float(), features.float()
+
+    @torch.no_grad()
+    def predict(self, posts: list[Tokens]) -> Outputs:
+        self.eval()
+        positions, logits, features = zip(*self.passes(posts), strict=True)
+        order = torch.tensor([i for part in positions for i in part]).argsort()
+        return Outputs(torch.cat(logits).softmax(-1).cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy())
+
+
+def micro_batches(lengths: list[int], budget: int, pads: bool) -> list[list[int]]:
+    """Positions sorted by length, cut into runs of at most `budget` tokens, or of one longer post."""
+    batches: list[list[int]] = []
+    real = 0
+    for position in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        real += lengths[position]
+        computed = lengths[batches[-1][0]] * (len(batches[-1]) + 1) if batches and pads else real
+        if not batches or computed > budget or real < (1 - MOST_PADDING) * computed:
+            batches.append([])
+            real = lengths[position]
+        batches[-1].append(position)
+    return batches
+
+
+def dense_stack(widths: list[int], activation: type[nn.Module], dropout: float = 0.0) -> nn.Sequential:
+    """Dense layers from the first width to the last, with an activation and dropout between them."""
+    layers = [
+        layer
+        for inputs, outputs in pairwise(widths)
+        for layer in (nn.Linear(inputs, outputs), activation(), nn.Dropout(dropout))
+    ]
+    return nn.Sequential(*layers[:-2])

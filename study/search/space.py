@@ -1,0 +1,34 @@
+"""The distributions that trials are drawn from."""
+
+from typing import Any
+
+import numpy as np
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from study.members.base import Family
+from study.members.rows import Survey
+from study.search.settings import Choices, Range, Search
+
+SHORTEST = 4  # tokens
+DEFAULT_RANGES = {"holdout": Range(low=0.05, high=0.25), "patience": Range(low=1, high=4)}
+
+
+def search_space(search: Search, family: Family, survey: Survey) -> dict[str, BaseDistribution]:
+    """Every dimension is widened to hold the family's own value, since that is the first trial."""
+    ranges = dict(DEFAULT_RANGES)
+    if survey.lengths is not None:
+        low, high = np.clip(np.percentile(survey.lengths, [50, 99.5]), SHORTEST, survey.longest)
+        ranges["max_length"] = Range(low=round(low), high=round(high), log=True)
+    return {
+        name: _distribution(search.space.get(name) or ranges[name], family.recipe()[name])
+        for name in search.dimensions(family)
+    }
+
+
+def _distribution(dimension: Range | Choices, own: Any) -> BaseDistribution:
+    if not isinstance(dimension, Range):
+        return CategoricalDistribution(list(dict.fromkeys([*dimension, own])))
+    low, high = min(dimension.low, own), max(dimension.high, own)
+    if isinstance(own, int):
+        return IntDistribution(int(low), int(high), dimension.log)
+    return FloatDistribution(low, high, dimension.log)

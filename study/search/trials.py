@@ -1,0 +1,162 @@
+"""Run one Optuna study: trials in fixed waves, pruned between seeds, and a winner confirmed on fresh seeds."""
+
+import warnings
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, NamedTuple, Protocol
+
+import optuna
+from optuna.distributions import BaseDistribution
+from optuna.trial import FrozenTrial, TrialState
+from optuna_dashboard import save_note
+
+from study.analysis.evidence import SearchOutcome, Trial
+from study.errors import StudyError
+from study.hashing import seed_from
+from study.search.settings import Search
+
+RANDOM_TRIALS = 4  # before the sampler starts to model the scores
+PRUNER = optuna.pruners.MedianPruner(n_startup_trials=2)
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
+
+
+class Request(NamedTuple):
+    group: str  # "trial 3" or "confirmation"
+    title: str
+    settings: dict[str, Any]
+    purpose: str  # whose seeds: "search" or "confirmation"
+    seed: int
+
+
+class Scored(NamedTuple):
+    score: float  # on dev
+    run_id: str
+    link: str
+
+
+class Bench(Protocol):
+    def score(self, requests: Sequence[Request]) -> list[Scored | None]:
+        """Train the requested members side by side. One that fails has no score."""
+
+    def record(self, trial: FrozenTrial) -> None:
+        """Note a trial that has ended."""
+
+
+def run_search(
+    study: optuna.Study, search: Search, space: dict[str, BaseDistribution], own: dict[str, Any], bench: Bench
+) -> SearchOutcome:
+    """Fill the study's free slots, each of which is one trial of the budget, and settle on settings."""
+    for trial in study.get_trials(states=[TrialState.RUNNING]):  # left by a command that was killed
+        study.tell(trial.number, state=TrialState.FAIL)
+    for first in range(0, search.trials, search.wave):
+        slots = [slot for slot in range(first, min(first + search.wave, search.trials)) if slot not in _ended(study)]
+        trials = [_ask(study, slot, space, own) for slot in slots]
+        try:
+            _run_wave(study, trials, search.seeds, bench)
+        finally:
+            for trial in trials:
+                study.tell(trial, state=TrialState.FAIL, skip_if_finished=True)
+    ended = [trial for slot, trial in sorted(_ended(study).items()) if slot < search.trials]
+    return _conclude(study, ended, search.seeds, bench)
+
+
+def _ended(study: optuna.Study) -> dict[int, FrozenTrial]:
+    """Trials by slot, but for those that were interrupted, which don't use up the budget."""
+    return {
+        trial.user_attrs["slot"]: trial
+        for trial in study.trials
+        if trial.state in (TrialState.COMPLETE, TrialState.PRUNED) or trial.user_attrs.get("member_failed")
+    }
+
+
+def _ask(study: optuna.Study, slot: int, space: dict[str, BaseDistribution], own: dict[str, Any]) -> optuna.Trial:
+    interrupted = [trial.params for trial in study.trials if trial.user_attrs.get("slot") == slot]
+    if (interrupted or slot == 0) and not study.get_trials(states=[TrialState.WAITING]):
+        study.enqueue_trial(interrupted[0] if interrupted else own)
+    seed = seed_from(study.user_attrs["seed"], "sampler", slot)
+    study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
+    trial = study.ask(space)
+    trial.set_user_attr("slot", slot)
+    return trial
+
+
+def _run_wave(study: optuna.Study, trials: list[optuna.Trial], seeds: int, bench: Bench) -> None:
+    results: dict[optuna.Trial, list[Scored]] = {trial: [] for trial in trials}
+
+    def end(trial: optuna.Trial, state: TrialState) -> None:
+        scores = [scored.score for scored in results.pop(trial)]
+        bench.record(study.tell(trial, fmean(scores) if state == TrialState.COMPLETE else None, state))
+
+    for seed in range(seeds):
+        names = {trial: f"trial {trial.number}" for trial in results}
+        requests = [Request(name, f"{name} seed {seed}", t.params, "search", seed) for t, name in names.items()]
+        for trial, scored in zip(names, bench.score(requests), strict=True):
+            if scored is None:
+                trial.set_user_attr("member_failed", True)
+                end(trial, TrialState.FAIL)
+                continue
+            results[trial].append(scored)
+            _annotate(trial, results[trial])
+            trial.report(fmean(scored.score for scored in results[trial]), seed)
+            if seed + 1 < seeds and trial.should_prune():
+                end(trial, TrialState.PRUNED)
+    for trial in list(results):
+        end(trial, TrialState.COMPLETE)
+
+
+def _annotate(trial: optuna.Trial, results: list[Scored]) -> None:
+    trial.set_user_attr("dev_scores", [scored.score for scored in results])
+    trial.set_user_attr("mlflow_runs", [scored.run_id for scored in results])
+    lines = [f"- Seed {seed}: {s.score:.4f} on dev, [MLflow run]({s.link})" for seed, s in enumerate(results)]
+    save_note(trial, "\n".join(lines))
+
+
+def _conclude(study: optuna.Study, trials: list[FrozenTrial], seeds: int, bench: Bench) -> SearchOutcome:
+    complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
+    if not complete:
+        raise StudyError(f"Every trial of {study.study_name} failed. Their runs hold the logs.")
+    first, best = trials[0], max(complete, key=lambda trial: trial.values[0])
+    confirmation = {} if best is first else _confirm({"spec": first.params, "best": best.params}, seeds, bench)
+    wins = bool(confirmation) and fmean(confirmation["best"] or [0]) > fmean(confirmation["spec"] or [0])
+    return SearchOutcome(
+        study_name=study.study_name,
+        trials=[
+            Trial(
+                number=trial.number,
+                settings=trial.params,
+                scores=trial.user_attrs["dev_scores"],
+                pruned=trial.state == TrialState.PRUNED,
+            )
+            for trial in trials
+            if trial.state != TrialState.FAIL
+        ],
+        best=best.number,
+        confirmation=confirmation,
+        settings=(best if wins else first).params,
+        importances=_importances(complete),
+    )
+
+
+def _confirm(rivals: dict[str, dict[str, Any]], seeds: int, bench: Bench) -> dict[str, list[float]]:
+    """The best of many trials is partly lucky, so it must win again on seeds that did not pick it."""
+    requests = [
+        Request("confirmation", f"confirm {name} seed {seed}", settings, "confirmation", seed)
+        for name, settings in rivals.items()
+        for seed in range(seeds)
+    ]
+    results = bench.score(requests)
+    return {
+        name: [scored.score for scored in results[i * seeds : (i + 1) * seeds] if scored]
+        for i, name in enumerate(rivals)
+    }
+
+
+def _importances(complete: list[FrozenTrial]) -> dict[str, float]:
+    if len({trial.value for trial in complete}) < RANDOM_TRIALS:
+        return {}
+    study = optuna.create_study(direction="maximize")
+    study.add_trials(complete)
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.5)
+    return optuna.importance.get_param_importances(study, evaluator=evaluator)

@@ -1,0 +1,54 @@
+"""What the user sees while a study runs."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+# Markup is off, as labels and file names may hold brackets and colons.
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+class Bar:
+    """Progress through items that advance side by side, each from 0 to 1."""
+
+    def __init__(self, progress: Progress, title: str, total: float | None) -> None:
+        self.progress, self.title, self.lock = progress, title, threading.Lock()
+        self.id = progress.add_task(title, total=total)
+        self.items: dict[object, float] = {}
+
+    def set(self, item: object, share: float) -> None:
+        with self.lock:
+            self.progress.advance(self.id, share - self.items.get(item, 0))
+            self.items[item] = share
+
+    def drop(self, count: int) -> None:
+        """Leave out items that need no work, so that they don't distort the time left."""
+        with self.lock:
+            self.progress.update(self.id, total=(self.progress.tasks[0].total or 0) - count)
+
+    def announce(self, message: str) -> None:
+        """A log file gets lines in place of a moving bar."""
+        task = self.progress.tasks[0]
+        if not err.is_terminal:
+            left = f", about {task.time_remaining / 60:.0f} min left" if task.time_remaining else ""
+            err.print(f"{self.title} {int(task.completed)}/{task.total:.0f}{left}: {message}")
+
+
+@contextmanager
+def progress_bar(title: str, total: float | None) -> Iterator[Bar]:
+    columns = (
+        TextColumn("{task.description:<9}", markup=False),
+        BarColumn(),
+        TextColumn("{task.completed:,.0f}" + ("" if total is None else "/{task.total:,.0f}")),
+        TimeElapsedColumn(),
+        TextColumn("left:"),
+        TimeRemainingColumn(),
+    )
+    with Progress(
+        *columns, console=err, speed_estimate_period=86_400, transient=True, disable=not err.is_terminal
+    ) as progress:
+        yield Bar(progress, title, total)
