@@ -22,7 +22,7 @@ def read_split(dataset: str, split: str) -> pd.DataFrame:
     }[corpus]
     return _with_gold(
         _read(f"{corpus}/{posts}", quoted=corpus == "olid", id="id", text="tweet"),
-        _read(f"{corpus}/{gold}", header=False, id="1", label="2"),
+        _read(f"{corpus}/{gold}", header=False, id="column 1", label="column 2"),
     )
 
 
@@ -45,7 +45,7 @@ def _trac2(language: str, level: str, split: str) -> pd.DataFrame:
 def _read(name: str, *, header: bool = True, quoted: bool = True, **columns: str) -> pd.DataFrame:
     separator = "\t" if name.endswith(".tsv") else ","
     layout = Layout(header=header, encoding="utf-8", separator=separator, quoted=quoted)
-    table = read_table(fetch(name), layout).reset_index(drop=True)
+    table = read_table(fetch(name), layout)
     return pd.DataFrame({role: table[column] for role, column in columns.items()})
 
 

@@ -2,43 +2,95 @@
 
 import pandas as pd
 
-from study.data import catalogue
-from study.data.settings import Part, Source
+from study.data.catalogue import OLID_DEV_SHARE
+from study.data.checks import check_classes, check_labels, check_posts, files_of, first_place
+from study.data.labels import near_identical
+from study.data.limits import FEWEST_ROWS
+from study.data.names import counted, listed
+from study.data.own import has_text
+from study.data.reading import Reading, read
+from study.data.settings import Source
+from study.data.solid import sample_solid
 from study.data.splits import carve
-from study.data.table import read_table
-from study.data.task import SLICE, TaskData
+from study.data.task import TaskData
+from study.errors import UserError
 
 
 def load_task(source: Source) -> TaskData:
-    splits = read_splits(source)
-    dev_share = catalogue.OLID_DEV_SHARE if source.dataset else source.dev_share
-    labels = tuple(sorted(set(splits["train"]["label"])))
-    total = len(splits["train"])
-    for name, share in (("test", source.test_share), ("dev", dev_share)):
-        if share and name not in splits:
-            rows = splits["train"]
-            targets = pd.Index(labels).get_indexer(rows["label"])
-            aside = carve(targets, rows.get("group"), share * (total / len(rows)))
-            splits["train"], splits[name] = rows[~aside], rows[aside]
-    return TaskData(
-        {name: splits[name].reset_index(drop=True) for name in ("train", "dev", "test") if name in splits},
-        labels,
-    )
+    return prepare(read(source), source)
 
 
 def read_splits(source: Source) -> dict[str, pd.DataFrame]:
-    if source.dataset:
-        return {n: catalogue.read_split(source.dataset, n) for n in catalogue.split_names(source.dataset)}
-    parts = {"train": source.train[0], "dev": source.dev, "test": source.test}
-    return {name: _read(part.under(source), name) for name, part in parts.items() if part}
+    """The splits as read, before any row is dropped or carved. A missing text or label is blank."""
+    return {split: rows.reset_index(drop=True) for split, rows in read(source).splits.items()}
 
 
-def _read(part: Part, split: str) -> pd.DataFrame:
-    assert part.path
-    table = read_table(part.path, part)
-    roles = {"id": part.id or "id", "text": part.text or "text", "label": part.label or "label"}
-    roles |= {"group": part.group or ""} | {f"{SLICE}{name}": name for name in part.slices}
-    rows = pd.DataFrame({role: table[name] for role, name in roles.items() if name in table})
-    if "id" not in rows:
-        rows.insert(0, "id", [f"{split}-{n + 1}" for n in range(len(rows))])
+def prepare(reading: Reading, source: Source) -> TaskData:
+    """Leave out what can't be used, check the rest, and carve the splits that the files lack."""
+    notes = list(reading.notes)
+    splits = {split: _usable(rows, split, notes) for split, rows in reading.splits.items()}
+    check_classes(splits["train"])
+    counts = splits["train"]["label"].value_counts().to_dict()
+    labels = tuple(sorted(counts))
+    for split, rows in splits.items():
+        check_posts(rows)
+        if "label" in rows:
+            check_labels(rows, split, labels)
+        else:
+            notes.append(f"{files_of(rows)} has no labels, so the test split gets predictions but no scores.")
+    if pairs := [f'"{one}" and "{other}"' for one, other in near_identical(counts)]:
+        notes.append(f"These labels look alike but are separate classes: {listed(pairs)}.")
+
+    total = len(splits["train"])
+    dev_share = OLID_DEV_SHARE if source.dataset else source.dev_share
+    for split, share in (("test", source.test_share), ("dev", dev_share)):
+        if share and split not in splits:
+            of_rest = share * (total / len(splits["train"]))
+            splits["train"], splits[split] = _carved(splits["train"], labels, split, of_rest, notes)
+
+    if source.dataset and source.solid:
+        splits["train"] = pd.concat([splits["train"], sample_solid(source.solid, source.dataset[-1], notes)])
+    elif source.dataset and source.dataset.startswith("offenseval2020/"):
+        notes.append("Trained on OLID alone. The shared task's participants also had SOLID.")
+    ordered: dict[str, pd.DataFrame] = {
+        name: splits[name].reset_index(drop=True) for name in ("train", "dev", "test") if name in splits
+    }
+    return TaskData(ordered, labels, tuple(dict.fromkeys(notes)))
+
+
+def _usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
+    for lack in ("text",) if split == "test" else ("text", "label"):
+        usable = has_text(rows) if lack == "text" else rows["label"].ne("")
+        if not usable.any():
+            raise UserError(
+                f"{files_of(rows)} has no row with a {lack}. Fill it in, or name the right column with "
+                f"`{lack}: NAME`."
+            )
+        if len(dropped := rows[~usable]):
+            count = counted(len(dropped), "row")
+            notes.append(f"Left out of {split}: {count} without {lack}, the first at {first_place(dropped)}.")
+        rows = rows[usable]
+    if "group" in rows:  # a row without a group shares it with no other
+        rows = rows.assign(group=rows["group"].where(rows["group"].ne(""), f"{split} row " + rows["id"]))
     return rows
+
+
+def _carved(
+    rows: pd.DataFrame, labels: tuple[str, ...], split: str, share: float, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    aside = carve(pd.Index(labels).get_indexer(rows["label"]), rows.get("group"), share)
+    rest, carved = rows[~aside], rows[aside]
+    if len(rows) < FEWEST_ROWS or carved["label"].nunique() < 2:
+        sizes = listed(f"{label}: {count:,}" for label, count in rows["label"].value_counts().items())
+        raise UserError(
+            f"{files_of(rows)} has too few rows to set a {split} split aside ({sizes}).\n"
+            f"That takes {FEWEST_ROWS} rows, and two classes of two rows. Add rows, or name a `{split}` file."
+        )
+    how = "stratified by label"
+    if "group" in rows:
+        shared = set(rest["group"]) & set(carved["group"])
+        how += "; its groups are too few or uneven to keep whole" if shared else ", in whole groups"
+    notes.append(f"The {split} split is {len(carved):,} rows carved from the training data, {how}.")
+    if absent := sorted(set(labels) - set(carved["label"])):
+        notes.append(f"The {split} split has no row of these classes: {listed(absent)}.")
+    return rest, carved

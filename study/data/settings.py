@@ -95,7 +95,7 @@ class Part(Columns):
         return self.model_copy(update={key: getattr(task, key) for key in open_keys})
 
 
-class Solid(Settings):
+class Solid(Layout):
     path: SpecPath
     rows: int = Field(100_000, ge=1)
     seed: int = Field(0, ge=0, lt=2**32)

@@ -1,0 +1,71 @@
+"""What a task's rows must satisfy. Each split is indexed by (file, row), so that messages can point."""
+
+import pandas as pd
+
+from study.data.limits import LONGEST_POST, MOST_CLASSES
+from study.data.names import counted, listed
+from study.errors import UserError
+
+FEWEST_IDS = 10  # with fewer distinct values, the table is just small
+
+
+def first_place(rows: pd.DataFrame) -> str:
+    file, row = rows.index[0]
+    return f"{file}, row {row}"
+
+
+def files_of(rows: pd.DataFrame) -> str:
+    return listed(rows.index.unique("file"))
+
+
+def check_posts(rows: pd.DataFrame) -> None:
+    if len(long := rows[rows["text"].str.len() > LONGEST_POST]):
+        raise UserError(
+            f"{first_place(long)}: the post has {len(long['text'].iloc[0]):,} characters, past the limit of "
+            f"{LONGEST_POST:,}. Shorten it, or look for an unclosed quote."
+        )
+    if len(blank := rows[rows["id"].eq("")]):
+        raise UserError(f"{first_place(blank)} has no id. Give it one, or remove `id` to number the rows.")
+    if len(repeats := rows[rows["id"].duplicated()]):
+        repeated = repeats["id"].iloc[0]
+        raise UserError(
+            f'{first_place(repeats)} repeats the id "{repeated:.60}" of row '
+            f"{rows[rows['id'].eq(repeated)].index[0][1]}.\n"
+            "Give each row an id of its own, or remove `id` to number the rows."
+        )
+
+
+def check_classes(train: pd.DataFrame) -> None:
+    for file, rows in train.groupby(level="file", sort=False):
+        labels = rows["label"].unique()
+        if len(labels) >= FEWEST_IDS and len(labels) > len(rows) / 2:
+            raise UserError(
+                f"{file} has {len(labels):,} different labels in {len(rows):,} rows, so they look like ids "
+                f"or free text: {listed(labels[:3])}.\nName the column of classes with `label: NAME`."
+            )
+    labels = train["label"].unique()
+    if len(labels) > MOST_CLASSES:
+        raise UserError(
+            f"{files_of(train)} has {len(labels):,} classes, past the limit of {MOST_CLASSES}.\n"
+            "Merge the rare ones, or name the right column with `label: NAME`."
+        )
+    if len(labels) == 1:
+        raise UserError(
+            f'{files_of(train)} has only one class, "{labels[0]:.60}", and a classifier needs two.\n'
+            "Add rows of another class, or name the right column with `label: NAME`."
+        )
+
+
+def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> None:
+    """For dev and test. Leaving out test rows for their labels would let those labels decide."""
+    if len(blank := rows[rows["label"].eq("")]):
+        raise UserError(
+            f"{first_place(blank)} has no label ({counted(len(blank), 'such row')} of {len(rows):,}).\n"
+            "Label every test row, or none: scores on a part would not be those of the test split."
+        )
+    if len(unknown := rows[~rows["label"].isin(labels)]):
+        raise UserError(
+            f'{first_place(unknown)} has the label "{unknown["label"].iloc[0]:.60}", which no training row '
+            f"has. The training labels are: {listed(labels)}.\n"
+            f"Correct it in the {split} file, or add training rows with that label."
+        )

@@ -1,0 +1,63 @@
+"""A task's splits as their files hold them, before any row is dropped or carved."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from study.data import catalogue
+from study.data.labels import respell
+from study.data.names import listed
+from study.data.own import OwnTables
+from study.data.settings import Part, Source
+
+
+@dataclass
+class Reading:
+    splits: dict[str, pd.DataFrame] = field(default_factory=dict)  # indexed by (file, row), for messages
+    spellings: dict[str, str] = field(default_factory=dict)  # the label that each one stands for
+    notes: list[str] = field(default_factory=list)
+
+
+def read(source: Source) -> Reading:
+    reading = Reading()
+    if source.dataset:
+        for split in catalogue.split_names(source.dataset):
+            reading.splits[split] = _joined([(source.dataset, catalogue.read_split(source.dataset, split))])
+        return reading
+    tables = OwnTables(source, reading.notes)
+    for split, parts in (("train", source.train), ("dev", [source.dev]), ("test", [source.test])):
+        if pieces := [_piece(part, split, tables) for part in parts if part]:
+            reading.splits[split] = _respelt(_joined(pieces), split, reading)
+        if len(pieces) > 1:
+            sizes = listed(f"{name} ({len(rows):,} rows)" for name, rows in pieces)
+            reading.notes.append(f"The training rows were joined from {sizes}.")
+    return reading
+
+
+def _piece(part: Part, split: str, tables: OwnTables) -> tuple[str, pd.DataFrame]:
+    if part.path:
+        return part.path.name, tables.read(part.path, part, split)
+    return str(part.dataset), catalogue.read_split(str(part.dataset), "train")
+
+
+def _joined(pieces: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
+    """Sources number their rows independently, so ids after the first source's get its position."""
+    frames = [
+        rows.assign(id=rows["id"].where(rows["id"].eq("") | (position == 1), f"{position}:" + rows["id"]))
+        for position, (_, rows) in enumerate(pieces, 1)
+    ]
+    return pd.concat(frames, keys=[name for name, _ in pieces], names=["file", "row"]).fillna("")
+
+
+def _respelt(rows: pd.DataFrame, split: str, reading: Reading) -> pd.DataFrame:
+    """With one spelling for each label. Train is read first, so its spellings win."""
+    if "label" not in rows:
+        return rows
+    spellings = respell(rows["label"].value_counts().to_dict(), reading.spellings)
+    reading.spellings |= spellings
+    if changed := [f'"{old}" as "{new}"' for old, new in sorted(spellings.items()) if old != new]:
+        reading.notes.append(
+            f"Labels in {split} that differ only in case or spacing are one: {listed(changed)}."
+        )
+    rows = rows.assign(label=rows["label"].map(spellings))
+    return rows.drop(columns="label") if split == "test" and rows["label"].eq("").all() else rows
