@@ -1,6 +1,8 @@
 """The spec's `analysis` and `operating_point`."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from study.settings import Settings
 
@@ -13,7 +15,27 @@ class Analysis(Settings):
 
 
 class OperatingPoint(Settings):
+    """A precision or recall to reach on one label, a share of posts to send to a person, or both."""
+
     label: str | None = None
     precision: float | None = Field(None, gt=0, le=1)
     recall: float | None = Field(None, gt=0, le=1)
     review: float | None = Field(None, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check_targets(self) -> Self:
+        if self.precision and self.recall:
+            raise ValueError("one threshold can't aim at both `precision` and `recall`. Keep one of them.")
+        if (self.precision or self.recall) and self.label is None:
+            raise ValueError("a `precision` or `recall` is that of one class. Name it with `label`.")
+        if self.label is not None and not (self.precision or self.recall):
+            raise ValueError(f'"{self.label}" needs a target. Add one, such as `precision: 0.95`.')
+        if self.label is None and self.review is None:
+            raise ValueError("give a `label` with a `precision` or `recall`, a `review` share, or both.")
+        return self
+
+    def mismatch(self, labels: tuple[str, ...]) -> str | None:
+        """What to tell the user if a task with these labels lacks ours."""
+        if self.label is None or self.label in labels:
+            return None
+        return f'operating_point.label: there is no "{self.label}". Choose from: {", ".join(labels)}.'

@@ -1,0 +1,22 @@
+"""The kinds of combiner, and the steps that can follow any of them."""
+
+from study.ensembles.calibration import Calibration
+from study.ensembles.combiner import Combiner, Step
+from study.ensembles.family import ByFamily
+from study.ensembles.greedy import Greedy
+from study.ensembles.hard import Hard
+from study.ensembles.prior_shift import PriorShift
+from study.ensembles.soft import Soft
+from study.ensembles.stacking import Stacking
+
+COMBINERS: dict[str, type[Combiner]] = {
+    "soft": Soft,
+    "hard": Hard,
+    "family": ByFamily,
+    "stacking": Stacking,
+    "greedy": Greedy,
+}
+STEPS: dict[str, type[Step]] = {  # in the order in which they apply
+    "calibration": Calibration,
+    "prior_shift": PriorShift,
+}

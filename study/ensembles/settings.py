@@ -1,17 +1,65 @@
 """The spec's `combiners` and `aggregations`."""
 
-from pydantic import Field
+from collections.abc import Collection
+from typing import Any
 
+from pydantic import Field, field_validator, model_validator
+
+from study.ensembles import COMBINERS, STEPS
 from study.settings import Settings
 
 
 class Combination(Settings):
+    """A combiner and the steps after it. `family+calibration` is short for the mapping."""
+
     kind: str
     steps: tuple[str, ...] = ()
     families: tuple[str, ...] = ()  # empty: the kind's usual scope
 
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, entry: Any) -> Any:
+        if not isinstance(entry, str):
+            return entry
+        kind, *steps = (part.strip() for part in entry.split("+"))
+        return {"kind": kind, "steps": steps}
 
-DEFAULT_COMBINATIONS: tuple[Combination, ...] = ()
+    @field_validator("kind")
+    @classmethod
+    def _check_kind(cls, kind: str) -> str:
+        return _known("combiner", kind, COMBINERS)
+
+    @field_validator("steps", "families", mode="before")
+    @classmethod
+    def _listed(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
+
+    @field_validator("steps")
+    @classmethod
+    def _complete_steps(cls, steps: tuple[str, ...]) -> tuple[str, ...]:
+        wanted = {name for step in steps for name in (step, *STEPS[_known("step", step, STEPS)].needs)}
+        return tuple(step for step in STEPS if step in wanted)
+
+    @field_validator("families")
+    @classmethod
+    def _check_repeats(cls, families: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(families)) < len(families):
+            raise ValueError(f"list each family once, but got: {', '.join(families)}.")
+        return families
+
+    def __str__(self) -> str:
+        return "+".join([self.kind, *self.steps])
+
+
+def _known(what: str, name: str, names: Collection[str]) -> str:
+    if name not in names:
+        raise ValueError(f'there is no {what} "{name}". Choose from: {", ".join(names)}.')
+    return name
+
+
+DEFAULT_COMBINATIONS = tuple(
+    map(Combination.model_validate, ["soft", "hard", "family", "stacking", "greedy", "family+calibration"])
+)
 
 
 class Aggregation(Settings):

@@ -1,0 +1,63 @@
+"""Which source of randomness a bag's gain comes from."""
+
+import numpy as np
+
+from study.ablation import ARMS
+from study.analysis.curves import size_curve
+from study.analysis.evidence import Finished
+from study.analysis.members import member_records
+from study.analysis.pool import stack
+from study.analysis.splits import Json, Split
+from study.metrics import Metric
+from study.spec.model import Spec
+
+SOURCES = {
+    "head": "the head's initialisation",
+    "order": "batch order and dropout",
+    "split-alone": "the split",
+}
+AGREEMENT = 1e-6  # the largest difference in probability between replicates that agree
+
+
+def ablation(
+    spec: Spec, arms: dict[str, list[Finished]], splits: dict[str, Split], metric: Metric
+) -> Json | None:
+    if spec.ablation is None:
+        return None
+    # An arm's level rests on its fixed seeds, so only its gain over its own members says anything.
+    ready = {arm: arms[arm] for arm in ARMS if len(arms.get(arm, [])) > 1}
+    return {
+        "family": spec.ablation.family,
+        "arms": {
+            arm: size_curve(f"/{arm}", bag, splits, metric, spec.analysis, spec.seed)
+            | {"title": ARMS[arm].title, "members": member_records(bag, splits, metric)}
+            for arm, bag in ready.items()
+        },
+        "absent": [arm for arm in spec.ablation.arms if arm not in ready],
+        "source": _source({arm: ready[arm] for arm in SOURCES if arm in ready}, splits["dev"], metric),
+        "replicates": _replicates(ready["neither"]) if "neither" in ready else None,
+    }
+
+
+def _source(arms: dict[str, list[Finished]], dev: Split, metric: Metric) -> Json | None:
+    """The isolating arm that gains most on dev. It is the main source if it is clear of the others."""
+    if len(arms) < 2:
+        return None
+    gains = {arm: dev.by_row.gain(f"/{arm}", stack(bag, "dev"))[metric] for arm, bag in arms.items()}
+    leader = max(gains, key=lambda arm: float(gains[arm].value))
+    leads = {arm: (gains[leader] - gains[arm]).as_difference() for arm in gains if arm != leader}
+    tied = [arm for arm, lead in leads.items() if lead["interval"][0] <= 0]
+    return {
+        "main": leader if not tied and gains[leader].value > 0 else None,
+        "leader": leader,
+        "leads": leads,
+        "tied": tied,
+        "untested": [arm for arm in SOURCES if arm not in arms],
+    }
+
+
+def _replicates(bag: list[Finished]) -> Json:
+    votes = stack(bag, "dev")
+    difference, labels = float(np.ptp(votes, axis=0).max()), votes.argmax(-1)
+    flips = float((labels != labels[0]).any(0).mean())
+    return {"agree": difference <= AGREEMENT, "largest_difference": difference, "flips": flips}

@@ -1,0 +1,132 @@
+"""Paired intervals, by resampling rows and members together (the Multi-Bootstrap of Sellam et al. 2022)."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from study.ensembles.combiner import Votes
+from study.metrics import METRICS, Floats, Ints, confusion, f1
+
+LEVEL = 0.95
+BLOCK = 2**20  # numbers in the largest array that a block of draws makes
+
+Measure = Callable[[Floats], Floats]  # of confusion matrices
+F1S: dict[str, Measure] = {metric: partial(f1, metric=metric) for metric in METRICS}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: Floats
+    draws: Floats  # (resamples, *value.shape)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.draws - other.draws)
+
+    @property
+    def standard_error(self) -> float:
+        return float(self.draws.std(ddof=1))
+
+    def interval(self, lowest: float = 0.0) -> Any:
+        """[low, high], for each value."""
+        # A resampled bag repeats members and so scores below the real one: only the draws' spread is used.
+        spread = np.quantile(self.draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0) - self.draws.mean(0)
+        return np.moveaxis(np.clip(self.value + spread, lowest, 1), 0, -1).tolist()
+
+    def as_score(self) -> dict[str, Any]:
+        return {"value": self.value.tolist(), "interval": self.interval()}
+
+    def as_difference(self) -> dict[str, Any]:
+        return {"value": float(self.value), "interval": self.interval(lowest=-1)}
+
+
+Estimates = dict[str, Estimate]  # by measure
+
+
+class Bootstrap:
+    """One split's draws. In a draw all systems meet the same rows and members, which pairs them."""
+
+    def __init__(
+        self, truth: Ints, classes: int, resamples: int, seed: int, groups: Ints | None = None
+    ) -> None:
+        self.truth, self.classes = truth, classes
+        self.measures: Mapping[str, Measure] = F1S
+        self.resamples, self.seed = resamples, seed
+        units = np.arange(len(truth)) if groups is None else groups
+        self._weights = self._repeats("/rows", int(units.max()) + 1)[:, units]  # (resamples, rows)
+
+    def measuring(self, measures: Mapping[str, Measure]) -> Self:
+        other = copy(self)
+        other.measures = measures
+        return other
+
+    def fixed(self, predicted: Ints) -> Estimates:
+        """For one system's labels, resampling only the rows."""
+        return self.single(predicted[None])
+
+    def single(self, predicted: Ints, bag: str | None = None) -> Estimates:
+        """The mean over members' labels, as (members, rows). Naming their bag resamples them too."""
+        members, rows = predicted.shape
+        cells = (np.arange(members)[:, None] * self.classes + self.truth) * self.classes + predicted
+        shape = (members * self.classes**2, rows)
+        tally = csc_array((np.ones(cells.size), cells.T.ravel(), np.arange(rows + 1) * members), shape)
+        repeats = np.ones((self.resamples, members)) if bag is None else self._repeats(bag, members)
+
+        def means(counts: Floats, repeats: Floats | Ints) -> dict[str, Floats]:
+            scores = self._measured(counts.reshape(-1, members, self.classes, self.classes))
+            return {name: np.einsum("dm,dm...->d...", repeats / members, scores[name]) for name in scores}
+
+        whole = means(tally @ np.ones(rows), np.ones((1, members)))
+        blocks = self._blocks(max(shape))
+        return _joined(whole, (means((tally @ self._weights[at].T).T, repeats[at]) for at in blocks))
+
+    def vote(self, ballots: Votes) -> Estimates:
+        """For the sum of the members' ballots, resampling the rows and each family's members."""
+        repeats = np.hstack([self._repeats(name, len(bag)) for name, bag in ballots.items()]).astype(float)
+        cast = np.concatenate(list(ballots.values()))
+
+        def scores(totals: Floats, weights: Ints | None = None) -> dict[str, Floats]:
+            weighing = None if weights is None else weights.astype(float)
+            return self._measured(confusion(self.truth, totals.argmax(-1), self.classes, weighing))
+
+        whole = scores(np.asarray(sum(bag.sum(0) for bag in ballots.values()))[None])
+        blocks = self._blocks(max(cast[0].size, self.classes**2))
+        return _joined(
+            whole, (scores(np.tensordot(repeats[at], cast, 1), self._weights[at]) for at in blocks)
+        )
+
+    def gain(self, name: str, bag: Floats) -> Estimates:
+        """How far a bag's soft vote is above its mean single member."""
+        together, alone = self.vote({name: bag / len(bag)}), self.single(bag.argmax(-1), name)
+        return {measure: together[measure] - alone[measure] for measure in together}
+
+    def _repeats(self, name: str, units: int) -> Ints:
+        """How often each unit is drawn, as (resamples, units). The name decides the draws."""
+        rng = random_stream(self.seed, name)
+        repeats = np.empty((self.resamples, units), np.uint8)
+        for at in self._blocks(units):
+            drawn = rng.integers(units, size=repeats[at].shape)
+            drawn += np.arange(len(drawn))[:, None] * units
+            repeats[at] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        return repeats
+
+    def _measured(self, counts: Floats) -> dict[str, Floats]:
+        return {name: measure(counts) for name, measure in self.measures.items()}
+
+    def _blocks(self, width: int) -> Iterator[slice]:
+        size = max(1, BLOCK // width)
+        return (slice(start, start + size) for start in range(0, self.resamples, size))
+
+
+def random_stream(seed: int, name: str) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(f"{seed}/{name}".encode()))
+
+
+def _joined(whole: dict[str, Floats], blocks: Iterable[dict[str, Floats]]) -> Estimates:
+    parts = list(blocks)
+    return {name: Estimate(whole[name][0], np.concatenate([part[name] for part in parts])) for name in whole}

@@ -1,0 +1,72 @@
+"""How a bag's score and steadiness grow with its size."""
+
+import numpy as np
+
+from study.analysis.bootstrap import LEVEL, random_stream
+from study.analysis.evidence import Finished
+from study.analysis.pool import stack
+from study.analysis.scores import member_scores
+from study.analysis.settings import Analysis
+from study.analysis.splits import SCORED, Json, Split
+from study.analysis.subsets import random_orders, score_subsets
+from study.metrics import Floats, Metric
+
+ENOUGH = 0.9  # of the gain
+NO_GAIN = 1e-9
+
+
+def size_curve(
+    name: str, bag: list[Finished], splits: dict[str, Split], metric: Metric, settings: Analysis, seed: int
+) -> Json:
+    """For two members or more."""
+    largest = min(settings.max_size, len(bag))
+    orders = random_orders(len(bag), settings.subsets, random_stream(seed, name))
+    curve: Json = {
+        "pool": len(bag),
+        "half": len(bag) // 2,
+        "sizes": list(range(1, largest + 1)),
+        "test": None,
+    }
+    for side, split in splits.items():
+        votes = stack(bag, side)
+        subsets = score_subsets(votes, split.truth, metric, orders, largest)
+        curve[side] = _band(subsets.scores) | {
+            "flips": _band(subsets.flips),
+            "gain": split.by_row.gain(name, votes)[metric].as_difference(),
+        }
+        # Every gain is measured from here, and it can be had exactly.
+        curve[side]["mean"][0] = float(member_scores(votes, split, metric).mean())
+    return curve | {"enough": _enough(np.array(curve["dev"]["mean"]), bag)}
+
+
+def stepped(task_results: Json) -> dict[str, dict[int, float]]:
+    """The size, flip and ablation curves as metric name -> {size: value}."""
+    arms = task_results["ablation"]["arms"] if task_results["ablation"] else {}
+    lines = {}
+    for kind, curves in (("size", task_results["curves"]), ("ablation", arms)):
+        for name, curve in curves.items():
+            for split in filter(curve.get, SCORED):
+                lines[f"{kind}/{name}/{split}"] = curve[split]["mean"]
+                if kind == "size":
+                    lines[f"flips/{name}/{split}"] = curve[split]["flips"]["mean"]
+    return {name: dict(enumerate(values, 1)) for name, values in lines.items()}
+
+
+def _band(values: Floats) -> Json:
+    low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1).tolist()
+    return {"mean": values.mean(1).tolist(), "sd": values.std(1).tolist(), "low": low, "high": high}
+
+
+def _enough(means: Floats, bag: list[Finished]) -> Json:
+    """The smallest bag with most of the gain that the dev curve reaches, and what it costs to train."""
+    gains = means - means[0]
+    gain = float(gains.max()) if gains.max() > NO_GAIN else 0.0
+    size = int(np.argmax(gains >= ENOUGH * gain)) + 1
+    seconds = [member.metrics["train_seconds"] for member in bag if "train_seconds" in member.metrics]
+    return {
+        "share": ENOUGH,
+        "gain": gain,
+        "size": size,
+        "train_seconds": size * float(np.mean(seconds)) if seconds else None,
+        "still_rising": gain > 0 and size > len(means) // 2,
+    }

@@ -1,0 +1,33 @@
+"""The finished members' probabilities, stacked as combiners take them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from study.analysis.evidence import Finished
+from study.ensembles.combiner import Members, Votes
+from study.metrics import Floats
+
+
+class Pool:
+    def __init__(self, bags: dict[str, list[Finished]]) -> None:
+        self._bags = {name: {member.index: member for member in bag} for name, bag in bags.items() if bag}
+
+    def members(self, names: Sequence[str]) -> Members:
+        """All finished members of these families or aggregations, leaving out any that has none."""
+        return {name: list(self._bags[name]) for name in names if name in self._bags}
+
+    def lacks(self, members: Members) -> int:
+        return sum(index not in self._bags.get(name, {}) for name in members for index in members[name])
+
+    def votes(self, members: Members, split: str) -> Votes:
+        return {name: stack([self._bags[name][index] for index in members[name]], split) for name in members}
+
+
+def stack(bag: Sequence[Finished], split: str) -> Floats:
+    """(members, rows, classes)"""
+    return np.array([member.probabilities[split] for member in bag], dtype=float)
+
+
+def count(members: Members) -> int:
+    return sum(map(len, members.values()))

@@ -1,0 +1,101 @@
+"""Every system's scores, with intervals and paired differences against the baselines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from study.analysis.bootstrap import Bootstrap, Estimates
+from study.analysis.candidates import Candidate
+from study.analysis.splits import SCORED, Json, Split
+from study.ensembles.combiner import Vote
+from study.metrics import Floats, Metric, confusion, f1
+
+
+@dataclass(frozen=True)
+class Scored:
+    about: Json
+    by_row: dict[str, Estimates]  # by split
+    by_group: dict[str, Estimates]
+    spread: dict[str, Json]
+
+
+def score_system(candidate: Candidate, splits: dict[str, Split]) -> Scored:
+    system = candidate.system
+    resampled = not system.fitted_parts and any(len(bag) > 1 for bag in system.members.values())
+
+    def estimate(split: str, draws: Bootstrap) -> Estimates:
+        if resampled and isinstance(system.combiner, Vote):
+            return draws.vote(system.combiner.ballots(candidate.votes(split)))
+        return draws.fixed(candidate.probabilities[split].argmax(-1))
+
+    about = {
+        "title": candidate.plan.title,
+        "members": candidate.members,
+        "families": list(system.members),
+        "fitted_parts": candidate.fitted_parts,
+        "out_of_fold": system.fitted_parts > 0 and not system.refit,
+        "optimistic": candidate.plan.optimistic,
+        "transductive": system.transductive,
+        "resampled": "members and rows" if resampled else "rows",
+    }
+    return _scored(
+        about, {name: splits[name] for name in splits if name in candidate.probabilities}, estimate
+    )
+
+
+def score_singles(
+    bag: Candidate, vote: Scored, title: str, splits: dict[str, Split], metric: Metric
+) -> Scored:
+    """The mean and spread of the members of one family's bag."""
+    votes = {name: next(iter(bag.votes(name).values())) for name in splits}
+    about = vote.about | {
+        "title": f"one {title}, the mean of {bag.members}",
+        "members": 1,
+        "resampled": "rows",
+    }
+    scored = _scored(about, splits, lambda split, draws: draws.single(votes[split].argmax(-1)))
+    for name, split in splits.items():
+        scores = member_scores(votes[name], split, metric)
+        scored.spread[name] = {
+            "sd": float(scores.std(ddof=1)),
+            "lowest": float(scores.min()),
+            "highest": float(scores.max()),
+        }
+    return scored
+
+
+def member_scores(bag: Floats, split: Split, metric: Metric) -> Floats:
+    return f1(confusion(split.truth, bag.argmax(-1), bag.shape[-1]), metric)
+
+
+def entries(systems: dict[str, Scored], baselines: dict[str, str | None], metric: Metric) -> dict[str, Json]:
+    """The `systems` of results.json."""
+    entry = partial(_entry, {role: systems[name] for role, name in baselines.items() if name}, metric)
+    return {
+        name: scored.about | {split: entry(scored, split) for split in SCORED}
+        for name, scored in systems.items()
+    }
+
+
+def _scored(about: Json, splits: dict[str, Split], estimate: Callable[[str, Bootstrap], Estimates]) -> Scored:
+    by_row = {name: estimate(name, split.by_row) for name, split in splits.items()}
+    by_group = {name: estimate(name, split.by_group) for name, split in splits.items() if split.by_group}
+    return Scored(about, by_row, by_group, {})
+
+
+def _entry(baselines: dict[str, Scored], metric: Metric, scored: Scored, split: str) -> Json | None:
+    if split not in scored.by_row:
+        return None
+    estimates, grouped = scored.by_row[split], scored.by_group.get(split)
+    return {
+        **{name: float(estimate.value) for name, estimate in estimates.items()},
+        "interval": estimates[metric].interval(),
+        "intervals": {name: estimate.interval() for name, estimate in estimates.items()},
+        "group_interval": grouped[metric].interval() if grouped else None,
+        "spread": scored.spread.get(split),
+        "versus": {
+            role: (estimates[metric] - baseline.by_row[split][metric]).as_difference()
+            for role, baseline in baselines.items()
+            if baseline is not scored
+        },
+    }

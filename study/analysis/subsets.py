@@ -1,0 +1,53 @@
+"""Scores of many random bags of every size, at the cost of one addition each.
+
+The first k members of a random order are a random bag of size k, so one running sum serves all sizes.
+Each order is also read backwards, which up to half the pool gives a second bag with no member in common.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from study.metrics import Floats, Ints, Metric, confusion, f1
+
+BLOCK = 2**17  # numbers in the running sums, which with their addends should stay in the processor's cache
+
+
+class Subsets(NamedTuple):
+    scores: Floats  # (sizes, orders)
+    flips: Floats  # (sizes up to half the pool, pairs of orders): the share of rows whose label differs
+
+
+def random_orders(pool: int, subsets: int, rng: np.random.Generator) -> Ints:
+    """(orders, pool), in which each odd order is the one before it, backwards."""
+    forwards = rng.permuted(np.tile(np.arange(pool), (-(-subsets // 2), 1)), axis=1)
+    return np.stack([forwards, forwards[:, ::-1]], axis=1).reshape(-1, pool)
+
+
+def score_subsets(bag: Floats, truth: Ints, metric: Metric, orders: Ints, largest: int) -> Subsets:
+    """Soft votes of the first 1 to `largest` members of each order."""
+    pool, rows, classes = bag.shape
+    planes = np.ascontiguousarray(bag.transpose(0, 2, 1), np.float32)  # (members, classes, rows)
+    scores = np.empty((largest, len(orders)))
+    flips = np.empty((min(largest, pool // 2), len(orders) // 2))
+    pairs = max(1, BLOCK // (2 * rows * classes))
+    for start in range(0, len(orders) // 2, pairs):
+        block = slice(2 * start, 2 * (start + pairs))
+        sums = np.zeros((len(orders[block]), classes, rows), np.float32)
+        for size, joining in enumerate(orders[block, :largest].T):
+            sums += planes[joining]
+            labels = _winners(sums)
+            scores[size, block] = f1(confusion(truth, labels, classes), metric)
+            if size < len(flips):
+                flips[size, start : start + pairs] = (labels[::2] != labels[1::2]).mean(-1)
+    return Subsets(scores, flips)
+
+
+def _winners(sums: Floats) -> Ints:
+    """`sums.argmax(1)`, many times faster for a few classes because it works along whole rows."""
+    best = sums[:, 0]
+    labels = np.zeros(best.shape, np.min_scalar_type(sums.shape[1]))
+    for label in range(1, sums.shape[1]):
+        np.maximum(labels, (sums[:, label] > best) * labels.dtype.type(label), out=labels)
+        best = np.maximum(best, sums[:, label])
+    return labels

@@ -1,0 +1,179 @@
+"""One task's analysis: build every system from the finished members, choose one, and explain it."""
+
+from dataclasses import dataclass, replace
+
+from study.analysis.ablation import ablation
+from study.analysis.bootstrap import LEVEL
+from study.analysis.candidates import Candidate, fit, refitted
+from study.analysis.choice import choose
+from study.analysis.curves import size_curve
+from study.analysis.diagnosis import diagnosis, posts
+from study.analysis.evidence import Evidence
+from study.analysis.members import families, guessing_score, member_records
+from study.analysis.operating import fit_decision, operating_point
+from study.analysis.plans import bag_name, plans
+from study.analysis.pool import Pool, count
+from study.analysis.scores import Scored, entries, score_singles, score_system
+from study.analysis.searches import search_summary
+from study.analysis.splits import Json, Split, group_numbers, scored_splits
+from study.data.published import main_label, published
+from study.data.splits import folds
+from study.ensembles.system import System
+from study.metrics import Floats, Metric
+from study.spec.model import Spec
+
+
+@dataclass(frozen=True)
+class TaskAnalysis:
+    results: Json  # `tasks.NAME` of results.json
+    systems: dict[str, System]
+    chosen: System | None  # None if no member is finished
+    probabilities: dict[str, Floats]  # on test, by system
+
+
+def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
+    task, data = spec.tasks[name], evidence.data
+    label = main_label(task.dataset) if main_label(task.dataset) in data.labels else None
+    splits = scored_splits(data, spec.analysis.resamples, spec.seed, label)
+    results = _description(spec, name, evidence, splits) | {"main_label": label}
+    candidates = _candidates(spec, evidence, task.metric)
+    if not candidates:
+        return TaskAnalysis(results, {}, None, {})
+
+    scored = _scores(candidates, evidence, splits, task.metric)
+    picked, grounds = choose(candidates, {key: scored[key].by_row["dev"][task.metric] for key in candidates})
+    final = on_dev = candidates[picked]
+    if spec.refit and (refit := _refit(on_dev, evidence, results)):
+        final = candidates[refit.plan.name] = refit
+        scored[refit.plan.name] = score_system(refit, splits)
+
+    baselines = _baselines(evidence, scored, task.metric)
+    results |= {
+        "chosen": final.plan.name,
+        "chosen_on_dev": picked,
+        "choice": grounds,
+        "baselines": baselines,
+        "systems": entries(scored, baselines, task.metric),
+        **_examination(spec, on_dev, final, evidence, splits, task.metric),
+    }
+    systems = {key: candidate.system for key, candidate in candidates.items()}
+    tested = {key: each.probabilities["test"] for key, each in candidates.items() if "test" in data.splits}
+    return TaskAnalysis(results, systems, final.system, tested)
+
+
+def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Split]) -> Json:
+    """All that does not depend on the choice, and blanks for all that does."""
+    task, data, metric = spec.tasks[name], evidence.data, spec.tasks[name].metric
+    return {
+        "metric": metric,
+        "dataset": task.dataset,
+        "labels": list(data.labels),
+        "rows": {split: len(rows) for split, rows in data.splits.items()},
+        "scored": list(splits),
+        "level": LEVEL,
+        "analysis": spec.analysis.model_dump(),
+        "notes": list(data.notes),
+        "missing": list(evidence.missing),
+        **dict.fromkeys(["chosen", "chosen_on_dev", "choice", "baselines", "posts", "operating_point"]),
+        "systems": {},
+        "diagnosis": {},
+        "guessing": guessing_score(splits["dev"], metric),
+        "families": families(evidence, splits, metric),
+        "aggregations": {
+            key: {
+                "settings": aggregation.model_dump(mode="json"),
+                "members": member_records(evidence.aggregators.get(key, []), splits, metric),
+            }
+            for key, aggregation in spec.aggregations.items()
+        },
+        "curves": {
+            family: size_curve(family, bag, splits, metric, spec.analysis, spec.seed)
+            for family, bag in evidence.bags.items()
+            if len(bag) > 1
+        },
+        "ablation": ablation(spec, evidence.arms, splits, metric),
+        "searches": {family: search_summary(outcome) for family, outcome in evidence.searches.items()},
+        "published": [entry._asdict() for entry in published(task.dataset)],
+        "published_systems": dict(task.published),
+    }
+
+
+def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Candidate]:
+    data, pool = evidence.data, Pool(evidence.bags | evidence.aggregators)
+    truth = data.targets("dev")
+    numbers = folds(truth, group_numbers(data, "dev"), spec.analysis.folds)
+    candidates = {}
+    for candidate in filter(
+        None, (fit(plan, pool, data, metric, numbers) for plan in plans(spec, evidence, pool))
+    ):
+        if spec.operating_point:
+            decision = fit_decision(spec.operating_point, data.labels, candidate.probabilities["dev"], truth)
+            candidate = replace(candidate, system=replace(candidate.system, decision=decision))
+        candidates[candidate.plan.name] = candidate
+    return candidates
+
+
+def _scores(
+    candidates: dict[str, Candidate], evidence: Evidence, splits: dict[str, Split], metric: Metric
+) -> dict[str, Scored]:
+    bags = {f"{family}/soft": family for family in evidence.families}
+    scored = {}
+    for name, candidate in candidates.items():
+        whole = score_system(candidate, splits)
+        if name in bags:
+            title = evidence.families[bags[name]].describe()
+            scored[f"{bags[name]}/single"] = score_singles(candidate, whole, title, splits, metric)
+        scored[name] = whole
+    return scored
+
+
+def _baselines(evidence: Evidence, scored: dict[str, Scored], metric: Metric) -> dict[str, str | None]:
+    own = {family: bag_name(family, len(bag)) for family, bag in evidence.bags.items() if bag}
+    linear = [name for family, name in own.items() if evidence.families[family].kind == "linear"]
+    return {
+        role: max(names, key=lambda name: float(scored[name].by_row["dev"][metric].value), default=None)
+        for role, names in (("best_family", list(own.values())), ("linear", linear))
+    }
+
+
+def _refit(chosen: Candidate, evidence: Evidence, results: Json) -> Candidate | None:
+    """The chosen system on its retrained members, or else None, with the reason added to the results."""
+    name, refits = chosen.plan.name, Pool(evidence.refits)
+    if chosen.plan.beneath:
+        results["notes"].append(f"{name} is not refitted: an aggregation needs dev to stop early on.")
+    elif lacking := refits.lacks(chosen.system.members):
+        share = f"{lacking} of its {count(chosen.system.members)} members"
+        results["missing"].append(
+            f"The refit of {name} lacks {share}, so the system trained on train stands."
+        )
+    else:
+        return refitted(chosen, refits)
+    return None
+
+
+def _examination(
+    spec: Spec,
+    on_dev: Candidate,
+    final: Candidate,
+    evidence: Evidence,
+    splits: dict[str, Split],
+    metric: Metric,
+) -> Json:
+    """A closer look at the chosen system. On dev, a refitted one is represented by its forerunner."""
+    data, probabilities = evidence.data, on_dev.probabilities | final.probabilities
+    # One member can't disagree with itself, so then all that are finished are asked.
+    voters = (
+        on_dev.system.members
+        if count(on_dev.system.members) > 1
+        else on_dev.pool.members(list(evidence.bags))
+    )
+    point, decision = spec.operating_point, final.system.decision
+    return {
+        "diagnosis": {
+            name: diagnosis(data.splits[name], split, probabilities[name], metric)
+            for name, split in splits.items()
+        },
+        "posts": posts(data, probabilities["dev"], on_dev.pool.votes(voters or on_dev.system.members, "dev")),
+        "operating_point": point
+        and operating_point(point, data.labels, decision, probabilities, splits, metric),
+    }

@@ -1,0 +1,71 @@
+"""The contracts of combiners and steps. A fitted one's fields are its whole state, as plain JSON."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from study.metrics import Floats, Ints, Metric
+
+Votes = dict[str, Floats]  # by family, its members' probabilities as (members, rows, classes)
+Members = dict[str, list[int]]  # by family, its members' indexes
+
+
+class Combiner(BaseModel, ABC):
+    """Its module imports heavy libraries only inside `fit`, because reading a spec imports every kind."""
+
+    title: ClassVar[str]
+    per_bag: ClassVar[bool] = False  # unless families are listed: applied to each bag, or else to all at once
+    between_families: ClassVar[bool] = False  # whether it is idle on one family, however large
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self: ...
+
+    @abstractmethod
+    def predict(self, votes: Votes) -> Floats:
+        """Probabilities as (rows, classes). A row's depend on no other row."""
+
+    def pruned(self, members: Members) -> tuple[Self, Members]:
+        """The same combiner over only the members that it listens to, and those members."""
+        return self, members
+
+
+class Vote(Combiner):
+    """A combiner that learns nothing. Being a sum over members, it lets them be resampled cheaply."""
+
+    @classmethod
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+        return cls()
+
+    @abstractmethod
+    def ballots(self, votes: Votes) -> Votes:
+        """What each member adds to the result."""
+
+    def predict(self, votes: Votes) -> Floats:
+        return np.asarray(sum(bag.sum(0) for bag in self.ballots(votes).values()))
+
+
+class Step(BaseModel, ABC):
+    """A correction of a combiner's probabilities."""
+
+    title: ClassVar[str]
+    transductive: ClassVar[bool] = False
+    needs: ClassVar[tuple[str, ...]] = ()  # steps that must come first
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self: ...
+
+    @abstractmethod
+    def predict(self, probabilities: Floats) -> Floats: ...
+
+
+def headcount(votes: Votes) -> int:
+    return sum(map(len, votes.values()))
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(odds / odds.sum(-1, keepdims=True))

@@ -1,0 +1,41 @@
+"""Forward selection of members, with replacement (Caruana et al. 2004)."""
+
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from study.ensembles.combiner import Combiner, Members, Votes
+from study.metrics import Floats, Ints, Metric, confusion, f1
+
+ROUNDS = 25
+
+
+class Greedy(Combiner):
+    title = "greedy selection"
+
+    picks: dict[str, list[int]]  # by family, how often each member was picked
+
+    @classmethod
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+        pool = np.concatenate(list(votes.values()))
+        total = np.zeros(pool.shape[1:])
+        order, reached = [], []
+        for _ in range(ROUNDS):
+            scores = f1(confusion(targets, (total + pool).argmax(-1), pool.shape[-1]), metric)
+            order.append(scores.argmax())
+            reached.append(scores.max())
+            total += pool[order[-1]]
+        picks = iter(np.bincount(order[: np.argmax(reached) + 1], minlength=len(pool)).tolist())
+        return cls(picks={family: [next(picks) for _ in bag] for family, bag in votes.items()})
+
+    def predict(self, votes: Votes) -> Floats:
+        total = sum(np.tensordot(picks, votes[family], 1) for family, picks in self.picks.items())
+        return np.asarray(total / sum(map(sum, self.picks.values())))
+
+    def pruned(self, members: Members) -> tuple[Self, Members]:
+        used = {family: picks for family, picks in self.picks.items() if any(picks)}
+        return (
+            type(self)(picks={family: list(filter(None, picks)) for family, picks in used.items()}),
+            {family: list(compress(members[family], picks)) for family, picks in used.items()},
+        )

@@ -1,0 +1,17 @@
+"""The label that most members give. The soft vote counts as one more voter, which only breaks ties."""
+
+import numpy as np
+
+from study.ensembles.combiner import Vote, Votes, headcount
+
+
+class Hard(Vote):
+    title = "hard vote"
+    per_bag = True
+
+    def ballots(self, votes: Votes) -> Votes:
+        voters = headcount(votes)
+        return {
+            family: (np.eye(bag.shape[-1])[bag.argmax(-1)] + bag / voters) / (voters + 1)
+            for family, bag in votes.items()
+        }

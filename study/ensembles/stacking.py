@@ -1,0 +1,39 @@
+"""Logistic regression on each family's mean probabilities."""
+
+from typing import Self
+
+import numpy as np
+
+from study.ensembles.combiner import Combiner, Votes, softmax
+from study.metrics import Floats, Ints, Metric
+
+
+class Stacking(Combiner):
+    title = "logistic stacking"
+    between_families = True
+
+    seen: list[int]  # the classes that it was fitted on; any other gets no probability
+    weights: list[list[float]]  # (seen, families * classes)
+    offsets: list[float]
+
+    @classmethod
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+        from sklearn.linear_model import LogisticRegression
+
+        features, seen = _features(votes), np.unique(targets)
+        weights, offsets = np.zeros((len(seen), features.shape[1])), np.zeros(len(seen))
+        if len(seen) > 1:
+            balance = "balanced" if metric == "macro_f1" else None
+            model = LogisticRegression(class_weight=balance, max_iter=1000).fit(features, targets)
+            solved = len(model.coef_)  # of two classes, scikit-learn leaves the first at zero
+            weights[-solved:], offsets[-solved:] = model.coef_, model.intercept_
+        return cls(seen=seen.tolist(), weights=weights.tolist(), offsets=offsets.tolist())
+
+    def predict(self, votes: Votes) -> Floats:
+        probabilities = np.zeros(next(iter(votes.values())).shape[1:])
+        probabilities[:, self.seen] = softmax(_features(votes) @ np.transpose(self.weights) + self.offsets)
+        return probabilities
+
+
+def _features(votes: Votes) -> Floats:
+    return np.hstack([bag.mean(0) for bag in votes.values()])
