@@ -1,0 +1,94 @@
+"""The answer in plain words: which system, how good, how sure, how many members."""
+
+from study.report.cells import METRIC_TITLES, Json, Points, dig
+from study.report.findings import counted, enough
+from study.report.tables import every_member
+
+
+def answer(task: Json) -> list[str]:
+    """Paragraphs, of which the first can stand alone."""
+    if task["chosen"] is None:
+        return ["No member has finished yet, so there is no system to choose."]
+    paragraphs = [
+        f"{_which(task)} {_how_good(task)}",
+        " ".join(filter(None, [_why(task), _against_family(task), _against_linear(task)])),
+        *(enough(family, curve) for family, curve in task["curves"].items()),
+        _collapsed(task),
+    ]
+    return list(filter(None, paragraphs))
+
+
+def headline(task: Json) -> tuple[str, Json]:
+    """The split that best tells how good the chosen system is, and its scores there."""
+    test = task["systems"][task["chosen"]]["test"]
+    return ("test", test) if test else ("dev", task["systems"][task["chosen_on_dev"]]["dev"])
+
+
+def _which(task: Json) -> str:
+    system = task["systems"][task["chosen"]]
+    caveat = (
+        " It is transductive: it has read the test posts, though not their labels." * system["transductive"]
+    )
+    return f"Use {task['chosen']}: {system['title']}.{caveat}"
+
+
+def _how_good(task: Json) -> str:
+    split, scores = headline(task)
+    result = Points(scores[task["metric"]], scores["interval"])
+    subject = "Before the refit it" if split == "dev" and task["chosen"] != task["chosen_on_dev"] else "It"
+    sentence = (
+        f"{subject} scores {result.figure} {METRIC_TITLES[task['metric']]} on {task['rows'][split]:,} {split} "
+        f"posts, with a {task['level']:.0%} interval of {result.bounds}."
+    )
+    if split == "dev":
+        sentence += (
+            " There are no test labels, and dev also guided the choice, so expect a little less on new posts."
+        )
+    return sentence
+
+
+def _why(task: Json) -> str:
+    choice, name = task["choice"], task["chosen_on_dev"]
+    if len(task["systems"]) == 1 + (name != task["chosen"]):
+        return "It is the only system."
+    if choice["best"] == name or choice["gap"] == 0:
+        return "No system scored higher on dev."
+    transductive = " (transductive)" * task["systems"][choice["best"]]["transductive"]
+    return (
+        f"On dev, {choice['best']}{transductive} scored {Points(choice['gap'])} points more, which is within "
+        f"noise (one standard error is {Points(choice['standard_error'])}), so the simpler system is preferred."
+    )
+
+
+def _against_family(task: Json) -> str:
+    best, linear = task["baselines"]["best_family"], task["baselines"]["linear"]
+    return "" if best in (linear, None) else _against(task, "best_family", f"the best single family ({best})")
+
+
+def _against_linear(task: Json) -> str:
+    if (linear := task["baselines"]["linear"]) is None:
+        return "There is no linear member to compare it with."
+    return _against(task, "linear", f"the linear member ({linear})")
+
+
+def _against(task: Json, role: str, rival: str) -> str:
+    split, scores = headline(task)
+    if not (difference := dig(scores, "versus", role)):
+        return ""
+    lead, (low, high) = (
+        Points(difference["value"], difference["interval"], signed=True),
+        difference["interval"],
+    )
+    verdict = "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
+    return f"On {split} the chosen system {verdict} {rival}: {lead.figure} points ({lead.bounds})."
+
+
+def _collapsed(task: Json) -> str:
+    bags = [name for name, member in every_member(task) if member["collapsed"]]
+    if not bags:
+        return ""
+    counts = ", ".join(f"{counted(bags.count(name), 'member')} of {name}" for name in dict.fromkeys(bags))
+    return (
+        f"Collapsed, and kept all the same: {counts}. A collapsed member does no better on dev than always "
+        f"guessing one class, which scores {Points(task['guessing'])}."
+    )

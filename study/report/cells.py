@@ -1,0 +1,88 @@
+"""Tables and their numbers, worded once for the page, CSV and LaTeX."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Json = dict[str, Any]
+METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1"}
+
+
+@dataclass(frozen=True)
+class Points:
+    """A fraction, shown out of 100."""
+
+    value: float
+    interval: Sequence[float] | None = None
+    signed: bool = False
+
+    @property
+    def figure(self) -> str:
+        return self._shown(self.value)
+
+    @property
+    def bounds(self) -> str:
+        return " to ".join(map(self._shown, self.interval or ()))
+
+    def __str__(self) -> str:
+        return f"{self.figure} ({self.bounds})" if self.interval else self.figure
+
+    def _shown(self, fraction: float) -> str:
+        return format(100 * fraction, "+z.1f" if self.signed else "z.1f").replace("-", "−")
+
+
+Cell = str | int | Points | None
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    highlight: str | None = None  # the first cell of the row to stress
+
+    def trimmed(self) -> "Table":
+        """Without the columns that are empty, such as those of a split that the task lacks."""
+        kept = [at for at in range(len(self.header)) if any(row[at] not in (None, "") for row in self.rows)]
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return Table(self.caption, [self.header[at] for at in kept], rows, self.highlight)
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [
+            any(isinstance(cell, int | Points) for cell in column) for column in zip(*self.rows, strict=True)
+        ]
+
+    def plain(self) -> list[list[object]]:
+        """Header and rows for a spreadsheet, with an interval's ends in columns of their own."""
+        columns: list[list[object]] = []
+        for title, *cells in zip(self.header, *self.rows, strict=True):
+            columns.append([title, *(_number(c.value) if isinstance(c, Points) else c for c in cells)])
+            intervals = [cell.interval if isinstance(cell, Points) else None for cell in cells]
+            for end, side in enumerate(("low", "high") if any(intervals) else ()):
+                columns.append([f"{title}, {side}", *(ends and _number(ends[end]) for ends in intervals)])
+        return [list(row) for row in zip(*columns, strict=True)]
+
+
+def points(fraction: float | None) -> Points | None:
+    return None if fraction is None else Points(fraction)
+
+
+def estimate(entry: Json | None, signed: bool = False) -> Points | None:
+    return Points(entry["value"], entry["interval"], signed) if entry else None
+
+
+def score(entry: Json | None, measure: str) -> Points | None:
+    """From a system's `dev` or `test`."""
+    return Points(entry[measure], entry["intervals"][measure]) if entry and measure in entry else None
+
+
+def dig(entry: Any, *keys: str) -> Any:
+    """`entry[key][key]...`, or None as soon as one is absent."""
+    for key in keys:
+        entry = entry.get(key) if entry else None
+    return entry
+
+
+def _number(fraction: float) -> float:
+    return round(100 * fraction, 4)

@@ -1,0 +1,17 @@
+"""The report's figures, from results.json. Each function returns None where a task has nothing to draw."""
+
+from functools import partial
+
+from study.report.cells import Json
+from study.report.figures.curves import ablation, size
+from study.report.figures.errors import confusion, reliability
+from study.report.figures.intervals import gains, scores
+from study.report.figures.search import search
+from study.report.figures.style import to_svg
+
+DRAWINGS = (scores, size, ablation, gains, confusion, reliability, search)
+
+
+def figures_of(name: str, task: Json) -> dict[str, str]:
+    drawn = {draw.__name__: to_svg(partial(draw, task), f"{name}-{draw.__name__}") for draw in DRAWINGS}
+    return {figure: svg for figure, svg in drawn.items() if svg}

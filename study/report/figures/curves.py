@@ -1,0 +1,74 @@
+"""Scores and flips against the size of a bag."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from study.report.cells import Json, dig
+from study.report.figures import style
+from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
+
+ARM_LOOKS = {
+    "both": ("#222222", "o"),
+    "head": (style.BLUE, "s"),
+    "split": (style.ORANGE, "^"),
+    "neither": (GREY, "x"),
+    "order": (style.GREEN, "D"),
+    "split-alone": (style.PINK, "v"),
+}
+MOST_MARKERS = 25
+
+
+def size(task: Json) -> Figure | None:
+    if not (curves := task["curves"]):
+        return None
+    figure, grid = panels(len(curves), 2, 0.4 + 2.7 * len(curves), width_ratios=(3, 2))
+    for (family, curve), scores, flips in zip(curves.items(), grid[::2], grid[1::2], strict=True):
+        for split in task["scored"]:
+            _band(scores, curve[split], curve["half"], **SPLITS[split])
+            _band(flips, curve[split]["flips"], curve["half"], **SPLITS[split])
+        if (largest := curve["sizes"][-1]) > curve["half"]:
+            scores.axvspan(curve["half"], largest, color="#f3f3f3", zorder=0, label="Past half the pool")
+        if (enough := curve["enough"])["gain"]:
+            name = f"{enough['share']:.0%} of the gain on dev"
+            scores.axvline(enough["size"], color=GREY, linestyle=":", linewidth=1.2, label=name)
+        scores.set(title=f"{label(family)}: score", ylabel=metric_title(task))
+        flips.set(
+            title="Flips between two retrainings", ylabel="Posts whose label differs (%)", ylim=(0, None)
+        )
+        count_along(scores, "Members in the bag")
+        count_along(flips, "Members in each bag")
+    legend(figure, *grid)
+    return figure
+
+
+def ablation(task: Json) -> Figure | None:
+    if not (arms := dig(task, "ablation", "arms")):
+        return None
+    figure, grid = panels(1, len(task["scored"]), 3.6, sharey=True)
+    for split, axes in zip(task["scored"], grid, strict=True):
+        for name, arm in arms.items():
+            color, marker = ARM_LOOKS[name]
+            single = arm[split]["mean"][0]
+            gains = {key: [value - single for value in arm[split][key]] for key in ("mean", "low", "high")}
+            _band(axes, gains, arm["half"], opacity=0.07, color=color, marker=marker, label=arm["title"])
+        axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
+        axes.set_title(SPLITS[split]["label"])
+        count_along(axes, "Members in the bag")
+    grid[0].set_ylabel(f"{metric_title(task)} over the mean single member")
+    legend(figure, *grid)
+    return figure
+
+
+def _band(axes: Axes, line: Json, half: int, opacity: float = 0.14, **look: Any) -> None:
+    """Dashed past half the pool, where random bags overlap so much that the band is too narrow."""
+    means, sizes = percent(line["mean"]), range(1, len(line["mean"]) + 1)
+    look["markevery"] = -(-len(sizes) // MOST_MARKERS)
+    axes.fill_between(
+        sizes, percent(line["low"]), percent(line["high"]), color=look["color"], alpha=opacity, lw=0
+    )
+    axes.plot(sizes[:half], means[:half], **look)
+    if len(sizes) > half:
+        beyond = look | {"label": None, "linestyle": "--", "linewidth": 1.1, "markerfacecolor": "white"}
+        axes.plot(sizes[half - 1 :], means[half - 1 :], zorder=1.9, **beyond)

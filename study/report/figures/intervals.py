@@ -1,0 +1,61 @@
+"""Estimates with their intervals, one to a line."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from study.report.cells import Json, dig
+from study.report.figures.style import GREY, SPLITS, label, legend, metric_title, panels, percent
+from study.report.tables import marked
+
+Line = dict[str, tuple[float, list[float]]]  # by split, a value and its interval
+
+
+def scores(task: Json) -> Figure | None:
+    if not (systems := task["systems"]):
+        return None
+    lines = [
+        {
+            split: (system[split][task["metric"]], system[split]["interval"])
+            for split in SPLITS
+            if system[split]
+        }
+        for system in systems.values()
+    ]
+    figure, axes = _forest([marked(name, task) for name in systems], lines, metric_title(task))
+    chosen = list(systems).index(task["chosen"])
+    axes.axhspan(chosen - 0.5, chosen + 0.5, color="#eaf3fa", zorder=0)
+    axes.get_yticklabels()[chosen].set_fontweight("bold")
+    return figure
+
+
+def gains(task: Json) -> Figure | None:
+    if not (arms := dig(task, "ablation", "arms")):
+        return None
+    lines = [
+        {
+            split: (arm[split]["gain"]["value"], arm[split]["gain"]["interval"])
+            for split in SPLITS
+            if arm[split]
+        }
+        for arm in arms.values()
+    ]
+    title = f"{metric_title(task)}: the bag's gain over the arm's mean single member"
+    figure, axes = _forest([arm["title"] for arm in arms.values()], lines, title)
+    axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
+    return figure
+
+
+def _forest(names: list[str], lines: list[Line], title: str) -> tuple[Figure, Axes]:
+    figure, (axes,) = panels(1, 1, 0.9 + 0.32 * len(names))
+    splits = [split for split in SPLITS if any(split in line for line in lines)]
+    for order, split in enumerate(splits):
+        shift = 0.32 * (order - (len(splits) - 1) / 2)
+        drawn = [(place + shift, *line[split]) for place, line in enumerate(lines) if split in line]
+        places, values, intervals = zip(*drawn, strict=True)
+        axes.hlines(places, *percent(intervals).T, color=SPLITS[split]["color"], linewidth=1.4)
+        axes.plot(percent(values), places, linestyle="none", markersize=5, **SPLITS[split])
+    axes.set_yticks(range(len(names)), [label(name, 64) for name in names])
+    axes.set(xlabel=title, ylim=(len(names) - 0.5, -0.5))
+    axes.grid(False, axis="y")
+    legend(figure, axes)
+    return figure, axes

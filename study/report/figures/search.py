@@ -1,0 +1,67 @@
+"""A search's trials against seed noise, and the settings that mattered."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from study.report.cells import Json
+from study.report.figures.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    count_along,
+    label,
+    legend,
+    metric_title,
+    panels,
+    percent,
+)
+
+
+def search(task: Json) -> Figure | None:
+    searches = {
+        name: found for name, found in task["searches"].items() if any(t["scores"] for t in found["trials"])
+    }
+    if not searches:
+        return None
+    figure, grid = panels(len(searches), 2, 0.5 + 2.5 * len(searches), width_ratios=(5, 2))
+    for (family, outcome), trials, importances in zip(searches.items(), grid[::2], grid[1::2], strict=True):
+        _trials(trials, outcome)
+        trials.set(title=f"{label(family)}: trials", ylabel=f"{metric_title(task)} on dev")
+        _importances(importances, outcome["importances"])
+    legend(figure, *grid)
+    return figure
+
+
+def _trials(axes: Axes, outcome: Json) -> None:
+    trials = [trial for trial in outcome["trials"] if trial["scores"]]
+    numbers, scores = zip(
+        *((trial["number"], score) for trial in trials for score in trial["scores"]), strict=True
+    )
+    axes.plot(numbers, percent(scores), "_", color=GREY, markersize=7, label="One seed")
+    best = [trial for trial in trials if trial["number"] == outcome["best"]]
+    others = [trial for trial in trials if trial not in best]
+    for name, marker, color, drawn in (
+        ("Mean of seeds", "o", BLUE, [trial for trial in others if not trial["pruned"]]),
+        ("Pruned", "x", BLUE, [trial for trial in others if trial["pruned"]]),
+        ("Best", "D", ORANGE, best),
+    ):
+        if drawn:
+            places, means = [trial["number"] for trial in drawn], [trial["mean"] for trial in drawn]
+            axes.plot(places, percent(means), marker, color=color, markersize=6, label=name)
+    if outcome["noise_sd"] is not None:
+        reach = percent([trials[0]["mean"] + sds * outcome["noise_sd"] for sds in (-2, 2)])
+        axes.axhspan(
+            *reach, color=BLUE, alpha=0.1, linewidth=0, label="The spec's settings ± 2 SD of seed noise"
+        )
+    count_along(axes, "Trial")
+
+
+def _importances(axes: Axes, importances: dict[str, float]) -> None:
+    if not importances:
+        axes.set_visible(False)
+        return
+    ranked = sorted(importances, key=importances.__getitem__)
+    axes.barh(ranked, percent([importances[name] for name in ranked]), height=0.55, color=BLUE)
+    axes.set(title="What mattered", xlabel="Importance (%)", xlim=(0, 100))
+    axes.set_ylim(min(len(ranked) - 4.5, -0.5), len(ranked) - 0.5)
+    axes.grid(False, axis="y")

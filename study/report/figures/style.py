@@ -1,0 +1,105 @@
+"""The look that all figures share, and their way into SVG."""
+
+import io
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from study.report.cells import METRIC_TITLES, Json
+
+# Okabe and Ito's palette, safe for colour-blind readers. Markers and dashes repeat what colour says.
+BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+    "#666666",
+)
+SPLITS: dict[str, dict[str, Any]] = {
+    "dev": {"color": BLUE, "marker": "o", "label": "Dev"},
+    "test": {"color": RED, "marker": "s", "label": "Test (reporting only)"},
+}
+WIDTH = 8.6  # inches
+LONGEST_LABEL = 24
+STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",  # the viewer shapes the text, which matplotlib's font can't do for most scripts
+    "text.parse_math": False,
+    "font.sans-serif": ["Helvetica Neue", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # a fixed place spares a search for one, which is slow
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#888888",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#ececec",
+    "xtick.color": "#888888",
+    "ytick.color": "#888888",
+    "xtick.labelcolor": "#222222",
+    "ytick.labelcolor": "#222222",
+    "legend.frameon": False,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4,
+}
+
+
+def to_svg(draw: Callable[[], Figure | None], name: str) -> str | None:
+    """The drawing as an `<svg>` element whose ids no other figure on a page has."""
+    text = io.StringIO()
+    with matplotlib.style.context(["default", STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        if (figure := draw()) is None:
+            return None
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    svg = text.getvalue()
+    return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+
+
+def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
+    figure = Figure((WIDTH, height), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+
+
+def legend(figure: Figure, *sources: Axes) -> None:
+    entries = {
+        name: handle
+        for axes in sources
+        for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 4))
+
+
+def count_along(axes: Axes, title: str) -> None:
+    axes.set_xlabel(title)
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def metric_title(task: Json) -> str:
+    title = METRIC_TITLES[task["metric"]]
+    return title[0].upper() + title[1:]
+
+
+def percent(fractions: Any) -> Any:
+    return 100 * np.asarray(fractions, dtype=float)
+
+
+def label(text: str, longest: int = LONGEST_LABEL) -> str:
+    """A user's text on one short line, without the characters that XML forbids."""
+    shown = "".join(
+        " " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in text
+    )
+    return shown if len(shown) <= longest else shown[: longest - 1] + "…"

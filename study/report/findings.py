@@ -1,0 +1,146 @@
+"""What the curves, the ablation, the search and the operating point show, in plain words."""
+
+from study.analysis.ablation import SOURCES
+from study.report.cells import Json, Points, estimate
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.1f} {unit}"
+    return counted(max(round(seconds), 1), "second")
+
+
+def enough(family: str, curve: Json) -> str:
+    smallest, gain = (
+        curve["enough"],
+        Points(curve["dev"]["gain"]["value"], curve["dev"]["gain"]["interval"], True),
+    )
+    if not smallest["gain"]:
+        return f"On dev, no bag of {family} (up to {curve['sizes'][-1]}) does better than its mean single member."
+    cost = (
+        ""
+        if smallest["train_seconds"] is None
+        else f", for {duration(smallest['train_seconds'])} of training"
+    )
+    sentence = (
+        f"On dev, the bag of {curve['pool']} {family} members scores {gain.figure} points ({gain.bounds}) against "
+        f"its mean single member. A bag of {smallest['size']} gets {smallest['share']:.0%} of the gain that the "
+        f"size curve reaches{cost}."
+    )
+    if not smallest["still_rising"]:
+        return sentence
+    if curve["sizes"][-1] < curve["pool"] and smallest["size"] <= curve["half"]:
+        return f"{sentence} The curve is still rising, so raise analysis.max_size to see where it levels off."
+    return f"{sentence} The curve still rises at half the pool, so the pool is too small to tell where it levels off."
+
+
+def stability(family: str, curve: Json) -> str:
+    spread, flips = curve["dev"]["sd"], curve["dev"]["flips"]["mean"]
+    sentence = (
+        f"Single {family} members vary by {Points(spread[0])} points on dev (one standard deviation), "
+        f"and two of them give {Points(flips[0])}% of posts different labels."
+    )
+    if (size := len(flips)) > 1:
+        sentence += (
+            f" For bags of {size}, that is {Points(spread[size - 1])} points and {Points(flips[-1])}%."
+        )
+    return sentence
+
+
+def source(ablation: Json) -> str:
+    if not (found := ablation["source"]):
+        return (
+            "Naming the main source of the gain takes at least two of the arms head, order and split-alone."
+        )
+    leader = SOURCES[found["leader"]]
+    gain = estimate(ablation["arms"][found["leader"]]["dev"]["gain"], signed=True)
+    untested = "".join(f" No finished arm isolates {SOURCES[arm]}." for arm in found["untested"])
+    if found["main"]:
+        return f"The gain comes mainly from {leader}: varying only that gains {gain} points on dev.{untested}"
+    if ablation["arms"][found["leader"]]["dev"]["gain"]["value"] <= 0:
+        return f"No source of randomness gives a gain on dev by itself.{untested}"
+    rivals = " or from ".join(SOURCES[arm] for arm in found["tied"])
+    return (
+        f"The sources of the gain can't be told apart. Varying only {leader} gains most on dev, {gain} points, "
+        f"but that is within noise of the gain from {rivals}.{untested}"
+    )
+
+
+def replicates(check: Json) -> str:
+    if check["agree"]:
+        return "The replicates with identical seeds agree, so the seeds account for all the randomness."
+    return (
+        f"The replicates with identical seeds do not agree: probabilities differ by up to "
+        f"{check['largest_difference']:.2g}, and {Points(check['flips'])}% of dev labels differ. Something other "
+        "than the seeds varies, such as the hardware or the threads, and every arm's gain includes it."
+    )
+
+
+def search(family: str, outcome: Json) -> str:
+    sentences = [f"The search for {family} ran {counted(len(outcome['trials']), 'trial')}."]
+    if outcome["noise_sd"] is None:
+        sentences.append("With one seed a trial, the settings' effect can't be told from seed noise.")
+    elif outcome["trial_sd"] is not None:
+        sentences.append(
+            f"Their dev scores vary by {Points(outcome['trial_sd'])} points (one standard deviation), where seed "
+            f"noise alone would give {Points(outcome['noise_sd'])}."
+        )
+    fresh = outcome["confirmation_means"]
+    if None not in (fresh.get("best"), fresh.get("spec")):
+        sentences.append(
+            f"On fresh seeds, trial {outcome['best']} scored {Points(fresh['best'])} and the spec's own "
+            f"settings {Points(fresh['spec'])}."
+        )
+    whose = "the spec's own settings" if outcome["kept_spec"] else f"the settings of trial {outcome['best']}"
+    sentences.append(f"The bag uses {whose}.")
+    if not outcome["importances"]:
+        sentences.append("The trials are too few to tell which settings mattered.")
+    return " ".join(sentences)
+
+
+def operating_point(point: Json) -> str:
+    return " ".join(filter(None, [point["problem"] or _target(point), _review(point)]))
+
+
+def _target(point: Json) -> str:
+    if point["label"] is None:
+        return ""
+    measure = "precision" if point["precision"] else "recall"
+    aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
+    if not point["reached"]:
+        best = (
+            f"the best is {Points(point['best_precision'])}%"
+            if point["best_precision"]
+            else "it has no such post"
+        )
+        return f"Dev could not reach {aim} ({best}), so the system gives the likeliest label."
+    sentence = f"Dev reaches {aim} by giving that label from a probability of {point['threshold']:.3f}."
+    if not point["test"]:
+        return f"{sentence} There are no test labels to check it on."
+    held = point["test"][measure]
+    verdict = (
+        "held"
+        if held["value"] >= point[measure]
+        else "fell short, though within noise"
+        if held["interval"][1] >= point[measure]
+        else "did not hold"
+    )
+    result = Points(held["value"], held["interval"])
+    return f"{sentence} On test it {verdict}: {measure} is {result.figure}% ({result.bounds})."
+
+
+def _review(point: Json) -> str:
+    if point["review"] is None:
+        return ""
+    split = "test" if point["test"] else "dev"
+    caught = point[split]["errors_caught"]
+    return (
+        f"The rule that sends up to {Points(point['review'])}% of dev to review, least certain first, sends "
+        f"{Points(point[split]['reviewed'])}% of {split}"
+        + ("." if caught is None else f" and catches {Points(caught)}% of its errors.")
+    )

@@ -1,0 +1,47 @@
+"""The report's files, from the content of results.json alone."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from study.report import findings
+from study.report.answer import answer, headline
+from study.report.cells import METRIC_TITLES, Json, Points
+from study.report.figures import figures_of
+from study.report.latex import to_latex
+from study.report.spreadsheet import to_csv
+from study.report.tables import marked, summary, tables_of
+
+
+def render(results: Json) -> dict[str, str]:
+    """The page, the figures and the tables, by their paths."""
+    tasks = results["tasks"]
+    figures = {name: figures_of(name, task) for name, task in tasks.items()}
+    tables = {name: tables_of(task) for name, task in tasks.items()}
+    overview = summary(tasks) if len(tasks) > 1 else None
+
+    files = {f"figures/{task}-{name}.svg": svg for task in tasks for name, svg in figures[task].items()}
+    named = {f"{task}-{name}": table for task in tasks for name, table in tables[task].items()}
+    for name, table in (named | ({"summary": overview} if overview else {})).items():
+        files |= {f"tables/{name}.csv": to_csv(table.plain()), f"tables/{name}.tex": to_latex(table)}
+    page = _templates().get_template("page.html")
+    return files | {
+        "report.html": page.render(study=results, summary=overview, figures=figures, tables=tables)
+    }
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("study.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(
+        answer=answer,
+        headline=headline,
+        marked=marked,
+        findings=findings,
+        Points=Points,
+        metrics=METRIC_TITLES,
+    )
+    return templates

@@ -1,0 +1,277 @@
+"""The report's tables, from results.json."""
+
+import json
+from collections.abc import Callable, Iterator
+
+from study.report.cells import METRIC_TITLES, Cell, Json, Points, Table, dig, estimate, points, score
+
+SPLITS = ("dev", "test")
+Rows = list[list[Cell]]
+
+
+def summary(tasks: dict[str, Json]) -> Table:
+    rows: Rows = []
+    for name, task in tasks.items():
+        metric, systems = task["metric"], task["systems"]
+        chosen, on_dev = systems.get(task["chosen"]), systems.get(task["chosen_on_dev"])
+        linear = systems.get(dig(task, "baselines", "linear"))
+        published = [entry["score"] for entry in task["published"] if entry["metric"] == metric]
+        rows.append(
+            [
+                *(name, METRIC_TITLES[metric], task["chosen"], dig(chosen, "members"), marks(on_dev or {})),
+                *(score(dig(on_dev, "dev"), metric), score(dig(chosen, "test"), metric)),
+                *(points(dig(linear, "test", metric)), points(max(published, default=None))),
+            ]
+        )
+    header = ["Task", "Metric", "Chosen", "Members", "Notes", "Dev", "Test", "Linear, test", "Best published"]
+    return Table("The chosen system of each task", header, rows).trimmed()
+
+
+def marks(system: Json) -> str:
+    """What a reader must know before comparing a system's scores."""
+    flags = {
+        "transductive": system.get("transductive"),
+        "dev optimistic": system.get("optimistic"),
+        "dev out of fold": system.get("out_of_fold"),
+        "rows only": system.get("resampled") == "rows",
+    }
+    return ", ".join(mark for mark, applies in flags.items() if applies)
+
+
+def marked(name: str, task: Json) -> str:
+    return f"{name} (transductive)" if dig(task["systems"], name, "transductive") else name
+
+
+def scores(task: Json) -> Table:
+    metric, title = task["metric"], METRIC_TITLES[task["metric"]]
+    others = {key: name for key, name in METRIC_TITLES.items() if key != metric}
+    others["label_f1"] = f"F1 of {task['main_label']}"
+    last = task["scored"][-1]
+    rows: Rows = [
+        [
+            *(name, system["members"]),
+            *(score(system[split], metric) for split in SPLITS),
+            *(score(system[last], measure) for measure in others),
+            marks(system),
+        ]
+        for name, system in task["systems"].items()
+    ]
+    measures = [f"Dev {title}", f"Test {title}", *(f"{last.title()} {name}" for name in others.values())]
+    return Table("Scores of every system", ["System", "Members", *measures, "Notes"], rows, task["chosen"])
+
+
+def differences(task: Json) -> Table:
+    baselines = {name: role for role, name in (task["baselines"] or {}).items() if name}
+    pairs = [(split, name, role) for name, role in baselines.items() for split in SPLITS]
+    rows: Rows = [
+        [
+            marked(name, task),
+            *(estimate(dig(system, split, "versus", role), True) for split, _, role in pairs),
+        ]
+        for name, system in task["systems"].items()
+    ]
+    header = ["System", *(f"Over {name}, {split}" for split, name, _ in pairs)]
+    caption = f"Paired differences in {METRIC_TITLES[task['metric']]}"
+    return Table(caption, header, [row for row in rows if any(row[1:])], task["chosen"])
+
+
+def groups(task: Json) -> Table:
+    def grouped(entry: Json | None) -> Cell:
+        return (
+            Points(entry[task["metric"]], entry["group_interval"])
+            if entry and entry["group_interval"]
+            else None
+        )
+
+    rows: Rows = [
+        [marked(name, task), *(grouped(system[split]) for split in SPLITS)]
+        for name, system in task["systems"].items()
+    ]
+    caption = "Intervals that resample whole groups of posts"
+    return Table(caption, ["System", "Dev", "Test"], [row for row in rows if any(row[1:])], task["chosen"])
+
+
+def published(task: Json) -> Table:
+    def ours(name: str | None, metric: str) -> list[Cell]:
+        result = score(dig(task["systems"].get(name), "test"), metric)
+        return [marked(name, task) if name and result else None, result]
+
+    entries = [
+        (entry["system"], entry["source"], entry["metric"], entry["score"], task["chosen"])
+        for entry in task["published"]
+    ]
+    entries += [
+        (name, "The spec", task["metric"], f1, name) for name, f1 in task["published_systems"].items()
+    ]
+    rows: Rows = [
+        [system, source, METRIC_TITLES[metric], Points(f1), *ours(name, metric)]
+        for system, source, metric, f1, name in entries
+    ]
+    header = ["Published system", "Source", "Metric", "Published", "Our system", "Ours"]
+    return Table("Published test scores beside ours", header, rows)
+
+
+def sizes(task: Json) -> Table:
+    def at(line: Json | None, place: int) -> Cell:
+        drawn = line and place < len(line["mean"])
+        return (
+            Points(line["mean"][place], (line["low"][place], line["high"][place])) if line and drawn else None
+        )
+
+    rows: Rows = [
+        [
+            *(family, size, at(curve["dev"], place), at(curve["test"], place)),
+            points(curve["dev"]["sd"][place]),
+            *(at(dig(curve, split, "flips"), place) for split in SPLITS),
+            "past half the pool" * (size > curve["half"]),
+        ]
+        for family, curve in task["curves"].items()
+        for place, size in enumerate(curve["sizes"])
+    ]
+    header = ["Family", "Members", "Dev", "Test", "SD, dev", "Flips, dev (%)", "Flips, test (%)", "Notes"]
+    return Table("Random bags of each size: the mean, and the range of 95% of them", header, rows)
+
+
+def ablation(task: Json) -> Table:
+    rows: Rows = [
+        [
+            *(name, arm["title"], arm["pool"], points(arm["dev"]["mean"][0])),
+            *(estimate(dig(arm, split, "gain"), True) for split in SPLITS),
+            points(arm["dev"]["flips"]["mean"][0]),
+        ]
+        for name, arm in (dig(task, "ablation", "arms") or {}).items()
+    ]
+    header = ["Arm", "What varies", "Members", "Single, dev", "Gain, dev", "Gain, test", "Flips, dev (%)"]
+    caption = "Each arm's gain over its own mean single member"
+    return Table(caption, header, rows, dig(task, "ablation", "source", "main"))
+
+
+def classes(task: Json) -> Table:
+    rows: Rows = [
+        [label, split, entry["rows"], *(estimate(entry[name]) for name in ("precision", "recall", "f1"))]
+        for split, diagnosis in task["diagnosis"].items()
+        for label, entry in zip(task["labels"], diagnosis["classes"], strict=True)
+    ]
+    return Table("The chosen system by class", ["Class", "Split", "Posts", "Precision", "Recall", "F1"], rows)
+
+
+def confusion(task: Json) -> Table:
+    rows: Rows = [
+        [label, split, *counts]
+        for split, diagnosis in task["diagnosis"].items()
+        for label, counts in zip(task["labels"], diagnosis["confusion"], strict=True)
+    ]
+    return Table("Posts by true class and predicted class", ["True class", "Split", *task["labels"]], rows)
+
+
+def slices(task: Json) -> Table:
+    def named(part: Json) -> str:
+        return f"({part['values']:,} rarer values)" if part["value"] is None else part["value"] or "(empty)"
+
+    rows: Rows = [
+        [column, named(part), split, part["rows"], estimate(part["score"])]
+        for split, diagnosis in task["diagnosis"].items()
+        for column, parts in diagnosis["slices"].items()
+        for part in parts
+    ]
+    return Table("The chosen system by slice", ["Column", "Value", "Split", "Posts", "Score"], rows)
+
+
+def operating_point(task: Json) -> Table:
+    point = task["operating_point"]
+    rows: Rows = [
+        [
+            split,
+            *(estimate(outcome.get(name)) for name in ("precision", "recall", "score")),
+            *(points(outcome.get(name)) for name in ("reviewed", "errors_caught", "score_of_rest")),
+        ]
+        for split in SPLITS
+        if (outcome := dig(point, split))
+    ]
+    header = [
+        "Split",
+        "Precision",
+        "Recall",
+        "Score",
+        "Reviewed (%)",
+        "Errors caught (%)",
+        "Score of the rest",
+    ]
+    return Table("The chosen system at the operating point", header, rows)
+
+
+def trials(task: Json) -> Table:
+    rows: Rows = [
+        [
+            *(
+                family,
+                trial["number"],
+                _listing(trial["settings"]),
+                len(trial["scores"]),
+                points(trial["mean"]),
+            ),
+            "pruned" if trial["pruned"] else "best" * (trial["number"] == search["best"]),
+        ]
+        for family, search in task["searches"].items()
+        for trial in search["trials"]
+    ]
+    return Table("The search's trials", ["Family", "Trial", "Settings", "Seeds", "Dev", "Notes"], rows)
+
+
+def families(task: Json) -> Table:
+    rows: Rows = [
+        [
+            name,
+            family.get("title", "feature aggregation"),
+            len(family["members"]),
+            points(family.get("truncated")),
+        ]
+        for name, family in (task["families"] | task["aggregations"]).items()
+    ]
+    return Table("Families", ["Family", "Member", "Finished", "Training posts truncated (%)"], rows)
+
+
+def settings(task: Json) -> Table:
+    blocks = {name: family["settings"] for name, family in (task["families"] | task["aggregations"]).items()}
+    rows: Rows = [[name, _listing(block)] for name, block in blocks.items()]
+    return Table("Settings, after any search", ["Family", "Settings"], rows)
+
+
+def members(task: Json) -> Table:
+    rows: Rows = [
+        [
+            *(name, member["index"], *(points(member[split]) for split in SPLITS)),
+            None if member["train_seconds"] is None else round(member["train_seconds"]),
+            *(member["run_id"], "collapsed" * member["collapsed"]),
+        ]
+        for name, member in every_member(task)
+    ]
+    return Table("Members", ["Bag", "Member", "Dev", "Test", "Seconds to train", "Run", "Notes"], rows)
+
+
+def every_member(task: Json) -> Iterator[tuple[str, Json]]:
+    arms = {f"arm {name}": arm for name, arm in (dig(task, "ablation", "arms") or {}).items()}
+    for name, bag in (task["families"] | task["aggregations"] | arms).items():
+        yield from ((name, member) for member in bag["members"])
+
+
+def _listing(block: Json) -> str:
+    def shown(value: object) -> str:
+        return (
+            f"{value:.4g}"
+            if isinstance(value, float)
+            else json.dumps(value, ensure_ascii=False).replace('"', "")
+        )
+
+    return ", ".join(f"{key}: {shown(value)}" for key, value in block.items())
+
+
+BUILDERS: tuple[Callable[[Json], Table], ...] = (
+    *(scores, differences, groups, published, sizes, ablation, operating_point),
+    *(classes, confusion, slices, trials, families, settings, members),
+)
+
+
+def tables_of(task: Json) -> dict[str, Table]:
+    """Those that the task has rows for."""
+    return {build.__name__: table.trimmed() for build in BUILDERS if (table := build(task)).rows}
