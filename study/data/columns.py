@@ -32,7 +32,9 @@ def infer_text(table: pd.DataFrame, file: str = "The table", taken: Collection[s
         return name
     prose = [name for name in rows if rows[name].str.contains(PROSE).mean() >= 0.4]
     familiar = [name for name in rows if fold(name) in TEXT_NAMES]
-    candidates = _mentioning(prose, TEXT_NAMES) or prose or familiar or list(rows)
+    candidates = _mentioning(prose, TEXT_NAMES) or prose or familiar
+    if len(rows.columns) == 1:
+        candidates = list(rows)
     lengths = {name: rows[name].str.len().sum() for name in candidates}
     if prose:
         candidates = [name for name in candidates if lengths[name] * CLEAR_LEAD > max(lengths.values())]

@@ -11,7 +11,7 @@ from study.data.limits import MEGABYTE
 from study.errors import UserError
 
 SAMPLE = 16 * MEGABYTE
-LEAST_CONFIDENCE = 0.1  # below it, asking is better than garbling every letter
+LEAST_CONFIDENCE = 0.02  # UTF-8 with one damaged byte scores below it: ask, rather than garble every letter
 SAVED_BY_SPREADSHEETS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp874", "cp932", "cp949", "gb18030", "big5hkscs", *(f"cp{page}" for page in range(1250, 1258))),

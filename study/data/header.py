@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from study.data.cells import Row, is_empty
-from study.data.names import FAMILIAR_NAMES, counted, fold, listed
+from study.data.names import FAMILIAR_NAMES, LABEL_NAMES, TEXT_NAMES, counted, fold, listed
 from study.errors import UserError
 
 HEAD = 200  # rows that show the table's shape
@@ -52,9 +52,9 @@ def table_rows(
 
 
 def _header_position(head: list[list[str]]) -> int:
-    """The first row with familiar names, else the first that names every column in regular use."""
+    """The first row with two kinds of familiar name, else the first that names every column in use."""
     for position, cells in enumerate(head[:DEEPEST_HEADER]):
-        if len(FAMILIAR_NAMES.intersection(map(fold, cells))) > 1:
+        if sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) > 1:
             return position
     uses = Counter(place for cells in head for place in _filled(cells))
     regular = sorted(place for place, count in uses.items() if count > len(head) / 2)

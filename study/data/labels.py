@@ -44,4 +44,6 @@ def near_identical(counts: Mapping[str, int]) -> list[tuple[str, str]]:
 
 def _key(spelling: str) -> str:
     key = fold(spelling)
-    return number[1] if (number := WHOLE_NUMBER.fullmatch(key)) else key
+    if number := WHOLE_NUMBER.fullmatch(key):
+        return number[1]
+    return key.removesuffix(".") or key

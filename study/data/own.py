@@ -50,7 +50,7 @@ class OwnTables:
                 continue
             dispensable = split == "test" if key == "label" else key != "text" and bool(self._first)
             if dispensable and not getattr(part, key) and not find_column(table, place):
-                self._notes.append(f'{file} has no column "{place}", so it was read without `{key}`.')
+                self._notes.append(f'{file} has no column "{place}", which `{key}` names.')
                 continue
             name = require_column(table, place, key, file)
             role = key if key != "slices" else f"{SLICE}{place if isinstance(place, str) else name}"
@@ -62,7 +62,7 @@ class OwnTables:
         for role, infer in (("text", infer_text), ("label", infer_label)):
             if role in named:
                 continue
-            taken = {name for key, name in (named | columns).items() if not key.startswith(SLICE)}
+            taken = {name for name in (named | columns).values() if fold(name) != role}
             free = table.drop(columns=list(taken))
             if role in self._first and (name := find_column(free, self._first[role])):
                 columns[role] = name

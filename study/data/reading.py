@@ -57,7 +57,7 @@ def _respelt(rows: pd.DataFrame, split: str, reading: Reading) -> pd.DataFrame:
     reading.spellings |= spellings
     if changed := [f'"{old}" as "{new}"' for old, new in sorted(spellings.items()) if old != new]:
         reading.notes.append(
-            f"Labels in {split} that differ only in case or spacing are one: {listed(changed)}."
+            f"Labels in {split} that are only typed differently were read as one: {listed(changed)}."
         )
     rows = rows.assign(label=rows["label"].map(spellings))
     return rows.drop(columns="label") if split == "test" and rows["label"].eq("").all() else rows
