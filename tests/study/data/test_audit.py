@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from study.data.audit import audit
+from study.data.labels import near_identical
+from study.data.settings import Source
+
+
+def test_a_clean_table_has_no_warnings(write, posts):
+    report = audit(Source(train=write(posts), dev=write("text,label\nnew,rude\n", "dev.csv")))
+    assert report["warnings"] == []
+    assert report["splits"] == report["used"]
+
+
+def test_everything_that_is_found(write, posts):
+    extra = [
+        ["a", "POST  number 0", "civil", "t0"],
+        ["b", "post number 1", "Civil", "t0"],
+        ["c", "a slip", "civli", "t0"],
+        ["d", "no verdict", "", "t0"],
+    ]
+    dev = write("text,label,thread\nPost number 7,civil,t99\nnew,rude,t1\nnewer,rude,t1\n", "dev.csv")
+    test = write("text,thread\nnew,t50\n", "test.csv")
+    report = audit(Source(train=write(posts + extra), dev=dev, test=test, group="thread"))
+    assert json.loads(json.dumps(report)) == report
+    assert report["splits"]["train"] == {"rows": 44, "labels": {"civil": 32, "civli": 1, "rude": 10}}
+    assert report["splits"]["test"] == {"rows": 1, "labels": {}}
+    assert report["used"]["train"]["rows"] == 43
+    assert report["merged_labels"] == {"Civil": "civil"}
+    assert report["similar_labels"] == [["civil", "civli"]]
+    assert report["small_classes"] == {"civli": 1}
+    assert report["duplicates"]["train"] == {"rows": 2, "conflicts": 1, "conflicting_ids": [["p0", "a"]]}
+    assert [tuple(found.values()) for found in report["overlap"]] == [
+        ("dev", "train", 1, 2),
+        ("test", "train", 0, 0),
+        ("test", "dev", 1, 0),
+    ]
+    assert len(report["warnings"]) == 7
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "alike"),
+    [
+        ("not toxic", "not_toxic", True),
+        ("hostile", "hostle", True),
+        ("NAG", "CAG", False),
+        ("GEN", "NGEN", False),
+        ("class 1", "class 2", False),
+        ("1", "-1", False),
+        ("offensive", "inoffensive", False),
+    ],
+)
+def test_near_identical_labels(one, other, alike):
+    assert bool(near_identical({one: 100, other: 2})) == alike
