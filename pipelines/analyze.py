@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.command import Command
+from pipelines.scoreboard import print_scores
 from study.analysis.curves import stepped
 from study.analysis.task import TaskAnalysis, analyze_task
 from study.metrics import METRICS
 from study.plan import Plan
-from study.report.scores import print_scores
 from study.report.write import write_report
 from study.terminal import out
 from study.tracking.evidence import gather

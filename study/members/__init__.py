@@ -5,12 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from study.members.base import Family, Member
+from study.members.fast_text import FastText
 from study.members.linear import Linear
+from study.members.lstm import Lstm
+from study.members.naive_bayes import NaiveBayes
+from study.members.svc import Svc
 from study.members.transformer import Transformer
 
 KINDS: dict[str, type[Member[Any]]] = {
     "transformer": Transformer,
     "linear": Linear,
+    "naive_bayes": NaiveBayes,
+    "svc": Svc,
+    "fasttext": FastText,
+    "lstm": Lstm,
 }
 
 

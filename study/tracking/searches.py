@@ -11,7 +11,7 @@ from study.search.trials import PRUNER, Request, Scored, run_search
 from study.terminal import Bar
 from study.tracking.crew import Crew
 from study.tracking.plans import outcome_path
-from study.tracking.store import OPTUNA_PORT, Store
+from study.tracking.store import HOST, Store, port
 
 NOTE = "mlflow.note.content"
 
@@ -35,7 +35,7 @@ class LoggedSearch:
             storage=self.storage, study_name=name, direction="maximize", pruner=PRUNER, load_if_exists=True
         )
         study_id = self.storage.get_study_id_from_name(name)
-        self.page = f"http://127.0.0.1:{OPTUNA_PORT}/dashboard/studies/{study_id}"
+        self.page = f"http://{HOST}:{port('OPTUNA')}/dashboard/studies/{study_id}"
 
     def run(self) -> None:
         search, family = self.plan.search, self.plan.task.families[self.family]

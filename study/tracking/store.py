@@ -24,8 +24,12 @@ from study.errors import UserError
 from study.hashing import digest
 
 FORMAT = 1  # of the runs' tags and artifacts
-MLFLOW_PORT, OPTUNA_PORT = 5000, 8080
+HOST, PORTS = "127.0.0.1", {"MLFLOW": 5000, "OPTUNA": 8080}
 SQLITE = "sqlite:///"
+
+
+def port(dashboard: str) -> int:
+    return int(os.environ.get(f"STUDY_{dashboard}_PORT", PORTS[dashboard]))
 
 
 class Store:
@@ -47,6 +51,18 @@ class Store:
     @property
     def optuna_url(self) -> str:
         return os.environ.get("STUDY_OPTUNA_STORAGE") or f"{SQLITE}{self.home / 'optuna.db'}"
+
+    @property
+    def is_remote(self) -> bool:
+        return urlsplit(self.uri).scheme in ("http", "https")
+
+    @property
+    def ui_root(self) -> str:
+        """The tracking server's address without credentials, or that of the UI which `study ui` starts."""
+        server = urlsplit(self.uri)
+        if self.is_remote:
+            return f"{server.scheme}://{server.netloc.rpartition('@')[2]}{server.path.rstrip('/')}"
+        return f"http://{HOST}:{port('MLFLOW')}"
 
     @cached_property
     def experiment_id(self) -> str:
@@ -147,13 +163,8 @@ class Store:
         return str(folder / path) if folder else self.link(run)
 
     def link(self, run: Run) -> str:
-        """The run's page on the tracking server, or in the UI that `study ui` starts."""
-        server = urlsplit(self.uri)
-        root = f"http://127.0.0.1:{MLFLOW_PORT}"
-        if server.scheme in ("http", "https"):
-            root = f"{server.scheme}://{server.netloc.rpartition('@')[2]}{server.path.rstrip('/')}"
         page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
-        return f"{root}/#/{page}?workflowType=machine_learning"
+        return f"{self.ui_root}/#/{page}?workflowType=machine_learning"
 
 
 def _local(run: Run) -> Path | None:

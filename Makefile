@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint install constraints
+
+demo: install
+	$(BIN)/study run demo --out out/demo
+
+test: install
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# Record what .venv holds as the tested versions. A build's suffix, such as +cpu, is no part of a version.
+constraints:
+	$(BIN)/pip list --format freeze --exclude ensemble-study --exclude pip --exclude setuptools | sed 's/+.*//' > constraints.txt

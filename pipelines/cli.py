@@ -1,0 +1,92 @@
+"""The `study` command. It imports a stage only to run it, so that `--help` is instant."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from study.errors import StudyError, UserError
+
+STAGES = {
+    "run": "do all that the spec asks for, skipping what is already done",
+    "search": "tune each searched family, with one Optuna study for each task",
+    "member": "train one member",
+    "bag": "train the members that each family lacks",
+    "ablate": "train the arms of the seed ablation",
+    "combine": "fit feature aggregators from stored features",
+    "analyze": "build ensembles from the store and write the report",
+}
+FROM_STORE_ALONE = {"combine", "analyze"}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = vars(_parser().parse_args(arguments))
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _dispatch(options.pop("command"), options)
+    except (UserError, StudyError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, UserError) else 1)
+    except KeyboardInterrupt:
+        print("Stopped. What had finished is kept, and the same command goes on from there.", file=sys.stderr)
+        sys.exit(130)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _dispatch(name: str, options: dict[str, Any]) -> None:
+    if "spec" in options:
+        from pipelines.shipped import resolve_spec
+
+        options["spec"] = resolve_spec(options["spec"], options.pop("set"), options.pop("task"))
+    if name not in STAGES:
+        _function(name)(**options)
+        return
+    from pipelines.command import open_command
+
+    with open_command(options.pop("spec"), name, reads_inputs=name not in FROM_STORE_ALONE) as command:
+        _function(name)(command, **options)
+
+
+def _function(name: str) -> Callable[..., None]:
+    function: Callable[..., None] = getattr(import_module(f"pipelines.{name}"), name)
+    return function
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="study", description="Train, analyse and serve ensembles of classifiers.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, takes_spec: bool = False) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        if takes_spec:
+            command.add_argument("spec", metavar="SPEC", help="a YAML file or a shipped study's name")
+            command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="override the spec")
+            command.add_argument("--task", action="append", default=[], metavar="NAME", help="only this task")
+        return command
+
+    stages = {name: add(name, summary, takes_spec=True) for name, summary in STAGES.items()}
+    for name in ("run", "analyze"):
+        stages[name].add_argument("--out", dest="folder", type=_folder, help="also write the report here")
+    stages["member"].add_argument("--family", help="default: the spec's first")
+    stages["member"].add_argument("--index", type=int, default=0, help="its place in the bag (default: 0)")
+
+    add("normalize", "normalise the lines of standard input").add_argument(
+        "recipe", metavar="PRESET", nargs="+", help="a preset, or steps in order"
+    )
+    add("ui", "serve the MLflow UI and the Optuna dashboard on loopback").add_argument(
+        "--no-browser", dest="browser", action="store_false", help="only print their addresses"
+    )
+    return parser
+
+
+def _folder(text: str) -> Path:
+    """Checked now, not after hours of training."""
+    path = Path(text).expanduser()
+    existing = next(folder for folder in (path, *path.resolve().parents) if folder.exists())
+    if not existing.is_dir():
+        raise argparse.ArgumentTypeError(f"{existing} is a file. Name a folder.")
+    return path

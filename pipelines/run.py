@@ -1,0 +1,36 @@
+"""The `main` stage: all that the spec asks for, in order."""
+
+from pathlib import Path
+
+from pipelines.ablate import ablate
+from pipelines.analyze import analysis_of, analyze
+from pipelines.bag import bag
+from pipelines.command import Command
+from pipelines.search import search
+
+
+def run(command: Command, folder: Path | None = None) -> None:
+    spec = command.spec
+    if spec.search:
+        search(command)
+    bag(command)
+    if spec.ablation:
+        ablate(command)
+    if spec.aggregations:
+        from pipelines.combine import combine  # it imports torch
+
+        combine(command)
+    if spec.refit:
+        _refit(command)
+    analyze(command, folder)
+
+
+def _refit(command: Command) -> None:
+    """Train the members of each task's chosen system again, on train and dev together."""
+    jobs = []
+    for plan in command.plans():
+        chosen = analysis_of(command, plan).chosen
+        for family, indexes in chosen.members.items() if chosen else ():
+            if family in plan.families:  # an aggregator can't be kept: new members have other features
+                jobs += [job for job in plan.refit(family) if job.index in indexes]
+    command.crew.complete("refit", jobs)

@@ -1,0 +1,32 @@
+# The `trac2` study, with length, hold-out and patience searched for each language and task.
+name: trac2-search
+metric: weighted_f1
+
+families:
+  bert:
+    kind: transformer
+    preset: bagged-bert
+    encoder: google-bert/bert-base-multilingual-uncased
+    members: 15
+  linear: {kind: linear}
+
+tasks:
+  eng-a:
+    dataset: trac2/eng/a
+    families: {bert: {encoder: google-bert/bert-base-uncased, members: 20, max_length: 220}}
+  eng-b:
+    dataset: trac2/eng/b
+    families: {bert: {encoder: google-bert/bert-base-cased, normalize: trac-cased, members: 25, max_length: 220}}
+  hin-a:
+    dataset: trac2/hin/a
+    families: {bert: {class_weights: false, holdout: 0.2, patience: 1}}
+  hin-b:
+    dataset: trac2/hin/b
+  iben-a:
+    dataset: trac2/iben/a
+    families: {bert: {holdout: 0.2, patience: 1}}
+  iben-b:
+    dataset: trac2/iben/b
+    families: {bert: {members: 25, max_length: 230}}
+
+search: {family: bert, trials: 12, seeds: 2}

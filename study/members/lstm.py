@@ -1,0 +1,70 @@
+"""An LSTM over word vectors, which are pretrained if the spec names a file and learnt if not."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from study.hashing import file_digest
+from study.members.base import Member
+from study.members.iterative import IterativeFamily
+from study.members.rows import Log, Outputs, Rows, Seeds, Survey
+from study.members.words import read_vectors, words
+from study.settings import SpecPath
+from study.text import normalize
+
+
+class LstmFamily(IterativeFamily):
+    pretrained = ("vectors",)
+
+    vectors: SpecPath | None = None
+    vocabulary: int = Field(100_000, ge=1)
+    dimensions: int = Field(100, ge=1)  # of vectors that it learns
+    hidden: int = Field(128, ge=1)
+    dropout: float = Field(0.3, ge=0, lt=1)
+    max_length: int = Field(128, ge=4)
+    batch_size: int = Field(32, ge=1)
+    learning_rate: float = Field(2e-3, gt=0)
+    warmup: float = Field(0.0, ge=0, le=1)
+    decay: Literal["linear", "none"] = "none"
+    patience: int | None = Field(3, ge=1)
+
+    def describe(self) -> str:
+        return f"LSTM on {self.vectors.name}" if self.vectors else "LSTM with its own word vectors"
+
+
+class Lstm(Member[LstmFamily]):
+    family_type = LstmFamily
+    has_features = takes_soft_labels = True
+
+    @classmethod
+    def survey(cls, family: LstmFamily, texts: Sequence[str]) -> Survey:
+        posts = [words(text) for text in normalize(texts, family.normalize)]
+        lengths, seen = np.array([len(post) for post in posts]), {word for post in posts for word in post}
+        if not family.vectors:
+            return Survey(lengths=lengths, weight_bytes=4 * len(seen) * family.dimensions)
+        vectors = read_vectors(family.vectors, family.vocabulary, seen)
+        unknown = sum(word not in vectors for post in posts for word in post) / max(int(lengths.sum()), 1)
+        return Survey(file_digest(family.vectors), lengths, unknown, sum(v.nbytes for v in vectors.values()))
+
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        from study.members import hardware, training
+        from study.members.recurrent import Recurrent
+
+        network = Recurrent.for_texts(train.texts, self.family, self.classes, seeds.head)
+        self.network = hardware.place(network, self.device, self.threads)
+        training.fit(self.network, self.family, train, holdout, seeds, log)
+
+    def _predict(self, texts: list[str]) -> Outputs:
+        return self.network.predict(self.network.encode(texts))
+
+    def _save(self, folder: Path) -> None:
+        self.network.save(folder)
+
+    def _load(self, folder: Path) -> None:
+        from study.members import hardware
+        from study.members.recurrent import Recurrent
+
+        self.network = hardware.place(Recurrent.load(folder, self.family, self.classes), self.device, None)

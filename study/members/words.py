@@ -1,0 +1,55 @@
+"""Words, and pretrained vectors for them, for the members that have no tokenizer of their own."""
+
+from collections.abc import Container, Iterator
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from study.errors import UserError
+from study.metrics import Floats
+
+WORD = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+|[^\s\p{Cc}\p{Cs}]")
+
+
+def words(text: str) -> list[str]:
+    """Lower-cased runs of letters and digits in any script, and every other visible character alone."""
+    return list(WORD.findall(text.lower()))
+
+
+def read_vectors(path: Path, first: int, also: Container[str]) -> dict[str, Floats]:
+    """From a GloVe-format file, the first words, which are the commonest, and any others in `also`."""
+    vectors: dict[str, Floats] = {}
+    width = 0
+    for number, fields in _lines(path):
+        width = width or len(fields) - 1
+        word = " ".join(fields[:-width])  # some of GloVe's own words hold spaces
+        if len(vectors) < first or word in also:
+            try:
+                vector = np.array(fields[-width:], np.float32)
+                if not (width and word and np.isfinite(vector).all()) or _ends_in_number(word):
+                    raise ValueError
+            except ValueError:
+                raise UserError(
+                    f"{path}, line {number}, is not in GloVe's format: every line is a word and then as many "
+                    f"numbers as the first line has ({width}), with spaces between them."
+                ) from None
+            vectors.setdefault(word, vector)
+    if not vectors:
+        raise UserError(f"{path} holds no word vectors. Name a GloVe-format file in `vectors`.")
+    return vectors
+
+
+def _ends_in_number(word: str) -> bool:
+    return bool(regex.search(r" -?\d+\.\d+(e-?\d+)?$", word))
+
+
+def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, 1):
+                is_size_header = number == 1 and regex.fullmatch(r"\d+ \d+\s*", line)  # as word2vec writes
+                if line.strip() and not is_size_header:
+                    yield number, line.rstrip().split(" ")
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"The word vectors in {path} can't be read as UTF-8 text: {error}") from None
