@@ -1,14 +1,18 @@
 """The choice of the final system. It sees dev and nothing else."""
 
-from study.analysis.bootstrap import Estimate
 from study.analysis.candidates import Candidate
-from study.analysis.splits import Json
+from study.analysis.splits import Json, Split
+from study.metrics import Metric
 
 
-def choose(candidates: dict[str, Candidate], dev: dict[str, Estimate]) -> tuple[str, Json]:
+def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric) -> tuple[str, Json]:
     """The simplest system within one paired standard error of the best, and the grounds for it."""
-    best = max(candidates, key=lambda name: float(dev[name].value))
-    gaps = {name: dev[best] - dev[name] for name in candidates}
+    # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
+    # would let it pass for the best's equal.
+    labels = {name: candidate.probabilities["dev"].argmax(-1) for name, candidate in candidates.items()}
+    scores = {name: dev.by_row.fixed(predicted)[metric] for name, predicted in labels.items()}
+    best = max(scores, key=lambda name: float(scores[name].value))
+    gaps = {name: scores[best] - scores[name] for name in scores}
     close = [name for name, gap in gaps.items() if gap.value <= gap.standard_error]
 
     def complexity(name: str) -> tuple[int, int, bool, float]:

@@ -30,12 +30,15 @@ def size_curve(
     for side, split in splits.items():
         votes = stack(bag, side)
         subsets = score_subsets(votes, split.truth, metric, orders, largest)
+        # Overlapping bags understate the spread, so it is taken from pairs with no member in common.
+        gaps = (subsets.scores[:, ::2] - subsets.scores[:, 1::2])[: curve["half"]]
         curve[side] = _band(subsets.scores) | {
+            "sd": np.sqrt((gaps**2).mean(1) / 2).tolist(),
             "flips": _band(subsets.flips),
             "gain": split.by_row.gain(name, votes)[metric].as_difference(),
         }
-        # Every gain is measured from here, and it can be had exactly.
-        curve[side]["mean"][0] = float(member_scores(votes, split, metric).mean())
+        singles = member_scores(votes, split, metric)  # every gain starts here, so it is worth having exactly
+        curve[side]["mean"][0], curve[side]["sd"][0] = float(singles.mean()), float(singles.std(ddof=1))
     return curve | {"enough": _enough(np.array(curve["dev"]["mean"]), bag)}
 
 
@@ -54,7 +57,7 @@ def stepped(task_results: Json) -> dict[str, dict[int, float]]:
 
 def _band(values: Floats) -> Json:
     low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1).tolist()
-    return {"mean": values.mean(1).tolist(), "sd": values.std(1).tolist(), "low": low, "high": high}
+    return {"mean": values.mean(1).tolist(), "low": low, "high": high}
 
 
 def _enough(means: Floats, bag: list[Finished]) -> Json:

@@ -41,7 +41,7 @@ def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
         return TaskAnalysis(results, {}, None, {})
 
     scored = _scores(candidates, evidence, splits, task.metric)
-    picked, grounds = choose(candidates, {key: scored[key].by_row["dev"][task.metric] for key in candidates})
+    picked, grounds = choose(candidates, splits["dev"], task.metric)
     final = on_dev = candidates[picked]
     if spec.refit and (refit := _refit(on_dev, evidence, results)):
         final = candidates[refit.plan.name] = refit
@@ -103,13 +103,13 @@ def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Can
     truth = data.targets("dev")
     numbers = folds(truth, group_numbers(data, "dev"), spec.analysis.folds)
     candidates = {}
-    for candidate in filter(
-        None, (fit(plan, pool, data, metric, numbers) for plan in plans(spec, evidence, pool))
-    ):
+    for plan in plans(spec, evidence, pool):
+        if (candidate := fit(plan, pool, data, metric, numbers)) is None:
+            continue
         if spec.operating_point:
             decision = fit_decision(spec.operating_point, data.labels, candidate.probabilities["dev"], truth)
             candidate = replace(candidate, system=replace(candidate.system, decision=decision))
-        candidates[candidate.plan.name] = candidate
+        candidates[plan.name] = candidate
     return candidates
 
 

@@ -1,11 +1,14 @@
 """Logistic regression on each family's mean probabilities."""
 
+import warnings
 from typing import Self
 
 import numpy as np
 
 from study.ensembles.combiner import Combiner, Votes, softmax
 from study.metrics import Floats, Ints, Metric
+
+C = 10  # probabilities span so little that the default of 1 all but ignores rare classes
 
 
 class Stacking(Combiner):
@@ -24,7 +27,10 @@ class Stacking(Combiner):
         weights, offsets = np.zeros((len(seen), features.shape[1])), np.zeros(len(seen))
         if len(seen) > 1:
             balance = "balanced" if metric == "macro_f1" else None
-            model = LogisticRegression(class_weight=balance, max_iter=1000).fit(features, targets)
+            with warnings.catch_warnings():
+                # A small dev set with many classes looks like a regression problem to scikit-learn.
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                model = LogisticRegression(C=C, class_weight=balance, max_iter=1000).fit(features, targets)
             solved = len(model.coef_)  # of two classes, scikit-learn leaves the first at zero
             weights[-solved:], offsets[-solved:] = model.coef_, model.intercept_
         return cls(seen=seen.tolist(), weights=weights.tolist(), offsets=offsets.tolist())

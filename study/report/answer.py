@@ -1,7 +1,7 @@
 """The answer in plain words: which system, how good, how sure, how many members."""
 
 from study.report.cells import METRIC_TITLES, Json, Points, dig
-from study.report.findings import counted, enough
+from study.report.findings import counted, enough, in_points
 from study.report.tables import every_member
 
 
@@ -37,13 +37,11 @@ def _how_good(task: Json) -> str:
     result = Points(scores[task["metric"]], scores["interval"])
     subject = "Before the refit it" if split == "dev" and task["chosen"] != task["chosen_on_dev"] else "It"
     sentence = (
-        f"{subject} scores {result.figure} {METRIC_TITLES[task['metric']]} on {task['rows'][split]:,} {split} "
-        f"posts, with a {task['level']:.0%} interval of {result.bounds}."
+        f"{subject} scores {result.figure} {METRIC_TITLES[task['metric']]} on {task['rows'][split]:,} "
+        f"{split} posts, with a {task['level']:.0%} interval of {result.bounds}."
     )
     if split == "dev":
-        sentence += (
-            " There are no test labels, and dev also guided the choice, so expect a little less on new posts."
-        )
+        sentence += " There are no test labels, and dev guided the choice, so expect less on new posts."
     return sentence
 
 
@@ -55,8 +53,8 @@ def _why(task: Json) -> str:
         return "No system scored higher on dev."
     transductive = " (transductive)" * task["systems"][choice["best"]]["transductive"]
     return (
-        f"On dev, {choice['best']}{transductive} scored {Points(choice['gap'])} points more, which is within "
-        f"noise (one standard error is {Points(choice['standard_error'])}), so the simpler system is preferred."
+        f"On dev, {choice['best']}{transductive} scored {Points(choice['gap'])} points more. That is "
+        f"within noise (one standard error is {Points(choice['standard_error'])}), so the simpler one wins."
     )
 
 
@@ -75,12 +73,9 @@ def _against(task: Json, role: str, rival: str) -> str:
     split, scores = headline(task)
     if not (difference := dig(scores, "versus", role)):
         return ""
-    lead, (low, high) = (
-        Points(difference["value"], difference["interval"], signed=True),
-        difference["interval"],
-    )
+    low, high = difference["interval"]
     verdict = "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
-    return f"On {split} the chosen system {verdict} {rival}: {lead.figure} points ({lead.bounds})."
+    return f"On {split} the chosen system {verdict} {rival}: {in_points(difference)}."
 
 
 def _collapsed(task: Json) -> str:

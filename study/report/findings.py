@@ -1,7 +1,7 @@
 """What the curves, the ablation, the search and the operating point show, in plain words."""
 
 from study.analysis.ablation import SOURCES
-from study.report.cells import Json, Points, estimate
+from study.report.cells import Json, Points
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,28 +15,29 @@ def duration(seconds: float) -> str:
     return counted(max(round(seconds), 1), "second")
 
 
+def in_points(difference: Json) -> str:
+    shown = Points(difference["value"], difference["interval"], signed=True)
+    return f"{shown.figure} points ({shown.bounds})"
+
+
 def enough(family: str, curve: Json) -> str:
-    smallest, gain = (
-        curve["enough"],
-        Points(curve["dev"]["gain"]["value"], curve["dev"]["gain"]["interval"], True),
-    )
+    smallest, largest = curve["enough"], curve["sizes"][-1]
     if not smallest["gain"]:
-        return f"On dev, no bag of {family} (up to {curve['sizes'][-1]}) does better than its mean single member."
-    cost = (
-        ""
-        if smallest["train_seconds"] is None
-        else f", for {duration(smallest['train_seconds'])} of training"
-    )
+        return f"On dev, bags of up to {largest} {family} members do no better than the mean single one."
+    seconds = smallest["train_seconds"]
+    cost = "" if seconds is None else f", for {duration(seconds)} of training"
     sentence = (
-        f"On dev, the bag of {curve['pool']} {family} members scores {gain.figure} points ({gain.bounds}) against "
-        f"its mean single member. A bag of {smallest['size']} gets {smallest['share']:.0%} of the gain that the "
-        f"size curve reaches{cost}."
+        f"On dev, the bag of {curve['pool']} {family} members scores {in_points(curve['dev']['gain'])} "
+        f"against its mean single member. A bag of {smallest['size']} gets {smallest['share']:.0%} of the "
+        f"gain that the size curve reaches{cost}."
     )
     if not smallest["still_rising"]:
         return sentence
-    if curve["sizes"][-1] < curve["pool"] and smallest["size"] <= curve["half"]:
-        return f"{sentence} The curve is still rising, so raise analysis.max_size to see where it levels off."
-    return f"{sentence} The curve still rises at half the pool, so the pool is too small to tell where it levels off."
+    if largest < curve["pool"] and smallest["size"] <= curve["half"]:
+        return f"{sentence} The curve still rises: raise analysis.max_size to see where it levels off."
+    return (
+        f"{sentence} It still rises at half the pool, so the pool is too small to tell where it levels off."
+    )
 
 
 def stability(family: str, curve: Json) -> str:
@@ -54,30 +55,28 @@ def stability(family: str, curve: Json) -> str:
 
 def source(ablation: Json) -> str:
     if not (found := ablation["source"]):
-        return (
-            "Naming the main source of the gain takes at least two of the arms head, order and split-alone."
-        )
-    leader = SOURCES[found["leader"]]
-    gain = estimate(ablation["arms"][found["leader"]]["dev"]["gain"], signed=True)
-    untested = "".join(f" No finished arm isolates {SOURCES[arm]}." for arm in found["untested"])
+        return "Naming the main source of the gain takes two of the arms head, order and split-alone."
+    leader, gain = SOURCES[found["leader"]], ablation["arms"][found["leader"]]["dev"]["gain"]
     if found["main"]:
-        return f"The gain comes mainly from {leader}: varying only that gains {gain} points on dev.{untested}"
-    if ablation["arms"][found["leader"]]["dev"]["gain"]["value"] <= 0:
-        return f"No source of randomness gives a gain on dev by itself.{untested}"
-    rivals = " or from ".join(SOURCES[arm] for arm in found["tied"])
-    return (
-        f"The sources of the gain can't be told apart. Varying only {leader} gains most on dev, {gain} points, "
-        f"but that is within noise of the gain from {rivals}.{untested}"
-    )
+        verdict = f"The gain comes mainly from {leader}: varying only that gives {in_points(gain)} on dev."
+    elif gain["value"] <= 0:
+        verdict = "No source of randomness gives a gain on dev by itself."
+    else:
+        rivals = " or from ".join(SOURCES[arm] for arm in found["tied"])
+        verdict = (
+            f"The sources of the gain can't be told apart. Varying only {leader} gives most on dev, "
+            f"{in_points(gain)}, but that is within noise of the gain from {rivals}."
+        )
+    return " ".join([verdict, *(f"No finished arm isolates {SOURCES[arm]}." for arm in found["untested"])])
 
 
 def replicates(check: Json) -> str:
     if check["agree"]:
         return "The replicates with identical seeds agree, so the seeds account for all the randomness."
     return (
-        f"The replicates with identical seeds do not agree: probabilities differ by up to "
-        f"{check['largest_difference']:.2g}, and {Points(check['flips'])}% of dev labels differ. Something other "
-        "than the seeds varies, such as the hardware or the threads, and every arm's gain includes it."
+        "The replicates with identical seeds do not agree: probabilities differ by up to "
+        f"{check['largest_difference']:.2g}, and {Points(check['flips'])}% of dev labels differ. Something "
+        "besides the seeds varies, such as the hardware or the threads, and every arm's gain includes it."
     )
 
 
@@ -87,8 +86,8 @@ def search(family: str, outcome: Json) -> str:
         sentences.append("With one seed a trial, the settings' effect can't be told from seed noise.")
     elif outcome["trial_sd"] is not None:
         sentences.append(
-            f"Their dev scores vary by {Points(outcome['trial_sd'])} points (one standard deviation), where seed "
-            f"noise alone would give {Points(outcome['noise_sd'])}."
+            f"Their dev scores vary by {Points(outcome['trial_sd'])} points (one standard deviation), "
+            f"where seed noise alone would give {Points(outcome['noise_sd'])}."
         )
     fresh = outcome["confirmation_means"]
     if None not in (fresh.get("best"), fresh.get("spec")):

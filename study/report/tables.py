@@ -31,8 +31,8 @@ def marks(system: Json) -> str:
     """What a reader must know before comparing a system's scores."""
     flags = {
         "transductive": system.get("transductive"),
-        "dev optimistic": system.get("optimistic"),
-        "dev out of fold": system.get("out_of_fold"),
+        "optimistic": system.get("optimistic"),
+        "out of fold": system.get("out_of_fold"),
         "rows only": system.get("resampled") == "rows",
     }
     return ", ".join(mark for mark, applies in flags.items() if applies)
@@ -93,6 +93,8 @@ def groups(task: Json) -> Table:
 
 def published(task: Json) -> Table:
     def ours(name: str | None, metric: str) -> list[Cell]:
+        if f"{name}/single" in task["systems"]:  # a family that has grown into a bag
+            name = f"{name}/single"
         result = score(dig(task["systems"].get(name), "test"), metric)
         return [marked(name, task) if name and result else None, result]
 
@@ -121,7 +123,7 @@ def sizes(task: Json) -> Table:
     rows: Rows = [
         [
             *(family, size, at(curve["dev"], place), at(curve["test"], place)),
-            points(curve["dev"]["sd"][place]),
+            points(curve["dev"]["sd"][place]) if size <= curve["half"] else None,
             *(at(dig(curve, split, "flips"), place) for split in SPLITS),
             "past half the pool" * (size > curve["half"]),
         ]
@@ -149,8 +151,9 @@ def ablation(task: Json) -> Table:
 def classes(task: Json) -> Table:
     rows: Rows = [
         [label, split, entry["rows"], *(estimate(entry[name]) for name in ("precision", "recall", "f1"))]
+        for number, label in enumerate(task["labels"])
         for split, diagnosis in task["diagnosis"].items()
-        for label, entry in zip(task["labels"], diagnosis["classes"], strict=True)
+        if (entry := diagnosis["classes"][number])
     ]
     return Table("The chosen system by class", ["Class", "Split", "Posts", "Precision", "Recall", "F1"], rows)
 
@@ -174,6 +177,7 @@ def slices(task: Json) -> Table:
         for column, parts in diagnosis["slices"].items()
         for part in parts
     ]
+    rows.sort(key=lambda row: (str(row[0]), str(row[1])))
     return Table("The chosen system by slice", ["Column", "Value", "Split", "Posts", "Score"], rows)
 
 

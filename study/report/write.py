@@ -8,7 +8,7 @@ from study.data.submission import submission
 from study.data.task import TaskData
 from study.report.cells import Json
 from study.report.page import render
-from study.report.spreadsheet import to_csv
+from study.data.spreadsheet import to_csv
 from study.spec.model import Spec
 
 FORMAT = 1

@@ -70,5 +70,5 @@ def _band(axes: Axes, line: Json, half: int, opacity: float = 0.14, **look: Any)
     )
     axes.plot(sizes[:half], means[:half], **look)
     if len(sizes) > half:
-        beyond = look | {"label": None, "linestyle": "--", "linewidth": 1.1, "markerfacecolor": "white"}
+        beyond: Json = look | {"label": None, "linestyle": "--", "linewidth": 1.1, "markerfacecolor": "white"}
         axes.plot(sizes[half - 1 :], means[half - 1 :], zorder=1.9, **beyond)

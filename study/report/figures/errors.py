@@ -1,11 +1,15 @@
 """The chosen system's confusions and reliability."""
 
+from unicodedata import east_asian_width
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from study.report.cells import Json, Points
-from study.report.figures.style import GREY, SPLITS, label, legend, panels, percent
+from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
 
+GAP = 0.4
 MOST_CLASSES = 20
 MOST_ANNOTATED = 10
 MOST_COUNTED = 5  # beyond this many classes, a cell has room for its share but not its count
@@ -16,37 +20,60 @@ def confusion(task: Json) -> Figure | None:
         return None
     sizes = np.sum([np.sum(diagnosis["confusion"], 1) for diagnosis in diagnoses.values()], 0)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
-    names = [label(task["labels"][at], 18) for at in shown]
-    slanted = sum(map(len, names)) > 30
-    figure, grid = panels(1, len(diagnoses), 2.9 + 0.7 * slanted + 0.9 * (len(shown) > MOST_COUNTED))
+    figure, grid = _squares([label(task["labels"][at], 18) for at in shown], len(diagnoses))
+    places = np.arange(len(shown))
     for (split, diagnosis), axes in zip(diagnoses.items(), grid, strict=True):
-        counts = np.array(diagnosis["confusion"])
-        shares = (counts / np.maximum(counts.sum(1, keepdims=True), 1))[np.ix_(shown, shown)]
-        places = np.arange(len(shown))
-        mesh = axes.pcolormesh(
-            places, places, percent(shares), cmap="Blues", vmin=0, vmax=100, ec="white", lw=0.5
-        )
+        counts = np.array(diagnosis["confusion"])[shown]
+        shares = percent(counts / np.maximum(counts.sum(1, keepdims=True), 1))[:, shown]
+        mesh = axes.pcolormesh(places, places, shares, cmap="Blues", vmin=0, vmax=100, ec="white", lw=0.5)
+        axes.set_title(split.title() + f", the {len(shown)} commonest classes" * (len(shown) < len(sizes)))
         for (row, column), share in np.ndenumerate(shares) if len(shown) <= MOST_ANNOTATED else ():
-            count = f"%\n({counts[shown[row], shown[column]]:,})" * (len(shown) <= MOST_COUNTED)
-            ink = "white" if share > 0.6 else "#222222"
-            axes.text(
-                column, row, f"{100 * share:.0f}{count}", color=ink, ha="center", va="center", in_layout=False
-            )
-        axes.set_xticks(
-            places, names, **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {})
-        )
-        axes.set_yticks(places, names)
-        part = f", the {len(shown)} commonest classes" * (len(shown) < len(sizes))
-        axes.set(title=split.title() + part, xlabel="Predicted class", ylabel="True class", aspect="equal")
-        axes.invert_yaxis()
-        axes.grid(False)
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
+            count = f"%\n({counts[row, shown[column]]:,})" * (len(shown) <= MOST_COUNTED)
+            ink = "white" if share > 60 else "#222222"
+            axes.text(column, row, f"{share:.0f}{count}", color=ink, ha="center", va="center")
     if len(shown) > MOST_ANNOTATED:
-        figure.colorbar(
-            mesh, ax=grid, label="Share of the true class (%)", boundaries=range(0, 101, 5), shrink=0.7
-        )
+        figure.colorbar(mesh, grid[-1].inset_axes((1.04, 0, 0.04, 1)), boundaries=range(0, 101, 5))
     return figure
+
+
+def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
+    """Panels with the classes along both sides. Sizes are in inches.
+
+    The layout is by hand because matplotlib overrates the width of every script that its font lacks.
+    """
+    longest = max(map(_width, names))
+    side = min(1.6 + 0.25 * len(names), (WIDTH - longest - 1.8) / 2)
+    slanted = longest > side / len(names)
+    left, below = longest + 0.25, 0.3 + 0.72 * longest * slanted
+    figure = Figure((WIDTH, height := side + below + 0.55))
+    start = (WIDTH + left - count * side - (count - 1) * GAP) / 2
+    grid = []
+    for place in range(count):
+        corner = ((start + place * (side + GAP)) / WIDTH, (below + 0.25) / height)
+        grid.append(axes := figure.add_axes((*corner, side / WIDTH, side / height), frameon=False))
+        axes.set_xticks(
+            range(len(names)),
+            names,
+            rotation=45 * slanted,
+            rotation_mode="anchor",
+            ha="right" if slanted else "center",
+        )
+        axes.set_yticks(range(len(names)), [] if place else names)
+        axes.set(
+            xlabel="Predicted class", ylabel="" if place else "True class", ylim=(len(names) - 0.5, -0.5)
+        )
+        axes.xaxis.set_label_coords(0.5, -below / side)
+        axes.yaxis.set_label_coords(-left / side, 0.5)
+        axes.tick_params(length=0)
+        axes.grid(False)
+    return figure, grid
+
+
+def _width(name: str) -> float:
+    """Roughly, in inches. Capitals and East Asian letters are the wide ones."""
+    return sum(
+        0.125 if east_asian_width(char) in "WF" else 0.09 if char.isupper() else 0.068 for char in name
+    )
 
 
 def reliability(task: Json) -> Figure | None:
@@ -57,7 +84,7 @@ def reliability(task: Json) -> Figure | None:
     for split, diagnosis in task["diagnosis"].items():
         bins, error = diagnosis["reliability"]["bins"], Points(diagnosis["reliability"]["error"])
         confidence, accuracy = (percent([part[key] for part in bins]) for key in ("confidence", "accuracy"))
-        look = SPLITS[split] | {"label": f"{split.title()}: {error} points off on average"}
+        look: Json = SPLITS[split] | {"label": f"{split.title()}: {error} points off on average"}
         curve.plot(confidence, accuracy, clip_on=False, **look)
         counts.plot(confidence, [part["rows"] for part in bins], clip_on=False, **look)
     limits = {"xlabel": "Confidence (%)", "xlim": (100 // len(task["labels"]) // 10 * 10, 100)}

@@ -49,10 +49,9 @@ def _trials(axes: Axes, outcome: Json) -> None:
             places, means = [trial["number"] for trial in drawn], [trial["mean"] for trial in drawn]
             axes.plot(places, percent(means), marker, color=color, markersize=6, label=name)
     if outcome["noise_sd"] is not None:
-        reach = percent([trials[0]["mean"] + sds * outcome["noise_sd"] for sds in (-2, 2)])
-        axes.axhspan(
-            *reach, color=BLUE, alpha=0.1, linewidth=0, label="The spec's settings ± 2 SD of seed noise"
-        )
+        reach = 2 * 2**0.5 * outcome["noise_sd"]  # two standard deviations of a difference between trials
+        band = percent([trials[0]["mean"] - reach, trials[0]["mean"] + reach])
+        axes.axhspan(*band, color=BLUE, alpha=0.1, linewidth=0, label="Within seed noise of the first trial")
     count_along(axes, "Trial")
 
 

@@ -80,7 +80,9 @@ def legend(figure: Figure, *sources: Axes) -> None:
         for axes in sources
         for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 4))
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=len(entries) if len(entries) < 6 else 3
+    )
 
 
 def count_along(axes: Axes, title: str) -> None:
