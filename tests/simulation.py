@@ -105,7 +105,7 @@ class World:
         return SearchOutcome(
             study_name="posts/bert",
             trials=trials,
-            best=7,
+            best=max(trials, key=lambda trial: np.mean(trial.scores)).number,
             confirmation={"spec": [0.72, 0.71], "best": [0.73, 0.74]},
             settings=trials[7].settings,
             importances={"max_length": 0.7, "holdout": 0.3},

@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from study.analysis.evidence import Finished
+from study.analysis.task import analyze_task
+from study.ensembles import COMBINERS
+from study.ensembles.system import System
+from study.metrics import score
+from tests.simulation import FAMILIES, World, make_spec
+
+EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]
+THREE = FAMILIES | {"roberta": {"kind": "transformer", "encoder": "roberta", "members": 2}}
+
+
+def analysed(spec, world=None, **parts):
+    return analyze_task(spec, "posts", (world or World()).evidence(spec, **parts))
+
+
+def without_test(results):
+    if isinstance(results, dict):
+        return {key: without_test(value) for key, value in results.items() if key != "test"}
+    return list(map(without_test, results)) if isinstance(results, list) else results
+
+
+@pytest.mark.parametrize(
+    ("blocks", "names"),
+    [
+        (
+            {},
+            "bert/single bert/soft bert/hard ngrams "
+            "all/family all/stacking all/greedy all/family+calibration",
+        ),
+        ({"families": {"ngrams": {"kind": "linear"}}}, "ngrams all/family+calibration"),
+        (
+            {"families": THREE, "combiners": [{"kind": "soft", "families": ["bert", "roberta"]}]},
+            "bert/single bert/soft ngrams roberta/single roberta/soft bert+roberta/soft",
+        ),
+    ],
+)
+def test_names(blocks, names):
+    analysis = analysed(make_spec(**blocks))
+    assert list(analysis.results["systems"]) == names.split()
+    assert list(analysis.systems) == [name for name in names.split() if not name.endswith("/single")]
+
+
+def test_shuffled_test_labels_change_nothing_but_test_scores():
+    point = {"label": "OAG", "precision": 0.8, "review": 0.1}
+    spec = make_spec(combiners=EVERY, operating_point=point, ablation={"family": "bert", "members": 3})
+    data = World().data()
+    data.splits["test"]["label"] = np.random.default_rng(0).permutation(data.splits["test"]["label"])
+    before, after = analysed(spec), analysed(spec, data=data)
+    assert before.systems == after.systems
+    assert before.chosen == after.chosen
+    assert without_test(before.results) == without_test(after.results)
+    assert before.results["systems"] != after.results["systems"]
+
+
+def test_a_restored_system_gives_the_reported_scores_from_the_members_it_names():
+    spec, world = make_spec(combiners=EVERY), World()
+    bags = {"bert": world.bag("bert", 8)[1::2], "ngrams": world.bag("ngrams", 1)}
+    analysis = analysed(spec, bags=bags)
+    for name, fitted in analysis.systems.items():
+        system = System.from_json(fitted.to_json())
+        votes = {
+            f: np.array([world.probabilities("test", f, i) for i in bag]) for f, bag in system.members.items()
+        }
+        np.testing.assert_array_equal(system.predict(votes), analysis.probabilities[name])
+        reported = analysis.results["systems"][name]["test"]["macro_f1"]
+        assert reported == pytest.approx(score(world.truth("test"), system.predict(votes), "macro_f1"))
+
+
+def test_a_fitted_combiner_gets_no_credit_for_fitting_noise():
+    world, spec = World(rows=90, signal=0, noise={"head": 4}), make_spec(combiners=["greedy"])
+    analysis = analysed(spec, world, bags={"bert": world.bag("bert", 60)})
+    greedy = analysis.systems["all/greedy"]
+    votes = {
+        "bert": np.array([world.probabilities("dev", "bert", index) for index in greedy.members["bert"]])
+    }
+    fitted = score(world.truth("dev"), greedy.predict(votes), "weighted_f1")
+    assert analysis.results["systems"]["all/greedy"]["dev"]["weighted_f1"] < fitted - 0.1
+
+
+@pytest.mark.parametrize(("noise", "chosen"), [(0.0, "ngrams"), (2.0, "bert/soft")])
+def test_a_bag_is_chosen_only_if_it_is_clearly_better(noise, chosen):
+    world = World(noise={"head": noise})
+    bags = {"bert": world.bag("bert", 8), "ngrams": world.bag("bert", 1)}
+    assert analysed(make_spec(combiners=["hard", "greedy"]), world, bags=bags).chosen.name == chosen
+
+
+def test_a_collapsed_member_is_flagged_and_kept():
+    constant = np.tile([0.5, 0.3, 0.2], (300, 1))
+    bag = [*World().bag("bert", 2), Finished(2, "stuck", {"dev": constant, "test": constant}, {})]
+    analysis = analysed(make_spec(), bags={"bert": bag})
+    assert [member["collapsed"] for member in analysis.results["families"]["bert"]["members"]] == [
+        False,
+        False,
+        True,
+    ]
+    assert analysis.systems["bert/soft"].members == {"bert": [0, 1, 2]}
+    assert analysis.results["baselines"]["linear"] is None
+
+
+def test_searched_families_and_aggregations_are_optimistic():
+    aggregations = {"pum": {"families": ["bert", "roberta"]}}
+    analysis = analysed(make_spec(families=THREE, aggregations=aggregations, search={"family": "bert"}))
+    systems = analysis.results["systems"]
+    sober = [name for name in systems if not systems[name]["optimistic"]]
+    assert sober == ["ngrams", "roberta/single", "roberta/soft", "roberta/hard"]
+    assert systems["pum"]["members"] == 2 + 2 * 2
+    assert "pum" not in analysis.systems["all/family"].members
+
+
+def test_refit_keeps_the_combiner_and_has_no_dev_score():
+    spec, retrained = make_spec(refit=True, operating_point={"review": 0.2}), World(signal=3)
+    refits = {name: retrained.bag(name, 8, splits=["test"]) for name in FAMILIES}
+    analysis = analysed(spec, refits=refits)
+    results, on_dev = analysis.results, analysis.systems[analysis.results["chosen_on_dev"]]
+    assert analysis.chosen == replace(on_dev, name=f"{on_dev.name}/refit", refit=True)
+    assert results["systems"][results["chosen"]]["dev"] is None
+    assert (
+        results["systems"][results["chosen"]]["test"]["macro_f1"]
+        > results["systems"][on_dev.name]["test"]["macro_f1"]
+    )
+
+
+def test_a_refit_that_is_lacking_or_impossible_is_reported():
+    lacking = analysed(make_spec(refit=True))
+    assert not lacking.chosen.refit
+    assert "refit" in lacking.results["missing"][0]
+    spec = make_spec(refit=True, aggregations={"pum": {"families": ["bert"]}})
+    impossible = analysed(spec, aggregators={"pum": World(signal=9).bag("pum", 1)})
+    assert impossible.chosen.name == "pum"
+    assert "not refitted" in impossible.results["notes"][-1]
+
+
+def test_no_finished_member():
+    analysis = analysed(make_spec(), bags={"bert": [], "ngrams": []}, missing=["No member is finished."])
+    assert (analysis.chosen, analysis.systems, analysis.probabilities) == (None, {}, {})
+    assert analysis.results["missing"] == ["No member is finished."]
+
+
+def test_posts_come_from_dev_and_slices_cover_every_row():
+    data = World().data()
+    data.splits["dev"]["slice:author"] = [f"author {row % 70}" for row in range(300)]
+    results = analysed(make_spec(combiners=[]), data=data).results
+    assert all(post["id"].startswith("dev") for posts in results["posts"].values() for post in posts)
+    assert all(post["label"] != post["predicted"] for post in results["posts"]["wrong"])
+    authors = results["diagnosis"]["dev"]["slices"]["author"]
+    assert (sum(part["rows"] for part in authors), sum(part["values"] for part in authors)) == (300, 70)

@@ -1,0 +1,97 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from study.ensembles import COMBINERS
+from study.ensembles.combiner import softmax
+from study.ensembles.decision import Decision
+from study.ensembles.settings import Combination
+from study.ensembles.system import System, disagreement
+from study.errors import UserError
+
+MEMBERS = {"z": [0, 1, 2], "a": [0]}
+ENTRIES = [kind + steps for kind in COMBINERS for steps in ("", "+prior_shift")]
+
+
+def fitted(entry, votes, truth):
+    return System.fit("all", MEMBERS, Combination.model_validate(entry), votes, truth, "macro_f1", votes)
+
+
+def own(system, votes, rows=slice(None)):
+    return {name: votes[name][indexes][:, rows] for name, indexes in sorted(system.members.items())}
+
+
+@pytest.fixture
+def votes():
+    rng = np.random.default_rng(0)
+    return {name: softmax(rng.normal(size=(len(bag), 60, 3))).astype("f4") for name, bag in MEMBERS.items()}
+
+
+@pytest.mark.parametrize("entry", ENTRIES)
+def test_json_loses_nothing_and_rows_are_independent(entry, votes):
+    system = fitted(entry, votes, np.arange(60) % 3)
+    system = replace(system, decision=Decision(label=1, threshold=1 / 3, review_below=0.1))
+    restored, expected = System.from_json(system.to_json()), system.predict(own(system, votes))
+    assert restored == system
+    assert restored.transductive == ("prior_shift" in entry)
+    np.testing.assert_array_equal(restored.predict(own(system, votes)), expected)
+    np.testing.assert_allclose(restored.predict(own(system, votes, [7])), expected[[7]])
+    assert restored.predict(own(system, votes, [])).shape == (0, 3)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("truth", [np.zeros(60, int), np.arange(60) % 2], ids=["one class", "two of three"])
+@pytest.mark.parametrize("entry", ENTRIES)
+def test_certain_members_and_absent_classes_still_give_probabilities(entry, truth, votes):
+    certain = {name: np.eye(3)[bag.argmax(-1)] for name, bag in votes.items()}
+    system = fitted(entry, certain, truth)
+    np.testing.assert_allclose(system.predict(own(system, certain)).sum(-1), 1)
+
+
+def test_the_wrong_members_or_format_are_refused(votes):
+    system = fitted("soft", votes, np.arange(60) % 3)
+    with pytest.raises(ValueError, match="has 3 members"):
+        system.predict(votes | {"z": votes["z"][:2]})
+    with pytest.raises(UserError, match="format 2"):
+        System.from_json('{"format": 2}')
+
+
+def test_disagreement():
+    labels = np.array([[0, 0, 0], [0, 1, 1], [0, 0, 2], [0, 0, 2]])
+    votes = {"a": np.eye(3)[labels[:3]], "b": np.eye(3)[labels[3:]]}
+    assert disagreement(votes).tolist() == [0, 0.25, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("entry", "name"),
+    [
+        ("family + calibration", "family+calibration"),
+        ("soft+prior_shift", "soft+calibration+prior_shift"),
+        ({"kind": "greedy", "steps": "calibration", "families": "bert"}, "greedy+calibration"),
+    ],
+)
+def test_entries(entry, name):
+    assert str(Combination.model_validate(entry)) == name
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("vote", 'no combiner "vote". Choose from: soft'),
+        ("soft+tune", 'no step "tune"'),
+        ({"kind": "soft", "families": ["a", "a"]}, "each family once"),
+    ],
+)
+def test_wrong_entries(entry, message):
+    with pytest.raises(ValidationError, match=message):
+        Combination.model_validate(entry)
+
+
+def test_settings_and_systems_import_nothing_heavy():
+    modules = "sys, study.ensembles.system, study.analysis.settings"
+    code = f"import {modules}; assert not {{'scipy', 'sklearn', 'pandas'}} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,0 +1,147 @@
+import csv
+import json
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+from study.analysis.task import analyze_task
+from study.report.page import render
+from study.report.write import write_report
+from tests.simulation import FAMILIES, World, make_spec
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+LABELS = ("$a^{$ & 5%\x0b", "<b>bold</b>", "=1+1", "आक्रामक", "গালি")
+POST = '</p><img src="x.png"><script>console.error("ran")</script>'
+
+
+def written(folder, spec, evidence):
+    analyses = {name: analyze_task(spec, name, evidence) for name in spec.tasks}
+    return write_report(spec, analyses, dict.fromkeys(spec.tasks, evidence.data), folder)
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """Every section, on labels, slices and posts that each format could mistake for its own syntax."""
+    spec = make_spec(
+        {"dataset": "trac2/eng/a", "published": {"bert/soft": 0.8, "absent": 0.5}},
+        description="<i>Plain</i> words",
+        combiners=["hard", "stacking", "family+prior_shift"],
+        ablation={"family": "bert", "members": 4},
+        search={"family": "bert"},
+        operating_point={"label": LABELS[1], "recall": 0.9, "review": 0.1},
+    )
+    evidence = World(labels=LABELS).evidence(
+        spec, missing=["bert lacks a member."], truncated={"bert": 0.009}
+    )
+    evidence.data.splits["dev"]["text"] = POST
+    evidence.data.splits["dev"]["slice:forum"] = "@SUM(A1)"
+    folder = tmp_path_factory.mktemp("report")
+    return folder, written(folder, spec, evidence)
+
+
+def test_all_files_but_the_predictions_follow_from_results_json(report):
+    folder, results = report
+    assert json.loads((folder / "results.json").read_bytes()) == results
+    assert (results["format"], results["name"]) == (1, "simulated")
+    for path, text in render(results).items():
+        assert (folder / path).read_bytes().decode() == text
+
+
+def test_labels_stay_text_in_every_format(report):
+    folder, _ = report
+    drawn = {
+        path.stem: "".join(ElementTree.parse(path).getroot().itertext()) for path in folder.glob("figures/*")
+    }
+    assert len(drawn) == 7
+    assert all(label.strip() in drawn["posts-confusion"] for label in LABELS)
+    cells = {cell for path in folder.glob("[tp]*/*.csv") for row in rows_of(path) for cell in row}
+    assert {"'=1+1", "'@SUM(A1)", "आक्रामक"} <= cells
+    assert not any(cell.startswith(("=", "@", "+")) for cell in cells)
+    assert r"\$a\textasciicircum{}\{\$ \& 5\%" in (folder / "tables/posts-classes.tex").read_text("utf-8")
+
+
+def test_predictions_and_submissions(report):
+    folder, _ = report
+    header, *rows = rows_of(folder / "predictions/posts.csv")
+    assert (header, [row[0] for row in rows]) == (["id", "label"], [f"test-{row}" for row in range(300)])
+    assert rows_of(folder / "submissions/posts.csv")[0] == ["ID", "Sub-task A"]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browser_opens_it_with_no_error_and_no_request(report):
+    from playwright.sync_api import sync_playwright
+
+    folder, results = report
+    address, requests, errors = (folder / "report.html").as_uri(), [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("pageerror", errors.append)
+        page.goto(address)
+        shown = page.inner_text("body")
+        assert f"Use {results['tasks']['posts']['chosen']}:" in shown
+        assert all(
+            text in shown for text in ("<i>Plain</i>", "<b>bold</b>", "lacks a member", "(transductive)")
+        )
+        assert POST not in shown
+        page.get_by_text("Most confidently wrong").click()
+        assert POST in page.inner_text("body")
+        assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (7, 0)
+    assert (requests, errors) == ([address], [])
+
+
+ONE = {"families": {"ngrams": FAMILIES["ngrams"]}, "combiners": []}
+POINT = {"operating_point": {"label": "OAG", "precision": 0.9, "review": 0.3}}
+CASES = {
+    "no test split": (World(test=None), POINT, {}, "There are no test labels"),
+    "unlabelled test": (
+        World(test="unlabelled"),
+        ONE | {"refit": True},
+        {"refits": {"ngrams": World().bag("ngrams", 1)}},
+        "Before the refit",
+    ),
+    "no members": (
+        World(),
+        POINT | {"ablation": {"family": "bert"}},
+        {"bags": {}, "arms": {}},
+        "No member has finished",
+    ),
+    "no linear member": (
+        World(),
+        {"combiners": []},
+        {"bags": {"bert": World().bag("bert", 2)}},
+        "no linear member",
+    ),
+    "one row": (World(rows=1), POINT, {}, "Collapsed"),
+    "many classes, some absent": (
+        World(rows=60, labels=tuple(f"class {n:02}" for n in range(40))),
+        {},
+        {},
+        "20 commonest",
+    ),
+    "two tasks": (
+        World(),
+        ONE | {"tasks": {"a": {"train": "a.csv"}, "b": {"train": "b.csv"}}},
+        {},
+        "of each task",
+    ),
+}
+
+
+@pytest.mark.parametrize(("world", "blocks", "parts", "words"), CASES.values(), ids=CASES)
+def test_unusual_studies_get_a_report(world, blocks, parts, words, tmp_path, capfd, caplog):
+    spec = make_spec(**blocks)
+    results = written(tmp_path, spec, world.evidence(spec, **parts))
+    assert words in (tmp_path / "report.html").read_text("utf-8")
+    for name, task in results["tasks"].items():
+        assert (tmp_path / f"predictions/{name}.csv").exists() == bool(world.test and task["chosen"])
+    assert not (tmp_path / "submissions").exists()
+    assert (capfd.readouterr().err, caplog.text) == ("", "")
