@@ -27,7 +27,11 @@ def analyze(command: Command, folder: Path | None = None) -> None:
         store.log_metrics(command.run_id, _points(name, task))
         store.set_tags(command.run_id, {f"study.chosen.{name}": task["chosen"]})
         print_scores(name, task, spec.tasks[name].metric)
-    report = (folder.resolve() / "report.html") if folder else store.artifact_location(command.run_id, "report.html")
+    report = (
+        (folder.resolve() / "report.html")
+        if folder
+        else store.artifact_location(command.run_id, "report.html")
+    )
     out.print(f"Report: {report}")
 
 
@@ -45,4 +49,6 @@ def _points(name: str, task: dict[str, Any]) -> list[tuple[str, float, int]]:
         if chosen.get(split)
     ]
     curves = stepped(task).items()
-    return scores + [(f"{name}/{curve}", value, size) for curve, points in curves for size, value in points.items()]
+    return scores + [
+        (f"{name}/{curve}", value, size) for curve, points in curves for size, value in points.items()
+    ]

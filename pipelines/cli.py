@@ -1,6 +1,8 @@
 """The `study` command. It imports a stage only to run it, so that `--help` is instant."""
 
 import argparse
+import re
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -8,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from pipelines.shipped import is_table, resolve_spec
 from study.errors import StudyError, UserError
 
 STAGES = {
@@ -18,17 +21,20 @@ STAGES = {
     "ablate": "train the arms of the seed ablation",
     "combine": "fit feature aggregators from stored features",
     "analyze": "build ensembles from the store and write the report",
+    "export": "log and register the chosen system as an MLflow model",
+    "distill": "train one model to imitate the chosen system, and export it",
 }
-FROM_STORE_ALONE = {"combine", "analyze"}
+FROM_STORE_ALONE = {"combine", "analyze", "export"}
+LAYOUT_KEYS = ("header", "encoding", "separator", "quoted", "sheet")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _dispatch(options.pop("command"), options)
+        _dispatch(options.pop("command"), dict(options))
     except (UserError, StudyError) as error:
-        print(error, file=sys.stderr)
+        print(_reworded(str(error), options), file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)
     except KeyboardInterrupt:
         print("Stopped. What had finished is kept, and the same command goes on from there.", file=sys.stderr)
@@ -37,10 +43,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         signal.signal(signal.SIGTERM, previous)
 
 
+def _reworded(message: str, options: dict[str, Any]) -> str:
+    """Messages give fixes as a spec's keys. Where there is no spec file, say how to type them."""
+    if "header" in options:
+        return re.sub(r"`(\w+): ([^`]+)`", lambda match: f"--{match[1]} {shlex.quote(match[2])}", message)
+    if is_table(options.get("spec", "")):
+        return re.sub(
+            r"`(\w+): ([^`]+)`", lambda match: f"--set {shlex.quote('='.join(match.groups()))}", message
+        )
+    return message
+
+
 def _dispatch(name: str, options: dict[str, Any]) -> None:
     if "spec" in options:
-        from pipelines.shipped import resolve_spec
-
         options["spec"] = resolve_spec(options["spec"], options.pop("set"), options.pop("task"))
     if name not in STAGES:
         _function(name)(**options)
@@ -57,14 +72,20 @@ def _function(name: str) -> Callable[..., None]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="study", description="Train, analyse and serve ensembles of classifiers.")
+    parser = argparse.ArgumentParser(
+        prog="study", description="Train, analyse and serve ensembles of classifiers."
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def add(name: str, summary: str, takes_spec: bool = False) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         if takes_spec:
-            command.add_argument("spec", metavar="SPEC", help="a YAML file or a shipped study's name")
-            command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="override the spec")
+            command.add_argument(
+                "spec", metavar="SPEC", help="a YAML file, a shipped study's name or a labelled table"
+            )
+            command.add_argument(
+                "--set", action="append", default=[], metavar="KEY=VALUE", help="override the spec"
+            )
             command.add_argument("--task", action="append", default=[], metavar="NAME", help="only this task")
         return command
 
@@ -74,6 +95,27 @@ def _parser() -> argparse.ArgumentParser:
     stages["member"].add_argument("--family", help="default: the spec's first")
     stages["member"].add_argument("--index", type=int, default=0, help="its place in the bag (default: 0)")
 
+    stages["export"].add_argument("--system", help="default: the chosen one")
+    stages["export"].add_argument("--alias", help="default: champion")
+    stages["export"].add_argument(
+        "--out", dest="folder", type=_folder, help="also write each task's model here"
+    )
+
+    check = add("check", "audit the data and estimate the cost, without training", takes_spec=True)
+    predict = add("predict", "add an exported model's answers to a table")
+    predict.add_argument("model", metavar="MODEL", help="an exported folder, or models:/NAME@ALIAS")
+    predict.add_argument("file", metavar="FILE", type=Path)
+    predict.add_argument("-o", "--out", dest="target", metavar="OUT", type=Path, required=True)
+    score = add("score", "score predictions against gold labels, matched by id")
+    score.add_argument("gold", metavar="GOLD", type=Path)
+    score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
+    for command, columns in ((predict, ["text"]), (score, ["id", "label"])):
+        for key in (*columns, *LAYOUT_KEYS):
+            kind = _place if key in (*columns, "sheet") else str
+            command.add_argument(f"--{key}", type=kind, help=f"as a task's `{key}`, where it is not inferred")
+    for command in (check, score):
+        command.add_argument("--json", dest="as_json", action="store_true", help="print only JSON")
+
     add("normalize", "normalise the lines of standard input").add_argument(
         "recipe", metavar="PRESET", nargs="+", help="a preset, or steps in order"
     )
@@ -81,6 +123,10 @@ def _parser() -> argparse.ArgumentParser:
         "--no-browser", dest="browser", action="store_false", help="only print their addresses"
     )
     return parser
+
+
+def _place(text: str) -> str | int:
+    return int(text) if text.isdecimal() else text
 
 
 def _folder(text: str) -> Path:

@@ -39,7 +39,9 @@ def _fit(store: Store, plan: Plan, name: str, planned: Planned) -> None:
     }
     title = f"{plan.name} {name} #{planned.index}"
     with store.running(store.start(title, store.folder(plan.name, "combine"), tags)) as run_id:
-        store.log_params(run_id, settings.model_dump() | {"members": [run.info.run_id for run in planned.members]})
+        store.log_params(
+            run_id, settings.model_dump() | {"members": [run.info.run_id for run in planned.members]}
+        )
         stored = [records.read_arrays(store, run, records.FEATURES, data.splits) for run in planned.members]
         features = {split: [member[split] for member in stored] for split in data.splits}
         curves, started = records.Curves(store, run_id), time.monotonic()
@@ -54,7 +56,9 @@ def _fit(store: Store, plan: Plan, name: str, planned: Planned) -> None:
         )
         curves.add(0, {"train_seconds": time.monotonic() - started})
         curves.flush()
-        probabilities = {split: aggregator.predict(features[split]) for split in data.splits if split != "train"}
+        probabilities = {
+            split: aggregator.predict(features[split]) for split in data.splits if split != "train"
+        }
         records.log_predictions(store, run_id, data, probabilities)
         with store.writing(run_id, records.WEIGHTS) as folder:
             aggregator.save(folder)

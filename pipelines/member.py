@@ -14,5 +14,7 @@ def member(command: Command, family: str | None = None, index: int = 0) -> None:
         raise UserError(f"A member's index counts from 0, but got {index}.")
     jobs = [plan.job(family or families[0], index) for plan in command.plans()]
     for run in command.crew.complete("member", jobs).values():
-        scores = ", ".join(f"{name} {value:.4f}" for name, value in run.data.metrics.items() if "dev_" in name)
+        scores = ", ".join(
+            f"{name} {value:.4f}" for name, value in run.data.metrics.items() if "dev_" in name
+        )
         out.print(f"{run.info.run_name}: {scores}\n{command.store.link(run)}")

@@ -6,6 +6,8 @@ from pipelines.ablate import ablate
 from pipelines.analyze import analysis_of, analyze
 from pipelines.bag import bag
 from pipelines.command import Command
+from pipelines.distill import distill
+from pipelines.export import export
 from pipelines.search import search
 
 
@@ -22,7 +24,11 @@ def run(command: Command, folder: Path | None = None) -> None:
         combine(command)
     if spec.refit:
         _refit(command)
+    if spec.distill:
+        distill(command)
     analyze(command, folder)
+    if spec.export:
+        export(command)
 
 
 def _refit(command: Command) -> None:

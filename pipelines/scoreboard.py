@@ -17,7 +17,9 @@ def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
     for system, scores in task["systems"].items():
         chosen = system == task["chosen"]
         cells = [_cell(scores.get(split), metric) for split in ("dev", "test")]
-        table.add_row(system + " (chosen)" * chosen, str(scores["members"]), *cells, style="bold" if chosen else None)
+        table.add_row(
+            system + " (chosen)" * chosen, str(scores["members"]), *cells, style="bold" if chosen else None
+        )
     out.print(table, soft_wrap=False)
     for gap in task["missing"]:
         out.print(gap)

@@ -1,11 +1,14 @@
-"""What SPEC may name: a YAML file or a shipped study."""
+"""What SPEC may name: a YAML file, a shipped study, or a bare table. Importing this is cheap."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from study.errors import UserError
-from study.spec import Spec, load_spec
+
+if TYPE_CHECKING:
+    from study.spec import Spec
 
 SHIPPED = Path(__file__).parent / "specs"
 
@@ -14,15 +17,27 @@ def shipped_studies() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHIPPED.glob("*.yaml"))}
 
 
-def resolve_spec(name: str, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> Spec:
+def is_table(name: str) -> bool:
+    return Path(name).expanduser().is_file() and Path(name).suffix.lower() not in (".yaml", ".yml")
+
+
+def resolve_spec(name: str, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> "Spec":
     path = Path(name).expanduser()
-    if not path.is_file():
-        path = shipped_studies().get(name) or _missing(path)
-    return load_spec(path, overrides, tasks)
+    if is_table(name):
+        from study.recipe import default_spec
+
+        return default_spec(path, overrides, tasks)
+    from study.spec import load_spec
+
+    return load_spec(
+        path if path.is_file() else shipped_studies().get(name) or _missing(path), overrides, tasks
+    )
 
 
 def _missing(path: Path) -> Path:
-    lines = [f"There is no spec file at {path.resolve()}."]
+    lines = [f"There is no spec or table at {path.resolve()}."]
     if "MLFLOW_RUN_ID" in os.environ and not path.is_absolute():
-        lines.append("Under `mlflow run`, a relative path starts at the project's folder: give an absolute one.")
+        lines.append(
+            "Under `mlflow run`, a relative path starts at the project's folder: give an absolute one."
+        )
     raise UserError("\n".join([*lines, f"The shipped studies are: {', '.join(shipped_studies())}."]))

@@ -2,28 +2,42 @@
 
 from dataclasses import dataclass
 
+from study.data.columns import infer_text, require_column
 from study.data.load import load_task
+from study.data.settings import Source
+from study.data.table import read_table
 from study.data.task import TaskData
 from study.errors import UserError
 from study.members import KINDS
 from study.members.rows import Survey
-from study.spec import Spec
+from study.spec import Spec, Task
 
 
 @dataclass(frozen=True)
 class Inputs:
     data: TaskData
     surveys: dict[str, Survey]  # by family
+    unlabelled: tuple[str, ...] = ()
 
 
 def read_inputs(spec: Spec) -> dict[str, Inputs]:
     """Each task's inputs. The tables come first, as they fail sooner than an encoder downloads."""
     tables = {name: load_task(task) for name, task in spec.tasks.items()}
+    unlabelled = {name: _unlabelled(task) if spec.distill else () for name, task in spec.tasks.items()}
     if spec.launcher.device not in ("auto", "cpu"):
         from study.members.hardware import pick_device
 
         pick_device(spec.launcher.device)
-    return {name: Inputs(data, _survey(spec, name, data)) for name, data in tables.items()}
+    return {name: Inputs(data, _survey(spec, name, data), unlabelled[name]) for name, data in tables.items()}
+
+
+def _unlabelled(task: Task) -> tuple[str, ...]:
+    part = task.unlabelled
+    if not part or not part.path:
+        return tuple(load_task(Source(dataset=part.dataset)).texts("train")) if part else ()
+    table, file = read_table(part.path, part), part.path.name
+    column = require_column(table, part.text, "text", file) if part.text else infer_text(table, file)
+    return tuple(text for text in table[column] if text.strip())
 
 
 def _survey(spec: Spec, task: str, data: TaskData) -> dict[str, Survey]:

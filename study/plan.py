@@ -32,6 +32,7 @@ class Job(BaseModel):
     seeds: Seeds
     replicate: int = 0
     refit: bool = False
+    lesson: str = ""  # for a student: a hash of its teacher and of the unlabelled posts
 
     # Where it is filed, and what its record keeps
     task: str
@@ -39,12 +40,13 @@ class Job(BaseModel):
     place: tuple[str, ...]  # the runs that it is nested in, under its task's
     title: str
     index: int
+    teacher: str = ""
     keeps: frozenset[str] = frozenset()  # "weights", "features"
 
     @property
     def key(self) -> str:
-        recipe = self.family.recipe()
-        return digest(RECIPE_VERSION, self.data, recipe, self.revision, self.seeds, self.replicate, self.refit)
+        recipe, rows = self.family.recipe(), self.lesson or self.refit
+        return digest(RECIPE_VERSION, self.data, recipe, self.revision, self.seeds, self.replicate, rows)
 
 
 def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:
@@ -58,6 +60,7 @@ class Plan:
     name: str  # the task's
     data: TaskData
     surveys: Mapping[str, Survey]  # by family; one that was never surveyed has no members
+    unlabelled: tuple[str, ...] = ()
     outcomes: Mapping[str, SearchOutcome] = field(default_factory=dict)  # of the finished searches, by family
 
     @property
@@ -67,7 +70,9 @@ class Plan:
     @cached_property
     def families(self) -> dict[str, Family]:
         """With the best settings found, which until a search finishes are the spec's."""
-        tuned = {name: self.task.families[name].changed(found.settings) for name, found in self.outcomes.items()}
+        tuned = {
+            name: self.task.families[name].changed(found.settings) for name, found in self.outcomes.items()
+        }
         return self.task.families | tuned
 
     @cached_property
@@ -76,7 +81,11 @@ class Plan:
 
     @property
     def searched(self) -> list[str]:
-        return [family for family in (self.spec.search.family if self.spec.search else ()) if family in self.surveys]
+        return [
+            family
+            for family in (self.spec.search.family if self.spec.search else ())
+            if family in self.surveys
+        ]
 
     @property
     def search(self) -> Search:
@@ -112,9 +121,30 @@ class Plan:
     def refit(self, family: str) -> list[Job]:
         changes = {"refit": True, "place": ("refit",)}
         return [
-            job.model_copy(update=changes | {"title": f"refit {job.title}", "keeps": job.keeps - {"features"}})
+            job.model_copy(
+                update=changes | {"title": f"refit {job.title}", "keeps": job.keeps - {"features"}}
+            )
             for job in self.bag(family)
         ]
+
+    @property
+    def student_family(self) -> Family:
+        assert self.spec.distill, "only a spec with `distill` has a student"
+        return self.spec.distill.student(self.families[self.spec.distill.family])
+
+    def student(self, teacher: str) -> Job:
+        """The model that learns from the system with this key."""
+        assert self.spec.distill
+        return self.job(
+            self.spec.distill.family,
+            0,
+            family=self.student_family,
+            lesson=digest(teacher, self.unlabelled),
+            teacher=teacher,
+            place=("distill",),
+            title="student",
+            keeps=["weights"],
+        )
 
     def aggregators(self, aggregation: str) -> int:
         """How many an aggregation has: aggregator i takes member i of each of its families."""

@@ -4,7 +4,11 @@ import csv
 import random
 
 LABELS = ["calm", "rude", "sad"]
-CUES = {"calm": ["lovely", "thanks", "kind"], "rude": ["fool", "dolt", "awful"], "sad": ["alas", "lonely", "tears"]}
+CUES = {
+    "calm": ["lovely", "thanks", "kind"],
+    "rude": ["fool", "dolt", "awful"],
+    "sad": ["alas", "lonely", "tears"],
+}
 FILLER = ["the", "a", "bike", "soup", "is", "was", "you", "my", "garden", "very", "not", "book"]
 WORDS = FILLER + [cue for cues in CUES.values() for cue in cues]
 
@@ -25,8 +29,14 @@ def save_encoder(folder, architecture="bert", **changes):
     import transformers
 
     tokenizer = _xlnet_tokenizer() if architecture == "xlnet" else _word_tokenizer()
-    settings = {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id, "initializer_range": 0.2}
-    config = transformers.AutoConfig.for_model(architecture, **settings | ARCHITECTURES[architecture] | changes)
+    settings = {
+        "vocab_size": len(tokenizer),
+        "pad_token_id": tokenizer.pad_token_id,
+        "initializer_range": 0.2,
+    }
+    config = transformers.AutoConfig.for_model(
+        architecture, **settings | ARCHITECTURES[architecture] | changes
+    )
     torch.manual_seed(0)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
@@ -45,7 +55,9 @@ def _xlnet_tokenizer():
     from transformers import XLNetTokenizer
 
     markers = ["<unk>", "<s>", "</s>", "<cls>", "<sep>", "<pad>", "<mask>", "<eod>", "<eop>"]
-    return XLNetTokenizer(vocab=[(marker, 0.0) for marker in markers] + [(f"▁{word}", -1.0) for word in WORDS])
+    return XLNetTokenizer(
+        vocab=[(marker, 0.0) for marker in markers] + [(f"▁{word}", -1.0) for word in WORDS]
+    )
 
 
 def posts(count, seed=0, noise=0.1):

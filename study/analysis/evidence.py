@@ -48,4 +48,8 @@ class Evidence:
     arms: dict[str, list[Finished]] = field(default_factory=dict)  # by the names in `study.ablation.ARMS`
     aggregators: dict[str, list[Finished]] = field(default_factory=dict)  # by aggregation
     refits: dict[str, list[Finished]] = field(default_factory=dict)  # by family, trained on train and dev
-    missing: list[str] = field(default_factory=list)  # sentences on what the spec asks for and the store lacks
+    students: dict[str, Finished] = field(default_factory=dict)  # by the `Pool.key` of their teacher
+    unlabelled: tuple[str, ...] = ()  # the posts that students learnt on besides train
+    missing: list[str] = field(
+        default_factory=list
+    )  # sentences on what the spec asks for and the store lacks

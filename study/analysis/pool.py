@@ -6,6 +6,8 @@ import numpy as np
 
 from study.analysis.evidence import Finished
 from study.ensembles.combiner import Members, Votes
+from study.ensembles.system import System
+from study.hashing import digest
 from study.metrics import Floats
 
 
@@ -19,6 +21,13 @@ class Pool:
 
     def lacks(self, members: Members) -> int:
         return sum(index not in self._bags.get(name, {}) for name in members for index in members[name])
+
+    def run_ids(self, members: Members) -> dict[tuple[str, int], str]:
+        return {(name, index): self._bags[name][index].run_id for name in members for index in members[name]}
+
+    def key(self, system: System) -> str:
+        """A system's identity, which changes when any of its members is retrained."""
+        return digest(system.name, list(self.run_ids(system.members).values()))
 
     def votes(self, members: Members, split: str) -> Votes:
         return {name: stack([self._bags[name][index] for index in members[name]], split) for name in members}

@@ -8,6 +8,7 @@ from study.analysis.candidates import Candidate, fit, refitted
 from study.analysis.choice import choose
 from study.analysis.curves import size_curve
 from study.analysis.diagnosis import diagnosis, posts
+from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
 from study.analysis.members import families, guessing_score, member_records
 from study.analysis.operating import fit_decision, operating_point
@@ -20,7 +21,7 @@ from study.data.published import main_label, published
 from study.data.splits import folds
 from study.ensembles.system import System
 from study.metrics import Floats, Metric
-from study.spec.model import Spec
+from study.spec.model import STUDENT, Spec
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class TaskAnalysis:
     systems: dict[str, System]
     chosen: System | None  # None if no member is finished
     probabilities: dict[str, Floats]  # on test, by system
+    pools: dict[str, Pool]  # where each system's members come from
 
 
 def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
@@ -38,7 +40,7 @@ def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
     results = _description(spec, name, evidence, splits) | {"main_label": label}
     candidates = _candidates(spec, evidence, task.metric)
     if not candidates:
-        return TaskAnalysis(results, {}, None, {})
+        return TaskAnalysis(results, {}, None, {}, {})
 
     scored = _scores(candidates, evidence, splits, task.metric)
     picked, grounds = choose(candidates, splits["dev"], task.metric)
@@ -46,6 +48,12 @@ def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
     if spec.refit and (refit := _refit(on_dev, evidence, results)):
         final = candidates[refit.plan.name] = refit
         scored[refit.plan.name] = score_system(refit, splits)
+    if student := student_of(on_dev, spec, evidence, task.metric):
+        candidates[STUDENT] = student = _with_decision(student, spec, data)
+        scored[STUDENT] = score_system(student, splits)
+        scored[STUDENT].about["transductive"] = reads_test_text(on_dev, evidence)
+    elif spec.distill:
+        results["missing"].append(f"{picked} has no student yet. `study distill` trains it.")
 
     baselines = _baselines(evidence, scored, task.metric)
     results |= {
@@ -56,9 +64,13 @@ def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
         "systems": entries(scored, baselines, task.metric),
         **_examination(spec, on_dev, final, evidence, splits, task.metric),
     }
+    if student:
+        results["distillation"] = distillation(on_dev, spec, evidence, results["systems"], task.metric)
     systems = {key: candidate.system for key, candidate in candidates.items()}
     tested = {key: each.probabilities["test"] for key, each in candidates.items() if "test" in data.splits}
-    return TaskAnalysis(results, systems, final.system, tested)
+    return TaskAnalysis(
+        results, systems, final.system, tested, {key: each.pool for key, each in candidates.items()}
+    )
 
 
 def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Split]) -> Json:
@@ -75,6 +87,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "notes": list(data.notes),
         "missing": list(evidence.missing),
         **dict.fromkeys(["chosen", "chosen_on_dev", "choice", "baselines", "posts", "operating_point"]),
+        "distillation": None,
         "systems": {},
         "diagnosis": {},
         "guessing": guessing_score(splits["dev"], metric),

@@ -37,7 +37,9 @@ class Aggregator:
     ) -> Self:
         """Fit on the training rows. Dev only says when to stop."""
         features, targets = _joined(train[0]), torch.tensor(train[1])
-        weights = torch.tensor(balanced_weights(train[1]) if settings.class_weights else np.ones(len(targets)))
+        weights = torch.tensor(
+            balanced_weights(train[1]) if settings.class_weights else np.ones(len(targets))
+        )
         torch.manual_seed(seeds.head)
         aggregator = cls(settings, features.shape[1], classes)
         network = aggregator.network

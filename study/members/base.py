@@ -60,6 +60,7 @@ class Member(ABC, Generic[F]):
     """
 
     family_type: ClassVar[type[Family]]
+    needs: ClassVar[tuple[str, ...]]  # the distributions that an exported member of this kind imports
     has_features: ClassVar[bool] = False
     takes_soft_labels: ClassVar[bool] = False
 

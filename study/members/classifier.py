@@ -22,12 +22,18 @@ XLNET_CLASS_SEGMENT = 2
 
 class Classifier(Network):
     def __init__(
-        self, encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, family: "TransformerFamily", classes: int
+        self,
+        encoder: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        family: "TransformerFamily",
+        classes: int,
     ) -> None:
         super().__init__()
         self.encoder, self.tokenizer, self.family = encoder, tokenizer, family
         self.dropout = nn.Dropout(family.dropout)
-        self.head = dense_stack([encoder.config.hidden_size, *family.head, classes], ACTIVATIONS[family.activation])
+        self.head = dense_stack(
+            [encoder.config.hidden_size, *family.head, classes], ACTIVATIONS[family.activation]
+        )
         self.pads = not packing.can_pack(encoder.config)
         self.micro_tokens, self.allows_bfloat16 = family.micro_tokens, family.precision == "auto"
         self.markers = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
@@ -52,7 +58,9 @@ class Classifier(Network):
 
     def encode(self, texts: list[str]) -> list[Tokens]:
         # A post that spells out "[SEP]" or "<pad>" holds text, not the marker.
-        encoded = self.tokenizer(texts, truncation=True, max_length=self.family.max_length, split_special_tokens=True)
+        encoded = self.tokenizer(
+            texts, truncation=True, max_length=self.family.max_length, split_special_tokens=True
+        )
         return [post or [self.tokenizer.unk_token_id or 0] for post in encoded["input_ids"]]
 
     def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
@@ -68,7 +76,9 @@ class Classifier(Network):
 
     def _drop_tokens(self, post: Tokens) -> Tokens:
         stays = (torch.rand(len(post)) >= self.family.token_dropout).tolist()
-        return [token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers] or post
+        return [
+            token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers
+        ] or post
 
     @property
     def _is_xlnet(self) -> bool:

@@ -22,7 +22,9 @@ def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedMode
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()  # every load would list the pretraining head as unused
     tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
-    return AutoModel.from_pretrained(name, revision=revision, trust_remote_code=False, dtype=torch.float32), tokenizer
+    return AutoModel.from_pretrained(
+        name, revision=revision, trust_remote_code=False, dtype=torch.float32
+    ), tokenizer
 
 
 def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
@@ -38,7 +40,9 @@ def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
             "written by save_pretrained. If the name is right, check the network connection."
         ) from None
     if encoder.config.is_encoder_decoder:
-        raise UserError(f'"{name}" is an encoder-decoder. Set `encoder` to an encoder such as BERT or RoBERTa.')
+        raise UserError(
+            f'"{name}" is an encoder-decoder. Set `encoder` to an encoder such as BERT or RoBERTa.'
+        )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise UserError(f'"{name}" has no tokenizer files. Save its tokenizer there with save_pretrained.')
     longest = getattr(encoder.config, "max_position_embeddings", 0) - first_position(encoder.config)
@@ -48,7 +52,9 @@ def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
     lengths = np.array([len(post) for post in posts])
     unknown = sum(post.count(tokenizer.unk_token_id) for post in posts)
     unknown_share = unknown / max(int(lengths.sum()), 1)
-    return Survey(revision, lengths, unknown_share, 4 * encoder.num_parameters(), longest if longest > 0 else None)
+    return Survey(
+        revision, lengths, unknown_share, 4 * encoder.num_parameters(), longest if longest > 0 else None
+    )
 
 
 def _revision(name: str, revision: str | None) -> str:

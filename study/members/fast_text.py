@@ -27,6 +27,7 @@ class FastTextFamily(Family):
 
 class FastText(Member[FastTextFamily]):
     family_type = FastTextFamily
+    needs = ("fasttext-community",)
 
     @classmethod
     def survey(cls, family: FastTextFamily, texts: Sequence[str]) -> Survey:
@@ -37,7 +38,10 @@ class FastText(Member[FastTextFamily]):
         import fasttext
 
         train = train.take(np.random.default_rng(seeds.order).permutation(len(train)))  # it never shuffles
-        lines = [f"{LABEL}{target} {_line(text)}\n" for text, target in zip(train.texts, train.targets, strict=True)]
+        lines = [
+            f"{LABEL}{target} {_line(text)}\n"
+            for text, target in zip(train.texts, train.targets, strict=True)
+        ]
         with TemporaryDirectory() as folder:
             path = Path(folder, "train.txt")
             path.write_text("".join(lines), "utf-8")
@@ -55,7 +59,9 @@ class FastText(Member[FastTextFamily]):
 
     def _predict(self, texts: list[str]) -> Outputs:
         probabilities = np.zeros((len(texts), self.classes))
-        for row, labels, shares in zip(probabilities, *self.model.predict(list(map(_line, texts)), -1), strict=True):
+        for row, labels, shares in zip(
+            probabilities, *self.model.predict(list(map(_line, texts)), -1), strict=True
+        ):
             row[[int(label.removeprefix(LABEL)) for label in labels]] = shares
         return Outputs(probabilities / probabilities.sum(1, keepdims=True))
 

@@ -15,7 +15,9 @@ def pick_device(wanted: str) -> torch.device:
         return torch.device(present[0])
     present += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if wanted not in present:
-        raise UserError(f'launcher.device: there is no "{wanted}" here. Choose from: auto, {", ".join(present)}.')
+        raise UserError(
+            f'launcher.device: there is no "{wanted}" here. Choose from: auto, {", ".join(present)}.'
+        )
     return torch.device(wanted)
 
 

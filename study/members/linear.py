@@ -24,5 +24,7 @@ class Linear(TfidfMember[LinearFamily]):
         from sklearn.linear_model import LogisticRegression
 
         weights = "balanced" if self.family.class_weights else None
-        model = LogisticRegression(C=self.family.c, class_weight=weights, max_iter=1000).fit(features, targets)
+        model = LogisticRegression(C=self.family.c, class_weight=weights, max_iter=1000).fit(
+            features, targets
+        )
         return model.coef_, model.intercept_

@@ -37,6 +37,7 @@ class LstmFamily(IterativeFamily):
 
 class Lstm(Member[LstmFamily]):
     family_type = LstmFamily
+    needs = ("torch",)
     has_features = takes_soft_labels = True
 
     @classmethod

@@ -43,7 +43,9 @@ class Network(nn.Module, ABC):
         self.eval()
         positions, logits, features = zip(*self.passes(posts), strict=True)
         order = torch.tensor([i for part in positions for i in part]).argsort()
-        return Outputs(torch.cat(logits).softmax(-1).cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy())
+        return Outputs(
+            torch.cat(logits).softmax(-1).cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy()
+        )
 
 
 def micro_batches(lengths: list[int], budget: int, pads: bool) -> list[list[int]]:

@@ -54,7 +54,9 @@ def _attend(
     parts = [tensor.squeeze(0).transpose(0, 1).split(sizes) for tensor in (query, key, value)]
     outputs = []
     for run, *tensors in zip(packed_runs, *parts, strict=True):
-        q, k, v = (tensor.unflatten(0, run).transpose(1, 2) for tensor in tensors)  # (posts, heads, length, -1)
+        q, k, v = (
+            tensor.unflatten(0, run).transpose(1, 2) for tensor in tensors
+        )  # (posts, heads, length, -1)
         attended = scaled_dot_product_attention(q, k, v, dropout_p=dropout, scale=scaling)
         outputs.append(attended.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs)[None], None  # (1, tokens, heads, head width)

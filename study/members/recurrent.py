@@ -39,7 +39,9 @@ class Recurrent(Network):
         if not family.vectors:
             common = [word for word, count in counts.most_common(family.vocabulary) if count > 1]
             network = cls(common, family.dimensions, family, classes)
-            network.embedding.weight.data *= 0.1  # at torch's unit scale, the random start outweighs what is learnt
+            network.embedding.weight.data *= (
+                0.1  # at torch's unit scale, the random start outweighs what is learnt
+            )
             return network
         vectors = read_vectors(family.vectors, family.vocabulary, counts)
         table = torch.tensor(np.stack(list(vectors.values())))
@@ -69,5 +71,7 @@ class Recurrent(Network):
         ids = pad_sequence([torch.tensor(post) for post in posts], batch_first=True).to(self.device)
         states, _ = self.lstm(self.dropout(self.embedding(ids)))  # (posts, longest, hidden)
         # It reads forwards only, so the padding at the end can't have reached a real word's state.
-        features = torch.stack([state[: len(post)].amax(0) for state, post in zip(states, posts, strict=True)])
+        features = torch.stack(
+            [state[: len(post)].amax(0) for state, post in zip(states, posts, strict=True)]
+        )
         return self.head(self.dropout(features)), features

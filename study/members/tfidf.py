@@ -24,6 +24,7 @@ F = TypeVar("F", bound=Family)
 
 
 class TfidfMember(Member[F]):
+    needs = ("scikit-learn",)
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
 
     @abstractmethod

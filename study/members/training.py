@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 BETAS, EPSILON = (0.9, 0.999), 1e-8
 
 
-def fit(network: Network, family: "IterativeFamily", train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+def fit(
+    network: Network, family: "IterativeFamily", train: Rows, holdout: Rows, seeds: Seeds, log: Log
+) -> None:
     posts = network.encode(train.texts)
     held = network.encode(holdout.texts) if len(holdout) else []
     targets = torch.tensor(train.targets if train.soft is None else train.soft)
@@ -81,7 +83,9 @@ def adamw(network: torch.nn.Module) -> torch.optim.AdamW:
     return torch.optim.AdamW(groups, betas=BETAS, fused=True)
 
 
-def update(optimizer: torch.optim.AdamW, rate: float, weight_decay: float, uncorrected_step: int | None) -> None:
+def update(
+    optimizer: torch.optim.AdamW, rate: float, weight_decay: float, uncorrected_step: int | None
+) -> None:
     """Take one step. Given its number, rescale the settings so that they cancel Adam's bias correction."""
     first, second = (1 - beta**uncorrected_step if uncorrected_step else 1.0 for beta in BETAS)
     scale = first / math.sqrt(second)

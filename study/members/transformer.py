@@ -68,6 +68,7 @@ class TransformerFamily(IterativeFamily):
 
 class Transformer(Member[TransformerFamily]):
     family_type = TransformerFamily
+    needs = ("huggingface-hub", "tokenizers", "torch", "transformers")
     has_features = takes_soft_labels = True
 
     @classmethod

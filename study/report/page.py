@@ -2,12 +2,12 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from study.data.spreadsheet import to_csv
 from study.report import findings
 from study.report.answer import answer, headline
 from study.report.cells import METRIC_TITLES, Json, Points
 from study.report.figures import figures_of
 from study.report.latex import to_latex
-from study.data.spreadsheet import to_csv
 from study.report.tables import marked, summary, tables_of
 
 

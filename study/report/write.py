@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from study.analysis.task import TaskAnalysis
+from study.data.spreadsheet import to_csv
 from study.data.submission import submission
 from study.data.task import TaskData
 from study.report.cells import Json
 from study.report.page import render
-from study.data.spreadsheet import to_csv
 from study.spec.model import Spec
 
 FORMAT = 1

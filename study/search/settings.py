@@ -48,14 +48,22 @@ class Search(Settings):
     def check(self, name: str, family: Family) -> None:
         """Refuse a space that is empty, or that could hand the family a setting which it rejects."""
         if not self.dimensions(family):
-            raise ValueError(f'search: "{name}" has none of the default dimensions. List some in search.space.')
+            raise ValueError(
+                f'search: "{name}" has none of the default dimensions. List some in search.space.'
+            )
         for setting in self.dimensions(family):
             if setting not in family.recipe() or setting == "kind":
-                raise ValueError(f'search.space: "{setting}" is not a setting of "{name}" that can be searched.')
+                raise ValueError(
+                    f'search.space: "{setting}" is not a setting of "{name}" that can be searched.'
+                )
             own, dimension = family.recipe()[setting], self.space.get(setting)
             if isinstance(own, list):
-                raise ValueError(f'search.space: "{setting}" is a list. Compare its values as separate families.')
-            if isinstance(dimension, Range) and (type(own) not in (int, float) or (dimension.log and own <= 0)):
+                raise ValueError(
+                    f'search.space: "{setting}" is a list. Compare its values as separate families.'
+                )
+            if isinstance(dimension, Range) and (
+                type(own) not in (int, float) or (dimension.log and own <= 0)
+            ):
                 raise ValueError(
                     f"search.space.{setting}: the first trial has the family's own value, {own}, which this range "
                     "can't hold. Change that value, or list the choices."

@@ -51,7 +51,11 @@ def run_search(
     for trial in study.get_trials(states=[TrialState.RUNNING]):  # left by a command that was killed
         study.tell(trial.number, state=TrialState.FAIL)
     for first in range(0, search.trials, search.wave):
-        slots = [slot for slot in range(first, min(first + search.wave, search.trials)) if slot not in _ended(study)]
+        slots = [
+            slot
+            for slot in range(first, min(first + search.wave, search.trials))
+            if slot not in _ended(study)
+        ]
         trials = [_ask(study, slot, space, own) for slot in slots]
         try:
             _run_wave(study, trials, search.seeds, bench)
@@ -71,7 +75,9 @@ def _ended(study: optuna.Study) -> dict[int, FrozenTrial]:
     }
 
 
-def _ask(study: optuna.Study, slot: int, space: dict[str, BaseDistribution], own: dict[str, Any]) -> optuna.Trial:
+def _ask(
+    study: optuna.Study, slot: int, space: dict[str, BaseDistribution], own: dict[str, Any]
+) -> optuna.Trial:
     interrupted = [trial.params for trial in study.trials if trial.user_attrs.get("slot") == slot]
     if (interrupted or slot == 0) and not study.get_trials(states=[TrialState.WAITING]):
         study.enqueue_trial(interrupted[0] if interrupted else own)
@@ -91,7 +97,9 @@ def _run_wave(study: optuna.Study, trials: list[optuna.Trial], seeds: int, bench
 
     for seed in range(seeds):
         names = {trial: f"trial {trial.number}" for trial in results}
-        requests = [Request(name, f"{name} seed {seed}", t.params, "search", seed) for t, name in names.items()]
+        requests = [
+            Request(name, f"{name} seed {seed}", t.params, "search", seed) for t, name in names.items()
+        ]
         for trial, scored in zip(names, bench.score(requests), strict=True):
             if scored is None:
                 trial.set_user_attr("member_failed", True)
@@ -118,7 +126,9 @@ def _conclude(study: optuna.Study, trials: list[FrozenTrial], seeds: int, bench:
     if not complete:
         raise StudyError(f"Every trial of {study.study_name} failed. Their runs hold the logs.")
     first, best = trials[0], max(complete, key=lambda trial: trial.values[0])
-    confirmation = {} if best is first else _confirm({"spec": first.params, "best": best.params}, seeds, bench)
+    confirmation = (
+        {} if best is first else _confirm({"spec": first.params, "best": best.params}, seeds, bench)
+    )
     wins = bool(confirmation) and fmean(confirmation["best"] or [0]) > fmean(confirmation["spec"] or [0])
     return SearchOutcome(
         study_name=study.study_name,

@@ -1,8 +1,8 @@
 """From what the user typed to a validated spec, or to a message that says what to change."""
 
 import difflib
-import os
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
 
@@ -26,16 +26,18 @@ def build_spec(
     blocks: dict[str, Any], path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()
 ) -> Spec:
     """As `load_spec`, for blocks that stand for the file at `path`."""
-    for override in overrides:
-        blocks = _override(blocks, override)
     try:
-        spec = Spec.model_validate(blocks, context=path.resolve().parent)
+        spec = Spec.model_validate(overridden(blocks, overrides), context=path.resolve().parent)
     except ValidationError as error:
         raise UserError(_explain(path, error)) from None
     for name in tasks:
         if name not in spec.tasks:
             raise UserError(f'{path.name} has no task "{name}". Its tasks are: {", ".join(spec.tasks)}.')
     return spec.model_copy(update={"tasks": {name: spec.tasks[name] for name in tasks or spec.tasks}})
+
+
+def overridden(blocks: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    return reduce(_override, overrides, blocks)
 
 
 class _Loader(yaml.SafeLoader):
@@ -55,7 +57,7 @@ def _read(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             blocks = yaml.load(file, _Loader)
     except OSError as error:
-        raise UserError(f"{path} can't be read: {os.strerror(error.errno or 0)}.") from None
+        raise UserError(f"{path} can't be read: {error.strerror}.") from None
     except yaml.reader.ReaderError as error:
         raise UserError(f"{path} is not UTF-8 text (byte {error.position}). Save it as UTF-8.") from None
     except yaml.YAMLError as error:
@@ -97,7 +99,9 @@ def _advice(problem: ErrorDetails) -> str:
         case "extra_forbidden":
             keys = _keys_at(problem["loc"][:-1])
             close = difflib.get_close_matches(str(problem["loc"][-1]), set(keys) - {problem["loc"][-1]}, 1)
-            return "unknown key. " + (f'Did you mean "{close[0]}"?' if close else _alternatives(problem, keys))
+            return "unknown key. " + (
+                f'Did you mean "{close[0]}"?' if close else _alternatives(problem, keys)
+            )
         case "missing":
             return "this key is required. Add it."
         case "value_error":

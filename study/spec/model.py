@@ -1,20 +1,23 @@
 """A spec's blocks, and the rules that hold between them."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     PlainValidator,
     SerializeAsAny,
     StringConstraints,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
 
 from study.ablation import ARMS
 from study.analysis.settings import Analysis, OperatingPoint
-from study.data.settings import Source
+from study.data.settings import Part, Source
 from study.ensembles.settings import DEFAULT_COMBINATIONS, Aggregation, Combination
 from study.members import KINDS, parse_family
 from study.members.base import Family
@@ -24,6 +27,7 @@ from study.settings import Settings
 
 # Names end up in run names, metric keys and file names.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
+STUDENT = "student"  # the name of the system that distillation makes
 
 
 def _family(block: Any, info: ValidationInfo) -> Family:
@@ -36,13 +40,36 @@ Families = dict[Name, SerializeAsAny[Annotated[Family, PlainValidator(_family)]]
 class Task(Source):
     families: Families = Field(default_factory=dict)  # the study's, with this task's overrides merged in
     metric: Metric = "weighted_f1"  # the study's, unless the task names its own
+    unlabelled: Part | None = None  # more posts for a student to learn its teacher's answers on
     published: dict[str, float] = Field(default_factory=dict)  # a paper's test score for a system of ours
+
+
+def checked_alias(alias: str) -> str:
+    if not re.fullmatch(r"(?!latest$|v\d+$)[\w-]{1,255}", alias, re.ASCII | re.IGNORECASE):
+        raise ValueError(
+            f'MLflow takes no alias "{alias}". Use letters, digits, _ and -, but not "latest" or "v1".'
+        )
+    return alias
 
 
 class Ablation(Settings):
     family: str
     members: int = Field(10, ge=2)
     arms: tuple[str, ...] = Field(tuple(ARMS), min_length=1)
+
+
+class Export(Settings):
+    system: str | None = None  # none: the chosen one
+    alias: Annotated[str, AfterValidator(checked_alias)] = "champion"
+
+
+class Distill(Settings):
+    family: str
+    settings: dict[str, Any] = Field(default_factory=dict)  # where the student differs from that family
+
+    def student(self, family: Family) -> Family:
+        """The teacher's probabilities already carry any class weights."""
+        return family.changed({"class_weights": False, "members": 1} | self.settings)
 
 
 class Launcher(Settings):
@@ -66,8 +93,14 @@ class Spec(Settings):
     analysis: Analysis = Analysis()
     operating_point: OperatingPoint | None = None
     refit: bool = False
+    distill: Distill | None = None
+    export: Export | None = None
     keep_weights: bool = True
     launcher: Launcher = Launcher()
+
+    def families_under(self, name: str) -> tuple[str, ...]:
+        """The families that an aggregation reads. A family's name stands for itself."""
+        return self.aggregations[name].families if name in self.aggregations else (name,)
 
     @model_validator(mode="before")
     @classmethod
@@ -77,6 +110,26 @@ class Spec(Settings):
         if not all(isinstance(block, dict) for block in blocks):
             return spec  # the fields' own validation says what is wrong
         return spec | {"tasks": {name: _inherit(task, spec) for name, task in spec["tasks"].items()}}
+
+    @model_validator(mode="after")
+    def _check_serving(self) -> Self:
+        if (self.export or self.distill) and not self.keep_weights:
+            raise ValueError("`export` and `distill` need the members' weights. Set `keep_weights: true`.")
+        if self.distill:
+            learners = [
+                name for name, family in self.families.items() if KINDS[family.kind].takes_soft_labels
+            ]
+            _among("distill.family (those that learn soft labels)", [self.distill.family], learners)
+            if STUDENT in (*self.families, *self.aggregations):
+                raise ValueError(f'"{STUDENT}" is the name of the distilled system. Rename the other.')
+            family = self.families[self.distill.family]
+            for key in self.distill.settings:
+                _among("distill.settings", [key], [name for name in family.recipe() if name != "kind"])
+            try:
+                self.distill.student(family)
+            except ValidationError as error:
+                raise ValueError(f"distill.settings: {error.errors()[0]['msg']}") from None
+        return self
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

@@ -72,7 +72,11 @@ class Crew:
                 if run := future.result():
                     runs[job.key] = run
                     bar.announce(run.info.run_name)
-            if not self.trained and len(self.failures) >= FAILURES_TO_GIVE_UP and len(set(self.failures)) == 1:
+            if (
+                not self.trained
+                and len(self.failures) >= FAILURES_TO_GIVE_UP
+                and len(set(self.failures)) == 1
+            ):
                 raise StudyError(f"Stopping, since every member fails in the same way: {self.failures[0]}")
         return runs
 

@@ -54,7 +54,9 @@ def _mlflow_ui(store: Store) -> Iterator[None]:
     command = [sys.executable, "-m", "mlflow", "ui", "--host", HOST, "--port", str(port("MLFLOW"))]
     environment = os.environ | LEAN | {"MLFLOW_BACKEND_STORE_URI": store.uri}  # it may hold a password
     with TemporaryFile("w+") as log:
-        process = psutil.Popen(command, env=environment, cwd=store.home.parent, stdout=log, stderr=subprocess.STDOUT)
+        process = psutil.Popen(
+            command, env=environment, cwd=store.home.parent, stdout=log, stderr=subprocess.STDOUT
+        )
         try:
             while not _answers(port("MLFLOW")):
                 if process.poll() is not None:
@@ -71,7 +73,9 @@ def _mlflow_ui(store: Store) -> Iterator[None]:
 
 def _claim(name: str) -> None:
     if _answers(port(name)):
-        raise UserError(f"Port {port(name)} is in use. Stop what holds it, or set STUDY_{name}_PORT to another.")
+        raise UserError(
+            f"Port {port(name)} is in use. Stop what holds it, or set STUDY_{name}_PORT to another."
+        )
 
 
 def _answers(number: int) -> bool:

@@ -12,8 +12,9 @@ def gather(store: Store, plan: Plan) -> Evidence:
     refits = {family: plan.refit(family) for family in plan.families if plan.spec.refit}
     arms = plan.arms()
     # A member's predictions count whether or not its weights and features were kept.
-    groups = [*bags.values(), *refits.values(), *arms.values()]
-    runs = find_members(store, [job.model_copy(update={"keeps": frozenset()}) for jobs in groups for job in jobs])
+    students = _students(store, plan)
+    groups = [*bags.values(), *refits.values(), *arms.values(), students]
+    runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
 
     def finished(jobs: list[Job]) -> list[Finished]:
         return [read_finished(store, runs[job.key], job.index) for job in jobs if job.key in runs]
@@ -30,17 +31,35 @@ def gather(store: Store, plan: Plan) -> Evidence:
             name: [read_finished(store, each.run, each.index) for each in planned if each.run]
             for name, planned in aggregators.items()
         },
+        students={job.teacher: student for job in students for student in finished([job])},
+        unlabelled=plan.unlabelled,
         refits={family: finished(jobs) for family, jobs in refits.items()},
     )
     evidence.missing.extend(_gaps(plan, evidence))
     return evidence
 
 
+def _students(store: Store, plan: Plan) -> list[Job]:
+    """One for each system that ever taught: which of them is the chosen one, only the analysis can tell."""
+    if not plan.spec.distill or plan.spec.distill.family not in plan.surveys:
+        return []
+    return [
+        plan.student(run.data.tags["study.teacher"])
+        for run in store.find(data=plan.fingerprint, stage="distill")
+    ]
+
+
 def _gaps(plan: Plan, evidence: Evidence) -> list[str]:
     counts = [
-        *((f"The bag of {f}", evidence.bags[f], family.members, "bag") for f, family in plan.families.items()),
+        *(
+            (f"The bag of {f}", evidence.bags[f], family.members, "bag")
+            for f, family in plan.families.items()
+        ),
         *((f"The arm {arm}", evidence.arms[arm], len(jobs), "ablate") for arm, jobs in plan.arms().items()),
-        *((f"The aggregation {a}", found, plan.aggregators(a), "combine") for a, found in evidence.aggregators.items()),
+        *(
+            (f"The aggregation {a}", found, plan.aggregators(a), "combine")
+            for a, found in evidence.aggregators.items()
+        ),
     ]
     unsearched = [family for family in plan.searched if family not in plan.outcomes]
     return [

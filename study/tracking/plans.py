@@ -17,7 +17,7 @@ def load_plans(store: Store, spec: Spec) -> list[Plan]:
 
 
 def _load_plan(store: Store, spec: Spec, name: str, inputs: Inputs) -> Plan:
-    plan = Plan(spec, name, inputs.data, inputs.surveys)
+    plan = Plan(spec, name, inputs.data, inputs.surveys, inputs.unlabelled)
     outcomes = {family: _outcome(store, plan, family) for family in plan.searched}
     return replace(plan, outcomes={family: outcome for family, outcome in outcomes.items() if outcome})
 

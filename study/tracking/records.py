@@ -50,7 +50,11 @@ def start_member(store: Store, job: Job, task: Run) -> str:
         "mlflow.source.name": "ensemble-study",
         "mlflow.project.entryPoint": "member",
     }
-    run_id = store.start(f"{job.task} {job.family_name} {job.title}", store.folder(job.task, *job.place), tags)
+    if job.teacher:
+        tags["study.teacher"] = job.teacher
+    run_id = store.start(
+        f"{job.task} {job.family_name} {job.title}", store.folder(job.task, *job.place), tags
+    )
     settings = job.family.pinned(job.revision).model_dump(mode="json", exclude={"members"})
     seeds = {f"seed_{source}": seed for source, seed in job.seeds._asdict().items()}
     store.log_params(run_id, settings | seeds | {"replicate": job.replicate, "refit": job.refit})
@@ -58,16 +62,31 @@ def start_member(store: Store, job: Job, task: Run) -> str:
     return run_id
 
 
-def find_members(store: Store, jobs: Iterable[Job]) -> dict[str, Run]:
-    """The newest finished run of each job that has one, by key. It must have kept what the job keeps."""
+def find_members(store: Store, jobs: Iterable[Job], whole: bool = True) -> dict[str, Run]:
+    """The newest finished run of each job that has one, by key.
+
+    It must have kept all that the job keeps, unless `whole` is false and no run has.
+    """
     wanted = {job.key: job for job in jobs}
-    found = {}
+    found, partial = {}, {}
     for data in {job.data for job in wanted.values()}:
         for run in store.find(data=data):
-            job = wanted.get(run.data.tags.get("study.member_key"))
-            if job and job.keeps <= set(run.data.tags["study.keeps"].split(",")):
-                found[run.data.tags["study.member_key"]] = run
-    return found
+            if job := wanted.get(key := run.data.tags.get("study.member_key")):
+                is_whole = job.keeps <= set(run.data.tags["study.keeps"].split(","))
+                (found if is_whole else partial)[key] = run
+    return found if whole else partial | found
+
+
+def log_lesson(store: Store, job: Job, probabilities: Floats) -> None:
+    """The teacher's answers for train and then for the unlabelled posts, in the run above the student's."""
+    with store.writing(store.folder(job.task, *job.place), "lessons") as folder:
+        np.save(folder / f"{job.lesson}.npy", probabilities.astype(np.float32), allow_pickle=False)
+
+
+def read_lesson(store: Store, run: Run, job: Job) -> Floats:
+    parent = store.client.get_run(run.data.tags["mlflow.parentRunId"])
+    with store.reading(parent, f"lessons/{job.lesson}.npy") as file:
+        return np.asarray(np.load(file))
 
 
 def log_inputs(store: Store, run_id: str, task: str, data: TaskData, source: str) -> None:
@@ -83,7 +102,11 @@ def log_inputs(store: Store, run_id: str, task: str, data: TaskData, source: str
 
 
 def log_predictions(
-    store: Store, run_id: str, data: TaskData, probabilities: Mapping[str, Floats], held_ids: Iterable[str] = ()
+    store: Store,
+    run_id: str,
+    data: TaskData,
+    probabilities: Mapping[str, Floats],
+    held_ids: Iterable[str] = (),
 ) -> None:
     """Probabilities with their row ids and label names, and the dev scores. Test labels are not read."""
     ids = {split: list(rows["id"]) for split, rows in data.splits.items()} | {"holdout": list(held_ids)}
@@ -110,4 +133,6 @@ def read_arrays(store: Store, run: Run, name: str, splits: Iterable[str]) -> dic
 
 
 def read_finished(store: Store, run: Run, index: int) -> Finished:
-    return Finished(index, run.info.run_id, read_arrays(store, run, PREDICTIONS, ("dev", "test")), run.data.metrics)
+    return Finished(
+        index, run.info.run_id, read_arrays(store, run, PREDICTIONS, ("dev", "test")), run.data.metrics
+    )

@@ -47,7 +47,9 @@ class LoggedSearch:
         space = search_space(search, family, self.plan.surveys[self.family])
         outcome = run_search(self.study, search, space, {name: family.recipe()[name] for name in space}, self)
         self.store.client.log_text(run_id, outcome.model_dump_json(indent=2), outcome_path(search))
-        self.store.set_tags(run_id, {"study.search_key": self.key, f"study.outcome.{search.trials}": "logged"})
+        self.store.set_tags(
+            run_id, {"study.search_key": self.key, f"study.outcome.{search.trials}": "logged"}
+        )
 
     def score(self, requests: Sequence[Request]) -> list[Scored | None]:
         jobs = [

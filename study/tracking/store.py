@@ -91,10 +91,14 @@ class Store:
         terms = [f"tags.`study.{tag}` = '{value}'" for tag, value in hashes.items()]
         query = " and ".join(terms + [f"attributes.status = '{status}'"] * bool(status))
         experiments = [experiment.experiment_id for experiment in _pages(self.client.search_experiments)]
-        return list(_pages(self.client.search_runs, experiments, query, order_by=["attributes.start_time ASC"]))
+        return list(
+            _pages(self.client.search_runs, experiments, query, order_by=["attributes.start_time ASC"])
+        )
 
     def start(self, name: str, parent: str | None = None, tags: Mapping[str, str] | None = None) -> str:
-        tags = {"study.format": str(FORMAT), **(tags or {})} | ({"mlflow.parentRunId": parent} if parent else {})
+        tags = {"study.format": str(FORMAT), **(tags or {})} | (
+            {"mlflow.parentRunId": parent} if parent else {}
+        )
         return str(self.client.create_run(self.experiment_id, run_name=name, tags=tags).info.run_id)
 
     @contextmanager
@@ -118,7 +122,9 @@ class Store:
                 key = digest(self.study, self.experiment_id, path)
                 with self.lock:
                     if not self.find(folder=key):
-                        self.client.set_terminated(self.start(" / ".join(path), parent, {"study.folder": key}))
+                        self.client.set_terminated(
+                            self.start(" / ".join(path), parent, {"study.folder": key})
+                        )
                 self._folders[path] = self.find(folder=key)[0].info.run_id
             return self._folders[path]
 
@@ -145,7 +151,9 @@ class Store:
     def reading(self, run: Run, path: str) -> Iterator[Path]:
         """An artifact, file or folder, on the local disk."""
         if int(run.data.tags.get("study.format", FORMAT)) > FORMAT:
-            raise UserError(f'The run "{run.info.run_name}" was written by a later release. Upgrade to read it.')
+            raise UserError(
+                f'The run "{run.info.run_name}" was written by a later release. Upgrade to read it.'
+            )
         if folder := _local(run):
             yield folder / path
         else:

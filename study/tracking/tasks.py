@@ -28,6 +28,7 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> None:
         "splits": list(data.splits),
         "labels": data.labels,
         "notes": data.notes,
+        "unlabelled": inputs.unlabelled,
         "surveys": {_origin(name, families[name]): _to_json(s) for name, s in inputs.surveys.items()},
     }
     path = f"data/{digest(header, [rows.to_dict('list') for rows in data.splits.values()])}"
@@ -56,10 +57,11 @@ def task_run(store: Store, name: str) -> Run:
 def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
     run = task_run(store, name)
     path = run.data.tags["study.inputs"]
-    known = store.read_json(run, f"{path}/task.json")["surveys"]
+    header = store.read_json(run, f"{path}/task.json")
+    known = header["surveys"]
     origins = {name: _origin(name, family) for name, family in spec.tasks[name].families.items()}
     surveys = {family: _from_json(known[origin]) for family, origin in origins.items() if origin in known}
-    return Inputs(stored_data(store, run, path), surveys)
+    return Inputs(stored_data(store, run, path), surveys, tuple(header["unlabelled"]))
 
 
 def stored_data(store: Store, run: Run, path: str) -> TaskData:

@@ -30,6 +30,11 @@ def train_member(store: Store, run_id: str, device: str, threads: int) -> None:
         texts = [text for split in fitted for text in data.texts(split)]
         ids = [row for split in fitted for row in data.splits[split]["id"]]
         rows = Rows(texts, np.concatenate([data.targets(split) for split in fitted]))
+        if job.lesson:
+            unlabelled = store.read_json(task, f"{path}/task.json")["unlabelled"]
+            ids += [f"unlabelled-{number}" for number in range(len(unlabelled))]
+            soft = records.read_lesson(store, run, job)
+            rows = Rows(texts + unlabelled, soft.argmax(1), soft)
 
         member = KINDS[job.family.kind](job.family.pinned(job.revision), len(data.labels), device, threads)
         curves = records.Curves(store, run_id)
@@ -47,7 +52,9 @@ def train_member(store: Store, run_id: str, device: str, threads: int) -> None:
         records.log_predictions(store, run_id, data, probabilities, [ids[i] for i in held])
         if "features" in job.keeps:
             outputs["train"] = member.predict(texts)
-            features = {split: output.features for split, output in outputs.items() if output.features is not None}
+            features = {
+                split: output.features for split, output in outputs.items() if output.features is not None
+            }
             records.log_features(store, run_id, features)
         if "weights" in job.keeps:
             with store.writing(run_id, records.WEIGHTS) as folder:
@@ -64,7 +71,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", required=True)
     parser.add_argument("--threads", type=int, required=True)
-    parser.add_argument("--launcher", type=int, required=True, help="the process that this one must not outlive")
+    parser.add_argument(
+        "--launcher", type=int, required=True, help="the process that this one must not outlive"
+    )
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_interrupt_when_orphaned, args=[options.launcher], daemon=True).start()

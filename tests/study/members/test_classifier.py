@@ -28,7 +28,9 @@ def padded(classifier):
 @pytest.mark.parametrize("micro_tokens", [2048, 30])
 @pytest.mark.parametrize("pooling", ["pooler", "token", "mean"])
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
-def test_logits_and_gradients_equal_the_stock_padded_models(encoder, architecture, pooling, micro_tokens, monkeypatch):
+def test_logits_and_gradients_equal_the_stock_padded_models(
+    encoder, architecture, pooling, micro_tokens, monkeypatch
+):
     ours = build(encoder(architecture), pooling=pooling, micro_tokens=micro_tokens).eval()
     stock = AutoModel.from_pretrained(encoder(architecture), attn_implementation="eager").eval()
     assert ours.pads == (architecture not in ("bert", "roberta", "xlm-roberta"))
@@ -40,14 +42,18 @@ def test_logits_and_gradients_equal_the_stock_padded_models(encoder, architectur
     logits = ours.head({"pooler": output.get("pooler_output", token), "token": token, "mean": mean}[pooling])
     loss = (cross_entropy(logits, TARGETS, reduction="none") * WEIGHTS).mean()
     loss.backward()
-    expected = {name: p.grad for name, p in [*stock.named_parameters("encoder"), *ours.head.named_parameters("head")]}
+    expected = {
+        name: p.grad for name, p in [*stock.named_parameters("encoder"), *ours.head.named_parameters("head")]
+    }
     ours.zero_grad()
 
     posts = ours.encode(TEXTS)
     with torch.no_grad():
         for positions, found, features in ours.passes(posts):
             torch.testing.assert_close(found, logits[positions], atol=1e-5, rtol=1e-4)
-            torch.testing.assert_close(features, (mean if pooling == "mean" else token)[positions], atol=2e-5, rtol=1e-4)
+            torch.testing.assert_close(
+                features, (mean if pooling == "mean" else token)[positions], atol=2e-5, rtol=1e-4
+            )
     monkeypatch.setattr(ours, "train", lambda: ours)  # dropout stays off
     assert training.backward(ours, posts, TARGETS, WEIGHTS) == pytest.approx(loss.item(), abs=1e-5)
     gradients = {name: parameter.grad for name, parameter in ours.named_parameters()}
@@ -117,5 +123,9 @@ def test_token_dropout_removes_words_in_training_only(encoder):
     ],
 )
 def test_presets_have_their_papers_heads(encoder, preset, layers):
-    head = [layer for layer in build(encoder(), preset=preset).head if not isinstance(layer, torch.nn.Dropout)]
-    assert [layer.weight.shape[::-1] if hasattr(layer, "weight") else type(layer).__name__ for layer in head] == layers
+    head = [
+        layer for layer in build(encoder(), preset=preset).head if not isinstance(layer, torch.nn.Dropout)
+    ]
+    assert [
+        layer.weight.shape[::-1] if hasattr(layer, "weight") else type(layer).__name__ for layer in head
+    ] == layers

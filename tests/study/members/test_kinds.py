@@ -27,7 +27,9 @@ def rows(count, seed=0):
 def write_vectors(path, extra=""):
     """A cue's vector points along its label's axis. "idiot" is a cue that training never sees."""
     axes = {cue: tiny.LABELS.index(label) for label, cues in tiny.CUES.items() for cue in cues} | {"idiot": 1}
-    lines = [f"{word} {' '.join(map(str, np.eye(4)[axes.get(word, 3)]))}\n" for word in [*tiny.WORDS, "idiot"]]
+    lines = [
+        f"{word} {' '.join(map(str, np.eye(4)[axes.get(word, 3)]))}\n" for word in [*tiny.WORDS, "idiot"]
+    ]
     path.write_text("".join(lines) + extra)
     return path
 
@@ -59,12 +61,16 @@ def test_a_member_learns_repeats_and_comes_back_from_disk(block, tmp_path):
     np.testing.assert_allclose(outputs.probabilities.sum(1), 1, atol=1e-5)
     assert (outputs.features is not None) == member.has_features
     np.testing.assert_array_equal(fitted(block).predict(texts).probabilities, outputs.probabilities)
-    np.testing.assert_allclose(member.predict(texts[5:6]).probabilities, outputs.probabilities[5:6], atol=1e-5)
+    np.testing.assert_allclose(
+        member.predict(texts[5:6]).probabilities, outputs.probabilities[5:6], atol=1e-5
+    )
 
     member.save(tmp_path / "saved")
     (tmp_path / "vectors.txt").unlink(missing_ok=True)
     assert {file.suffix for file in (tmp_path / "saved").iterdir()} <= {".json", ".safetensors", ".bin"}
-    np.testing.assert_allclose(load_member(tmp_path / "saved").predict(texts).probabilities, outputs.probabilities, atol=1e-6)
+    np.testing.assert_allclose(
+        load_member(tmp_path / "saved").predict(texts).probabilities, outputs.probabilities, atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("kind", ["linear", "naive_bayes", "svc", "fasttext"])
@@ -137,7 +143,9 @@ def test_a_folders_revision_follows_its_content_not_its_place(encoder, tmp_path)
     assert survey(tiny.save_encoder(tmp_path / "copy", initializer_range=0.1)).revision != found.revision
 
 
-@pytest.mark.parametrize(("lost", "message"), [("model*", "could not be loaded"), ("tokenizer*", "no tokenizer")])
+@pytest.mark.parametrize(
+    ("lost", "message"), [("model*", "could not be loaded"), ("tokenizer*", "no tokenizer")]
+)
 def test_an_incomplete_encoder_is_refused(encoder, tmp_path, lost, message):
     with pytest.raises(UserError, match=message):
         survey(shutil.copytree(encoder(), tmp_path / "copy", ignore=shutil.ignore_patterns(lost)))

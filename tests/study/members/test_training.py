@@ -115,7 +115,14 @@ def test_the_best_checkpoint_is_the_one_that_predicts(encoder, monkeypatch):
 
 
 def test_the_hold_out_is_scored_twice_an_epoch_or_as_often_as_asked_and_at_the_end(encoder):
-    assert list(fit(encoder(), batch_size=27, patience=None)[2]["holdout_weighted_f1"]) == [2, 4, 6, 8, 10, 12]
+    assert list(fit(encoder(), batch_size=27, patience=None)[2]["holdout_weighted_f1"]) == [
+        2,
+        4,
+        6,
+        8,
+        10,
+        12,
+    ]
     assert list(fit(encoder(), eval_every=7, patience=None)[2]["holdout_weighted_f1"]) == [7, 14, 15]
 
 
@@ -168,7 +175,9 @@ def test_a_bootstrap_sample_is_drawn_after_the_hold_out_is_set_aside():
     [(True, "auto", torch.bfloat16), (False, "auto", torch.float32), (True, "float32", torch.float32)],
 )
 @pytest.mark.parametrize("architecture", ["bert", "xlnet"])
-def test_bfloat16_is_used_only_where_it_is_native(encoder, monkeypatch, architecture, native, precision, dtype):
+def test_bfloat16_is_used_only_where_it_is_native(
+    encoder, monkeypatch, architecture, native, precision, dtype
+):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": native, "avx512_bf16": False})
     assert hardware.has_native_bfloat16(torch.device("cpu")) == native
     family, seen = parse_family(tiny.family(encoder(architecture), precision=precision)), set()

@@ -1,8 +1,8 @@
 import pytest
 
+from study.data.spreadsheet import as_text
 from study.report.cells import Points, Table
 from study.report.latex import to_latex
-from study.data.spreadsheet import as_text
 
 TABLE = Table(
     "Gains", ["Name", "Gain", "Absent"], [["[a_b]", Points(-0.0123, (-0.02, 0.001), signed=True), None]]

@@ -1,0 +1,42 @@
+"""The `check` stage."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from study.data.audit import audit
+from study.data.names import listed
+from study.estimate import describe_families, estimate
+from study.inputs import read_inputs
+from study.plan import Plan
+from study.spec import Spec
+from study.terminal import out
+
+
+def check(spec: Spec, as_json: bool = False) -> None:
+    """Audit the data and estimate the study's cost. It trains nothing and writes nothing."""
+    tasks = {name: audit(task) for name, task in spec.tasks.items()}
+    for name, inputs in read_inputs(spec).items():
+        plan = Plan(spec, name, inputs.data, inputs.surveys, inputs.unlabelled)
+        tasks[name] |= {"families": describe_families(plan), "estimate": estimate(plan)}
+    if as_json:
+        print(json.dumps({"name": spec.name, "tasks": tasks}, indent=1))
+    else:
+        out.print("\n\n".join("\n  ".join([name, *_lines(task)]) for name, task in tasks.items()))
+
+
+def _lines(task: dict[str, Any]) -> Iterator[str]:
+    for split, size in task["used"].items():
+        labels = listed(f"{label} {count:,}" for label, count in size["labels"].items())
+        yield f"{split}: {size['rows']:,} rows ({labels or 'no labels'})"
+    for name, family in task["families"].items():
+        if tokens := family["tokens"]:
+            yield (
+                f"{name}: posts have {tokens['median']:.0f} tokens at the median and {tokens['longest']:,} at most; "
+                f"{tokens['truncated_share']:.1%} are cut short; {tokens['unknown_share']:.1%} of tokens are unknown"
+            )
+    cost = task["estimate"]
+    stages = ", ".join(f"{stage} {count}" for stage, count in cost["members_by_stage"].items())
+    yield f"Needs at most {cost['members']:,} members ({stages}) and about {cost['disk_bytes'] / 1e9:.2f} GB of disk"
+    yield from (f"Note: {note}" for note in task["notes"])
+    yield from (f"Warning: {warning}" for warning in task["warnings"])

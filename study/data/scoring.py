@@ -1,0 +1,85 @@
+"""Matching predictions to gold labels by id."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from study.data.columns import find_column, infer_label, require_column
+from study.data.labels import respell
+from study.data.names import counted, fold, listed
+from study.data.settings import Columns
+from study.data.spreadsheet import as_text
+from study.data.table import read_table
+from study.errors import UserError
+
+PREDICTED = "predicted_"  # before the answer's columns, where the user's table has one of their names
+
+
+def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.Series, pd.Series, list[str]]:
+    """The gold and predicted labels of every gold row, spelt alike, and notes on what was left out."""
+    notes: list[str] = []
+    truth, guesses = _labels(gold, stated, False, notes), _labels(predictions, stated, True, notes)
+    if blank := int(truth.eq("").sum()):
+        notes.append(f"Left out: {counted(blank, 'row')} of {gold.name} without a label.")
+    if extra := len(guesses.index.difference(truth.index)):
+        notes.append(f"Left out: {counted(extra, 'prediction')} with an id that {gold.name} lacks.")
+    truth = truth[truth.ne("")]
+    guesses = guesses.reindex(truth.index, fill_value="")
+    if truth.empty:
+        raise UserError(f"{gold.name} has no labelled row. Name the column of labels with --label.")
+    if len(missing := guesses.index[guesses.eq("")]):
+        raise UserError(
+            f"{predictions.name} has no prediction for {counted(len(missing), 'id')} of {gold.name}: "
+            f"{listed(missing)}.\nPredict those rows too, or name the right column of ids with --id."
+        )
+    spellings = respell(truth.value_counts().to_dict(), {})
+    truth, guesses = truth.map(spellings), guesses.map(respell(guesses.value_counts().to_dict(), spellings))
+    if not (strange := set(guesses) - set(truth)) < set(guesses):
+        raise UserError(
+            f"{predictions.name} has the labels {listed(sorted(strange))}, but {gold.name} has "
+            f"{listed(sorted(set(truth)))}.\nCheck that they are for the same task, or name the column with --label."
+        )
+    if strange:
+        notes.append(f"These predicted labels are not in {gold.name}: {listed(sorted(strange))}.")
+    return truth, guesses, notes
+
+
+def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> pd.Series:
+    """By id. Both are compared in the form that a guard against formulas gives them, as one file may have it."""
+    table = _read(path, stated, predicted)
+    notes += table.attrs["notes"]
+    ids = _id_column(table, stated, path.name)
+    if predicted:
+        answers = [name for name in table if fold(name).replace(PREDICTED, "") == "label"]
+        label = answers[-1] if answers else stated.label and find_column(table, stated.label)
+    else:
+        label = stated.label and require_column(table, stated.label, "label", path.name)
+    label = label or infer_label(table, path.name, [ids])
+    keys, labels = (table[name].str.strip().map(as_text) for name in (ids, label))
+    if len(bad := keys[keys.duplicated() | keys.eq("")]):
+        fault = f'repeats the id "{bad.iloc[0]:.60}"' if bad.iloc[0] else "has no id"
+        raise UserError(f"{path.name}, row {bad.index[0]} {fault}. Give each row an id of its own.")
+    return labels.set_axis(keys)
+
+
+def _read(path: Path, stated: Columns, predicted: bool) -> pd.DataFrame:
+    """OffensEval's gold files and submissions are bare `id,label` rows, which a label in the first one betrays."""
+    layout = Columns() if predicted else stated
+    if layout.header is None:
+        try:
+            bare = read_table(path, layout.model_copy(update={"header": False}))
+        except UserError:  # such as a title above the header, which the usual reading copes with
+            return read_table(path, layout)
+        if bare.shape[1] == 2 and len(bare) > 1 and bare.iloc[0, 1] in set(bare.iloc[1:, 1]) - {"", "label"}:
+            return bare
+    return read_table(path, layout)
+
+
+def _id_column(table: pd.DataFrame, stated: Columns, file: str) -> str:
+    if name := (stated.id and find_column(table, stated.id)) or find_column(table, "id"):
+        return name
+    if table.shape[1] == 2:
+        return str(table.columns[0])
+    raise UserError(
+        f"{file} has no column of ids. Its columns are: {listed(table.columns)}.\nName one with --id."
+    )

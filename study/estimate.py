@@ -1,0 +1,62 @@
+"""What a task will cost, before anything trains."""
+
+from typing import Any
+
+import numpy as np
+
+from study.plan import Job, Plan
+
+FEATURE_BYTES = 4 * 1024  # for a row, at the width of the largest usual encoder
+RECORD_BYTES = 200_000  # a run's curves and log
+
+
+def describe_families(plan: Plan) -> dict[str, Any]:
+    truncated = plan.truncated()
+    return {
+        name: {
+            "title": plan.families[name].describe(),
+            "members": plan.families[name].members,
+            "tokens": None
+            if survey.lengths is None
+            else {
+                "median": float(np.median(survey.lengths)),
+                "percentile_99_5": float(np.percentile(survey.lengths, 99.5)),
+                "longest": int(survey.lengths.max()),
+                "truncated_share": truncated[name],
+                "unknown_share": survey.unknown_share,
+            },
+        }
+        for name, survey in plan.surveys.items()
+    }
+
+
+def estimate(plan: Plan) -> dict[str, Any]:
+    """Upper bounds: trials may be pruned, the chosen system may be small, and the store may hold members."""
+    spec = plan.spec
+    bags = {job.key: job for family in plan.families for job in plan.bag(family)}
+    arms = {job.key: job for arm in plan.arms().values() for job in arm if job.key not in bags}
+    trial = {"keeps": frozenset()}
+    stages = {
+        "search": [
+            plan.job(family, 0, **trial)
+            for family in plan.searched
+            for _ in range((plan.search.trials + 2) * plan.search.seeds)
+        ],
+        "bag": list(bags.values()),
+        "ablate": list(arms.values()),
+        "refit": [job for family in plan.families if spec.refit for job in plan.refit(family)],
+        "distill": [plan.student("")] if spec.distill else [],
+    }
+    jobs = [job for stage in stages.values() for job in stage]
+    exported = [*(bags.values() if spec.export else []), *stages["distill"]]  # a model holds its own copy
+    return {
+        "members": len(jobs),
+        "members_by_stage": {stage: len(found) for stage, found in stages.items() if found},
+        "disk_bytes": sum(disk_bytes(plan, job) for job in [*jobs, *exported]),
+    }
+
+
+def disk_bytes(plan: Plan, job: Job) -> int:
+    rows = sum(map(len, plan.data.splits.values()))
+    kept = {"weights": plan.surveys[job.family_name].weight_bytes, "features": rows * FEATURE_BYTES}
+    return RECORD_BYTES + 4 * rows * len(plan.data.labels) + sum(kept[part] for part in job.keeps)

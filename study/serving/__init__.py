@@ -1,0 +1,1 @@
+"""A system outside the store: one folder that turns posts into answers."""

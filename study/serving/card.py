@@ -1,0 +1,72 @@
+"""The model card: what an exported system is, how it scored, and where it should not be trusted."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from study.ensembles.system import System
+from study.spec import Spec
+
+LIMITS = """\
+- The scores hold for posts like the ones that were labelled. Other topics, communities or times will score lower.
+- It repeats the judgements in its training labels, their mistakes and biases included.
+- It reads only the start of a long post, and knows no context beyond the post.
+- A probability is a frequency only as far as the report's reliability diagram shows it to be.
+- The encoder's licence and the data's terms apply to it. Its vocabulary or weights may reveal training text."""
+
+
+def model_card(spec: Spec, name: str, task: dict[str, Any], system: System) -> str:
+    """As Markdown, from the task's part of results.json."""
+    return "\n\n".join(_blocks(spec, name, task, system)) + "\n"
+
+
+def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iterator[str]:
+    entry, metric = task["systems"][system.name], task["metric"]
+    choice = (
+        "The study chose it without test labels."
+        if system.name == task["chosen"]
+        else "It was picked by name."
+    )
+    yield f"# {_text(spec.name)}: {_text(name)}"
+    yield f"{_text(spec.description)} This is the system {_text(system.name)}: {_text(entry['title'])}. {choice}".strip()
+
+    yield "## Use"
+    yield (
+        f"It reads a column `text`. It returns `label`, one of {', '.join(map(_text, task['labels']))}; each class's "
+        "probability, as `p_CLASS`; and `disagreement`, the share of its members that differ from their plurality."
+    )
+    if (label := system.decision.label) is not None:
+        yield f"It answers {_text(task['labels'][label])} at a probability of {system.decision.threshold:.3f} or more."
+    if system.decision.review_below is not None:
+        yield "`review` marks the closest calls, for a person to decide."
+
+    yield "## Scores"
+    rows = [f"| Split | Rows | {metric.replace('_f1', ' F1').capitalize()} | {task['level']:.0%} interval |"]
+    rows.append("| --- | --- | --- | --- |")
+    for split in ("dev", "test"):
+        if scores := entry[split]:
+            low, high = scores["interval"]
+            rows.append(
+                f"| {split} | {task['rows'][split]:,} | {scores[metric]:.2%} | {low:.1%} to {high:.1%} |"
+            )
+    yield "\n".join(rows)
+    caveats = {
+        "The dev score is optimistic, as dev also steered a search or early stopping.": entry["optimistic"],
+        "It is transductive: its class shares were estimated on unlabelled test text.": entry["transductive"],
+        "The scores are for the likeliest class, before the operating point.": system.decision.label
+        is not None,
+        "There were no test labels, so no score is independent of the study's choices.": not entry["test"],
+    }
+    yield from (caveat for caveat, holds in caveats.items() if holds)
+
+    yield "## Data"
+    yield "\n".join(
+        f"- {_text(note)}" for note in [f"Train has {task['rows']['train']:,} rows.", *task["notes"]]
+    )
+    yield "## Limits"
+    yield LIMITS
+
+
+def _text(words: str) -> str:
+    """Users' words, which must not turn into links, images or HTML."""
+    return re.sub(r"[\\`*_\[\]<>|#&~]", r"\\\g<0>", " ".join(words.split()))

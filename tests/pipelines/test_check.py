@@ -1,0 +1,96 @@
+import json
+
+import pandas as pd
+import pytest
+
+from study import recipe
+from study.spec import load_spec
+from tests import tiny
+from tests.workspace import status
+
+
+def test_check_counts_rows_tokens_members_and_disk_and_trains_nothing(workspace, capsys):
+    workspace.spec |= {
+        "search": {"family": "bert", "trials": 3},
+        "ablation": {"family": "bert", "members": 2},
+    }
+    assert workspace.study("check", "--json", "--set", "families.bert.max_length=8") == 0
+    task = json.loads(capsys.readouterr().out)["tasks"]["mood"]
+    texts, labels = zip(*tiny.posts(120), strict=True)
+    assert task["splits"]["train"] == {
+        "rows": 120,
+        "labels": {label: labels.count(label) for label in tiny.LABELS},
+    }
+    assert (
+        task["families"]["bert"]["tokens"]["truncated_share"] == sum(len(t.split()) > 6 for t in texts) / 120
+    )
+    assert task["estimate"]["members_by_stage"] == {"search": 10, "bag": 3, "ablate": 5}
+    assert task["estimate"]["disk_bytes"] > 0
+    assert workspace.study("check") == 0
+    assert "at most 18 members" in capsys.readouterr().out
+    assert workspace.store.find(status=None) == []
+
+
+@pytest.fixture
+def comments(workspace, encoder, monkeypatch):
+    """A workbook as a moderator would export it, with a tiny encoder in place of each default one."""
+    for key in recipe.ENCODERS:
+        monkeypatch.setitem(recipe.ENCODERS, key, tiny.family(encoder(), epochs=2))
+    table = pd.DataFrame(tiny.posts(200), columns=["What they wrote", "Decision"]).assign(
+        queue=["a", "b"] * 100
+    )
+    table.to_excel("my comments.xlsx", index=False)
+    return "my comments.xlsx"
+
+
+def test_a_bare_table_becomes_a_registered_model_and_prints_the_spec_that_it_used(
+    workspace, comments, capsys
+):
+    options = [
+        "--set",
+        "launcher.kind=inline",
+        "--set",
+        "search.trials=2",
+        "--set",
+        "families.bert.members=2",
+    ]
+    assert status("run", comments, "--out", "out", *options) == 0
+    printed = capsys.readouterr()
+    assert "models:/my-comments-my-comments@champion" in printed.out
+    task = json.loads((workspace.folder / "out/results.json").read_text())["tasks"]["my-comments"]
+    assert task["rows"] == pytest.approx({"train": 140, "dev": 30, "test": 30}, abs=2)
+    assert {"bert/soft", "linear"} <= set(task["systems"])
+    assert list(task["searches"]) == ["bert"]
+
+    (workspace.folder / "edit.yaml").write_text(
+        printed.err[printed.err.index("# The default") :].split("\n\n")[0]
+    )
+    assert load_spec(workspace.folder / "edit.yaml").tasks["my-comments"].text == "What they wrote"
+    assert status("bag", "edit.yaml") == 0
+    assert "bag: 0 trained, 3 reused" in capsys.readouterr().err
+
+
+def test_an_unclear_column_is_settled_on_the_command_line(comments, capsys):
+    table = pd.read_excel(comments).rename(columns={"Decision": "first pass"})
+    table.to_csv("unclear.csv", index=False)
+    assert status("check", "unclear.csv") == 2
+    assert "--set 'label=first pass'" in capsys.readouterr().err
+    assert status("check", "unclear.csv", "--json", "--set", "label=first pass") == 0
+    assert (
+        list(json.loads(capsys.readouterr().out)["tasks"]["unclear"]["used"]["train"]["labels"])
+        == tiny.LABELS
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "english"),
+    [
+        ("Thanks, that was the best advice that I have had on this board", True),
+        ("lol wtf is this, u are so wrong", True),
+        ("यह वीडियो बहुत अच्छा है nice", False),
+        ("bhai ye video bahut accha hai, keep going", False),
+        ("Das ist der beste Rat, den ich hier bekommen habe", False),
+    ],
+)
+def test_the_language_picks_the_encoder(text, english):
+    assert recipe.is_english([text]) == english

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+from sklearn.metrics import f1_score
+
+from tests.workspace import status
+
+TRUTH, GUESSES = list("aabbbc"), list("abbbcc")
+GOLD = "id,text,label\n" + "".join(f"{i},some post,{label}\n" for i, label in enumerate(TRUTH, 1))
+PREDICTED = "id,label\n" + "".join(reversed([f"{i},{label}\n" for i, label in enumerate(GUESSES, 1)]))
+
+
+@pytest.fixture
+def score(tmp_path, capsys):
+    def run(gold=GOLD, predicted=PREDICTED, *options):
+        (tmp_path / "gold.csv").write_text(gold)
+        (tmp_path / "mine.csv").write_text(predicted)
+        code = status("score", tmp_path / "gold.csv", tmp_path / "mine.csv", "--json", *options)
+        printed = capsys.readouterr()
+        return code, printed.out and json.loads(printed.out), printed.err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted"),
+    [
+        (GOLD, PREDICTED),
+        (GOLD.replace("id,text,label", " ID ;Text;Verdict").replace(",", ";"), PREDICTED.upper()),
+        (GOLD.replace("some post,", "").partition("\n")[2], PREDICTED.partition("\n")[2]),  # as OffensEval's
+        (GOLD.replace("id,text,label", "ID,Text,Sub-task A"), PREDICTED.replace("id,label", "ID,Sub-task A")),
+        (GOLD + "7,unlabelled post,\n", PREDICTED + "8,a\n"),
+    ],
+)
+def test_scores_equal_scikit_learns_whatever_the_order_and_spelling(score, gold, predicted):
+    code, scores, _ = score(gold, predicted)
+    assert (code, scores["rows"]) == (0, 6)
+    for average in ("weighted", "macro"):
+        assert scores[f"{average}_f1"] == pytest.approx(f1_score(TRUTH, GUESSES, average=average))
+
+
+def test_what_is_left_out_is_counted(score):
+    notes = score(GOLD + "7,unlabelled post,\n", PREDICTED + "8,a\n9,a\n")[2]
+    assert "1 row of gold.csv without a label" in notes
+    assert "2 predictions" in notes
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "message"),
+    [
+        (
+            GOLD,
+            PREDICTED.replace("2,b\n", "").replace("5,c", "5,"),
+            "no prediction for 2 ids of gold.csv: 2, 5",
+        ),
+        (GOLD, PREDICTED + "3,a\n", 'repeats the id "3"'),
+        (GOLD.replace("id,", "key,"), PREDICTED, "--id"),
+        (GOLD, "id,label\n" + "".join(f"{i},{i % 2}\n" for i in range(1, 7)), "the same task"),
+    ],
+)
+def test_a_mismatch_is_named(score, gold, predicted, message):
+    code, scores, error = score(gold, predicted)
+    assert (code, scores) == (2, "")
+    assert message in error
