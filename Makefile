@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install constraints
+.PHONY: demo test test-cluster lint install constraints
 
 demo: install
 	$(BIN)/study run demo --out out/demo
 
 test: install
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile -m "not cluster"
+
+# It needs PostgreSQL's server programs, and starts its own servers on loopback.
+test-cluster: install
+	$(BIN)/pytest -q -m cluster
 
 lint: install
 	$(BIN)/ruff check .
@@ -19,7 +23,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,ray]'
 	touch $@
 
 # Record what .venv holds as the tested versions. A build's suffix, such as +cpu, is no part of a version.

@@ -19,7 +19,7 @@ def analyze(command: Command, folder: Path | None = None) -> None:
     """Build every system from the finished members, choose on dev, and log the report."""
     spec, store, plans = command.spec, command.store, command.plans()
     analyses = {plan.name: analysis_of(command, plan) for plan in plans}
-    with store.writing(command.run_id) as logged:
+    with store.files.writing(command.run_id, seal=False) as logged:
         results = write_report(spec, analyses, {plan.name: plan.data for plan in plans}, logged)
         if folder:
             shutil.copytree(logged, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)

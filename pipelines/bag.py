@@ -1,9 +1,11 @@
 """The `bag` stage."""
 
 from pipelines.command import Command
+from study.tracking.progress import check_room
 
 
 def bag(command: Command) -> None:
     """Train the members that each family lacks, with the best settings found."""
-    jobs = [job for plan in command.plans() for family in plan.families for job in plan.bag(family)]
+    check_room(command.store, plans := command.plans(), ["bag"])
+    jobs = [job for plan in plans for family in plan.families for job in plan.bag(family)]
     command.crew.complete("bag", jobs)

@@ -17,7 +17,7 @@ def check(spec: Spec, as_json: bool = False) -> None:
     """Audit the data and estimate the study's cost. It trains nothing and writes nothing."""
     tasks = {name: audit(task) for name, task in spec.tasks.items()}
     for name, inputs in read_inputs(spec).items():
-        plan = Plan(spec, name, inputs.data, inputs.surveys, inputs.unlabelled)
+        plan = Plan(spec, name, inputs)
         tasks[name] |= {"families": describe_families(plan), "estimate": estimate(plan)}
     if as_json:
         print(json.dumps({"name": spec.name, "tasks": tasks}, indent=1))

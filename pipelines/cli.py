@@ -47,7 +47,7 @@ def _reworded(message: str, options: dict[str, Any]) -> str:
     """Messages give fixes as a spec's keys. Where there is no spec file, say how to type them."""
     if "header" in options:
         return re.sub(r"`(\w+): ([^`]+)`", lambda match: f"--{match[1]} {shlex.quote(match[2])}", message)
-    if is_table(options.get("spec", "")):
+    if is_table(options.get("spec") or ""):
         return re.sub(
             r"`(\w+): ([^`]+)`", lambda match: f"--set {shlex.quote('='.join(match.groups()))}", message
         )
@@ -56,7 +56,8 @@ def _reworded(message: str, options: dict[str, Any]) -> str:
 
 def _dispatch(name: str, options: dict[str, Any]) -> None:
     if "spec" in options:
-        options["spec"] = resolve_spec(options["spec"], options.pop("set"), options.pop("task"))
+        spec, overrides, tasks = options["spec"], options.pop("set"), options.pop("task")
+        options["spec"] = None if spec is None else resolve_spec(spec, overrides, tasks)
     if name not in STAGES:
         _function(name)(**options)
         return
@@ -81,7 +82,10 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         if takes_spec:
             command.add_argument(
-                "spec", metavar="SPEC", help="a YAML file, a shipped study's name or a labelled table"
+                "spec",
+                metavar="SPEC",
+                nargs="?" if name == "status" else None,
+                help="a YAML file, a shipped study's name or a labelled table",
             )
             command.add_argument(
                 "--set", action="append", default=[], metavar="KEY=VALUE", help="override the spec"
@@ -102,6 +106,10 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     check = add("check", "audit the data and estimate the cost, without training", takes_spec=True)
+    status = add("status", "show each task's members and the time left", takes_spec=True)
+    add("prune", "show the weights that no study can use any more").add_argument(
+        "--delete", action="store_true", help="delete them"
+    )
     predict = add("predict", "add an exported model's answers to a table")
     predict.add_argument("model", metavar="MODEL", help="an exported folder, or models:/NAME@ALIAS")
     predict.add_argument("file", metavar="FILE", type=Path)
@@ -113,7 +121,7 @@ def _parser() -> argparse.ArgumentParser:
         for key in (*columns, *LAYOUT_KEYS):
             kind = _place if key in (*columns, "sheet") else str
             command.add_argument(f"--{key}", type=kind, help=f"as a task's `{key}`, where it is not inferred")
-    for command in (check, score):
+    for command in (check, score, status):
         command.add_argument("--json", dest="as_json", action="store_true", help="print only JSON")
 
     add("normalize", "normalise the lines of standard input").add_argument(

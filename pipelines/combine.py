@@ -10,7 +10,6 @@ from study.plan import Plan, seeds_for
 from study.terminal import err, progress_bar
 from study.tracking import records
 from study.tracking.aggregators import Planned, planned_aggregators
-from study.tracking.store import Store
 
 
 def combine(command: Command) -> None:
@@ -22,18 +21,23 @@ def combine(command: Command) -> None:
         for aggregator in planned_aggregators(command.store, plan, name)
     ]
     wanted = [(plan, name, aggregator) for plan, name, aggregator in planned if not aggregator.run]
-    with progress_bar("combine", len(wanted)) as bar, threadpool_limits(command.crew.threads):
+    with progress_bar("combine", len(wanted)) as bar, threadpool_limits(1):
         for plan, name, aggregator in wanted:
-            _fit(command.store, plan, name, aggregator)
+            with command.presence.turn(aggregator.key):
+                if not any(
+                    map(command.store.files.is_intact, command.store.find(aggregator_key=aggregator.key))
+                ):
+                    _fit(command, plan, name, aggregator)
             bar.set(aggregator.key, 1)
     err.print(f"combine: {len(wanted)} fitted, {len(planned) - len(wanted)} reused")
 
 
-def _fit(store: Store, plan: Plan, name: str, planned: Planned) -> None:
-    data, settings = plan.data, plan.spec.aggregations[name]
+def _fit(command: Command, plan: Plan, name: str, planned: Planned) -> None:
+    store, data, settings = command.store, plan.data, plan.spec.aggregations[name]
     tags = {
         "study.aggregator_key": planned.key,
         "study.aggregates": plan.fingerprint,
+        "study.command": command.run_id,
         "study.task": plan.name,
         "study.stage": "combine",
     }
@@ -60,5 +64,5 @@ def _fit(store: Store, plan: Plan, name: str, planned: Planned) -> None:
             split: aggregator.predict(features[split]) for split in data.splits if split != "train"
         }
         records.log_predictions(store, run_id, data, probabilities)
-        with store.writing(run_id, records.WEIGHTS) as folder:
+        with store.files.writing(run_id, records.WEIGHTS) as folder:
             aggregator.save(folder)

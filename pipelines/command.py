@@ -4,48 +4,84 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from study.errors import StudyError
-from study.inputs import read_inputs
+from study.inputs import Inputs, read_inputs
+from study.members import KINDS
 from study.plan import Plan
+from study.slots import gpus, slots
 from study.spec import Spec
 from study.tracking.crew import Crew
-from study.tracking.plans import load_plans
+from study.tracking.faults import explained_faults
+from study.tracking.orphans import end_with
+from study.tracking.plans import tuned
+from study.tracking.presence import Presence, kill_if_running, presence_tags, reap
 from study.tracking.store import Store
-from study.tracking.tasks import record_task
+from study.tracking.tasks import record_task, stored_inputs
 
 
 @dataclass(frozen=True)
 class Command:
     spec: Spec
     store: Store
-    run_id: str  # the command's own run, which gets the report
-    crew: Crew
+    inputs: dict[str, Inputs]  # by task; they stay as they are, whatever another command records
+    presence: Presence
     resources: ExitStack  # closed when the command ends
+
+    @property
+    def run_id(self) -> str:
+        """The command's own run, which gets the report."""
+        return self.presence.run_id
 
     def plans(self) -> list[Plan]:
         """As the store stands now: a search that has finished changes them."""
-        return load_plans(self.store, self.spec)
+        return [tuned(self.store, Plan(self.spec, name, inputs)) for name, inputs in self.inputs.items()]
+
+    @cached_property
+    def crew(self) -> Crew:
+        settings = self.spec.launcher
+        largest = max(
+            survey.weight_bytes for each in self.inputs.values() for survey in each.surveys.values()
+        )
+        uses_torch = any("torch" in KINDS[family.kind].needs for family in self.spec.families.values())
+        crew = Crew(self.presence, settings, slots(settings, largest, gpus(settings, uses_torch)))
+        self.resources.callback(crew.stop)
+        return crew
 
 
 @contextmanager
 def open_command(spec: Spec, stage: str, reads_inputs: bool) -> Iterator[Command]:
     """Check the inputs before anything is written, then open the store and the command's run."""
-    inputs = read_inputs(spec) if reads_inputs else {}
     # Taken out of the environment, so that no child process mistakes this run for its own.
-    adopted = os.environ.pop("MLFLOW_RUN_ID", None)
-    store = Store(spec.name, experiment_id=os.environ.get("MLFLOW_EXPERIMENT_ID"))
-    run_id = adopted or store.start(f"{spec.name} {stage}")
-    with store.running(run_id), ExitStack() as resources:
-        store.set_tags(run_id, {"mlflow.runName": f"{spec.name} {stage}", "study.stage": stage})
+    if adopted := os.environ.pop("MLFLOW_RUN_ID", None):
+        end_with(os.getppid())  # `mlflow run` passes no signal on
+    inputs = read_inputs(spec) if reads_inputs else None
+    with explained_faults(), ExitStack() as resources:
+        store = Store(spec.name, experiment_id=os.environ.get("MLFLOW_EXPERIMENT_ID"))
+        reap(store)
+        if inputs is None:
+            inputs = {name: stored_inputs(store, spec, name) for name in spec.tasks}
+        else:
+            inputs = {name: record_task(store, spec, name, each) for name, each in inputs.items()}
+        tags = presence_tags() | {"mlflow.runName": f"{spec.name} {stage}", "study.stage": stage}
+        run_id = resources.enter_context(
+            store.running(adopted or store.start(tags["mlflow.runName"], tags=tags))
+        )
+        store.set_tags(run_id, tags)
         store.client.log_dict(run_id, spec.model_dump(mode="json"), "spec.yaml")
-        for name, task in inputs.items():
-            record_task(store, spec, name, task)
-        crew = Crew(store, spec.launcher)
-        resources.callback(crew.stop)
-        yield Command(spec, store, run_id, crew, resources)
-        if crew.failures:
+        presence = Presence(store, run_id)
+        resources.callback(_leave, presence)
+        command = Command(spec, store, inputs, presence, resources)
+        yield command
+        if "crew" in vars(command) and (failed := len(command.crew.failures)):
             raise StudyError(
-                f"{len(crew.failures)} of the members failed. Their runs hold the logs, and the same command "
-                "tries them again."
+                f"{failed} of the members failed. Their runs hold the logs. The same command tries again "
+                "those of bags and arms."
             )
+
+
+def _leave(presence: Presence) -> None:
+    presence.stopping.set()
+    for run in presence.store.find(status="RUNNING", command=presence.run_id):
+        kill_if_running(presence.store, run.info.run_id)

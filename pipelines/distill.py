@@ -33,7 +33,7 @@ def _prepare(command: Command, plan: Plan) -> Job:
     pool = analysis.pools[teacher.name]
     job = plan.student(pool.key(teacher))
     if not find_members(command.store, [job]):
-        texts = [*plan.data.texts("train"), *plan.unlabelled]
+        texts = [*plan.data.texts("train"), *plan.inputs.unlabelled]
         err.print(f"distill: {teacher.name} is labelling {len(texts):,} posts of {plan.name}")
         with bundle(command.store, plan, teacher, pool) as folder:
             probabilities, _ = Ensemble(folder, plan.spec.launcher.device).probabilities(texts)

@@ -30,7 +30,8 @@ def export(
         raise UserError(str(error)) from None
     for plan in command.plans():
         name = models.model_name(plan.spec.name, plan.name)
-        version = _version(command, plan, name, system)
+        with command.presence.turn(digest(name)):
+            version = _version(command, plan, name, system)
         command.store.client.set_registered_model_alias(name, alias, version)
         out.print(f"Model: models:/{name}@{alias} (version {version})")
         if folder:

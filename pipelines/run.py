@@ -9,10 +9,12 @@ from pipelines.command import Command
 from pipelines.distill import distill
 from pipelines.export import export
 from pipelines.search import search
+from study.tracking.progress import check_room
 
 
 def run(command: Command, folder: Path | None = None) -> None:
     spec = command.spec
+    check_room(command.store, command.plans(), ["search", "bag", "ablate", "refit"])
     if spec.search:
         search(command)
     bag(command)

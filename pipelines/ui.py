@@ -9,7 +9,7 @@ from study.tracking.store import Store
 
 def ui(browser: bool = True) -> None:
     """Serve both dashboards until interrupted."""
-    with dashboards(Store("")) as (pages, serve):
+    with dashboards(Store.existing()) as (pages, serve):
         for title, url in pages.items():
             out.print(f"{title}: {url}")
             if browser:

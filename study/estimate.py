@@ -30,25 +30,32 @@ def describe_families(plan: Plan) -> dict[str, Any]:
     }
 
 
-def estimate(plan: Plan) -> dict[str, Any]:
-    """Upper bounds: trials may be pruned, the chosen system may be small, and the store may hold members."""
+def planned_jobs(plan: Plan) -> dict[str, list[Job]]:
+    """By stage, the most that it may train. The search's and the student's only stand in for the real ones."""
     spec = plan.spec
     bags = {job.key: job for family in plan.families for job in plan.bag(family)}
     arms = {job.key: job for arm in plan.arms().values() for job in arm if job.key not in bags}
-    trial = {"keeps": frozenset()}
-    stages = {
+    return {
         "search": [
-            plan.job(family, 0, **trial)
+            plan.job(family, 0, keeps=())
             for family in plan.searched
-            for _ in range((plan.search.trials + 2) * plan.search.seeds)
+            for _ in range((plan.search.trials + 2) * plan.search.seeds * (family not in plan.outcomes))
         ],
         "bag": list(bags.values()),
         "ablate": list(arms.values()),
         "refit": [job for family in plan.families if spec.refit for job in plan.refit(family)],
-        "distill": [plan.student("")] if spec.distill else [],
+        "distill": [plan.student("")] if spec.distill and spec.distill.family in plan.surveys else [],
     }
+
+
+def estimate(plan: Plan) -> dict[str, Any]:
+    """Upper bounds: trials may be pruned, the chosen system may be small, and the store may hold members."""
+    stages = planned_jobs(plan)
     jobs = [job for stage in stages.values() for job in stage]
-    exported = [*(bags.values() if spec.export else []), *stages["distill"]]  # a model holds its own copy
+    exported = [
+        *(stages["bag"] if plan.spec.export else []),
+        *stages["distill"],
+    ]  # a model holds its own copy
     return {
         "members": len(jobs),
         "members_by_stage": {stage: len(found) for stage, found in stages.items() if found},

@@ -18,11 +18,15 @@ class Inputs:
     data: TaskData
     surveys: dict[str, Survey]  # by family
     unlabelled: tuple[str, ...] = ()
+    location: str = ""  # in the store, once they are recorded: a run's id and a path in its artifacts
 
 
 def read_inputs(spec: Spec) -> dict[str, Inputs]:
     """Each task's inputs. The tables come first, as they fail sooner than an encoder downloads."""
     tables = {name: load_task(task) for name, task in spec.tasks.items()}
+    for name, data in tables.items():
+        if spec.operating_point and (problem := spec.operating_point.mismatch(data.labels)):
+            raise UserError(f"{name}: {problem}")
     unlabelled = {name: _unlabelled(task) if spec.distill else () for name, task in spec.tasks.items()}
     if spec.launcher.device not in ("auto", "cpu"):
         from study.members.hardware import pick_device

@@ -11,6 +11,7 @@ from study.ablation import ARMS, REPLICATES
 from study.analysis.evidence import SearchOutcome
 from study.data.task import TaskData
 from study.hashing import digest, seed_from
+from study.inputs import Inputs
 from study.members import parse_family
 from study.members.base import Family
 from study.members.rows import Seeds, Survey
@@ -35,12 +36,13 @@ class Job(BaseModel):
     lesson: str = ""  # for a student: a hash of its teacher and of the unlabelled posts
 
     # Where it is filed, and what its record keeps
+    inputs: str  # where the store has its rows
     task: str
     family_name: str
     place: tuple[str, ...]  # the runs that it is nested in, under its task's
     title: str
     index: int
-    teacher: str = ""
+    tags: dict[str, str] = {}  # a student's `teacher`, or a trial's `search`
     keeps: frozenset[str] = frozenset()  # "weights", "features"
 
     @property
@@ -58,10 +60,17 @@ def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = See
 class Plan:
     spec: Spec
     name: str  # the task's
-    data: TaskData
-    surveys: Mapping[str, Survey]  # by family; one that was never surveyed has no members
-    unlabelled: tuple[str, ...] = ()
+    inputs: Inputs
     outcomes: Mapping[str, SearchOutcome] = field(default_factory=dict)  # of the finished searches, by family
+
+    @property
+    def data(self) -> TaskData:
+        return self.inputs.data
+
+    @property
+    def surveys(self) -> Mapping[str, Survey]:
+        """By family. One that was never surveyed has no members."""
+        return self.inputs.surveys
 
     @property
     def task(self) -> Task:
@@ -106,6 +115,7 @@ class Plan:
             "family": self.families[family],
             "revision": self.surveys[family].revision,
             "seeds": seeds_for(self.spec.seed, "bag", index),
+            "inputs": self.inputs.location,
             "task": self.name,
             "family_name": family,
             "place": ("bag",),
@@ -139,8 +149,8 @@ class Plan:
             self.spec.distill.family,
             0,
             family=self.student_family,
-            lesson=digest(teacher, self.unlabelled),
-            teacher=teacher,
+            lesson=digest(teacher, self.inputs.unlabelled),
+            tags={"teacher": teacher},
             place=("distill",),
             title="student",
             keeps=["weights"],

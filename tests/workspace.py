@@ -35,6 +35,7 @@ class Workspace:
 
     def __init__(self, folder, database, encoder):
         self.folder = folder
+        folder.mkdir(exist_ok=True)
         shutil.copy(database, folder)
         for seed, (split, rows) in enumerate({"train": 120, "dev": 60, "test": 60}.items()):
             tiny.write_table(folder / f"{split}.csv", tiny.posts(rows, seed))
@@ -53,11 +54,19 @@ class Workspace:
     def study(self, stage, *options):
         return status(stage, self.write_spec(), *options)
 
+    def start(self, stage, *options, log="log.txt"):
+        """Run the command as a process of its own, in its own group as at a terminal."""
+        command = [sys.executable, "-u", "-m", "pipelines", stage, self.write_spec(), *options]
+        with (self.folder / log).open("w") as file:
+            return psutil.Popen(command, cwd=self.folder, stdout=file, stderr=file, start_new_session=True)
+
     @property
     def store(self):
         from study.tracking.store import Store
 
-        return Store(self.spec["name"], f"sqlite:///{self.folder / 'mlflow.db'}")
+        return Store(
+            self.spec["name"], os.environ.get("MLFLOW_TRACKING_URI", f"sqlite:///{self.folder}/mlflow.db")
+        )
 
     def members(self, status="FINISHED", **tags):
         return [run for run in self.store.find(status=status, **tags) if "study.member_key" in run.data.tags]

@@ -22,5 +22,7 @@ families:
 
 search: {family: bert, trials: 4, seeds: 1}
 ablation: {family: bert, members: 3, arms: [both, head, split]}
+distill: {family: bert}
+export: {alias: champion}
 aggregations:
   features: {families: [bert]}

@@ -19,6 +19,7 @@ from study.analysis.searches import search_summary
 from study.analysis.splits import Json, Split, group_numbers, scored_splits
 from study.data.published import main_label, published
 from study.data.splits import folds
+from study.data.task import TaskData
 from study.ensembles.system import System
 from study.metrics import Floats, Metric
 from study.spec.model import STUDENT, Spec
@@ -37,7 +38,7 @@ def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
     task, data = spec.tasks[name], evidence.data
     label = main_label(task.dataset) if main_label(task.dataset) in data.labels else None
     splits = scored_splits(data, spec.analysis.resamples, spec.seed, label)
-    results = _description(spec, name, evidence, splits) | {"main_label": label}
+    results: Json = _description(spec, name, evidence, splits) | {"main_label": label}
     candidates = _candidates(spec, evidence, task.metric)
     if not candidates:
         return TaskAnalysis(results, {}, None, {}, {})
@@ -115,15 +116,17 @@ def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Can
     data, pool = evidence.data, Pool(evidence.bags | evidence.aggregators)
     truth = data.targets("dev")
     numbers = folds(truth, group_numbers(data, "dev"), spec.analysis.folds)
-    candidates = {}
-    for plan in plans(spec, evidence, pool):
-        if (candidate := fit(plan, pool, data, metric, numbers)) is None:
-            continue
-        if spec.operating_point:
-            decision = fit_decision(spec.operating_point, data.labels, candidate.probabilities["dev"], truth)
-            candidate = replace(candidate, system=replace(candidate.system, decision=decision))
-        candidates[plan.name] = candidate
-    return candidates
+    fitted = (fit(plan, pool, data, metric, numbers) for plan in plans(spec, evidence, pool))
+    return {each.plan.name: _with_decision(each, spec, data) for each in fitted if each}
+
+
+def _with_decision(candidate: Candidate, spec: Spec, data: TaskData) -> Candidate:
+    if not spec.operating_point:
+        return candidate
+    decision = fit_decision(
+        spec.operating_point, data.labels, candidate.probabilities["dev"], data.targets("dev")
+    )
+    return replace(candidate, system=replace(candidate.system, decision=decision))
 
 
 def _scores(

@@ -40,6 +40,20 @@ def enough(family: str, curve: Json) -> str:
     )
 
 
+def distillation(found: Json) -> str:
+    extra = f" and {counted(found['unlabelled'], 'unlabelled post')}" * bool(found["unlabelled"])
+    sentences = [f"The student learnt the answers of {found['teacher']} on the training posts{extra}."]
+    for split, share in found["gain_kept"].items():
+        if share is not None:
+            sentences.append(f"On {split} it keeps {share:.0%} of that system's gain over {found['single']}.")
+    if len(sentences) == 1:
+        sentences.append(f"That system has no gain over {found['single']} to keep.")
+    student, teacher = (found["rows_per_second"][name] for name in ("student", "teacher"))
+    return " ".join(
+        [*sentences, f"It predicts {student:,.0f} posts a second, and its teacher {teacher:,.0f}."]
+    )
+
+
 def stability(family: str, curve: Json) -> str:
     spread, flips = curve["dev"]["sd"], curve["dev"]["flips"]["mean"]
     sentence = (

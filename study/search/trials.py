@@ -48,8 +48,7 @@ def run_search(
     study: optuna.Study, search: Search, space: dict[str, BaseDistribution], own: dict[str, Any], bench: Bench
 ) -> SearchOutcome:
     """Fill the study's free slots, each of which is one trial of the budget, and settle on settings."""
-    for trial in study.get_trials(states=[TrialState.RUNNING]):  # left by a command that was killed
-        study.tell(trial.number, state=TrialState.FAIL)
+    fail_unfinished(study)
     for first in range(0, search.trials, search.wave):
         slots = [
             slot
@@ -66,6 +65,14 @@ def run_search(
     return _conclude(study, ended, search.seeds, bench)
 
 
+def fail_unfinished(study: optuna.Study) -> None:
+    """Settle what a killed command left. Its slots stay free, and are tried again with the same settings."""
+    for _ in study.get_trials(states=[TrialState.WAITING]):
+        study.ask()
+    for trial in study.get_trials(states=[TrialState.RUNNING]):
+        study.tell(trial.number, state=TrialState.FAIL, skip_if_finished=True)
+
+
 def _ended(study: optuna.Study) -> dict[int, FrozenTrial]:
     """Trials by slot, but for those that were interrupted, which don't use up the budget."""
     return {
@@ -78,9 +85,11 @@ def _ended(study: optuna.Study) -> dict[int, FrozenTrial]:
 def _ask(
     study: optuna.Study, slot: int, space: dict[str, BaseDistribution], own: dict[str, Any]
 ) -> optuna.Trial:
-    interrupted = [trial.params for trial in study.trials if trial.user_attrs.get("slot") == slot]
-    if (interrupted or slot == 0) and not study.get_trials(states=[TrialState.WAITING]):
-        study.enqueue_trial(interrupted[0] if interrupted else own)
+    interrupted = [trial for trial in study.trials if trial.user_attrs.get("slot") == slot]
+    if interrupted or slot == 0:
+        # Pruning that it has passed stays passed, though its wave's other trials may have ended since.
+        passed = max((len(trial.user_attrs.get("dev_scores", [])) - 1 for trial in interrupted), default=0)
+        study.enqueue_trial(interrupted[0].params if interrupted else own, {"passed": passed})
     seed = seed_from(study.user_attrs["seed"], "sampler", slot)
     study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
     trial = study.ask(space)
@@ -108,7 +117,7 @@ def _run_wave(study: optuna.Study, trials: list[optuna.Trial], seeds: int, bench
             results[trial].append(scored)
             _annotate(trial, results[trial])
             trial.report(fmean(scored.score for scored in results[trial]), seed)
-            if seed + 1 < seeds and trial.should_prune():
+            if trial.user_attrs.get("passed", 0) <= seed < seeds - 1 and trial.should_prune():
                 end(trial, TrialState.PRUNED)
     for trial in list(results):
         end(trial, TrialState.COMPLETE)

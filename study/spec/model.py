@@ -73,10 +73,12 @@ class Distill(Settings):
 
 
 class Launcher(Settings):
-    kind: Literal["projects", "inline"] = "projects"
+    kind: Literal["projects", "inline", "ray"] = "projects"
     workers: int | None = Field(None, ge=1)
     threads: int | None = Field(None, ge=1)
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    address: str | None = None  # of the Ray cluster; none: RAY_ADDRESS, or the one on this machine
+    gpus: float = Field(0, ge=0)  # that Ray reserves for each member
 
 
 class Spec(Settings):

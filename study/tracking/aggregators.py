@@ -23,7 +23,11 @@ def planned_aggregators(store: Store, plan: Plan, name: str) -> list[Planned]:
     aggregation = plan.spec.aggregations[name]
     bags = [plan.bag(family) for family in aggregation.families]
     members = find_members(store, [job for bag in bags for job in bag])
-    finished = {run.data.tags["study.aggregator_key"]: run for run in store.find(aggregates=plan.fingerprint)}
+    finished = {
+        run.data.tags["study.aggregator_key"]: run
+        for run in store.find(aggregates=plan.fingerprint)
+        if store.files.is_intact(run)
+    }
     planned = []
     for index, jobs in enumerate(zip(*bags, strict=False)):
         if all(job.key in members for job in jobs):

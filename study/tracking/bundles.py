@@ -40,7 +40,7 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
                 )
             link = weights_folder(folder, name, index)
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(stack.enter_context(store.reading(run, WEIGHTS)))
+            link.symlink_to(stack.enter_context(store.files.reading(run, WEIGHTS)))
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         (folder / SYSTEM).write_text(system.to_json())
         yield folder

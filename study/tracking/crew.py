@@ -1,50 +1,46 @@
-"""Trains the members that the store lacks, several at once."""
+"""Gets the members that the store lacks trained, several at once, and each by one command only."""
 
-import contextlib
 import threading
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from queue import Empty, SimpleQueue
+from typing import Literal
 
-import psutil
-from joblib import cpu_count
 from mlflow.entities import Run
 
-from study.errors import StudyError
+from study.errors import StudyError, UserError
 from study.plan import Job
-from study.spec.model import Launcher
+from study.slots import Slot
+from study.spec import model
 from study.terminal import Bar, err, progress_bar
-from study.tracking.launchers import LAUNCHERS
-from study.tracking.records import find_members, start_member
+from study.tracking.attempts import Ticket, attempts
+from study.tracking.launchers import Inline, Launcher, Projects
+from study.tracking.presence import Presence, kill_if_running
+from study.tracking.records import find_member, find_members
 from study.tracking.store import Store
-from study.tracking.tasks import task_run
 
 POLL_SECONDS = 2
 FAILURES_TO_GIVE_UP = 3  # when they are alike and nothing has finished
+Outcome = Run | Literal["failed", "elsewhere"]
 
 
 class Crew:
     """One pool of workers for a whole command. `train` may be called from several threads."""
 
-    def __init__(self, store: Store, launcher: Launcher) -> None:
-        self.store, self.launcher = store, launcher
-        # Members in one process would share torch's random state.
-        workers = 1 if launcher.kind == "inline" else launcher.workers or min(2, cpu_count())
-        self.threads = launcher.threads or max(1, cpu_count() // workers)
-        self.pool, self.lock = ThreadPoolExecutor(workers), threading.Lock()
-        self.futures: dict[tuple[str, frozenset[str]], Future[Run | None]] = {}
-        self.running: dict[str, str] = {}  # run ids by key
+    def __init__(self, presence: Presence, settings: model.Launcher, slots: list[Slot]) -> None:
+        self.presence, self.store = presence, presence.store
+        self.launcher = _launcher(self.store, settings, slots, presence.stopping)
+        self.pool, self.lock = ThreadPoolExecutor(self.launcher.capacity), threading.Lock()
+        self.futures: dict[str, Future[Outcome]] = {}  # by key, while they are under way
         self.trained = 0
-        self.failures: list[str] = []
-        self.stopping = False
+        self.failures: dict[str, str] = {}  # by key
 
     def stop(self) -> None:
         """End whatever is still training, and wait for its runs to be settled."""
-        self.stopping = True
+        self.presence.stopping.set()
         self.pool.shutdown(wait=False, cancel_futures=True)
-        for child in psutil.Process().children():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                if child.environ().get("MLFLOW_RUN_ID") in list(self.running.values()):
-                    child.kill()
-        self.pool.shutdown()
+        while busy := [future for future in list(self.futures.values()) if not future.done()]:
+            self.launcher.interrupt()
+            wait(busy, 0.2)
 
     def complete(self, title: str, jobs: list[Job]) -> dict[str, Run]:
         """Train a whole stage's jobs under one progress bar."""
@@ -57,49 +53,102 @@ class Crew:
 
     def train(self, jobs: list[Job], bar: Bar) -> dict[str, Run]:
         """The finished run of each job, by key, reused or new. A job that fails is left out."""
+        jobs = _merged(jobs, bar)
         runs = find_members(self.store, jobs)
-        pending = {self._submit(job): job for job in jobs if job.key not in runs}
+        pending = [job for job in jobs if job.key not in runs and job.key not in self.failures]
         bar.drop(len(jobs) - len(pending))
-        while pending:
-            done, _ = wait(pending, POLL_SECONDS, FIRST_COMPLETED)
-            if self.stopping:
-                raise KeyboardInterrupt
-            for key, run_id in list(self.running.items()):
-                bar.set(key, self.store.client.get_run(run_id).data.metrics.get("progress", 0))
-            for future in done:
-                job = pending.pop(future)
-                bar.set(job.key, 1)
-                if run := future.result():
-                    runs[job.key] = run
-                    bar.announce(run.info.run_name)
-            if (
-                not self.trained
-                and len(self.failures) >= FAILURES_TO_GIVE_UP
-                and len(set(self.failures)) == 1
-            ):
-                raise StudyError(f"Stopping, since every member fails in the same way: {self.failures[0]}")
+        ended: SimpleQueue[tuple[Job, Future[Outcome]]] = SimpleQueue()
+
+        def submit(job: Job) -> None:
+            self._submit(job).add_done_callback(lambda future: ended.put((job, future)))
+
+        for job in pending:
+            submit(job)
+        left = len(pending)
+        while left:
+            job, outcome = self._next(ended, bar)
+            if outcome == "elsewhere":
+                submit(job)  # to the back of the queue, to see later how the other command did
+                continue
+            left -= 1
+            bar.set(job.key, 1)
+            if isinstance(outcome, Run):
+                runs[job.key] = outcome
+                bar.announce(outcome.info.run_name)
+            elif not runs:
+                self._give_up_if_hopeless()
         return runs
 
-    def _submit(self, job: Job) -> Future[Run | None]:
-        with self.lock:
-            if (job.key, job.keeps) not in self.futures:
-                self.futures[job.key, job.keeps] = self.pool.submit(self._work, job)
-            return self.futures[job.key, job.keeps]
+    def _give_up_if_hopeless(self) -> None:
+        causes = list(self.failures.values())
+        if not self.trained and len(causes) >= FAILURES_TO_GIVE_UP and len(set(causes)) == 1:
+            raise StudyError(f"Stopping, since every member fails in the same way: {causes[0]}")
 
-    def _work(self, job: Job) -> Run | None:
-        run_id = self.running[job.key] = start_member(self.store, job, task_run(self.store, job.task))
-        try:
-            LAUNCHERS[self.launcher.kind](self.store, run_id, self.launcher.device, self.threads)
-        except Exception as error:
-            run = self.store.client.get_run(run_id)
-            if self.stopping or run.info.status == "KILLED":
-                self.store.client.set_terminated(run_id, "KILLED")
-            if not self.stopping:
-                self.failures.append(str(error))
-                err.print(f"{run.info.run_name} failed: {error}\nIts run is {self.store.link(run)}")
-            return None
-        finally:
-            self.running.pop(job.key, None)
+    def _next(self, ended: SimpleQueue[tuple[Job, Future[Outcome]]], bar: Bar) -> tuple[Job, Outcome]:
+        """Wait for a job to end, moving the bar by the steps that the running ones have logged."""
+        while not self.presence.stopping.is_set():
+            try:
+                job, future = ended.get(timeout=POLL_SECONDS)
+                return job, future.result()
+            except Empty:
+                for run in self.store.find(status="RUNNING", command=self.presence.run_id):
+                    bar.set(run.data.tags.get("study.member_key"), run.data.metrics.get("progress", 0))
+        raise KeyboardInterrupt
+
+    def _submit(self, job: Job) -> Future[Outcome]:
+        """Two searches can ask for one member at the same time, and then they share it."""
         with self.lock:
-            self.trained += 1
-        return self.store.client.get_run(run_id)
+            if job.key not in self.futures or self.futures[job.key].done():
+                self.futures[job.key] = self.pool.submit(self._work, job)
+            return self.futures[job.key]
+
+    def _work(self, job: Job) -> Outcome:
+        with self.presence.claim(job.key) as ours:
+            if ours:
+                return find_member(self.store, job) or self._launch(job)
+        self.presence.pause()
+        return "elsewhere"
+
+    def _launch(self, job: Job) -> Outcome:
+        ticket = Ticket(job, self.store.folder(job.task, *job.place), self.presence.run_id)
+        self.launcher.run(ticket)
+        tries = attempts(self.store, ticket)
+        for each in tries:
+            if each.info.status == "RUNNING":
+                kill_if_running(self.store, each.info.run_id)
+        if run := find_member(self.store, job):
+            with self.lock:
+                self.trained += 1
+            return run
+        if self.presence.stopping.is_set():
+            raise KeyboardInterrupt
+        last = tries[-1]
+        self.failures[job.key] = last.data.tags.get(
+            "study.error", "Its process died, or its files were lost."
+        )
+        err.print(
+            f"{last.info.run_name} failed: {self.failures[job.key]}\nIts run is {self.store.link(last)}"
+        )
+        return "failed"
+
+
+def _merged(jobs: list[Job], bar: Bar) -> list[Job]:
+    """One job for each key, which keeps what any of them would."""
+    merged: dict[str, Job] = {}
+    for job in jobs:
+        first = merged.setdefault(job.key, job)
+        merged[job.key] = first.model_copy(update={"keeps": first.keeps | job.keeps})
+    bar.drop(len(jobs) - len(merged))
+    return list(merged.values())
+
+
+def _launcher(
+    store: Store, settings: model.Launcher, slots: list[Slot], stopping: threading.Event
+) -> Launcher:
+    if settings.kind != "ray":
+        return {"projects": Projects, "inline": Inline}[settings.kind](store, slots, stopping)
+    try:
+        from study.tracking.cluster import Ray
+    except ModuleNotFoundError:
+        raise UserError("`launcher: {kind: ray}` needs Ray. Install it with: pip install '.[ray]'") from None
+    return Ray(store, settings, stopping)

@@ -15,8 +15,8 @@ import optuna_dashboard
 import psutil
 
 from study.errors import StudyError, UserError
-from study.tracking.searches import open_storage
 from study.tracking.store import HOST, Store, port
+from study.tracking.trials import open_storage
 
 # Left to itself, the UI starts 16 processes and takes 2.6 GB.
 LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_WORKERS": "1"}
@@ -27,7 +27,7 @@ class _Server(ThreadingMixIn, WSGIServer):
 
 
 class _QuietHandler(WSGIRequestHandler):
-    def log_message(self, *_: object) -> None:  # type: ignore[override]
+    def log_message(self, *_: object) -> None:
         pass
 
 

@@ -12,7 +12,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
     refits = {family: plan.refit(family) for family in plan.families if plan.spec.refit}
     arms = plan.arms()
     # A member's predictions count whether or not its weights and features were kept.
-    students = _students(store, plan)
+    students = student_jobs(store, plan)
     groups = [*bags.values(), *refits.values(), *arms.values(), students]
     runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
 
@@ -31,22 +31,20 @@ def gather(store: Store, plan: Plan) -> Evidence:
             name: [read_finished(store, each.run, each.index) for each in planned if each.run]
             for name, planned in aggregators.items()
         },
-        students={job.teacher: student for job in students for student in finished([job])},
-        unlabelled=plan.unlabelled,
+        students={job.tags["teacher"]: student for job in students for student in finished([job])},
+        unlabelled=plan.inputs.unlabelled,
         refits={family: finished(jobs) for family, jobs in refits.items()},
     )
     evidence.missing.extend(_gaps(plan, evidence))
     return evidence
 
 
-def _students(store: Store, plan: Plan) -> list[Job]:
+def student_jobs(store: Store, plan: Plan) -> list[Job]:
     """One for each system that ever taught: which of them is the chosen one, only the analysis can tell."""
     if not plan.spec.distill or plan.spec.distill.family not in plan.surveys:
         return []
-    return [
-        plan.student(run.data.tags["study.teacher"])
-        for run in store.find(data=plan.fingerprint, stage="distill")
-    ]
+    runs = store.find(status=None, data=plan.fingerprint, stage="distill")
+    return [plan.student(teacher) for teacher in {run.data.tags["study.teacher"]: None for run in runs}]
 
 
 def _gaps(plan: Plan, evidence: Evidence) -> list[str]:

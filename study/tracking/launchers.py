@@ -1,48 +1,109 @@
-"""The ways to run a member's job. Each blocks until the run has ended, and raises if it failed."""
+"""The launchers that train members on this machine."""
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable
+import threading
+from abc import ABC, abstractmethod
 from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from typing import Protocol
 
 import mlflow.projects
-from mlflow.exceptions import ExecutionException
+import psutil
+from mlflow.exceptions import ExecutionException, MlflowException
 
-from study.errors import StudyError
+from study.slots import Slot
+from study.tracking.attempts import MOST_ATTEMPTS, Ticket, start_attempt
+from study.tracking.credentials import redacted
 from study.tracking.store import Store
-from study.tracking.worker import train_member
+from study.tracking.worker import LOG, train_member
 
 PROJECT = Path(__file__).parent / "project"
 
 
-def run_project(store: Store, run_id: str, device: str, threads: int) -> None:
-    with store.writing(run_id) as folder:
-        log = folder / "log.txt"
-        parameters = {
-            "device": device,
-            "threads": threads,
-            "python": sys.executable,
-            "root": PROJECT.parents[2],
-            "launcher": os.getpid(),
-            "log": log,
-        }
+class Launcher(Protocol):
+    capacity: int  # how many tickets it takes at once
+
+    def run(self, ticket: Ticket) -> None:
+        """Try the job, again where that can help. The runs say how it went."""
+
+    def interrupt(self) -> None:
+        """End what is training."""
+
+
+class Local(ABC):
+    def __init__(self, store: Store, slots: list[Slot], stopping: threading.Event) -> None:
+        self.store, self.stopping, self.capacity = store, stopping, len(slots)
+        self.free: SimpleQueue[Slot] = SimpleQueue()
+        for slot in slots:
+            self.free.put(slot)
+        self.running: set[str] = set()
+
+    def run(self, ticket: Ticket) -> None:
+        slot = self.free.get()
         try:
-            mlflow.projects.run(
-                str(PROJECT),
-                "member",
-                parameters=parameters,
-                run_id=run_id,
-                experiment_id=store.experiment_id,
-                env_manager="local",
-                storage_dir=str(folder),
-            )
-            return
-        except ExecutionException:
-            last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
-    raise StudyError(last_words or "Its process was killed, perhaps for lack of memory.")
+            for _ in range(MOST_ATTEMPTS):
+                if self.stopping.is_set() or self._settles(start_attempt(self.store, ticket), slot):
+                    return
+        finally:
+            self.free.put(slot)
+
+    def _settles(self, run_id: str, slot: Slot) -> bool:
+        """Whether this attempt is the last that is worth making."""
+        self.running.add(run_id)
+        self._train(run_id, slot)
+        self.running.remove(run_id)
+        run = self.store.client.get_run(run_id)
+        if run.info.status == "FINISHED":
+            return run.info.lifecycle_stage == "active" and self.store.files.is_intact(run)
+        if "study.failure" not in run.data.tags:  # its process died without a word
+            self.store.settle(run_id, "KILLED")
+        return bool(run.data.tags.get("study.failure") == "error")
+
+    @abstractmethod
+    def _train(self, run_id: str, slot: Slot) -> None: ...
+
+    def interrupt(self) -> None:
+        for child in psutil.Process().children():
+            with contextlib.suppress(psutil.Error):
+                if child.environ().get("MLFLOW_RUN_ID") in self.running:
+                    child.kill()
 
 
-LAUNCHERS: dict[str, Callable[[Store, str, str, int], None]] = {
-    "projects": run_project,
-    "inline": train_member,
-}
+class Projects(Local):
+    """Each member in a process of its own, through `mlflow.projects.run`."""
+
+    def _train(self, run_id: str, slot: Slot) -> None:
+        mlflow.set_tracking_uri(self.store.uri)  # it takes no client
+        with TemporaryDirectory() as folder:
+            log = Path(folder, LOG)
+            log.touch()
+            where = {
+                "python": sys.executable,
+                "root": PROJECT.parents[2],
+                "launcher": os.getpid(),
+                "log": log,
+            }
+            with contextlib.suppress(ExecutionException, MlflowException):  # the run says what went wrong
+                mlflow.projects.run(
+                    str(PROJECT),
+                    "member",
+                    parameters=slot._asdict() | where,
+                    run_id=run_id,
+                    experiment_id=self.store.experiment_id,
+                    env_manager="local",
+                    storage_dir=folder,
+                )
+            if output := log.read_text(errors="replace"):
+                with contextlib.suppress(OSError, MlflowException):  # a full disk, or a deleted run
+                    self.store.client.log_text(run_id, redacted(output), LOG)
+
+
+class Inline(Local):
+    """Members one after another in this process, which saves their start-up and suits a debugger."""
+
+    def _train(self, run_id: str, slot: Slot) -> None:
+        with contextlib.suppress(Exception, KeyboardInterrupt):  # the run says what went wrong
+            train_member(self.store, run_id, slot, self.stopping)

@@ -1,12 +1,14 @@
 """Exported models: writing one in MLflow's format, registering it, and finding it again."""
 
 import re
+import shutil
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 import mlflow.pyfunc
 import pandas as pd
@@ -31,16 +33,19 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
     outputs = Schema([ColSpec(kind, name) for name, kind in columns.items()])
     # Without a build's suffix, such as +cpu, which a plain index doesn't have.
     pins = [f"{name}=={version(name).partition('+')[0]}" for name in sorted({*ALWAYS, *FOR_TEXT, *needs})]
-    with warnings.catch_warnings(action="ignore"):  # advice on type hints, which the signature replaces
+    # MLflow refuses a bundle's links and records its sources' paths, so it is given stand-ins.
+    with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        Path(scratch, "ensemble").mkdir()
         mlflow.pyfunc.save_model(
             str(folder),
-            python_model=str(Path(__file__).with_name("served.py")),
-            artifacts={"ensemble": str(bundle)},
+            python_model=shutil.copy(Path(__file__).with_name("served.py"), scratch),
+            artifacts={"ensemble": str(Path(scratch, "ensemble"))},
             code_paths=[str(PACKAGE)],
             signature=ModelSignature(Schema([ColSpec("string", "text")]), outputs),
             input_example=pd.DataFrame({"text": EXAMPLE}, dtype=object),
             pip_requirements=pins,
         )
+    shutil.copytree(bundle, folder / ENSEMBLE, dirs_exist_ok=True)
     (folder / "MODEL_CARD.md").write_text(card, "utf-8")
 
 
@@ -56,7 +61,7 @@ def find_version(store: Store, name: str, key: str) -> ModelVersion | None:
 def register(store: Store, run_id: str, name: str, folder: Path, key: str, card: str) -> ModelVersion:
     client = store.client
     model = client.create_logged_model(store.experiment_id, name, run_id)
-    status = "FAILED"
+    status: Literal["READY", "FAILED"] = "FAILED"
     try:
         client.log_model_artifacts(model.model_id, str(folder))
         status = "READY"
@@ -83,10 +88,10 @@ def model_folder(model: str) -> Iterator[Path]:
             )
         yield Path(model)
         return
-    store = Store("")
+    store = Store.existing()
     with TemporaryDirectory() as scratch:
         try:
-            folder = mlflow.artifacts.download_artifacts(model, dst_path=scratch, registry_uri=store.uri)
+            folder = mlflow.artifacts.download_artifacts(model, dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri)
         except MlflowException as error:
             known = [
                 f"models:/{each.name}@{alias}"

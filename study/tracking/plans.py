@@ -3,21 +3,20 @@
 from dataclasses import replace
 
 from study.analysis.evidence import SearchOutcome
-from study.inputs import Inputs
 from study.plan import Plan
 from study.search.settings import Search
 from study.spec import Spec
+from study.tracking import seals
 from study.tracking.store import Store
 from study.tracking.tasks import stored_inputs
 
 
 def load_plans(store: Store, spec: Spec) -> list[Plan]:
-    """Each task's plan, with the settings that its finished searches chose."""
-    return [_load_plan(store, spec, name, stored_inputs(store, spec, name)) for name in spec.tasks]
+    return [tuned(store, Plan(spec, name, stored_inputs(store, spec, name))) for name in spec.tasks]
 
 
-def _load_plan(store: Store, spec: Spec, name: str, inputs: Inputs) -> Plan:
-    plan = Plan(spec, name, inputs.data, inputs.surveys, inputs.unlabelled)
+def tuned(store: Store, plan: Plan) -> Plan:
+    """The plan with the settings that its finished searches chose."""
     outcomes = {family: _outcome(store, plan, family) for family in plan.searched}
     return replace(plan, outcomes={family: outcome for family, outcome in outcomes.items() if outcome})
 
@@ -28,7 +27,8 @@ def outcome_path(search: Search) -> str:
 
 
 def _outcome(store: Store, plan: Plan, family: str) -> SearchOutcome | None:
+    path = outcome_path(plan.search)
     for run in store.find(search_key=plan.search_key(family)):
-        if f"study.outcome.{plan.search.trials}" in run.data.tags:
-            return SearchOutcome.model_validate(store.read_json(run, outcome_path(plan.search)))
+        if seals.sealed(run, path) and store.files.is_intact(run, path):
+            return SearchOutcome.model_validate(store.files.read_json(run, path))
     return None

@@ -11,14 +11,10 @@ from study.search.trials import PRUNER, Request, Scored, run_search
 from study.terminal import Bar
 from study.tracking.crew import Crew
 from study.tracking.plans import outcome_path
-from study.tracking.store import HOST, Store, port
+from study.tracking.store import HOST, port
+from study.tracking.trials import open_storage
 
 NOTE = "mlflow.note.content"
-
-
-def open_storage(store: Store) -> optuna.storages.RDBStorage:
-    with store.lock:  # as with MLflow, only one process may create the schema
-        return optuna.storages.RDBStorage(store.optuna_url)
 
 
 class LoggedSearch:
@@ -29,27 +25,39 @@ class LoggedSearch:
         # Other data, settings or another space make another study, so their trials never mix.
         self.key = plan.search_key(family)
         self.place = f"search {family} {self.key[:6]}"
-        self.storage = open_storage(self.store)
-        name = f"{plan.spec.name}/{plan.name}/{family}/{self.key[:6]}"
-        self.study = optuna.create_study(
-            storage=self.storage, study_name=name, direction="maximize", pruner=PRUNER, load_if_exists=True
-        )
-        study_id = self.storage.get_study_id_from_name(name)
-        self.page = f"http://{HOST}:{port('OPTUNA')}/dashboard/studies/{study_id}"
+        self.name = f"{plan.spec.name}/{plan.name}/{family}/{self.key[:6]}"
 
     def run(self) -> None:
+        """If another command is at this search, wait for it. Going through a finished one trains nothing."""
         search, family = self.plan.search, self.plan.task.families[self.family]
-        run_id = self.store.folder(self.plan.name, self.place)
-        self.store.client.set_tag(run_id, NOTE, f"[Open this search in the Optuna dashboard]({self.page})")
-        self.study.set_metric_names([f"dev {self.plan.task.metric}"])
-        self.study.set_user_attr("seed", self.plan.spec.seed)
-        self.study.set_user_attr("mlflow_run", self.store.link(self.store.client.get_run(run_id)))
         space = search_space(search, family, self.plan.surveys[self.family])
-        outcome = run_search(self.study, search, space, {name: family.recipe()[name] for name in space}, self)
-        self.store.client.log_text(run_id, outcome.model_dump_json(indent=2), outcome_path(search))
-        self.store.set_tags(
-            run_id, {"study.search_key": self.key, f"study.outcome.{search.trials}": "logged"}
+        run_id = self.store.folder(self.plan.name, self.place)
+        with self.crew.presence.turn(self.key):
+            study = self._open_study(run_id)
+            outcome = run_search(study, search, space, {name: family.recipe()[name] for name in space}, self)
+            self.store.files.write_text(run_id, outcome_path(search), outcome.model_dump_json(indent=2))
+
+    def _open_study(self, run_id: str) -> optuna.Study:
+        storage = open_storage(self.store)
+        study = optuna.create_study(
+            storage=storage, study_name=self.name, direction="maximize", pruner=PRUNER, load_if_exists=True
         )
+        self.page = (
+            f"http://{HOST}:{port('OPTUNA')}/dashboard/studies/{storage.get_study_id_from_name(self.name)}"
+        )
+        tags = {
+            "study.role": "search",
+            "study.search_key": self.key,
+            "study.searched_by": self.crew.presence.run_id,
+            "optuna.study": self.name,
+            NOTE: f"[Open this search in the Optuna dashboard]({self.page})",
+        }
+        with self.store.lock:
+            self.store.set_tags(run_id, tags)
+        study.set_metric_names([f"dev {self.plan.task.metric}"])
+        study.set_user_attr("seed", self.plan.spec.seed)
+        study.set_user_attr("mlflow_run", self.store.link(self.store.client.get_run(run_id)))
+        return study
 
     def score(self, requests: Sequence[Request]) -> list[Scored | None]:
         jobs = [
@@ -60,6 +68,7 @@ class LoggedSearch:
                 seeds=seeds_for(self.plan.spec.seed, request.purpose, request.seed),
                 place=(self.place, request.group),
                 title=request.title,
+                tags={"search": self.key},
                 keeps=(),
             )
             for request in requests
@@ -75,7 +84,7 @@ class LoggedSearch:
         run_id = self.store.folder(self.plan.name, self.place, f"trial {trial.number}")
         members = ", ".join(trial.user_attrs.get("mlflow_runs", [])) or "none"
         tags = {
-            "optuna.study": self.study.study_name,
+            "optuna.study": self.name,
             "optuna.trial": trial.number,
             "optuna.state": trial.state.name,
             NOTE: f"[Open this trial in the Optuna dashboard]({self.page}/trials?numbers={trial.number}). "

@@ -1,29 +1,26 @@
 """One study's view of an MLflow tracking store."""
 
-import json
 import os
 import re
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
-import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, RunTag
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from mlflow.utils.file_utils import local_file_uri_to_path
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 
 from study.errors import UserError
 from study.hashing import digest
+from study.tracking.artifacts import FORMAT, Artifacts, local_folder
+from study.tracking.credentials import without_credentials
+from study.tracking.relocation import relocate
 
-FORMAT = 1  # of the runs' tags and artifacts
 HOST, PORTS = "127.0.0.1", {"MLFLOW": 5000, "OPTUNA": 8080}
 SQLITE = "sqlite:///"
 
@@ -33,20 +30,36 @@ def port(dashboard: str) -> int:
 
 
 class Store:
-    def __init__(self, study: str, uri: str | None = None, experiment_id: str | None = None) -> None:
+    def __init__(self, study: str = "", uri: str | None = None, experiment_id: str | None = None) -> None:
         self.study, self.adopted_experiment = study, experiment_id
-        self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db"
-        self.home = Path.cwd() / "mlruns"
-        if self.uri.startswith(SQLITE):
-            database = Path(self.uri.removeprefix(SQLITE)).resolve()
-            self.uri, self.home = f"{SQLITE}{database}", database.parent / "mlruns"
-        self.home.mkdir(parents=True, exist_ok=True)
-        self.lock = FileLock(self.home / ".lock")  # processes that race to create a schema crash
-        with self.lock:
+        self.uri = without_credentials(uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db")
+        self.database = Path(self.uri.removeprefix(SQLITE)).resolve() if self.uri.startswith(SQLITE) else None
+        self.home = (self.database.parent if self.database else Path.cwd()) / "mlruns"
+        if self.database:
+            self.uri = f"{SQLITE}{self.database}"
+            with self.lock:
+                self.client = MlflowClient(self.uri, self.uri)
+                relocate(self.database, self.home)
+        else:
             self.client = MlflowClient(self.uri, self.uri)
-        mlflow.set_tracking_uri(self.uri)  # `mlflow.projects.run` takes no client
+        self.files = Artifacts(self.client)
         self._folders: dict[tuple[str, ...], str] = {}
         self._folder_lock = threading.RLock()
+
+    @classmethod
+    def existing(cls) -> "Store":
+        """For a command that only looks, and must not leave an empty store in the wrong folder."""
+        if "MLFLOW_TRACKING_URI" not in os.environ and not Path("mlflow.db").is_file():
+            raise UserError(
+                "There is no mlflow.db here. Go to the study's folder, or set MLFLOW_TRACKING_URI."
+            )
+        return cls()
+
+    @cached_property
+    def lock(self) -> AbstractContextManager[object]:
+        """Between this machine's processes. Those that race to create a schema crash."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.home / ".lock")
 
     @property
     def optuna_url(self) -> str:
@@ -58,11 +71,8 @@ class Store:
 
     @property
     def ui_root(self) -> str:
-        """The tracking server's address without credentials, or that of the UI which `study ui` starts."""
-        server = urlsplit(self.uri)
-        if self.is_remote:
-            return f"{server.scheme}://{server.netloc.rpartition('@')[2]}{server.path.rstrip('/')}"
-        return f"http://{HOST}:{port('MLFLOW')}"
+        """The tracking server's address, or that of the UI which `study ui` starts."""
+        return self.uri.rstrip("/") if self.is_remote else f"http://{HOST}:{port('MLFLOW')}"
 
     @cached_property
     def experiment_id(self) -> str:
@@ -72,33 +82,32 @@ class Store:
             experiment = self.client.get_experiment_by_name(self.study)
             if experiment is None:
                 # Beside the database, not in whichever folder the command was typed.
-                folder = self.home / re.sub(r"\W+", "-", self.study)
-                location = str(folder) if self.uri.startswith(SQLITE) else None
+                location = str(self.home / re.sub(r"\W+", "-", self.study)) if self.database else None
                 kind = {"mlflow.experimentKind": "custom_model_development"}  # else the UI opens on GenAI
                 return self.client.create_experiment(self.study, location, kind)
         if experiment.lifecycle_stage != "active":
             raise UserError(
-                f'The MLflow experiment "{self.study}" was deleted. Give the study another `name`, or restore '
-                f"it with `mlflow experiments restore -x {experiment.experiment_id}`."
+                f'The MLflow experiment "{self.study}" was deleted. Give the study another `name`, or '
+                f"restore it with `mlflow experiments restore -x {experiment.experiment_id}`."
             )
         return str(experiment.experiment_id)
 
-    def find(self, *, status: str | None = "FINISHED", **hashes: str) -> list[Run]:
+    def find(self, *, status: str | None = "FINISHED", deleted: bool = False, **hashes: str) -> list[Run]:
         """Runs of any experiment whose `study.` tags have these values, oldest first.
 
         Filters have no escape for quotes, so the values must never be users' text.
         """
         terms = [f"tags.`study.{tag}` = '{value}'" for tag, value in hashes.items()]
         query = " and ".join(terms + [f"attributes.status = '{status}'"] * bool(status))
-        experiments = [experiment.experiment_id for experiment in _pages(self.client.search_experiments)]
-        return list(
-            _pages(self.client.search_runs, experiments, query, order_by=["attributes.start_time ASC"])
-        )
+        view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
+        experiments = [each.experiment_id for each in _pages(self.client.search_experiments, view)]
+        order = ["attributes.start_time ASC"]
+        return list(_pages(self.client.search_runs, experiments, query, view, order_by=order))
 
     def start(self, name: str, parent: str | None = None, tags: Mapping[str, str] | None = None) -> str:
-        tags = {"study.format": str(FORMAT), **(tags or {})} | (
-            {"mlflow.parentRunId": parent} if parent else {}
-        )
+        tags = {"study.format": str(FORMAT), **(tags or {})}
+        if parent:
+            tags["mlflow.parentRunId"] = parent
         return str(self.client.create_run(self.experiment_id, run_name=name, tags=tags).info.run_id)
 
     @contextmanager
@@ -112,6 +121,11 @@ class Store:
             status = "FAILED"
             raise
         finally:
+            self.settle(run_id, status)
+
+    def settle(self, run_id: str, status: str) -> None:
+        """MLflow refuses any change to a run that was deleted meanwhile."""
+        if self.client.get_run(run_id).info.lifecycle_stage == "active":
             self.client.set_terminated(run_id, status)
 
     def folder(self, *path: str) -> str:
@@ -121,11 +135,12 @@ class Store:
                 parent = self.folder(*path[:-1]) if path[1:] else None
                 key = digest(self.study, self.experiment_id, path)
                 with self.lock:
-                    if not self.find(folder=key):
-                        self.client.set_terminated(
-                            self.start(" / ".join(path), parent, {"study.folder": key})
-                        )
-                self._folders[path] = self.find(folder=key)[0].info.run_id
+                    if not (found := self.find(status=None, folder=key)):
+                        self.start(" / ".join(path), parent, {"study.folder": key})
+                        found = self.find(status=None, folder=key)
+                    if found[0].info.status != "FINISHED":
+                        self.settle(found[0].info.run_id, "FINISHED")
+                self._folders[path] = found[0].info.run_id
             return self._folders[path]
 
     def set_tags(self, run_id: str, tags: Mapping[str, object]) -> None:
@@ -140,44 +155,15 @@ class Store:
         keyed = [Metric(re.sub(r"[^\w/.: -]", "_", name), value, now, step) for name, value, step in points]
         self.client.log_batch(run_id, metrics=keyed)
 
-    @contextmanager
-    def writing(self, run_id: str, path: str | None = None) -> Iterator[Path]:
-        """A folder whose files become the run's artifacts, under `path`."""
-        with TemporaryDirectory() as folder:
-            yield Path(folder)
-            self.client.log_artifacts(run_id, folder, path)
-
-    @contextmanager
-    def reading(self, run: Run, path: str) -> Iterator[Path]:
-        """An artifact, file or folder, on the local disk."""
-        if int(run.data.tags.get("study.format", FORMAT)) > FORMAT:
-            raise UserError(
-                f'The run "{run.info.run_name}" was written by a later release. Upgrade to read it.'
-            )
-        if folder := _local(run):
-            yield folder / path
-        else:
-            with TemporaryDirectory() as scratch:
-                yield Path(get_artifact_repository(run.info.artifact_uri).download_artifacts(path, scratch))
-
-    def read_json(self, run: Run, path: str) -> Any:
-        with self.reading(run, path) as file:
-            return json.loads(file.read_bytes())
-
     def artifact_location(self, run_id: str, path: str) -> str:
         """Where a person finds an artifact: on the disk, or else on its run's page."""
         run = self.client.get_run(run_id)
-        folder = _local(run)
+        folder = local_folder(run)
         return str(folder / path) if folder else self.link(run)
 
     def link(self, run: Run) -> str:
         page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
         return f"{self.ui_root}/#/{page}?workflowType=machine_learning"
-
-
-def _local(run: Run) -> Path | None:
-    uri = run.info.artifact_uri
-    return Path(local_file_uri_to_path(uri)) if urlsplit(uri).scheme in ("", "file") else None
 
 
 def _pages(search: Any, *args: Any, **options: Any) -> Iterator[Any]:

@@ -1,14 +1,14 @@
-"""A task's record: its rows and its families' surveys, so that no later stage needs the files or the hub."""
+"""A task's record: its rows, its families' surveys and its spec, so that no later stage needs files or a hub."""
 
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from mlflow.entities import Run
+from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 
 from study.data.task import TaskData
 from study.errors import UserError
@@ -17,11 +17,13 @@ from study.inputs import Inputs
 from study.members.base import Family
 from study.members.rows import Survey
 from study.spec import Spec
-from study.tracking.store import FORMAT, Store
+from study.tracking import seals
+from study.tracking.artifacts import FORMAT
+from study.tracking.store import Store
 
 
-def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> None:
-    """Make these inputs the task's current ones. Earlier ones stay, for the members that trained on them."""
+def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
+    """Make these the task's current inputs. Earlier ones stay, for the members that trained on them."""
     data, families = inputs.data, spec.tasks[name].families
     header = {
         "format": FORMAT,
@@ -32,43 +34,75 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> None:
         "surveys": {_origin(name, families[name]): _to_json(s) for name, s in inputs.surveys.items()},
     }
     path = f"data/{digest(header, [rows.to_dict('list') for rows in data.splits.values()])}"
+    alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
     with store.lock:
-        if store.client.get_run(run_id).data.tags.get("study.inputs") != path:
-            with store.writing(run_id, path) as folder:
+        run = store.client.get_run(run_id)
+        if not seals.sealed(run, path) or not store.files.is_intact(run, path):
+            with store.files.writing(run_id, path) as folder:
                 (folder / "task.json").write_text(json.dumps(header))
                 for split, rows in data.splits.items():
                     rows.to_parquet(folder / f"{split}.parquet", index=False)
-        key = digest(store.study, name)
-        store.set_tags(run_id, {"study.inputs": path, "study.task_key": key, "study.recorded": time.time()})
+            store.set_tags(run_id, {seals.DAMAGED: ""} if seals.DAMAGED in run.data.tags else {})
+        # Here first: MLflow registers a new dataset by reading and then writing, at which workers would race.
+        log_inputs(store, run_id, name, data, f"{run_id}/{path}")
+        store.files.write_text(run_id, "spec.json", alone)
+        tags = {
+            "role": "task",
+            "inputs": path,
+            "task_key": digest(store.study, name),
+            "recorded": time.time(),
+        }
+        store.set_tags(run_id, {f"study.{tag}": value for tag, value in tags.items()})
+    return replace(inputs, location=f"{run_id}/{path}")
 
 
-def task_run(store: Store, name: str) -> Run:
-    """The run with the task's current inputs. `mlflow run` may have put it in another experiment."""
-    runs = store.find(task_key=digest(store.study, name))
-    if not runs:
-        raise UserError(
-            f'The store has nothing on the task "{name}" of "{store.study}". Train its members with `study run`, '
-            "or go to the folder that holds its mlflow.db, or set MLFLOW_TRACKING_URI."
+def log_inputs(store: Store, run_id: str, task: str, data: TaskData, location: str) -> None:
+    inputs = []
+    for split, rows in data.splits.items():
+        content = digest(data.texts(split), split == "test" or list(rows["label"]))[:8]
+        source = json.dumps({"uri": f"runs:/{location}/{split}.parquet"})
+        dataset = Dataset(
+            f"{task} {split}", content, "local", source, None, json.dumps({"num_rows": len(rows)})
         )
-    return max(runs, key=lambda run: float(run.data.tags.get("study.recorded", 0)))
+        inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", split)]))
+    store.client.log_inputs(run_id, inputs)
+
+
+def stored_specs(store: Store) -> list[Spec]:
+    """For every task of every study, the spec that it was last run with."""
+    current = {run.data.tags["study.task_key"]: run for run in _by_age(store.find(role="task"))}
+    with store.lock:
+        runs = [store.client.get_run(run.info.run_id) for run in current.values()]
+        return [Spec.model_validate(store.files.read_json(run, "spec.json")) for run in runs]
 
 
 def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
-    run = task_run(store, name)
-    path = run.data.tags["study.inputs"]
-    header = store.read_json(run, f"{path}/task.json")
-    known = header["surveys"]
+    """The task's current inputs. `mlflow run` may have put them in another experiment."""
+    if not (runs := _by_age(store.find(task_key=digest(spec.name, name)))):
+        raise UserError(
+            f'The store has nothing on the task "{name}" of "{spec.name}". Train its members with '
+            "`study run`, or go to the folder that holds its mlflow.db, or set MLFLOW_TRACKING_URI."
+        )
+    path = runs[-1].data.tags["study.inputs"]
+    known = store.files.read_json(runs[-1], f"{path}/task.json")["surveys"]
     origins = {name: _origin(name, family) for name, family in spec.tasks[name].families.items()}
     surveys = {family: _from_json(known[origin]) for family, origin in origins.items() if origin in known}
-    return Inputs(stored_data(store, run, path), surveys, tuple(header["unlabelled"]))
+    data, unlabelled = stored_rows(store, location := f"{runs[-1].info.run_id}/{path}")
+    return Inputs(data, surveys, unlabelled, location)
 
 
-def stored_data(store: Store, run: Run, path: str) -> TaskData:
-    with store.reading(run, path) as folder:
+def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]:
+    """The splits and the unlabelled posts."""
+    run_id, _, path = location.partition("/")
+    with store.files.reading(store.client.get_run(run_id), path) as folder:
         header = json.loads((folder / "task.json").read_bytes())
         splits = {split: pd.read_parquet(folder / f"{split}.parquet") for split in header["splits"]}
-    return TaskData(splits, tuple(header["labels"]), tuple(header["notes"]))
+    return TaskData(splits, tuple(header["labels"]), tuple(header["notes"])), tuple(header["unlabelled"])
+
+
+def _by_age(runs: list[Run]) -> list[Run]:
+    return sorted(runs, key=lambda run: float(run.data.tags["study.recorded"]))
 
 
 def _origin(name: str, family: Family) -> str:
@@ -81,5 +115,6 @@ def _to_json(survey: Survey) -> dict[str, Any]:
     return asdict(survey) | {"lengths": None if survey.lengths is None else survey.lengths.tolist()}
 
 
-def _from_json(survey: dict[str, Any]) -> Survey:
-    return Survey(**survey | {"lengths": None if survey["lengths"] is None else np.array(survey["lengths"])})
+def _from_json(fields: dict[str, Any]) -> Survey:
+    survey = Survey(**fields)
+    return survey if survey.lengths is None else replace(survey, lengths=np.array(survey.lengths))

@@ -49,8 +49,8 @@ def test_a_study_runs_end_to_end_and_then_trains_nothing(workspace, capsys):
     assert names(by_stage["bag"]) == ["mood bert #0", "mood bert #1", "mood linear #0"]
     assert len(by_stage["ablation"]) == 5  # four arms add one member each, and one arm a replicate
     assert ancestry(store, by_stage["bag"][0]) == ["mood", "mood / bag", "mood bert #0"]
-    [outcome] = store.find(**{"outcome.3": "logged"})
-    chosen = store.read_json(outcome, "outcome-of-3-trials.json")["settings"]
+    [outcome] = store.find(role="search")
+    chosen = store.files.read_json(outcome, "outcome-of-3-trials.json")["settings"]
     assert {name: by_stage["bag"][0].data.params[name] for name in chosen} == {
         k: str(v) for k, v in chosen.items()
     }
@@ -85,7 +85,7 @@ def test_a_member_leaves_its_whole_record(workspace):
         "mood test",
         "mood train",
     ]
-    with store.reading(run, PREDICTIONS) as file, np.load(file, allow_pickle=False) as arrays:
+    with store.files.reading(run, PREDICTIONS) as file, np.load(file, allow_pickle=False) as arrays:
         assert (arrays["format"], list(arrays["labels"])) == (1, tiny.LABELS)
         assert [arrays[split].shape for split in ("holdout", "dev", "test")] == [(12, 3), (60, 3), (60, 3)]
         assert list(arrays["dev_ids"]) == [f"dev-{number}" for number in range(60)]
@@ -155,7 +155,7 @@ def test_refit_trains_the_chosen_members_on_train_and_dev(workspace):
     workspace.spec |= {"refit": True, "families": {"linear": {"kind": "linear", "holdout": 0.5}}}
     assert workspace.study("run") == 0
     [run] = workspace.members(stage="refit")
-    with workspace.store.reading(run, PREDICTIONS) as file, np.load(file) as arrays:
+    with workspace.store.files.reading(run, PREDICTIONS) as file, np.load(file) as arrays:
         assert {row.split("-")[0] for row in arrays["holdout_ids"]} == {"train", "dev"}
     task = workspace.results()
     assert (task["chosen"], task["systems"]["linear/refit"]["dev"]) == ("linear/refit", None)

@@ -71,7 +71,8 @@ def test_every_system_gives_the_probabilities_that_the_analysis_computed(trained
         )
 
 
-def test_the_registered_model_is_whole_and_is_not_registered_twice(trained, model):
+def test_the_registered_model_is_whole_and_is_not_registered_twice(trained, model, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", trained.store.uri)
     client = trained.store.client
     assert {
         alias: str(number) for alias, number in client.get_registered_model("tiny-mood").aliases.items()

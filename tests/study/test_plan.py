@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from study.data.task import TaskData
+from study.inputs import Inputs
 from study.members.rows import Seeds, Survey
 from study.plan import Job, Plan
 from study.spec.load import build_spec
@@ -21,7 +22,7 @@ def plan(*overrides, revision="r", **splits):
     data = TaskData(
         {name: rows.assign(**splits.get(name, {})) for name in ("train", "dev", "test")}, ("x", "y")
     )
-    return Plan(build_spec(BLOCKS, Path("s.yaml"), overrides), "t", data, {"bert": Survey(revision)})
+    return Plan(build_spec(BLOCKS, Path("s.yaml"), overrides), "t", Inputs(data, {"bert": Survey(revision)}))
 
 
 def keys(plan):

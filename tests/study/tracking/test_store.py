@@ -46,7 +46,7 @@ def test_a_run_of_a_later_format_is_refused(workspace):
     store = workspace.store
     run = store.client.get_run(store.start("future", tags={"study.format": "2"}))
     with pytest.raises(UserError, match="later release"):
-        store.read_json(run, "job.json")
+        store.files.read_json(run, "job.json")
 
 
 def test_a_deleted_experiment_is_explained(workspace):

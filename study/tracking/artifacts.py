@@ -1,0 +1,117 @@
+"""Writing and reading a run's files, wherever the store keeps them."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import urlsplit
+
+from mlflow import MlflowClient
+from mlflow.entities import Run, RunTag
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.utils.file_utils import local_file_uri_to_path
+
+from study.errors import StudyError, UserError
+from study.tracking import seals
+
+FORMAT = 1  # of the runs' tags and artifacts
+SMALL = 1_000_000  # bytes; `is_intact` hashes a file up to this size, and only measures a larger one
+
+
+class DamageError(StudyError):
+    pass
+
+
+class Artifacts:
+    def __init__(self, client: MlflowClient) -> None:
+        self.client = client
+        self._intact: set[tuple[str, str]] = set()
+
+    @contextmanager
+    def writing(self, run_id: str, path: str | None = None, seal: bool = True) -> Iterator[Path]:
+        """A folder whose files become the run's artifacts, under `path`."""
+        with TemporaryDirectory() as folder:
+            yield Path(folder)
+            self.client.log_artifacts(run_id, folder, path)
+            if seal:
+                tags = seals.seal_tag(Path(folder), path)
+                self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
+
+    def write_text(self, run_id: str, path: str, text: str) -> None:
+        parent, _, name = path.rpartition("/")
+        with self.writing(run_id, parent or None) as folder:
+            (folder / name).write_text(text, "utf-8")
+
+    @contextmanager
+    def reading(self, run: Run, path: str) -> Iterator[Path]:
+        """An artifact, file or folder, on the local disk and checked against its seal."""
+        if int(run.data.tags.get("study.format", FORMAT)) > FORMAT:
+            raise UserError(f'The run "{run.info.run_name}" is from a later release. Upgrade to read it.')
+        with ExitStack() as stack:
+            if root := local_folder(run):
+                local = root / path
+            else:
+                scratch = stack.enter_context(TemporaryDirectory())
+                local = Path(self._repository(run).download_artifacts(path, scratch))
+            if not seals.matches(run, path, local):
+                if seals.sealed(run, path):  # so that the next command sees it without reading it all
+                    self.client.set_tag(run.info.run_id, seals.DAMAGED, path)
+                raise DamageError(
+                    f'{path} of the run "{run.info.run_name}" is missing or damaged. `study run` makes it again.'
+                )
+            yield local
+
+    def read_json(self, run: Run, path: str) -> Any:
+        with self.reading(run, path) as file:
+            return json.loads(file.read_bytes())
+
+    def is_intact(self, run: Run, path: str = "") -> bool:
+        """A quick check of the sealed files at or under a path. Reading a large one checks it fully."""
+        files = seals.sealed(run, path)
+        damaged = run.data.tags.get(seals.DAMAGED)
+        if damaged and PurePosixPath(damaged).is_relative_to(path):
+            return False
+        if (run.info.run_id, path) in self._intact:
+            return True
+        sizes = self._sizes(run, files)
+        if any(sizes.get(file) != size for file, (size, _) in files.items()):
+            return False
+        if root := local_folder(run):
+            small = [file for file, (size, _) in files.items() if size <= SMALL]
+            if not all(seals.matches(run, file, root / file) for file in small):
+                return False
+        self._intact.add((run.info.run_id, path))
+        return True
+
+    def _repository(self, run: Run) -> ArtifactRepository:
+        return get_artifact_repository(run.info.artifact_uri, tracking_uri=self.client.tracking_uri)
+
+    def _sizes(self, run: Run, files: seals.Seal) -> dict[str, int | None]:
+        if root := local_folder(run):
+            return {file: (root / file).stat().st_size for file in files if (root / file).is_file()}
+        repository = self._repository(run)
+        folders = {file.rpartition("/")[0] or None for file in files}
+        return {each.path: each.file_size for folder in folders for each in repository.list_artifacts(folder)}
+
+    def delete(self, run: Run, path: str) -> None:
+        """The seal goes first: a file without one is only waste, but a seal without its file is damage."""
+        if seals.TAG + path in run.data.tags and run.info.lifecycle_stage == "active":
+            self.client.delete_tag(run.info.run_id, seals.TAG + path)
+        self._repository(run).delete_artifacts(path)
+
+    def size(self, run: Run, path: str) -> int:
+        """Of a file or folder at the top of the run's artifacts, sealed or not."""
+        repository = self._repository(run)
+        files = [
+            *(each for each in repository.list_artifacts() if each.path == path),
+            *repository.list_artifacts(path),
+        ]
+        return sum({each.path: each.file_size or 0 for each in files}.values())
+
+
+def local_folder(run: Run) -> Path | None:
+    uri = run.info.artifact_uri
+    return Path(local_file_uri_to_path(uri)) if urlsplit(uri).scheme in ("", "file") else None

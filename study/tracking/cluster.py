@@ -1,0 +1,98 @@
+"""The launcher that trains members as Ray tasks. Its workers share only the tracking server with the driver."""
+
+import logging
+import os
+import threading
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import ray
+
+from study.errors import StudyError, UserError
+from study.slots import Slot
+from study.spec.model import Launcher
+from study.terminal import err
+from study.tracking import credentials
+from study.tracking.attempts import MOST_ATTEMPTS, Ticket, attempts, cause_of, start_attempt
+from study.tracking.presence import kill_if_running
+from study.tracking.store import Store
+from study.tracking.worker import train_member
+
+PACKAGE = Path(__file__).parents[1]
+IN_FLIGHT = 64  # by default; Ray queues what the cluster can't yet hold
+
+
+class PassingError(Exception):
+    """A failure that Ray should try again."""
+
+
+class Ray:
+    def __init__(self, store: Store, settings: Launcher, stopping: threading.Event) -> None:
+        location = store.client.get_experiment(store.experiment_id).artifact_location
+        if not store.is_remote or urlsplit(location).scheme in ("", "file"):
+            raise UserError(
+                "Ray's workers need a tracking server that also serves artifacts. Start `mlflow server` with "
+                "--artifacts-destination, and set MLFLOW_TRACKING_URI to its address."
+            )
+        self.store, self.stopping, self.capacity = store, stopping, settings.workers or IN_FLIGHT
+        self.slot = Slot("auto" if settings.gpus else "cpu", settings.threads or 1)
+        # A process for each member, as locally: it starts with the right threads and returns its memory.
+        options: Any = {"max_retries": MOST_ATTEMPTS - 1, "retry_exceptions": [PassingError], "max_calls": 1}
+        self.task: Any = ray.remote(num_cpus=self.slot.threads, num_gpus=settings.gpus, **options)(_attempt)
+        self.flying: set[Any] = set()
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        try:
+            ray.init(
+                settings.address or "auto",
+                runtime_env={"py_modules": [str(PACKAGE)]},  # the driver's own code, whatever the nodes have
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+                ignore_reinit_error=True,
+            )
+        except ConnectionError as error:
+            raise UserError(f"No Ray cluster answers: {error}\nStart one, or set launcher.address.") from None
+        self._check_fit(settings)
+
+    def _check_fit(self, settings: Launcher) -> None:
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        if not any(n.get("CPU", 0) >= self.slot.threads and n.get("GPU", 0) >= settings.gpus for n in nodes):
+            err.print(
+                f"No Ray node has {self.slot.threads} CPUs and {settings.gpus:g} GPUs, so members wait for one. "
+                "If none will join, lower launcher.threads or launcher.gpus."
+            )
+
+    def run(self, ticket: Ticket) -> None:
+        # As arguments, which Ray's logs and dashboard don't show, unlike a runtime environment.
+        secrets = {name: os.environ[name] for name in credentials.VARIABLES if name in os.environ}
+        task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, ticket, self.slot)
+        self.flying.add(task)
+        try:
+            ray.get(task)
+        except ray.exceptions.RayError as error:
+            if not self.stopping.is_set() and not attempts(self.store, ticket):
+                raise StudyError(f"A Ray worker could not start a member: {error}") from None
+        finally:
+            self.flying.remove(task)
+
+    def interrupt(self) -> None:
+        for task in list(self.flying):
+            ray.cancel(task, force=True)
+
+
+def _attempt(uri: str, experiment_id: str, secrets: dict[str, str], ticket: Ticket, slot: Slot) -> None:
+    os.environ.update(secrets)
+    store = Store(uri=uri, experiment_id=experiment_id)
+    for run in attempts(store, ticket):  # Ray is trying again, so these have died
+        if (
+            run.info.status == "FINISHED"
+            and run.info.lifecycle_stage == "active"
+            and store.files.is_intact(run)
+        ):
+            return
+        kill_if_running(store, run.info.run_id)
+    try:
+        train_member(store, start_attempt(store, ticket), slot)
+    except Exception as error:
+        if cause_of(error) != "error":
+            raise PassingError(credentials.redacted(str(error))) from None

@@ -1,0 +1,89 @@
+"""How far each task of a store has come, and whether the rest will fit on the disk."""
+
+import shutil
+import time
+from collections import defaultdict
+from statistics import fmean
+from typing import Any
+
+from mlflow.entities import Run
+
+from study.errors import UserError
+from study.estimate import disk_bytes, planned_jobs
+from study.plan import Job, Plan
+from study.tracking.evidence import student_jobs
+from study.tracking.records import find_members
+from study.tracking.store import Store
+
+STATES = {"done": "FINISHED", "running": "RUNNING", "failed": "FAILED"}
+
+
+def task_status(store: Store, plan: Plan) -> dict[str, Any]:
+    """Counts of members. An unfinished search counts as its most, and a refit or student once it has begun."""
+    runs = store.find(status=None, data=plan.fingerprint)
+    latest = {run.data.tags["study.member_key"]: run for run in runs}
+    stages = planned_jobs(plan)
+    jobs = [*stages["bag"], *stages["ablate"], *(job for job in stages["refit"] if job.key in latest)]
+    jobs += student_jobs(store, plan)[-1:]
+    done = find_members(store, jobs)
+    states = [
+        (job.family_name, "FINISHED" if job.key in done else _unfinished(latest.get(job.key))) for job in jobs
+    ]
+    for family in plan.searched:
+        tried = [
+            run for run in latest.values() if run.data.tags.get("study.search") == plan.search_key(family)
+        ]
+        states += [(family, run.info.status) for run in tried]
+        most = 0 if family in plan.outcomes else sum(job.family_name == family for job in stages["search"])
+        states += [(family, "WAITING")] * (most - len(tried))
+    counts = {name: sum(state == wanted for _, state in states) for name, wanted in STATES.items()}
+    left = [family for family, state in states if state != "FINISHED"]
+    return counts | {
+        "waiting": len(states) - sum(counts.values()),
+        "seconds_left": _seconds_left(plan, left, runs),
+    }
+
+
+def _unfinished(run: Run | None) -> str:
+    """A finished run that doesn't count has lost or lacks something, so its member is due again."""
+    return run.info.status if run and run.info.status != "FINISHED" else "WAITING"
+
+
+def _seconds_left(plan: Plan, left: list[str], runs: list[Run]) -> float | None:
+    """From each family's finished runs, or else from the pace of its running ones. None until there are any."""
+    timed, paced, workers, headway = defaultdict(list), defaultdict(list), 0, 0.0
+    for run in runs:
+        family, progress = run.data.tags["study.family"], run.data.metrics.get("progress")
+        if run.info.status == "FINISHED":
+            timed[family].append((run.info.end_time - run.info.start_time) / 1000)
+        elif run.info.status == "RUNNING":
+            workers += 1
+            headway += (elapsed := time.time() - run.info.start_time / 1000)
+            if progress:
+                paced[family].append(elapsed / progress)
+    seconds = {family: fmean(found) for family, found in (paced | timed).items()}
+    if left and not seconds:
+        return None
+    total = sum(seconds.get(family, min(seconds.values())) for family in left)
+    return max(total - headway, 0) / (workers or plan.spec.launcher.workers or 1)
+
+
+def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
+    """Refuse to start what the local disk can't hold. A server's disk is out of sight."""
+    if store.is_remote:
+        return
+    needed = sum(disk_bytes(plan, job) for plan in plans for job in _lacking(store, plan, stages))
+    if needed > (free := shutil.disk_usage(store.home).free):
+        raise UserError(
+            f"This needs about {needed / 1e9:.1f} GB more, but the disk of {store.home} has {free / 1e9:.1f} GB "
+            "free.\nSee what `study prune` would free, train fewer members, or set `keep_weights: false`."
+        )
+
+
+def _lacking(store: Store, plan: Plan, stages: list[str]) -> list[Job]:
+    planned = planned_jobs(plan)
+    jobs = [job for stage in stages for job in planned[stage]]
+    done = find_members(store, jobs)
+    lacking = [job for job in jobs if job.key not in done]
+    # A new model holds a copy of its members' weights.
+    return [*lacking, *(planned["bag"] if lacking and plan.spec.export and "refit" in stages else [])]
