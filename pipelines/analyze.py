@@ -40,7 +40,7 @@ def analysis_of(command: Command, plan: Plan) -> TaskAnalysis:
 
 
 def _points(name: str, task: dict[str, Any]) -> list[tuple[str, float, int]]:
-    """The chosen system's scores and the curves, as metrics that the MLflow UI can overlay between studies."""
+    """The chosen system's scores and the curves, which the MLflow UI can overlay between studies."""
     chosen = task["systems"].get(task["chosen"], {})
     scores = [
         (f"{name}/{split}_{metric}", chosen[split][metric], 0)

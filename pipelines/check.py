@@ -32,11 +32,13 @@ def _lines(task: dict[str, Any]) -> Iterator[str]:
     for name, family in task["families"].items():
         if tokens := family["tokens"]:
             yield (
-                f"{name}: posts have {tokens['median']:.0f} tokens at the median and {tokens['longest']:,} at most; "
-                f"{tokens['truncated_share']:.1%} are cut short; {tokens['unknown_share']:.1%} of tokens are unknown"
+                f"{name}: the median post has {tokens['median']:.0f} tokens and the longest "
+                f"{tokens['longest']:,}; {tokens['truncated_share']:.1%} of posts are cut short; "
+                f"{tokens['unknown_share']:.1%} of tokens are unknown"
             )
     cost = task["estimate"]
     stages = ", ".join(f"{stage} {count}" for stage, count in cost["members_by_stage"].items())
-    yield f"Needs at most {cost['members']:,} members ({stages}) and about {cost['disk_bytes'] / 1e9:.2f} GB of disk"
+    gigabytes = cost["disk_bytes"] / 1e9
+    yield f"Needs at most {cost['members']:,} members ({stages}) and about {gigabytes:.2f} GB of disk"
     yield from (f"Note: {note}" for note in task["notes"])
     yield from (f"Warning: {warning}" for warning in task["warnings"])

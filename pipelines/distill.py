@@ -28,7 +28,7 @@ def _prepare(command: Command, plan: Plan) -> Job:
     analysis = analysis_of(command, plan)
     if not analysis.chosen:
         raise UserError(f"{plan.name} has no finished member to learn from. Train them with `study run`.")
-    # As chosen on dev: a refitted teacher has seen dev's labels, and would leave its student no honest dev score.
+    # Before any refit: a teacher that has seen dev's labels would leave its student no honest dev score.
     teacher = analysis.systems[analysis.results["chosen_on_dev"]]
     pool = analysis.pools[teacher.name]
     job = plan.student(pool.key(teacher))

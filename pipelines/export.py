@@ -13,7 +13,7 @@ from study.plan import Plan
 from study.serving.card import model_card
 from study.serving.ensemble import output_columns
 from study.spec.model import STUDENT, Export, checked_alias
-from study.terminal import out
+from study.terminal import err, out
 from study.tracking import models
 from study.tracking.bundles import bundle, manifest_of
 
@@ -49,6 +49,8 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None) -> str
         raise UserError(
             f'{plan.name} has no system "{wanted or "chosen"}" to export. Its systems are: {known}.'
         )
+    for gap in analysis.results["missing"]:
+        err.print(f"Exporting from an unfinished study: {gap}")
     card = model_card(spec, plan.name, analysis.results, system)
     pool = analysis.pools[system.name]
     key = digest(pool.key(system), system.to_json(), card)

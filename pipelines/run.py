@@ -24,12 +24,13 @@ def run(command: Command, folder: Path | None = None) -> None:
         from pipelines.combine import combine  # it imports torch
 
         combine(command)
-    if spec.refit:
+    # What follows rests on the choice, which the failed members might have changed.
+    if spec.refit and not command.crew.failures:
         _refit(command)
-    if spec.distill:
+    if spec.distill and not command.crew.failures:
         distill(command)
     analyze(command, folder)
-    if spec.export:
+    if spec.export and not command.crew.failures:
         export(command)
 
 

@@ -31,7 +31,7 @@ def describe_families(plan: Plan) -> dict[str, Any]:
 
 
 def planned_jobs(plan: Plan) -> dict[str, list[Job]]:
-    """By stage, the most that it may train. The search's and the student's only stand in for the real ones."""
+    """By stage, the most that it may train. A search's and a student's jobs are stand-ins."""
     spec = plan.spec
     bags = {job.key: job for family in plan.families for job in plan.bag(family)}
     arms = {job.key: job for arm in plan.arms().values() for job in arm if job.key not in bags}

@@ -18,10 +18,12 @@ ARCHITECTURES = {
     "roberta": SHAPE | {"max_position_embeddings": 66, "type_vocab_size": 1},
     "xlm-roberta": SHAPE | {"max_position_embeddings": 66, "type_vocab_size": 1},
     "distilbert": {"dim": 16, "n_layers": 2, "n_heads": 2, "hidden_dim": 32, "max_position_embeddings": 64},
-    "modernbert": SHAPE | {"local_attention": 4, "cls_token_id": 0, "sep_token_id": 2, "eos_token_id": 2, "bos_token_id": 0},
-    "deberta-v2": SHAPE | {"relative_attention": True, "position_biased_input": False, "pos_att_type": ["p2c", "c2p"]},
+    "modernbert": SHAPE
+    | {"local_attention": 4, "cls_token_id": 0, "sep_token_id": 2, "eos_token_id": 2, "bos_token_id": 0},
+    "deberta-v2": SHAPE
+    | {"relative_attention": True, "position_biased_input": False, "pos_att_type": ["p2c", "c2p"]},
     "xlnet": {"d_model": 16, "n_layer": 2, "n_head": 2, "d_inner": 32},
-}  # fmt: skip
+}
 
 
 def save_encoder(folder, architecture="bert", **changes):

@@ -37,7 +37,8 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
     if not (strange := set(guesses) - set(truth)) < set(guesses):
         raise UserError(
             f"{predictions.name} has the labels {listed(sorted(strange))}, but {gold.name} has "
-            f"{listed(sorted(set(truth)))}.\nCheck that they are for the same task, or name the column with --label."
+            f"{listed(sorted(set(truth)))}.\n"
+            "Check that they are for the same task, or name the column with --label."
         )
     if strange:
         notes.append(f"These predicted labels are not in {gold.name}: {listed(sorted(strange))}.")
@@ -45,7 +46,7 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
 
 
 def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> pd.Series:
-    """By id. Both are compared in the form that a guard against formulas gives them, as one file may have it."""
+    """By id. Ids and labels are guarded against formulas, since the other file may have been."""
     table = _read(path, stated, predicted)
     notes += table.attrs["notes"]
     ids = _id_column(table, stated, path.name)
@@ -63,7 +64,7 @@ def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> p
 
 
 def _read(path: Path, stated: Columns, predicted: bool) -> pd.DataFrame:
-    """OffensEval's gold files and submissions are bare `id,label` rows, which a label in the first one betrays."""
+    """OffensEval's files are bare `id,label` rows. A label in the first row gives that away."""
     layout = Columns() if predicted else stated
     if layout.header is None:
         try:

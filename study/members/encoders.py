@@ -36,8 +36,8 @@ def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
             f'The encoder "{name}" could not be loaded: {cause}\n'
-            "Set `encoder` to a model on huggingface.co, such as google-bert/bert-base-uncased, or to a folder "
-            "written by save_pretrained. If the name is right, check the network connection."
+            "Set `encoder` to a model on huggingface.co, such as google-bert/bert-base-uncased, or to "
+            "a folder written by save_pretrained. If the name is right, check the network connection."
         ) from None
     if encoder.config.is_encoder_decoder:
         raise UserError(

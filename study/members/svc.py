@@ -18,7 +18,7 @@ class SvcFamily(Family):
 
 
 class Svc(TfidfMember[SvcFamily]):
-    """Its margins stand in for logits: its decisions are the SVC's, and its probabilities are uncalibrated."""
+    """Margins stand in for logits, so the decisions are the SVC's and the probabilities uncalibrated."""
 
     family_type = SvcFamily
     analyzers = ("words",)

@@ -65,8 +65,8 @@ class Search(Settings):
                 type(own) not in (int, float) or (dimension.log and own <= 0)
             ):
                 raise ValueError(
-                    f"search.space.{setting}: the first trial has the family's own value, {own}, which this range "
-                    "can't hold. Change that value, or list the choices."
+                    f"search.space.{setting}: the first trial has the family's own value, {own}, which "
+                    "this range can't hold. Change that value, or list the choices."
                 )
             for value in self.extremes(setting):
                 try:

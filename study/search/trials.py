@@ -1,4 +1,4 @@
-"""Run one Optuna study: trials in fixed waves, pruned between seeds, and a winner confirmed on fresh seeds."""
+"""One Optuna study: trials in fixed waves, pruned between seeds, and a winner confirmed on fresh seeds."""
 
 import warnings
 from collections.abc import Sequence

@@ -8,11 +8,11 @@ from study.ensembles.system import System
 from study.spec import Spec
 
 LIMITS = """\
-- The scores hold for posts like the ones that were labelled. Other topics, communities or times will score lower.
+- The scores hold for posts like the labelled ones. Expect less on other topics, communities or times.
 - It repeats the judgements in its training labels, their mistakes and biases included.
 - It reads only the start of a long post, and knows no context beyond the post.
 - A probability is a frequency only as far as the report's reliability diagram shows it to be.
-- The encoder's licence and the data's terms apply to it. Its vocabulary or weights may reveal training text."""
+- The encoder's licence and the data's terms apply. Its vocabulary or weights may reveal training text."""
 
 
 def model_card(spec: Spec, name: str, task: dict[str, Any], system: System) -> str:
@@ -28,15 +28,17 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
         else "It was picked by name."
     )
     yield f"# {_text(spec.name)}: {_text(name)}"
-    yield f"{_text(spec.description)} This is the system {_text(system.name)}: {_text(entry['title'])}. {choice}".strip()
+    yield _text(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
 
     yield "## Use"
     yield (
-        f"It reads a column `text`. It returns `label`, one of {', '.join(map(_text, task['labels']))}; each class's "
-        "probability, as `p_CLASS`; and `disagreement`, the share of its members that differ from their plurality."
+        f"It reads a column `text`. It returns `label`, one of {_text(', '.join(task['labels']))}; "
+        "each class's probability, as `p_CLASS`; and `disagreement`, the share of its members that differ "
+        "from their plurality."
     )
     if (label := system.decision.label) is not None:
-        yield f"It answers {_text(task['labels'][label])} at a probability of {system.decision.threshold:.3f} or more."
+        threshold = system.decision.threshold
+        yield f"It answers {_text(task['labels'][label])} at a probability of {threshold:.3f} or more."
     if system.decision.review_below is not None:
         yield "`review` marks the closest calls, for a person to decide."
 

@@ -60,7 +60,8 @@ class Artifacts:
                 if seals.sealed(run, path):  # so that the next command sees it without reading it all
                     self.client.set_tag(run.info.run_id, seals.DAMAGED, path)
                 raise DamageError(
-                    f'{path} of the run "{run.info.run_name}" is missing or damaged. `study run` makes it again.'
+                    f'{path} of the run "{run.info.run_name}" is missing or damaged. '
+                    "`study run` makes it again."
                 )
             yield local
 

@@ -1,4 +1,4 @@
-"""The launcher that trains members as Ray tasks. Its workers share only the tracking server with the driver."""
+"""Members as Ray tasks. The workers share only the tracking server with the driver."""
 
 import logging
 import os
@@ -58,7 +58,7 @@ class Ray:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         if not any(n.get("CPU", 0) >= self.slot.threads and n.get("GPU", 0) >= settings.gpus for n in nodes):
             err.print(
-                f"No Ray node has {self.slot.threads} CPUs and {settings.gpus:g} GPUs, so members wait for one. "
+                f"No Ray node has {self.slot.threads} CPUs and {settings.gpus:g} GPUs, so members wait. "
                 "If none will join, lower launcher.threads or launcher.gpus."
             )
 

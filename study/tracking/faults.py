@@ -21,5 +21,6 @@ def explained_faults() -> Iterator[None]:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in cause
         advice = "Free some space (`study prune` shows what can go)" if full else "Put that right"
         raise StudyError(
-            f"The store or the disk failed: {cause}\n{advice}, and run the same command. What had finished is kept."
+            f"The store or the disk failed: {cause}\n"
+            f"{advice}, and run the same command. What had finished is kept."
         ) from None

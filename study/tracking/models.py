@@ -91,7 +91,9 @@ def model_folder(model: str) -> Iterator[Path]:
     store = Store.existing()
     with TemporaryDirectory() as scratch:
         try:
-            folder = mlflow.artifacts.download_artifacts(model, dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri)
+            folder = mlflow.artifacts.download_artifacts(
+                model, dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri
+            )
         except MlflowException as error:
             known = [
                 f"models:/{each.name}@{alias}"

@@ -19,7 +19,7 @@ STATES = {"done": "FINISHED", "running": "RUNNING", "failed": "FAILED"}
 
 
 def task_status(store: Store, plan: Plan) -> dict[str, Any]:
-    """Counts of members. An unfinished search counts as its most, and a refit or student once it has begun."""
+    """Counts of members. An unfinished search counts at its most, and a refit or student once begun."""
     runs = store.find(status=None, data=plan.fingerprint)
     latest = {run.data.tags["study.member_key"]: run for run in runs}
     stages = planned_jobs(plan)
@@ -50,7 +50,7 @@ def _unfinished(run: Run | None) -> str:
 
 
 def _seconds_left(plan: Plan, left: list[str], runs: list[Run]) -> float | None:
-    """From each family's finished runs, or else from the pace of its running ones. None until there are any."""
+    """From each family's finished runs, or else the pace of its running ones. None if there are neither."""
     timed, paced, workers, headway = defaultdict(list), defaultdict(list), 0, 0.0
     for run in runs:
         family, progress = run.data.tags["study.family"], run.data.metrics.get("progress")
@@ -75,8 +75,8 @@ def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
     needed = sum(disk_bytes(plan, job) for plan in plans for job in _lacking(store, plan, stages))
     if needed > (free := shutil.disk_usage(store.home).free):
         raise UserError(
-            f"This needs about {needed / 1e9:.1f} GB more, but the disk of {store.home} has {free / 1e9:.1f} GB "
-            "free.\nSee what `study prune` would free, train fewer members, or set `keep_weights: false`."
+            f"This needs about {needed / 1e9:.1f} GB more, but {store.home} has {free / 1e9:.1f} GB free.\n"
+            "See what `study prune` would free, train fewer members, or set `keep_weights: false`."
         )
 
 

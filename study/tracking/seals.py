@@ -1,4 +1,4 @@
-"""Sizes and hashes of a run's artifacts, kept in its tags, so that a damaged file is never taken for a record."""
+"""Sizes and hashes of a run's artifacts, kept in its tags, so that a damaged file is never trusted."""
 
 import json
 from pathlib import Path, PurePosixPath

@@ -1,4 +1,4 @@
-"""A task's record: its rows, its families' surveys and its spec, so that no later stage needs files or a hub."""
+"""A task's rows, surveys and spec in the store, so that no later stage needs the files or a hub."""
 
 import json
 import time

@@ -1,6 +1,5 @@
 """A study on a real PostgreSQL, a real MLflow server and a two-node Ray cluster, all on loopback."""
 
-import glob
 import json
 import os
 import shutil
@@ -15,19 +14,21 @@ from types import SimpleNamespace
 
 import numpy as np
 import optuna
+import psutil
 import pytest
 
 from study.tracking.records import read_finished
 from tests.workspace import Workspace, free_port, kill_tree, server, wait_until
 
 pytestmark = pytest.mark.cluster
-PASSWORD = "hunter2-sesame"
+PASSWORD = f"sesame-{os.getpid()}"
 OUTAGE = float(os.environ.get("STUDY_TEST_OUTAGE", "5"))  # seconds
-RAY = str(Path(sys.executable).with_name("ray"))
+ON_LOOPBACK = ("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 
 def start_postgres(stack, folder):
-    programs = Path(shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))).parent  # noqa: PTH207
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
+    programs = Path(initdb).resolve().parent  # Debian keeps them off the PATH
     user = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
     data, port = folder / "postgres", free_port()
     data.mkdir()
@@ -47,12 +48,36 @@ def start_postgres(stack, folder):
     return f"postgresql+psycopg://study:{PASSWORD}@127.0.0.1:{port}"
 
 
+def start_ray(stack, folder):
+    """Two nodes that live in a folder of their own, with no variable that names the store."""
+    home = folder / "nodes"
+    home.mkdir()
+    # Without this file, Ray asks the cloud providers' metadata addresses where it is running.
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(home)
+        for variable in (
+            ON_LOOPBACK,
+            ("HOME", str(home)),
+            ("RAY_TMPDIR", str(folder)),
+            ("RAY_USAGE_STATS_ENABLED", "0"),
+        ):
+            patch.setenv(*variable)
+        from ray.cluster_utils import Cluster
+
+        cluster, node = Cluster(), {"num_cpus": 1, "object_store_memory": 100_000_000}
+        stack.callback(cluster.shutdown)
+        cluster.add_node(include_dashboard=False, **node)
+        cluster.add_node(**node)
+    return cluster
+
+
 @pytest.fixture(scope="module")
 def servers():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))  # short, as Ray puts sockets in it
         folder.chmod(0o755)
-        database, mlflow_port, ray_port = start_postgres(stack, folder), free_port(), free_port()
+        database, mlflow_port = start_postgres(stack, folder), free_port()
 
         def start_mlflow():
             command = [sys.executable, "-m", "mlflow", "server", "--port", mlflow_port, "--workers", 1]
@@ -63,20 +88,14 @@ def servers():
             }
             return stack.enter_context(server(command, mlflow_port, env, cwd=folder))
 
-        def start_node(name, *role):
-            """In an empty folder, with no variable that names the store."""
-            (folder / name).mkdir()
-            command = [RAY, "start", "--block", "--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=0"]
-            command += ["--object-store-memory=100000000", "--disable-usage-stats", *role]
-            env = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-            return stack.enter_context(server(command, ray_port, env, cwd=folder / name))
-
-        mlflow = start_mlflow()
-        start_node(
-            "head", "--head", f"--port={ray_port}", "--include-dashboard=false", f"--temp-dir={folder}/ray"
+        yield SimpleNamespace(
+            folder=folder,
+            database=database,
+            mlflow_port=mlflow_port,
+            mlflow=start_mlflow(),
+            start_mlflow=start_mlflow,
+            ray=start_ray(stack, folder),
         )
-        second = start_node("second", f"--address=127.0.0.1:{ray_port}")
-        yield SimpleNamespace(**locals())
 
 
 def probabilities(workspace):
@@ -96,18 +115,18 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_node_and_its_server(
 
     remote = Workspace(workspace.folder / "remote", empty_database, encoder())
     (remote.folder / "mlflow.db").unlink()
-    remote.spec = workspace.spec | {"launcher": {"kind": "ray", "address": f"127.0.0.1:{servers.ray_port}"}}
+    remote.spec = workspace.spec | {"launcher": {"kind": "ray", "address": servers.ray.address}}
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:{PASSWORD}@127.0.0.1:{servers.mlflow_port}")
     monkeypatch.setenv("STUDY_OPTUNA_STORAGE", f"{servers.database}/optuna")
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv(*ON_LOOPBACK)
     for name in ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD"):
         monkeypatch.setenv(name, "")  # so that what the store sets is undone
     process = remote.start("run", "--out", "out")
     try:
         wait_until(lambda: len(remote.members(status="RUNNING")) == 2 or process.poll() is not None)
-        family = [*process.children(recursive=True), *servers.second.children(recursive=True)]
-        assert not [each for each in family if PASSWORD in " ".join(each.cmdline())]
-        kill_tree(servers.second)
+        commands = [each.info["cmdline"] or [] for each in psutil.process_iter(["cmdline"])]
+        assert not [words for words in commands if PASSWORD in " ".join(words)]
+        servers.ray.remove_node(next(iter(servers.ray.worker_nodes)), allow_graceful=False)
         wait_until(lambda: remote.members(status="RUNNING", stage="bag") or process.poll() is not None, 300)
         kill_tree(servers.mlflow)
         time.sleep(OUTAGE)
@@ -133,7 +152,7 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_node_and_its_server(
     ]
     assert not [file for file in written if file.is_file() and PASSWORD.encode() in file.read_bytes()]
     assert PASSWORD not in repr((store.find(status=None), study.user_attrs, study.trials))
-    assert not list((servers.folder / "head").iterdir())
+    assert not list((servers.folder / "nodes").rglob("mlruns"))
 
 
 def test_a_refused_password_is_not_repeated(servers, workspace, monkeypatch, capsys):

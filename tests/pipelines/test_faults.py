@@ -32,7 +32,8 @@ def report(workspace, capsys):
 
 def test_one_members_failure_stays_local_and_is_not_retried_in_vain(workspace, capsys):
     workspace.spec["families"]["bert"] |= {"members": 1, "learning_rate": 1e30}
-    assert workspace.study("run", "--out", "out") == 1
+    assert workspace.study("run", "--out", "out", "--set", "export={}") == 1
+    assert workspace.store.client.search_registered_models() == []
     assert "Lower learning_rate" in capsys.readouterr().err
     [failed], [finished] = workspace.members(status="FAILED"), workspace.members()
     assert finished.info.run_name == "mood linear #0"
@@ -177,7 +178,9 @@ def test_a_moved_or_copied_folder_analyses_exports_and_trains_nothing(
     workspace, tmp_path_factory, monkeypatch, move
 ):
     linear_only(workspace).spec["export"] = {}
-    assert workspace.study("run") == 0
+    assert (
+        workspace.start("run").wait(120) == 0
+    )  # MLflow remembers a run's folder for as long as a process lives
     before, old = workspace.results()["systems"], workspace.folder
     workspace.folder = tmp_path_factory.mktemp("new") / "it's 100% é"
     monkeypatch.chdir(workspace.folder.parent)

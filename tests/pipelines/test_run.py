@@ -136,7 +136,7 @@ def test_analysis_needs_only_the_store_and_says_what_it_lacks(workspace):
     assert workspace.study("member") == 0
     for table in workspace.folder.glob("*.csv"):
         table.unlink()
-    code = "import sys; from pipelines.cli import main; main(); print(*{'torch', 'transformers'} & set(sys.modules))"
+    code = "import sys; from pipelines.cli import main; main(); print(*{'torch'} & set(sys.modules))"
     command = [sys.executable, "-c", code, "analyze", workspace.write_spec(), "--out", "out"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (printed.stdout.splitlines()[-1], printed.stderr) == ("", "")

@@ -1,0 +1,65 @@
+"""How `study check` and `study predict` grow with ten times the rows."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from pipelines.shipped import SHIPPED
+
+ROWS = 10_000
+SPEC = """\
+name: rows
+tasks: {posts: {train: posts.csv}}
+families:
+  bert: {kind: transformer, encoder: google/bert_uncased_L-2_H-128_A-2, epochs: 1}
+  linear: {kind: linear}
+launcher: {kind: inline}
+"""
+
+
+def study(folder: Path, *words: str) -> tuple[float, float]:
+    """A whole command's CPU seconds, and its peak memory in MB."""
+    command = [sys.executable, "-m", "pipelines", *words]
+    process = subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def write_posts(path: Path, rows: int) -> None:
+    posts = pd.read_csv(SHIPPED / "forum.csv").sample(rows, replace=True, random_state=0, ignore_index=True)
+    posts.assign(id=posts.index, text=posts["text"] + " " + posts.index.astype(str)).to_csv(path, index=False)
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "spec.yaml").write_text(SPEC)
+        write_posts(folder / "posts.csv", 600)
+        study(folder, "bag", "spec.yaml")
+        study(folder, "export", "spec.yaml", "--system", "all/family", "--out", ".")
+        commands = {"check": ["spec.yaml"], "predict": ["posts", "posts.csv", "-o", "answers.csv"]}
+        costs = {}
+        for rows in (ROWS, 10 * ROWS):
+            write_posts(folder / "posts.csv", rows)
+            for name, words in commands.items():
+                seconds, megabytes = costs[name, rows] = study(folder, name, *words)
+                print(f"{name}, {rows:,} rows: {seconds:.1f} s, {megabytes:,.0f} MB")
+    ratios = {
+        f"{name}_{measure}": round(costs[name, 10 * ROWS][at] / costs[name, ROWS][at], 2)
+        for name in commands
+        for at, measure in enumerate(("time", "memory"))
+    }
+    print(json.dumps(ratios))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""Every release opens what earlier ones wrote. `fixtures/make.py` says how those files were made."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import mlflow.pyfunc
+import pandas as pd
+import pytest
+
+from tests.workspace import status
+
+FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("format-*.tar.xz"))
+
+
+@pytest.fixture(params=FIXTURES, ids=lambda path: path.name)
+def _unpacked(request, tmp_path, monkeypatch):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+def scores(folder):
+    task = json.loads(Path(folder, "results.json").read_text())["tasks"]["mood"]
+    assert task["missing"] == []
+    unfitted = {name: system for name, system in task["systems"].items() if not system["out_of_fold"]}
+    return set(task["systems"]), {name: system["test"]["macro_f1"] for name, system in unfitted.items()}
+
+
+@pytest.mark.usefixtures("_unpacked")
+def test_an_earlier_store_is_whole_and_needs_no_training(capsys):
+    assert status("run", "spec.yaml", "--out", "again", "--set", "distill=null") == 0
+    printed = capsys.readouterr().err
+    assert all(words in printed for words in ("bag: 0 trained", "ablate: 0 trained", "combine: 0 fitted"))
+    assert "search 1/" not in printed
+    (names, found), (all_names, expected) = scores("again"), scores("written")
+    assert names == all_names - {"student"}
+    assert found == pytest.approx({name: expected[name] for name in found})
+    assert status("export", "spec.yaml", "--system", "joint") == status("status") == 0
+
+
+@pytest.mark.usefixtures("_unpacked")
+def test_an_earlier_model_gives_the_same_answers():
+    expected = pd.read_json("written/answers.jsonl", lines=True)
+    for model in ("model/mood", "models:/fixture-mood@champion"):
+        assert status("predict", model, "posts.csv", "-o", "answers.jsonl") == 0
+        pd.testing.assert_frame_equal(pd.read_json("answers.jsonl", lines=True), expected, atol=1e-4)
+    answers = mlflow.pyfunc.load_model("model/mood").predict(expected[["text"]])
+    assert list(answers["label"]) == list(expected["predicted_label"])
+
+
+def test_there_is_a_fixture_and_they_stay_small():
+    assert 0 < sum(path.stat().st_size for path in FIXTURES) < 1_000_000
