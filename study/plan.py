@@ -37,6 +37,7 @@ class Job(BaseModel):
 
     # Where it is filed, and what its record keeps
     inputs: str  # where the store has its rows
+    files: dict[str, str] = {}  # and, by setting, any pretrained files that were shipped through it
     task: str
     family_name: str
     place: tuple[str, ...]  # the runs that it is nested in, under its task's

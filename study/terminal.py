@@ -34,8 +34,10 @@ class Bar:
         """A log file gets lines in place of a moving bar."""
         task = self.progress.tasks[0]
         if not err.is_terminal:
-            left = f", about {task.time_remaining / 60:.0f} min left" if task.time_remaining else ""
-            err.print(f"{self.title} {int(task.completed)}/{task.total:.0f}{left}: {message}")
+            done = list(self.items.values()).count(1)
+            minutes = round((task.time_remaining or 0) / 60)
+            left = f", about {minutes} min left" if minutes else ""
+            err.print(f"{self.title} {done}/{task.total:.0f}{left}: {message}")
 
 
 @contextmanager

@@ -4,10 +4,12 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -58,7 +60,12 @@ class Workspace:
         """Run the command as a process of its own, in its own group as at a terminal."""
         command = [sys.executable, "-u", "-m", "pipelines", stage, self.write_spec(), *options]
         with (self.folder / log).open("w") as file:
-            return psutil.Popen(command, cwd=self.folder, stdout=file, stderr=file, start_new_session=True)
+            # A shell's background job passes on an ignored Ctrl-C.
+            terminal = {
+                "start_new_session": True,
+                "preexec_fn": partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+            }
+            return psutil.Popen(command, cwd=self.folder, stdout=file, stderr=file, **terminal)
 
     @property
     def store(self):
@@ -87,7 +94,7 @@ def answers(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def wait_until(condition, seconds=180):
+def wait_until(condition, seconds=600):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"

@@ -87,6 +87,15 @@ class Artifacts:
         self._intact.add((run.info.run_id, path))
         return True
 
+    def needs_writing(self, run_id: str, path: str) -> bool:
+        """For files that are named by their content. One that is about to be mended loses its mark."""
+        run = self.client.get_run(run_id)
+        if seals.sealed(run, path) and self.is_intact(run, path):
+            return False
+        if PurePosixPath(run.data.tags.get(seals.DAMAGED, "")).is_relative_to(path):
+            self.client.delete_tag(run_id, seals.DAMAGED)
+        return True
+
     def _repository(self, run: Run) -> ArtifactRepository:
         return get_artifact_repository(run.info.artifact_uri, tracking_uri=self.client.tracking_uri)
 

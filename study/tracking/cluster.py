@@ -16,6 +16,7 @@ from study.terminal import err
 from study.tracking import credentials
 from study.tracking.attempts import MOST_ATTEMPTS, Ticket, attempts, cause_of, start_attempt
 from study.tracking.presence import kill_if_running
+from study.tracking.pretrained import shipped
 from study.tracking.store import Store
 from study.tracking.worker import train_member
 
@@ -63,6 +64,7 @@ class Ray:
             )
 
     def run(self, ticket: Ticket) -> None:
+        ticket = ticket._replace(job=shipped(self.store, ticket.job))
         # As arguments, which Ray's logs and dashboard don't show, unlike a runtime environment.
         secrets = {name: os.environ[name] for name in credentials.VARIABLES if name in os.environ}
         task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, ticket, self.slot)

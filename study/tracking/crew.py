@@ -92,7 +92,7 @@ class Crew:
                 return job, future.result()
             except Empty:
                 for run in self.store.find(status="RUNNING", command=self.presence.run_id):
-                    bar.set(run.data.tags.get("study.member_key"), run.data.metrics.get("progress", 0))
+                    bar.set(run.data.tags.get("study.member_key"), 0.99 * run.data.metrics.get("progress", 0))
         raise KeyboardInterrupt
 
     def _submit(self, job: Job) -> Future[Outcome]:

@@ -17,7 +17,6 @@ from study.inputs import Inputs
 from study.members.base import Family
 from study.members.rows import Survey
 from study.spec import Spec
-from study.tracking import seals
 from study.tracking.artifacts import FORMAT
 from study.tracking.store import Store
 
@@ -37,13 +36,11 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
     with store.lock:
-        run = store.client.get_run(run_id)
-        if not seals.sealed(run, path) or not store.files.is_intact(run, path):
+        if store.files.needs_writing(run_id, path):
             with store.files.writing(run_id, path) as folder:
                 (folder / "task.json").write_text(json.dumps(header))
                 for split, rows in data.splits.items():
                     rows.to_parquet(folder / f"{split}.parquet", index=False)
-            store.set_tags(run_id, {seals.DAMAGED: ""} if seals.DAMAGED in run.data.tags else {})
         # Here first: MLflow registers a new dataset by reading and then writing, at which workers would race.
         log_inputs(store, run_id, name, data, f"{run_id}/{path}")
         store.files.write_text(run_id, "spec.json", alone)

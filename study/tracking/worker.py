@@ -21,6 +21,7 @@ from study.tracking import records
 from study.tracking.attempts import cause_of
 from study.tracking.credentials import redacted
 from study.tracking.orphans import end_with
+from study.tracking.pretrained import local_family
 from study.tracking.store import Store
 from study.tracking.tasks import log_inputs, stored_rows
 
@@ -52,9 +53,10 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
         rows = Rows([*rows.texts, *unlabelled], soft.argmax(1), soft)
         ids += [f"unlabelled-{number}" for number in range(len(unlabelled))]
 
-    member = KINDS[job.family.kind](job.family.pinned(job.revision), len(data.labels), *slot)
-    started = time.monotonic()
-    held = member.fit(rows, job.seeds, curves.add)
+    with local_family(store, job) as family:
+        member = KINDS[family.kind](family, len(data.labels), *slot)
+        started = time.monotonic()
+        held = member.fit(rows, job.seeds, curves.add)
     trained = time.monotonic()
     unseen = {split: data.texts(split) for split in data.splits if split not in fitted}
     unseen["holdout"] = rows.take(held).texts

@@ -116,6 +116,8 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_node_and_its_server(
     remote = Workspace(workspace.folder / "remote", empty_database, encoder())
     (remote.folder / "mlflow.db").unlink()
     remote.spec = workspace.spec | {"launcher": {"kind": "ray", "address": servers.ray.address}}
+    own_encoder = shutil.copytree(encoder(), remote.folder / Path(encoder()).name)
+    remote.spec["families"]["bert"]["encoder"] = str(own_encoder)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:{PASSWORD}@127.0.0.1:{servers.mlflow_port}")
     monkeypatch.setenv("STUDY_OPTUNA_STORAGE", f"{servers.database}/optuna")
     monkeypatch.setenv(*ON_LOOPBACK)
@@ -124,10 +126,15 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_node_and_its_server(
     process = remote.start("run", "--out", "out")
     try:
         wait_until(lambda: len(remote.members(status="RUNNING")) == 2 or process.poll() is not None)
+        for file in [
+            *own_encoder.iterdir(),
+            *remote.folder.glob("*.csv"),
+        ]:  # no worker may need the driver's disk
+            file.unlink()
         commands = [each.info["cmdline"] or [] for each in psutil.process_iter(["cmdline"])]
         assert not [words for words in commands if PASSWORD in " ".join(words)]
         servers.ray.remove_node(next(iter(servers.ray.worker_nodes)), allow_graceful=False)
-        wait_until(lambda: remote.members(status="RUNNING", stage="bag") or process.poll() is not None, 300)
+        wait_until(lambda: remote.members(status="RUNNING", stage="bag") or process.poll() is not None)
         kill_tree(servers.mlflow)
         time.sleep(OUTAGE)
         servers.start_mlflow()
