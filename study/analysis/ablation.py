@@ -25,25 +25,29 @@ def ablation(
     if spec.ablation is None:
         return None
     # An arm's level rests on its fixed seeds, so only its gain over its own members says anything.
+    # Arms share seeds by index, so they also share the draws of members, with each other and with the bag.
+    family = spec.ablation.family
     ready = {arm: arms[arm] for arm in ARMS if len(arms.get(arm, [])) > 1}
     return {
-        "family": spec.ablation.family,
+        "family": family,
         "arms": {
-            arm: size_curve(f"/{arm}", bag, splits, metric, spec.analysis, spec.seed)
+            arm: size_curve(family, bag, splits, metric, spec.analysis, spec.seed)
             | {"title": ARMS[arm].title, "members": member_records(bag, splits, metric)}
             for arm, bag in ready.items()
         },
         "absent": [arm for arm in spec.ablation.arms if arm not in ready],
-        "source": _source({arm: ready[arm] for arm in SOURCES if arm in ready}, splits["dev"], metric),
+        "source": _source(
+            family, {arm: ready[arm] for arm in SOURCES if arm in ready}, splits["dev"], metric
+        ),
         "replicates": _replicates(ready["neither"]) if "neither" in ready else None,
     }
 
 
-def _source(arms: dict[str, list[Finished]], dev: Split, metric: Metric) -> Json | None:
+def _source(family: str, arms: dict[str, list[Finished]], dev: Split, metric: Metric) -> Json | None:
     """The isolating arm that gains most on dev. It is the main source if it is clear of the others."""
     if len(arms) < 2:
         return None
-    gains = {arm: dev.by_row.gain(f"/{arm}", stack(bag, "dev"))[metric] for arm, bag in arms.items()}
+    gains = {arm: dev.by_row.gain(family, stack(bag, "dev"))[metric] for arm, bag in arms.items()}
     leader = max(gains, key=lambda arm: float(gains[arm].value))
     leads = {arm: (gains[leader] - gains[arm]).as_difference() for arm in gains if arm != leader}
     tied = [arm for arm, lead in leads.items() if lead["interval"][0] <= 0]

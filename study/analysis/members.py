@@ -1,12 +1,15 @@
 """Each family's settings and members, with those that learnt nothing flagged."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.pool import stack
 from study.analysis.scores import member_scores
 from study.analysis.splits import Json, Split
-from study.metrics import Metric, confusion, f1
+from study.metrics import Floats, Metric, confusion, per_class
+
+LEAST_SKILL = 0.05  # of the way from chance to perfect
 
 
 def families(evidence: Evidence, splits: dict[str, Split], metric: Metric) -> dict[str, Json]:
@@ -25,21 +28,25 @@ def member_records(bag: list[Finished], splits: dict[str, Split], metric: Metric
     if not bag:
         return []
     scores = {name: member_scores(stack(bag, name), split, metric).tolist() for name, split in splits.items()}
-    floor = guessing_score(splits["dev"], metric)
+    collapsed = _collapsed(stack(bag, "dev"), splits["dev"]).tolist()
     return [
         {
             "index": member.index,
             "run_id": member.run_id,
             "dev": scores["dev"][place],
             "test": scores["test"][place] if "test" in scores else None,
-            "collapsed": scores["dev"][place] <= floor,
+            "collapsed": collapsed[place],
             "train_seconds": member.metrics.get("train_seconds"),
         }
         for place, member in enumerate(bag)
     ]
 
 
-def guessing_score(split: Split, metric: Metric) -> float:
-    """The score of always guessing the commonest class, which no other constant guess beats."""
-    guesses = np.full_like(split.truth, np.bincount(split.truth).argmax())
-    return float(f1(confusion(split.truth, guesses, split.by_row.classes), metric))
+def _collapsed(bag: Floats, dev: Split) -> NDArray[np.bool_]:
+    """By mean recall, on which every way of guessing scores alike.
+
+    Weighted F1 would flag members that class weights have only tilted towards the rare classes.
+    """
+    recalls = per_class(confusion(dev.truth, bag.argmax(-1), bag.shape[-1]))[1][:, np.unique(dev.truth)]
+    chance = 1 / recalls.shape[1]
+    return np.asarray(recalls.mean(1) <= chance + LEAST_SKILL * (1 - chance))

@@ -10,7 +10,7 @@ from study.analysis.curves import size_curve
 from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
-from study.analysis.members import families, guessing_score, member_records
+from study.analysis.members import families, member_records
 from study.analysis.operating import fit_decision, operating_point
 from study.analysis.plans import bag_name, plans
 from study.analysis.pool import Pool, count
@@ -91,7 +91,6 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "distillation": None,
         "systems": {},
         "diagnosis": {},
-        "guessing": guessing_score(splits["dev"], metric),
         "families": families(evidence, splits, metric),
         "aggregations": {
             key: {

@@ -84,6 +84,6 @@ def _collapsed(task: Json) -> str:
         return ""
     counts = ", ".join(f"{counted(bags.count(name), 'member')} of {name}" for name in dict.fromkeys(bags))
     return (
-        f"Collapsed, and kept all the same: {counts}. A collapsed member does no better on dev than always "
-        f"guessing one class, which scores {Points(task['guessing'])}."
+        f"Collapsed, and kept all the same: {counts}. A collapsed member tells the classes apart on dev "
+        "hardly better than guessing does."
     )
