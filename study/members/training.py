@@ -46,7 +46,7 @@ def fit(
             log(step, {f"holdout_{family.stop_metric}": result})
             if stopping.is_over(step, result, counts=family.stop_in_warmup or step > warmup):
                 break
-    log(step, {"steps": step, "kept_step": stopping.restore() or step})
+    log(0, {"steps": step, "kept_step": stopping.restore() or step})
 
 
 def batches(rows: int, size: int, epochs: int, seed: int) -> Iterator[Ints]:

@@ -97,7 +97,7 @@ def test_early_stopping_counts_evaluations_without_progress(scores, patience, st
 @pytest.mark.parametrize(("stop_in_warmup", "steps"), [(True, 3), (False, 17)])
 def test_only_the_papers_recipe_stops_during_warm_up(encoder, stop_in_warmup, steps):
     changes = {"learning_rate": 1e-12, "epochs": 10, "eval_every": 1, "stop_in_warmup": stop_in_warmup}
-    assert fit(encoder(), **changes)[2]["steps"] == {steps: steps}  # warm-up lasts 15 of the 50 steps
+    assert fit(encoder(), **changes)[2]["steps"] == {0: steps}  # warm-up lasts 15 of the 50 steps
 
 
 def test_the_best_checkpoint_is_the_one_that_predicts(encoder, monkeypatch):
@@ -109,7 +109,7 @@ def test_the_best_checkpoint_is_the_one_that_predicts(encoder, monkeypatch):
 
     monkeypatch.setattr(training, "score", scripted)
     member, held, curves = fit(encoder(), eval_every=3, stop_in_warmup=True)
-    assert curves["kept_step"] == {12: 6}
+    assert curves["kept_step"] == {0: 6}
     np.testing.assert_array_equal(member.predict(ROWS.take(held).texts).probabilities, seen[1])
     assert not np.allclose(seen[1], seen[3])
 
@@ -129,7 +129,7 @@ def test_the_hold_out_is_scored_twice_an_epoch_or_as_often_as_asked_and_at_the_e
 def test_fixed_epochs_use_every_row_and_keep_the_last_weights(encoder):
     _, held, curves = fit(encoder(), preset="pum-bert")
     assert len(held) == 0
-    assert curves["kept_step"] == {15: 15}
+    assert curves["kept_step"] == {0: 15}
     assert set(curves["learning_rate"].values()) == {0.01}
 
 
