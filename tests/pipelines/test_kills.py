@@ -95,9 +95,13 @@ def phase_of(workspace, since):
     return started[0].data.tags["study.stage"] if started else None
 
 
-def wait_for_phase(workspace, since, target):
-    wanted = PHASES[PHASES.index(target) :]
-    return wait_until(lambda: (phase := phase_of(workspace, since)) in wanted and phase)
+def wait_for_phase(workspace, process, since, target):
+    def reached():
+        assert process.poll() is None, (workspace.folder / "log.txt").read_text()
+        phase = phase_of(workspace, since)
+        return phase in PHASES[PHASES.index(target) :] and phase
+
+    return wait_until(reached)
 
 
 def test_a_study_that_is_killed_again_and_again_ends_as_an_undisturbed_one(workspace, undisturbed):
@@ -106,7 +110,7 @@ def test_a_study_that_is_killed_again_and_again_ends_as_an_undisturbed_one(works
     for number, (send, blow) in zip(range(KILLS), cycle(BLOWS)):
         target, since = PHASES[number * len(PHASES) // KILLS], time.time()
         process = workspace.start("run", "--out", "out")
-        phase = wait_for_phase(workspace, since, target)
+        phase = wait_for_phase(workspace, process, since, target)
         time.sleep(rng.uniform(0, {"analysis": 0.5, "export": 0.3}.get(phase, 4)))
         children = process.children(recursive=True)
         send(process.pid, blow)
