@@ -28,7 +28,7 @@ ENCODERS: dict[tuple[bool, bool], dict[str, Any]] = {
     (False, True): {"encoder": "FacebookAI/xlm-roberta-base", "pooling": "token", "learning_rate": 2e-5},
 }
 TRAINING = {
-    "normalize": "trac-cased",
+    "normalize": "plain",
     "learning_rate": 1e-4,
     "batch_size": 32,
     "epochs": 4,
@@ -56,7 +56,7 @@ def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> 
         "tasks": {name: {"train": str(path.resolve()), "test_share": 0.15}},
         "families": {
             "bert": {"kind": "transformer", "encoder": "to be chosen"},
-            "linear": {"kind": "linear"},
+            "linear": {"kind": "linear", "normalize": "plain"},
         },
         "export": {"alias": "champion"},
     }

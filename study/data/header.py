@@ -41,6 +41,8 @@ def table_rows(
     for number, cells in chain(head, rows):
         if len(cells) > width or not is_empty(cells[:start] + cells[stop:]):
             raise UserError(_too_wide(f"{file}, row {number}", stop - start, sheet))
+        if cells == ["```"] and width > 1:  # the end of a table that was pasted from Markdown
+            continue
         if cells == names and width > 1:
             _once(notes, f"{file}: left out each repeat of the header.")
             continue

@@ -45,7 +45,7 @@ def parquet_rows(path: Path) -> Iterator[Row]:
 def _objects(file: TextIO, path: Path) -> Iterator[tuple[int, dict[str, object]]]:
     file.seek(0)
     for number, line in enumerate(file, 1):
-        if not line.strip():
+        if not line.strip() or line.startswith("```"):
             continue
         try:
             record = json.loads(line, strict=False)

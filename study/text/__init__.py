@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from study.text import apostrophes, emojis, emoticons, hashtags, letters, markup, mentions, spacing
+from study.text import (
+    apostrophes,
+    emojis,
+    emoticons,
+    hashtags,
+    letters,
+    markup,
+    mentions,
+    spacing,
+    typography,
+)
 
 STEPS: dict[str, Callable[[str], str]] = {
     "lower": letters.lower,
@@ -16,6 +26,7 @@ STEPS: dict[str, Callable[[str], str]] = {
     "expand_contractions": apostrophes.expand_contractions,
     "cap_mentions": mentions.cap_mentions,
     "collapse_spaces": spacing.collapse_spaces,
+    "unify_typography": typography.unify_typography,
 }
 
 PRESETS: dict[str, tuple[str, ...]] = {
@@ -23,6 +34,7 @@ PRESETS: dict[str, tuple[str, ...]] = {
     "trac": ("lower", "space_emoji"),
     "trac-cased": ("space_emoji",),
     "trac-emoji-names": ("lower", "name_emoji"),
+    "plain": ("unify_typography", "space_emoji", "collapse_spaces"),
     "pum": (
         "strip_tags",  # Before entities, because &lt;b&gt; is text that the author typed.
         "decode_entities",

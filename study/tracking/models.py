@@ -50,7 +50,7 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
 
 
 def model_name(study: str, task: str) -> str:
-    return re.sub(r"[^\w-]+", "-", f"{study}-{task}")
+    return re.sub(r"[^\w-]+", "-", study if study == task else f"{study}-{task}")
 
 
 def find_version(store: Store, name: str, key: str) -> ModelVersion | None:
@@ -84,7 +84,7 @@ def model_folder(model: str) -> Iterator[Path]:
         if not Path(model, ENSEMBLE).is_dir():
             raise UserError(
                 f"{model} is not an exported model. Give the folder that `study export --out` wrote, "
-                "or a name in the registry, such as models:/comments-comments@champion."
+                "or a name in the registry, such as models:/comments@champion."
             )
         yield Path(model)
         return

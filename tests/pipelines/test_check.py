@@ -56,7 +56,7 @@ def test_a_bare_table_becomes_a_registered_model_and_prints_the_spec_that_it_use
     ]
     assert status("run", comments, "--out", "out", *options) == 0
     printed = capsys.readouterr()
-    assert "models:/my-comments-my-comments@champion" in printed.out
+    assert "models:/my-comments@champion" in printed.out
     task = json.loads((workspace.folder / "out/results.json").read_text())["tasks"]["my-comments"]
     assert task["rows"] == pytest.approx({"train": 140, "dev": 30, "test": 30}, abs=2)
     assert {"bert/soft", "linear"} <= set(task["systems"])

@@ -273,3 +273,11 @@ def test_one_damaged_byte_does_not_garble_a_utf8_file(write):
     rows = "यह टिप्पणी बहुत खराब है,x\n".encode() * 50
     with pytest.raises(UserError, match="not utf-8 text near"):
         read_table(write(b"text,label\n" + rows + b"\xff" + rows))
+
+
+@pytest.mark.parametrize(
+    ("name", "body"), [("a.csv", "text,label\nhi there,x"), ("a.jsonl", '{"text": "hi there", "label": "x"}')]
+)
+def test_a_markdown_fence_is_no_row(tmp_path, name, body):
+    (tmp_path / name).write_text(f"```{name[2:]}\n{body}\n```\n")
+    assert read_table(tmp_path / name).to_dict("records") == [{"text": "hi there", "label": "x"}]

@@ -16,6 +16,7 @@ EXPECTED = {
     "trac-emoji-names": (
         "@user @user @user @user  i don’t <b>love</b> #mondaymornings &amp; cafés face with tears of joy :)"
     ),
+    "plain": "@USER @USER @USER @USER I don't <b>love</b> #MondayMornings &amp; cafés 😂 :)",
     "pum": "@USER @USER @USER I do not love Monday Mornings & cafes face with tears of joy smile",
 }
 
@@ -82,6 +83,7 @@ def test_megabyte_post(preset):
         "trac": [*plain, chain, *flags],
         "trac-cased": [*plain, chain, *flags],
         "trac-emoji-names": [*plain, *names],
+        "plain": [hashtag, mentions, "á" + "\u0316" * 15 + "\u0301" * 14 + marks[31:], chain, *flags],
         "pum": [hashtag[1:], "@user @user @user", "a", *names],
     }
     post = " ".join(inert + expected["none"])

@@ -1,3 +1,5 @@
+import unicodedata
+
 import emoji
 import pytest
 
@@ -9,6 +11,7 @@ HINDI = "ज\u093cिंदगी क्\u200dष क्\u200cष \u095b"
 BANGLA = "ভালোবাসা র\u200d্যাব বড\u09bc \u09df"
 
 CHANGES = {
+    "unify_typography": [("it’s “so”…\u00a0a – b", 'it\'s "so"... a - b'), ("de\u0301c\u0327u", "déçu")],
     "lower": [("Hello ÉCOLE", "hello école"), ("TAKE THE Ⓜ️", "take the Ⓜ️")],
     "space_emoji": [
         ("a😂😂b", "a 😂 😂 b"),
@@ -83,6 +86,7 @@ CHANGES = {
 }
 
 LEAVES = {
+    "unify_typography": ["«Déçu» 5 ㎡", FAMILY, "क्\u200dष বাংলা"],
     "lower": [],
     "space_emoji": ["😂", "a 😂\nb  c", "1 # *"],
     "name_emoji": ["snake_case :smile:", "1 # *"],
@@ -125,7 +129,9 @@ def test_step_changes(step, text, expected):
 @pytest.mark.parametrize("step", STEPS)
 def test_step_leaves_the_rest_alone(step):
     texts = LEAVES[step] + NO_STEP_CHANGES
-    assert [STEPS[step](text) for text in texts] == texts
+    # Unicode has two spellings for a letter with a nukta, and choosing one is this step's job.
+    spelt = [unicodedata.normalize("NFC", text) for text in texts] if step == "unify_typography" else texts
+    assert [STEPS[step](text) for text in texts] == spelt
 
 
 def test_every_listed_emoji_stays_whole_and_has_a_name():
