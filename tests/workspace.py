@@ -57,8 +57,11 @@ class Workspace:
         return status(stage, self.write_spec(), *options)
 
     def start(self, stage, *options, log="log.txt"):
+        return self.spawn(stage, self.write_spec(), *options, log=log)
+
+    def spawn(self, *words, log="log.txt"):
         """Run the command as a process of its own, in its own group as at a terminal."""
-        command = [sys.executable, "-u", "-m", "pipelines", stage, self.write_spec(), *options]
+        command = [sys.executable, "-u", "-m", "pipelines", *words]
         with (self.folder / log).open("w") as file:
             # A shell's background job passes on an ignored Ctrl-C.
             terminal = {
