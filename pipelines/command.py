@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from study.errors import StudyError
@@ -28,6 +28,7 @@ class Command:
     inputs: dict[str, Inputs]  # by task; they stay as they are, whatever another command records
     presence: Presence
     resources: ExitStack  # closed when the command ends
+    setbacks: list[str] = field(default_factory=list)  # searches that could not finish
 
     @property
     def run_id(self) -> str:
@@ -37,6 +38,17 @@ class Command:
     def plans(self) -> list[Plan]:
         """As the store stands now: a search that has finished changes them."""
         return [tuned(self.store, Plan(self.spec, name, inputs)) for name, inputs in self.inputs.items()]
+
+    def awaits_search(self, plan: Plan, family: str) -> bool:
+        """Whether its search has just broken off, so that members trained now would be the wrong ones."""
+        return bool(self.setbacks) and family in plan.searched and family not in plan.outcomes
+
+    def problems(self) -> list[str]:
+        failed = len(self.crew.failures) if "crew" in vars(self) else 0
+        members = (
+            f"{failed} of the members failed. Their runs hold the logs, and the same command tries again."
+        )
+        return self.setbacks + [members] * bool(failed)
 
     @cached_property
     def crew(self) -> Crew:
@@ -74,11 +86,8 @@ def open_command(spec: Spec, stage: str, reads_inputs: bool) -> Iterator[Command
         resources.callback(_leave, presence)
         command = Command(spec, store, inputs, presence, resources)
         yield command
-        if "crew" in vars(command) and (failed := len(command.crew.failures)):
-            raise StudyError(
-                f"{failed} of the members failed. Their runs hold the logs. The same command tries again "
-                "those of bags and arms."
-            )
+        if problems := command.problems():
+            raise StudyError("\n".join(problems))
 
 
 def _leave(presence: Presence) -> None:

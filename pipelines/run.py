@@ -25,12 +25,12 @@ def run(command: Command, folder: Path | None = None) -> None:
 
         combine(command)
     # What follows rests on the choice, which the failed members might have changed.
-    if spec.refit and not command.crew.failures:
+    if spec.refit and not command.problems():
         _refit(command)
-    if spec.distill and not command.crew.failures:
+    if spec.distill and not command.problems():
         distill(command)
     analyze(command, folder)
-    if spec.export and not command.crew.failures:
+    if spec.export and not command.problems():
         export(command)
 
 

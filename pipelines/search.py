@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from pipelines.command import Command
+from study.search.trials import SearchError
 from study.terminal import err, progress_bar
 from study.tracking.searches import LoggedSearch
 
@@ -18,7 +19,10 @@ def search(command: Command) -> None:
             pool = command.resources.enter_context(ThreadPoolExecutor(len(searches)))
             command.resources.callback(command.crew.stop)  # first, or the pool would wait for whole searches
             for future in as_completed([pool.submit(each.run) for each in searches]):
-                future.result()
+                try:
+                    future.result()
+                except SearchError as error:
+                    command.setbacks.append(str(error))
     for plan in command.plans():
         for family, outcome in plan.outcomes.items():
             settings = ", ".join(f"{name} {_brief(value)}" for name, value in outcome.settings.items())

@@ -1,12 +1,8 @@
 """Which device a network runs on, and in which precision."""
 
-from typing import TypeVar
-
 import torch
 
 from study.errors import UserError
-
-N = TypeVar("N", bound=torch.nn.Module)
 
 
 def pick_device(wanted: str) -> torch.device:
@@ -19,12 +15,6 @@ def pick_device(wanted: str) -> torch.device:
             f'launcher.device: there is no "{wanted}" here. Choose from: auto, {", ".join(present)}.'
         )
     return torch.device(wanted)
-
-
-def place(network: N, device: str, threads: int | None) -> N:
-    if threads:
-        torch.set_num_threads(threads)
-    return network.to(pick_device(device))
 
 
 def has_native_bfloat16(device: torch.device) -> bool:

@@ -1,11 +1,17 @@
-"""The settings of members that the training loop fits."""
+"""The members that the training loop fits, and their settings."""
 
-from typing import Literal, Self
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
-from study.members.base import Family
+from study.members.base import Family, Member
+from study.members.rows import Log, Outputs, Rows, Seeds
 from study.metrics import Metric
+
+if TYPE_CHECKING:
+    from study.members.network import Network
 
 
 class IterativeFamily(Family):
@@ -29,3 +35,31 @@ class IterativeFamily(Family):
         if self.patience and not self.holdout:
             raise ValueError("early stopping needs a hold-out. Set holdout above 0, or `patience: null`.")
         return self
+
+
+F = TypeVar("F", bound=IterativeFamily)
+
+
+class IterativeMember(Member[F]):
+    has_features = takes_soft_labels = True
+
+    @abstractmethod
+    def _new_network(self, texts: list[str], seed: int) -> "Network": ...
+
+    @abstractmethod
+    def _saved_network(self, folder: Path) -> "Network": ...
+
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        from study.members import training
+
+        self.network = self._new_network(train.texts, seeds.head).placed(self.device, self.threads)
+        training.fit(self.network, self.family, train, holdout, seeds, log)
+
+    def _predict(self, texts: list[str]) -> Outputs:
+        return self.network.predict(self.network.encode(texts))
+
+    def _save(self, folder: Path) -> None:
+        self.network.save(folder)
+
+    def _load(self, folder: Path) -> None:
+        self.network = self._saved_network(folder).placed(self.device, self.threads)

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import Field
 
 from study.hashing import file_digest
-from study.members.base import Member
-from study.members.iterative import IterativeFamily
-from study.members.rows import Log, Outputs, Rows, Seeds, Survey
+from study.members.iterative import IterativeFamily, IterativeMember
+from study.members.rows import Survey
 from study.members.words import read_vectors, words
 from study.settings import SpecPath
 from study.text import normalize
+
+if TYPE_CHECKING:
+    from study.members.network import Network
 
 
 class LstmFamily(IterativeFamily):
@@ -35,10 +37,9 @@ class LstmFamily(IterativeFamily):
         return f"LSTM on {self.vectors.name}" if self.vectors else "LSTM with its own word vectors"
 
 
-class Lstm(Member[LstmFamily]):
+class Lstm(IterativeMember[LstmFamily]):
     family_type = LstmFamily
     needs = ("torch",)
-    has_features = takes_soft_labels = True
 
     @classmethod
     def survey(cls, family: LstmFamily, texts: Sequence[str]) -> Survey:
@@ -50,22 +51,12 @@ class Lstm(Member[LstmFamily]):
         unknown = sum(word not in vectors for post in posts for word in post) / max(int(lengths.sum()), 1)
         return Survey(file_digest(family.vectors), lengths, unknown, sum(v.nbytes for v in vectors.values()))
 
-    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        from study.members import hardware, training
+    def _new_network(self, texts: list[str], seed: int) -> "Network":
         from study.members.recurrent import Recurrent
 
-        network = Recurrent.for_texts(train.texts, self.family, self.classes, seeds.head)
-        self.network = hardware.place(network, self.device, self.threads)
-        training.fit(self.network, self.family, train, holdout, seeds, log)
+        return Recurrent.for_texts(texts, self.family, self.classes, seed)
 
-    def _predict(self, texts: list[str]) -> Outputs:
-        return self.network.predict(self.network.encode(texts))
-
-    def _save(self, folder: Path) -> None:
-        self.network.save(folder)
-
-    def _load(self, folder: Path) -> None:
-        from study.members import hardware
+    def _saved_network(self, folder: Path) -> "Network":
         from study.members.recurrent import Recurrent
 
-        self.network = hardware.place(Recurrent.load(folder, self.family, self.classes), self.device, None)
+        return Recurrent.load(folder, self.family, self.classes)

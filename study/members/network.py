@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from study.members.hardware import has_native_bfloat16
+from study.members.hardware import has_native_bfloat16, pick_device
 from study.members.rows import Outputs
 
 Tokens = list[int]
@@ -25,6 +27,14 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
         """Logits (posts, classes) and features (posts, width)."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    def placed(self, device: str, threads: int | None) -> Self:
+        if threads:
+            torch.set_num_threads(threads)
+        return self.to(pick_device(device))
 
     @property
     def device(self) -> torch.device:

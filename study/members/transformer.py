@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from study.members.base import Member
-from study.members.iterative import IterativeFamily
-from study.members.rows import Log, Outputs, Rows, Seeds, Survey
+from study.members.iterative import IterativeFamily, IterativeMember
+from study.members.rows import Survey
 from study.settings import from_spec_folder
 from study.text import normalize
+
+if TYPE_CHECKING:
+    from study.members.network import Network
 
 PUM: dict[str, Any] = {
     "normalize": "pum",
@@ -66,10 +68,9 @@ class TransformerFamily(IterativeFamily):
         return Path(self.encoder).name
 
 
-class Transformer(Member[TransformerFamily]):
+class Transformer(IterativeMember[TransformerFamily]):
     family_type = TransformerFamily
     needs = ("huggingface-hub", "tokenizers", "torch", "transformers")
-    has_features = takes_soft_labels = True
 
     @classmethod
     def survey(cls, family: TransformerFamily, texts: Sequence[str]) -> Survey:
@@ -77,22 +78,12 @@ class Transformer(Member[TransformerFamily]):
 
         return survey(family, normalize(texts, family.normalize))
 
-    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        from study.members import hardware, training
+    def _new_network(self, texts: list[str], seed: int) -> "Network":
         from study.members.classifier import Classifier
 
-        network = Classifier.pretrained(self.family, self.classes, seeds.head)
-        self.network = hardware.place(network, self.device, self.threads)
-        training.fit(self.network, self.family, train, holdout, seeds, log)
+        return Classifier.pretrained(self.family, self.classes, seed)
 
-    def _predict(self, texts: list[str]) -> Outputs:
-        return self.network.predict(self.network.encode(texts))
-
-    def _save(self, folder: Path) -> None:
-        self.network.save(folder)
-
-    def _load(self, folder: Path) -> None:
-        from study.members import hardware
+    def _saved_network(self, folder: Path) -> "Network":
         from study.members.classifier import Classifier
 
-        self.network = hardware.place(Classifier.load(folder, self.family, self.classes), self.device, None)
+        return Classifier.load(folder, self.family, self.classes)

@@ -22,6 +22,10 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
 
+class SearchError(StudyError):
+    """One search can't go on. The rest of the study can."""
+
+
 class Request(NamedTuple):
     group: str  # "trial 3" or "confirmation"
     title: str
@@ -38,7 +42,7 @@ class Scored(NamedTuple):
 
 class Bench(Protocol):
     def score(self, requests: Sequence[Request]) -> list[Scored | None]:
-        """Train the requested members side by side. One that fails has no score."""
+        """Train the requested members side by side. One that its settings wreck has no score."""
 
     def record(self, trial: FrozenTrial) -> None:
         """Note a trial that has ended."""
@@ -133,7 +137,7 @@ def _annotate(trial: optuna.Trial, results: list[Scored]) -> None:
 def _conclude(study: optuna.Study, trials: list[FrozenTrial], seeds: int, bench: Bench) -> SearchOutcome:
     complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
     if not complete:
-        raise StudyError(f"Every trial of {study.study_name} failed. Their runs hold the logs.")
+        raise SearchError(f"Every trial of {study.study_name} failed. Their runs hold the logs.")
     first, best = trials[0], max(complete, key=lambda trial: trial.values[0])
     confirmation = (
         {} if best is first else _confirm({"spec": first.params, "best": best.params}, seeds, bench)

@@ -7,7 +7,7 @@ from optuna.trial import FrozenTrial
 
 from study.plan import Plan, seeds_for
 from study.search.space import search_space
-from study.search.trials import PRUNER, Request, Scored, run_search
+from study.search.trials import PRUNER, Request, Scored, SearchError, run_search
 from study.terminal import Bar
 from study.tracking.crew import Crew
 from study.tracking.plans import outcome_path
@@ -74,6 +74,10 @@ class LoggedSearch:
             for request in requests
         ]
         runs = self.crew.train(jobs, self.bar)
+        causes = [self.crew.failures[job.key] for job in jobs if job.key not in runs]
+        if not all(cause.startswith(FloatingPointError.__name__) for cause in causes):
+            # A full disk is no verdict on a trial's settings, as a loss that diverges is.
+            raise SearchError(f"The search {self.name} is unfinished, and will go on with the same command.")
         metric = f"dev_{self.plan.task.metric}"
         return [
             Scored(run.data.metrics[metric], run.info.run_id, self.store.link(run)) if run else None

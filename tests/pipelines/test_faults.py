@@ -90,6 +90,29 @@ def test_a_full_disk_finishes_no_member_and_a_rerun_does(workspace, monkeypatch,
     assert "study prune" in capsys.readouterr().err
 
 
+def test_a_passing_failure_costs_a_search_no_trial(workspace, monkeypatch):
+    workspace.spec["families"] = {"linear": {"kind": "linear", "holdout": 0.2}, "svc": {"kind": "svc"}}
+    workspace.spec["search"] = {"family": "linear", "trials": 2, "seeds": 1}
+    with monkeypatch.context() as patch:
+        patch.setattr(Linear, "_solve", None)
+        assert workspace.study("run", "--out", "out") == 1
+    assert [run.info.run_name for run in workspace.members()] == ["mood svc #0"]
+    assert len(workspace.members(status="FAILED")) == 2
+    assert "The search of linear has not finished" in (workspace.folder / "out/report.html").read_text()
+    assert workspace.study("search") == 0
+    trials = workspace.results()["searches"]["linear"]["trials"]
+    assert (len(trials), trials[0]["settings"]) == (2, {"holdout": 0.2})
+
+
+def test_settings_that_diverge_cost_their_trial_and_the_search_finishes(workspace):
+    space = dict.fromkeys(["max_length", "holdout", "patience"]) | {"learning_rate": [0.01]}
+    workspace.spec["search"] = {"family": "bert", "trials": 4, "seeds": 1, "space": space}
+    workspace.spec["families"]["bert"] |= {"learning_rate": 1e30, "epochs": 1}
+    assert workspace.study("search") == 1
+    assert workspace.study("member") == 0
+    assert workspace.members(stage="bag")[0].data.params["learning_rate"] == "0.01"
+
+
 def test_a_study_that_will_not_fit_says_so_before_it_starts(workspace, monkeypatch, capsys):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(100_000))
     assert workspace.study("run") == 2
