@@ -15,7 +15,8 @@ families:
     max_length: 32
     holdout: 0.1
     patience: 4
-    learning_rate: 1.0e-3
+    pooling: mean
+    learning_rate: 5.0e-4
     batch_size: 16
     epochs: 8
   linear: {kind: linear}

@@ -43,7 +43,7 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
         yield "`review` marks the closest calls, for a person to decide."
 
     yield "## Scores"
-    rows = [f"| Split | Rows | {metric.replace('_f1', ' F1').capitalize()} | {task['level']:.0%} interval |"]
+    rows = [f"| Split | Rows | {metric.replace('_', ' ').title()} | {task['level']:.0%} interval |"]
     rows.append("| --- | --- | --- | --- |")
     for split in ("dev", "test"):
         if scores := entry[split]:
