@@ -32,24 +32,27 @@ def distillation(teacher: Candidate, spec: Spec, evidence: Evidence, systems: Js
     assert spec.distill
     family = spec.distill.family
     single = f"{family}/single" if f"{family}/single" in systems else family
-    kept: dict[str, float | None] = dict.fromkeys(SCORED)
-    for split in SCORED:
-        if single in systems and systems[single][split]:
-            plain, taught, best = (
-                systems[name][split][metric] for name in (single, STUDENT, teacher.plan.name)
-            )
-            kept[split] = (taught - plain) / (best - plain) if best > plain else None
+    gains = {
+        split: _gains(*(systems[name][split][metric] for name in (single, STUDENT, teacher.plan.name)))
+        for split in SCORED
+        if single in systems and systems[single][split]
+    }
     student = evidence.students[teacher.pool.key(teacher.system)]
     return {
         "teacher": teacher.plan.name,
         "single": single,
         "unlabelled": len(evidence.unlabelled),
-        "gain_kept": kept,
+        "gains": gains,
         "rows_per_second": {
             "teacher": _speed(_encoders(teacher, spec, evidence)),
             "student": _speed([student]),
         },
     }
+
+
+def _gains(single: float, student: float, teacher: float) -> Json:
+    kept = (student - single) / (teacher - single) if teacher > single else None
+    return {"student": student - single, "teacher": teacher - single, "kept": kept}
 
 
 def reads_test_text(teacher: Candidate, evidence: Evidence) -> bool:

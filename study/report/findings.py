@@ -43,15 +43,22 @@ def enough(family: str, curve: Json) -> str:
 def distillation(found: Json) -> str:
     extra = f" and {counted(found['unlabelled'], 'unlabelled post')}" * bool(found["unlabelled"])
     sentences = [f"The student learnt the answers of {found['teacher']} on the training posts{extra}."]
-    for split, share in found["gain_kept"].items():
-        if share is not None:
-            sentences.append(f"On {split} it keeps {share:.0%} of that system's gain over {found['single']}.")
-    if len(sentences) == 1:
-        sentences.append(f"That system has no gain over {found['single']} to keep.")
+    for split, gains in found["gains"].items():
+        own, taught = (Points(gains[name], signed=True) for name in ("student", "teacher"))
+        sentences.append(
+            f"On {split} it scores {own} points against {found['single']} and its teacher {taught}, so "
+            f"{_share_kept(gains['kept'])}."
+        )
     student, teacher = (found["rows_per_second"][name] for name in ("student", "teacher"))
     return " ".join(
         [*sentences, f"It predicts {student:,.0f} posts a second, and its teacher {teacher:,.0f}."]
     )
+
+
+def _share_kept(share: float | None) -> str:
+    if share is None:
+        return "there is no gain to keep"
+    return f"it keeps {'none' if share <= 0 else 'all' if share >= 1 else format(share, '.0%')} of the gain"
 
 
 def stability(family: str, curve: Json) -> str:

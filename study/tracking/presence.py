@@ -17,6 +17,7 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
 from study.hashing import digest
+from study.terminal import err
 from study.tracking.artifacts import FORMAT
 from study.tracking.store import Store
 
@@ -91,6 +92,7 @@ class Presence:
 
     def __init__(self, store: Store, run_id: str) -> None:
         self.store, self.run_id, self.stopping = store, run_id, threading.Event()
+        self._awaited: set[str] = set()
         threading.Thread(target=self._beat, daemon=True).start()
 
     def _beat(self) -> None:
@@ -105,14 +107,24 @@ class Presence:
         with self.store.lock:  # on one machine, nor do both back off
             client.set_tag(self.run_id, f"study.{tag}", "held")
             holders = self.store.find(status="RUNNING", deleted=True, **{tag: "held"})
-            ours = not any(_is_alive(run) for run in holders if run.info.run_id != self.run_id)
-            if not ours:
+            rivals = [run for run in holders if run.info.run_id != self.run_id and _is_alive(run)]
+            if not (ours := not rivals):
                 client.delete_tag(self.run_id, f"study.{tag}")
+                self._announce(rivals[0])
         try:
             yield ours
         finally:
             if ours:
                 client.delete_tag(self.run_id, f"study.{tag}")
+
+    def _announce(self, rival: Run) -> None:
+        if rival.info.run_id not in self._awaited:
+            self._awaited.add(rival.info.run_id)
+            err.print(
+                f'Another command, "{rival.info.run_name}", has some of this work. Waiting for that part.'
+            )
+            if rival.data.tags["study.host"] != _host():
+                err.print(f"If its machine has died, that takes up to {SILENCE_SECONDS // 60} minutes.")
 
     @contextlib.contextmanager
     def turn(self, key: str) -> Iterator[None]:

@@ -196,6 +196,22 @@ def test_only_a_dead_commands_runs_are_marked_killed(workspace):
     assert len(store.find(status="RUNNING")) == 5
 
 
+def test_a_claim_holds_against_other_hosts_until_its_command_falls_silent(workspace, capsys):
+    store, here = workspace.store, presence.presence_tags()
+    first, second = (
+        presence.Presence(store, store.start("run", tags=here | {"study.host": host})) for host in "ab"
+    )
+    with first.claim("key") as ours:
+        with second.claim("key") as theirs:
+            assert (ours, theirs) == (True, False)
+        assert "Another command" in capsys.readouterr().err
+        store.set_tags(first.run_id, {"study.heartbeat": time.time() - 3600})
+        with second.claim("key") as theirs:
+            assert theirs
+    for each in (first, second):
+        each.stopping.set()
+
+
 @pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
 def test_a_moved_or_copied_folder_analyses_exports_and_trains_nothing(
     workspace, tmp_path_factory, monkeypatch, move

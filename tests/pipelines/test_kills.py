@@ -111,7 +111,7 @@ def test_a_study_that_is_killed_again_and_again_ends_as_an_undisturbed_one(works
         target, since = PHASES[number * len(PHASES) // KILLS], time.time()
         process = workspace.start("run", "--out", "out")
         phase = wait_for_phase(workspace, process, since, target)
-        time.sleep(rng.uniform(0, {"analysis": 0.5, "export": 0.3}.get(phase, 4)))
+        time.sleep(rng.uniform(0, {"analysis": 0.5, "export": 0.3}.get(phase, KILLS / 5)))
         children = process.children(recursive=True)
         send(process.pid, blow)
         struck.append((phase, blow.name, process.wait(60)))

@@ -110,6 +110,14 @@ def test_the_student_learns_its_teacher_and_the_report_says_how_well(trained, mo
     found, probabilities = results["distillation"], trained.analysis.probabilities
     assert (probabilities["student"].argmax(1) == probabilities[found["teacher"]].argmax(1)).mean() > 0.8
     assert found["teacher"] == results["chosen"] != "student"
+    single, student, teacher = (
+        results["systems"][name]["dev"]["weighted_f1"]
+        for name in ("bert/single", "student", found["teacher"])
+    )
+    assert (found["gains"]["dev"]["student"], found["gains"]["dev"]["teacher"]) == (
+        student - single,
+        teacher - single,
+    )
     assert all(speed > 0 for speed in found["rows_per_second"].values())
     assert "posts a second" in (trained.folder / "out/report.html").read_text()
     monkeypatch.chdir(trained.folder)
