@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from rich.filesize import decimal
+
 from study.data.audit import audit
 from study.data.names import listed
 from study.estimate import describe_families, estimate
@@ -38,7 +40,7 @@ def _lines(task: dict[str, Any]) -> Iterator[str]:
             )
     cost = task["estimate"]
     stages = ", ".join(f"{stage} {count}" for stage, count in cost["members_by_stage"].items())
-    gigabytes = cost["disk_bytes"] / 1e9
-    yield f"Needs at most {cost['members']:,} members ({stages}) and about {gigabytes:.2f} GB of disk"
+    disk = decimal(cost["disk_bytes"])
+    yield f"Needs at most {cost['members']:,} members ({stages}) and about {disk} of disk"
     yield from (f"Note: {note}" for note in task["notes"])
     yield from (f"Warning: {warning}" for warning in task["warnings"])

@@ -107,10 +107,10 @@ class Artifacts:
         return {each.path: each.file_size for folder in folders for each in repository.list_artifacts(folder)}
 
     def delete(self, run: Run, path: str) -> None:
-        """The seal goes first: a file without one is only waste, but a seal without its file is damage."""
+        """The files go first, as on a full disk the database can't change until they have."""
+        self._repository(run).delete_artifacts(path)
         if seals.TAG + path in run.data.tags and run.info.lifecycle_stage == "active":
             self.client.delete_tag(run.info.run_id, seals.TAG + path)
-        self._repository(run).delete_artifacts(path)
 
     def size(self, run: Run, path: str) -> int:
         """Of a file or folder at the top of the run's artifacts, sealed or not."""

@@ -1,6 +1,5 @@
 """Telling the user what to do when the store itself fails."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,8 +16,9 @@ def explained_faults() -> Iterator[None]:
     try:
         yield
     except (MlflowException, SQLAlchemyError, StorageInternalError, OSError) as error:
-        cause = redacted(str(error)).strip().partition("\n")[0][:400]
-        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in cause
+        lines = [line for line in redacted(str(error)).splitlines() if line and "autoflush" not in line]
+        cause = "".join(lines[:1])[:400]
+        full = any(words in cause for words in ("No space left", "quota exceeded", "disk is full"))
         advice = "Free some space (`study prune` shows what can go)" if full else "Put that right"
         raise StudyError(
             f"The store or the disk failed: {cause}\n"

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from mlflow.entities import Run
+from rich.filesize import decimal
 
 from study.errors import UserError
 from study.estimate import disk_bytes, planned_jobs
@@ -75,7 +76,7 @@ def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
     needed = sum(disk_bytes(plan, job) for plan in plans for job in _lacking(store, plan, stages))
     if needed > (free := shutil.disk_usage(store.home).free):
         raise UserError(
-            f"This needs about {needed / 1e9:.1f} GB more, but {store.home} has {free / 1e9:.1f} GB free.\n"
+            f"This needs about {decimal(needed)} more, but {store.home} has {decimal(free)} free.\n"
             "See what `study prune` would free, train fewer members, or set `keep_weights: false`."
         )
 

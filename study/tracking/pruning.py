@@ -43,7 +43,7 @@ def spare_parts(store: Store) -> list[Spare]:
 def delete(store: Store, spare: Spare) -> None:
     """The run stays finished, with its predictions, and says that it no longer has this part."""
     run = store.client.get_run(spare.run.info.run_id)
+    store.files.delete(run, PARTS[spare.part])
     if run.info.lifecycle_stage == "active":
         keeps = set(run.data.tags["study.keeps"].split(",")) - {spare.part}
         store.set_tags(run.info.run_id, {"study.keeps": ",".join(sorted(keeps))})
-    store.files.delete(run, PARTS[spare.part])

@@ -3,9 +3,11 @@ import uuid
 from contextlib import closing
 
 import pytest
+from mlflow.exceptions import MlflowException
 
 from pipelines.shipped import resolve_spec
-from study.errors import UserError
+from study.errors import StudyError, UserError
+from study.tracking.faults import explained_faults
 from study.tracking.plans import load_plans
 from study.tracking.store import Store
 
@@ -53,6 +55,14 @@ def test_a_deleted_experiment_is_explained(workspace):
     workspace.store.client.delete_experiment(workspace.store.experiment_id)
     with pytest.raises(UserError, match="mlflow experiments restore"):
         workspace.store.start("run")
+
+
+def test_a_full_database_is_named_through_sqlalchemys_preamble():
+    words = (
+        "(raised as a result of Query-invoked autoflush)\n(sqlite3.OperationalError) database or disk is full"
+    )
+    with pytest.raises(StudyError, match="disk is full\nFree some space"), explained_faults():
+        raise MlflowException(words)
 
 
 def test_links_carry_no_credentials(workspace):
