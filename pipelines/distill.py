@@ -9,7 +9,7 @@ from study.serving.ensemble import Ensemble
 from study.spec.model import STUDENT
 from study.terminal import err
 from study.tracking.bundles import bundle
-from study.tracking.records import find_members, log_lesson
+from study.tracking.records import find_member, log_lesson
 
 
 def distill(command: Command) -> None:
@@ -32,7 +32,7 @@ def _prepare(command: Command, plan: Plan) -> Job:
     teacher = analysis.systems[analysis.results["chosen_on_dev"]]
     pool = analysis.pools[teacher.name]
     job = plan.student(pool.key(teacher))
-    if not find_members(command.store, [job]):
+    if not find_member(command.store, job):
         texts = [*plan.data.texts("train"), *plan.inputs.unlabelled]
         err.print(f"distill: {teacher.name} is labelling {len(texts):,} posts of {plan.name}")
         with bundle(command.store, plan, teacher, pool) as folder:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pipelines.options import columns_from
-from study.data.columns import infer_text, require_column
+from study.data.columns import text_column
 from study.data.names import counted, fold
 from study.data.scoring import PREDICTED
 from study.data.table import read_chunks
@@ -33,9 +33,7 @@ def predict(model: str, file: Path, target: Path, **options: Any) -> None:
         total, notes = total + len(chunk), chunk.attrs["notes"]
     chunks = read_chunks(file, stated, CHUNK)
     first = next(chunks)
-    text = (
-        require_column(first, stated.text, "text", file.name) if stated.text else infer_text(first, file.name)
-    )
+    text = text_column(first, stated.text, file.name)
     for note in [*notes, f'The text is in the column "{text}".']:
         err.print(note)
     with model_folder(model) as folder:

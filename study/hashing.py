@@ -18,3 +18,8 @@ def file_digest(path: Path) -> str:
 def seed_from(*parts: object) -> int:
     """A seed that depends on its parts alone, and fits every library's range."""
     return int(digest(*parts), 16) % 2**31
+
+
+def top_files(folder: Path) -> list[Path]:
+    """The visible files at the top of a folder, which are all that an encoder loads."""
+    return sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from study.data.columns import infer_text, require_column
+from study.data.columns import text_column
 from study.data.load import load_task
 from study.data.settings import Source
 from study.data.table import read_table
@@ -39,8 +39,8 @@ def _unlabelled(task: Task) -> tuple[str, ...]:
     part = task.unlabelled
     if not part or not part.path:
         return tuple(load_task(Source(dataset=part.dataset)).texts("train")) if part else ()
-    table, file = read_table(part.path, part), part.path.name
-    column = require_column(table, part.text, "text", file) if part.text else infer_text(table, file)
+    table = read_table(part.path, part)
+    column = text_column(table, part.text, part.path.name)
     return tuple(text for text in table[column] if text.strip())
 
 

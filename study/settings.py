@@ -19,3 +19,8 @@ def from_spec_folder(path: Path, info: ValidationInfo) -> Path:
 
 
 SpecPath = Annotated[Path, AfterValidator(from_spec_folder)]
+
+
+def as_list(names: object) -> object:
+    """A lone name, where a list of them may stand."""
+    return [names] if isinstance(names, str) else names

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import pandas as pd
 
@@ -16,14 +16,9 @@ CLEAR_LEAD = 3  # times the length of any other column's text
 PROSE = r"\pL.*\s.*\pL|[^\x00-\x{024f}]"  # several words, or a script that may not space them
 
 
-class Inferred(NamedTuple):
-    text: str
-    label: str
-
-
-def infer_columns(table: pd.DataFrame, file: str = "The table") -> Inferred:
-    text = infer_text(table, file)
-    return Inferred(text, infer_label(table, file, taken=[text]))
+def text_column(table: pd.DataFrame, stated: str | int | None, file: str) -> str:
+    """For a table that has posts but no labels."""
+    return require_column(table, stated, "text", file) if stated else infer_text(table, file)
 
 
 def infer_text(table: pd.DataFrame, file: str = "The table", taken: Collection[str] = ()) -> str:

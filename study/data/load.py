@@ -20,11 +20,6 @@ def load_task(source: Source) -> TaskData:
     return prepare(read(source), source)
 
 
-def read_splits(source: Source) -> dict[str, pd.DataFrame]:
-    """The splits as read, before any row is dropped or carved. A missing text or label is blank."""
-    return {split: rows.reset_index(drop=True) for split, rows in read(source).splits.items()}
-
-
 def prepare(reading: Reading, source: Source) -> TaskData:
     """Leave out what can't be used, check the rest, and carve the splits that the files lack."""
     notes = list(reading.notes)

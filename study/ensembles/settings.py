@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field, field_validator, model_validator
 
 from study.ensembles import COMBINERS, STEPS
-from study.settings import Settings
+from study.settings import Settings, as_list
 
 
 class Combination(Settings):
@@ -32,7 +32,7 @@ class Combination(Settings):
     @field_validator("steps", "families", mode="before")
     @classmethod
     def _listed(cls, names: Any) -> Any:
-        return [names] if isinstance(names, str) else names
+        return as_list(names)
 
     @field_validator("steps")
     @classmethod

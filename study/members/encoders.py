@@ -10,7 +10,7 @@ import transformers
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from study.errors import UserError
-from study.hashing import digest, file_digest
+from study.hashing import digest, file_digest, top_files
 from study.members.packing import first_position
 from study.members.rows import Survey
 
@@ -60,6 +60,5 @@ def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
 def _revision(name: str, revision: str | None) -> str:
     """A hub model's commit, or a hash of a folder's files."""
     if Path(name).is_dir():
-        files = sorted(file for file in Path(name).iterdir() if file.is_file() and file.name[0] != ".")
-        return digest([(file.name, file_digest(file)) for file in files])
+        return digest([(file.name, file_digest(file)) for file in top_files(Path(name))])
     return Path(huggingface_hub.hf_hub_download(name, "config.json", revision=revision)).parent.name

@@ -1,7 +1,8 @@
 """The answer in plain words: which system, how good, how sure, how many members."""
 
+from study.data.names import counted
 from study.report.cells import METRIC_TITLES, Json, Points, dig
-from study.report.findings import counted, enough, in_points
+from study.report.findings import enough, in_points
 from study.report.tables import every_member
 
 

@@ -1,11 +1,8 @@
 """What the curves, the ablation, the search and the operating point show, in plain words."""
 
 from study.analysis.ablation import SOURCES
+from study.data.names import counted
 from study.report.cells import Json, Points
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def duration(seconds: float) -> str:

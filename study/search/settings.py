@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, model_validator
 
 from study.members.base import Family
-from study.settings import Settings
+from study.settings import Settings, as_list
 
 DEFAULT_DIMENSIONS = ("max_length", "holdout", "patience")
 
@@ -29,12 +29,8 @@ Dimension = Annotated[
 ]
 
 
-def _listed(names: object) -> object:
-    return [names] if isinstance(names, str) else names
-
-
 class Search(Settings):
-    family: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)]
+    family: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(min_length=1)]
     trials: int = Field(12, ge=1)
     seeds: int = Field(2, ge=1)  # for each trial, and as many fresh ones for the confirmation
     wave: int = Field(2, ge=1)  # trials that run side by side

@@ -21,10 +21,6 @@ FORMAT = 1  # of the runs' tags and artifacts
 SMALL = 1_000_000  # bytes; `is_intact` hashes a file up to this size, and only measures a larger one
 
 
-class DamageError(StudyError):
-    pass
-
-
 class Artifacts:
     def __init__(self, client: MlflowClient) -> None:
         self.client = client
@@ -40,9 +36,8 @@ class Artifacts:
                 tags = seals.seal_tag(Path(folder), path)
                 self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
-    def write_text(self, run_id: str, path: str, text: str) -> None:
-        parent, _, name = path.rpartition("/")
-        with self.writing(run_id, parent or None) as folder:
+    def write_text(self, run_id: str, name: str, text: str) -> None:
+        with self.writing(run_id) as folder:
             (folder / name).write_text(text, "utf-8")
 
     @contextmanager
@@ -59,7 +54,7 @@ class Artifacts:
             if not seals.matches(run, path, local):
                 if seals.sealed(run, path):  # so that the next command sees it without reading it all
                     self.client.set_tag(run.info.run_id, seals.DAMAGED, path)
-                raise DamageError(
+                raise StudyError(
                     f'{path} of the run "{run.info.run_name}" is missing or damaged. '
                     "`study run` makes it again."
                 )

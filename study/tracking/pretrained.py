@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from study.hashing import digest
+from study.hashing import digest, top_files
 from study.members.base import Family
 from study.plan import Job
 from study.tracking.store import Store
@@ -27,14 +27,12 @@ def shipped(store: Store, job: Job) -> Job:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """A file, or the files at the top of a folder, which are all that an encoder loads."""
     if source.is_file():
         shutil.copyfile(source, target)
         return
     target.mkdir()
-    for file in source.iterdir():
-        if file.is_file() and not file.name.startswith("."):
-            shutil.copyfile(file, target / file.name)
+    for file in top_files(source):
+        shutil.copyfile(file, target / file.name)
 
 
 @contextmanager

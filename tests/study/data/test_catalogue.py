@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from study.data.downloads import fetch
-from study.data.load import load_task, read_splits
+from study.data.load import load_task
+from study.data.reading import read
 from study.data.settings import Source
 from study.data.submission import submission
 from study.data.table import read_table
@@ -31,7 +32,9 @@ COUNTS = {
 
 @cache
 def splits(dataset):
-    return read_splits(Source(dataset=dataset))
+    return {
+        split: rows.reset_index(drop=True) for split, rows in read(Source(dataset=dataset)).splits.items()
+    }
 
 
 @pytest.mark.parametrize("dataset", COUNTS)

@@ -5,8 +5,9 @@ import pytest
 from pydantic import ValidationError
 
 from study.data import checks
-from study.data.columns import infer_columns
-from study.data.load import load_task, read_splits
+from study.data.columns import infer_label, infer_text
+from study.data.load import load_task
+from study.data.reading import read
 from study.data.settings import Source
 from study.errors import UserError
 
@@ -21,6 +22,11 @@ def counts(task):
 
 def noted(task, words):
     return any(words in note for note in task.notes)
+
+
+def infer_columns(table):
+    text = infer_text(table)
+    return text, infer_label(table, taken=[text])
 
 
 def test_dev_and_test_are_carved_from_train(write, posts):
@@ -68,7 +74,7 @@ def test_inference_by_content():
         }
     )
     assert infer_columns(table) == ("Beitrag", "Urteil")
-    assert infer_columns(table.assign(final_label=["0", "1"] * 4)).label == "final_label"
+    assert infer_columns(table.assign(final_label=["0", "1"] * 4))[1] == "final_label"
     with pytest.raises(UserError, match="could hold the label: Urteil, Forum"):
         infer_columns(table.assign(Forum=["a", "b"] * 4))
     with pytest.raises(UserError, match="could hold the text: Beitrag, Antwort"):
@@ -95,7 +101,7 @@ def test_labels_that_pandas_turned_into_floats(write, posts):
 def test_rows_without_text_or_label_are_counted(write, posts):
     source = Source(train=write([*posts, ["", " ", "rude", ""], ["Total", "", "", ""], ["x", "hi", "", ""]]))
     task = load_task(source)
-    assert len(read_splits(source)["train"]) == 43
+    assert len(read(source).splits["train"]) == 43
     assert sum(map(len, task.splits.values())) == 40
     assert noted(task, "2 rows without text, the first at posts.csv, row 42")
     assert noted(task, "1 row without label, the first at posts.csv, row 44")
