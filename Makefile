@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-cluster lint install constraints
+.PHONY: demo test test-cluster bench lint install constraints
 
 demo: install
 	$(BIN)/study run demo --out out/demo
@@ -12,6 +12,10 @@ test: install
 # It needs PostgreSQL's server programs, and starts its own servers on loopback.
 test-cluster: install
 	$(BIN)/pytest -q -m cluster
+
+# Run it on an idle machine. docs/performance.md has the method, and the other benchmarks.
+bench: install
+	$(BIN)/python -m benchmarks.training
 
 lint: install
 	$(BIN)/ruff check .

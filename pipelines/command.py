@@ -8,9 +8,9 @@ from functools import cached_property
 
 from study.errors import StudyError
 from study.inputs import Inputs, read_inputs
-from study.members import KINDS
+from study.members.kinds import KINDS
 from study.plan import Plan
-from study.slots import gpus, slots
+from study.slots import COPIES, gpus, slots
 from study.spec import Spec
 from study.tracking.crew import Crew
 from study.tracking.faults import explained_faults
@@ -54,7 +54,9 @@ class Command:
     def crew(self) -> Crew:
         settings = self.spec.launcher
         largest = max(
-            survey.weight_bytes for each in self.inputs.values() for survey in each.surveys.values()
+            survey.weight_bytes + survey.trunk_bytes // COPIES  # a trunk is in memory once
+            for each in self.inputs.values()
+            for survey in each.surveys.values()
         )
         uses_torch = any("torch" in KINDS[family.kind].needs for family in self.spec.families.values())
         crew = Crew(self.presence, settings, slots(settings, largest, gpus(settings, uses_torch)))

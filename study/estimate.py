@@ -59,11 +59,16 @@ def estimate(plan: Plan) -> dict[str, Any]:
     return {
         "members": len(jobs),
         "members_by_stage": {stage: len(found) for stage, found in stages.items() if found},
-        "disk_bytes": sum(disk_bytes(plan, job) for job in [*jobs, *exported]),
+        "disk_bytes": disk_bytes(plan, jobs) + disk_bytes(plan, exported),
     }
 
 
-def disk_bytes(plan: Plan, job: Job) -> int:
+def disk_bytes(plan: Plan, jobs: list[Job]) -> int:
+    trunks = {job.trunk_key: plan.surveys[job.family_name] for job in jobs if "weights" in job.keeps}
+    return sum(_member_bytes(plan, job) for job in jobs) + sum(each.trunk_bytes for each in trunks.values())
+
+
+def _member_bytes(plan: Plan, job: Job) -> int:
     rows = sum(map(len, plan.data.splits.values()))
     kept = {"weights": plan.surveys[job.family_name].weight_bytes, "features": rows * FEATURE_BYTES}
     return RECORD_BYTES + 4 * rows * len(plan.data.labels) + sum(kept[part] for part in job.keeps)

@@ -8,7 +8,7 @@ from study.data.settings import Source
 from study.data.table import read_table
 from study.data.task import TaskData
 from study.errors import UserError
-from study.members import KINDS
+from study.members.kinds import KINDS
 from study.members.rows import Survey
 from study.spec import Spec, Task
 

@@ -12,13 +12,13 @@ from study.analysis.evidence import SearchOutcome
 from study.data.task import TaskData
 from study.hashing import digest, seed_from
 from study.inputs import Inputs
-from study.members import parse_family
 from study.members.base import Family
+from study.members.kinds import parse_family
 from study.members.rows import Seeds, Survey
 from study.search.settings import Search
 from study.spec import Spec, Task
 
-RECIPE_VERSION = 1  # raise it with any change that alters what the same settings and seeds train
+RECIPE_VERSION = 1  # raise it with any change to the mathematics that the same settings stand for
 
 
 class Job(BaseModel):
@@ -48,8 +48,14 @@ class Job(BaseModel):
 
     @property
     def key(self) -> str:
-        recipe, rows = self.family.recipe(), self.lesson or self.refit
+        recipe, rows = self.family.identity(), self.lesson or self.refit
         return digest(RECIPE_VERSION, self.data, recipe, self.revision, self.seeds, self.replicate, rows)
+
+    @property
+    def trunk_key(self) -> str:
+        """Empty if no layer is frozen."""
+        frozen = getattr(self.family, "frozen_layers", 0)
+        return digest(self.revision, frozen) if frozen else ""
 
 
 def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:

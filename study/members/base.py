@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -15,13 +15,20 @@ from study.metrics import Ints
 from study.settings import Settings
 from study.text import normalize, steps_of
 
+if TYPE_CHECKING:
+    from study.members.trunk import Trunk
+
 FORMAT = 1
+TRUNK = "trunk"  # its folder, within a member's or a bag's
 
 
 class Family(Settings):
     """The settings that every kind of member has."""
 
     pretrained: ClassVar[tuple[str, ...]] = ()  # the settings that name pretrained files
+    optional: ClassVar[
+        tuple[str, ...]
+    ] = ()  # those that are no part of a member's key while at their default
 
     kind: str
     members: int = Field(1, ge=1)
@@ -37,6 +44,13 @@ class Family(Settings):
     def recipe(self) -> dict[str, Any]:
         """The settings that affect a member's result, but for files, which count by `Survey.revision`."""
         return self.model_dump(mode="json", exclude={"members", *self.pretrained})
+
+    def identity(self) -> dict[str, Any]:
+        """The recipe as a member's key hashes it, so that a new setting leaves stored members their keys."""
+        idle = {
+            name for name in self.optional if getattr(self, name) == type(self).model_fields[name].default
+        }
+        return {name: value for name, value in self.recipe().items() if name not in idle}
 
     def pinned(self, revision: str) -> Self:
         """The family as tied to the files that were surveyed, where it can be."""
@@ -63,6 +77,8 @@ class Member(ABC, Generic[F]):
     needs: ClassVar[tuple[str, ...]]  # the distributions that an exported member of this kind imports
     has_features: ClassVar[bool] = False
     takes_soft_labels: ClassVar[bool] = False
+    has_int8: ClassVar[bool] = False
+    trunk: "Trunk | None" = None  # the frozen layers that it has in common with its family
 
     def __init__(self, family: F, classes: int, device: str = "cpu", threads: int | None = None) -> None:
         self.family, self.classes, self.device, self.threads = family, classes, device, threads
@@ -71,6 +87,19 @@ class Member(ABC, Generic[F]):
     def survey(cls, family: F, texts: Sequence[str]) -> Survey:
         """Fetch and check what the family needs, raising `UserError` if it could not train."""
         return Survey()
+
+    @classmethod
+    def save_trunk(cls, family: F, folder: Path) -> None:
+        """For a family with frozen layers: write them, with no member at hand."""
+        raise NotImplementedError
+
+    def share(self, splits: Sequence[Sequence[str]], folder: Path) -> None:
+        """For a family with frozen layers: name every post to come, and a folder for the trunk's states."""
+        raise NotImplementedError
+
+    def quantize(self) -> None:
+        """For a kind that `has_int8`: convert its own weights, but not its trunk's."""
+        raise NotImplementedError
 
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
         """Train, and return the positions of the rows that were held out."""
@@ -85,9 +114,11 @@ class Member(ABC, Generic[F]):
         outputs = self._predict(normalize(texts, self.family.normalize))
         return Outputs(outputs.probabilities.astype(np.float32), outputs.features)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, with_trunk: bool = True) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._save(folder)
+        if self.trunk and with_trunk:
+            self.trunk.save(folder / TRUNK)
         header = {"format": FORMAT, "classes": self.classes, "family": self.family.model_dump(mode="json")}
         (folder / "member.json").write_text(json.dumps(header, indent=2))
 

@@ -7,24 +7,55 @@ import huggingface_hub
 import numpy as np
 import torch
 import transformers
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from safetensors.torch import load_file, save_file
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.initialization import no_init_weights
 
 from study.errors import UserError
 from study.hashing import digest, file_digest, top_files
-from study.members.packing import first_position
+from study.members import int8
+from study.members.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack, first_position
 from study.members.rows import Survey
 
 if TYPE_CHECKING:
     from study.members.transformer import TransformerFamily
+
+INT8_WEIGHTS = "int8.safetensors"  # not the usual name, or transformers would load it as a model with gaps
 
 
 def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()  # every load would list the pretraining head as unused
     tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+    if Path(name, INT8_WEIGHTS).is_file():
+        return _load_int8(Path(name)), tokenizer
     return AutoModel.from_pretrained(
         name, revision=revision, trust_remote_code=False, dtype=torch.float32
     ), tokenizer
+
+
+def _load_int8(folder: Path) -> PreTrainedModel:
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    with no_init_weights():
+        encoder: PreTrainedModel = AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    int8.quantize(encoder)
+    encoder.load_state_dict(load_file(folder / INT8_WEIGHTS))
+    return encoder
+
+
+def save_encoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:
+    tokenizer.save_pretrained(folder)
+    if int8.is_quantized(encoder):
+        encoder.config.save_pretrained(folder)
+        save_file(encoder.state_dict(), folder / INT8_WEIGHTS)
+    else:
+        encoder.save_pretrained(folder)
+
+
+def encode(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[list[int]]:
+    # A post that spells out "[SEP]" or "<pad>" holds text, not the marker.
+    encoded = tokenizer(texts, truncation=True, max_length=max_length, split_special_tokens=True)
+    return [post or [tokenizer.unk_token_id or 0] for post in encoded["input_ids"]]
 
 
 def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
@@ -52,9 +83,28 @@ def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
     lengths = np.array([len(post) for post in posts])
     unknown = sum(post.count(tokenizer.unk_token_id) for post in posts)
     unknown_share = unknown / max(int(lengths.sum()), 1)
-    return Survey(
-        revision, lengths, unknown_share, 4 * encoder.num_parameters(), longest if longest > 0 else None
-    )
+    own = _own_parameters(family, encoder)
+    shared = encoder.num_parameters() - own
+    return Survey(revision, lengths, unknown_share, 4 * own, longest if longest > 0 else None, 4 * shared)
+
+
+def _own_parameters(family: "TransformerFamily", encoder: PreTrainedModel) -> int:
+    """Those that are in no shared trunk."""
+    frozen, depth = family.frozen_layers, encoder.config.num_hidden_layers
+    if not frozen:
+        return encoder.num_parameters()
+    if frozen == "all" or frozen == depth:
+        return 0
+    if frozen > depth:
+        raise UserError(
+            f'"{family.encoder}" has {depth} layers. Set frozen_layers to at most that, or `all`.'
+        )
+    if not can_pack(encoder.config):
+        raise UserError(
+            f'"{family.encoder}" is a {encoder.config.model_type} model. Only these can be frozen in part: '
+            f"{', '.join(POSITIONS_FOLLOW_PADDING_ID)}. Set frozen_layers to 0 or `all`."
+        )
+    return sum(p.numel() for p in encoder.get_submodule("encoder.layer.0").parameters()) * (depth - frozen)
 
 
 def _revision(name: str, revision: str | None) -> str:

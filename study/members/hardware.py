@@ -1,8 +1,15 @@
 """Which device a network runs on, and in which precision."""
 
+import ctypes
+import platform
+from functools import cache
+from typing import Any
+
 import torch
 
 from study.errors import UserError
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # glibc's names
 
 
 def pick_device(wanted: str) -> torch.device:
@@ -17,9 +24,35 @@ def pick_device(wanted: str) -> torch.device:
     return torch.device(wanted)
 
 
-def has_native_bfloat16(device: torch.device) -> bool:
-    """Emulated bfloat16 is slower than float32."""
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """The narrowest type that the device multiplies natively. Emulating one is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
+        generation = _generation(device)
+        return torch.bfloat16 if generation >= 8 else torch.float16 if generation == 7 else torch.float32
     features = torch.cpu.get_capabilities()
-    return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    native = device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def has_flash_attention(query: torch.Tensor) -> bool:
+    suits = query.is_cuda and query.dtype != torch.float32 and query.shape[-1] in range(8, 129, 8)
+    return suits and _generation(query.device) >= 8 and torch.backends.cuda.is_flash_attention_available()
+
+
+@cache
+def _generation(device: torch.device) -> int:
+    return torch.cuda.get_device_capability(device)[0]
+
+
+def sent(values: Any, device: torch.device) -> torch.Tensor:
+    """The values on the device. A blocking copy would wait for all the work that a GPU has queued."""
+    tensor = torch.as_tensor(values)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def reuse_freed_memory() -> None:
+    """Left alone, glibc hands each step's tensors back to the kernel, which must then clear them again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 2**25)  # the most that it accepts
+        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)

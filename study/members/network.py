@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
@@ -9,7 +10,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from study.members.hardware import has_native_bfloat16, pick_device
+from study.members.hardware import fast_dtype, pick_device, reuse_freed_memory
 from study.members.rows import Outputs
 
 Tokens = list[int]
@@ -19,7 +20,7 @@ MOST_PADDING = 0.2  # of a padded micro-batch
 class Network(nn.Module, ABC):
     pads = False  # whether a pass spends work on padding, so that it should hold posts of similar length
     micro_tokens = 2048
-    allows_bfloat16 = False
+    allows_reduced = False  # precision
 
     @abstractmethod
     def encode(self, texts: list[str]) -> list[Tokens]: ...
@@ -31,7 +32,16 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 
+    def fitting(self, posts: list[Tokens]) -> AbstractContextManager[None]:
+        """Within this it trains, and sees no other posts."""
+        return nullcontext()
+
+    def tokens_in_memory(self) -> int:
+        """The most that a training pass on a CPU should hold."""
+        return self.micro_tokens
+
     def placed(self, device: str, threads: int | None) -> Self:
+        reuse_freed_memory()
         if threads:
             torch.set_num_threads(threads)
         return self.to(pick_device(device))
@@ -40,18 +50,29 @@ class Network(nn.Module, ABC):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @property
+    def dtype(self) -> torch.dtype:
+        """Of its matrix products. The weights and the optimiser stay in float32."""
+        return fast_dtype(self.device) if self.allows_reduced else torch.float32
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+
     def passes(self, posts: list[Tokens]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         """Run a batch as micro-batches, giving each one's positions in the batch, logits and features."""
-        reduced = self.allows_bfloat16 and has_native_bfloat16(self.device)
-        for positions in micro_batches([len(post) for post in posts], self.micro_tokens, self.pads):
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
+        budget = self.micro_tokens
+        if self.training and self.device.type == "cpu":
+            budget = min(budget, self.tokens_in_memory())
+        for positions in micro_batches([len(post) for post in posts], budget, self.pads):
+            with self.autocast():
                 logits, features = self([posts[i] for i in positions])
             yield positions, logits.float(), features.float()
 
     @torch.no_grad()
     def predict(self, posts: list[Tokens]) -> Outputs:
         self.eval()
-        positions, logits, features = zip(*self.passes(posts), strict=True)
+        with self.autocast():  # around all the passes, so that the weights are cast once
+            positions, logits, features = zip(*self.passes(posts), strict=True)
         order = torch.tensor([i for part in positions for i in part]).argsort()
         return Outputs(
             torch.cat(logits).softmax(-1).cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy()

@@ -1,19 +1,18 @@
-"""Padding-free batches on stock encoders: the posts lie end to end in one row, and attend only to themselves.
+"""Padding-free batches: the posts lie end to end, as one (tokens, width) matrix."""
 
-No attention mask is passed, as transformers would read one as covering the whole row.
-"""
+from functools import cached_property
+from itertools import accumulate
 
-from itertools import groupby
-from typing import Any
-
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
+from transformers import PreTrainedConfig, PreTrainedModel
 
-ATTENTION = "study_packed"
-# Only these: elsewhere, positions that restart or a sliding window would go silently wrong.
+from study.members.hardware import sent
+
+# Only these share BERT's layer, which `layers` spells out.
 POSITIONS_FOLLOW_PADDING_ID = {"bert": False, "roberta": True, "xlm-roberta": True}
+BLOCK = 64  # tokens; short posts share one masked attention, as each call costs more than the waste
 
 
 def can_pack(config: PreTrainedConfig) -> bool:
@@ -24,42 +23,45 @@ def first_position(config: PreTrainedConfig) -> int:
     return int(config.pad_token_id) + 1 if POSITIONS_FOLLOW_PADDING_ID.get(config.model_type) else 0
 
 
-def run_packed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
-    """The last hidden states as (tokens, width). Fastest when posts of equal length are neighbours."""
-    lengths = [len(post) for post in posts]
-    ids = torch.tensor([[token for post in posts for token in post]], device=encoder.device)
-    positions = torch.cat([torch.arange(length) for length in lengths]) + first_position(encoder.config)
-    states: Tensor = encoder(
+def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
+    """What enters the first layer, as (tokens, width)."""
+    ids = sent(np.concatenate(posts), encoder.device)[None]
+    positions = np.concatenate([np.arange(len(post)) for post in posts]) + first_position(encoder.config)
+    states: Tensor = encoder.get_submodule("embeddings")(
         input_ids=ids,
-        position_ids=positions[None].to(encoder.device),
+        position_ids=sent(positions, encoder.device)[None],
         token_type_ids=torch.zeros_like(ids),
-        packed_runs=[(len(list(run)), length) for length, run in groupby(lengths)],
-    ).last_hidden_state
-    return states[0]
+    )
+    return states.squeeze(0)
 
 
-def _attend(
-    module: torch.nn.Module,
-    query: Tensor,  # (1, heads, tokens, head width), as are key and value
-    key: Tensor,
-    value: Tensor,
-    attention_mask: Tensor | None,
-    *,
-    packed_runs: list[tuple[int, int]],  # posts and their length, for each run of equally long posts
-    dropout: float,
-    scaling: float,
-    **_: Any,
-) -> tuple[Tensor, None]:
-    sizes = [posts * length for posts, length in packed_runs]
-    parts = [tensor.squeeze(0).transpose(0, 1).split(sizes) for tensor in (query, key, value)]
-    outputs = []
-    for run, *tensors in zip(packed_runs, *parts, strict=True):
-        q, k, v = (
-            tensor.unflatten(0, run).transpose(1, 2) for tensor in tensors
-        )  # (posts, heads, length, -1)
-        attended = scaled_dot_product_attention(q, k, v, dropout_p=dropout, scale=scaling)
-        outputs.append(attended.transpose(1, 2).flatten(0, 1))
-    return torch.cat(outputs)[None], None  # (1, tokens, heads, head width)
+class Pack:
+    """Where each post lies. It is all worked out on the host, so that nothing waits for the device."""
 
+    def __init__(self, lengths: list[int], device: torch.device) -> None:
+        self.lengths, self.device = lengths, device
 
-AttentionInterface.register(ATTENTION, _attend)
+    @cached_property
+    def bounds(self) -> Tensor:
+        """Each post's first token, and then the number of tokens."""
+        return sent(np.array([0, *accumulate(self.lengths)], np.int32), self.device)
+
+    @cached_property
+    def owners(self) -> Tensor:
+        """Each token's post."""
+        return sent(np.repeat(np.arange(len(self.lengths)), self.lengths), self.device)
+
+    @cached_property
+    def blocks(self) -> list[Tensor]:
+        """For each run of neighbouring posts, the additive mask that keeps them apart."""
+        sizes = [0]
+        for length in self.lengths:
+            if sizes[-1] and sizes[-1] + length > BLOCK:
+                sizes.append(0)
+            sizes[-1] += length
+        return [torch.where(each[:, None] == each, 0.0, -torch.inf) for each in self.owners.split(sizes)]
+
+    def means(self, states: Tensor) -> Tensor:
+        """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU."""
+        owned = (torch.arange(len(self.lengths), device=self.device)[:, None] == self.owners).to(states.dtype)
+        return (owned @ states) / owned.sum(1, keepdim=True, dtype=torch.float32)

@@ -49,6 +49,7 @@ class Survey:
     unknown_share: float = 0.0  # of those tokens, the share missing from the vocabulary
     weight_bytes: int = 0  # roughly, of one saved member
     longest: int | None = None  # the most tokens that it can read
+    trunk_bytes: int = 0  # of the weights that its members share
 
 
 def balanced_weights(targets: Ints) -> Floats:

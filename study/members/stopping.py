@@ -20,8 +20,8 @@ class EarlyStopping:
             return False
         if score > self.best:
             self.best, self.best_step = score, step
-            for name, value in self.network.state_dict().items():
-                self.checkpoint[name] = value.to("cpu", copy=True)
+            self.checkpoint.clear()  # first, so that there are never two in memory
+            self.checkpoint |= {name: value.clone() for name, value in self.network.state_dict().items()}
         if score > self.last_progress + self.min_gain:
             self.last_progress, self.stalled = score, 0
         elif counts:

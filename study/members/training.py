@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from study.members.hardware import sent
 from study.members.network import Network, Tokens
 from study.members.rows import Log, Rows, Seeds, balanced_weights
 from study.members.stopping import EarlyStopping
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from study.members.iterative import IterativeFamily
 
 BETAS, EPSILON = (0.9, 0.999), 1e-8
+UNREAD_LOSSES = 50  # the most steps that an accelerator runs ahead, since reading a loss waits for it
 
 
 def fit(
@@ -30,23 +33,34 @@ def fit(
     epoch = math.ceil(len(train) / family.batch_size)
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)
     warmup = round(family.warmup * steps)
-    optimizer = adamw(network)
-    stopping = EarlyStopping(network, family.patience, family.min_gain)
+    unread: list[tuple[int, float, Tensor]] = []  # step, rate and loss
 
-    torch.manual_seed(seeds.dropout)
-    for step, rows in enumerate(batches(len(train), family.batch_size, family.epochs, seeds.order), 1):
-        rate = family.learning_rate * schedule(step, warmup, steps, family.decay == "linear")
-        loss = backward(network, [posts[i] for i in rows], targets[rows], weights[rows].float())
-        if not math.isfinite(loss):
-            raise FloatingPointError(f"The loss is {loss} at step {step}. Lower learning_rate.")
-        update(optimizer, rate, family.weight_decay, None if family.bias_correction else step)
-        log(step, {"loss": loss, "learning_rate": rate, "progress": step / steps})
-        if held and (step % interval == 0 or step == steps):
-            result = score(holdout.targets, network.predict(held).probabilities, family.stop_metric)
-            log(step, {f"holdout_{family.stop_metric}": result})
-            if stopping.is_over(step, result, counts=family.stop_in_warmup or step > warmup):
-                break
-    log(0, {"steps": step, "kept_step": stopping.restore() or step})
+    with network.fitting(posts + held):
+        optimizer = Optimizer(network, family.weight_decay, family.bias_correction, network.dtype)
+        stopping = EarlyStopping(network, family.patience, family.min_gain)
+        torch.manual_seed(seeds.dropout)
+        for step, rows in enumerate(batches(len(train), family.batch_size, family.epochs, seeds.order), 1):
+            rate = family.learning_rate * schedule(step, warmup, steps, family.decay == "linear")
+            batch = [posts[i] for i in rows], targets[rows], weights[rows].float()
+            unread.append((step, rate, backward(network, *batch, optimizer.scaler)))
+            optimizer.update(rate)
+            is_due = step % interval == 0 or step == steps
+            if is_due or network.device.type == "cpu" or len(unread) == UNREAD_LOSSES:
+                _read_losses(unread, steps, log)
+            if held and is_due:
+                result = score(holdout.targets, network.predict(held).probabilities, family.stop_metric)
+                log(step, {f"holdout_{family.stop_metric}": result})
+                if stopping.is_over(step, result, counts=family.stop_in_warmup or step > warmup):
+                    break
+        log(0, {"steps": step, "kept_step": stopping.restore() or step})
+
+
+def _read_losses(unread: list[tuple[int, float, Tensor]], steps: int, log: Log) -> None:
+    for step, rate, loss in unread:
+        if not math.isfinite(value := float(loss)):
+            raise FloatingPointError(f"The loss is {value} at step {step}. Lower learning_rate.")
+        log(step, {"loss": value, "learning_rate": rate, "progress": step / steps})
+    unread.clear()
 
 
 def batches(rows: int, size: int, epochs: int, seed: int) -> Iterator[Ints]:
@@ -62,35 +76,57 @@ def schedule(step: int, warmup: int, steps: int, decays: bool) -> float:
     return (steps - step + 1) / (steps - warmup) if decays else 1.0
 
 
-def backward(network: Network, posts: list[Tokens], targets: torch.Tensor, weights: torch.Tensor) -> float:
+def backward(
+    network: Network,
+    posts: list[Tokens],
+    targets: Tensor,
+    weights: Tensor,
+    scaler: torch.GradScaler | None = None,
+) -> Tensor:
     """Accumulate the gradient of the batch's mean weighted loss, however it is cut into micro-batches."""
     network.train()
     total = torch.zeros((), device=network.device)
     for positions, logits, _ in network.passes(posts):
-        losses = cross_entropy(logits, targets[positions].to(logits.device), reduction="none")
-        loss = (losses * weights[positions].to(logits.device)).sum() / len(posts)
-        loss.backward()
+        losses = cross_entropy(logits, sent(targets[positions], logits.device), reduction="none")
+        loss = (losses * sent(weights[positions], logits.device)).sum() / len(posts)
+        (scaler.scale(loss) if scaler else loss).backward()
         total += loss.detach()
-    return float(total)
+    return total
 
 
-def adamw(network: torch.nn.Module) -> torch.optim.AdamW:
-    """Biases and norms, which are the one-dimensional parameters, get no weight decay."""
-    groups = [
-        {"params": [p for p in network.parameters() if (p.ndim > 1) == decays], "decays": decays}
-        for decays in (True, False)
-    ]
-    return torch.optim.AdamW(groups, betas=BETAS, fused=True)
+class Optimizer:
+    """Fused AdamW. Biases and norms, which are the one-dimensional parameters, get no weight decay."""
 
+    def __init__(
+        self,
+        network: torch.nn.Module,
+        weight_decay: float,
+        corrected: bool,
+        dtype: torch.dtype = torch.float32,
+    ) -> None:
+        groups = [
+            {
+                "params": [p for p in network.parameters() if (p.ndim > 1) == decays],
+                "decay": weight_decay * decays,
+            }
+            for decays in (True, False)
+        ]
+        self.adamw, self.corrected, self.steps = (
+            torch.optim.AdamW(groups, betas=BETAS, fused=True),
+            corrected,
+            0,
+        )
+        self.scaler = torch.GradScaler(enabled=dtype == torch.float16)  # whose small gradients would vanish
 
-def update(
-    optimizer: torch.optim.AdamW, rate: float, weight_decay: float, uncorrected_step: int | None
-) -> None:
-    """Take one step. Given its number, rescale the settings so that they cancel Adam's bias correction."""
-    first, second = (1 - beta**uncorrected_step if uncorrected_step else 1.0 for beta in BETAS)
-    scale = first / math.sqrt(second)
-    for group in optimizer.param_groups:
-        decay = weight_decay * group["decays"] / scale
-        group.update(lr=rate * scale, eps=EPSILON / math.sqrt(second), weight_decay=decay)
-    optimizer.step()
-    optimizer.zero_grad()
+    def update(self, rate: float) -> None:
+        """Take one step. To go without bias correction, it rescales the settings so that they cancel it."""
+        self.steps += 1
+        first, second = (1.0 if self.corrected else 1 - beta**self.steps for beta in BETAS)
+        scale = first / math.sqrt(second)
+        for group in self.adamw.param_groups:
+            group.update(
+                lr=rate * scale, eps=EPSILON / math.sqrt(second), weight_decay=group["decay"] / scale
+            )
+        self.scaler.step(self.adamw)
+        self.scaler.update()
+        self.adamw.zero_grad()

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from study.members.base import TRUNK
 from study.members.iterative import IterativeFamily, IterativeMember
 from study.members.rows import Survey
 from study.settings import from_spec_folder
@@ -36,10 +37,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 class TransformerFamily(IterativeFamily):
     pretrained = ("encoder", "revision")
+    optional = ("frozen_layers",)
 
     encoder: str = Field(min_length=1)
     revision: str | None = None
     max_length: int = Field(128, ge=4)
+    frozen_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
     pooling: Literal["pooler", "token", "mean"] = "pooler"
     head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
     activation: Literal["relu", "tanh"] = "relu"
@@ -55,6 +58,14 @@ class TransformerFamily(IterativeFamily):
             raise ValueError(f'there is no preset "{name}". Choose from: {", ".join(PRESETS)}.')
         return PRESETS.get(name or "", {}) | {key: value for key, value in block.items() if key != "preset"}
 
+    @model_validator(mode="after")
+    def _check_trunk(self) -> Self:
+        if self.frozen_layers and self.token_dropout:
+            raise ValueError(
+                "a shared trunk reads each post once, whole. Set token_dropout or frozen_layers to 0."
+            )
+        return self
+
     @field_validator("encoder")
     @classmethod
     def _prefer_folder(cls, encoder: str, info: ValidationInfo) -> str:
@@ -65,12 +76,15 @@ class TransformerFamily(IterativeFamily):
         return self.model_copy(update={"revision": revision})
 
     def describe(self) -> str:
-        return Path(self.encoder).name
+        name, frozen = Path(self.encoder).name, self.frozen_layers
+        return f"{name} with {frozen} layer{'s' * (frozen != 1)} frozen" if frozen else name
 
 
 class Transformer(IterativeMember[TransformerFamily]):
     family_type = TransformerFamily
     needs = ("huggingface-hub", "tokenizers", "torch", "transformers")
+    has_int8 = True
+    _sharing: tuple[list[list[str]], Path] | None = None
 
     @classmethod
     def survey(cls, family: TransformerFamily, texts: Sequence[str]) -> Survey:
@@ -78,12 +92,40 @@ class Transformer(IterativeMember[TransformerFamily]):
 
         return survey(family, normalize(texts, family.normalize))
 
+    @classmethod
+    def save_trunk(cls, family: TransformerFamily, folder: Path) -> None:
+        from study.members.trunk import Trunk
+
+        Trunk.cut(family)[0].save(folder)
+
+    def share(self, splits: Sequence[Sequence[str]], folder: Path) -> None:
+        self._sharing = [normalize(texts, self.family.normalize) for texts in splits], folder
+
+    def quantize(self) -> None:
+        from study.members import int8
+
+        self.family = self.family.changed({"precision": "float32"})
+        self.network.allows_reduced = False
+        int8.quantize(self.network)
+
     def _new_network(self, texts: list[str], seed: int) -> "Network":
+        from study.members.branch import Branch
         from study.members.classifier import Classifier
 
-        return Classifier.pretrained(self.family, self.classes, seed)
+        if not self.family.frozen_layers:
+            return Classifier.pretrained(self.family, self.classes, seed)
+        branch = Branch.pretrained(self.family, self.classes, seed).placed(self.device, self.threads)
+        if self._sharing:
+            branch.share(*self._sharing)
+        self.trunk = branch.trunk
+        return branch
 
     def _saved_network(self, folder: Path) -> "Network":
+        from study.members.branch import Branch
         from study.members.classifier import Classifier
+        from study.members.trunk import Trunk
 
-        return Classifier.load(folder, self.family, self.classes)
+        if not self.family.frozen_layers:
+            return Classifier.load(folder, self.family, self.classes)
+        self.trunk = self.trunk or Trunk.load(folder / TRUNK)
+        return Branch.load(folder, self.trunk, self.family, self.classes)

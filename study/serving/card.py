@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from study.ensembles.system import System
+from study.metrics import Floats, Ints, Metric, score
 from study.spec import Spec
 
 LIMITS = """\
@@ -67,6 +68,16 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
     )
     yield "## Limits"
     yield LIMITS
+
+
+def int8_change(truth: Ints, before: Floats, after: Floats, metric: Metric, refit: bool) -> str:
+    was, now = (score(truth, probabilities, metric) for probabilities in (before, after))
+    changed = int((before.argmax(-1) != after.argmax(-1)).sum())
+    seen = " Its members were trained on dev too, so only the change means anything." * refit
+    return (
+        f"With int8 encoders, {metric.replace('_f1', ' F1')} on dev goes from {was:.2%} to {now:.2%}, and "
+        f"{changed:,} of {len(truth):,} labels change. Every other score is from before the conversion.{seen}"
+    )
 
 
 def _text(words: str) -> str:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from study.ensembles.system import System, disagreement
 from study.errors import UserError
-from study.members import load_member
+from study.members.kinds import load_bag
 from study.metrics import Floats
 
 FORMAT = 1
@@ -19,7 +19,7 @@ POSTS_AT_ONCE = 512  # every member's outputs for them are in memory together
 
 
 class Manifest(BaseModel):
-    """Beside it lie the system and `weights/NAME/INDEX`, for each family's members and each aggregator."""
+    """Beside it lie the system, each member's and aggregator's `weights/NAME/INDEX`, and any trunks."""
 
     format: int = FORMAT
     labels: tuple[str, ...]
@@ -27,8 +27,12 @@ class Manifest(BaseModel):
     aggregations: dict[str, tuple[str, ...]]  # the families that each one reads
 
 
+def bag_folder(folder: Path, name: str) -> Path:
+    return folder / "weights" / name
+
+
 def weights_folder(folder: Path, name: str, index: int) -> Path:
-    return folder / "weights" / name / str(index)
+    return bag_folder(folder, name) / str(index)
 
 
 def output_columns(labels: Sequence[str], system: System) -> dict[str, str]:
@@ -49,7 +53,7 @@ class Ensemble:
             raise UserError("This model was exported by a later release. Upgrade to read it.")
         self.system = System.from_json((folder / SYSTEM).read_text())
         self.members = {
-            family: [load_member(weights_folder(folder, family, index), device) for index in indexes]
+            family: list(load_bag(bag_folder(folder, family), indexes, device))
             for family, indexes in manifest.members.items()
         }
         self.aggregators = {}

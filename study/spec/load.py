@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from study.errors import UserError
-from study.members import KINDS
+from study.members.kinds import KINDS
 from study.spec.model import Spec
 
 MOST_ERRORS = 6

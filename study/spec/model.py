@@ -19,8 +19,8 @@ from study.ablation import ARMS
 from study.analysis.settings import Analysis, OperatingPoint
 from study.data.settings import Part, Source
 from study.ensembles.settings import DEFAULT_COMBINATIONS, Aggregation, Combination
-from study.members import KINDS, parse_family
 from study.members.base import Family
+from study.members.kinds import KINDS, parse_family
 from study.metrics import Metric
 from study.search.settings import Search
 from study.settings import Settings
@@ -61,6 +61,7 @@ class Ablation(Settings):
 class Export(Settings):
     system: str | None = None  # none: the chosen one
     alias: Annotated[str, AfterValidator(checked_alias)] = "champion"
+    int8: bool = False
 
 
 class Distill(Settings):

@@ -5,13 +5,17 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mlflow.entities import Run
+
 from study.analysis.pool import Pool
 from study.ensembles.system import System
 from study.errors import UserError
+from study.members.base import TRUNK
 from study.plan import Plan
-from study.serving.ensemble import MANIFEST, SYSTEM, Manifest, weights_folder
-from study.tracking.records import WEIGHTS
+from study.serving.ensemble import MANIFEST, SYSTEM, Manifest, bag_folder, weights_folder
+from study.tracking.records import WEIGHTS, read_job
 from study.tracking.store import Store
+from study.tracking.trunks import find_trunk
 
 
 def manifest_of(plan: Plan, system: System) -> Manifest:
@@ -41,6 +45,19 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
             link = weights_folder(folder, name, index)
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(stack.enter_context(store.files.reading(run, WEIGHTS)))
+        for family, indexes in manifest.members.items():
+            if trunk := _trunk_under(store, pool.run_ids({family: indexes})[family, indexes[0]]):
+                link = bag_folder(folder, family) / TRUNK
+                link.symlink_to(stack.enter_context(store.files.reading(trunk, WEIGHTS)))
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         (folder / SYSTEM).write_text(system.to_json())
         yield folder
+
+
+def _trunk_under(store: Store, run_id: str) -> Run | None:
+    member = store.client.get_run(run_id)
+    if not (key := read_job(store, member).trunk_key):
+        return None
+    if not (trunk := find_trunk(store, key)):
+        raise UserError(f"The store has lost the trunk of {member.info.run_name}. `study run` restores it.")
+    return trunk

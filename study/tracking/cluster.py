@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from study.errors import StudyError, UserError
 from study.slots import Slot
@@ -18,10 +19,12 @@ from study.tracking.attempts import MOST_ATTEMPTS, Ticket, attempts, cause_of, s
 from study.tracking.presence import kill_if_running
 from study.tracking.pretrained import shipped
 from study.tracking.store import Store
+from study.tracking.trunks import forget_states
 from study.tracking.worker import train_member
 
 PACKAGE = Path(__file__).parents[1]
 IN_FLIGHT = 64  # by default; Ray queues what the cluster can't yet hold
+FORGET_SECONDS = 60
 
 
 class PassingError(Exception):
@@ -42,6 +45,7 @@ class Ray:
         options: Any = {"max_retries": MOST_ATTEMPTS - 1, "retry_exceptions": [PassingError], "max_calls": 1}
         self.task: Any = ray.remote(num_cpus=self.slot.threads, num_gpus=settings.gpus, **options)(_attempt)
         self.flying: set[Any] = set()
+        self.ran_trunks = False
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
             ray.init(
@@ -65,6 +69,7 @@ class Ray:
 
     def run(self, ticket: Ticket) -> None:
         ticket = ticket._replace(job=shipped(self.store, ticket.job))
+        self.ran_trunks |= bool(ticket.job.trunk_key)
         # As arguments, which Ray's logs and dashboard don't show, unlike a runtime environment.
         secrets = {name: os.environ[name] for name in credentials.VARIABLES if name in os.environ}
         task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, ticket, self.slot)
@@ -80,6 +85,14 @@ class Ray:
     def interrupt(self) -> None:
         for task in list(self.flying):
             ray.cancel(task, force=True)
+
+    def forget(self, command: str) -> None:
+        nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]] if self.ran_trunks else []
+        task: Any = ray.remote(forget_states)
+        places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]
+        tasks = [task.options(num_cpus=0, scheduling_strategy=place).remote(command) for place in places]
+        if tasks:
+            ray.wait(tasks, num_returns=len(tasks), timeout=FORGET_SECONDS)
 
 
 def _attempt(uri: str, experiment_id: str, secrets: dict[str, str], ticket: Ticket, slot: Slot) -> None:

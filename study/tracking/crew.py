@@ -17,6 +17,7 @@ from study.tracking.launchers import Inline, Launcher, Projects
 from study.tracking.presence import Presence, kill_if_running
 from study.tracking.records import find_member, find_members
 from study.tracking.store import Store
+from study.tracking.trunks import record_trunk
 
 POLL_SECONDS = 2
 FAILURES_TO_GIVE_UP = 3  # when they are alike and nothing has finished
@@ -41,6 +42,7 @@ class Crew:
         while busy := [future for future in list(self.futures.values()) if not future.done()]:
             self.launcher.interrupt()
             wait(busy, 0.2)
+        self.launcher.forget(self.presence.run_id)
 
     def complete(self, title: str, jobs: list[Job]) -> dict[str, Run]:
         """Train a whole stage's jobs under one progress bar."""
@@ -54,6 +56,11 @@ class Crew:
     def train(self, jobs: list[Job], bar: Bar) -> dict[str, Run]:
         """The finished run of each job, by key, reused or new. A job that fails is left out."""
         jobs = _merged(jobs, bar)
+        for key, job in {
+            job.trunk_key: job for job in jobs if job.trunk_key and "weights" in job.keeps
+        }.items():
+            with self.presence.turn(key):
+                record_trunk(self.store, job, self.presence.run_id)
         runs = find_members(self.store, jobs)
         pending = [job for job in jobs if job.key not in runs and job.key not in self.failures]
         bar.drop(len(jobs) - len(pending))

@@ -18,6 +18,7 @@ from study.slots import Slot
 from study.tracking.attempts import MOST_ATTEMPTS, Ticket, start_attempt
 from study.tracking.credentials import redacted
 from study.tracking.store import Store
+from study.tracking.trunks import forget_states
 from study.tracking.worker import LOG, train_member
 
 PROJECT = Path(__file__).parent / "project"
@@ -31,6 +32,9 @@ class Launcher(Protocol):
 
     def interrupt(self) -> None:
         """End what is training."""
+
+    def forget(self, command: str) -> None:
+        """Delete the trunks' states that the command's members left on their machines."""
 
 
 class Local(ABC):
@@ -70,6 +74,9 @@ class Local(ABC):
             with contextlib.suppress(psutil.Error):
                 if child.environ().get("MLFLOW_RUN_ID") in self.running:
                     child.kill()
+
+    def forget(self, command: str) -> None:
+        forget_states(command)
 
 
 class Projects(Local):

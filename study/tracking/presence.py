@@ -20,6 +20,7 @@ from study.hashing import digest
 from study.terminal import err
 from study.tracking.artifacts import FORMAT
 from study.tracking.store import Store
+from study.tracking.trunks import forget_states
 
 BEAT_SECONDS = 20
 SILENCE_SECONDS = 600  # after which a command on another host counts as dead; longer than MLflow retries
@@ -76,6 +77,7 @@ def reap(store: Store) -> None:
 
         fail_abandoned_trials(store)
     for run in dead:
+        forget_states(run.info.run_id)  # which only a command has
         if "study.folder" in run.data.tags:
             store.settle(run.info.run_id, "FINISHED")
         else:

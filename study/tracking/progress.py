@@ -73,7 +73,7 @@ def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
     """Refuse to start what the local disk can't hold. A server's disk is out of sight."""
     if store.is_remote:
         return
-    needed = sum(disk_bytes(plan, job) for plan in plans for job in _lacking(store, plan, stages))
+    needed = sum(disk_bytes(plan, jobs) for plan in plans for jobs in _lacking(store, plan, stages))
     if needed > (free := shutil.disk_usage(store.home).free):
         raise UserError(
             f"This needs about {decimal(needed)} more, but {store.home} has {decimal(free)} free.\n"
@@ -81,10 +81,10 @@ def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
         )
 
 
-def _lacking(store: Store, plan: Plan, stages: list[str]) -> list[Job]:
+def _lacking(store: Store, plan: Plan, stages: list[str]) -> list[list[Job]]:
     planned = planned_jobs(plan)
     jobs = [job for stage in stages for job in planned[stage]]
     done = find_members(store, jobs)
     lacking = [job for job in jobs if job.key not in done]
     # A new model holds a copy of its members' weights.
-    return [*lacking, *(planned["bag"] if lacking and plan.spec.export and "refit" in stages else [])]
+    return [lacking, planned["bag"] if lacking and plan.spec.export and "refit" in stages else []]

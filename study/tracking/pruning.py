@@ -9,6 +9,7 @@ from study.tracking.plans import load_plans
 from study.tracking.records import FEATURES, WEIGHTS, find_members
 from study.tracking.store import Store
 from study.tracking.tasks import stored_specs
+from study.tracking.trunks import find_trunk
 
 PARTS = {"weights": WEIGHTS, "features": FEATURES}
 
@@ -20,8 +21,8 @@ class Spare(NamedTuple):
 
 
 def spare_parts(store: Store) -> list[Spare]:
-    """Those of members that failed, were deleted or superseded, or have settings that no task uses now."""
-    runs = [run for run in store.find(status=None, deleted=True) if "study.member_key" in run.data.tags]
+    """Those of members and trunks that failed, were deleted or superseded, or that no task uses now."""
+    runs = [run for run in store.find(status=None, deleted=True) if "study.keeps" in run.data.tags]
     needed: set[tuple[str, str]] = set()
     for plan in (plan for spec in stored_specs(store) for plan in load_plans(store, spec)):
         jobs = student_jobs(store, plan)
@@ -31,6 +32,8 @@ def spare_parts(store: Store) -> list[Spare]:
         needed |= {
             (found[job.key].info.run_id, part) for job in jobs if job.key in found for part in job.keeps
         }
+        trunks = (find_trunk(store, key) for key in {job.trunk_key for job in jobs if "weights" in job.keeps})
+        needed |= {(trunk.info.run_id, "weights") for trunk in trunks if trunk}
     return [
         Spare(run, part, size)
         for run in runs

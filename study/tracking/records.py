@@ -65,6 +65,10 @@ def _pick(store: Store, job: Job, runs: list[Run], whole: bool) -> Run | None:
     )
 
 
+def read_job(store: Store, run: Run) -> Job:
+    return Job.model_validate(store.files.read_json(run, "job.json")["job"])
+
+
 def log_lesson(store: Store, job: Job, probabilities: Floats) -> None:
     """The teacher's answers for train and then for the unlabelled posts, in the run above the student's."""
     with store.files.writing(store.folder(job.task, *job.place), f"lessons/{job.lesson}") as folder:

@@ -13,9 +13,8 @@ from mlflow.entities import Run
 from threadpoolctl import threadpool_limits
 
 from study.data.task import TaskData
-from study.members import KINDS
+from study.members.kinds import KINDS
 from study.members.rows import Rows
-from study.plan import Job
 from study.slots import Slot
 from study.tracking import records
 from study.tracking.attempts import cause_of
@@ -24,6 +23,7 @@ from study.tracking.orphans import end_with
 from study.tracking.pretrained import local_family
 from study.tracking.store import Store
 from study.tracking.tasks import log_inputs, stored_rows
+from study.tracking.trunks import states_folder
 
 LOG = "log.txt"
 
@@ -41,7 +41,7 @@ def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Even
 
 
 def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
-    run_id, job = run.info.run_id, Job.model_validate(store.files.read_json(run, "job.json")["job"])
+    run_id, job = run.info.run_id, records.read_job(store, run)
     data, unlabelled = stored_rows(store, job.inputs)
     store.log_params(run_id, slot._asdict())
     log_inputs(store, run_id, job.task, data, job.inputs)
@@ -55,6 +55,9 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
 
     with local_family(store, job) as family:
         member = KINDS[family.kind](family, len(data.labels), *slot)
+        if job.trunk_key:
+            splits = [*map(data.texts, data.splits), unlabelled if job.lesson else ()]
+            member.share(splits, states_folder(run.data.tags["study.command"], job))
         started = time.monotonic()
         held = member.fit(rows, job.seeds, curves.add)
     trained = time.monotonic()
@@ -74,7 +77,7 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
         )
     if "weights" in job.keeps:
         with store.files.writing(run_id, records.WEIGHTS) as folder:
-            member.save(folder)
+            member.save(folder, with_trunk=False)
 
 
 def _rows(data: TaskData, splits: list[str]) -> tuple[Rows, list[str]]:

@@ -17,7 +17,7 @@ from pipelines.shipped import resolve_spec
 from study.analysis.task import analyze_task
 from study.data.table import read_table
 from study.ensembles import COMBINERS, STEPS
-from study.members import KINDS
+from study.members.kinds import KINDS
 from study.serving.ensemble import Ensemble
 from study.tracking.bundles import bundle
 from study.tracking.evidence import gather

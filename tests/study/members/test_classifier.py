@@ -4,8 +4,9 @@ import torch
 from torch.nn.functional import cross_entropy
 from transformers import AutoModel, AutoModelForSequenceClassification
 
-from study.members import parse_family, training
+from study.members import training
 from study.members.classifier import Classifier
+from study.members.kinds import parse_family
 from study.members.network import MOST_PADDING, micro_batches
 from tests import tiny
 
@@ -55,7 +56,7 @@ def test_logits_and_gradients_equal_the_stock_padded_models(
                 features, (mean if pooling == "mean" else token)[positions], atol=2e-5, rtol=1e-4
             )
     monkeypatch.setattr(ours, "train", lambda: ours)  # dropout stays off
-    assert training.backward(ours, posts, TARGETS, WEIGHTS) == pytest.approx(loss.item(), abs=1e-5)
+    assert training.backward(ours, posts, TARGETS, WEIGHTS).item() == pytest.approx(loss.item(), abs=1e-5)
     gradients = {name: parameter.grad for name, parameter in ours.named_parameters()}
     assert sum(gradient is not None for gradient in gradients.values()) > 10
     torch.testing.assert_close(
@@ -77,7 +78,7 @@ def test_the_default_head_is_berts_own_classifier(encoder):
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "xlm-roberta"])
 def test_a_packed_batch_computes_no_padding(encoder, architecture):
     classifier, seen = build(encoder(architecture)), []
-    layer = classifier.encoder.encoder.layer[-1].intermediate
+    layer = classifier.encoder.encoder.layer[0].intermediate.dense
     layer.register_forward_hook(lambda module, inputs, output: seen.append(inputs[0].shape[:-1].numel()))
     posts = classifier.encode(TEXTS)
     classifier.predict(posts)

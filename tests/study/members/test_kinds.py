@@ -9,7 +9,7 @@ import pytest
 from study.data.load import load_task
 from study.data.settings import Source
 from study.errors import UserError
-from study.members import KINDS, load_member, parse_family
+from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.words import read_vectors, words
 from study.metrics import score

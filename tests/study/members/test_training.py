@@ -3,9 +3,11 @@ import pytest
 import torch
 from sklearn.utils.class_weight import compute_sample_weight
 
-from study.members import KINDS, hardware, parse_family, training
+from benchmarks.workload import RECIPE
+from study.members import hardware, training
 from study.members.base import split
 from study.members.classifier import Classifier
+from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds, balanced_weights
 from study.members.stopping import EarlyStopping
 from tests import tiny
@@ -141,7 +143,7 @@ def test_a_loss_that_is_not_finite_stops_the_member(encoder):
 @pytest.mark.parametrize("corrected", [True, False])
 def test_the_update_is_adamw_with_or_without_bias_correction(corrected):
     layer = torch.nn.Linear(3, 2).double()
-    optimizer = training.adamw(layer)
+    optimizer = training.Optimizer(layer, 0.5, corrected)
     state = {p: [p.detach().clone(), 0, 0] for p in layer.parameters()}
     for step in range(1, 6):
         for parameter, (value, mean, square) in state.items():
@@ -151,7 +153,7 @@ def test_the_update_is_adamw_with_or_without_bias_correction(corrected):
             decay = 0.5 * value * (parameter is layer.weight)
             value = value - 0.1 * (mean / first / ((square / second).sqrt() + 1e-8) + decay)
             state[parameter] = [value, mean, square]
-        training.update(optimizer, 0.1, 0.5, None if corrected else step)
+        optimizer.update(0.1)
     for parameter, (value, *_) in state.items():
         torch.testing.assert_close(parameter.detach(), value)
 
@@ -179,10 +181,33 @@ def test_bfloat16_is_used_only_where_it_is_native(
     encoder, monkeypatch, architecture, native, precision, dtype
 ):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": native, "avx512_bf16": False})
-    assert hardware.has_native_bfloat16(torch.device("cpu")) == native
+    assert hardware.fast_dtype(torch.device("cpu")) == (torch.bfloat16 if native else torch.float32)
     family, seen = parse_family(tiny.family(encoder(architecture), precision=precision)), set()
     classifier = Classifier.pretrained(family, 3, 0)
     classifier.head.register_forward_hook(lambda module, inputs, output: seen.add(output.dtype))
     loss = training.backward(classifier, classifier.encode(TEXTS[:8]), torch.zeros(8).long(), torch.ones(8))
     assert seen == {dtype}
     assert 0 < loss < 10
+
+
+def test_the_benchmark_trains_with_the_papers_settings():
+    family = parse_family(
+        {"kind": "transformer", "preset": "bagged-bert", "encoder": "any", "max_length": 220}
+    )
+    assert family.model_dump(include=set(RECIPE)) == RECIPE
+
+
+def test_a_batch_of_long_posts_is_split_to_fit_in_memory(encoder, monkeypatch):
+    monkeypatch.setattr("study.members.layers.ACTIVATION_BYTES", 200_000)
+    classifier = Classifier.pretrained(parse_family(tiny.family(encoder())), 3, 0).train()
+    posts, sizes = classifier.encode(["very " * 40] * 48), {}
+
+    def keep(tensor):
+        if not isinstance(tensor, torch.nn.Parameter):
+            sizes[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor):
+        positions, *_ = next(classifier.passes(posts))
+    assert len(positions) < 48
+    assert 100_000 < sum(sizes.values()) < 300_000

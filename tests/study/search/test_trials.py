@@ -5,7 +5,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from optuna.trial import TrialState
 
 from study.errors import StudyError
-from study.members import parse_family
+from study.members.kinds import parse_family
 from study.members.rows import Survey
 from study.search.settings import Search
 from study.search.space import search_space

@@ -1,0 +1,39 @@
+"""Clocks and fresh processes, so that no contender inherits another's allocator or caches."""
+
+import resource
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from statistics import median
+from typing import Any, TypeVar
+
+import torch
+
+T = TypeVar("T")
+
+
+def now() -> float:
+    """Seconds, once any GPU has done all that it was given."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def apart(function: Callable[..., T], *arguments: Any) -> T:
+    return together(1, function, *arguments)[0]
+
+
+def together(processes: int, function: Callable[..., T], *arguments: Any) -> list[T]:
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+        return [each.result() for each in [pool.submit(function, *arguments) for _ in range(processes)]]
+
+
+def megabytes(usage: resource.struct_rusage) -> float:
+    """Peak resident memory."""
+    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def spread(values: Sequence[float]) -> str:
+    return f"{median(values):.4g} ({min(values):.4g} to {max(values):.4g} in {len(values)})"

@@ -1,0 +1,46 @@
+"""Dense layers with 8-bit weights and inputs, for serving."""
+
+import torch
+from torch import Tensor, nn
+
+TOP = 127
+
+
+class Int8Linear(nn.Module):
+    """Each weight row and each token has its own scale, so a post's answer doesn't depend on its batch."""
+
+    codes: Tensor
+    scales: Tensor
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        codes, scales = _encoded(layer.weight.data)
+        self.codes, self.scales = nn.Buffer(codes), nn.Buffer(scales.squeeze(1))
+        self.bias = nn.Parameter(torch.zeros(len(codes))) if layer.bias is None else layer.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        codes, scales = _encoded(inputs.flatten(0, -2))
+        if inputs.is_cpu and torch.cpu.get_capabilities().get("avx512_vnni"):
+            products = torch._int_mm(codes, self.codes.T).float()
+        else:  # the same numbers, where torch has no fast integer product
+            products = codes.float() @ self.codes.T.float()
+        return products.mul_(scales).mul_(self.scales).add_(self.bias).unflatten(0, inputs.shape[:-1])
+
+
+def _encoded(rows: Tensor) -> tuple[Tensor, Tensor]:
+    largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
+    scales = largest.clamp_min(1e-12) / TOP
+    return (rows / scales).round_().to(torch.int8), scales
+
+
+def quantize(module: nn.Module) -> None:
+    """Replace its dense layers, but for the pooler and the head, which cost nothing."""
+    for name, child in module.named_children():
+        if isinstance(child, nn.Linear):
+            setattr(module, name, Int8Linear(child))
+        elif name not in ("pooler", "head"):
+            quantize(child)
+
+
+def is_quantized(module: nn.Module) -> bool:
+    return any(isinstance(each, Int8Linear) for each in module.modules())

@@ -1,0 +1,55 @@
+"""The kinds of member, and reading their settings and saved folders."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from study.members.base import TRUNK, Family, Member
+from study.members.fast_text import FastText
+from study.members.linear import Linear
+from study.members.lstm import Lstm
+from study.members.naive_bayes import NaiveBayes
+from study.members.svc import Svc
+from study.members.transformer import Transformer
+
+if TYPE_CHECKING:
+    from study.members.trunk import Trunk
+
+KINDS: dict[str, type[Member[Any]]] = {
+    "transformer": Transformer,
+    "linear": Linear,
+    "naive_bayes": NaiveBayes,
+    "svc": Svc,
+    "fasttext": FastText,
+    "lstm": Lstm,
+}
+
+
+def parse_family(block: Any, folder: Path | None = None) -> Family:
+    """Validate a family's settings as those of its kind. Paths start at `folder`."""
+    if isinstance(block, Family):
+        return block
+    if not isinstance(block, dict) or block.get("kind") not in list(KINDS):
+        raise ValueError(f"a family needs a `kind`, one of: {', '.join(KINDS)}.")
+    return KINDS[block["kind"]].family_type.model_validate(block, context=folder)
+
+
+def load_member(folder: Path, device: str = "cpu", trunk: "Trunk | None" = None) -> Member[Any]:
+    """Read what `Member.save` wrote. It needs no network and unpickles nothing."""
+    header = json.loads((folder / "member.json").read_text())
+    family = parse_family(header["family"])
+    member = KINDS[family.kind](family, header["classes"], device)
+    member.trunk = trunk
+    member._load(folder)
+    return member
+
+
+def load_bag(folder: Path, indexes: Iterable[int], device: str = "cpu") -> Iterator[Member[Any]]:
+    """The members in these numbered folders, all on the one trunk that may lie beside them."""
+    trunk = None
+    if (folder / TRUNK).is_dir():
+        from study.members.trunk import Trunk
+
+        trunk = Trunk.load(folder / TRUNK)
+    return (load_member(folder / str(index), device, trunk) for index in indexes)

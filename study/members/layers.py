@@ -1,0 +1,51 @@
+"""BERT's layers on packed posts, using the stock modules' own weights."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+from transformers import PreTrainedConfig
+
+from study.members.kernels import add_dropped, attend, dense
+from study.members.packing import Pack
+
+ACTIVATION_BYTES = 750_000_000  # that one pass may keep for its gradients, on a CPU
+ROUND = 32  # tokens; oneDNN compiles and keeps a bfloat16 kernel for every number of them that it sees
+
+
+def run_layers(layers: Sequence[Any], states: Tensor, lengths: list[int], firsts_only: bool) -> Tensor:
+    """The last states as (tokens, width), or only each post's first, which spares most of the last layer."""
+    rows = len(lengths) if firsts_only else len(states)
+    if states.is_cpu and torch.is_autocast_enabled("cpu") and (filler := -len(states) % ROUND):
+        states, lengths = pad(states, (0, 0, 0, filler)), [*lengths, filler]
+    pack = Pack(lengths, states.device)
+    for layer in layers:
+        states = _run_layer(layer, states, pack, firsts_only and layer is layers[-1])
+    return states[:rows]
+
+
+def _run_layer(layer: Any, states: Tensor, pack: Pack, firsts_only: bool) -> Tensor:
+    attention = layer.attention.self
+    query, key, value = (
+        dense(part, states).unflatten(1, (attention.num_attention_heads, -1))
+        for part in (attention.query, attention.key, attention.value)
+    )
+    attended = attend(query, key, value, pack, attention.dropout.p * layer.training).flatten(1)
+    if firsts_only:
+        states, attended = (each.index_select(0, pack.bounds[:-1]) for each in (states, attended))
+    states = _merge(layer.attention.output, attended, states)
+    widened = layer.intermediate.intermediate_act_fn(dense(layer.intermediate.dense, states))
+    return _merge(layer.output, widened, states)
+
+
+def _merge(output: Any, states: Tensor, residual: Tensor) -> Tensor:
+    summed = add_dropped(residual, dense(output.dense, states), output.dropout.p * output.training)
+    return output.LayerNorm(summed)  # type: ignore[no-any-return]
+
+
+def tokens_in_memory(config: PreTrainedConfig, layers: int, longest: int) -> int:
+    """How many tokens' activations fit in `ACTIVATION_BYTES`, for layers of the usual proportions."""
+    per_layer = 4 * 17 * config.hidden_size + 9 * getattr(config, "num_attention_heads", 0) * longest
+    return int(ACTIVATION_BYTES // (max(layers, 1) * per_layer))

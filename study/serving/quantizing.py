@@ -1,0 +1,29 @@
+"""An ensemble's int8 copy."""
+
+import shutil
+from pathlib import Path
+
+from study.members.base import TRUNK
+from study.members.kinds import load_bag
+from study.serving.ensemble import MANIFEST, Manifest, bag_folder, weights_folder
+
+
+def write_int8(source: Path, target: Path) -> None:
+    """Whatever has no int8 form is linked to, as it is."""
+    shutil.copytree(source, target, symlinks=True)
+    manifest = Manifest.model_validate_json((source / MANIFEST).read_bytes())
+    for family, indexes in manifest.members.items():
+        trunk = None
+        for index, member in zip(indexes, load_bag(bag_folder(source, family), indexes), strict=True):
+            if member.has_int8:
+                member.quantize()
+                member.save(_emptied(weights_folder(target, family, index)), with_trunk=False)
+                trunk = member.trunk
+        if trunk:
+            trunk.quantize()
+            trunk.save(_emptied(bag_folder(target, family) / TRUNK))
+
+
+def _emptied(place: Path) -> Path:
+    place.unlink()  # a link into the store, which must not be written through
+    return place

@@ -1,0 +1,88 @@
+"""A study on shared trunks, from training to an exported model."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from study.serving.ensemble import Ensemble
+from study.tracking.artifacts import local_folder
+from study.tracking.records import PREDICTIONS, read_arrays
+from tests import tiny
+from tests.workspace import status
+
+TEST_POSTS = [text for text, _ in tiny.posts(60, 2)]
+
+
+@pytest.fixture
+def space(workspace, encoder, monkeypatch):
+    (scratch := workspace.folder / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    workspace.spec["families"] = {
+        "top": tiny.family(encoder(), members=3, frozen_layers=1),
+        "heads": tiny.family(encoder("distilbert"), members=2, frozen_layers="all"),
+        "whole": tiny.family(encoder()),
+        "linear": {"kind": "linear"},
+    }
+    workspace.spec["combiners"] = ["soft", "family"]
+    return workspace
+
+
+def trunks(space):
+    return [run for run in space.store.find(keeps="weights") if "study.trunk_key" in run.data.tags]
+
+
+def test_a_trunk_is_stored_and_exported_once_in_float_or_int8(space, capsys):
+    assert space.study("bag") == 0
+    assert len(trunks(space)) == 2
+    assert not list((space.folder / "scratch").glob("study-trunks-*"))
+    means = [
+        np.mean([read_arrays(space.store, run, PREDICTIONS, ["test"])["test"] for run in runs], axis=0)
+        for runs in (space.members(family=family) for family in space.spec["families"])
+    ]
+    for name, options, error, weights in (("float", [], 2e-5, "model"), ("small", ["--int8"], 0.03, "int8")):
+        assert space.study("export", "--system", "all/family", "--out", name, *options) == 0
+        folder = space.folder / name / "mood/artifacts/ensemble"
+        encoders = {
+            str(file.parent.relative_to(folder / "weights")) for file in folder.rglob(f"{weights}.safe*")
+        }
+        assert encoders == {"top/trunk", "heads/trunk", "whole/0"}
+        np.testing.assert_allclose(
+            Ensemble(folder).probabilities(TEST_POSTS)[0], np.mean(means, 0), atol=error
+        )
+    assert "With int8 encoders, weighted F1 on dev goes from" in capsys.readouterr().err
+    assert "of 60 labels change" in (space.folder / "small/mood/MODEL_CARD.md").read_text()
+    assert space.study("bag") == 0
+    assert "bag: 0 trained" in capsys.readouterr().err  # converting left the store's weights alone
+
+
+def test_a_lost_trunk_is_restored_and_an_unused_one_is_pruned(space, capsys):
+    del space.spec["families"]["whole"], space.spec["families"]["heads"]
+    assert space.study("bag") == 0
+    shutil.rmtree(local_folder(trunks(space)[0]) / "weights")
+    assert space.study("export", "--system", "top/soft") == 2
+    assert "has lost the trunk" in capsys.readouterr().err
+    assert space.study("bag") == space.study("export", "--system", "top/soft") == 0
+    assert "bag: 0 trained" in capsys.readouterr().err
+
+    weights = local_folder(trunks(space)[-1]) / "weights"
+    assert status("prune", "--delete") == 0
+    assert weights.exists()
+    del space.spec["families"]["top"]
+    assert space.study("bag") == status("prune", "--delete") == 0
+    assert not weights.exists()
+
+
+def test_separate_processes_share_states_and_get_the_same_members(space, monkeypatch):
+    space.spec["families"] = {"top": space.spec["families"]["top"] | {"members": 2}}
+    monkeypatch.setenv("STUDY_TRUNK_DIR", str(kept := space.folder / "kept"))
+    assert space.study("bag", "--set", "launcher={kind: projects, workers: 2, threads: 1}") == 0
+    files = {file: file.stat().st_mtime_ns for file in kept.rglob("*.npy")}
+    assert len(files) == 3  # train, dev and test
+    first = [read_arrays(space.store, run, PREDICTIONS, ["dev"])["dev"].tolist() for run in space.members()]
+    for run in space.members():
+        space.store.client.delete_run(run.info.run_id)
+    assert space.study("bag") == 0
+    assert {file: file.stat().st_mtime_ns for file in kept.rglob("*.npy")} == files
+    again = [read_arrays(space.store, run, PREDICTIONS, ["dev"])["dev"].tolist() for run in space.members()]
+    assert sorted(again) == sorted(first)
