@@ -73,8 +73,8 @@ class Branch(Headed):
             self.centre, self.spread = features.mean(0), features.std(0, correction=0) + 1e-6
         yield
 
-    def tokens_in_memory(self) -> int:
-        return tokens_in_memory(self.trunk.encoder.config, len(self.layers), self.family.max_length)
+    def tokens_in_memory(self, lengths: list[int]) -> int:
+        return tokens_in_memory(self.trunk.encoder.config, len(self.layers), lengths)
 
     def predict(self, posts: list[Tokens]) -> Outputs:
         self._hold(posts)

@@ -74,9 +74,9 @@ class Classifier(Headed):
     def fitting(self, posts: list[Tokens]) -> AbstractContextManager[None]:
         return narrowed(self.encoder, {self.padding}.union(*posts))
 
-    def tokens_in_memory(self) -> int:
+    def tokens_in_memory(self, lengths: list[int]) -> int:
         config = self.encoder.config
-        return tokens_in_memory(config, config.num_hidden_layers, self.family.max_length)
+        return tokens_in_memory(config, config.num_hidden_layers, lengths)
 
     def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
         if self.training and self.family.token_dropout:

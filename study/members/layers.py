@@ -9,9 +9,9 @@ from torch.nn.functional import pad
 from transformers import PreTrainedConfig
 
 from study.members.kernels import add_dropped, attend, dense
-from study.members.packing import Pack
+from study.members.packing import BLOCK, Pack, can_pack
 
-ACTIVATION_BYTES = 750_000_000  # that one pass may keep for its gradients, on a CPU
+ACTIVATION_BYTES = 850_000_000  # that one pass may keep for its gradients, on a CPU
 ROUND = 32  # tokens; oneDNN compiles and keeps a bfloat16 kernel for every number of them that it sees
 
 
@@ -35,17 +35,21 @@ def _run_layer(layer: Any, states: Tensor, pack: Pack, firsts_only: bool) -> Ten
     attended = attend(query, key, value, pack, attention.dropout.p * layer.training).flatten(1)
     if firsts_only:
         states, attended = (each.index_select(0, pack.bounds[:-1]) for each in (states, attended))
-    states = _merge(layer.attention.output, attended, states)
-    widened = layer.intermediate.intermediate_act_fn(dense(layer.intermediate.dense, states))
-    return _merge(layer.output, widened, states)
+    states = _merge(layer.attention.output, states, dense(layer.attention.output.dense, attended))
+    widened = dense(layer.intermediate.dense, states)
+    return _merge(
+        layer.output, states, dense(layer.output.dense, widened, layer.intermediate.intermediate_act_fn)
+    )
 
 
-def _merge(output: Any, states: Tensor, residual: Tensor) -> Tensor:
-    summed = add_dropped(residual, dense(output.dense, states), output.dropout.p * output.training)
+def _merge(output: Any, residual: Tensor, states: Tensor) -> Tensor:
+    summed = add_dropped(residual, states, output.dropout.p * output.training)
     return output.LayerNorm(summed)  # type: ignore[no-any-return]
 
 
-def tokens_in_memory(config: PreTrainedConfig, layers: int, longest: int) -> int:
+def tokens_in_memory(config: PreTrainedConfig, layers: int, lengths: list[int]) -> int:
     """How many tokens' activations fit in `ACTIVATION_BYTES`, for layers of the usual proportions."""
-    per_layer = 4 * 17 * config.hidden_size + 9 * getattr(config, "num_attention_heads", 0) * longest
+    neighbours = sum(length * max(length, BLOCK) for length in lengths) / sum(lengths)
+    widths = 13 if can_pack(config) else 24  # the stock model keeps more
+    per_layer = 4 * (widths * config.hidden_size + 2 * getattr(config, "num_attention_heads", 0) * neighbours)
     return int(ACTIVATION_BYTES // (max(layers, 1) * per_layer))

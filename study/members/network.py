@@ -36,8 +36,8 @@ class Network(nn.Module, ABC):
         """Within this it trains, and sees no other posts."""
         return nullcontext()
 
-    def tokens_in_memory(self) -> int:
-        """The most that a training pass on a CPU should hold."""
+    def tokens_in_memory(self, lengths: list[int]) -> int:
+        """The most that a training pass on a CPU should hold, of posts like these."""
         return self.micro_tokens
 
     def placed(self, device: str, threads: int | None) -> Self:
@@ -60,10 +60,10 @@ class Network(nn.Module, ABC):
 
     def passes(self, posts: list[Tokens]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         """Run a batch as micro-batches, giving each one's positions in the batch, logits and features."""
-        budget = self.micro_tokens
+        budget, lengths = self.micro_tokens, [len(post) for post in posts]
         if self.training and self.device.type == "cpu":
-            budget = min(budget, self.tokens_in_memory())
-        for positions in micro_batches([len(post) for post in posts], budget, self.pads):
+            budget = min(budget, self.tokens_in_memory(lengths))
+        for positions in micro_batches(lengths, budget, self.pads):
             with self.autocast():
                 logits, features = self([posts[i] for i in positions])
             yield positions, logits.float(), features.float()

@@ -52,14 +52,18 @@ class Pack:
         return sent(np.repeat(np.arange(len(self.lengths)), self.lengths), self.device)
 
     @cached_property
-    def blocks(self) -> list[Tensor]:
-        """For each run of neighbouring posts, the additive mask that keeps them apart."""
+    def masks(self) -> list[Tensor]:
+        """For each block of neighbouring posts, the additive mask that keeps them apart."""
         sizes = [0]
         for length in self.lengths:
             if sizes[-1] and sizes[-1] + length > BLOCK:
                 sizes.append(0)
             sizes[-1] += length
         return [torch.where(each[:, None] == each, 0.0, -torch.inf) for each in self.owners.split(sizes)]
+
+    def in_blocks(self, heads: Tensor) -> tuple[Tensor, ...]:
+        """Views of (..., tokens, head width), one for each mask."""
+        return heads.split([len(mask) for mask in self.masks], -2)
 
     def means(self, states: Tensor) -> Tensor:
         """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU."""
