@@ -1,7 +1,5 @@
 """Clocks and fresh processes, so that no contender inherits another's allocator or caches."""
 
-import resource
-import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -28,11 +26,6 @@ def apart(function: Callable[..., T], *arguments: Any) -> T:
 def together(processes: int, function: Callable[..., T], *arguments: Any) -> list[T]:
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
         return [each.result() for each in [pool.submit(function, *arguments) for _ in range(processes)]]
-
-
-def megabytes(usage: resource.struct_rusage) -> float:
-    """Peak resident memory."""
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def spread(values: Sequence[float]) -> str:

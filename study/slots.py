@@ -1,5 +1,7 @@
 """How many members train at once on this machine, and with what."""
 
+import resource
+import sys
 from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -17,6 +19,13 @@ COPIES = 7  # of the weights: themselves, gradients, Adam's two, the best checkp
 class Slot(NamedTuple):
     device: str
     threads: int
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held."""
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
 
 
 def gpus(launcher: Launcher, uses_torch: bool) -> list[str]:

@@ -66,9 +66,10 @@ def attend(query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float)
     """Each post's attention to itself, with dropout. All four tensors are (tokens, heads, head width)."""
     if has_flash_attention(query):
         # torch's public `varlen_attn` wraps this operator, but without dropout.
-        bounds, longest = pack.bounds, max(pack.lengths)
+        keys, longest = pack.bounds, max(pack.lengths)
+        queries = torch.arange(len(keys), dtype=keys.dtype, device=keys.device) if pack.firsts_only else keys
         return torch.ops.aten._flash_attention_forward(  # type: ignore[no-any-return]
-            query, key, value, bounds, bounds, longest, longest, chance, False, False
+            query, key, value, queries, keys, longest, longest, chance, False, False
         )[0]
     # In float32, since oneDNN would compile a bfloat16 kernel for every size of block.
     with torch.autocast(query.device.type, enabled=False):

@@ -20,21 +20,19 @@ def run_layers(layers: Sequence[Any], states: Tensor, lengths: list[int], firsts
     rows = len(lengths) if firsts_only else len(states)
     if states.is_cpu and torch.is_autocast_enabled("cpu") and (filler := -len(states) % ROUND):
         states, lengths = pad(states, (0, 0, 0, filler)), [*lengths, filler]
-    pack = Pack(lengths, states.device)
+    pack, last = Pack(lengths, states.device), Pack(lengths, states.device, firsts_only)
     for layer in layers:
-        states = _run_layer(layer, states, pack, firsts_only and layer is layers[-1])
-    return states[:rows]
+        states = _run_layer(layer, states, last if layer is layers[-1] else pack)
+    return states if len(states) == rows else states[:rows]  # a slice's gradient is a copy
 
 
-def _run_layer(layer: Any, states: Tensor, pack: Pack, firsts_only: bool) -> Tensor:
-    attention = layer.attention.self
-    query, key, value = (
-        dense(part, states).unflatten(1, (attention.num_attention_heads, -1))
-        for part in (attention.query, attention.key, attention.value)
-    )
+def _run_layer(layer: Any, states: Tensor, pack: Pack) -> Tensor:
+    attention, heads = layer.attention.self, (layer.attention.self.num_attention_heads, -1)
+    key, value = (dense(part, states).unflatten(1, heads) for part in (attention.key, attention.value))
+    if pack.firsts_only:
+        states = states.index_select(0, pack.bounds[:-1])
+    query = dense(attention.query, states).unflatten(1, heads)
     attended = attend(query, key, value, pack, attention.dropout.p * layer.training).flatten(1)
-    if firsts_only:
-        states, attended = (each.index_select(0, pack.bounds[:-1]) for each in (states, attended))
     states = _merge(layer.attention.output, states, dense(layer.attention.output.dense, attended))
     widened = dense(layer.intermediate.dense, states)
     return _merge(

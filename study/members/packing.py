@@ -38,8 +38,9 @@ def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
 class Pack:
     """Where each post lies. It is all worked out on the host, so that nothing waits for the device."""
 
-    def __init__(self, lengths: list[int], device: torch.device) -> None:
+    def __init__(self, lengths: list[int], device: torch.device, firsts_only: bool = False) -> None:
         self.lengths, self.device = lengths, device
+        self.firsts_only = firsts_only  # whether only each post's first token is a query
 
     @cached_property
     def bounds(self) -> Tensor:
@@ -53,17 +54,21 @@ class Pack:
 
     @cached_property
     def masks(self) -> list[Tensor]:
-        """For each block of neighbouring posts, the additive mask that keeps them apart."""
-        sizes = [0]
+        """For each block of neighbouring posts, the additive (queries, keys) mask that keeps them apart."""
+        blocks: list[list[int]] = [[]]
         for length in self.lengths:
-            if sizes[-1] and sizes[-1] + length > BLOCK:
-                sizes.append(0)
-            sizes[-1] += length
-        return [torch.where(each[:, None] == each, 0.0, -torch.inf) for each in self.owners.split(sizes)]
+            if blocks[-1] and sum(blocks[-1]) + length > BLOCK:
+                blocks.append([])
+            blocks[-1].append(length)
+        keys = queries = self.owners.split(list(map(sum, blocks)))
+        if self.firsts_only:
+            queries = torch.arange(len(self.lengths), device=self.device).split(list(map(len, blocks)))
+        return [torch.where(q[:, None] == k, 0.0, -torch.inf) for q, k in zip(queries, keys, strict=True)]
 
     def in_blocks(self, heads: Tensor) -> tuple[Tensor, ...]:
-        """Views of (..., tokens, head width), one for each mask."""
-        return heads.split([len(mask) for mask in self.masks], -2)
+        """Views of (..., queries or keys, head width), one for each mask."""
+        is_keys = heads.shape[-2] == len(self.owners)
+        return heads.split([mask.shape[is_keys] for mask in self.masks], -2)
 
     def means(self, states: Tensor) -> Tensor:
         """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU."""

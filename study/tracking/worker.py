@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from study.data.task import TaskData
 from study.members.kinds import KINDS
 from study.members.rows import Rows
-from study.slots import Slot
+from study.slots import Slot, peak_megabytes
 from study.tracking import records
 from study.tracking.attempts import cause_of
 from study.tracking.credentials import redacted
@@ -64,8 +64,9 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     unseen = {split: data.texts(split) for split in data.splits if split not in fitted}
     unseen["holdout"] = rows.take(held).texts
     outputs = {split: member.predict(texts) for split, texts in unseen.items()}
-    speed = sum(map(len, unseen.values())) / (time.monotonic() - trained)
-    curves.add(0, {"train_seconds": trained - started, "predict_rows_per_second": speed})
+    speed = sum(map(len, unseen.values())) / ((predicted := time.monotonic()) - trained)
+    costs = {"train_seconds": trained - started, "predict_seconds": predicted - trained}
+    curves.add(0, costs | {"predict_rows_per_second": speed, "peak_megabytes": peak_megabytes()})
     curves.flush()
 
     probabilities = {split: output.probabilities for split, output in outputs.items()}

@@ -145,13 +145,14 @@ def test_the_training_benchmark_needs_only_torch_and_transformers():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_the_written_out_gradient_of_attention_is_the_numerical_one():
-    pack = Pack([66, 5, 3, 1], torch.device("cpu"))
+@pytest.mark.parametrize("queries", [75, 4])
+def test_the_written_out_gradient_of_attention_is_the_numerical_one(queries):
+    pack = Pack([66, 5, 3, 1], torch.device("cpu"), firsts_only=queries == 4)
     pack.masks[:] = [mask.double() for mask in pack.masks]
 
     def attend(*inputs):
         torch.manual_seed(0)
         return kernels._Attention.apply(*inputs, pack, 0.3)
 
-    inputs = [torch.randn(2, 75, 4, dtype=torch.float64, requires_grad=True) for _ in range(3)]
+    inputs = [torch.randn(2, n, 4, dtype=torch.float64, requires_grad=True) for n in (queries, 75, 75)]
     assert torch.autograd.gradcheck(attend, inputs, fast_mode=True)
