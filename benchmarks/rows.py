@@ -1,4 +1,4 @@
-"""How `study check` and `study predict` grow with ten times the rows."""
+"""How `study check`, `study member` and `study predict` grow with ten times the rows."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from pipelines.shipped import SHIPPED
+from study.slots import peak_megabytes
 
 ROWS = 10_000
 SPEC = """\
@@ -20,6 +21,12 @@ families:
   linear: {kind: linear}
 launcher: {kind: inline}
 """
+COMMANDS = {
+    "check": ["check", "spec.yaml"],
+    "member": ["member", "spec.yaml"],
+    "member_on_trunk": ["member", "spec.yaml", "--set", "families.bert.frozen_layers=1"],
+    "predict": ["predict", "posts", "posts.csv", "-o", "answers.csv"],
+}
 
 
 def study(folder: Path, *words: str) -> tuple[float, float]:
@@ -31,7 +38,7 @@ def study(folder: Path, *words: str) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(status, command)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
 
 
 def write_posts(path: Path, rows: int) -> None:
@@ -46,16 +53,15 @@ def main() -> None:
         write_posts(folder / "posts.csv", 600)
         study(folder, "bag", "spec.yaml")
         study(folder, "export", "spec.yaml", "--system", "all/family", "--out", ".")
-        commands = {"check": ["spec.yaml"], "predict": ["posts", "posts.csv", "-o", "answers.csv"]}
         costs = {}
         for rows in (ROWS, 10 * ROWS):
             write_posts(folder / "posts.csv", rows)
-            for name, words in commands.items():
-                seconds, megabytes = costs[name, rows] = study(folder, name, *words)
+            for name, words in COMMANDS.items():
+                seconds, megabytes = costs[name, rows] = study(folder, *words)
                 print(f"{name}, {rows:,} rows: {seconds:.1f} s, {megabytes:,.0f} MB")
     ratios = {
         f"{name}_{measure}": round(costs[name, 10 * ROWS][at] / costs[name, ROWS][at], 2)
-        for name in commands
+        for name in COMMANDS
         for at, measure in enumerate(("time", "memory"))
     }
     print(json.dumps(ratios))

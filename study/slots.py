@@ -21,11 +21,10 @@ class Slot(NamedTuple):
     threads: int
 
 
-def peak_megabytes() -> float:
-    """The most memory that this process has held."""
-    return (
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    )
+def peak_megabytes(usage: resource.struct_rusage | None = None) -> float:
+    """The most memory that a process has held, by default this one."""
+    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def gpus(launcher: Launcher, uses_torch: bool) -> list[str]:
