@@ -106,6 +106,10 @@ def _trainer(encoder: str, posts: list[Any], device: torch.device, steps: int, *
     return 1000 * clock.seconds / int(sum(tokens))
 
 
+def operations_per_token(encoder: str) -> int:
+    return 6 * load_encoder(encoder)[0].num_parameters(exclude_embeddings=True)
+
+
 def peak_flops(device: torch.device) -> float:
     """The fastest product that torch reaches, over BERT's shapes and a large square, in any backend."""
     side = 2048 if device.type == "cpu" else 8192

@@ -13,7 +13,7 @@ ROWS = 16  # several passes a batch, and a longer one only has more of them
 SPEC = f"""\
 tasks: {{posts: {{train: train.csv, dev: dev.csv}}}}
 families:
-  bert: {{kind: transformer, preset: bagged-bert, encoder: {BERT_BASE}, max_length: 230, epochs: 3, eval_every: 1}}
+  bert: {{kind: transformer, encoder: {BERT_BASE}, max_length: 230, epochs: 3, eval_every: 1}}
 launcher: {{kind: inline}}
 """
 

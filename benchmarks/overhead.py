@@ -13,7 +13,7 @@ def main() -> None:
             continue
         spans = [(run.info.start_time, run.info.end_time) for run in runs]
         workers = max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
-        # From the start of the command's run to its first member, and from its last member on, all workers wait.
+        # Before the first member and after the last, all the workers wait.
         outside = (
             min(spans)[0] - command.info.start_time + command.info.end_time - max(end for _, end in spans)
         )

@@ -1,4 +1,4 @@
-"""Five seeds of the 4M-parameter BERT on English A's dev set: the fast path, and a plain padded float32 loop."""
+"""Five seeds of the 4M BERT, scored on English A's dev set: the fast path, and a plain float32 loop."""
 
 import json
 from statistics import fmean, stdev

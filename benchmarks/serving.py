@@ -1,4 +1,4 @@
-"""How fast BERT base answers TRAC-2's English test posts: exported, in int8, on a trunk, and in a pipeline."""
+"""How fast BERT base answers English A's test posts: exported, in int8, on a trunk, and in a pipeline."""
 
 import json
 from collections.abc import Callable

@@ -5,7 +5,7 @@ from statistics import median
 
 import torch
 
-from benchmarks.contenders import member
+from benchmarks.contenders import member, operations_per_token, peak_flops
 from benchmarks.measuring import apart, spread, together
 from benchmarks.workload import BERT_BASE, Workload, english_a
 
@@ -14,13 +14,20 @@ ROUNDS, STEPS = 2, 5
 
 def main() -> None:
     workload, cpu, gains = Workload(BERT_BASE, english_a("train")), torch.device("cpu"), []
+    shares, operations = [], operations_per_token(BERT_BASE)
     for _ in range(ROUNDS):
+        limit = 1000 * operations / apart(peak_flops, cpu)
         alone = apart(member, workload, cpu, STEPS, 2)
         pair = 1 / sum(1 / each for each in together(2, member, workload, cpu, STEPS, 1))
         print(f"ms a token: {alone:.3f} for one member, {pair:.3f} for two", flush=True)
         gains.append(alone / pair)
-    print(f"Two members are {spread(gains)} times as fast")
-    print(json.dumps({"two_members_vs_two_threads": round(median(gains), 3)}))
+        shares.append(limit / pair)
+    print(f"Two members are {spread(gains)} times as fast, at {spread(shares)} of the peak")
+    print(
+        json.dumps(
+            {"two_members_vs_two_threads": round(median(gains), 3), "of_peak": round(median(shares), 3)}
+        )
+    )
 
 
 if __name__ == "__main__":

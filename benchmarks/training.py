@@ -12,7 +12,6 @@ import torch
 from benchmarks import contenders
 from benchmarks.measuring import apart, now, spread
 from benchmarks.workload import BERT_BASE, Workload, bare, english_a, hardware
-from study.members.encoders import load_encoder
 from study.members.hardware import fast_dtype, pick_device
 
 ROUNDS = 3
@@ -22,8 +21,7 @@ BUDGET_SECONDS = 720  # on a slow processor, the longest contender is not repeat
 def measure(workload: Workload, device: torch.device) -> dict[str, list[float]]:
     """Each contender's ms a token in each round. They take turns, so that drift touches all alike."""
     steps = (10, 1, 1) if device.type == "cpu" else (300, 30, 4)
-    encoder = load_encoder(workload.encoder)[0]
-    operations = 6 * encoder.num_parameters(exclude_embeddings=True)
+    operations = contenders.operations_per_token(workload.encoder)
     found: dict[str, list[float]] = defaultdict(list)
     started = now()
     for number in range(ROUNDS):

@@ -15,34 +15,38 @@ Activation = Callable[[Tensor], Tensor]
 LEVELS = 2**16  # of a dropout draw
 
 
-def dense(layer: nn.Module, inputs: Tensor, before: Activation = lambda inputs: inputs) -> Tensor:
+def dense(layer: nn.Module, inputs: Tensor, before: Activation | None = None) -> Tensor:
     """layer(before(inputs))"""
     if inputs.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu"):
         return _Dense.apply(inputs, layer.weight, layer.bias, before)  # type: ignore[no-any-return]
-    return layer(before(inputs))  # type: ignore[no-any-return]
+    return layer(before(inputs) if before else inputs)  # type: ignore[no-any-return]
 
 
 class _Dense(torch.autograd.Function):
     """It repeats the activation to save memory, and adds to the weight's gradient within the product."""
 
     @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, before: Activation) -> Tensor:
+    def forward(
+        context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, before: Activation | None
+    ) -> Tensor:
         context.save_for_backward(inputs, weight)
         context.before = before
-        return linear(before(inputs), weight, bias)
+        return linear(before(inputs) if before else inputs, weight, bias)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, None, Tensor, None]:
         inputs, weight = context.saved_tensors
         with torch.enable_grad():
-            activated = context.before(inputs := inputs.detach().requires_grad_())
+            activated = (
+                context.before(inputs := inputs.detach().requires_grad_()) if context.before else inputs
+            )
         if weight.grad is None:
             weight.grad = gradient.T @ activated
         else:
             weight.grad.addmm_(gradient.T, activated)
-        passed = None
-        if context.needs_input_grad[0]:
-            [passed] = torch.autograd.grad(activated, inputs, gradient @ weight)
+        passed = gradient @ weight if context.needs_input_grad[0] else None
+        if context.before and passed is not None:
+            [passed] = torch.autograd.grad(activated, inputs, passed)
         return passed, None, gradient.sum(0), None
 
 

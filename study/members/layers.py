@@ -11,7 +11,7 @@ from transformers import PreTrainedConfig
 from study.members.kernels import add_dropped, attend, dense
 from study.members.packing import BLOCK, Pack, can_pack
 
-ACTIVATION_BYTES = 850_000_000  # that one pass may keep for its gradients, on a CPU
+ACTIVATION_BYTES = 950_000_000  # that one pass may keep for its gradients, on a CPU
 ROUND = 32  # tokens; oneDNN compiles and keeps a bfloat16 kernel for every number of them that it sees
 
 
