@@ -88,7 +88,7 @@ def _trainer(encoder: str, posts: list[Any], device: torch.device, steps: int, *
 
     model.register_forward_pre_hook(count, with_kwargs=True)
     with TemporaryDirectory() as folder:
-        quiet = {
+        quiet: dict[str, Any] = {
             "save_strategy": "no",
             "disable_tqdm": True,
             "report_to": "none",

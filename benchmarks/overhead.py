@@ -18,7 +18,7 @@ def main() -> None:
             min(spans)[0] - command.info.start_time + command.info.end_time - max(end for _, end in spans)
         )
         total = sum(end - start for start, end in spans) + workers * outside
-        useful = 0
+        useful = 0.0
         for run in runs:
             steps = [point.timestamp for point in store.client.get_metric_history(run.info.run_id, "loss")]
             useful += max(steps) - min(steps) + 1000 * run.data.metrics["predict_seconds"]

@@ -33,6 +33,7 @@ class Job(BaseModel):
     seeds: Seeds
     replicate: int = 0
     refit: bool = False
+    labelled: str = ""  # a hash of train and dev alone, which is all of the data that its weights depend on
     lesson: str = ""  # for a student: a hash of its teacher and of the unlabelled posts
 
     # Where it is filed, and what its record keeps
@@ -48,8 +49,16 @@ class Job(BaseModel):
 
     @property
     def key(self) -> str:
+        return self._key_on(self.data)
+
+    @property
+    def weights_key(self) -> str:
+        """The same for twins, which are members that differ only in their test posts."""
+        return self._key_on(self.labelled)
+
+    def _key_on(self, data: str) -> str:
         recipe, rows = self.family.identity(), self.lesson or self.refit
-        return digest(RECIPE_VERSION, self.data, recipe, self.revision, self.seeds, self.replicate, rows)
+        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows)
 
     @property
     def trunk_key(self) -> str:
@@ -95,6 +104,10 @@ class Plan:
     def fingerprint(self) -> str:
         return self.data.fingerprint()
 
+    @cached_property
+    def labelled(self) -> str:
+        return self.data.fingerprint(with_test=False)
+
     @property
     def searched(self) -> list[str]:
         return [
@@ -119,6 +132,7 @@ class Plan:
         wanted = {"weights": self.spec.keep_weights, "features": aggregated}
         fields = {
             "data": self.fingerprint,
+            "labelled": self.labelled,
             "family": self.families[family],
             "revision": self.surveys[family].revision,
             "seeds": seeds_for(self.spec.seed, "bag", index),

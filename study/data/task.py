@@ -31,10 +31,11 @@ class TaskData:
     def targets(self, split: str) -> Ints:
         return np.asarray(pd.Index(self.labels).get_indexer(self.splits[split]["label"]))
 
-    def fingerprint(self) -> str:
+    def fingerprint(self, with_test: bool = True) -> str:
         """A hash of all that a member's record depends on. Test labels are no part of it."""
         content = {
             name: rows[["id", "text"] if name == "test" else ["id", "text", "label"]].to_dict("list")
             for name, rows in self.splits.items()
+            if with_test or name != "test"
         }
         return digest(content, self.labels)

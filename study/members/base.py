@@ -108,6 +108,11 @@ class Member(ABC, Generic[F]):
         self._fit(rows.take(kept), rows.take(held), seeds, log)
         return held
 
+    def adopt(self, folder: Path, rows: int, seeds: Seeds) -> Ints:
+        """In place of `fit`: take the saved weights of the same fit, and return the rows that it held out."""
+        self._load(folder)
+        return split(rows, self.family, seeds.split)[1]
+
     def predict(self, texts: Sequence[str]) -> Outputs:
         if not texts:
             return Outputs(np.zeros((0, self.classes), np.float32))

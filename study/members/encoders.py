@@ -90,7 +90,7 @@ def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
 
 def _own_parameters(family: "TransformerFamily", encoder: PreTrainedModel) -> int:
     """Those that are in no shared trunk."""
-    frozen, depth = family.frozen_layers, encoder.config.num_hidden_layers
+    frozen, depth = family.frozen_layers, int(encoder.config.num_hidden_layers)
     if not frozen:
         return encoder.num_parameters()
     if frozen == "all" or frozen == depth:

@@ -24,7 +24,7 @@ class Int8Linear(nn.Module):
             products = torch._int_mm(codes, self.codes.T).float()
         else:  # the same numbers, where torch has no fast integer product
             products = codes.float() @ self.codes.T.float()
-        return products.mul_(scales).mul_(self.scales).add_(self.bias).unflatten(0, inputs.shape[:-1])
+        return products.mul_(scales).mul_(self.scales).add_(self.bias).view(*inputs.shape[:-1], -1)
 
 
 def _encoded(rows: Tensor) -> tuple[Tensor, Tensor]:

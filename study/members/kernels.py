@@ -18,7 +18,7 @@ LEVELS = 2**16  # of a dropout draw
 def dense(layer: nn.Module, inputs: Tensor, before: Activation | None = None) -> Tensor:
     """layer(before(inputs))"""
     if inputs.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu"):
-        return _Dense.apply(inputs, layer.weight, layer.bias, before)  # type: ignore[no-any-return]
+        return _Dense.apply(inputs, layer.weight, layer.bias, before)  # type: ignore[no-any-return, no-untyped-call]
     return layer(before(inputs) if before else inputs)  # type: ignore[no-any-return]
 
 
@@ -79,7 +79,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float)
     with torch.autocast(query.device.type, enabled=False):
         parts = [each.float().transpose(0, 1) for each in (query, key, value)]
         if chance and query.is_cpu:
-            return _Attention.apply(*parts, pack, chance)  # type: ignore[no-any-return]
+            return _Attention.apply(*parts, pack, chance)  # type: ignore[no-any-return, no-untyped-call]
         blocks = zip(*(pack.in_blocks(each[None]) for each in parts), pack.masks, strict=True)
         attended = [scaled_dot_product_attention(q, k, v, mask, chance) for q, k, v, mask in blocks]
         return _joined([block.squeeze(0) for block in attended])

@@ -68,7 +68,7 @@ class Pack:
     def in_blocks(self, heads: Tensor) -> tuple[Tensor, ...]:
         """Views of (..., queries or keys, head width), one for each mask."""
         is_keys = heads.shape[-2] == len(self.owners)
-        return heads.split([mask.shape[is_keys] for mask in self.masks], -2)
+        return tuple(heads.split([mask.shape[is_keys] for mask in self.masks], -2))
 
     def means(self, states: Tensor) -> Tensor:
         """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU."""

@@ -13,6 +13,7 @@ from study.settings import from_spec_folder
 from study.text import normalize
 
 if TYPE_CHECKING:
+    from study.members.branch import Branch
     from study.members.network import Network
 
 PUM: dict[str, Any] = {
@@ -114,11 +115,7 @@ class Transformer(IterativeMember[TransformerFamily]):
 
         if not self.family.frozen_layers:
             return Classifier.pretrained(self.family, self.classes, seed)
-        branch = Branch.pretrained(self.family, self.classes, seed).placed(self.device, self.threads)
-        if self._sharing:
-            branch.share(*self._sharing)
-        self.trunk = branch.trunk
-        return branch
+        return self._shared(Branch.pretrained(self.family, self.classes, seed))
 
     def _saved_network(self, folder: Path) -> "Network":
         from study.members.branch import Branch
@@ -127,5 +124,11 @@ class Transformer(IterativeMember[TransformerFamily]):
 
         if not self.family.frozen_layers:
             return Classifier.load(folder, self.family, self.classes)
-        self.trunk = self.trunk or Trunk.load(folder / TRUNK)
-        return Branch.load(folder, self.trunk, self.family, self.classes)
+        trunk = self.trunk or (Trunk.cut(self.family)[0] if self._sharing else Trunk.load(folder / TRUNK))
+        return self._shared(Branch.load(folder, trunk, self.family, self.classes))
+
+    def _shared(self, branch: "Branch") -> "Branch":
+        self.trunk = branch.trunk
+        if self._sharing:
+            branch.placed(self.device, self.threads).share(*self._sharing)
+        return branch

@@ -82,7 +82,8 @@ class Trunk:
 
     @torch.no_grad()
     def _run(self, posts: list[Tokens], budget: int) -> list[Tensor]:
-        encoder, packs, found = self.encoder, packing.can_pack(self.encoder.config), {}
+        encoder, packs = self.encoder, packing.can_pack(self.encoder.config)
+        found: dict[int, Tensor] = {}
         for positions in micro_batches([len(post) for post in posts], budget, not packs):
             batch = [posts[i] for i in positions]
             sizes = [len(post) for post in batch]

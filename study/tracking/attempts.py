@@ -39,6 +39,7 @@ def start_attempt(store: Store, ticket: Ticket) -> str:
     job = ticket.job
     tags = {
         "study.member_key": job.key,
+        "study.weights_key": job.weights_key,
         "study.command": ticket.command,
         "study.data": job.data,
         "study.task": job.task,

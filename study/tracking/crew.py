@@ -32,6 +32,7 @@ class Crew:
         self.launcher = _launcher(self.store, settings, slots, presence.stopping)
         self.pool, self.lock = ThreadPoolExecutor(self.launcher.capacity), threading.Lock()
         self.futures: dict[str, Future[Outcome]] = {}  # by key, while they are under way
+        self.turns: dict[str, threading.Lock] = {}
         self.trained = 0
         self.failures: dict[str, str] = {}  # by key
 
@@ -110,9 +111,17 @@ class Crew:
             return self.futures[job.key]
 
     def _work(self, job: Job) -> Outcome:
-        with self.presence.claim(job.key) as ours:
-            if ours:
-                return find_member(self.store, job) or self._launch(job)
+        with self.lock:  # one twin at a time, so that the next can take its weights
+            turn = self.turns.setdefault(
+                job.weights_key if "weights" in job.keeps else job.key, threading.Lock()
+            )
+        if turn.acquire(blocking=False):
+            try:
+                with self.presence.claim(job.key) as ours:
+                    if ours:
+                        return find_member(self.store, job) or self._launch(job)
+            finally:
+                turn.release()
         self.presence.pause()
         return "elsewhere"
 

@@ -56,6 +56,16 @@ def find_member(store: Store, job: Job) -> Run | None:
     return _pick(store, job, store.find(member_key=job.key), whole=True)
 
 
+def find_twin(store: Store, run: Run) -> Run | None:
+    """A finished member that has the weights which this one would train, but had other test posts."""
+    tags = run.data.tags
+    for twin in reversed(store.find(weights_key=tags["study.weights_key"])):
+        differs = twin.data.tags["study.data"] != tags["study.data"]
+        if differs and "weights" in twin.data.tags["study.keeps"] and store.files.is_intact(twin):
+            return twin
+    return None
+
+
 def _pick(store: Store, job: Job, runs: list[Run], whole: bool) -> Run | None:
     for run in reversed(runs):
         if job.keeps <= set(run.data.tags["study.keeps"].split(",")) and store.files.is_intact(run):

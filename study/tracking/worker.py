@@ -59,13 +59,19 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
             splits = [*map(data.texts, data.splits), unlabelled if job.lesson else ()]
             member.share(splits, states_folder(run.data.tags["study.command"], job))
         started = time.monotonic()
-        held = member.fit(rows, job.seeds, curves.add)
+        if twin := records.find_twin(store, run):
+            store.set_tags(run_id, {"study.twin": twin.info.run_id})
+            with store.files.reading(twin, records.WEIGHTS) as weights:
+                held = member.adopt(weights, len(rows), job.seeds)
+        else:
+            held = member.fit(rows, job.seeds, curves.add)
     trained = time.monotonic()
     unseen = {split: data.texts(split) for split in data.splits if split not in fitted}
     unseen["holdout"] = rows.take(held).texts
     outputs = {split: member.predict(texts) for split, texts in unseen.items()}
     speed = sum(map(len, unseen.values())) / ((predicted := time.monotonic()) - trained)
-    costs = {"train_seconds": trained - started, "predict_seconds": predicted - trained}
+    seconds = twin.data.metrics["train_seconds"] if twin else trained - started
+    costs = {"train_seconds": seconds, "predict_seconds": predicted - trained}
     curves.add(0, costs | {"predict_rows_per_second": speed, "peak_megabytes": peak_megabytes()})
     curves.flush()
 

@@ -1,10 +1,11 @@
-"""A study on shared trunks, from training to an exported model."""
+"""A study on shared trunks, from training to an exported model, and members that share weights."""
 
 import shutil
 
 import numpy as np
 import pytest
 
+from study.members.base import Member
 from study.serving.ensemble import Ensemble
 from study.tracking.artifacts import local_folder
 from study.tracking.records import PREDICTIONS, read_arrays
@@ -86,3 +87,28 @@ def test_separate_processes_share_states_and_get_the_same_members(space, monkeyp
     assert {file: file.stat().st_mtime_ns for file in kept.rglob("*.npy")} == files
     again = [read_arrays(space.store, run, PREDICTIONS, ["dev"])["dev"].tolist() for run in space.members()]
     assert sorted(again) == sorted(first)
+
+
+def test_new_test_posts_take_the_stored_weights_and_get_what_training_would_give(space, monkeypatch):
+    tiny.write_table(space.folder / "later.csv", tiny.posts(30, 9))
+    space.spec["tasks"]["later"] = space.spec["tasks"]["mood"] | {"test": "later.csv"}
+    fits, fit = [], Member.fit
+    monkeypatch.setattr(Member, "fit", lambda *given: fits.append(1) or fit(*given))
+
+    def answers():
+        runs = space.members(task="later")
+        return {
+            run.info.run_name: read_arrays(space.store, run, PREDICTIONS, ["holdout", "test"]) for run in runs
+        }
+
+    assert space.study("bag") == 0
+    adopted = answers()
+    assert len(fits) == len(adopted) == 7
+    assert all("study.twin" in run.data.tags for run in space.members(task="later"))
+    for run in space.members():
+        space.store.client.delete_run(run.info.run_id)
+    assert space.study("bag", "--task", "later") == 0
+    assert len(fits) == 14
+    for name, splits in answers().items():
+        for split, probabilities in splits.items():
+            np.testing.assert_allclose(adopted[name][split], probabilities, atol=1e-6)

@@ -210,4 +210,4 @@ def test_a_batch_of_long_posts_is_split_to_fit_in_memory(encoder, monkeypatch):
     with torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor):
         positions, *_ = next(classifier.passes(posts))
     assert len(positions) < 48
-    assert 100_000 < sum(sizes.values()) < 300_000
+    assert 50_000 < sum(sizes.values()) < 200_000  # the last of its two layers keeps little

@@ -1,0 +1,1 @@
+"""Each module that has a `main` is a benchmark. docs/performance.md says what it measures."""
