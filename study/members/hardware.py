@@ -1,15 +1,11 @@
 """Which device a network runs on, and in which precision."""
 
-import ctypes
-import platform
 from functools import cache
 from typing import Any
 
 import torch
 
 from study.errors import UserError
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # glibc's names
 
 
 def pick_device(wanted: str) -> torch.device:
@@ -48,11 +44,3 @@ def sent(values: Any, device: torch.device) -> torch.Tensor:
     """The values on the device. A blocking copy would wait for all the work that a GPU has queued."""
     tensor = torch.as_tensor(values)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
-
-
-def reuse_freed_memory() -> None:
-    """Left alone, glibc hands each step's tensors back to the kernel, which must then clear them again."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_THRESHOLD, 2**25)  # the most that it accepts
-        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)

@@ -10,7 +10,8 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from study.members.hardware import fast_dtype, pick_device, reuse_freed_memory
+from study.members.hardware import fast_dtype, pick_device
+from study.members.heap import reuse_freed_memory
 from study.members.rows import Outputs
 
 Tokens = list[int]

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from study.members.hardware import sent
+from study.members.heap import Heap
 from study.members.network import Network, Tokens
 from study.members.rows import Log, Rows, Seeds, balanced_weights
 from study.members.stopping import EarlyStopping
@@ -34,6 +35,7 @@ def fit(
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)
     warmup = round(family.warmup * steps)
     unread: list[tuple[int, float, Tensor]] = []  # step, rate and loss
+    heap = Heap(needs_kernel_cache=network.dtype != torch.float32)
 
     with network.fitting(posts + held):
         optimizer = Optimizer(network, family.weight_decay, family.bias_correction, network.dtype)
@@ -44,6 +46,7 @@ def fit(
             batch = [posts[i] for i in rows], targets[rows], weights[rows].float()
             unread.append((step, rate, backward(network, *batch, optimizer.scaler)))
             optimizer.update(rate)
+            heap.tidy()
             is_due = step % interval == 0 or step == steps
             if is_due or network.device.type == "cpu" or len(unread) == UNREAD_LOSSES:
                 _read_losses(unread, steps, log)
