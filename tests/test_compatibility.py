@@ -45,6 +45,10 @@ def test_an_earlier_model_gives_the_same_answers():
     for model in ("model/mood", "models:/fixture-mood@champion"):
         assert status("predict", model, "posts.csv", "-o", "answers.jsonl") == 0
         pd.testing.assert_frame_equal(pd.read_json("answers.jsonl", lines=True), expected, atol=1e-4)
+    if "frozen_layers" in Path("spec.yaml").read_text():  # these fixtures have an int8 model too
+        assert status("predict", "models:/fixture-mood@int8", "posts.csv", "-o", "int8.jsonl") == 0
+        found = pd.read_json("int8.jsonl", lines=True)
+        pd.testing.assert_frame_equal(found.filter(like="p_"), expected.filter(like="p_"), atol=0.05)
     answers = mlflow.pyfunc.load_model("model/mood").predict(expected[["text"]])
     assert list(answers["label"]) == list(expected["predicted_label"])
 

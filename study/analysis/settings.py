@@ -12,6 +12,7 @@ class Analysis(Settings):
     subsets: int = Field(1000, ge=1)  # random bags of each size
     resamples: int = Field(1000, ge=20)  # bootstrap draws behind an interval
     folds: int = Field(5, ge=2)  # of the cross-validation within dev
+    score_test: bool = True  # false: the analysis never sees the test labels
 
 
 class OperatingPoint(Settings):

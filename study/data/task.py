@@ -1,6 +1,6 @@
 """A task's rows, as every later stage sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,13 @@ class TaskData:
 
     def targets(self, split: str) -> Ints:
         return np.asarray(pd.Index(self.labels).get_indexer(self.splits[split]["label"]))
+
+    def blind(self) -> "TaskData":
+        """The same rows, without any test labels."""
+        if not self.is_labelled("test"):
+            return self
+        splits = self.splits | {"test": self.splits["test"].drop(columns="label")}
+        return replace(self, splits=splits, notes=(*self.notes, "The test labels are withheld."))
 
     def fingerprint(self, with_test: bool = True) -> str:
         """A hash of all that a member's record depends on. Test labels are no part of it."""

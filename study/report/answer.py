@@ -42,7 +42,7 @@ def _how_good(task: Json) -> str:
         f"{split} posts, with a {task['level']:.0%} interval of {result.bounds}."
     )
     if split == "dev":
-        sentence += " There are no test labels, and dev guided the choice, so expect less on new posts."
+        sentence += " Test was not scored, and dev guided the choice, so expect less on new posts."
     return sentence
 
 

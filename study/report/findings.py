@@ -138,7 +138,7 @@ def _target(point: Json) -> str:
         return f"Dev could not reach {aim} ({best}), so the system gives the likeliest label."
     sentence = f"Dev reaches {aim} by giving that label from a probability of {point['threshold']:.3f}."
     if not point["test"]:
-        return f"{sentence} There are no test labels to check it on."
+        return f"{sentence} Test was not scored, so it is unchecked."
     held = point["test"][measure]
     verdict = (
         "held"

@@ -58,7 +58,7 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
         "It is transductive: its class shares were estimated on unlabelled test text.": entry["transductive"],
         "The scores are for the likeliest class, before the operating point.": system.decision.label
         is not None,
-        "There were no test labels, so no score is independent of the study's choices.": not entry["test"],
+        "Test was not scored, so no score is independent of the study's choices.": not entry["test"],
     }
     yield from (caveat for caveat, holds in caveats.items() if holds)
 

@@ -21,7 +21,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
 
     aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
     evidence = Evidence(
-        data=plan.data,
+        data=plan.data if plan.spec.analysis.score_test else plan.data.blind(),
         families=plan.families,
         bags={family: finished(jobs) for family, jobs in bags.items()},
         truncated=plan.truncated(),

@@ -18,6 +18,8 @@ import psutil
 import pytest
 
 from study.tracking.records import read_finished
+from study.tracking.trunks import _scratch
+from tests import tiny
 from tests.workspace import Workspace, free_port, kill_tree, server, wait_until
 
 pytestmark = pytest.mark.cluster
@@ -110,6 +112,7 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_node_and_its_server(
     servers, workspace, empty_database, encoder, monkeypatch
 ):
     workspace.spec |= {"search": {"family": "bert", "trials": 2, "seeds": 1}, "export": {}}
+    workspace.spec["families"]["top"] = tiny.family(encoder(), frozen_layers=1)
     assert workspace.study("run", "--out", "out", "--set", "export=null") == 0
     expected = probabilities(workspace)
 
@@ -147,6 +150,7 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_node_and_its_server(
     assert set(Counter(run.data.tags["study.member_key"] for run in remote.members()).values()) == {1}
     assert remote.members(status="KILLED")
     assert store.find(status="RUNNING") == []
+    assert not _scratch(store.find(role="command")[-1].info.run_id).exists()
     results = [json.loads((each.folder / "out/results.json").read_text()) for each in (remote, workspace)]
     assert results[0]["tasks"]["mood"]["systems"] == results[1]["tasks"]["mood"]["systems"]
     assert store.client.get_model_version_by_alias("tiny-mood", "champion")

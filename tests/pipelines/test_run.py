@@ -182,3 +182,14 @@ def test_aggregators_pair_members_and_follow_a_retrained_one(workspace, encoder,
     assert workspace.study("bag") == workspace.study("combine") == 0
     fitted = [run.info.run_name for run in store.find(stage="combine") if "members" in run.data.params]
     assert fitted == [first.info.run_name, *[second.info.run_name] * 2]
+
+
+def test_a_blind_analysis_scores_no_test_but_predicts_the_same(workspace):
+    assert workspace.study("bag") == 0
+    predictions = workspace.folder / "out/predictions/mood.csv"
+    seeing, expected = workspace.results(), predictions.read_text()
+    blind = workspace.results("--set", "analysis.score_test=false")
+    assert (seeing["scored"], blind["scored"]) == (["dev", "test"], ["dev"])
+    assert not any(system["test"] for system in blind["systems"].values())
+    assert predictions.read_text() == expected
+    assert "The test labels are withheld." in (workspace.folder / "out/report.html").read_text()

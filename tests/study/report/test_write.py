@@ -101,7 +101,7 @@ def test_a_browser_opens_it_with_no_error_and_no_request(report):
 ONE = {"families": {"ngrams": FAMILIES["ngrams"]}, "combiners": []}
 POINT = {"operating_point": {"label": "OAG", "precision": 0.9, "review": 0.3}}
 CASES = {
-    "no test split": (World(test=None), POINT, {}, "There are no test labels"),
+    "no test split": (World(test=None), POINT, {}, "Test was not scored"),
     "unlabelled test": (
         World(test="unlabelled"),
         ONE | {"refit": True},
