@@ -50,8 +50,10 @@ def _survey(spec: Spec, task: str, data: TaskData) -> dict[str, Survey]:
         if spec.search and name in spec.search.family:
             lengths = spec.search.extremes("max_length")  # the encoder must cope with the longest
             family = max([family, *(family.changed({"max_length": n}) for n in lengths)], key=_max_length)
+        cuts = spec.search.extremes("frozen_layers") if spec.search and name in spec.search.family else []
         try:
-            surveys[name] = KINDS[family.kind].survey(family, data.texts("train"))
+            for variant in (*(family.changed({"frozen_layers": cut}) for cut in cuts), family):
+                surveys[name] = KINDS[family.kind].survey(variant, data.texts("train"))
         except UserError as error:
             raise UserError(f"families.{name}: {error}") from None
     return surveys

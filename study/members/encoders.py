@@ -8,7 +8,14 @@ import numpy as np
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 from transformers.initialization import no_init_weights
 
 from study.errors import UserError
@@ -88,23 +95,27 @@ def survey(family: "TransformerFamily", texts: list[str]) -> Survey:
     return Survey(revision, lengths, unknown_share, 4 * own, longest if longest > 0 else None, 4 * shared)
 
 
-def _own_parameters(family: "TransformerFamily", encoder: PreTrainedModel) -> int:
-    """Those that are in no shared trunk."""
-    frozen, depth = family.frozen_layers, int(encoder.config.num_hidden_layers)
-    if not frozen:
-        return encoder.num_parameters()
+def layers_above(family: "TransformerFamily", config: PreTrainedConfig) -> int:
+    """How many layers lie above the family's frozen ones."""
+    name, frozen, depth = family.encoder, family.frozen_layers, int(config.num_hidden_layers)
     if frozen == "all" or frozen == depth:
         return 0
     if frozen > depth:
+        raise UserError(f'"{name}" has {depth} layers. Set frozen_layers to at most that, or to `all`.')
+    if not can_pack(config):
         raise UserError(
-            f'"{family.encoder}" has {depth} layers. Set frozen_layers to at most that, or `all`.'
-        )
-    if not can_pack(encoder.config):
-        raise UserError(
-            f'"{family.encoder}" is a {encoder.config.model_type} model. Only these can be frozen in part: '
+            f'"{name}" is a {config.model_type} model. Only these can be frozen in part: '
             f"{', '.join(POSITIONS_FOLLOW_PADDING_ID)}. Set frozen_layers to 0 or `all`."
         )
-    return sum(p.numel() for p in encoder.get_submodule("encoder.layer.0").parameters()) * (depth - frozen)
+    return depth - frozen
+
+
+def _own_parameters(family: "TransformerFamily", encoder: PreTrainedModel) -> int:
+    """Those that are in no shared trunk."""
+    if not family.frozen_layers:
+        return encoder.num_parameters()
+    above = layers_above(family, encoder.config)
+    return above and above * sum(p.numel() for p in encoder.get_submodule("encoder.layer.0").parameters())
 
 
 def _revision(name: str, revision: str | None) -> str:

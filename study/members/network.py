@@ -57,7 +57,8 @@ class Network(nn.Module, ABC):
         return fast_dtype(self.device) if self.allows_reduced else torch.float32
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+        reduced = self.dtype != torch.float32
+        return torch.autocast(self.device.type, self.dtype if reduced else None, enabled=reduced)
 
     def passes(self, posts: list[Tokens]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         """Run a batch as micro-batches, giving each one's positions in the batch, logits and features."""

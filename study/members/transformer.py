@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -43,7 +43,7 @@ class TransformerFamily(IterativeFamily):
     encoder: str = Field(min_length=1)
     revision: str | None = None
     max_length: int = Field(128, ge=4)
-    frozen_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
+    frozen_layers: int | Literal["all"] = 0
     pooling: Literal["pooler", "token", "mean"] = "pooler"
     head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
     activation: Literal["relu", "tanh"] = "relu"
@@ -66,6 +66,14 @@ class TransformerFamily(IterativeFamily):
                 "a shared trunk reads each post once, whole. Set token_dropout or frozen_layers to 0."
             )
         return self
+
+    @field_validator("frozen_layers", mode="before")
+    @classmethod
+    def _check_frozen(cls, layers: Any) -> Any:
+        is_count = type(layers) in (int, float) and layers >= 0 and layers % 1 == 0
+        if not is_count and layers != "all":
+            raise ValueError(f"give a number of layers, or the word all, but got {layers!r}.")
+        return layers
 
     @field_validator("encoder")
     @classmethod

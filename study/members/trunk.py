@@ -12,7 +12,7 @@ from transformers import PreTrainedTokenizerBase
 
 from study.hashing import digest
 from study.members import int8, packing
-from study.members.encoders import load_encoder, save_encoder
+from study.members.encoders import layers_above, load_encoder, save_encoder
 from study.members.layers import run_layers
 from study.members.network import Tokens, micro_batches
 from study.members.padding import run_padded
@@ -37,7 +37,7 @@ class Trunk:
         encoder: Any
         encoder, tokenizer = load_encoder(family.encoder, family.revision)
         config, above = encoder.config, nn.ModuleList()
-        if family.frozen_layers not in ("all", config.num_hidden_layers):
+        if layers_above(family, config):
             layers, config.num_hidden_layers = encoder.encoder.layer, family.frozen_layers
             encoder.encoder.layer, above = layers[: family.frozen_layers], layers[family.frozen_layers :]
         config.layers_above = len(above)

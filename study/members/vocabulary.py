@@ -1,7 +1,7 @@
 """Training only the embedding rows that the posts use, with AdamW's result for the whole table."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import torch
 from torch import Tensor, nn
@@ -28,7 +28,9 @@ class Narrowed(nn.Module):
 @contextmanager
 def narrowed(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
     """Within this, the encoder knows only these ids."""
-    table = encoder.get_input_embeddings()
+    table = None
+    with suppress(NotImplementedError):  # an encoder of characters may have no table
+        table = encoder.get_input_embeddings()
     if type(table) is not nn.Embedding:  # a subclass may do more than look rows up
         yield
         return

@@ -18,7 +18,7 @@ from study.slots import Slot
 from study.tracking.attempts import MOST_ATTEMPTS, Ticket, start_attempt
 from study.tracking.credentials import redacted
 from study.tracking.store import Store
-from study.tracking.trunks import forget_states
+from study.tracking.trunks import KEPT, forget_states
 from study.tracking.worker import LOG, train_member
 
 PROJECT = Path(__file__).parent / "project"
@@ -44,6 +44,8 @@ class Local(ABC):
         for slot in slots:
             self.free.put(slot)
         self.running: set[str] = set()
+        if kept := os.environ.get(KEPT):  # a member's process starts in another folder
+            os.environ[KEPT] = str(Path(kept).expanduser().resolve())
 
     def run(self, ticket: Ticket) -> None:
         slot = self.free.get()

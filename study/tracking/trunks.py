@@ -13,6 +13,8 @@ from study.plan import Job
 from study.tracking.records import WEIGHTS
 from study.tracking.store import Store
 
+KEPT = "STUDY_TRUNK_DIR"  # names a folder where states outlast the command
+
 
 def find_trunk(store: Store, key: str) -> Run | None:
     return next(filter(store.files.is_intact, reversed(store.find(trunk_key=key, keeps="weights"))), None)
@@ -29,7 +31,7 @@ def record_trunk(store: Store, job: Job, command: str) -> None:
 
 def states_folder(command: str, job: Job) -> Path:
     """Where this machine's members share the job's states. They derive from posts, so it is private."""
-    root = Path(os.environ.get("STUDY_TRUNK_DIR") or _scratch(command))
+    root = Path(os.environ.get(KEPT) or _scratch(command))
     root.mkdir(0o700, parents=True, exist_ok=True)
     return root / job.trunk_key
 

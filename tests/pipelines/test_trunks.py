@@ -76,7 +76,7 @@ def test_a_lost_trunk_is_restored_and_an_unused_one_is_pruned(space, capsys):
 
 def test_separate_processes_share_states_and_get_the_same_members(space, monkeypatch):
     space.spec["families"] = {"top": space.spec["families"]["top"] | {"members": 2}}
-    monkeypatch.setenv("STUDY_TRUNK_DIR", str(kept := space.folder / "kept"))
+    monkeypatch.setenv("STUDY_TRUNK_DIR", (kept := space.folder / "kept").name)
     assert space.study("bag", "--set", "launcher={kind: projects, workers: 2, threads: 1}") == 0
     files = {file: file.stat().st_mtime_ns for file in kept.rglob("*.npy")}
     assert len(files) == 3  # train, dev and test
@@ -112,3 +112,13 @@ def test_new_test_posts_take_the_stored_weights_and_get_what_training_would_give
     for name, splits in answers().items():
         for split, probabilities in splits.items():
             np.testing.assert_allclose(adopted[name][split], probabilities, atol=1e-6)
+
+
+def test_the_cut_can_be_searched_within_the_encoders_layers(space, capsys):
+    space.spec["families"] = {"top": space.spec["families"]["top"] | {"members": 1}}
+    fixed = dict.fromkeys(["max_length", "holdout", "patience"])
+    space.spec["search"] = {"family": "top", "trials": 3, "seeds": 1, "space": fixed}
+    assert space.study("run", "--set", "search.space.frozen_layers=[0, 1, 3]") == 2
+    assert "has 2 layers" in capsys.readouterr().err
+    assert space.study("run", "--set", "search.space.frozen_layers=[0, 1, all]") == 0
+    assert len({run.data.params["frozen_layers"] for run in space.members()}) > 1

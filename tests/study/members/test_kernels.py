@@ -156,3 +156,14 @@ def test_the_written_out_gradient_of_attention_is_the_numerical_one(queries):
 
     inputs = [torch.randn(2, n, 4, dtype=torch.float64, requires_grad=True) for n in (queries, 75, 75)]
     assert torch.autograd.gradcheck(attend, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize("queries", [9, 2])
+def test_the_call_to_flash_attention_fits_torchs_operator(monkeypatch, queries):
+    """On shapes alone, so that a change to that private operator shows without a GPU."""
+    monkeypatch.setattr(kernels, "has_flash_attention", lambda query: True)
+    inputs = [
+        torch.empty(n, 2, 8, device="meta", dtype=torch.bfloat16, requires_grad=True) for n in (queries, 9, 9)
+    ]
+    kernels.attend(*inputs, Pack([6, 3], inputs[0].device, firsts_only=queries == 2), 0.1).sum().backward()
+    assert [each.grad.shape for each in inputs] == [each.shape for each in inputs]

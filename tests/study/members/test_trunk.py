@@ -104,3 +104,9 @@ def test_a_cut_that_the_encoder_lacks_is_refused(encoder, architecture, frozen, 
 def test_token_dropout_needs_the_whole_encoder(encoder):
     with pytest.raises(ValueError, match="token_dropout or frozen_layers"):
         parse_family(tiny.family(encoder(), frozen_layers=1, token_dropout=0.1))
+
+
+@pytest.mark.parametrize("frozen", [True, -1, 1.5, "most", None, float("inf")])
+def test_a_cut_is_a_count_or_all(encoder, frozen):
+    with pytest.raises(ValueError, match="a number of layers, or the word all"):
+        parse_family(tiny.family(encoder(), frozen_layers=frozen))
