@@ -1,0 +1,12 @@
+# What a shared trunk costs and scores, against whole members. docs/performance.md has the results.
+name: trunk
+tasks:
+  eng-a: {dataset: trac2/eng/a}
+
+families:
+  whole: &bert {kind: transformer, preset: bagged-bert, encoder: google-bert/bert-base-uncased, max_length: 220, members: 5}
+  top: {<<: *bert, frozen_layers: 10, learning_rate: 2.0e-4, members: 15}
+  heads: {<<: *bert, frozen_layers: all, learning_rate: 1.0e-3, members: 15}
+  linear: {kind: linear}
+
+analysis: {score_test: false}
