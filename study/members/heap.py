@@ -1,4 +1,4 @@
-"""Making glibc's allocator suit a training loop. With any other C library this does nothing."""
+"""Making glibc's allocator suit batches of tensors. With any other C library, only oneDNN is affected."""
 
 import ctypes
 import mmap
@@ -8,7 +8,10 @@ from pathlib import Path
 
 LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = 1, -1, -3
-MOST_GROWTH = 1_300_000_000  # bytes; a little more than a pass's activations
+# Bytes that the process may gain between trims: a little more than one pass needs.
+TRAINING, PREDICTING = 1_300_000_000, 400_000_000
+
+_trimmed = 0  # resident bytes after the last trim
 
 
 def reuse_freed_memory() -> None:
@@ -19,18 +22,17 @@ def reuse_freed_memory() -> None:
         LIBC.mallopt(M_MXFAST, 0)  # small freed chunks would keep their large neighbours from merging
 
 
-class Heap:
-    """Batches differ in size, so reused memory splinters. This keeps that from growing with the steps."""
+def forgo_kernel_cache() -> None:
+    """oneDNN keeps a kernel for each shape, which splinters the heap. In float32 they are cheap to make."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
 
-    def __init__(self, needs_kernel_cache: bool) -> None:
-        self.trimmed = 0
-        if not needs_kernel_cache:  # oneDNN keeps a kernel for each shape, scattered through the heap
-            os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
 
-    def tidy(self) -> None:
-        if LIBC and (not self.trimmed or _resident() > self.trimmed + MOST_GROWTH):
-            LIBC.malloc_trim(0)
-            self.trimmed = _resident()
+def tidy(allowance: int) -> None:
+    """Passes differ in size, so reused memory has gaps. This keeps them from growing for ever."""
+    global _trimmed
+    if LIBC and _resident() > _trimmed + allowance:
+        LIBC.malloc_trim(0)
+        _trimmed = _resident()
 
 
 def _resident() -> int:

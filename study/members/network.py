@@ -10,8 +10,8 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
+from study.members import heap
 from study.members.hardware import fast_dtype, pick_device
-from study.members.heap import reuse_freed_memory
 from study.members.rows import Outputs
 
 Tokens = list[int]
@@ -42,7 +42,7 @@ class Network(nn.Module, ABC):
         return self.micro_tokens
 
     def placed(self, device: str, threads: int | None) -> Self:
-        reuse_freed_memory()
+        heap.reuse_freed_memory()
         if threads:
             torch.set_num_threads(threads)
         return self.to(pick_device(device))
@@ -69,6 +69,8 @@ class Network(nn.Module, ABC):
             with self.autocast():
                 logits, features = self([posts[i] for i in positions])
             yield positions, logits.float(), features.float()
+            if not self.training:
+                heap.tidy(heap.PREDICTING)
 
     @torch.no_grad()
     def predict(self, posts: list[Tokens]) -> Outputs:

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from study.members import heap
 from study.members.hardware import sent
-from study.members.heap import Heap
 from study.members.network import Network, Tokens
 from study.members.rows import Log, Rows, Seeds, balanced_weights
 from study.members.stopping import EarlyStopping
@@ -35,7 +35,8 @@ def fit(
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)
     warmup = round(family.warmup * steps)
     unread: list[tuple[int, float, Tensor]] = []  # step, rate and loss
-    heap = Heap(needs_kernel_cache=network.dtype != torch.float32)
+    if network.dtype == torch.float32:
+        heap.forgo_kernel_cache()
 
     with network.fitting(posts + held):
         optimizer = Optimizer(network, family.weight_decay, family.bias_correction, network.dtype)
@@ -46,7 +47,7 @@ def fit(
             batch = [posts[i] for i in rows], targets[rows], weights[rows].float()
             unread.append((step, rate, backward(network, *batch, optimizer.scaler)))
             optimizer.update(rate)
-            heap.tidy()
+            heap.tidy(heap.TRAINING)
             is_due = step % interval == 0 or step == steps
             if is_due or network.device.type == "cpu" or len(unread) == UNREAD_LOSSES:
                 _read_losses(unread, steps, log)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
 from study.hashing import digest
-from study.members import int8, packing
+from study.members import heap, int8, packing
 from study.members.encoders import layers_above, load_encoder, save_encoder
 from study.members.layers import run_layers
 from study.members.network import Tokens, micro_batches
@@ -94,4 +94,5 @@ class Trunk:
             if not self.layers_above:
                 states, sizes = packing.Pack(sizes, states.device).means(states), [1] * len(batch)
             found |= dict(zip(positions, states.float().cpu().split(sizes), strict=True))
+            heap.tidy(heap.PREDICTING)
         return [found[i] for i in range(len(posts))]
