@@ -36,8 +36,9 @@ def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedMode
     tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
     if Path(name, INT8_WEIGHTS).is_file():
         return _load_int8(Path(name)), tokenizer
+    # By default, transformers would also fetch and run kernels from the hub.
     return AutoModel.from_pretrained(
-        name, revision=revision, trust_remote_code=False, dtype=torch.float32
+        name, revision=revision, trust_remote_code=False, use_kernels=False, dtype=torch.float32
     ), tokenizer
 
 

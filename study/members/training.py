@@ -120,7 +120,8 @@ class Optimizer:
             corrected,
             0,
         )
-        self.scaler = torch.GradScaler(enabled=dtype == torch.float16)  # whose small gradients would vanish
+        # In float16, small gradients would vanish unless the loss is scaled up.
+        self.scaler = torch.GradScaler(next(network.parameters()).device.type, enabled=dtype == torch.float16)
 
     def update(self, rate: float) -> None:
         """Take one step. To go without bias correction, it rescales the settings so that they cancel it."""

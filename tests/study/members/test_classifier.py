@@ -130,3 +130,7 @@ def test_presets_have_their_papers_heads(encoder, preset, layers):
     assert [
         layer.weight.shape[::-1] if hasattr(layer, "weight") else type(layer).__name__ for layer in head
     ] == layers
+
+
+def test_an_encoder_takes_no_code_from_the_hub(encoder):
+    assert not build(encoder()).train().encoder.use_kernels

@@ -3,6 +3,7 @@
 import copy
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -158,12 +159,29 @@ def test_the_written_out_gradient_of_attention_is_the_numerical_one(queries):
     assert torch.autograd.gradcheck(attend, inputs, fast_mode=True)
 
 
-@pytest.mark.parametrize("queries", [9, 2])
-def test_the_call_to_flash_attention_fits_torchs_operator(monkeypatch, queries):
-    """On shapes alone, so that a change to that private operator shows without a GPU."""
-    monkeypatch.setattr(kernels, "has_flash_attention", lambda query: True)
-    inputs = [
-        torch.empty(n, 2, 8, device="meta", dtype=torch.bfloat16, requires_grad=True) for n in (queries, 9, 9)
-    ]
-    kernels.attend(*inputs, Pack([6, 3], inputs[0].device, firsts_only=queries == 2), 0.1).sum().backward()
-    assert [each.grad.shape for each in inputs] == [each.shape for each in inputs]
+@pytest.mark.parametrize("flash", [False, True])
+@pytest.mark.parametrize("pooling", ["pooler", "mean"])
+def test_a_backward_pass_reads_nothing_from_its_device(encoder, monkeypatch, flash, pooling):
+    """A meta tensor has a shape but no values. So this also holds the flash call to torch's operator."""
+    ours = build(encoder(), "cpu", torch.float32, monkeypatch, pooling=pooling).to("meta")
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    monkeypatch.setattr(kernels, "has_flash_attention", lambda query: flash)
+    training.backward(ours, ours.encode(TEXTS), torch.tensor(ROWS.targets), torch.ones(len(TEXTS)))
+    assert all(p.grad.is_meta for p in ours.encoder.encoder.parameters())
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_mixed_precision_follows_the_float32_losses(tmp_path, monkeypatch, device, dtype):
+    folder = tiny.save_encoder(tmp_path, **NO_DROPOUT)
+
+    def losses(dtype):
+        changes = {"dropout": 0, "epochs": 5, "learning_rate": 3e-3, "patience": None}
+        ours, logged = build(folder, device, dtype, monkeypatch, **changes), []
+        training.fit(ours, ours.family, ROWS, ROWS, Seeds(1, 2, 3, 4), lambda _, new: logged.append(new))
+        return [metrics["loss"] for metrics in logged if "loss" in metrics]
+
+    found, expected = losses(dtype), losses(torch.float32)
+    assert len(found) == 10
+    assert found != expected
+    assert found == pytest.approx(expected, abs=0.02)
