@@ -166,7 +166,7 @@ def test_a_backward_pass_reads_nothing_from_its_device(encoder, monkeypatch, fla
     ours = build(encoder(), "cpu", torch.float32, monkeypatch, pooling=pooling).to("meta")
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     monkeypatch.setattr(kernels, "has_flash_attention", lambda query: flash)
-    training.backward(ours, ours.encode(TEXTS), torch.tensor(ROWS.targets), torch.ones(len(TEXTS)))
+    training.backward(ours, ours.encode(TEXTS[:16]), torch.tensor(ROWS.targets[:16]), torch.ones(16))
     assert all(p.grad.is_meta for p in ours.encoder.encoder.parameters())
 
 
