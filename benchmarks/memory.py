@@ -14,7 +14,7 @@ SPEC = f"""\
 tasks: {{posts: {{train: train.csv, dev: dev.csv}}}}
 families:
   bert: {{kind: transformer, encoder: {BERT_BASE}, max_length: 230, epochs: 3, eval_every: 1}}
-launcher: {{kind: inline}}
+launcher: {{kind: inline, threads: 1}}
 """
 
 

@@ -19,7 +19,7 @@ tasks: {posts: {train: posts.csv}}
 families:
   bert: {kind: transformer, encoder: google/bert_uncased_L-2_H-128_A-2, epochs: 1}
   linear: {kind: linear}
-launcher: {kind: inline}
+launcher: {kind: inline, threads: 1}
 """
 COMMANDS = {
     "check": ["check", "spec.yaml"],
