@@ -26,9 +26,7 @@ class Family(Settings):
     """The settings that every kind of member has."""
 
     pretrained: ClassVar[tuple[str, ...]] = ()  # the settings that name pretrained files
-    optional: ClassVar[
-        tuple[str, ...]
-    ] = ()  # those that are no part of a member's key while at their default
+    optional: ClassVar[tuple[str, ...]] = ()  # those that a member's key leaves out at their default
 
     kind: str
     members: int = Field(1, ge=1)

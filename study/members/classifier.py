@@ -39,9 +39,8 @@ class Headed(Network):
         features = run_layers(layers, states, lengths, firsts_only=pooling != "mean")
         if pooling == "mean":
             features = packing.Pack(lengths, states.device).means(features)
-        return self.head(
-            self.dropout(pooler(features[:, None]) if pooling == "pooler" else features)
-        ), features
+        top = pooler(features[:, None]) if pooling == "pooler" else features
+        return self.head(self.dropout(top)), features
 
 
 class Classifier(Headed):

@@ -71,14 +71,13 @@ class Trunk:
             for file, shard in files.items():
                 with suppress(Timeout), FileLock(file.with_suffix(".lock"), patience):
                     if not file.exists():
-                        np.save(
-                            partial := file.with_suffix(".partial.npy"), torch.cat(self._run(shard, budget))
-                        )
+                        partial = file.with_suffix(".partial.npy")
+                        np.save(partial, torch.cat(self._run(shard, budget)))
                         partial.replace(file)
-        for file, shard in files.items():
+        for file, shard in reversed(files.items()):  # so that a repeated post keeps its first split's states
             sizes = [len(post) if self.layers_above else 1 for post in shard]
             states = torch.from_numpy(np.load(file, mmap_mode="c")).split(sizes)
-            self.states = dict(zip(map(tuple, shard), states, strict=True)) | self.states
+            self.states |= zip(map(tuple, shard), states, strict=True)
 
     @torch.no_grad()
     def _run(self, posts: list[Tokens], budget: int) -> list[Tensor]:

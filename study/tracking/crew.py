@@ -57,9 +57,8 @@ class Crew:
     def train(self, jobs: list[Job], bar: Bar) -> dict[str, Run]:
         """The finished run of each job, by key, reused or new. A job that fails is left out."""
         jobs = _merged(jobs, bar)
-        for key, job in {
-            job.trunk_key: job for job in jobs if job.trunk_key and "weights" in job.keeps
-        }.items():
+        trunks = {job.trunk_key: job for job in jobs if job.trunk_key and "weights" in job.keeps}
+        for key, job in trunks.items():
             with self.presence.turn(key):
                 record_trunk(self.store, job, self.presence.run_id)
         runs = find_members(self.store, jobs)
