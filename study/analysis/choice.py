@@ -4,16 +4,18 @@ from study.analysis.candidates import Candidate
 from study.analysis.splits import Json, Split
 from study.metrics import Metric
 
+MARGINS = {"simplest": 1, "best": 0}  # in paired standard errors
 
-def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric) -> tuple[str, Json]:
-    """The simplest system within one paired standard error of the best, and the grounds for it."""
+
+def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: str) -> tuple[str, Json]:
+    """The simplest system within a margin of the best, and the grounds for it."""
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
     labels = {name: candidate.probabilities["dev"].argmax(-1) for name, candidate in candidates.items()}
     scores = {name: dev.by_row.fixed(predicted)[metric] for name, predicted in labels.items()}
     best = max(scores, key=lambda name: float(scores[name].value))
     gaps = {name: scores[best] - scores[name] for name in scores}
-    close = [name for name, gap in gaps.items() if gap.value <= gap.standard_error]
+    close = [name for name, gap in gaps.items() if gap.value <= MARGINS[rule] * gap.standard_error]
 
     def complexity(name: str) -> tuple[int, int, bool, float]:
         candidate = candidates[name]

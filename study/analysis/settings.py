@@ -1,6 +1,6 @@
 """The spec's `analysis` and `operating_point`."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,7 @@ class Analysis(Settings):
     subsets: int = Field(1000, ge=1)  # random bags of each size
     resamples: int = Field(1000, ge=20)  # bootstrap draws behind an interval
     folds: int = Field(5, ge=2)  # of the cross-validation within dev
+    choose: Literal["simplest", "best"] = "simplest"  # of the systems that dev can't tell from the best
     score_test: bool = True  # false: the analysis never sees the test labels
 
 

@@ -44,7 +44,7 @@ def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
         return TaskAnalysis(results, {}, None, {}, {})
 
     scored = _scores(candidates, evidence, splits, task.metric)
-    picked, grounds = choose(candidates, splits["dev"], task.metric)
+    picked, grounds = choose(candidates, splits["dev"], task.metric, spec.analysis.choose)
     final = on_dev = candidates[picked]
     if spec.refit and (refit := _refit(on_dev, evidence, results)):
         final = candidates[refit.plan.name] = refit

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from study.analysis.task import analyze_task
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
 from study.metrics import score
-from tests.simulation import FAMILIES, World, make_spec
+from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]
 THREE = FAMILIES | {"roberta": {"kind": "transformer", "encoder": "roberta", "members": 2}}
@@ -87,6 +88,15 @@ def test_a_bag_is_chosen_only_if_it_is_clearly_better(noise, chosen):
     world = World(noise={"head": noise})
     bags = {"bert": world.bag("bert", 8), "ngrams": world.bag("bert", 1)}
     assert analysed(make_spec(combiners=["hard", "greedy"]), world, bags=bags).chosen.name == chosen
+
+
+def test_choosing_the_best_gives_up_nothing_on_dev_for_simplicity():
+    gaps = {"simplest": [], "best": []}
+    for seed, rule in product(range(4), gaps):
+        results = analysed(make_spec(analysis=QUICK | {"choose": rule}), World(seed=seed)).results
+        scores = {name: system["dev"]["weighted_f1"] for name, system in results["systems"].items()}
+        gaps[rule].append(max(scores.values()) - scores[results["chosen"]])
+    assert max(gaps["best"]) == 0 < max(gaps["simplest"])
 
 
 def test_a_collapsed_member_is_flagged_and_kept():
