@@ -116,7 +116,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("file", metavar="FILE", type=Path)
     predict.add_argument("-o", "--out", dest="target", metavar="OUT", type=Path, required=True)
     score = add("score", "score predictions against gold labels, matched by id")
-    score.add_argument("gold", metavar="GOLD", type=Path)
+    score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
     score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
     for command, columns in ((predict, ["text"]), (score, ["id", "label"])):
         for key in (*columns, *LAYOUT_KEYS):

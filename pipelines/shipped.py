@@ -24,7 +24,7 @@ def is_table(name: str) -> bool:
 def resolve_spec(name: str, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> "Spec":
     path = Path(name).expanduser()
     if is_table(name):
-        from study.recipe import default_spec
+        from study.bare_table import default_spec
 
         return default_spec(path, overrides, tasks)
     from study.spec import load_spec

@@ -1,90 +1,74 @@
-"""The default recipe: the spec that a bare table gets."""
+"""The default recipe, fitted to the training posts and the hardware. docs/results.md has the evidence."""
 
-import re
-from collections.abc import Sequence
-from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-import yaml
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from study.data.columns import infer_label, infer_text, require_column
-from study.data.settings import Columns, Source
-from study.data.table import read_table
-from study.members.hardware import pick_device
 from study.members.words import words
-from study.spec import Spec
-from study.spec.load import build_spec, overridden
-from study.terminal import err
+from study.metrics import Metric
 
-# By whether the posts are English, and whether there is an accelerator.
-ENCODERS: dict[tuple[bool, bool], dict[str, Any]] = {
-    (True, False): {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "pooling": "mean"},
-    (False, False): {
-        "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        "pooling": "mean",
-    },
-    (True, True): {"encoder": "FacebookAI/roberta-base", "pooling": "token", "learning_rate": 2e-5},
-    (False, True): {"encoder": "FacebookAI/xlm-roberta-base", "pooling": "token", "learning_rate": 2e-5},
+# By whether the posts are English: the large encoder, and the small one.
+ENCODERS = {
+    True: ("FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L6-v2"),
+    False: ("FacebookAI/xlm-roberta-base", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
 }
-TRAINING = {
-    "normalize": "plain",
-    "learning_rate": 1e-4,
-    "batch_size": 32,
-    "epochs": 4,
-    "max_length": 128,
-    "holdout": 0.1,
-    "patience": 2,
-    "stop_metric": "macro_f1",
-}
-ENGLISH_SHARE = (
-    0.25  # of words that are English stop words: about 0.45 in English posts, under 0.15 in others
-)
-SAMPLE = 2000  # posts
+# On one core in float32, what a token costs a large member and two small ones: one for the search.
+SECONDS_PER_TOKEN = {True: 2.3e-3, False: 3.3e-3}
+BUDGET = 6600  # core seconds: an hour on two cores, less the trunk, the analysis and the export
+MEMBERS = (2, 10)  # of each encoder
+EPOCHS = (2, 10)
+ROWS_TO_SEE = 15_000
+MAX_LENGTH = 128
+CHARACTERS_PER_TOKEN = 3.6
+ENGLISH_SHARE = 0.25  # of words that are English stop words: about 0.45 in English, under 0.15 in others
+SAMPLE = 2000  # posts, roughly
 
 
-def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> Spec:
-    """The table's spec, which is printed ready to edit. An override may name a task's key alone."""
-    name = re.sub(r"\W+", "-", path.stem).strip("-")[:60] or "posts"
-    overrides = [
-        f"tasks.{name}.{override}" if override.partition("=")[0] in Source.model_fields else override
-        for override in overrides
-    ]
-    blocks: dict[str, Any] = {
-        "name": name,
-        "metric": "macro_f1",
-        "tasks": {name: {"train": str(path.resolve()), "test_share": 0.15}},
+def default_recipe(posts: list[str], metric: Metric, accelerated: bool) -> dict[str, Any]:
+    """A spec's blocks for two bags and the linear member, in a vote that fits nothing on dev."""
+    sample = posts[:: max(1, len(posts) // SAMPLE)]
+    english, epochs = is_english(sample), _within(EPOCHS, round(ROWS_TO_SEE / len(posts)))
+    tokens = epochs * len(posts) * fmean(min(len(p) / CHARACTERS_PER_TOKEN + 2, MAX_LENGTH) for p in sample)
+    affordable = int(BUDGET / (tokens * SECONDS_PER_TOKEN[english]))
+    members = MEMBERS[1] if accelerated else _within(MEMBERS, affordable)
+
+    def bag(encoder: str, **changes: Any) -> dict[str, Any]:
+        return {
+            "kind": "transformer",
+            "encoder": encoder,
+            "members": members,
+            "normalize": ["plain", "lower", "cap_mentions"],
+            "max_length": MAX_LENGTH,
+            "class_weights": metric == "macro_f1",
+            "learning_rate": 1e-4,
+            "batch_size": 32,
+            "epochs": epochs,
+            "warmup": 0.1,
+            "holdout": 0.1,
+            "patience": 3,
+            "stop_metric": "macro_f1",
+        } | changes
+
+    large, small = ENCODERS[english]
+    depth = {"learning_rate": 2e-5} if accelerated else {"frozen_layers": 8}
+    return {
         "families": {
-            "bert": {"kind": "transformer", "encoder": "to be chosen"},
+            "large": bag(large, pooling="token", **depth),
+            "small": bag(small, pooling="mean"),
             "linear": {"kind": "linear", "normalize": "plain"},
         },
-        "export": {"alias": "champion"},
+        # With the two members that confirm its winner, the search costs what the small bag does.
+        "search": {"family": "small", "trials": max(2, members - 2), "seeds": 2 if accelerated else 1},
+        "combiners": ["family", {"kind": "family", "families": ["large", "small"]}],
+        "analysis": {"choose": "best"},
     }
-    stated = build_spec(blocks, path, [each for each in overrides if each.startswith(("tasks.", "launcher"))])
-    columns, texts = _columns(path, stated.tasks[name])
-    accelerated = pick_device(stated.launcher.device).type != "cpu"
-
-    blocks["tasks"][name] |= columns
-    blocks["families"]["bert"] |= TRAINING | ENCODERS[is_english(texts), accelerated]
-    blocks["families"]["bert"]["members"] = 10 if accelerated else 5
-    blocks["search"] = {"family": "bert", "trials": 8 if accelerated else 4, "seeds": 2 if accelerated else 1}
-    blocks = overridden(blocks, overrides)
-    spec = build_spec(blocks, path, tasks=tasks)
-    err.print(f"# The default recipe for {path.name}. To change it, save it as {name}.yaml and run that.")
-    err.print(yaml.safe_dump(blocks, sort_keys=False, allow_unicode=True))
-    return spec
-
-
-def _columns(path: Path, stated: Columns) -> tuple[dict[str, str], list[str]]:
-    """The text and label columns, and a sample of the posts."""
-    table = read_table(path, stated)
-    places = {"text": stated.text, "label": stated.label, "id": stated.id, "group": stated.group}
-    named = {key: require_column(table, place, key, path.name) for key, place in places.items() if place}
-    text = named.get("text") or infer_text(table, path.name, named.values())
-    label = named.get("label") or infer_label(table, path.name, {text, *named.values()})
-    return {"text": text, "label": label}, list(table[text].sample(min(len(table), SAMPLE), random_state=0))
 
 
 def is_english(texts: list[str]) -> bool:
     found = [word for text in texts for word in words(text[:1000]) if word[0].isalpha()]
     return sum(word in ENGLISH_STOP_WORDS for word in found) >= ENGLISH_SHARE * len(found)
+
+
+def _within(limits: tuple[int, int], value: int) -> int:
+    return min(max(value, limits[0]), limits[1])

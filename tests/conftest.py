@@ -20,6 +20,12 @@ def _own_store(monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("STUDY_DATA_DIR"):
+        pytest.skip("needs STUDY_DATA_DIR")
+
+
+@pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     """Gives the folder of a tiny random encoder of the named architecture."""
     return cache(lambda name="bert": tiny.save_encoder(tmp_path_factory.mktemp(name), name))

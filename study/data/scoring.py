@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from study.data.catalogue import read_split
 from study.data.columns import find_column, infer_label, require_column
 from study.data.labels import respell
 from study.data.names import counted, fold, listed
-from study.data.settings import Columns
+from study.data.settings import DATASETS, Columns
 from study.data.spreadsheet import as_text
 from study.data.table import read_table
 from study.errors import UserError
@@ -16,32 +17,39 @@ PREDICTED = "predicted_"  # before the answer's columns, where the user's table 
 
 
 def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.Series, pd.Series, list[str]]:
-    """The gold and predicted labels of every gold row, spelt alike, and notes on what was left out."""
+    """The gold and predicted labels of every gold row, spelt alike, and notes on what was left out.
+
+    `gold` is a table, or a catalogue task, which stands for its test split.
+    """
     notes: list[str] = []
-    truth, guesses = _labels(gold, stated, False, notes), _labels(predictions, stated, True, notes)
+    if gold.as_posix() in DATASETS:
+        truth, name = read_split(gold.as_posix(), "test").set_index("id")["label"], gold.as_posix()
+    else:
+        truth, name = _labels(gold, stated, False, notes), gold.name
+    guesses = _labels(predictions, stated, True, notes)
     if blank := int(truth.eq("").sum()):
-        notes.append(f"Left out: {counted(blank, 'row')} of {gold.name} without a label.")
+        notes.append(f"Left out: {counted(blank, 'row')} of {name} without a label.")
     if extra := len(guesses.index.difference(truth.index)):
-        notes.append(f"Left out: {counted(extra, 'prediction')} with an id that {gold.name} lacks.")
+        notes.append(f"Left out: {counted(extra, 'prediction')} with an id that {name} lacks.")
     truth = truth[truth.ne("")]
     guesses = guesses.reindex(truth.index, fill_value="")
     if truth.empty:
-        raise UserError(f"{gold.name} has no labelled row. Name the column of labels with --label.")
+        raise UserError(f"{name} has no labelled row. Name the column of labels with --label.")
     if len(missing := guesses.index[guesses.eq("")]):
         raise UserError(
-            f"{predictions.name} has no prediction for {counted(len(missing), 'id')} of {gold.name}: "
+            f"{predictions.name} has no prediction for {counted(len(missing), 'id')} of {name}: "
             f"{listed(missing)}.\nPredict those rows too, or name the right column of ids with --id."
         )
     spellings = respell(truth.value_counts().to_dict(), {})
     truth, guesses = truth.map(spellings), guesses.map(respell(guesses.value_counts().to_dict(), spellings))
     if not (strange := set(guesses) - set(truth)) < set(guesses):
         raise UserError(
-            f"{predictions.name} has the labels {listed(sorted(strange))}, but {gold.name} has "
+            f"{predictions.name} has the labels {listed(sorted(strange))}, but {name} has "
             f"{listed(sorted(set(truth)))}.\n"
             "Check that they are for the same task, or name the column with --label."
         )
     if strange:
-        notes.append(f"These predicted labels are not in {gold.name}: {listed(sorted(strange))}.")
+        notes.append(f"These predicted labels are not in {name}: {listed(sorted(strange))}.")
     return truth, guesses, notes
 
 

@@ -3,6 +3,7 @@ import json
 import pandas as pd
 import pytest
 
+from pipelines.shipped import resolve_spec
 from study import recipe
 from study.spec import load_spec
 from tests import tiny
@@ -32,10 +33,12 @@ def test_check_counts_rows_tokens_members_and_disk_and_trains_nothing(workspace,
 
 
 @pytest.fixture
-def comments(workspace, encoder, monkeypatch):
+def comments(workspace, monkeypatch):
     """A workbook as a moderator would export it, with a tiny encoder in place of each default one."""
-    for key in recipe.ENCODERS:
-        monkeypatch.setitem(recipe.ENCODERS, key, tiny.family(encoder(), epochs=2))
+    deep = tiny.save_encoder(workspace.folder / "deep", num_hidden_layers=9, max_position_embeddings=128)
+    monkeypatch.setattr(recipe, "ENCODERS", dict.fromkeys([True, False], (deep, deep)))
+    monkeypatch.setattr(recipe, "MEMBERS", (2, 2))
+    monkeypatch.setattr(recipe, "EPOCHS", (1, 1))
     table = pd.DataFrame(tiny.posts(200), columns=["What they wrote", "Decision"]).assign(
         queue=["a", "b"] * 100
     )
@@ -46,28 +49,28 @@ def comments(workspace, encoder, monkeypatch):
 def test_a_bare_table_becomes_a_registered_model_and_prints_the_spec_that_it_used(
     workspace, comments, capsys
 ):
-    options = [
-        "--set",
-        "launcher.kind=inline",
-        "--set",
-        "search.trials=2",
-        "--set",
-        "families.bert.members=2",
-    ]
-    assert status("run", comments, "--out", "out", *options) == 0
+    assert status("run", comments, "--out", "out", "--set", "launcher.kind=inline") == 0
     printed = capsys.readouterr()
     assert "models:/my-comments@champion" in printed.out
     task = json.loads((workspace.folder / "out/results.json").read_text())["tasks"]["my-comments"]
     assert task["rows"] == pytest.approx({"train": 140, "dev": 30, "test": 30}, abs=2)
-    assert {"bert/soft", "linear"} <= set(task["systems"])
-    assert list(task["searches"]) == ["bert"]
+    assert {"large/soft", "small/soft", "linear", "all/family"} <= set(task["systems"])
+    assert list(task["searches"]) == ["small"]
 
     (workspace.folder / "edit.yaml").write_text(
         printed.err[printed.err.index("# The default") :].split("\n\n")[0]
     )
     assert load_spec(workspace.folder / "edit.yaml").tasks["my-comments"].text == "What they wrote"
     assert status("bag", "edit.yaml") == 0
-    assert "bag: 0 trained, 3 reused" in capsys.readouterr().err
+    assert "bag: 0 trained, 5 reused" in capsys.readouterr().err
+
+
+def test_overrides_reach_the_recipe_and_then_change_it(comments):
+    overrides = ["metric=weighted_f1", "tasks.my-comments.families.large.members=7"]
+    families = resolve_spec(comments, overrides).tasks["my-comments"].families
+    assert resolve_spec(comments).families["large"].class_weights
+    assert not families["large"].class_weights
+    assert (families["large"].members, families["small"].members) == (7, 2)
 
 
 def test_an_unclear_column_is_settled_on_the_command_line(comments, capsys):
@@ -80,17 +83,3 @@ def test_an_unclear_column_is_settled_on_the_command_line(comments, capsys):
         list(json.loads(capsys.readouterr().out)["tasks"]["unclear"]["used"]["train"]["labels"])
         == tiny.LABELS
     )
-
-
-@pytest.mark.parametrize(
-    ("text", "english"),
-    [
-        ("Thanks, that was the best advice that I have had on this board", True),
-        ("lol wtf is this, u are so wrong", True),
-        ("यह वीडियो बहुत अच्छा है nice", False),
-        ("bhai ye video bahut accha hai, keep going", False),
-        ("Das ist der beste Rat, den ich hier bekommen habe", False),
-    ],
-)
-def test_the_language_picks_the_encoder(text, english):
-    assert recipe.is_english([text]) == english

@@ -1,4 +1,3 @@
-import os
 from functools import cache
 
 import pandas as pd
@@ -11,7 +10,7 @@ from study.data.settings import Source
 from study.data.submission import submission
 from study.data.table import read_table
 
-pytestmark = pytest.mark.skipif(not os.environ.get("STUDY_DATA_DIR"), reason="needs STUDY_DATA_DIR")
+pytestmark = pytest.mark.usefixtures("real_data")
 
 # Rows of each class, in the labels' alphabetical order.
 COUNTS = {

@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -161,8 +160,7 @@ def test_reading_a_spec_imports_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
-@pytest.mark.skipif("STUDY_DATA_DIR" not in os.environ, reason="needs the benchmark data")
-def test_the_linear_member_scores_as_measured_on_trac2():
+def test_the_linear_member_scores_as_measured_on_trac2(real_data):
     data = load_task(Source(dataset="trac2/iben/b"))
     member = fitted({"kind": "linear"}, Rows(data.texts("train"), data.targets("train")), classes=2)
     found = score(data.targets("dev"), member.predict(data.texts("dev")).probabilities, "weighted_f1")
