@@ -9,7 +9,7 @@ from study.data.columns import find_column, infer_label, require_column
 from study.data.labels import respell
 from study.data.names import counted, fold, listed
 from study.data.settings import DATASETS, Columns
-from study.data.spreadsheet import as_text
+from study.data.spreadsheet import defused
 from study.data.table import read_table
 from study.errors import UserError
 
@@ -64,7 +64,7 @@ def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> p
     else:
         label = stated.label and require_column(table, stated.label, "label", path.name)
     label = label or infer_label(table, path.name, [ids])
-    keys, labels = (table[name].str.strip().map(as_text) for name in (ids, label))
+    keys, labels = (table[name].str.strip().map(defused) for name in (ids, label))
     if len(bad := keys[keys.duplicated() | keys.eq("")]):
         fault = f'repeats the id "{bad.iloc[0]:.60}"' if bad.iloc[0] else "has no id"
         raise UserError(f"{path.name}, row {bad.index[0]} {fault}. Give each row an id of its own.")

@@ -9,7 +9,7 @@ FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?", re.ASCII)
 
 
-def as_text(cell: str) -> str:
+def defused(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula. A label like -1 is none."""
     return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 
@@ -17,6 +17,6 @@ def as_text(cell: str) -> str:
 def to_csv(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(
-        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue()

@@ -15,7 +15,7 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-from study.data.spreadsheet import as_text
+from study.data.spreadsheet import defused
 from study.errors import UserError
 
 Chunks = Iterator[pd.DataFrame]
@@ -49,7 +49,7 @@ def _rows(chunks: Chunks) -> Iterator[list[object]]:
 
 def _delimited(separator: str, path: Path, chunks: Chunks) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the mark, Excel garbles UTF-8
-        rows = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(chunks))
+        rows = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(chunks))
         csv.writer(file, delimiter=separator).writerows(rows)
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from sklearn.metrics import f1_score
 
+from study.data.downloads import fetch
 from tests.workspace import status
 
 TRUTH, GUESSES = list("aabbbc"), list("abbbcc")
@@ -62,3 +63,13 @@ def test_a_mismatch_is_named(score, gold, predicted, message):
     code, scores, error = score(gold, predicted)
     assert (code, scores) == (2, "")
     assert message in error
+
+
+def test_a_catalogue_task_stands_for_its_gold_file(real_data, tmp_path, capsys):
+    gold = fetch("offenseval2020/englishC-goldlabels.csv")
+    (tmp_path / "mine.csv").write_text("id,label\n" + gold.read_text().replace("OTH", "GRP"))
+    for source in (gold, "offenseval2020/c"):
+        assert status("score", source, tmp_path / "mine.csv", "--json") == 0
+    by_file, by_name = map(json.loads, capsys.readouterr().out.splitlines())
+    assert by_name == by_file
+    assert (by_name["rows"], by_name["classes"]["IND"]["f1"], by_name["classes"]["OTH"]["f1"]) == (850, 1, 0)

@@ -1,6 +1,6 @@
 import pytest
 
-from study.data.spreadsheet import as_text
+from study.data.spreadsheet import defused
 from study.report.cells import Points, Table
 from study.report.latex import to_latex
 
@@ -11,12 +11,12 @@ TABLE = Table(
 
 @pytest.mark.parametrize("cell", ["=A1", "+A1", "-2+3", "@user", "\tx", "\rx", "  =A1", "\n=A1", "＝A1"])
 def test_formulas_become_text(cell):
-    assert as_text(cell) == f"'{cell}"
+    assert defused(cell) == f"'{cell}"
 
 
 @pytest.mark.parametrize("cell", ["", "NA", "007", "-1", "+0.5", "a=b", "'quoted'", "आक्रामक"])
 def test_other_text_is_left_alone(cell):
-    assert as_text(cell) == cell
+    assert defused(cell) == cell
 
 
 def test_a_spreadsheet_gets_numbers_and_a_column_for_each_end_of_an_interval():
