@@ -15,6 +15,7 @@ from sklearn.model_selection import GroupKFold
 
 from pipelines.cli import main as study
 from study.data.load import load_task
+from study.metrics import METRICS
 from study.spec import Task, load_spec
 
 FOLDS = 3
@@ -37,12 +38,12 @@ def folded(name: str, task: Task, folder: Path) -> dict[str, dict[str, Any]]:
 
 
 def held_out_scores(results: dict[str, Any]) -> pd.DataFrame:
-    """By system and task, the mean of the folds' scores."""
+    """By system, the mean of the folds' scores."""
     scores = [
-        (system, fold.rpartition("-")[0], 100 * scored["test"][task["metric"]])
+        (system, f"{fold.rpartition('-')[0]} {metric}", 100 * scored["test"][metric])
         for fold, task in results["tasks"].items()
-        for system, scored in (task["systems"] | {"chosen": task["systems"][task["chosen"]]}).items()
-        if scored["test"]
+        for system, scored in task["systems"].items()
+        for metric in METRICS
     ]
     return pd.DataFrame(scores, columns=["system", "task", "score"]).pivot_table("score", "system", "task")
 
