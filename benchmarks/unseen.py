@@ -56,7 +56,7 @@ def main() -> None:
     options = parser.parse_args()
     spec, folder = load_spec(options.spec, tasks=options.task), options.folder
     folder.mkdir(parents=True, exist_ok=True)
-    blocks = spec.model_dump(mode="json") | {"name": f"{spec.name}-unseen", "tasks": {}}
+    blocks: dict[str, Any] = spec.model_dump(mode="json") | {"name": f"{spec.name}-unseen", "tasks": {}}
     blocks["analysis"]["score_test"] = True  # it is made of training rows
     for name, task in spec.tasks.items():
         blocks["tasks"] |= folded(name, task, folder)
