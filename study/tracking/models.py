@@ -72,6 +72,7 @@ def register(store: Store, run_id: str, name: str, folder: Path, key: str, card:
         if not client.search_registered_models(f"name = '{name}'"):  # `model_name` leaves no quote in it
             client.create_registered_model(name)
     tags = {"study.export_key": key}
+    mlflow.set_tracking_uri(store.uri)  # the registry looks the model up there, whatever the client's store
     return client.create_model_version(
         name, model.model_uri, run_id, tags, description=card, model_id=model.model_id
     )

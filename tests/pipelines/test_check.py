@@ -1,5 +1,6 @@
 import json
 
+import mlflow
 import pandas as pd
 import pytest
 
@@ -47,8 +48,10 @@ def comments(workspace, monkeypatch):
 
 
 def test_a_bare_table_becomes_a_registered_model_and_prints_the_spec_that_it_used(
-    workspace, comments, capsys
+    workspace, comments, capsys, monkeypatch
 ):
+    mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
     assert status("run", comments, "--out", "out", "--set", "launcher.kind=inline") == 0
     printed = capsys.readouterr()
     assert "models:/my-comments@champion" in printed.out
