@@ -40,7 +40,9 @@ def test_an_earlier_store_is_whole_and_needs_no_training(capsys):
 
 
 @pytest.mark.usefixtures("_unpacked")
-def test_an_earlier_model_gives_the_same_answers():
+def test_an_earlier_model_gives_the_same_answers(monkeypatch):
+    mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     expected = pd.read_json("written/answers.jsonl", lines=True)
     for model in ("model/mood", "models:/fixture-mood@champion"):
         assert status("predict", model, "posts.csv", "-o", "answers.jsonl") == 0

@@ -1,5 +1,6 @@
 """Exported models: writing one in MLflow's format, registering it, and finding it again."""
 
+import os
 import re
 import shutil
 import warnings
@@ -72,7 +73,7 @@ def register(store: Store, run_id: str, name: str, folder: Path, key: str, card:
         if not client.search_registered_models(f"name = '{name}'"):  # `model_name` leaves no quote in it
             client.create_registered_model(name)
     tags = {"study.export_key": key}
-    mlflow.set_tracking_uri(store.uri)  # the registry looks the model up there, whatever the client's store
+    _point_mlflow_at(store)
     return client.create_model_version(
         name, model.model_uri, run_id, tags, description=card, model_id=model.model_id
     )
@@ -89,7 +90,7 @@ def model_folder(model: str) -> Iterator[Path]:
             )
         yield Path(model)
         return
-    store = Store.existing()
+    _point_mlflow_at(store := Store.existing())
     with TemporaryDirectory() as scratch:
         try:
             folder = mlflow.artifacts.download_artifacts(
@@ -105,3 +106,11 @@ def model_folder(model: str) -> Iterator[Path]:
                 f"{model} can't be loaded: {error}\nThis store has: {', '.join(known) or 'no model'}."
             ) from None
         yield Path(folder)
+
+
+def _point_mlflow_at(store: Store) -> None:
+    """MLflow looks models and aliases up in its global store, whichever one a call names."""
+    was_named = "MLFLOW_TRACKING_URI" in os.environ
+    mlflow.set_tracking_uri(store.uri)
+    if not was_named:  # MLflow may have set it, and this process's next study would take it for the user's
+        os.environ.pop("MLFLOW_TRACKING_URI", None)

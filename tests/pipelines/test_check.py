@@ -51,7 +51,7 @@ def test_a_bare_table_becomes_a_registered_model_and_prints_the_spec_that_it_use
     workspace, comments, capsys, monkeypatch
 ):
     mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
-    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     assert status("run", comments, "--out", "out", "--set", "launcher.kind=inline") == 0
     printed = capsys.readouterr()
     assert "models:/my-comments@champion" in printed.out
