@@ -85,7 +85,7 @@ class Projects(Local):
     """Each member in a process of its own, through `mlflow.projects.run`."""
 
     def _train(self, run_id: str, slot: Slot) -> None:
-        mlflow.set_tracking_uri(self.store.uri)  # it takes no client
+        self.store.make_global()
         with TemporaryDirectory() as folder:
             log = Path(folder, LOG)
             log.touch()

@@ -1,6 +1,5 @@
 """Exported models: writing one in MLflow's format, registering it, and finding it again."""
 
-import os
 import re
 import shutil
 import warnings
@@ -73,7 +72,7 @@ def register(store: Store, run_id: str, name: str, folder: Path, key: str, card:
         if not client.search_registered_models(f"name = '{name}'"):  # `model_name` leaves no quote in it
             client.create_registered_model(name)
     tags = {"study.export_key": key}
-    _point_mlflow_at(store)
+    store.make_global()
     return client.create_model_version(
         name, model.model_uri, run_id, tags, description=card, model_id=model.model_id
     )
@@ -90,7 +89,8 @@ def model_folder(model: str) -> Iterator[Path]:
             )
         yield Path(model)
         return
-    _point_mlflow_at(store := Store.existing())
+    store = Store.existing()
+    store.make_global()
     with TemporaryDirectory() as scratch:
         try:
             folder = mlflow.artifacts.download_artifacts(
@@ -106,11 +106,3 @@ def model_folder(model: str) -> Iterator[Path]:
                 f"{model} can't be loaded: {error}\nThis store has: {', '.join(known) or 'no model'}."
             ) from None
         yield Path(folder)
-
-
-def _point_mlflow_at(store: Store) -> None:
-    """MLflow looks models and aliases up in its global store, whichever one a call names."""
-    was_named = "MLFLOW_TRACKING_URI" in os.environ
-    mlflow.set_tracking_uri(store.uri)
-    if not was_named:  # MLflow may have set it, and this process's next study would take it for the user's
-        os.environ.pop("MLFLOW_TRACKING_URI", None)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
@@ -54,6 +55,13 @@ class Store:
                 "There is no mlflow.db here. Go to the study's folder, or set MLFLOW_TRACKING_URI."
             )
         return cls()
+
+    def make_global(self) -> None:
+        """MLflow runs projects and looks up models in its global store, whichever one a call names."""
+        was_named = "MLFLOW_TRACKING_URI" in os.environ
+        mlflow.set_tracking_uri(self.uri)
+        if not was_named:  # MLflow may have set it, and the next study would take it for the user's
+            os.environ.pop("MLFLOW_TRACKING_URI", None)
 
     @cached_property
     def lock(self) -> AbstractContextManager[object]:

@@ -1,9 +1,11 @@
 import errno
 import json
+import os
 import shutil
 import time
 from collections import namedtuple
 
+import mlflow
 import psutil
 import pytest
 
@@ -73,6 +75,15 @@ def test_a_member_whose_process_is_killed_is_tried_again(workspace):
     worker.kill()
     assert process.wait(120) == 0
     assert [run.info.status for run in workspace.members(status=None)] == ["KILLED", "FINISHED"]
+
+
+def test_a_study_leaves_no_store_in_the_environment_for_the_next_one(workspace, monkeypatch):
+    mlflow.set_tracking_uri("sqlite:///elsewhere.db")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    linear_only(workspace, 1).spec["launcher"] = {"kind": "projects"}
+    assert workspace.study("bag") == 0
+    assert len(workspace.members()) == 1
+    assert "MLFLOW_TRACKING_URI" not in os.environ
 
 
 def test_a_full_disk_finishes_no_member_and_a_rerun_does(workspace, monkeypatch, capsys):
