@@ -78,10 +78,12 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     probabilities = {split: output.probabilities for split, output in outputs.items()}
     records.log_predictions(store, run_id, data, probabilities, [ids[i] for i in held])
     if "features" in job.keeps:
-        outputs["train"] = member.predict(rows.texts)
-        records.log_features(
-            store, run_id, {split: np.asarray(outputs[split].features) for split in data.splits}
-        )
+        features = {split: np.asarray(outputs[split].features) for split in data.splits if split in outputs}
+        if twin and "features" in twin.data.tags["study.keeps"]:
+            features |= records.read_arrays(store, twin, records.FEATURES, ["train"])
+        else:
+            features["train"] = np.asarray(member.predict(rows.texts).features)
+        records.log_features(store, run_id, features)
     if "weights" in job.keeps:
         with store.files.writing(run_id, records.WEIGHTS) as folder:
             member.save(folder, with_trunk=False)

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from study.members.base import Member
+from study.members.transformer import Transformer
 from study.serving.ensemble import Ensemble
 from study.tracking.artifacts import local_folder
-from study.tracking.records import PREDICTIONS, read_arrays
+from study.tracking.records import FEATURES, PREDICTIONS, read_arrays
 from tests import tiny
 from tests.workspace import status
 
@@ -112,6 +113,32 @@ def test_new_test_posts_take_the_stored_weights_and_get_what_training_would_give
     for name, splits in answers().items():
         for split, probabilities in splits.items():
             np.testing.assert_allclose(adopted[name][split], probabilities, atol=1e-6)
+
+
+def test_new_test_posts_reuse_the_training_rows_features(space, monkeypatch):
+    tiny.write_table(space.folder / "later.csv", tiny.posts(30, 9))
+    space.spec["families"] = {
+        name: space.spec["families"][name] | {"members": 1} for name in ("top", "whole")
+    }
+    space.spec["aggregations"] = {"joint": {"families": ["top", "whole"]}}
+    assert space.study("bag") == 0
+    space.spec["tasks"]["later"] = space.spec["tasks"]["mood"] | {"test": "later.csv"}
+    sizes, predict = [], Transformer.predict
+    monkeypatch.setattr(
+        Transformer, "predict", lambda self, texts: sizes.append(len(texts)) or predict(self, texts)
+    )
+    assert space.study("bag") == 0
+
+    for family in ("top", "whole"):
+        first, later = (
+            read_arrays(space.store, run, FEATURES, ["train", "test"])
+            for task in ("mood", "later")
+            for run in space.members(task=task, family=family)
+        )
+        np.testing.assert_array_equal(later["train"], first["train"])
+        assert len(later["test"]) == 30
+    assert 30 in sizes
+    assert len(first["train"]) not in sizes
 
 
 def test_the_cut_can_be_searched_within_the_encoders_layers(space, capsys):
