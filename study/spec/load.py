@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,6 +14,7 @@ from pydantic_core import ErrorDetails
 from study.errors import UserError
 from study.members.kinds import KINDS
 from study.spec.model import Spec
+from study.terminal import err
 
 MOST_ERRORS = 6
 
@@ -26,14 +28,17 @@ def build_spec(
     blocks: dict[str, Any], path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()
 ) -> Spec:
     """As `load_spec`, for blocks that stand for the file at `path`."""
+    blocks = overridden(blocks, overrides)
     try:
-        spec = Spec.model_validate(overridden(blocks, overrides), context=path.resolve().parent)
+        spec = Spec.model_validate(blocks, context=path.resolve().parent)
     except ValidationError as error:
         raise UserError(_explain(path, error)) from None
     for name in tasks:
         if name not in spec.tasks:
             raise UserError(f'{path.name} has no task "{name}". Its tasks are: {", ".join(spec.tasks)}.')
-    return spec.model_copy(update={"tasks": {name: spec.tasks[name] for name in tasks or spec.tasks}})
+    picked = {name: spec.tasks[name] for name in tasks or spec.tasks}
+    _warn_of_own_settings({name: task for name, task in blocks["tasks"].items() if name in picked}, overrides)
+    return spec.model_copy(update={"tasks": picked})
 
 
 def overridden(blocks: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
@@ -75,6 +80,21 @@ def _override(blocks: dict[str, Any], override: str) -> dict[str, Any]:
         return _with(blocks, key.strip().split("."), yaml.load(text, _Loader))
     except yaml.YAMLError as error:
         raise UserError(f"--set {key}: the value is not valid YAML: {error}") from None
+
+
+def _warn_of_own_settings(tasks: dict[str, Any], overrides: Sequence[str]) -> None:
+    """A task's own setting wins over the study's, even when that one was just typed."""
+    keys = [override.partition("=")[0].strip() for override in overrides]
+    for key, (name, task) in product(keys, tasks.items()):
+        match key.split("."):
+            case ["metric"]:
+                is_own = "metric" in task
+            case ["families", family, setting]:
+                is_own = setting in task.get("families", {}).get(family, {})
+            case _:
+                is_own = False
+        if is_own and f"tasks.{name}.{key}" not in keys:
+            err.print(f"Warning: {name} keeps its own {key}. To change that too, --set tasks.{name}.{key}.")
 
 
 def _with(block: object, keys: list[str], value: object) -> dict[str, Any]:

@@ -51,6 +51,15 @@ def test_set_reaches_only_what_it_names_and_task_picks_tasks(path):
     assert (spec.tasks["two"].families["bert"].members, spec.search, spec.name) == (7, None, "2024")
 
 
+@pytest.mark.parametrize(("key", "value"), [("families.bert.max_length", 50), ("metric", "weighted_f1")])
+def test_set_warns_of_each_picked_task_that_keeps_its_own_value(path, capsys, key, value):
+    load_spec(path, [f"{key}={value}", "families.bert.members=7"], ["one", "two"])
+    [warning] = capsys.readouterr().err.splitlines()
+    assert f"--set tasks.two.{key}" in warning
+    load_spec(path, [f"{key}={value}", f"tasks.two.{key}={value}"], ["one", "two"])
+    assert capsys.readouterr().err == ""
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_spec_saved_on_windows_reads_the_same(path, encoding):
     clean = load_spec(path)
