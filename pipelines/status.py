@@ -12,7 +12,7 @@ from study.tracking.plans import load_plans
 from study.tracking.presence import reap
 from study.tracking.progress import task_status
 from study.tracking.store import Store
-from study.tracking.tasks import stored_specs
+from study.tracking.tasks import begun_tasks, stored_specs
 
 
 def status(spec: Spec | None = None, as_json: bool = False) -> None:
@@ -21,7 +21,7 @@ def status(spec: Spec | None = None, as_json: bool = False) -> None:
     with explained_faults():
         store = Store.existing()
         reap(store)
-        for each in [spec] if spec else stored_specs(store):
+        for each in [begun_tasks(store, spec)] if spec else stored_specs(store):
             for plan in load_plans(store, each):
                 studies[each.name]["tasks"][plan.name] = task_status(store, plan)
     if as_json:

@@ -74,6 +74,12 @@ def stored_specs(store: Store) -> list[Spec]:
         return [Spec.model_validate(store.files.read_json(run, "spec.json")) for run in runs]
 
 
+def begun_tasks(store: Store, spec: Spec) -> Spec:
+    """The spec without the tasks that no command has run yet, unless that is all of them."""
+    begun = {name: task for name, task in spec.tasks.items() if store.find(task_key=digest(spec.name, name))}
+    return spec.model_copy(update={"tasks": begun or spec.tasks})
+
+
 def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
     """The task's current inputs. `mlflow run` may have put them in another experiment."""
     if not (runs := _by_age(store.find(task_key=digest(spec.name, name)))):

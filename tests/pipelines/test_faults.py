@@ -280,6 +280,17 @@ def test_status_counts_members_and_estimates_the_time_left(workspace, capsys):
     assert counts["done"] >= 6
 
 
+def test_a_specs_status_passes_over_its_tasks_that_have_not_begun(workspace, capsys):
+    tasks = linear_only(workspace, 1).spec["tasks"]
+    tasks["later"] = dict(tasks["mood"])
+    assert workspace.study("bag", "--task", "mood") == 0
+    capsys.readouterr()
+    assert workspace.study("status") == 0
+    assert capsys.readouterr().out == "tiny mood: 1 done, 0 running, 0 failed, 0 waiting\n"
+    assert workspace.study("status", "--task", "later") == 2
+    assert 'nothing on the task "later"' in capsys.readouterr().err
+
+
 def test_looking_for_a_store_leaves_none_behind(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert [status(command) for command in ("status", "prune", "ui")] == [2, 2, 2]
