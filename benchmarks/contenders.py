@@ -14,11 +14,11 @@ from torch.nn.functional import linear
 
 from benchmarks.measuring import now
 from benchmarks.workload import RECIPE, Workload
-from study.members import training
-from study.members.classifier import Classifier
-from study.members.encoders import encode, load_encoder
-from study.members.hardware import fast_dtype
+from study.members.neural import training
+from study.members.neural.hardware import fast_dtype
 from study.members.rows import Rows, Seeds
+from study.members.transformer.classifier import Classifier
+from study.members.transformer.encoders import encode, load_encoder
 
 BATCH, CLASSES, SEEDS = RECIPE["batch_size"], 3, Seeds(0, 0, 0, 0)
 

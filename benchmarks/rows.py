@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from pipelines.shipped import SHIPPED
-from study.slots import peak_megabytes
+from study.engine.slots import peak_megabytes
 
 ROWS = 10_000
 SPEC = """\

@@ -8,11 +8,11 @@ import transformers
 from torch.nn.functional import cross_entropy
 
 from benchmarks.workload import SMALL_BERT, Workload, english_a
-from study.members import training
-from study.members.classifier import Classifier
-from study.members.hardware import pick_device
+from study.core.metrics import Floats, score
+from study.members.neural import training
+from study.members.neural.hardware import pick_device
 from study.members.rows import Rows, Seeds, balanced_weights
-from study.metrics import Floats, score
+from study.members.transformer.classifier import Classifier
 
 SEEDS, CLASSES = 5, 3
 CHANGES = {"epochs": 3, "learning_rate": 3e-4, "patience": None}

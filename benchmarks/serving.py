@@ -14,7 +14,7 @@ import transformers
 from benchmarks.contenders import CLASSES, SEEDS
 from benchmarks.measuring import now, spread
 from benchmarks.workload import BERT_BASE, RECIPE, english_a, hardware
-from study.data.catalogue import read_split
+from study.data.benchmarks.catalogue import read_split
 from study.ensembles.soft import Soft
 from study.ensembles.system import System
 from study.members.base import TRUNK

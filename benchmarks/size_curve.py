@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from study.analysis.subsets import random_orders, score_subsets
+from study.core.metrics import Floats, Ints
 from study.ensembles.combiner import softmax
-from study.metrics import Floats, Ints
 
 POOL, LARGEST, SUBSETS, ROWS, CLASSES = 100, 50, 1000, 1066, 3
 SAMPLED = 60  # the orders that the loop scores, at every size

@@ -26,8 +26,8 @@ def generate(path: Path, rows: int) -> None:
 
 def measure(path: Path, rows: int) -> dict[str, float]:
     # Imported here so that the parent, whose memory the child's peak would inherit, stays small.
+    from study.data.benchmarks.solid import sample_solid
     from study.data.settings import Solid
-    from study.data.solid import sample_solid
 
     start = time.perf_counter()
     sample = sample_solid(Solid(path=path, rows=rows), "a", [])

@@ -12,7 +12,7 @@ import torch
 from benchmarks import contenders
 from benchmarks.measuring import apart, now, spread
 from benchmarks.workload import BERT_BASE, Workload, bare, english_a, hardware
-from study.members.hardware import fast_dtype, pick_device
+from study.members.neural.hardware import fast_dtype, pick_device
 
 ROUNDS = 3
 BUDGET_SECONDS = 720  # on a slow processor, the longest contender is not repeated beyond this

@@ -14,8 +14,8 @@ import yaml
 from sklearn.model_selection import GroupKFold
 
 from pipelines.cli import main as study
+from study.core.metrics import METRICS
 from study.data.load import load_task
-from study.metrics import METRICS
 from study.spec import Task, load_spec
 
 FOLDS = 3

@@ -50,7 +50,7 @@ class Workload(NamedTuple):
 
 
 def english_a(split: str) -> Rows:
-    from study.data.catalogue import read_split
+    from study.data.benchmarks.catalogue import read_split
     from study.text import normalize, steps_of
 
     table = read_split("trac2/eng/a", split)

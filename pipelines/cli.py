@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.shipped import is_table, resolve_spec
-from study.errors import StudyError, UserError
+from study.core.errors import StudyError, UserError
 
 STAGES = {
     "run": "do all that the spec asks for, skipping what is already done",
@@ -68,7 +68,8 @@ def _dispatch(name: str, options: dict[str, Any]) -> None:
 
 
 def _function(name: str) -> Callable[..., None]:
-    function: Callable[..., None] = getattr(import_module(f"pipelines.{name}"), name)
+    package = "stages" if name in (*STAGES, "check") else "commands"
+    function: Callable[..., None] = getattr(import_module(f"pipelines.{package}.{name}"), name)
     return function
 
 

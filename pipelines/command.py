@@ -6,19 +6,19 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from study.errors import StudyError
-from study.inputs import Inputs, read_inputs
+from study.core.errors import StudyError
+from study.engine.inputs import Inputs, read_inputs
+from study.engine.plan import Plan
+from study.engine.scheduler import Crew
+from study.engine.slots import COPIES, gpus, slots
+from study.engine.tasks import record_task, stored_inputs
+from study.engine.watchdog import end_with
 from study.members.kinds import KINDS
-from study.plan import Plan
-from study.slots import COPIES, gpus, slots
 from study.spec import Spec
-from study.tracking.crew import Crew
+from study.tracking.drivers import Presence, kill_if_running, presence_tags, reap
 from study.tracking.faults import explained_faults
-from study.tracking.orphans import end_with
 from study.tracking.plans import tuned
-from study.tracking.presence import Presence, kill_if_running, presence_tags, reap
 from study.tracking.store import Store
-from study.tracking.tasks import record_task, stored_inputs
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Command:
     def crew(self) -> Crew:
         settings = self.spec.launcher
         largest = max(
-            survey.weight_bytes + survey.trunk_bytes // COPIES  # a trunk is in memory once
+            profile.weight_bytes + profile.trunk_bytes // COPIES  # a trunk is in memory once
             for each in self.inputs.values()
-            for survey in each.surveys.values()
+            for profile in each.profiles.values()
         )
         uses_torch = any("torch" in KINDS[family.kind].needs for family in self.spec.families.values())
         crew = Crew(self.presence, settings, slots(settings, largest, gpus(settings, uses_torch)))

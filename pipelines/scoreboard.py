@@ -5,8 +5,8 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from study.metrics import Metric
-from study.terminal import out
+from study.core.metrics import Metric
+from study.core.terminal import out
 
 
 def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from study.errors import UserError
+from study.core.errors import UserError
 
 if TYPE_CHECKING:
     from study.spec import Spec
@@ -24,7 +24,7 @@ def is_table(name: str) -> bool:
 def resolve_spec(name: str, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> "Spec":
     path = Path(name).expanduser()
     if is_table(name):
-        from study.bare_table import default_spec
+        from study.spec.bare_table import default_spec
 
         return default_spec(path, overrides, tasks)
     from study.spec import load_spec

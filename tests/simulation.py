@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from study.ablation import ARMS, REPLICATES
-from study.analysis.evidence import Evidence, Finished, SearchOutcome, Trial
+from study.analysis.evidence import Evidence, Finished
 from study.data.task import SLICE, TaskData
 from study.ensembles.combiner import softmax
+from study.search.outcome import SearchOutcome, Trial
+from study.spec.ablation import ARMS, REPLICATES
 from study.spec.model import Spec
 
 FAMILIES = {

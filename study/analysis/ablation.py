@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from study.ablation import ARMS
 from study.analysis.curves import size_curve
 from study.analysis.evidence import Finished
 from study.analysis.members import member_records
 from study.analysis.pool import stack
 from study.analysis.splits import Json, Split
-from study.metrics import Metric
+from study.core.metrics import Metric
+from study.spec.ablation import ARMS
 from study.spec.model import Spec
 
 SOURCES = {

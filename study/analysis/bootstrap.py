@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csc_array
 
+from study.core.metrics import METRICS, Floats, Ints, confusion, f1
 from study.ensembles.combiner import Votes
-from study.metrics import METRICS, Floats, Ints, confusion, f1
 
 LEVEL = 0.95
 BLOCK = 2**20  # numbers in the largest array that a block of draws makes

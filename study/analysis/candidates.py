@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from study.analysis.plans import Plan
+from study.analysis.planned import PlannedSystem
 from study.analysis.pool import Pool, count
 from study.analysis.splits import SCORED
+from study.core.metrics import Floats, Ints, Metric
 from study.data.task import TaskData
 from study.ensembles.combiner import Votes
 from study.ensembles.system import System
-from study.metrics import Floats, Ints, Metric
 
 
 @dataclass(frozen=True)
 class Candidate:
-    plan: Plan
+    plan: PlannedSystem
     system: System
     pool: Pool
     probabilities: dict[str, Floats]  # by split
@@ -32,7 +32,7 @@ class Candidate:
         return self.pool.votes(self.system.members, split)
 
 
-def fit(plan: Plan, pool: Pool, data: TaskData, metric: Metric, folds: Ints) -> Candidate | None:
+def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints) -> Candidate | None:
     """None for a system with fitted parts where dev has too few rows to cross-validate them."""
     votes = {split: pool.votes(plan.members, split) for split in data.splits if split in SCORED}
     targets = data.targets("dev")

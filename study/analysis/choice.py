@@ -2,7 +2,7 @@
 
 from study.analysis.candidates import Candidate
 from study.analysis.splits import Json, Split
-from study.metrics import Metric
+from study.core.metrics import Metric
 
 MARGINS = {"simplest": 1, "best": 0}  # in paired standard errors
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.splits import Json, Split
+from study.core.metrics import Floats, Ints, Metric, confusion, per_class
 from study.data.task import SLICE, TaskData
 from study.ensembles.combiner import Votes
 from study.ensembles.system import disagreement
-from study.metrics import Floats, Ints, Metric, confusion, per_class
 
 BINS = 10
 MOST_SLICE_VALUES = 20

@@ -2,11 +2,11 @@
 
 from study.analysis.candidates import Candidate
 from study.analysis.evidence import Evidence, Finished
-from study.analysis.plans import SOFT, Plan
+from study.analysis.planned import SOFT, PlannedSystem
 from study.analysis.pool import Pool
 from study.analysis.splits import SCORED, Json
+from study.core.metrics import Metric
 from study.ensembles.system import System
-from study.metrics import Metric
 from study.spec.model import STUDENT, Spec
 
 SPEED = "predict_rows_per_second"
@@ -24,7 +24,9 @@ def student_of(teacher: Candidate, spec: Spec, evidence: Evidence, metric: Metri
     probabilities = {
         split: system.predict(pool.votes(members, split)) for split in SCORED if split in data.splits
     }
-    return Candidate(Plan(STUDENT, title, SOFT, members, optimistic=True), system, pool, probabilities)
+    return Candidate(
+        PlannedSystem(STUDENT, title, SOFT, members, optimistic=True), system, pool, probabilities
+    )
 
 
 def distillation(teacher: Candidate, spec: Spec, evidence: Evidence, systems: Json, metric: Metric) -> Json:

@@ -1,13 +1,11 @@
 """All that the store knows about one task: the analysis's only input besides the spec."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from pydantic import BaseModel
-
+from study.core.metrics import Floats
 from study.data.task import TaskData
 from study.members.base import Family
-from study.metrics import Floats
+from study.search.outcome import SearchOutcome
 
 
 @dataclass(frozen=True)
@@ -20,22 +18,6 @@ class Finished:
     metrics: dict[str, float]  # `train_seconds`, `predict_rows_per_second`, and others by kind
 
 
-class Trial(BaseModel):
-    number: int
-    settings: dict[str, Any]
-    scores: list[float]  # on dev, one for each seed that ran
-    pruned: bool
-
-
-class SearchOutcome(BaseModel):
-    study_name: str  # in the Optuna database
-    trials: list[Trial]  # the first has the spec's own settings
-    best: int  # the number of the trial with the best mean score
-    confirmation: dict[str, list[float]]  # fresh seeds' dev scores for `spec` and `best`, unless they are one
-    settings: dict[str, Any]  # the searched settings that the bag uses
-    importances: dict[str, float]  # empty if the trials are too few to tell
-
-
 @dataclass(frozen=True)
 class Evidence:
     """Every list holds only the finished runs, in order of index, and may be empty."""
@@ -45,7 +27,9 @@ class Evidence:
     bags: dict[str, list[Finished]]  # by family
     truncated: dict[str, float] = field(default_factory=dict)  # by family: the share of training posts cut
     searches: dict[str, SearchOutcome] = field(default_factory=dict)  # by family
-    arms: dict[str, list[Finished]] = field(default_factory=dict)  # by the names in `study.ablation.ARMS`
+    arms: dict[str, list[Finished]] = field(
+        default_factory=dict
+    )  # by the names in `study.spec.ablation.ARMS`
     aggregators: dict[str, list[Finished]] = field(default_factory=dict)  # by aggregation
     refits: dict[str, list[Finished]] = field(default_factory=dict)  # by family, trained on train and dev
     students: dict[str, Finished] = field(default_factory=dict)  # by the `Pool.key` of their teacher

@@ -7,7 +7,7 @@ from study.analysis.evidence import Evidence, Finished
 from study.analysis.pool import stack
 from study.analysis.scores import member_scores
 from study.analysis.splits import Json, Split
-from study.metrics import Floats, Metric, confusion, per_class
+from study.core.metrics import Floats, Metric, confusion, per_class
 
 LEAST_SKILL = 0.05  # of the way from chance to perfect
 

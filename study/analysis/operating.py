@@ -3,10 +3,10 @@
 import numpy as np
 
 from study.analysis.bootstrap import Bootstrap, Measure
-from study.analysis.settings import OperatingPoint
 from study.analysis.splits import Json, Split
+from study.core.metrics import Floats, Ints, Metric, confusion, f1, per_class
 from study.ensembles.decision import Decision, Flags
-from study.metrics import Floats, Ints, Metric, confusion, f1, per_class
+from study.spec.analysis import OperatingPoint
 
 
 def fit_decision(point: OperatingPoint, labels: tuple[str, ...], dev: Floats, truth: Ints) -> Decision:

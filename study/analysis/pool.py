@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from study.analysis.evidence import Finished
+from study.core.hashing import digest
+from study.core.metrics import Floats
 from study.ensembles.combiner import Members, Votes
 from study.ensembles.system import System
-from study.hashing import digest
-from study.metrics import Floats
 
 
 class Pool:

@@ -7,19 +7,19 @@ from functools import partial
 from study.analysis.bootstrap import Bootstrap, Estimates
 from study.analysis.candidates import Candidate
 from study.analysis.splits import SCORED, Json, Split
+from study.core.metrics import Floats, Metric, confusion, f1
 from study.ensembles.combiner import Vote
-from study.metrics import Floats, Metric, confusion, f1
 
 
 @dataclass(frozen=True)
-class Scored:
+class SystemScores:
     about: Json
     by_row: dict[str, Estimates]  # by split
     by_group: dict[str, Estimates]
     spread: dict[str, Json]
 
 
-def score_system(candidate: Candidate, splits: dict[str, Split]) -> Scored:
+def score_system(candidate: Candidate, splits: dict[str, Split]) -> SystemScores:
     system = candidate.system
     resampled = not system.fitted_parts and any(len(bag) > 1 for bag in system.members.values())
 
@@ -44,8 +44,8 @@ def score_system(candidate: Candidate, splits: dict[str, Split]) -> Scored:
 
 
 def score_singles(
-    bag: Candidate, vote: Scored, title: str, splits: dict[str, Split], metric: Metric
-) -> Scored:
+    bag: Candidate, vote: SystemScores, title: str, splits: dict[str, Split], metric: Metric
+) -> SystemScores:
     """The mean and spread of the members of one family's bag."""
     votes = {name: next(iter(bag.votes(name).values())) for name in splits}
     about = vote.about | {
@@ -68,7 +68,9 @@ def member_scores(bag: Floats, split: Split, metric: Metric) -> Floats:
     return f1(confusion(split.truth, bag.argmax(-1), bag.shape[-1]), metric)
 
 
-def entries(systems: dict[str, Scored], baselines: dict[str, str | None], metric: Metric) -> dict[str, Json]:
+def entries(
+    systems: dict[str, SystemScores], baselines: dict[str, str | None], metric: Metric
+) -> dict[str, Json]:
     """The `systems` of results.json."""
     entry = partial(_entry, {role: systems[name] for role, name in baselines.items() if name}, metric)
     return {
@@ -77,13 +79,17 @@ def entries(systems: dict[str, Scored], baselines: dict[str, str | None], metric
     }
 
 
-def _scored(about: Json, splits: dict[str, Split], estimate: Callable[[str, Bootstrap], Estimates]) -> Scored:
+def _scored(
+    about: Json, splits: dict[str, Split], estimate: Callable[[str, Bootstrap], Estimates]
+) -> SystemScores:
     by_row = {name: estimate(name, split.by_row) for name, split in splits.items()}
     by_group = {name: estimate(name, split.by_group) for name, split in splits.items() if split.by_group}
-    return Scored(about, by_row, by_group, {})
+    return SystemScores(about, by_row, by_group, {})
 
 
-def _entry(baselines: dict[str, Scored], metric: Metric, scored: Scored, split: str) -> Json | None:
+def _entry(
+    baselines: dict[str, SystemScores], metric: Metric, scored: SystemScores, split: str
+) -> Json | None:
     if split not in scored.by_row:
         return None
     estimates, grouped = scored.by_row[split], scored.by_group.get(split)

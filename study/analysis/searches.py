@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from study.analysis.evidence import SearchOutcome
 from study.analysis.splits import Json
+from study.search.outcome import SearchOutcome
 
 
 def search_summary(outcome: SearchOutcome) -> Json:

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from study.analysis.bootstrap import F1S, Bootstrap
+from study.core.metrics import Ints, per_class
 from study.data.splits import FEWEST_GROUPS
 from study.data.task import TaskData
-from study.metrics import Ints, per_class
 
 SCORED = ("dev", "test")
 Json = dict[str, Any]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from study.metrics import Floats, Ints, Metric, confusion, f1
+from study.core.metrics import Floats, Ints, Metric, confusion, f1
 
 BLOCK = 2**17  # numbers in the running sums, which with their addends should stay in the processor's cache
 

@@ -12,16 +12,16 @@ from study.analysis.distillation import distillation, reads_test_text, student_o
 from study.analysis.evidence import Evidence
 from study.analysis.members import families, member_records
 from study.analysis.operating import fit_decision, operating_point
-from study.analysis.plans import bag_name, plans
+from study.analysis.planned import bag_name, planned_systems
 from study.analysis.pool import Pool, count
-from study.analysis.scores import Scored, entries, score_singles, score_system
+from study.analysis.scores import SystemScores, entries, score_singles, score_system
 from study.analysis.searches import search_summary
 from study.analysis.splits import Json, Split, group_numbers, scored_splits
-from study.data.published import main_label, published
+from study.core.metrics import Floats, Metric
+from study.data.benchmarks.published import main_label, published
 from study.data.splits import folds
 from study.data.task import TaskData
 from study.ensembles.system import System
-from study.metrics import Floats, Metric
 from study.spec.model import STUDENT, Spec
 
 
@@ -115,7 +115,7 @@ def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Can
     data, pool = evidence.data, Pool(evidence.bags | evidence.aggregators)
     truth = data.targets("dev")
     numbers = folds(truth, group_numbers(data, "dev"), spec.analysis.folds)
-    fitted = (fit(plan, pool, data, metric, numbers) for plan in plans(spec, evidence, pool))
+    fitted = (fit(plan, pool, data, metric, numbers) for plan in planned_systems(spec, evidence, pool))
     return {each.plan.name: _with_decision(each, spec, data) for each in fitted if each}
 
 
@@ -130,7 +130,7 @@ def _with_decision(candidate: Candidate, spec: Spec, data: TaskData) -> Candidat
 
 def _scores(
     candidates: dict[str, Candidate], evidence: Evidence, splits: dict[str, Split], metric: Metric
-) -> dict[str, Scored]:
+) -> dict[str, SystemScores]:
     bags = {f"{family}/soft": family for family in evidence.families}
     scored = {}
     for name, candidate in candidates.items():
@@ -142,7 +142,7 @@ def _scores(
     return scored
 
 
-def _baselines(evidence: Evidence, scored: dict[str, Scored], metric: Metric) -> dict[str, str | None]:
+def _baselines(evidence: Evidence, scored: dict[str, SystemScores], metric: Metric) -> dict[str, str | None]:
     own = {family: bag_name(family, len(bag)) for family, bag in evidence.bags.items() if bag}
     linear = [name for family, name in own.items() if evidence.families[family].kind == "linear"]
     return {

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from study.core.errors import UserError
 from study.data.limits import LONGEST_POST, MOST_CLASSES
 from study.data.names import counted, listed
-from study.errors import UserError
 
 FEWEST_IDS = 10  # with fewer distinct values, the table is just small
 

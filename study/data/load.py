@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from study.data.catalogue import OLID_DEV_SHARE
+from study.core.errors import UserError
+from study.data.benchmarks.catalogue import OLID_DEV_SHARE
+from study.data.benchmarks.solid import sample_solid
 from study.data.checks import check_classes, check_labels, check_posts, files_of, first_place
 from study.data.labels import near_identical
 from study.data.limits import FEWEST_ROWS
@@ -10,10 +12,8 @@ from study.data.names import counted, listed
 from study.data.own import has_text
 from study.data.reading import Reading, read
 from study.data.settings import Source
-from study.data.solid import sample_solid
 from study.data.splits import carve
 from study.data.task import TaskData
-from study.errors import UserError
 
 
 def load_task(source: Source) -> TaskData:

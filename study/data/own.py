@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.data.columns import find_column, infer_label, infer_text, require_column
+from study.core.errors import UserError
 from study.data.names import LABEL_NAMES, fold, listed
 from study.data.settings import Part, Source
-from study.data.table import read_table
+from study.data.tables.columns import find_column, infer_label, infer_text, require_column
+from study.data.tables.table import read_table
 from study.data.task import SLICE
-from study.errors import UserError
 
 
 class OwnTables:

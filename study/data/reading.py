@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from study.data import catalogue
+from study.data.benchmarks import catalogue
 from study.data.labels import respell
 from study.data.names import listed
 from study.data.own import OwnTables

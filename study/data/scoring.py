@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.data.catalogue import read_split
-from study.data.columns import find_column, infer_label, require_column
+from study.core.errors import UserError
+from study.data.benchmarks.catalogue import read_split
 from study.data.labels import respell
 from study.data.names import counted, fold, listed
 from study.data.settings import DATASETS, Columns
-from study.data.spreadsheet import defused
-from study.data.table import read_table
-from study.errors import UserError
+from study.data.tables.columns import find_column, infer_label, require_column
+from study.data.tables.spreadsheet import defused
+from study.data.tables.table import read_table
 
 PREDICTED = "predicted_"  # before the answer's columns, where the user's table has one of their names
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
-from study.settings import Settings, SpecPath
+from study.core.settings import Settings, SpecPath
 
 DATASETS = (
     *(f"trac2/{language}/{level}" for language in ("eng", "hin", "iben") for level in "ab"),

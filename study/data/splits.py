@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from study.metrics import Floats, Ints
+from study.core.metrics import Floats, Ints
 
 SEED = 0
 FEWEST_GROUPS = 5

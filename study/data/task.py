@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from study.hashing import digest
-from study.metrics import Ints
+from study.core.hashing import digest
+from study.core.metrics import Ints
 
 SLICE = "slice:"  # prefix of the columns that scores are broken down by
 

@@ -9,12 +9,12 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import cross_entropy
 
+from study.core.metrics import Floats, Ints, Metric, score
 from study.ensembles.settings import Aggregation
-from study.members.network import dense_stack
+from study.members.neural.network import dense_stack
+from study.members.neural.stopping import EarlyStopping
+from study.members.neural.training import batches
 from study.members.rows import Log, Seeds, balanced_weights
-from study.members.stopping import EarlyStopping
-from study.members.training import batches
-from study.metrics import Floats, Ints, Metric, score
 
 Features = Sequence[Floats]  # for each family, (rows, width); the widths may differ
 

@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
+from study.core.metrics import Floats, Ints
 from study.ensembles.combiner import Step, softmax
-from study.metrics import Floats, Ints
 
 FLOOR = 1e-9  # a member may give a class no probability at all
 RIDGE = 0.1  # keeps the fit finite where dev is separable or lacks a class

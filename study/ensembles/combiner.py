@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import BaseModel
 
-from study.metrics import Floats, Ints, Metric
+from study.core.metrics import Floats, Ints, Metric
 
 Votes = dict[str, Floats]  # by family, its members' probabilities as (members, rows, classes)
 Members = dict[str, list[int]]  # by family, its members' indexes

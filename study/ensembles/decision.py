@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from study.metrics import Floats, Ints
+from study.core.metrics import Floats, Ints
 
 Flags = NDArray[np.bool_]
 TINY = 1e-12

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from study.core.metrics import Floats, Ints, Metric, confusion, f1
 from study.ensembles.combiner import Combiner, Members, Votes
-from study.metrics import Floats, Ints, Metric, confusion, f1
 
 ROUNDS = 25
 

@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
+from study.core.metrics import Floats, Ints
 from study.ensembles.combiner import Step
-from study.metrics import Floats, Ints
 
 ROUNDS = 1000
 TOLERANCE = 1e-7

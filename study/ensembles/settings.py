@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
+from study.core.settings import Settings, as_list
 from study.ensembles import COMBINERS, STEPS
-from study.settings import Settings, as_list
 
 
 class Combination(Settings):

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from study.core.metrics import Floats, Ints, Metric
 from study.ensembles.combiner import Combiner, Votes, softmax
-from study.metrics import Floats, Ints, Metric
 
 C = 10  # probabilities span so little that the default of 1 all but ignores rare classes
 

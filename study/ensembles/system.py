@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from study.core.errors import UserError
+from study.core.metrics import Floats, Ints, Metric
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
 from study.ensembles.decision import Decision, Flags
 from study.ensembles.settings import Combination
-from study.errors import UserError
-from study.metrics import Floats, Ints, Metric
 
 FORMAT = 1
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from study.members.rows import Log, Outputs, Rows, Seeds, Survey
-from study.metrics import Ints
-from study.settings import Settings
+from study.core.metrics import Ints
+from study.core.settings import Settings
+from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
 
 if TYPE_CHECKING:
-    from study.members.trunk import Trunk
+    from study.members.transformer.trunk import Trunk
 
 FORMAT = 1
 TRUNK = "trunk"  # its folder, within a member's or a bag's
@@ -40,7 +40,7 @@ class Family(Settings):
         return steps_of(recipe) if isinstance(recipe, str | list | tuple) else recipe
 
     def recipe(self) -> dict[str, Any]:
-        """The settings that affect a member's result, but for files, which count by `Survey.revision`."""
+        """The settings that affect a member's result, but for files, which count by `Profile.revision`."""
         return self.model_dump(mode="json", exclude={"members", *self.pretrained})
 
     def identity(self) -> dict[str, Any]:
@@ -51,7 +51,7 @@ class Family(Settings):
         return {name: value for name, value in self.recipe().items() if name not in idle}
 
     def pinned(self, revision: str) -> Self:
-        """The family as tied to the files that were surveyed, where it can be."""
+        """The family as tied to the files that were profiled, where it can be."""
         return self
 
     def describe(self) -> str:
@@ -82,9 +82,9 @@ class Member(ABC, Generic[F]):
         self.family, self.classes, self.device, self.threads = family, classes, device, threads
 
     @classmethod
-    def survey(cls, family: F, texts: Sequence[str]) -> Survey:
+    def profile(cls, family: F, texts: Sequence[str]) -> Profile:
         """Fetch and check what the family needs, raising `UserError` if it could not train."""
-        return Survey()
+        return Profile()
 
     @classmethod
     def save_trunk(cls, family: F, folder: Path) -> None:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from study.members.base import TRUNK, Family, Member
-from study.members.fast_text import FastText
-from study.members.linear import Linear
-from study.members.lstm import Lstm
-from study.members.naive_bayes import NaiveBayes
-from study.members.svc import Svc
-from study.members.transformer import Transformer
+from study.members.neural.lstm import Lstm
+from study.members.sparse.fast_text import FastText
+from study.members.sparse.linear import Linear
+from study.members.sparse.naive_bayes import NaiveBayes
+from study.members.sparse.svc import Svc
+from study.members.transformer.member import Transformer
 
 if TYPE_CHECKING:
-    from study.members.trunk import Trunk
+    from study.members.transformer.trunk import Trunk
 
 KINDS: dict[str, type[Member[Any]]] = {
     "transformer": Transformer,
@@ -49,7 +49,7 @@ def load_bag(folder: Path, indexes: Iterable[int], device: str = "cpu") -> Itera
     """The members in these numbered folders, all on the one trunk that may lie beside them."""
     trunk = None
     if (folder / TRUNK).is_dir():
-        from study.members.trunk import Trunk
+        from study.members.transformer.trunk import Trunk
 
         trunk = Trunk.load(folder / TRUNK)
     return (load_member(folder / str(index), device, trunk) for index in indexes)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from study.metrics import Floats, Ints
+from study.core.metrics import Floats, Ints
 
 Log = Callable[[int, dict[str, float]], None]  # receives a step and its metrics
 
@@ -41,7 +41,7 @@ class Outputs:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Profile:
     """What can be known of a family before it trains."""
 
     revision: str = ""  # identifies the pretrained files that it starts from

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from study.errors import UserError
-from study.metrics import Floats
+from study.core.errors import UserError
+from study.core.metrics import Floats
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+|[^\s\p{Cc}\p{Cs}]")
 

@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from study.data.spreadsheet import to_csv
+from study.data.tables.spreadsheet import to_csv
 from study.report import findings
 from study.report.answer import answer, headline
 from study.report.cells import METRIC_TITLES, Json, Points

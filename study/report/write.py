@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from study.analysis.task import TaskAnalysis
-from study.data.spreadsheet import to_csv
-from study.data.submission import submission
+from study.data.benchmarks.submission import submission
+from study.data.tables.spreadsheet import to_csv
 from study.data.task import TaskData
 from study.report.cells import Json
 from study.report.page import render

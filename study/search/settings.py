@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, model_validator
 
+from study.core.settings import Settings, as_list
 from study.members.base import Family
-from study.settings import Settings, as_list
 
 DEFAULT_DIMENSIONS = ("max_length", "holdout", "patience")
 

@@ -6,18 +6,18 @@ import numpy as np
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from study.members.base import Family
-from study.members.rows import Survey
+from study.members.rows import Profile
 from study.search.settings import Choices, Range, Search
 
 SHORTEST = 4  # tokens
 DEFAULT_RANGES = {"holdout": Range(low=0.05, high=0.25), "patience": Range(low=1, high=4)}
 
 
-def search_space(search: Search, family: Family, survey: Survey) -> dict[str, BaseDistribution]:
+def search_space(search: Search, family: Family, profile: Profile) -> dict[str, BaseDistribution]:
     """Every dimension is widened to hold the family's own value, since that is the first trial."""
     ranges = dict(DEFAULT_RANGES)
-    if survey.lengths is not None:
-        low, high = np.clip(np.percentile(survey.lengths, [50, 99.5]), SHORTEST, survey.longest)
+    if profile.lengths is not None:
+        low, high = np.clip(np.percentile(profile.lengths, [50, 99.5]), SHORTEST, profile.longest)
         ranges["max_length"] = Range(low=round(low), high=round(high), log=True)
     return {
         name: _distribution(search.space.get(name) or ranges[name], family.recipe()[name])

@@ -10,9 +10,9 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 from optuna_dashboard import save_note
 
-from study.analysis.evidence import SearchOutcome, Trial
-from study.errors import StudyError
-from study.hashing import seed_from
+from study.core.errors import StudyError
+from study.core.hashing import seed_from
+from study.search.outcome import SearchOutcome, Trial
 from study.search.settings import Search
 
 RANDOM_TRIALS = 4  # before the sampler starts to model the scores
@@ -34,14 +34,14 @@ class Request(NamedTuple):
     seed: int
 
 
-class Scored(NamedTuple):
+class SeedScore(NamedTuple):
     score: float  # on dev
     run_id: str
     link: str
 
 
-class Bench(Protocol):
-    def score(self, requests: Sequence[Request]) -> list[Scored | None]:
+class Objective(Protocol):
+    def score(self, requests: Sequence[Request]) -> list[SeedScore | None]:
         """Train the requested members side by side. One that its settings wreck has no score."""
 
     def record(self, trial: FrozenTrial) -> None:
@@ -49,7 +49,11 @@ class Bench(Protocol):
 
 
 def run_search(
-    study: optuna.Study, search: Search, space: dict[str, BaseDistribution], own: dict[str, Any], bench: Bench
+    study: optuna.Study,
+    search: Search,
+    space: dict[str, BaseDistribution],
+    own: dict[str, Any],
+    objective: Objective,
 ) -> SearchOutcome:
     """Fill the study's free slots, each of which is one trial of the budget, and settle on settings."""
     fail_unfinished(study)
@@ -61,12 +65,12 @@ def run_search(
         ]
         trials = [_ask(study, slot, space, own) for slot in slots]
         try:
-            _run_wave(study, trials, search.seeds, bench)
+            _run_wave(study, trials, search.seeds, objective)
         finally:
             for trial in trials:
                 study.tell(trial, state=TrialState.FAIL, skip_if_finished=True)
     ended = [trial for slot, trial in sorted(_ended(study).items()) if slot < search.trials]
-    return _conclude(study, ended, search.seeds, bench)
+    return _conclude(study, ended, search.seeds, objective)
 
 
 def fail_unfinished(study: optuna.Study) -> None:
@@ -101,19 +105,19 @@ def _ask(
     return trial
 
 
-def _run_wave(study: optuna.Study, trials: list[optuna.Trial], seeds: int, bench: Bench) -> None:
-    results: dict[optuna.Trial, list[Scored]] = {trial: [] for trial in trials}
+def _run_wave(study: optuna.Study, trials: list[optuna.Trial], seeds: int, objective: Objective) -> None:
+    results: dict[optuna.Trial, list[SeedScore]] = {trial: [] for trial in trials}
 
     def end(trial: optuna.Trial, state: TrialState) -> None:
         scores = [scored.score for scored in results.pop(trial)]
-        bench.record(study.tell(trial, fmean(scores) if state == TrialState.COMPLETE else None, state))
+        objective.record(study.tell(trial, fmean(scores) if state == TrialState.COMPLETE else None, state))
 
     for seed in range(seeds):
         names = {trial: f"trial {trial.number}" for trial in results}
         requests = [
             Request(name, f"{name} seed {seed}", t.params, "search", seed) for t, name in names.items()
         ]
-        for trial, scored in zip(names, bench.score(requests), strict=True):
+        for trial, scored in zip(names, objective.score(requests), strict=True):
             if scored is None:
                 trial.set_user_attr("member_failed", True)
                 end(trial, TrialState.FAIL)
@@ -127,20 +131,22 @@ def _run_wave(study: optuna.Study, trials: list[optuna.Trial], seeds: int, bench
         end(trial, TrialState.COMPLETE)
 
 
-def _annotate(trial: optuna.Trial, results: list[Scored]) -> None:
+def _annotate(trial: optuna.Trial, results: list[SeedScore]) -> None:
     trial.set_user_attr("dev_scores", [scored.score for scored in results])
     trial.set_user_attr("mlflow_runs", [scored.run_id for scored in results])
     lines = [f"- Seed {seed}: {s.score:.4f} on dev, [MLflow run]({s.link})" for seed, s in enumerate(results)]
     save_note(trial, "\n".join(lines))
 
 
-def _conclude(study: optuna.Study, trials: list[FrozenTrial], seeds: int, bench: Bench) -> SearchOutcome:
+def _conclude(
+    study: optuna.Study, trials: list[FrozenTrial], seeds: int, objective: Objective
+) -> SearchOutcome:
     complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
     if not complete:
         raise SearchError(f"Every trial of {study.study_name} failed. Their runs hold the logs.")
     first, best = trials[0], max(complete, key=lambda trial: trial.values[0])
     confirmation = (
-        {} if best is first else _confirm({"spec": first.params, "best": best.params}, seeds, bench)
+        {} if best is first else _confirm({"spec": first.params, "best": best.params}, seeds, objective)
     )
     wins = bool(confirmation) and fmean(confirmation["best"] or [0]) > fmean(confirmation["spec"] or [0])
     return SearchOutcome(
@@ -162,14 +168,14 @@ def _conclude(study: optuna.Study, trials: list[FrozenTrial], seeds: int, bench:
     )
 
 
-def _confirm(rivals: dict[str, dict[str, Any]], seeds: int, bench: Bench) -> dict[str, list[float]]:
+def _confirm(rivals: dict[str, dict[str, Any]], seeds: int, objective: Objective) -> dict[str, list[float]]:
     """The best of many trials is partly lucky, so it must win again on seeds that did not pick it."""
     requests = [
         Request("confirmation", f"confirm {name} seed {seed}", settings, "confirmation", seed)
         for name, settings in rivals.items()
         for seed in range(seeds)
     ]
-    results = bench.score(requests)
+    results = objective.score(requests)
     return {
         name: [scored.score for scored in results[i * seeds : (i + 1) * seeds] if scored]
         for i, name in enumerate(rivals)

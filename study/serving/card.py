@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from study.core.metrics import Floats, Ints, Metric, score
 from study.ensembles.system import System
-from study.metrics import Floats, Ints, Metric, score
 from study.spec import Spec
 
 LIMITS = """\

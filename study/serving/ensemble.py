@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from study.core.errors import UserError
+from study.core.metrics import Floats
 from study.ensembles.system import System, disagreement
-from study.errors import UserError
 from study.members.kinds import load_bag
-from study.metrics import Floats
 
 FORMAT = 1
 MANIFEST, SYSTEM = "ensemble.json", "system.json"

@@ -11,10 +11,10 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from study.errors import UserError
+from study.core.errors import UserError
+from study.core.terminal import err
 from study.members.kinds import KINDS
 from study.spec.model import Spec
-from study.terminal import err
 
 MOST_ERRORS = 6
 

@@ -15,15 +15,15 @@ from pydantic import (
     model_validator,
 )
 
-from study.ablation import ARMS
-from study.analysis.settings import Analysis, OperatingPoint
+from study.core.metrics import Metric
+from study.core.settings import Settings
 from study.data.settings import Part, Source
 from study.ensembles.settings import DEFAULT_COMBINATIONS, Aggregation, Combination
 from study.members.base import Family
 from study.members.kinds import KINDS, parse_family
-from study.metrics import Metric
 from study.search.settings import Search
-from study.settings import Settings
+from study.spec.ablation import ARMS
+from study.spec.analysis import Analysis, OperatingPoint
 
 # Names end up in run names, metric keys and file names.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
@@ -73,7 +73,7 @@ class Distill(Settings):
         return family.changed({"class_weights": False, "members": 1} | self.settings)
 
 
-class Launcher(Settings):
+class LauncherSettings(Settings):
     kind: Literal["projects", "inline", "ray"] = "projects"
     workers: int | None = Field(None, ge=1)
     threads: int | None = Field(None, ge=1)
@@ -99,7 +99,7 @@ class Spec(Settings):
     distill: Distill | None = None
     export: Export | None = None
     keep_weights: bool = True
-    launcher: Launcher = Launcher()
+    launcher: LauncherSettings = LauncherSettings()
 
     def families_under(self, name: str) -> tuple[str, ...]:
         """The families that an aggregation reads. A family's name stands for itself."""

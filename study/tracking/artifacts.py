@@ -14,8 +14,8 @@ from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from study.errors import StudyError, UserError
-from study.tracking import seals
+from study.core.errors import StudyError, UserError
+from study.tracking import checksums
 
 FORMAT = 1  # of the runs' tags and artifacts
 SMALL = 1_000_000  # bytes; `is_intact` hashes a file up to this size, and only measures a larger one
@@ -33,7 +33,7 @@ class Artifacts:
             yield Path(folder)
             self.client.log_artifacts(run_id, folder, path)
             if seal:
-                tags = seals.seal_tag(Path(folder), path)
+                tags = checksums.checksum_tag(Path(folder), path)
                 self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
     def write_text(self, run_id: str, name: str, text: str) -> None:
@@ -51,9 +51,9 @@ class Artifacts:
             else:
                 scratch = stack.enter_context(TemporaryDirectory())
                 local = Path(self._repository(run).download_artifacts(path, scratch))
-            if not seals.matches(run, path, local):
-                if seals.sealed(run, path):  # so that the next command sees it without reading it all
-                    self.client.set_tag(run.info.run_id, seals.DAMAGED, path)
+            if not checksums.matches(run, path, local):
+                if checksums.recorded(run, path):  # so that the next command sees it without reading it all
+                    self.client.set_tag(run.info.run_id, checksums.DAMAGED, path)
                 raise StudyError(
                     f'{path} of the run "{run.info.run_name}" is missing or damaged. '
                     "`study run` makes it again."
@@ -66,8 +66,8 @@ class Artifacts:
 
     def is_intact(self, run: Run, path: str = "") -> bool:
         """A quick check of the sealed files at or under a path. Reading a large one checks it fully."""
-        files = seals.sealed(run, path)
-        damaged = run.data.tags.get(seals.DAMAGED)
+        files = checksums.recorded(run, path)
+        damaged = run.data.tags.get(checksums.DAMAGED)
         if damaged and PurePosixPath(damaged).is_relative_to(path):
             return False
         if (run.info.run_id, path) in self._intact:
@@ -77,7 +77,7 @@ class Artifacts:
             return False
         if root := local_folder(run):
             small = [file for file, (size, _) in files.items() if size <= SMALL]
-            if not all(seals.matches(run, file, root / file) for file in small):
+            if not all(checksums.matches(run, file, root / file) for file in small):
                 return False
         self._intact.add((run.info.run_id, path))
         return True
@@ -85,16 +85,16 @@ class Artifacts:
     def needs_writing(self, run_id: str, path: str) -> bool:
         """For files that are named by their content. One that is about to be mended loses its mark."""
         run = self.client.get_run(run_id)
-        if seals.sealed(run, path) and self.is_intact(run, path):
+        if checksums.recorded(run, path) and self.is_intact(run, path):
             return False
-        if PurePosixPath(run.data.tags.get(seals.DAMAGED, "")).is_relative_to(path):
-            self.client.delete_tag(run_id, seals.DAMAGED)
+        if PurePosixPath(run.data.tags.get(checksums.DAMAGED, "")).is_relative_to(path):
+            self.client.delete_tag(run_id, checksums.DAMAGED)
         return True
 
     def _repository(self, run: Run) -> ArtifactRepository:
         return get_artifact_repository(run.info.artifact_uri, tracking_uri=self.client.tracking_uri)
 
-    def _sizes(self, run: Run, files: seals.Seal) -> dict[str, int | None]:
+    def _sizes(self, run: Run, files: checksums.Checksums) -> dict[str, int | None]:
         if root := local_folder(run):
             return {file: (root / file).stat().st_size for file in files if (root / file).is_file()}
         repository = self._repository(run)
@@ -104,8 +104,8 @@ class Artifacts:
     def delete(self, run: Run, path: str) -> None:
         """The files go first, as on a full disk the database can't change until they have."""
         self._repository(run).delete_artifacts(path)
-        if seals.TAG + path in run.data.tags and run.info.lifecycle_stage == "active":
-            self.client.delete_tag(run.info.run_id, seals.TAG + path)
+        if checksums.TAG + path in run.data.tags and run.info.lifecycle_stage == "active":
+            self.client.delete_tag(run.info.run_id, checksums.TAG + path)
 
     def size(self, run: Run, path: str) -> int:
         """Of a file or folder at the top of the run's artifacts, sealed or not."""

@@ -10,16 +10,16 @@ from urllib.parse import urlsplit
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from study.errors import StudyError, UserError
-from study.slots import Slot
-from study.spec.model import Launcher
-from study.terminal import err
-from study.tracking import credentials
-from study.tracking.attempts import MOST_ATTEMPTS, Ticket, attempts, cause_of, start_attempt
-from study.tracking.presence import kill_if_running
-from study.tracking.pretrained import shipped
+from study.core import credentials
+from study.core.errors import StudyError, UserError
+from study.core.terminal import err
+from study.engine.attempts import MOST_ATTEMPTS, Ticket, attempts, cause_of, start_attempt
+from study.engine.pretrained import shipped
+from study.engine.slots import Slot
+from study.engine.trunks import forget_states
+from study.spec.model import LauncherSettings
+from study.tracking.drivers import kill_if_running
 from study.tracking.store import Store
-from study.tracking.trunks import forget_states
 from study.tracking.worker import train_member
 
 PACKAGE = Path(__file__).parents[1]
@@ -32,7 +32,7 @@ class PassingError(Exception):
 
 
 class Ray:
-    def __init__(self, store: Store, settings: Launcher, stopping: threading.Event) -> None:
+    def __init__(self, store: Store, settings: LauncherSettings, stopping: threading.Event) -> None:
         location = store.client.get_experiment(store.experiment_id).artifact_location
         if not store.is_remote or urlsplit(location).scheme in ("", "file"):
             raise UserError(
@@ -59,7 +59,7 @@ class Ray:
             raise UserError(f"No Ray cluster answers: {error}\nStart one, or set launcher.address.") from None
         self._check_fit(settings)
 
-    def _check_fit(self, settings: Launcher) -> None:
+    def _check_fit(self, settings: LauncherSettings) -> None:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         if not any(n.get("CPU", 0) >= self.slot.threads and n.get("GPU", 0) >= settings.gpus for n in nodes):
             err.print(

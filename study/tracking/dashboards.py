@@ -14,7 +14,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 import optuna_dashboard
 import psutil
 
-from study.errors import StudyError, UserError
+from study.core.errors import StudyError, UserError
 from study.tracking.store import HOST, Store, port
 from study.tracking.trials import open_storage
 

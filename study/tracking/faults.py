@@ -7,8 +7,8 @@ from mlflow.exceptions import MlflowException
 from optuna.exceptions import StorageInternalError
 from sqlalchemy.exc import SQLAlchemyError
 
-from study.errors import StudyError
-from study.tracking.credentials import redacted
+from study.core.credentials import redacted
+from study.core.errors import StudyError
 
 
 @contextmanager

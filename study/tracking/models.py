@@ -18,7 +18,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
-from study.errors import UserError
+from study.core.errors import UserError
 from study.tracking.store import Store
 
 PACKAGE = Path(__file__).parents[1]

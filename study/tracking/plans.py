@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from study.analysis.evidence import SearchOutcome
-from study.plan import Plan
+from study.engine.plan import Plan
+from study.engine.tasks import stored_inputs
+from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.spec import Spec
-from study.tracking import seals
+from study.tracking import checksums
 from study.tracking.store import Store
-from study.tracking.tasks import stored_inputs
 
 
 def load_plans(store: Store, spec: Spec) -> list[Plan]:
@@ -29,6 +29,6 @@ def outcome_path(search: Search) -> str:
 def _outcome(store: Store, plan: Plan, family: str) -> SearchOutcome | None:
     path = outcome_path(plan.search)
     for run in store.find(search_key=plan.search_key(family)):
-        if seals.sealed(run, path) and store.files.is_intact(run, path):
+        if checksums.recorded(run, path) and store.files.is_intact(run, path):
             return SearchOutcome.model_validate(store.files.read_json(run, path))
     return None

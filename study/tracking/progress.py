@@ -9,11 +9,11 @@ from typing import Any
 from mlflow.entities import Run
 from rich.filesize import decimal
 
-from study.errors import UserError
-from study.estimate import disk_bytes, planned_jobs
-from study.plan import Job, Plan
-from study.tracking.evidence import student_jobs
-from study.tracking.records import find_members
+from study.core.errors import UserError
+from study.engine.estimate import disk_bytes, planned_jobs
+from study.engine.evidence import student_jobs
+from study.engine.plan import Job, Plan
+from study.engine.records import find_members
 from study.tracking.store import Store
 
 STATES = {"done": "FINISHED", "running": "RUNNING", "failed": "FAILED"}

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from mlflow.entities import Run
 
-from study.tracking.evidence import student_jobs
+from study.engine.evidence import student_jobs
+from study.engine.records import FEATURES, WEIGHTS, find_members
+from study.engine.tasks import stored_specs
+from study.engine.trunks import find_trunk
 from study.tracking.plans import load_plans
-from study.tracking.records import FEATURES, WEIGHTS, find_members
 from study.tracking.store import Store
-from study.tracking.tasks import stored_specs
-from study.tracking.trunks import find_trunk
 
 PARTS = {"weights": WEIGHTS, "features": FEATURES}
 

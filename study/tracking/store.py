@@ -16,10 +16,10 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 
-from study.errors import UserError
-from study.hashing import digest
+from study.core.credentials import without_credentials
+from study.core.errors import UserError
+from study.core.hashing import digest
 from study.tracking.artifacts import FORMAT, Artifacts, local_folder
-from study.tracking.credentials import without_credentials
 from study.tracking.relocation import relocate
 
 HOST, PORTS = "127.0.0.1", {"MLFLOW": 5000, "OPTUNA": 8080}

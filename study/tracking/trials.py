@@ -3,7 +3,7 @@
 import optuna
 
 from study.search.trials import fail_unfinished
-from study.tracking.presence import live_commands
+from study.tracking.drivers import live_commands
 from study.tracking.store import Store
 
 

@@ -12,18 +12,18 @@ import numpy as np
 from mlflow.entities import Run
 from threadpoolctl import threadpool_limits
 
+from study.core.credentials import redacted
 from study.data.task import TaskData
+from study.engine import records
+from study.engine.attempts import cause_of
+from study.engine.pretrained import local_family
+from study.engine.slots import Slot, peak_megabytes
+from study.engine.tasks import log_inputs, stored_rows
+from study.engine.trunks import states_folder
+from study.engine.watchdog import end_with
 from study.members.kinds import KINDS
 from study.members.rows import Rows
-from study.slots import Slot, peak_megabytes
-from study.tracking import records
-from study.tracking.attempts import cause_of
-from study.tracking.credentials import redacted
-from study.tracking.orphans import end_with
-from study.tracking.pretrained import local_family
 from study.tracking.store import Store
-from study.tracking.tasks import log_inputs, stored_rows
-from study.tracking.trunks import states_folder
 
 LOG = "log.txt"
 

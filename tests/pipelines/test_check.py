@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from pipelines.shipped import resolve_spec
-from study import recipe
-from study.spec import load_spec
+from study.spec import load_spec, recipe
 from tests import tiny
 from tests.workspace import status
 

@@ -17,8 +17,8 @@ import optuna
 import psutil
 import pytest
 
-from study.tracking.records import read_finished
-from study.tracking.trunks import _scratch
+from study.engine.records import read_finished
+from study.engine.trunks import _scratch
 from tests import tiny
 from tests.workspace import Workspace, free_port, kill_tree, server, wait_until
 

@@ -9,10 +9,10 @@ import mlflow
 import psutil
 import pytest
 
-from study.members import training
-from study.members.linear import Linear
+from study.members.neural import training
+from study.members.sparse.linear import Linear
 from study.serving.ensemble import Ensemble
-from study.tracking import presence
+from study.tracking import drivers as presence
 from study.tracking.artifacts import local_folder
 from tests import tiny
 from tests.workspace import status, wait_until
@@ -96,7 +96,7 @@ def test_a_full_disk_finishes_no_member_and_a_rerun_does(workspace, monkeypatch,
         assert "No space left" in capsys.readouterr().err
         assert workspace.members() == []
     assert workspace.study("bag") == 0
-    monkeypatch.setattr("pipelines.analyze.write_report", full)
+    monkeypatch.setattr("pipelines.stages.analyze.write_report", full)
     assert workspace.study("analyze") == 1
     assert "study prune" in capsys.readouterr().err
 

@@ -7,7 +7,7 @@ import numpy as np
 import optuna
 import pytest
 
-from study.tracking.records import PREDICTIONS
+from study.engine.records import PREDICTIONS
 from tests import tiny
 
 SEARCH = {"family": "bert", "trials": 3, "seeds": 2}

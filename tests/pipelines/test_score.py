@@ -3,7 +3,7 @@ import json
 import pytest
 from sklearn.metrics import f1_score
 
-from study.data.downloads import fetch
+from study.data.benchmarks.downloads import fetch
 from tests.workspace import status
 
 TRUTH, GUESSES = list("aabbbc"), list("abbbcc")

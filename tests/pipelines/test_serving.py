@@ -15,12 +15,12 @@ import pytest
 
 from pipelines.shipped import resolve_spec
 from study.analysis.task import analyze_task
-from study.data.table import read_table
+from study.data.tables.table import read_table
+from study.engine.bundles import bundle
+from study.engine.evidence import gather
 from study.ensembles import COMBINERS, STEPS
 from study.members.kinds import KINDS
 from study.serving.ensemble import Ensemble
-from study.tracking.bundles import bundle
-from study.tracking.evidence import gather
 from study.tracking.plans import load_plans
 from tests import tiny
 from tests.workspace import Workspace, free_port, server, status
@@ -199,7 +199,7 @@ def write_posts(path):
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])
 def test_predict_keeps_the_users_rows_and_score_reads_them_back(model, tmp_path, capsys, monkeypatch, suffix):
-    monkeypatch.setattr("pipelines.predict.CHUNK", 4)
+    monkeypatch.setattr("pipelines.commands.predict.CHUNK", 4)
     table, target = write_posts(tmp_path / "posts.csv"), tmp_path / f"answers{suffix}"
     assert status("predict", model, tmp_path / "posts.csv", "-o", target) == 0
     written = read_table(target).reset_index(drop=True)

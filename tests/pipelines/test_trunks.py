@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
+from study.engine.records import FEATURES, PREDICTIONS, read_arrays
 from study.members.base import Member
-from study.members.transformer import Transformer
+from study.members.transformer.member import Transformer
 from study.serving.ensemble import Ensemble
 from study.tracking.artifacts import local_folder
-from study.tracking.records import FEATURES, PREDICTIONS, read_arrays
 from tests import tiny
 from tests.workspace import status
 

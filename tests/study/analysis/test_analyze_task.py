@@ -6,9 +6,9 @@ import pytest
 
 from study.analysis.evidence import Finished
 from study.analysis.task import analyze_task
+from study.core.metrics import score
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
-from study.metrics import score
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]

@@ -3,8 +3,8 @@ import pytest
 
 from study.analysis import bootstrap
 from study.analysis.bootstrap import Bootstrap
+from study.core.metrics import score
 from study.ensembles.combiner import softmax
-from study.metrics import score
 
 METRIC = "weighted_f1"
 

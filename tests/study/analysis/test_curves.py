@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score
 from study.analysis import subsets
 from study.analysis.curves import stepped
 from study.analysis.task import analyze_task
-from study.metrics import METRICS
+from study.core.metrics import METRICS
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 

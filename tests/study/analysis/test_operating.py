@@ -4,8 +4,8 @@ from pydantic import ValidationError
 from sklearn.metrics import precision_recall_curve, precision_score, recall_score
 
 from study.analysis.operating import fit_decision
-from study.analysis.settings import OperatingPoint
 from study.analysis.task import analyze_task
+from study.spec.analysis import OperatingPoint
 from tests.simulation import World, make_spec
 
 

@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from study.core.errors import UserError
 from study.data import checks
-from study.data.columns import infer_label, infer_text
 from study.data.load import load_task
 from study.data.reading import read
 from study.data.settings import Source
-from study.errors import UserError
+from study.data.tables.columns import infer_label, infer_text
 
 
 def load(**keys):

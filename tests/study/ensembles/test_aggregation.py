@@ -1,10 +1,10 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from study.core.metrics import score
 from study.ensembles.aggregation import Aggregator
 from study.ensembles.settings import Aggregation
 from study.members.rows import Seeds
-from study.metrics import score
 
 SETTINGS = Aggregation(families=("a", "b"))
 

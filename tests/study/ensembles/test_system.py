@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from study.core.errors import UserError
 from study.ensembles import COMBINERS
 from study.ensembles.combiner import softmax
 from study.ensembles.decision import Decision
 from study.ensembles.settings import Combination
 from study.ensembles.system import System, disagreement
-from study.errors import UserError
 
 MEMBERS = {"z": [0, 1, 2], "a": [0]}
 ENTRIES = [kind + steps for kind in COMBINERS for steps in ("", "+prior_shift")]

@@ -5,13 +5,13 @@ import sys
 import numpy as np
 import pytest
 
+from study.core.errors import UserError
+from study.core.metrics import score
 from study.data.load import load_task
 from study.data.settings import Source
-from study.errors import UserError
 from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.words import read_vectors, words
-from study.metrics import score
 from tests import tiny
 
 SEEDS = Seeds(1, 2, 3, 4)
@@ -124,22 +124,22 @@ def test_a_bad_vector_file_is_named(tmp_path, content, message):
     if content is not None:
         (tmp_path / "v.txt").write_bytes(content)
     with pytest.raises(UserError, match=message):
-        KINDS["lstm"].survey(parse_family({"kind": "lstm", "vectors": tmp_path / "v.txt"}), ["a b"])
+        KINDS["lstm"].profile(parse_family({"kind": "lstm", "vectors": tmp_path / "v.txt"}), ["a b"])
 
 
 def test_words_keep_the_marks_of_every_script():
     assert words("Don't, नमस्ते বাংলা_x") == ["don", "'", "t", ",", "नमस्ते", "বাংলা", "_", "x"]
 
 
-def survey(folder, **changes):
-    return KINDS["transformer"].survey(parse_family(tiny.family(str(folder), **changes)), ["the zebra", "a"])
+def profile(folder, **changes):
+    return KINDS["transformer"].profile(parse_family(tiny.family(str(folder), **changes)), ["the zebra", "a"])
 
 
 def test_a_folders_revision_follows_its_content_not_its_place(encoder, tmp_path):
-    found = survey(encoder())
+    found = profile(encoder())
     assert (found.lengths.tolist(), found.unknown_share, found.longest) == ([4, 3], 1 / 7, 64)
-    assert survey(shutil.copytree(encoder(), tmp_path / "copy")).revision == found.revision
-    assert survey(tiny.save_encoder(tmp_path / "copy", initializer_range=0.1)).revision != found.revision
+    assert profile(shutil.copytree(encoder(), tmp_path / "copy")).revision == found.revision
+    assert profile(tiny.save_encoder(tmp_path / "copy", initializer_range=0.1)).revision != found.revision
 
 
 @pytest.mark.parametrize(
@@ -147,12 +147,12 @@ def test_a_folders_revision_follows_its_content_not_its_place(encoder, tmp_path)
 )
 def test_an_incomplete_encoder_is_refused(encoder, tmp_path, lost, message):
     with pytest.raises(UserError, match=message):
-        survey(shutil.copytree(encoder(), tmp_path / "copy", ignore=shutil.ignore_patterns(lost)))
+        profile(shutil.copytree(encoder(), tmp_path / "copy", ignore=shutil.ignore_patterns(lost)))
 
 
 def test_a_length_past_the_encoders_positions_is_refused(encoder):
     with pytest.raises(UserError, match="at most 64 tokens"):
-        survey(encoder("roberta"), max_length=65)
+        profile(encoder("roberta"), max_length=65)
 
 
 def test_reading_a_spec_imports_no_heavy_library():

@@ -1,6 +1,6 @@
 import pytest
 
-from study.data.spreadsheet import defused
+from study.data.tables.spreadsheet import defused
 from study.report.cells import Points, Table
 from study.report.latex import to_latex
 

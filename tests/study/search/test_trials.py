@@ -4,17 +4,17 @@ import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from study.errors import StudyError
+from study.core.errors import StudyError
 from study.members.kinds import parse_family
-from study.members.rows import Survey
+from study.members.rows import Profile
 from study.search.settings import Search
 from study.search.space import search_space
-from study.search.trials import PRUNER, Scored, run_search
+from study.search.trials import PRUNER, SeedScore, run_search
 
 SPACE, OWN = {"x": FloatDistribution(0, 1)}, {"x": 0.1}
 
 
-class Bench:
+class Objective:
     """Scores peak at x = 0.7, on the search's seeds and, unless `fresh` says otherwise, on new ones."""
 
     def __init__(self, fresh=None, interrupt_at=None, fails=lambda x: False):
@@ -28,7 +28,7 @@ class Bench:
 
     def _score(self, request, x):
         value = self.fresh(x) if self.fresh and request.purpose == "confirmation" else 1 - abs(x - 0.7)
-        return None if self.fails(x) else Scored(value + request.seed / 100, "run", "http://127.0.0.1/run")
+        return None if self.fails(x) else SeedScore(value + request.seed / 100, "run", "http://127.0.0.1/run")
 
     def record(self, trial):
         assert trial.state.is_finished()
@@ -40,28 +40,28 @@ def new_study():
     return study
 
 
-def search(bench, study=None, trials=8):
-    return run_search(study or new_study(), Search(family="f", trials=trials, seeds=2), SPACE, OWN, bench)
+def search(objective, study=None, trials=8):
+    return run_search(study or new_study(), Search(family="f", trials=trials, seeds=2), SPACE, OWN, objective)
 
 
 def test_the_specs_settings_go_first_and_a_confirmed_winner_replaces_them():
-    bench, study = Bench(), new_study()
-    outcome = search(bench, study)
+    objective, study = Objective(), new_study()
+    outcome = search(objective, study)
     assert (outcome.trials[0].settings, outcome.trials[0].scores) == (OWN, pytest.approx([0.4, 0.41]))
     assert study.trials[0].value == pytest.approx(0.405)
     assert outcome.settings == study.best_params != OWN
-    assert {request.purpose for request in bench.batches[-1]} == {"confirmation"}
+    assert {request.purpose for request in objective.batches[-1]} == {"confirmation"}
     assert outcome.importances == {"x": 1}
 
 
 def test_a_winner_that_loses_on_fresh_seeds_is_dropped():
-    outcome = search(Bench(fresh=lambda x: -x))
+    outcome = search(Objective(fresh=lambda x: -x))
     assert outcome.best != 0
     assert outcome.settings == OWN
 
 
 def test_a_poor_trial_is_pruned_after_its_first_seed():
-    trials = search(Bench(), trials=12).trials
+    trials = search(Objective(), trials=12).trials
     assert {(trial.pruned, len(trial.scores)) for trial in trials} == {(True, 1), (False, 2)}
 
 
@@ -73,30 +73,30 @@ def summary(outcome):
 def test_an_interrupted_search_ends_as_an_undisturbed_one(batch):
     study = new_study()
     with pytest.raises(KeyboardInterrupt):
-        search(Bench(interrupt_at=batch), study)
+        search(Objective(interrupt_at=batch), study)
     assert not study.get_trials(states=[TrialState.RUNNING])
-    assert summary(search(Bench(), study)) == summary(search(Bench()))
+    assert summary(search(Objective(), study)) == summary(search(Objective()))
 
 
 def test_a_larger_budget_extends_the_study():
     study = new_study()
-    search(Bench(), study, trials=4)
-    assert summary(search(Bench(), study)) == summary(search(Bench()))
+    search(Objective(), study, trials=4)
+    assert summary(search(Objective(), study)) == summary(search(Objective()))
     assert len(study.trials) == 8
 
 
 def test_a_failed_member_costs_only_its_trial():
-    outcome = search(Bench(fails=lambda x: x > 0.5))
+    outcome = search(Objective(fails=lambda x: x > 0.5))
     assert 0 < len(outcome.trials) < 8
     assert outcome.settings["x"] <= 0.5
     with pytest.raises(StudyError, match="Every trial"):
-        search(Bench(fails=lambda x: True))
+        search(Objective(fails=lambda x: True))
 
 
 def space(extra=None, **settings):
     family = parse_family({"kind": "transformer", "encoder": "e"} | settings)
-    survey = Survey(lengths=np.arange(1, 202), longest=150)
-    return search_space(Search(family="f", space=extra or {}), family, survey)
+    profile = Profile(lengths=np.arange(1, 202), longest=150)
+    return search_space(Search(family="f", space=extra or {}), family, profile)
 
 
 def test_the_default_space_follows_the_token_counts_and_holds_the_specs_own_values():

@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.shipped import resolve_spec, shipped_studies
-from study.errors import UserError
+from study.core.errors import UserError
 from study.spec import load_spec
 
 SPEC = """\

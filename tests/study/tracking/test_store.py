@@ -6,7 +6,7 @@ import pytest
 from mlflow.exceptions import MlflowException
 
 from pipelines.shipped import resolve_spec
-from study.errors import StudyError, UserError
+from study.core.errors import StudyError, UserError
 from study.tracking.faults import explained_faults
 from study.tracking.plans import load_plans
 from study.tracking.store import Store

@@ -1,0 +1,40 @@
+"""The `status` command."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from study.core.terminal import out
+from study.engine.tasks import begun_tasks, stored_specs
+from study.report.findings import duration
+from study.spec import Spec
+from study.tracking.drivers import reap
+from study.tracking.faults import explained_faults
+from study.tracking.plans import load_plans
+from study.tracking.progress import task_status
+from study.tracking.store import Store
+
+
+def status(spec: Spec | None = None, as_json: bool = False) -> None:
+    """Each task's members and the time left, for one spec or for every study in the store."""
+    studies: dict[str, dict[str, Any]] = defaultdict(lambda: {"tasks": {}})
+    with explained_faults():
+        store = Store.existing()
+        reap(store)
+        for each in [begun_tasks(store, spec)] if spec else stored_specs(store):
+            for plan in load_plans(store, each):
+                studies[each.name]["tasks"][plan.name] = task_status(store, plan)
+    if as_json:
+        print(json.dumps({"studies": studies}, indent=1))
+        return
+    for name, study in studies.items():
+        for task, counts in study["tasks"].items():
+            out.print(f"{name} {task}: {_summary(counts)}")
+    if not studies:
+        out.print("This store has no study yet.")
+
+
+def _summary(counts: dict[str, Any]) -> str:
+    members = ", ".join(f"{counts[state]} {state}" for state in ("done", "running", "failed", "waiting"))
+    seconds = counts["seconds_left"]
+    return members + (f"; about {duration(seconds)} left" if seconds else "")

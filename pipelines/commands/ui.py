@@ -1,0 +1,18 @@
+"""The `ui` command."""
+
+import webbrowser
+
+from study.core.terminal import out
+from study.tracking.dashboards import dashboards
+from study.tracking.store import Store
+
+
+def ui(browser: bool = True) -> None:
+    """Serve both dashboards until interrupted."""
+    with dashboards(Store.existing()) as (pages, serve):
+        for title, url in pages.items():
+            out.print(f"{title}: {url}")
+            if browser:
+                webbrowser.open(url)
+        out.print("Ctrl-C stops both.")
+        serve()

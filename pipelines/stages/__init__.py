@@ -1,0 +1,1 @@
+"""One module for each MLflow entry point."""

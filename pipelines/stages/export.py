@@ -1,0 +1,101 @@
+"""The `export` stage."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pipelines.command import Command
+from pipelines.stages.analyze import analysis_of
+from study.analysis.pool import Pool
+from study.core.errors import UserError
+from study.core.hashing import digest
+from study.core.terminal import err, out
+from study.engine.bundles import bundle, manifest_of
+from study.engine.plan import Plan
+from study.ensembles.system import System
+from study.members.kinds import KINDS
+from study.serving.card import int8_change, model_card
+from study.serving.ensemble import Ensemble, output_columns
+from study.serving.quantizing import write_int8
+from study.spec.model import STUDENT, Export, checked_alias
+from study.tracking import models
+
+
+def export(
+    command: Command,
+    system: str | None = None,
+    alias: str | None = None,
+    folder: Path | None = None,
+    int8: bool = False,
+) -> None:
+    """Log each task's chosen system, or the one named, as an MLflow model, and point an alias at it."""
+    settings = command.spec.export or Export()
+    system = system or settings.system
+    try:
+        alias = checked_alias(alias or (STUDENT if system == STUDENT else settings.alias))
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    for plan in command.plans():
+        name = models.model_name(plan.spec.name, plan.name)
+        with command.presence.turn(digest(name)):
+            version = _version(command, plan, name, system, int8 or settings.int8)
+        command.store.client.set_registered_model_alias(name, alias, version)
+        out.print(f"Model: models:/{name}@{alias} (version {version})")
+        if folder:
+            _copy(f"models:/{name}/{version}", folder / plan.name)
+            out.print(f"Model folder: {folder.resolve() / plan.name}")
+
+
+def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: bool) -> str:
+    """The registered version that holds the system, which is a new one only if none does yet."""
+    store, spec = command.store, plan.spec
+    analysis = analysis_of(command, plan)
+    system = analysis.systems.get(wanted) if wanted else analysis.chosen
+    if system is None:
+        known = ", ".join(analysis.systems) or "none yet, so `study run` first"
+        raise UserError(
+            f'{plan.name} has no system "{wanted or "chosen"}" to export. Its systems are: {known}.'
+        )
+    for gap in analysis.results["missing"]:
+        err.print(f"Exporting from an unfinished study: {gap}")
+    card = model_card(spec, plan.name, analysis.results, system)
+    pool = analysis.pools[system.name]
+    key = digest(pool.key(system), system.to_json(), card, *["int8"] * int8)
+    if found := models.find_version(store, name, key):
+        return str(found.version)
+    families = plan.families | ({STUDENT: plan.student_family} if spec.distill else {})
+    kinds = [KINDS[families[family].kind] for family in manifest_of(plan, system).members]
+    if int8 and not any(kind.has_int8 for kind in kinds):
+        err.print(f"{system.name} has no transformer, so int8 changes nothing.")
+    with bundle(store, plan, system, pool) as weights, TemporaryDirectory() as scratch:
+        if int8:
+            weights, change = _as_int8(plan, weights, pool, system)
+            err.print(change)
+            card += f"\n## Int8\n\n{change}\n"
+        needs = [library for kind in kinds for library in kind.needs]
+        models.save_model(Path(scratch), weights, output_columns(plan.data.labels, system), needs, card)
+        return str(models.register(store, command.run_id, name, Path(scratch), key, card).version)
+
+
+def _as_int8(plan: Plan, weights: Path, pool: Pool, system: System) -> tuple[Path, str]:
+    """The bundle's int8 copy, which lasts as long as it does, and what that changes on dev."""
+    write_int8(weights, copy := weights.with_name("int8") / weights.name)
+    texts, metric = plan.data.texts("dev"), plan.task.metric
+    if system.refit:  # its members have no stored answers for dev
+        before = Ensemble(weights, plan.spec.launcher.device).probabilities(texts)[0]
+    else:
+        before = system.predict(pool.votes(system.members, "dev"))
+    after = Ensemble(copy, plan.spec.launcher.device).probabilities(texts)[0]
+    return copy, int8_change(plan.data.targets("dev"), before, after, metric, system.refit)
+
+
+def _copy(model: str, target: Path) -> None:
+    """Whole or not at all. Only an earlier export is replaced."""
+    if target.exists() and not (target / models.ENSEMBLE).is_dir():
+        raise UserError(f"{target} exists and is not an exported model. Move it, or choose another --out.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with models.model_folder(model) as source, TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+        new = shutil.copytree(source, Path(scratch, "new"))
+        if target.exists():
+            target.rename(Path(scratch, "old"))
+        new.rename(target)

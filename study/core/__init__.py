@@ -1,0 +1,1 @@
+"""What every other package builds on: errors, hashes, settings, metrics and the terminal."""

@@ -1,0 +1,1 @@
+"""The catalogue of shared tasks, SOLID and the submission formats."""

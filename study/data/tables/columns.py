@@ -1,0 +1,97 @@
+"""Which column holds what: as the user names it, or else as its name and cells suggest."""
+
+import re
+from collections.abc import Collection
+from difflib import get_close_matches
+from typing import NoReturn
+
+import pandas as pd
+
+from study.core.errors import UserError
+from study.data.limits import MOST_CLASSES
+from study.data.names import LABEL_NAMES, TEXT_NAMES, fold, listed
+
+SAMPLE = 5000  # rows
+CLEAR_LEAD = 3  # times the length of any other column's text
+PROSE = r"\pL.*\s.*\pL|[^\x00-\x{024f}]"  # several words, or a script that may not space them
+
+
+def text_column(table: pd.DataFrame, stated: str | int | None, file: str) -> str:
+    """For a table that has posts but no labels."""
+    return require_column(table, stated, "text", file) if stated else infer_text(table, file)
+
+
+def infer_text(table: pd.DataFrame, file: str = "The table", taken: Collection[str] = ()) -> str:
+    rows = _sample(table, taken)
+    if name := find_column(rows, "text"):
+        return name
+    prose = [name for name in rows if rows[name].str.contains(PROSE).mean() >= 0.4]
+    familiar = [name for name in rows if fold(name) in TEXT_NAMES]
+    candidates = _mentioning(prose, TEXT_NAMES) or prose or familiar
+    if len(rows.columns) == 1:
+        candidates = list(rows)
+    lengths = {name: rows[name].str.len().sum() for name in candidates}
+    if prose:
+        candidates = [name for name in candidates if lengths[name] * CLEAR_LEAD > max(lengths.values())]
+    return candidates[0] if len(candidates) == 1 else _unclear("text", candidates, table, file)
+
+
+def infer_label(table: pd.DataFrame, file: str = "The table", taken: Collection[str] = ()) -> str:
+    rows = _sample(table, taken)
+    if name := find_column(rows, "label"):
+        return name
+    repeating = [name for name in rows if _has_classes(rows[name])]
+    familiar = [name for name in rows if fold(name) in LABEL_NAMES]
+    candidates = _mentioning(repeating, LABEL_NAMES) or familiar or repeating
+    if not candidates and len(rows.columns) == 1:
+        candidates = list(rows)  # the checks on labels will say what is wrong with it
+    return candidates[0] if len(candidates) == 1 else _unclear("label", candidates, table, file)
+
+
+def find_column(table: pd.DataFrame, place: str | int) -> str | None:
+    """The column at a position counted from 1, or with a name in any case and spacing."""
+    names: list[str] = list(table.columns)
+    if isinstance(place, int):
+        return names[place - 1] if place <= len(names) else None
+    matches = [place] if place in names else [name for name in names if fold(name) == fold(place)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def require_column(table: pd.DataFrame, place: str | int, key: str, file: str) -> str:
+    """As `find_column`, for a column that the spec's `key` names."""
+    if name := find_column(table, place):
+        return name
+    usual = {"text": TEXT_NAMES, "label": LABEL_NAMES}.get(key, frozenset())
+    names = list(table.columns)
+    likely = get_close_matches(str(place), names, 1) or _mentioning(names, usual) or ["NAME"]
+    shown = place if isinstance(place, int) else f'"{place}"'
+    raise UserError(
+        f"{file} has no column {shown}. Its columns are: {listed(names)}.\n"
+        f"Name the right one with `{key}: {likely[0]}`."
+    )
+
+
+def _sample(table: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
+    """Rows from all over the table, which may be sorted by its labels."""
+    return table.drop(columns=list(taken)).sample(min(len(table), SAMPLE), random_state=0)
+
+
+def _mentioning(names: list[str], words: frozenset[str]) -> list[str]:
+    return [name for name in names if words.intersection(re.split(r"[\W_]+", fold(name)))]
+
+
+def _has_classes(cells: pd.Series) -> bool:
+    values = [value for value in map(fold, cells) if value]
+    return 2 <= len(set(values)) <= min(MOST_CLASSES, len(values) / 2)
+
+
+def _unclear(key: str, candidates: list[str], table: pd.DataFrame, file: str) -> NoReturn:
+    if candidates:
+        raise UserError(
+            f"{file} has several columns that could hold the {key}: {listed(candidates)}.\n"
+            f"Name the right one, as in `{key}: {candidates[0]}`."
+        )
+    raise UserError(
+        f"{file} has no column that looks like the {key}. Its columns are: {listed(table.columns)}.\n"
+        f"Name the right one with `{key}: NAME`, or add one."
+    )

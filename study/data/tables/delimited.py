@@ -1,0 +1,113 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from study.core.errors import UserError
+from study.data.limits import LONGEST_CELL
+from study.data.names import TEXT_NAMES, fold
+from study.data.settings import Layout
+from study.data.tables.cells import Row, is_empty
+from study.data.tables.decoding import open_text
+
+SEPARATORS = "\t,;|"  # on a tie the first wins: a tab is rarely part of a post
+ONE_COLUMN = "\x1f"  # a separator that no text holds
+HEAD = 500  # lines
+EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*')
+WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
+
+
+def delimited_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    csv.field_size_limit(LONGEST_CELL)
+    with open_text(path, layout.encoding, notes) as file:
+        head = [line for line in islice(file, HEAD) if line.strip()]
+        if not head:
+            return
+        hint = EXCEL_HINT.fullmatch(head[0])
+        separator = layout.separator or (hint[1] if hint else _separator(head))
+        width = _shape(head, separator)[1]
+        quoted = layout.quoted
+        if quoted is None and separator == "\t":
+            file.seek(0)
+            quoted = _wraps_cells(file, width)
+            if quoted is False:
+                notes.append(f"{path.name}: quotes were read as part of the text (`quoted: false`).")
+        file.seek(0)
+        reader = csv.reader(
+            file,
+            delimiter=separator,
+            quoting=csv.QUOTE_NONE if quoted is False else csv.QUOTE_MINIMAL,
+            skipinitialspace=_pads_cells(head, separator, width),
+            strict=True,
+        )
+        if hint:
+            next(reader)
+        line = 0
+        try:
+            for number, cells in enumerate(reader, 1):
+                line = reader.line_num
+                if not is_empty(cells) or (width == 1 and cells == [""]):  # "" is an empty post
+                    yield number, cells
+        except csv.Error as error:
+            raise UserError(_explain(error, f"{path.name}, line {line + 1}")) from None
+
+
+def _explain(error: csv.Error, place: str) -> str:
+    if "field limit" in str(error):
+        return (
+            f"{place}: a cell is past the limit of {LONGEST_CELL:,} characters. Look for an unclosed quote."
+        )
+    return (
+        f"{place}: a cell opens with a quote but does not end with one.\n"
+        'Wrap the cell in quotes and double those inside it ("She said ""no"""), or state `quoted: false`.'
+    )
+
+
+def _separator(head: list[str]) -> str:
+    """The one that gives the most rows the same number of cells."""
+    if fold(head[0]) in TEXT_NAMES:
+        return ONE_COLUMN
+    shares = {separator: _shape(head, separator)[0] for separator in SEPARATORS}
+    best = max(shares, key=lambda separator: shares[separator])
+    return best if shares[best] >= 0.5 or (shares[best] and best in head[0]) else ONE_COLUMN
+
+
+def _shape(head: list[str], separator: str) -> tuple[float, int]:
+    """The commonest number of cells above one, after the share of rows that have it."""
+    shapes = [(0.0, 1)]
+    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE) if separator == "\t" else (csv.QUOTE_MINIMAL,):
+        lines = (line[: LONGEST_CELL // HEAD] for line in head)
+        rows = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=separator != " ")
+        widths = Counter(map(len, rows))
+        shapes += [(count / widths.total(), width) for width, count in widths.items() if width > 1]
+    return max(shapes)
+
+
+def _pads_cells(head: list[str], separator: str, width: int) -> bool:
+    """Whether the header was typed with a space after each separator."""
+    first = next((line for line in head if line.count(separator) == width - 1), "")
+    return width > 1 and first.count(f"{separator} ") == width - 1
+
+
+def _wraps_cells(lines: Iterable[str], width: int) -> bool | None:
+    """Whether a TSV's quotes are CSV's or the posts' own, or None if it has none. Both kinds are common."""
+    found = needed = loose = False
+    commas = True  # Excel wraps a cell that holds a comma even in a TSV
+    for number, line in enumerate(lines):
+        if '"' not in line:
+            continue
+        cells = line.removesuffix("\n").split("\t")
+        if len(cells) != width:  # a wrapped cell holds a tab or a line break
+            return True
+        found = True
+        for cell in cells:
+            if WRAPPED.fullmatch(cell.lstrip(" ")):
+                needed |= number == 0 or '""' in cell
+                commas &= "," in cell
+            else:
+                loose |= '"' in cell
+    return not loose and (needed or commas) if found else None

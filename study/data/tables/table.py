@@ -1,0 +1,99 @@
+"""The one reader of tables: CSV, TSV, JSON Lines, Parquet and xlsx.
+
+Every cell is text, and a missing one is "". The index holds each row's number in the file, for messages.
+`attrs["notes"]` lists whatever the reader decided or left out that the user should be told.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from study.core.errors import UserError
+from study.data.limits import LARGEST_TABLE, LONGEST_CELL, MEGABYTE
+from study.data.names import tidy
+from study.data.settings import Layout
+from study.data.tables.cells import Row
+from study.data.tables.delimited import delimited_rows
+from study.data.tables.header import table_rows
+from study.data.tables.records import json_rows, parquet_rows
+from study.data.tables.workbook import workbook_rows
+
+AS_FOUND = Layout()
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as a plain xlsx or as CSV",
+    b"\x1f\x8b": "compressed. Unpack it first",
+    b"%PDF": "a PDF. Export the table as xlsx or CSV",
+}
+
+
+def read_table(path: Path, layout: Layout = AS_FOUND) -> pd.DataFrame:
+    """The whole table."""
+    too_large = UserError(
+        f"{path.name} is past the limit of {LARGEST_TABLE // MEGABYTE} MB for a table that is read whole. "
+        "Use a sample of its rows, or only the columns that you need."
+    )
+    if path.is_file() and path.stat().st_size > LARGEST_TABLE:
+        raise too_large
+    chunks, size = [], 0
+    for chunk in read_chunks(path, layout):
+        chunks.append(chunk)
+        size += chunk.memory_usage().sum()  # a small Parquet file can unpack to any size
+        if size > LARGEST_TABLE:
+            raise too_large
+    table = pd.concat(chunks)
+    table.attrs = chunks[-1].attrs
+    return table
+
+
+def read_chunks(path: Path, layout: Layout = AS_FOUND, rows: int = 10_000) -> Iterator[pd.DataFrame]:
+    """The table in order, at most `rows` rows at a time. One without rows gives one empty chunk."""
+    notes: list[str] = []
+    try:
+        found = _rows(path, layout, notes)
+        if (header := next(found, None)) is None:
+            raise UserError(f"{path.name} is empty. Export it again.")
+        columns = _distinct(header[1])
+        chunk: dict[int, list[str]] = {}
+        size = 0
+        for number, cells in found:
+            if len(chunk) >= rows or size > LONGEST_CELL:
+                yield _frame(chunk, columns, notes)
+                chunk, size = {}, 0
+            chunk[number] = cells
+            size += sum(map(len, cells))
+        yield _frame(chunk, columns, notes)
+    except OSError as error:
+        raise UserError(f"{path} can't be read: {error.strerror or error}. Check the path.") from None
+
+
+def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    """The header and then the rows. Content outranks the suffix, which exports often get wrong."""
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not a file. Name the file that holds the table.")
+    with path.open("rb") as file:
+        start = file.read(4)
+    for signature, advice in OTHER_FORMATS.items():
+        if start.startswith(signature):
+            raise UserError(f"{path.name} is {advice}.")
+    if start == b"PAR1":
+        return parquet_rows(path)
+    if start == b"PK\x03\x04":
+        return table_rows(workbook_rows(path, layout, notes), path.name, layout.header, True, notes)
+    if path.suffix.lower() in JSON_SUFFIXES or start.startswith(b'{"'):
+        return json_rows(path, layout, notes)
+    return table_rows(delimited_rows(path, layout, notes), path.name, layout.header, False, notes)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    names = [tidy(name) or f"column {position}" for position, name in enumerate(header, 1)]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} (column {n})" for n, name in enumerate(names, 1)]
+
+
+def _frame(chunk: dict[int, list[str]], columns: list[str], notes: list[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(list(chunk.values()), pd.Index(list(chunk), dtype="int64"), columns, dtype=str)
+    frame.attrs["notes"] = list(notes)
+    return frame

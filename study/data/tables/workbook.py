@@ -1,0 +1,85 @@
+"""Excel workbooks."""
+
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
+
+from study.core.errors import UserError
+from study.data.limits import LARGEST_WORKBOOK, MEGABYTE
+from study.data.names import TEXT_NAMES, fold, listed
+from study.data.settings import Layout
+from study.data.tables.cells import Row, as_text, is_empty
+
+HEAD = 20  # rows
+DAMAGE = (BadZipFile, zlib.error, KeyError, IndexError, OSError, SyntaxError, TypeError, ValueError)
+
+
+def workbook_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and rules that it won't keep
+    try:
+        with path.open("rb") as file:
+            unpacked = sum(part.file_size for part in ZipFile(file).infolist())
+            if unpacked > LARGEST_WORKBOOK:
+                raise UserError(
+                    f"{path.name} unpacks to {unpacked // MEGABYTE:,} MB, past the limit of "
+                    f"{LARGEST_WORKBOOK // MEGABYTE} MB for a workbook. Save the sheet as CSV."
+                )
+            with closing(load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
+                sheets = book.worksheets
+                sheet = _find(sheets, path) if layout.sheet is None else _named(sheets, layout.sheet, path)
+                if layout.sheet is None and len(sheets) > 1:
+                    notes.append(f'{path.name}: the sheet "{sheet.title}" was read. `sheet` names another.')
+                yield from _rows(sheet)
+    except DAMAGE as error:
+        raise UserError(
+            f"{path.name} is not a whole xlsx workbook ({error!s:.100}). Save it again as xlsx or CSV."
+        ) from None
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs declare a wrong size, which would cut the table short
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = [as_text(unescape(value) if isinstance(value, str) else value) for value in values]
+        if not is_empty(cells):
+            while not cells[-1].strip():
+                cells.pop()
+            yield number, cells
+
+
+def _named(sheets: list[Any], wanted: str | int, path: Path) -> Any:
+    for position, sheet in enumerate(sheets, 1):
+        if wanted == position or fold(sheet.title) == fold(str(wanted)):
+            return sheet
+    raise UserError(
+        f'{path.name} has no sheet "{wanted}". Its sheets are: {listed(sheet.title for sheet in sheets)}.\n'
+        f"Name the right one with `sheet: {sheets[0].title}`."
+    )
+
+
+def _find(sheets: list[Any], path: Path) -> Any:
+    """The one visible sheet that looks most like a table of posts."""
+    ranks = [_rank(sheet) for sheet in sheets]
+    best = [sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
+    if len(best) > 1 and any(max(ranks)):
+        raise UserError(
+            f"{path.name} has several sheets that could hold the posts: "
+            f"{listed(sheet.title for sheet in best)}.\nName the right one with `sheet: {best[0].title}`."
+        )
+    return best[0]
+
+
+def _rank(sheet: Any) -> tuple[bool, ...]:
+    head = [cells for _, cells in islice(_rows(sheet), HEAD)]
+    return (
+        bool(head) and sheet.sheet_state == "visible",
+        any(fold(cell) in TEXT_NAMES for cells in head for cell in cells),
+        sum(len(cells) > 1 for cells in head) > 1,
+    )

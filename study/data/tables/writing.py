@@ -1,0 +1,102 @@
+"""Writing a table chunk by chunk, whole or not at all, in the format that its suffix names."""
+
+import csv
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from study.core.errors import UserError
+from study.data.tables.spreadsheet import defused
+
+Chunks = Iterator[pd.DataFrame]
+SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767  # Excel's limits
+
+
+def check_target(path: Path) -> None:
+    if path.suffix.lower() not in WRITERS or path.is_dir():
+        raise UserError(f"Can't tell what to write to {path}. Name a file that ends in {', '.join(WRITERS)}.")
+
+
+def write_table(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
+    """There must be at least one chunk, and all have the same columns."""
+    check_target(path)
+    try:
+        with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+            draft = Path(scratch, path.name)
+            WRITERS[path.suffix.lower()](draft, iter(chunks))
+            draft.replace(path)
+    except OSError as error:
+        raise UserError(f"{path} can't be written: {error.strerror}. Nothing was changed.") from None
+
+
+def _rows(chunks: Chunks) -> Iterator[list[object]]:
+    """The header, and then every row."""
+    first = next(chunks)
+    yield list(first.columns)
+    for chunk in chain([first], chunks):
+        yield from chunk.astype(object).to_numpy().tolist()
+
+
+def _delimited(separator: str, path: Path, chunks: Chunks) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the mark, Excel garbles UTF-8
+        rows = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(chunks))
+        csv.writer(file, delimiter=separator).writerows(rows)
+
+
+def _json_lines(path: Path, chunks: Chunks) -> None:
+    rows = _rows(chunks)
+    header = next(rows)
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(
+            json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) + "\n" for row in rows
+        )
+
+
+def _parquet(path: Path, chunks: Chunks) -> None:
+    tables = (pa.Table.from_pandas(chunk, preserve_index=False) for chunk in chunks)
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _workbook(path: Path, chunks: Chunks) -> None:
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("predictions")
+
+    def text_cell(text: str) -> WriteOnlyCell:
+        escaped = ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+        if len(escaped) > CELL_CHARACTERS:
+            raise UserError(
+                f"Row {number} has a cell past Excel's {CELL_CHARACTERS:,} characters. Write a .csv."
+            )
+        cell = WriteOnlyCell(sheet, escaped)
+        cell.data_type = "s"  # or a leading = would make it a formula
+        return cell
+
+    try:
+        for number, row in enumerate(_rows(chunks), 1):
+            if number > SHEET_ROWS:
+                raise UserError(f"A sheet holds at most {SHEET_ROWS:,} rows. Write a .csv or .parquet.")
+            sheet.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
+    finally:
+        book.save(path)  # which also removes openpyxl's own temporary file
+
+
+WRITERS: dict[str, Callable[[Path, Chunks], None]] = {
+    ".csv": partial(_delimited, ","),
+    ".tsv": partial(_delimited, "\t"),
+    ".jsonl": _json_lines,
+    ".parquet": _parquet,
+    ".xlsx": _workbook,
+}

@@ -1,0 +1,70 @@
+"""Gather what the store holds on a task, and say what it lacks."""
+
+from study.analysis.evidence import Evidence, Finished
+from study.engine.aggregators import planned_aggregators
+from study.engine.plan import Job, Plan
+from study.engine.records import find_members, read_finished
+from study.tracking.store import Store
+
+
+def gather(store: Store, plan: Plan) -> Evidence:
+    bags = {family: plan.bag(family) for family in plan.families}
+    refits = {family: plan.refit(family) for family in plan.families if plan.spec.refit}
+    arms = plan.arms()
+    # A member's predictions count whether or not its weights and features were kept.
+    students = student_jobs(store, plan)
+    groups = [*bags.values(), *refits.values(), *arms.values(), students]
+    runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
+
+    def finished(jobs: list[Job]) -> list[Finished]:
+        return [read_finished(store, runs[job.key], job.index) for job in jobs if job.key in runs]
+
+    aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
+    evidence = Evidence(
+        data=plan.data if plan.spec.analysis.score_test else plan.data.blind(),
+        families=plan.families,
+        bags={family: finished(jobs) for family, jobs in bags.items()},
+        truncated=plan.truncated(),
+        searches=dict(plan.outcomes),
+        arms={arm: finished(jobs) for arm, jobs in arms.items()},
+        aggregators={
+            name: [read_finished(store, each.run, each.index) for each in planned if each.run]
+            for name, planned in aggregators.items()
+        },
+        students={job.tags["teacher"]: student for job in students for student in finished([job])},
+        unlabelled=plan.inputs.unlabelled,
+        refits={family: finished(jobs) for family, jobs in refits.items()},
+    )
+    evidence.missing.extend(_gaps(plan, evidence))
+    return evidence
+
+
+def student_jobs(store: Store, plan: Plan) -> list[Job]:
+    """One for each system that ever taught: which of them is the chosen one, only the analysis can tell."""
+    if not plan.spec.distill or plan.spec.distill.family not in plan.profiles:
+        return []
+    runs = store.find(status=None, data=plan.fingerprint, stage="distill")
+    return [plan.student(teacher) for teacher in {run.data.tags["study.teacher"]: None for run in runs}]
+
+
+def _gaps(plan: Plan, evidence: Evidence) -> list[str]:
+    counts = [
+        *(
+            (f"The bag of {f}", evidence.bags[f], family.members, "bag")
+            for f, family in plan.families.items()
+        ),
+        *((f"The arm {arm}", evidence.arms[arm], len(jobs), "ablate") for arm, jobs in plan.arms().items()),
+        *(
+            (f"The aggregation {a}", found, plan.aggregators(a), "combine")
+            for a, found in evidence.aggregators.items()
+        ),
+    ]
+    unsearched = [family for family in plan.searched if family not in plan.outcomes]
+    return [
+        *(f"The search of {family} has not finished, so its own settings stand in." for family in unsearched),
+        *(
+            f"{what} has {len(found)} of its {wanted} members. `study {stage}` trains the rest."
+            for what, found, wanted, stage in counts
+            if len(found) < wanted
+        ),
+    ]

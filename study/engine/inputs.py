@@ -1,0 +1,63 @@
+"""All that a study reads from outside the store, fetched and checked before any member starts."""
+
+from dataclasses import dataclass
+
+from study.core.errors import UserError
+from study.data.load import load_task
+from study.data.settings import Source
+from study.data.tables.columns import text_column
+from study.data.tables.table import read_table
+from study.data.task import TaskData
+from study.members.kinds import KINDS
+from study.members.rows import Profile
+from study.spec import Spec, Task
+
+
+@dataclass(frozen=True)
+class Inputs:
+    data: TaskData
+    profiles: dict[str, Profile]  # by family
+    unlabelled: tuple[str, ...] = ()
+    location: str = ""  # in the store, once they are recorded: a run's id and a path in its artifacts
+
+
+def read_inputs(spec: Spec) -> dict[str, Inputs]:
+    """Each task's inputs. The tables come first, as they fail sooner than an encoder downloads."""
+    tables = {name: load_task(task) for name, task in spec.tasks.items()}
+    for name, data in tables.items():
+        if spec.operating_point and (problem := spec.operating_point.mismatch(data.labels)):
+            raise UserError(f"{name}: {problem}")
+    unlabelled = {name: _unlabelled(task) if spec.distill else () for name, task in spec.tasks.items()}
+    if spec.launcher.device not in ("auto", "cpu"):
+        from study.members.neural.hardware import pick_device
+
+        pick_device(spec.launcher.device)
+    return {name: Inputs(data, _profile(spec, name, data), unlabelled[name]) for name, data in tables.items()}
+
+
+def _unlabelled(task: Task) -> tuple[str, ...]:
+    part = task.unlabelled
+    if not part or not part.path:
+        return tuple(load_task(Source(dataset=part.dataset)).texts("train")) if part else ()
+    table = read_table(part.path, part)
+    column = text_column(table, part.text, part.path.name)
+    return tuple(text for text in table[column] if text.strip())
+
+
+def _profile(spec: Spec, task: str, data: TaskData) -> dict[str, Profile]:
+    profiles = {}
+    for name, family in spec.tasks[task].families.items():
+        if spec.search and name in spec.search.family:
+            lengths = spec.search.extremes("max_length")  # the encoder must cope with the longest
+            family = max([family, *(family.changed({"max_length": n}) for n in lengths)], key=_max_length)
+        cuts = spec.search.extremes("frozen_layers") if spec.search and name in spec.search.family else []
+        try:
+            for variant in (*(family.changed({"frozen_layers": cut}) for cut in cuts), family):
+                profiles[name] = KINDS[family.kind].profile(variant, data.texts("train"))
+        except UserError as error:
+            raise UserError(f"families.{name}: {error}") from None
+    return profiles
+
+
+def _max_length(family: object) -> int:
+    return getattr(family, "max_length", 0)

@@ -1,0 +1,214 @@
+"""Which members a spec asks for. A plan follows from the spec and the store, so every stage agrees on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny
+
+from study.core.hashing import digest, seed_from
+from study.data.task import TaskData
+from study.engine.inputs import Inputs
+from study.members.base import Family
+from study.members.kinds import parse_family
+from study.members.rows import Profile, Seeds
+from study.search.outcome import SearchOutcome
+from study.search.settings import Search
+from study.spec import Spec, Task
+from study.spec.ablation import ARMS, REPLICATES
+
+RECIPE_VERSION = 1  # raise it with any change to the mathematics that the same settings stand for
+
+
+class Job(BaseModel):
+    """One member to train: all that a worker needs besides the store."""
+
+    model_config = ConfigDict(frozen=True)
+
+    # What the result depends on
+    data: str
+    family: SerializeAsAny[Annotated[Family, PlainValidator(lambda block: parse_family(block))]]
+    revision: str
+    seeds: Seeds
+    replicate: int = 0
+    refit: bool = False
+    labelled: str = ""  # a hash of train and dev alone, which is all of the data that its weights depend on
+    lesson: str = ""  # for a student: a hash of its teacher and of the unlabelled posts
+
+    # Where it is filed, and what its record keeps
+    inputs: str  # where the store has its rows
+    files: dict[str, str] = {}  # and, by setting, any pretrained files that were shipped through it
+    task: str
+    family_name: str
+    place: tuple[str, ...]  # the runs that it is nested in, under its task's
+    title: str
+    index: int
+    tags: dict[str, str] = {}  # a student's `teacher`, or a trial's `search`
+    keeps: frozenset[str] = frozenset()  # "weights", "features"
+
+    @property
+    def key(self) -> str:
+        return self._key_on(self.data)
+
+    @property
+    def weights_key(self) -> str:
+        """The same for twins, which are members that differ only in their test posts."""
+        return self._key_on(self.labelled)
+
+    def _key_on(self, data: str) -> str:
+        recipe, rows = self.family.identity(), self.lesson or self.refit
+        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows)
+
+    @property
+    def trunk_key(self) -> str:
+        """Empty if no layer is frozen."""
+        frozen = getattr(self.family, "frozen_layers", 0)
+        return digest(self.revision, frozen) if frozen else ""
+
+
+def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:
+    """Member `index`'s seeds. A source that doesn't vary takes member 0's."""
+    return Seeds(*(seed_from(seed, purpose, source, index * (source in varies)) for source in Seeds._fields))
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    name: str  # the task's
+    inputs: Inputs
+    outcomes: Mapping[str, SearchOutcome] = field(default_factory=dict)  # of the finished searches, by family
+
+    @property
+    def data(self) -> TaskData:
+        return self.inputs.data
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        """By family. One that was never profiled has no members."""
+        return self.inputs.profiles
+
+    @property
+    def task(self) -> Task:
+        return self.spec.tasks[self.name]
+
+    @cached_property
+    def families(self) -> dict[str, Family]:
+        """With the best settings found, which until a search finishes are the spec's."""
+        tuned = {
+            name: self.task.families[name].changed(found.settings) for name, found in self.outcomes.items()
+        }
+        return self.task.families | tuned
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.data.fingerprint()
+
+    @cached_property
+    def labelled(self) -> str:
+        return self.data.fingerprint(with_test=False)
+
+    @property
+    def searched(self) -> list[str]:
+        return [
+            family
+            for family in (self.spec.search.family if self.spec.search else ())
+            if family in self.profiles
+        ]
+
+    @property
+    def search(self) -> Search:
+        assert self.spec.search, "only a plan with searched families has a search"
+        return self.spec.search
+
+    def search_key(self, family: str) -> str:
+        """A hash of all that a search's trials depend on. Its budget is no part of it."""
+        untuned = self.job(family, 0, family=self.task.families[family])
+        return digest(untuned.key, self.task.metric, self.search.model_dump(exclude={"family", "trials"}))
+
+    def job(self, family: str, index: int, /, **changes: Any) -> Job:
+        """Member `index` of a family's bag, or a variation on it."""
+        aggregated = any(family in aggregation.families for aggregation in self.spec.aggregations.values())
+        wanted = {"weights": self.spec.keep_weights, "features": aggregated}
+        fields = {
+            "data": self.fingerprint,
+            "labelled": self.labelled,
+            "family": self.families[family],
+            "revision": self.profiles[family].revision,
+            "seeds": seeds_for(self.spec.seed, "bag", index),
+            "inputs": self.inputs.location,
+            "task": self.name,
+            "family_name": family,
+            "place": ("bag",),
+            "title": f"#{index}",
+            "index": index,
+            "keeps": [part for part in wanted if wanted[part]],
+        }
+        return Job.model_validate(fields | changes)
+
+    def bag(self, family: str) -> list[Job]:
+        return [self.job(family, i) for i in range(self.families[family].members) if family in self.profiles]
+
+    def refit(self, family: str) -> list[Job]:
+        changes = {"refit": True, "place": ("refit",)}
+        return [
+            job.model_copy(
+                update=changes | {"title": f"refit {job.title}", "keeps": job.keeps - {"features"}}
+            )
+            for job in self.bag(family)
+        ]
+
+    @property
+    def student_family(self) -> Family:
+        assert self.spec.distill, "only a spec with `distill` has a student"
+        return self.spec.distill.student(self.families[self.spec.distill.family])
+
+    def student(self, teacher: str) -> Job:
+        """The model that learns from the system with this key."""
+        assert self.spec.distill
+        return self.job(
+            self.spec.distill.family,
+            0,
+            family=self.student_family,
+            lesson=digest(teacher, self.inputs.unlabelled),
+            tags={"teacher": teacher},
+            place=("distill",),
+            title="student",
+            keeps=["weights"],
+        )
+
+    def aggregators(self, aggregation: str) -> int:
+        """How many an aggregation has: aggregator i takes member i of each of its families."""
+        return min(self.families[family].members for family in self.spec.aggregations[aggregation].families)
+
+    def truncated(self) -> dict[str, float]:
+        """The share of training posts that each family with a `max_length` cuts short."""
+        return {
+            name: float((profile.lengths > self.families[name].recipe()["max_length"]).mean())
+            for name, profile in self.profiles.items()
+            if profile.lengths is not None
+        }
+
+    def arms(self) -> dict[str, list[Job]]:
+        """The ablation's members by arm. One that the bag also has is the bag's, so it trains once."""
+        ablation = self.spec.ablation
+        if not ablation or ablation.family not in self.profiles:
+            return {}
+        bag = {job.key: job for job in self.bag(ablation.family)}
+        arms = {}
+        for name in ablation.arms:
+            varies = ARMS[name].varies
+            jobs = [
+                self.job(
+                    ablation.family,
+                    index,
+                    seeds=seeds_for(self.spec.seed, "bag", index, varies),
+                    replicate=0 if varies else index,
+                    place=("ablation", name),
+                    title=f"arm {name} #{index}",
+                    keeps=(),
+                )
+                for index in range(ablation.members if varies else REPLICATES)
+            ]
+            arms[name] = [bag.get(job.key, job) for job in jobs]
+        return arms

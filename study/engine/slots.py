@@ -1,0 +1,47 @@
+"""How many members train at once on this machine, and with what."""
+
+import resource
+import sys
+from collections.abc import Sequence
+from itertools import cycle, islice
+from typing import NamedTuple
+
+import psutil
+from joblib import cpu_count
+
+from study.spec.model import LauncherSettings
+
+MOST_WORKERS = 8  # by default; more cores become threads, as a small bag would leave them idle
+IDLE_BYTES = 1_000_000_000  # of a member's process, once it has imported its libraries
+COPIES = 7  # of the weights: themselves, gradients, Adam's two, the best checkpoint, and activations
+
+
+class Slot(NamedTuple):
+    device: str
+    threads: int
+
+
+def peak_megabytes(usage: resource.struct_rusage | None = None) -> float:
+    """The most memory that a process has held, by default this one."""
+    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def gpus(launcher: LauncherSettings, uses_torch: bool) -> list[str]:
+    if not uses_torch or launcher.device not in ("auto", "cuda"):
+        return []
+    import torch
+
+    return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+
+
+def slots(launcher: LauncherSettings, weight_bytes: int, devices: Sequence[str]) -> list[Slot]:
+    """By the machine's whole memory, not what is free now, so that threads and so results repeat."""
+    cores = cpu_count()
+    fitting = int(0.8 * psutil.virtual_memory().total) // (IDLE_BYTES + COPIES * weight_bytes)
+    usual = len(devices) or (cores // (launcher.threads or 1) if launcher.device in ("auto", "cpu") else 1)
+    workers = launcher.workers or max(1, min(usual, fitting, max(MOST_WORKERS, len(devices))))
+    if launcher.kind == "inline":  # members in one process would share torch's random state
+        workers = 1
+    threads = launcher.threads or max(1, cores // workers)
+    return [Slot(device, threads) for device in islice(cycle(devices or [launcher.device]), workers)]

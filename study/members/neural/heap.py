@@ -1,0 +1,46 @@
+"""Making glibc's allocator suit batches of tensors. With any other C library, only oneDNN is affected.
+
+The allocator is the whole process's, so nothing here acts until its owner calls `reuse_freed_memory`.
+"""
+
+import ctypes
+import mmap
+import os
+import platform
+from pathlib import Path
+
+LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = 1, -1, -3
+# Bytes that the process may gain between trims: a little more than one pass needs.
+TRAINING, PREDICTING = 1_300_000_000, 400_000_000
+
+_owned = False
+_trimmed = 0  # resident bytes after the last trim
+
+
+def reuse_freed_memory() -> None:
+    """Left alone, glibc hands each step's tensors back to the kernel, which must then clear them again."""
+    global _owned
+    _owned = True
+    if LIBC:
+        LIBC.mallopt(M_MMAP_THRESHOLD, 2**25)  # the most that it accepts
+        LIBC.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+        LIBC.mallopt(M_MXFAST, 0)  # small freed chunks would keep their large neighbours from merging
+
+
+def forgo_kernel_cache() -> None:
+    """oneDNN keeps a kernel for each shape, which splinters the heap. In float32 they are cheap to make."""
+    if _owned:
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
+
+
+def tidy(allowance: int) -> None:
+    """Passes differ in size, so reused memory has gaps. This keeps them from growing for ever."""
+    global _trimmed
+    if _owned and LIBC and _resident() > _trimmed + allowance:
+        LIBC.malloc_trim(0)
+        _trimmed = _resident()
+
+
+def _resident() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE

@@ -1,0 +1,62 @@
+"""An LSTM over word vectors, which are pretrained if the spec names a file and learnt if not."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from study.core.hashing import file_digest
+from study.core.settings import SpecPath
+from study.members.neural.iterative import IterativeFamily, IterativeMember
+from study.members.rows import Profile
+from study.members.words import read_vectors, words
+from study.text import normalize
+
+if TYPE_CHECKING:
+    from study.members.neural.network import Network
+
+
+class LstmFamily(IterativeFamily):
+    pretrained = ("vectors",)
+
+    vectors: SpecPath | None = None
+    vocabulary: int = Field(100_000, ge=1)
+    dimensions: int = Field(100, ge=1)  # of vectors that it learns
+    hidden: int = Field(128, ge=1)
+    dropout: float = Field(0.3, ge=0, lt=1)
+    max_length: int = Field(128, ge=4)
+    batch_size: int = Field(32, ge=1)
+    learning_rate: float = Field(2e-3, gt=0)
+    warmup: float = Field(0.0, ge=0, le=1)
+    decay: Literal["linear", "none"] = "none"
+    patience: int | None = Field(3, ge=1)
+
+    def describe(self) -> str:
+        return f"LSTM on {self.vectors.name}" if self.vectors else "LSTM with its own word vectors"
+
+
+class Lstm(IterativeMember[LstmFamily]):
+    family_type = LstmFamily
+    needs = ("torch",)
+
+    @classmethod
+    def profile(cls, family: LstmFamily, texts: Sequence[str]) -> Profile:
+        posts = [words(text) for text in normalize(texts, family.normalize)]
+        lengths, seen = np.array([len(post) for post in posts]), {word for post in posts for word in post}
+        if not family.vectors:
+            return Profile(lengths=lengths, weight_bytes=4 * len(seen) * family.dimensions)
+        vectors = read_vectors(family.vectors, family.vocabulary, seen)
+        unknown = sum(word not in vectors for post in posts for word in post) / max(int(lengths.sum()), 1)
+        return Profile(file_digest(family.vectors), lengths, unknown, sum(v.nbytes for v in vectors.values()))
+
+    def _new_network(self, texts: list[str], seed: int) -> "Network":
+        from study.members.neural.recurrent import Recurrent
+
+        return Recurrent.for_texts(texts, self.family, self.classes, seed)
+
+    def _saved_network(self, folder: Path) -> "Network":
+        from study.members.neural.recurrent import Recurrent
+
+        return Recurrent.load(folder, self.family, self.classes)

@@ -1,0 +1,106 @@
+"""What the training loop asks of a network: logits for lists of token ids."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from study.members.neural import heap
+from study.members.neural.hardware import fast_dtype, pick_device
+from study.members.rows import Outputs
+
+Tokens = list[int]
+MOST_PADDING = 0.2  # of a padded micro-batch
+
+
+class Network(nn.Module, ABC):
+    pads = False  # whether a pass spends work on padding, so that it should hold posts of similar length
+    micro_tokens = 2048
+    allows_reduced = False  # precision
+
+    @abstractmethod
+    def encode(self, texts: list[str]) -> list[Tokens]: ...
+
+    @abstractmethod
+    def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
+        """Logits (posts, classes) and features (posts, width)."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    def fitting(self, posts: list[Tokens]) -> AbstractContextManager[None]:
+        """Within this it trains, and sees no other posts."""
+        return nullcontext()
+
+    def tokens_in_memory(self, lengths: list[int]) -> int:
+        """The most that a training pass on a CPU should hold, of posts like these."""
+        return self.micro_tokens
+
+    def placed(self, device: str, threads: int | None) -> Self:
+        if threads:
+            torch.set_num_threads(threads)
+        return self.to(pick_device(device))
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """Of its matrix products. The weights and the optimiser stay in float32."""
+        return fast_dtype(self.device) if self.allows_reduced else torch.float32
+
+    def autocast(self) -> torch.autocast:
+        reduced = self.dtype != torch.float32
+        return torch.autocast(self.device.type, self.dtype if reduced else None, enabled=reduced)
+
+    def passes(self, posts: list[Tokens]) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        """Run a batch as micro-batches, giving each one's positions in the batch, logits and features."""
+        budget, lengths = self.micro_tokens, [len(post) for post in posts]
+        if self.training and self.device.type == "cpu":
+            budget = min(budget, self.tokens_in_memory(lengths))
+        for positions in micro_batches(lengths, budget, self.pads):
+            with self.autocast():
+                logits, features = self([posts[i] for i in positions])
+            yield positions, logits.float(), features.float()
+            if not self.training:
+                heap.tidy(heap.PREDICTING)
+
+    @torch.no_grad()
+    def predict(self, posts: list[Tokens]) -> Outputs:
+        self.eval()
+        with self.autocast():  # around all the passes, so that the weights are cast once
+            positions, logits, features = zip(*self.passes(posts), strict=True)
+        order = torch.tensor([i for part in positions for i in part]).argsort()
+        return Outputs(
+            torch.cat(logits).softmax(-1).cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy()
+        )
+
+
+def micro_batches(lengths: list[int], budget: int, pads: bool) -> list[list[int]]:
+    """Positions sorted by length, cut into runs of at most `budget` tokens, or of one longer post."""
+    batches: list[list[int]] = []
+    real = 0
+    for position in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        real += lengths[position]
+        computed = lengths[batches[-1][0]] * (len(batches[-1]) + 1) if batches and pads else real
+        if not batches or computed > budget or real < (1 - MOST_PADDING) * computed:
+            batches.append([])
+            real = lengths[position]
+        batches[-1].append(position)
+    return batches
+
+
+def dense_stack(widths: list[int], activation: type[nn.Module], dropout: float = 0.0) -> nn.Sequential:
+    """Dense layers from the first width to the last, with an activation and dropout between them."""
+    layers = [
+        layer
+        for inputs, outputs in pairwise(widths)
+        for layer in (nn.Linear(inputs, outputs), activation(), nn.Dropout(dropout))
+    ]
+    return nn.Sequential(*layers[:-2])

@@ -1,0 +1,1 @@
+"""The members that count words and characters, and need no torch."""

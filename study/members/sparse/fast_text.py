@@ -1,0 +1,79 @@
+"""The fastText library's supervised classifier (Joulin et al., 2016)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from pydantic import Field
+
+from study.members.base import Family, Member
+from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.members.words import words
+
+LABEL = "__label__"
+BUCKETS = 200_000  # for word n-grams; the library's 2 million would make every member 800 MB
+
+
+class FastTextFamily(Family):
+    dimensions: int = Field(100, ge=1)
+    epochs: int = Field(5, ge=1)
+    learning_rate: float = Field(0.1, gt=0)
+    word_ngrams: int = Field(1, ge=1)
+
+    def describe(self) -> str:
+        return "fastText"
+
+
+class FastText(Member[FastTextFamily]):
+    family_type = FastTextFamily
+    needs = ("fasttext-community",)
+
+    @classmethod
+    def profile(cls, family: FastTextFamily, texts: Sequence[str]) -> Profile:
+        rows = len({word for text in texts for word in words(text)}) + BUCKETS * (family.word_ngrams > 1)
+        return Profile(weight_bytes=4 * rows * family.dimensions)
+
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        import fasttext
+
+        train = train.take(np.random.default_rng(seeds.order).permutation(len(train)))  # it never shuffles
+        lines = [
+            f"{LABEL}{target} {_line(text)}\n"
+            for text, target in zip(train.texts, train.targets, strict=True)
+        ]
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "train.txt")
+            path.write_text("".join(lines), "utf-8")
+            self.model = fasttext.train_supervised(
+                str(path),
+                dim=self.family.dimensions,
+                epoch=self.family.epochs,
+                lr=self.family.learning_rate,
+                wordNgrams=self.family.word_ngrams,
+                bucket=BUCKETS,
+                seed=seeds.head,
+                thread=1,  # its threads race, so more would not repeat
+                verbose=0,
+            )
+
+    def _predict(self, texts: list[str]) -> Outputs:
+        probabilities = np.zeros((len(texts), self.classes))
+        for row, labels, shares in zip(
+            probabilities, *self.model.predict(list(map(_line, texts)), -1), strict=True
+        ):
+            row[[int(label.removeprefix(LABEL)) for label in labels]] = shares
+        return Outputs(probabilities / probabilities.sum(1, keepdims=True))
+
+    def _save(self, folder: Path) -> None:
+        self.model.save_model(str(folder / "fasttext.bin"))
+
+    def _load(self, folder: Path) -> None:
+        import fasttext
+
+        self.model = fasttext.load_model(str(folder / "fasttext.bin"))
+
+
+def _line(text: str) -> str:
+    """Words split at underscores and brackets, so no post can spell a label or the end of a line."""
+    return " ".join(words(text))

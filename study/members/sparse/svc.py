@@ -1,0 +1,31 @@
+"""A linear support vector classifier on tf-idf of words."""
+
+from typing import Any
+
+from pydantic import Field
+
+from study.core.metrics import Floats, Ints
+from study.members.base import Family
+from study.members.sparse.tfidf import TfidfMember
+
+
+class SvcFamily(Family):
+    c: float = Field(1.0, gt=0)
+    class_weights: bool = True
+
+    def describe(self) -> str:
+        return "tf-idf + SVC"
+
+
+class Svc(TfidfMember[SvcFamily]):
+    """Margins stand in for logits, so the decisions are the SVC's and the probabilities uncalibrated."""
+
+    family_type = SvcFamily
+    analyzers = ("words",)
+
+    def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+        from sklearn.svm import LinearSVC
+
+        weights = "balanced" if self.family.class_weights else None
+        model = LinearSVC(C=self.family.c, class_weight=weights, random_state=seed).fit(features, targets)
+        return model.coef_, model.intercept_

@@ -1,0 +1,81 @@
+"""Members that are a linear map of tf-idf features, which saves as plain arrays."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from study.core.errors import UserError
+from study.core.metrics import Floats, Ints
+from study.members.base import Family, Member
+from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+
+ANALYZERS: dict[str, dict[str, Any]] = {
+    "characters": {"analyzer": "char_wb", "ngram_range": (2, 5), "min_df": 2},
+    "words": {"token_pattern": r"\S+", "ngram_range": (1, 2)},
+}
+BYTES_PER_CHARACTER = 10  # of saved member, for each character of training text, roughly
+
+F = TypeVar("F", bound=Family)
+
+
+class TfidfMember(Member[F]):
+    needs = ("scikit-learn",)
+    analyzers: tuple[str, ...] = tuple(ANALYZERS)
+
+    @abstractmethod
+    def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+        """Weights (classes, features) and biases (classes) of the logits, for the classes in `targets`.
+
+        For two classes, one row may stand for the second class's log-odds.
+        """
+
+    @classmethod
+    def profile(cls, family: F, texts: Sequence[str]) -> Profile:
+        if sum(bool(text.split()) for text in texts) < 2:
+            raise UserError("A tf-idf member needs at least two training posts with words in them.")
+        return Profile(weight_bytes=BYTES_PER_CHARACTER * sum(map(len, texts)))
+
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        self.vectorizers = {name: _vectorizer(name).fit(train.texts) for name in self.analyzers}
+        features, seen = self._features(train.texts), np.unique(train.targets)
+        self.weights = np.zeros((self.classes, features.shape[1]), np.float32)
+        self.biases = np.full(self.classes, -np.inf, np.float32)  # a class never seen is never predicted
+        self.biases[seen] = 0
+        if len(seen) > 1:
+            weights, biases = self._solve(features, train.targets, seeds.order)
+            solved = seen[-len(biases) :]
+            self.weights[solved], self.biases[solved] = weights, biases
+
+    def _features(self, texts: list[str]) -> Any:
+        from scipy.sparse import hstack
+
+        return hstack([vectorizer.transform(texts) for vectorizer in self.vectorizers.values()], "csr")
+
+    def _predict(self, texts: list[str]) -> Outputs:
+        from scipy.special import softmax
+
+        return Outputs(softmax(self._features(texts) @ self.weights.T + self.biases, axis=1))
+
+    def _save(self, folder: Path) -> None:
+        terms = {name: list(v.get_feature_names_out()) for name, v in self.vectorizers.items()}
+        (folder / "terms.json").write_text(json.dumps(terms))
+        idfs = {name: vectorizer.idf_ for name, vectorizer in self.vectorizers.items()}
+        save_file({"weights": self.weights, "biases": self.biases, **idfs}, folder / "weights.safetensors")
+
+    def _load(self, folder: Path) -> None:
+        arrays = load_file(folder / "weights.safetensors")
+        self.weights, self.biases, self.vectorizers = arrays["weights"], arrays["biases"], {}
+        for name, terms in json.loads((folder / "terms.json").read_text()).items():
+            self.vectorizers[name] = _vectorizer(name, terms)
+            self.vectorizers[name].idf_ = arrays[name]
+
+
+def _vectorizer(analyzer: str, terms: list[str] | None = None) -> Any:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(sublinear_tf=True, vocabulary=terms, **ANALYZERS[analyzer])

@@ -1,0 +1,1 @@
+"""The members that start from a pretrained encoder."""

@@ -1,0 +1,97 @@
+"""An encoder with a classification head."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from transformers import PreTrainedTokenizerBase
+
+from study.members.neural.network import Network, Tokens, dense_stack
+from study.members.transformer import packing
+from study.members.transformer.encoders import encode, load_encoder, save_encoder
+from study.members.transformer.layers import run_layers, tokens_in_memory
+from study.members.transformer.padding import run_padded
+from study.members.transformer.vocabulary import narrowed
+
+if TYPE_CHECKING:
+    from study.members.transformer.member import TransformerFamily
+
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+
+
+class Headed(Network):
+    """What a transformer member has above its last layer."""
+
+    def __init__(self, family: "TransformerFamily", width: int, classes: int) -> None:
+        super().__init__()
+        self.family, self.dropout = family, nn.Dropout(family.dropout)
+        self.head = dense_stack([width, *family.head, classes], ACTIVATIONS[family.activation])
+        self.micro_tokens, self.allows_reduced = family.micro_tokens, family.precision == "auto"
+
+    def classify(
+        self, layers: Any, pooler: nn.Module, states: Tensor, posts: list[Tokens]
+    ) -> tuple[Tensor, Tensor]:
+        """Logits and features, from the packed states that enter these layers."""
+        lengths, pooling = [len(post) for post in posts], self.family.pooling
+        features = run_layers(layers, states, lengths, firsts_only=pooling != "mean")
+        if pooling == "mean":
+            features = packing.Pack(lengths, states.device).means(features)
+        top = pooler(features[:, None]) if pooling == "pooler" else features
+        return self.head(self.dropout(top)), features
+
+
+class Classifier(Headed):
+    def __init__(
+        self, encoder: Any, tokenizer: PreTrainedTokenizerBase, family: "TransformerFamily", classes: int
+    ) -> None:
+        super().__init__(family, encoder.config.hidden_size, classes)
+        self.encoder, self.tokenizer = encoder, tokenizer
+        self.pads, self.padding = not packing.can_pack(encoder.config), tokenizer.pad_token_id or 0
+        self.markers = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+
+    @classmethod
+    def pretrained(cls, family: "TransformerFamily", classes: int, seed: int) -> Self:
+        torch.manual_seed(seed)  # first, since a checkpoint without a pooler gets a random one as it loads
+        return cls(*load_encoder(family.encoder, family.revision), family, classes)
+
+    @classmethod
+    def load(cls, folder: Path, family: "TransformerFamily", classes: int) -> Self:
+        classifier = cls(*load_encoder(str(folder)), family, classes)
+        classifier.head.load_state_dict(load_file(folder / "head.safetensors"))
+        return classifier
+
+    def save(self, folder: Path) -> None:
+        save_encoder(self.encoder, self.tokenizer, folder)
+        save_file(self.head.state_dict(), folder / "head.safetensors")
+
+    def encode(self, texts: list[str]) -> list[Tokens]:
+        return encode(self.tokenizer, texts, self.family.max_length)
+
+    def fitting(self, posts: list[Tokens]) -> AbstractContextManager[None]:
+        return narrowed(self.encoder, {self.padding}.union(*posts))
+
+    def tokens_in_memory(self, lengths: list[int]) -> int:
+        config = self.encoder.config
+        return tokens_in_memory(config, config.num_hidden_layers, lengths)
+
+    def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
+        if self.training and self.family.token_dropout:
+            posts = [self._drop_tokens(post) for post in posts]
+        encoder = self.encoder
+        if not self.pads:
+            return self.classify(encoder.encoder.layer, encoder.pooler, packing.embed(encoder, posts), posts)
+        states, pooled = run_padded(encoder, posts, self.padding)
+        pack = packing.Pack([len(post) for post in posts], self.device)
+        tokens = pack.bounds[1:] - 1 if encoder.config.model_type == "xlnet" else pack.bounds[:-1]
+        features = pack.means(states) if self.family.pooling == "mean" else states.index_select(0, tokens)
+        top = pooled if self.family.pooling == "pooler" and pooled is not None else features
+        return self.head(self.dropout(top)), features
+
+    def _drop_tokens(self, post: Tokens) -> Tokens:
+        stays = (torch.rand(len(post)) >= self.family.token_dropout).tolist()
+        return [
+            token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers
+        ] or post

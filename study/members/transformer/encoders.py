@@ -1,0 +1,143 @@
+"""Fetching a Hugging Face encoder, by name or folder, and checking that a family can train on it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import huggingface_hub
+import numpy as np
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+from transformers.initialization import no_init_weights
+
+from study.core.errors import UserError
+from study.core.hashing import digest, file_digest, top_files
+from study.members.rows import Profile
+from study.members.transformer import int8
+from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack, first_position
+
+if TYPE_CHECKING:
+    from study.members.transformer.member import TransformerFamily
+
+INT8_WEIGHTS = "int8.safetensors"  # not the usual name, or transformers would load it as a model with gaps
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Every load would draw a bar, and list the pretraining head as unused."""
+    logging = transformers.logging
+    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+@_quiet()
+def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+    if Path(name, INT8_WEIGHTS).is_file():
+        return _load_int8(Path(name)), tokenizer
+    # By default, transformers would also fetch and run kernels from the hub.
+    return AutoModel.from_pretrained(
+        name, revision=revision, trust_remote_code=False, use_kernels=False, dtype=torch.float32
+    ), tokenizer
+
+
+def _load_int8(folder: Path) -> PreTrainedModel:
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    with no_init_weights():
+        encoder: PreTrainedModel = AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    int8.quantize(encoder)
+    encoder.load_state_dict(load_file(folder / INT8_WEIGHTS))
+    return encoder
+
+
+@_quiet()
+def save_encoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:
+    tokenizer.save_pretrained(folder)
+    if int8.is_quantized(encoder):
+        encoder.config.save_pretrained(folder)
+        save_file(encoder.state_dict(), folder / INT8_WEIGHTS)
+    else:
+        encoder.save_pretrained(folder)
+
+
+def encode(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[list[int]]:
+    # A post that spells out "[SEP]" or "<pad>" holds text, not the marker.
+    encoded = tokenizer(texts, truncation=True, max_length=max_length, split_special_tokens=True)
+    return [post or [tokenizer.unk_token_id or 0] for post in encoded["input_ids"]]
+
+
+def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
+    name = family.encoder
+    try:
+        revision = _revision(name, family.revision)
+        encoder, tokenizer = load_encoder(name, revision)
+    except Exception as error:  # the hub, the file formats and transformers share no narrower base class
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f'The encoder "{name}" could not be loaded: {cause}\n'
+            "Set `encoder` to a model on huggingface.co, such as google-bert/bert-base-uncased, or to "
+            "a folder written by save_pretrained. If the name is right, check the network connection."
+        ) from None
+    if encoder.config.is_encoder_decoder:
+        raise UserError(
+            f'"{name}" is an encoder-decoder. Set `encoder` to an encoder such as BERT or RoBERTa.'
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise UserError(f'"{name}" has no tokenizer files. Save its tokenizer there with save_pretrained.')
+    longest = getattr(encoder.config, "max_position_embeddings", 0) - first_position(encoder.config)
+    if 0 < longest < family.max_length:
+        raise UserError(f'"{name}" reads at most {longest} tokens. Set max_length to {longest} or less.')
+    posts = tokenizer(texts, split_special_tokens=True, verbose=False)["input_ids"]
+    lengths = np.array([len(post) for post in posts])
+    unknown = sum(post.count(tokenizer.unk_token_id) for post in posts)
+    unknown_share = unknown / max(int(lengths.sum()), 1)
+    own = _own_parameters(family, encoder)
+    shared = encoder.num_parameters() - own
+    return Profile(revision, lengths, unknown_share, 4 * own, longest if longest > 0 else None, 4 * shared)
+
+
+def layers_above(family: "TransformerFamily", config: PreTrainedConfig) -> int:
+    """How many layers lie above the family's frozen ones."""
+    name, frozen, depth = family.encoder, family.frozen_layers, int(config.num_hidden_layers)
+    if frozen == "all" or frozen == depth:
+        return 0
+    if frozen > depth:
+        raise UserError(f'"{name}" has {depth} layers. Set frozen_layers to at most that, or to `all`.')
+    if not can_pack(config):
+        raise UserError(
+            f'"{name}" is a {config.model_type} model. Only these can be frozen in part: '
+            f"{', '.join(POSITIONS_FOLLOW_PADDING_ID)}. Set frozen_layers to 0 or `all`."
+        )
+    return depth - frozen
+
+
+def _own_parameters(family: "TransformerFamily", encoder: PreTrainedModel) -> int:
+    """Those that are in no shared trunk."""
+    if not family.frozen_layers:
+        return encoder.num_parameters()
+    above = layers_above(family, encoder.config)
+    return above and above * sum(p.numel() for p in encoder.get_submodule("encoder.layer.0").parameters())
+
+
+def _revision(name: str, revision: str | None) -> str:
+    """A hub model's commit, or a hash of a folder's files."""
+    if Path(name).is_dir():
+        return digest([(file.name, file_digest(file)) for file in top_files(Path(name))])
+    return Path(huggingface_hub.hf_hub_download(name, "config.json", revision=revision)).parent.name

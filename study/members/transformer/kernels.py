@@ -1,0 +1,119 @@
+"""Dense layers, dropout and attention on packed posts, each in the form that its device runs fastest."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import dropout, linear, scaled_dot_product_attention
+
+from study.members.neural.hardware import has_flash_attention
+from study.members.transformer.packing import Pack
+
+Activation = Callable[[Tensor], Tensor]
+LEVELS = 2**16  # of a dropout draw
+
+
+def dense(layer: nn.Module, inputs: Tensor, before: Activation | None = None) -> Tensor:
+    """layer(before(inputs))"""
+    if inputs.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu"):
+        return _Dense.apply(inputs, layer.weight, layer.bias, before)  # type: ignore[no-any-return, no-untyped-call]
+    return layer(before(inputs) if before else inputs)  # type: ignore[no-any-return]
+
+
+class _Dense(torch.autograd.Function):
+    """It repeats the activation to save memory, and adds to the weight's gradient within the product."""
+
+    @staticmethod
+    def forward(
+        context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, before: Activation | None
+    ) -> Tensor:
+        context.save_for_backward(inputs, weight)
+        context.before = before
+        return linear(before(inputs) if before else inputs, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, None, Tensor, None]:
+        inputs, weight = context.saved_tensors
+        with torch.enable_grad():
+            activated = (
+                context.before(inputs := inputs.detach().requires_grad_()) if context.before else inputs
+            )
+        if weight.grad is None:
+            weight.grad = gradient.T @ activated
+        else:
+            weight.grad.addmm_(gradient.T, activated)
+        passed = gradient @ weight if context.needs_input_grad[0] else None
+        if context.before and passed is not None:
+            [passed] = torch.autograd.grad(activated, inputs, passed)
+        return passed, None, gradient.sum(0), None
+
+
+def add_dropped(residual: Tensor, states: Tensor, chance: float) -> Tensor:
+    """residual + dropout(states)"""
+    if not (chance and states.is_cpu):
+        return residual + dropout(states, chance)
+    kept, scale = _mask(states.numel(), chance)
+    return torch.addcmul(residual, states, kept.view_as(states), value=scale)
+
+
+def _mask(size: int, chance: float) -> tuple[Tensor, float]:
+    """What stays, and its scale. Four draws come from each random word: ten times as fast as torch's own."""
+    dropped = min(round(chance * LEVELS), LEVELS - 1)
+    words = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(size // 4 + 1)
+    kept = words.view(np.uint16)[:size] >= dropped
+    return torch.from_numpy(kept.view(np.uint8)), LEVELS / (LEVELS - dropped)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float) -> Tensor:
+    """Each post's attention to itself, with dropout. All four tensors are (tokens, heads, head width)."""
+    if has_flash_attention(query):
+        # torch's public `varlen_attn` wraps this operator, but without dropout.
+        keys, longest = pack.bounds, max(pack.lengths)
+        queries = torch.arange(len(keys), dtype=keys.dtype, device=keys.device) if pack.firsts_only else keys
+        return torch.ops.aten._flash_attention_forward(  # type: ignore[no-any-return]
+            query, key, value, queries, keys, longest, longest, chance, False, False
+        )[0]
+    # In float32, since oneDNN would compile a bfloat16 kernel for every size of block.
+    with torch.autocast(query.device.type, enabled=False):
+        parts = [each.float().transpose(0, 1) for each in (query, key, value)]
+        if chance and query.is_cpu:
+            return _Attention.apply(*parts, pack, chance)  # type: ignore[no-any-return, no-untyped-call]
+        blocks = zip(*(pack.in_blocks(each[None]) for each in parts), pack.masks, strict=True)
+        attended = [scaled_dot_product_attention(q, k, v, mask, chance) for q, k, v, mask in blocks]
+        return _joined([block.squeeze(0) for block in attended])
+
+
+class _Attention(torch.autograd.Function):
+    """With dropout, torch has no fused attention for a CPU, and autograd's would copy every block twice."""
+
+    @staticmethod
+    def forward(context: Any, query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float) -> Tensor:
+        weights = [
+            torch.baddbmm(mask, q, k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1)
+            for q, k, mask in zip(pack.in_blocks(query), pack.in_blocks(key), pack.masks, strict=True)
+        ]
+        kept, context.scale = _mask(sum(sizes := [each.numel() for each in weights]), chance)
+        thinned = [each * part.view_as(each) for each, part in zip(weights, kept.split(sizes), strict=True)]
+        context.pack = pack
+        context.save_for_backward(query, key, value, *weights, *thinned)
+        return _joined(list(map(torch.bmm, thinned, pack.in_blocks(value)))).mul_(context.scale)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        query, key, value, *saved = context.saved_tensors
+        parts = map(context.pack.in_blocks, (query, key, value, gradient.transpose(0, 1)))
+        half, found = len(saved) // 2, []
+        for q, k, v, g, weights, thinned in zip(*parts, saved[:half], saved[half:], strict=True):
+            scores = torch.bmm(g, v.mT).mul_(thinned)  # and then the softmax's own gradient
+            scores.addcmul_(weights, scores.sum(-1, keepdim=True), value=-1)
+            found.append((torch.bmm(scores, k), torch.bmm(scores.mT, q), torch.bmm(thinned.mT, g)))
+        scales = context.scale * np.array([query.shape[-1] ** -0.5] * 2 + [1])
+        by_input = zip(zip(*found, strict=True), scales, strict=True)
+        return *(_joined(blocks).mul_(scale).transpose(0, 1) for blocks, scale in by_input), None, None
+
+
+def _joined(blocks: Sequence[Tensor]) -> Tensor:
+    """From (heads, block, head width) to (tokens, heads, head width)."""
+    return torch.cat([block.transpose(0, 1) for block in blocks])

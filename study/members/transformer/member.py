@@ -1,0 +1,142 @@
+"""A fine-tuned Hugging Face encoder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from study.core.settings import from_spec_folder
+from study.members.base import TRUNK
+from study.members.neural.iterative import IterativeFamily, IterativeMember
+from study.members.rows import Profile
+from study.text import normalize
+
+if TYPE_CHECKING:
+    from study.members.neural.network import Network
+    from study.members.transformer.branch import Branch
+
+PUM: dict[str, Any] = {
+    "normalize": "pum",
+    "max_length": 128,
+    "pooling": "token",
+    "epochs": 3,
+    "batch_size": 32,
+    "learning_rate": 2e-5,
+    "weight_decay": 0,
+    "warmup": 0,
+    "decay": "none",
+    "holdout": 0,
+    "patience": None,
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "bagged-bert": {"normalize": "trac", "max_length": 200, "eval_every": 40, "stop_in_warmup": True},
+    "pum-bert": PUM | {"head": (256, 128), "activation": "relu"},
+    "pum-xlnet": PUM | {"head": (256,), "activation": "tanh"},
+}
+
+
+class TransformerFamily(IterativeFamily):
+    pretrained = ("encoder", "revision")
+    optional = ("frozen_layers",)
+
+    encoder: str = Field(min_length=1)
+    revision: str | None = None
+    max_length: int = Field(128, ge=4)
+    frozen_layers: int | Literal["all"] = 0
+    pooling: Literal["pooler", "token", "mean"] = "pooler"
+    head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
+    activation: Literal["relu", "tanh"] = "relu"
+    dropout: float = Field(0.1, ge=0, lt=1)
+    token_dropout: float = Field(0.0, ge=0, lt=1)
+    precision: Literal["auto", "float32"] = "auto"
+    micro_tokens: int = Field(2048, ge=1)  # in one forward pass, which bounds the memory
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, block: dict[str, Any]) -> dict[str, Any]:
+        if (name := block.get("preset")) not in [None, *PRESETS]:
+            raise ValueError(f'there is no preset "{name}". Choose from: {", ".join(PRESETS)}.')
+        return PRESETS.get(name or "", {}) | {key: value for key, value in block.items() if key != "preset"}
+
+    @model_validator(mode="after")
+    def _check_trunk(self) -> Self:
+        if self.frozen_layers and self.token_dropout:
+            raise ValueError(
+                "a shared trunk reads each post once, whole. Set token_dropout or frozen_layers to 0."
+            )
+        return self
+
+    @field_validator("frozen_layers", mode="before")
+    @classmethod
+    def _check_frozen(cls, layers: Any) -> Any:
+        is_count = type(layers) in (int, float) and layers >= 0 and layers % 1 == 0
+        if not is_count and layers != "all":
+            raise ValueError(f"give a number of layers, or the word all, but got {layers!r}.")
+        return layers
+
+    @field_validator("encoder")
+    @classmethod
+    def _prefer_folder(cls, encoder: str, info: ValidationInfo) -> str:
+        folder = from_spec_folder(Path(encoder), info)
+        return str(folder) if folder.is_dir() else encoder
+
+    def pinned(self, revision: str) -> Self:
+        return self.model_copy(update={"revision": revision})
+
+    def describe(self) -> str:
+        name, frozen = Path(self.encoder).name, self.frozen_layers
+        return f"{name} with {frozen} layer{'s' * (frozen != 1)} frozen" if frozen else name
+
+
+class Transformer(IterativeMember[TransformerFamily]):
+    family_type = TransformerFamily
+    needs = ("huggingface-hub", "tokenizers", "torch", "transformers")
+    has_int8 = True
+    _sharing: tuple[list[list[str]], Path] | None = None
+
+    @classmethod
+    def profile(cls, family: TransformerFamily, texts: Sequence[str]) -> Profile:
+        from study.members.transformer.encoders import profile
+
+        return profile(family, normalize(texts, family.normalize))
+
+    @classmethod
+    def save_trunk(cls, family: TransformerFamily, folder: Path) -> None:
+        from study.members.transformer.trunk import Trunk
+
+        Trunk.cut(family)[0].save(folder)
+
+    def share(self, splits: Sequence[Sequence[str]], folder: Path) -> None:
+        self._sharing = [normalize(texts, self.family.normalize) for texts in splits], folder
+
+    def quantize(self) -> None:
+        from study.members.transformer import int8
+
+        self.family = self.family.changed({"precision": "float32"})
+        self.network.allows_reduced = False
+        int8.quantize(self.network)
+
+    def _new_network(self, texts: list[str], seed: int) -> "Network":
+        from study.members.transformer.branch import Branch
+        from study.members.transformer.classifier import Classifier
+
+        if not self.family.frozen_layers:
+            return Classifier.pretrained(self.family, self.classes, seed)
+        return self._shared(Branch.pretrained(self.family, self.classes, seed))
+
+    def _saved_network(self, folder: Path) -> "Network":
+        from study.members.transformer.branch import Branch
+        from study.members.transformer.classifier import Classifier
+        from study.members.transformer.trunk import Trunk
+
+        if not self.family.frozen_layers:
+            return Classifier.load(folder, self.family, self.classes)
+        trunk = self.trunk or (Trunk.cut(self.family)[0] if self._sharing else Trunk.load(folder / TRUNK))
+        return self._shared(Branch.load(folder, trunk, self.family, self.classes))
+
+    def _shared(self, branch: "Branch") -> "Branch":
+        self.trunk = branch.trunk
+        if self._sharing:
+            branch.placed(self.device, self.threads).share(*self._sharing)
+        return branch

@@ -1,0 +1,76 @@
+"""Padding-free batches: the posts lie end to end, as one (tokens, width) matrix."""
+
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import PreTrainedConfig, PreTrainedModel
+
+from study.members.neural.hardware import sent
+
+# Only these share BERT's layer, which `layers` spells out.
+POSITIONS_FOLLOW_PADDING_ID = {"bert": False, "roberta": True, "xlm-roberta": True}
+BLOCK = 64  # tokens; short posts share one masked attention, as each call costs more than the waste
+
+
+def can_pack(config: PreTrainedConfig) -> bool:
+    return config.model_type in POSITIONS_FOLLOW_PADDING_ID and not getattr(config, "is_decoder", False)
+
+
+def first_position(config: PreTrainedConfig) -> int:
+    return int(config.pad_token_id) + 1 if POSITIONS_FOLLOW_PADDING_ID.get(config.model_type) else 0
+
+
+def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
+    """What enters the first layer, as (tokens, width)."""
+    ids = sent(np.concatenate(posts), encoder.device)[None]
+    positions = np.concatenate([np.arange(len(post)) for post in posts]) + first_position(encoder.config)
+    states: Tensor = encoder.get_submodule("embeddings")(
+        input_ids=ids,
+        position_ids=sent(positions, encoder.device)[None],
+        token_type_ids=torch.zeros_like(ids),
+    )
+    return states.squeeze(0)
+
+
+class Pack:
+    """Where each post lies. It is all worked out on the host, so that nothing waits for the device."""
+
+    def __init__(self, lengths: list[int], device: torch.device, firsts_only: bool = False) -> None:
+        self.lengths, self.device = lengths, device
+        self.firsts_only = firsts_only  # whether only each post's first token is a query
+
+    @cached_property
+    def bounds(self) -> Tensor:
+        """Each post's first token, and then the number of tokens."""
+        return sent(np.array([0, *accumulate(self.lengths)], np.int32), self.device)
+
+    @cached_property
+    def owners(self) -> Tensor:
+        """Each token's post."""
+        return sent(np.repeat(np.arange(len(self.lengths)), self.lengths), self.device)
+
+    @cached_property
+    def masks(self) -> list[Tensor]:
+        """For each block of neighbouring posts, the additive (queries, keys) mask that keeps them apart."""
+        blocks: list[list[int]] = [[]]
+        for length in self.lengths:
+            if blocks[-1] and sum(blocks[-1]) + length > BLOCK:
+                blocks.append([])
+            blocks[-1].append(length)
+        keys = queries = self.owners.split(list(map(sum, blocks)))
+        if self.firsts_only:
+            queries = torch.arange(len(self.lengths), device=self.device).split(list(map(len, blocks)))
+        return [torch.where(q[:, None] == k, 0.0, -torch.inf) for q, k in zip(queries, keys, strict=True)]
+
+    def in_blocks(self, heads: Tensor) -> tuple[Tensor, ...]:
+        """Views of (..., queries or keys, head width), one for each mask."""
+        is_keys = heads.shape[-2] == len(self.owners)
+        return tuple(heads.split([mask.shape[is_keys] for mask in self.masks], -2))
+
+    def means(self, states: Tensor) -> Tensor:
+        """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU."""
+        owned = (torch.arange(len(self.lengths), device=self.device)[:, None] == self.owners).to(states.dtype)
+        return (owned @ states) / owned.sum(1, keepdim=True, dtype=torch.float32)

@@ -1,0 +1,21 @@
+"""What a finished search found."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+
+class Trial(BaseModel):
+    number: int
+    settings: dict[str, Any]
+    scores: list[float]  # on dev, one for each seed that ran
+    pruned: bool
+
+
+class SearchOutcome(BaseModel):
+    study_name: str  # in the Optuna database
+    trials: list[Trial]  # the first has the spec's own settings
+    best: int  # the number of the trial with the best mean score
+    confirmation: dict[str, list[float]]  # fresh seeds' dev scores for `spec` and `best`, unless they are one
+    settings: dict[str, Any]  # the searched settings that the bag uses
+    importances: dict[str, float]  # empty if the trials are too few to tell

@@ -1,0 +1,43 @@
+"""The spec's `analysis` and `operating_point`."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from study.core.settings import Settings
+
+
+class Analysis(Settings):
+    max_size: int = Field(50, ge=1)  # the size curve's largest bag
+    subsets: int = Field(1000, ge=1)  # random bags of each size
+    resamples: int = Field(1000, ge=20)  # bootstrap draws behind an interval
+    folds: int = Field(5, ge=2)  # of the cross-validation within dev
+    choose: Literal["simplest", "best"] = "simplest"  # of the systems that dev can't tell from the best
+    score_test: bool = True  # false: the analysis never sees the test labels
+
+
+class OperatingPoint(Settings):
+    """A precision or recall to reach on one label, a share of posts to send to a person, or both."""
+
+    label: str | None = None
+    precision: float | None = Field(None, gt=0, le=1)
+    recall: float | None = Field(None, gt=0, le=1)
+    review: float | None = Field(None, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check_targets(self) -> Self:
+        if self.precision and self.recall:
+            raise ValueError("one threshold can't aim at both `precision` and `recall`. Keep one of them.")
+        if (self.precision or self.recall) and self.label is None:
+            raise ValueError("a `precision` or `recall` is that of one class. Name it with `label`.")
+        if self.label is not None and not (self.precision or self.recall):
+            raise ValueError(f'"{self.label}" needs a target. Add one, such as `precision: 0.95`.')
+        if self.label is None and self.review is None:
+            raise ValueError("give a `label` with a `precision` or `recall`, a `review` share, or both.")
+        return self
+
+    def mismatch(self, labels: tuple[str, ...]) -> str | None:
+        """What to tell the user if a task with these labels lacks ours."""
+        if self.label is None or self.label in labels:
+            return None
+        return f'operating_point.label: there is no "{self.label}". Choose from: {", ".join(labels)}.'

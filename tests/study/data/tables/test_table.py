@@ -1,0 +1,283 @@
+import csv
+import io
+import json
+import tracemalloc
+import zipfile
+from datetime import datetime
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from study.core.errors import UserError
+from study.data.settings import Layout
+from study.data.tables import delimited, table, workbook
+from study.data.tables.table import read_chunks, read_table
+
+HEADER = ["id", "text", "label"]
+ROWS = [
+    ["007", 'The café said "no", didn’t it?\nSecond line; with | more', "rude"],
+    ["2", "NA", "civil"],
+    ["3", "null", "rude"],
+    ["4", "#1 fan of this naïve plan, at €5", "civil"],
+    ["5", '"Quoted" from the start', "civil"],
+]
+
+
+def as_csv(rows=(HEADER, *ROWS), **dialect):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n", **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def cells(path, **layout):
+    found = read_table(path, Layout(**layout))
+    return [list(found.columns), *found.to_numpy().tolist()]
+
+
+def save_workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+CLEAN = as_csv()
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": as_csv(delimiter=";"),
+    "tabs": as_csv(delimiter="\t"),
+    "pipes": as_csv(delimiter="|"),
+    "all quoted": as_csv(quoting=csv.QUOTE_ALL),
+    "all quoted tabs": as_csv(quoting=csv.QUOTE_ALL, delimiter="\t"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": as_csv(delimiter="\t").encode("utf-16"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "title": "Report for March, final\n\n" + CLEAN,
+    "padded title": "Report,,\n,,\n" + CLEAN,
+    "export details": "# Exported: 2024-01-01\nSource,forum,all boards\n" + CLEAN,
+    "two-row header": "Details,,Verdict\n" + CLEAN,
+    "sep line": "sep=;\n" + as_csv(delimiter=";"),
+    "empty rows": as_csv([HEADER, [], ROWS[0], ["", "", ""], ["  "], *ROWS[1:], [], ["", "", ""]]),
+    "empty last column": as_csv([[*row, ""] for row in (HEADER, *ROWS)]),
+    "separator after data rows": as_csv([HEADER, *([*row, ""] for row in ROWS)]),
+    "spaces in header": CLEAN.replace("id,text,label", "id ,text ,label "),
+    "space after separator": as_csv(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "joined files": as_csv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_people_save_it_gives_the_clean_rows(write, form):
+    assert cells(write(SAVED[form])) == [HEADER, *ROWS]
+
+
+def test_every_format_gives_the_same_rows(write, tmp_path):
+    lines = "\n\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS)
+    pd.DataFrame(ROWS, columns=HEADER).to_parquet(tmp_path / "posts.parquet")
+    book = save_workbook(tmp_path / "posts.XLSX", posts=[HEADER, *ROWS])
+    misnamed = write(book.read_bytes(), "book.csv")
+    for path in (write(lines, "posts.jsonl"), tmp_path / "posts.parquet", book, misnamed):
+        assert cells(path) == [HEADER, *ROWS]
+
+
+@pytest.mark.parametrize("name", ["it's [1].csv", "*.csv", 'a "b" ?.csv', "चर्चा.csv"])
+def test_a_path_is_just_a_path(write, name):
+    write("text\nanother file\n", "other.csv")
+    assert cells(write(CLEAN, name)) == [HEADER, *ROWS]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"opens here', "between", 'closes here"'],
+        ['"Quoted" and more', 'said "no"', '"whole post"'],
+        ['"whole post"', "plain", "plain too"],
+    ],
+)
+def test_raw_quotes_in_a_tsv_stay_and_merge_no_rows(write, texts):
+    path = write("text\tlabel\n" + "".join(f"{text}\tx\n" for text in texts), "posts.tsv")
+    assert list(read_table(path)["text"]) == texts
+    assert "quotes were read as part of the text" in read_table(path).attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("cell", "layout", "text"),
+    [
+        ('"said ""no"""', {}, 'said "no"'),
+        ('"well, no"', {}, "well, no"),
+        ('"a\tb"', {}, "a\tb"),
+        ('"plain"', {"quoted": True}, "plain"),
+        ('"well, no"', {"quoted": False}, '"well, no"'),
+    ],
+)
+def test_csv_quoting_in_a_tsv(write, cell, layout, text):
+    assert cells(write(f"text\tlabel\n{cell}\tx\n"), **layout)[1] == [text, "x"]
+
+
+def test_one_column_keeps_commas_and_empty_posts(write):
+    path = write('text\nwell, no\n""\n\n"two\nlines"\nyes, yes\n')
+    assert list(read_table(path)["text"]) == ["well, no", "", "two\nlines", "yes, yes"]
+
+
+def test_a_legacy_encoding_is_found_and_shown(write):
+    text = "Это очень плохой комментарий и он мне совсем не нравится"
+    found = read_table(write(f"text,label\n{text},плохо\n".encode("cp1251")))
+    assert list(found["text"]) == [text]
+    assert "cp1251" in found.attrs["notes"][0]
+
+
+def test_a_stated_encoding_is_obeyed(write):
+    path = write("text,label\ncafé,x\n".encode("mac_roman"))
+    assert cells(path, encoding="mac_roman")[1] == ["café", "x"]
+    with pytest.raises(UserError, match=r"not utf-8 text near .*caf"):
+        cells(path, encoding="utf-8")
+
+
+def test_no_header(write):
+    path = write(as_csv(ROWS))
+    assert cells(path, header=False) == [["column 1", "column 2", "column 3"], *ROWS]
+    with pytest.raises(UserError, match=r"(?s)row 1 looks like data.*`header: false`"):
+        cells(path)
+
+
+def test_cells_with_familiar_names_are_not_the_header(write):
+    assert cells(write("words,kind,parent\nhello,comment,post\n"))[0] == ["words", "kind", "parent"]
+
+
+@pytest.mark.parametrize("content", [",text\n1,a b\n2,c d\n", "text\tx\n1\ta b\ty\n2\tc d\ty\n"])
+def test_an_index_column_without_a_name(write, content):
+    found = read_table(write(content))
+    assert (list(found["column 1"]), list(found["text"])) == (["1", "2"], ["a b", "c d"])
+
+
+def test_repeated_names_are_told_apart(write):
+    assert cells(write("text,text,label\na,b,c\n"))[0] == ["text (column 1)", "text (column 2)", "label"]
+
+
+def test_short_rows_are_padded_and_reported(write):
+    found = read_table(write("id,text,label\n1,a,x\n\n2,b\n"))
+    assert found.loc[4].tolist() == ["2", "b", ""]
+    assert "row 4" in found.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "posts.csv", "is empty"),
+        ("id,text,label\n1,a,x\n2,well, no,y\n3,c,x\n", "posts.csv", "row 3 has cells outside"),
+        ("id,text,label\n1,well, no,x\n2,well, yes,y\n", "posts.csv", "row 2 has cells outside"),
+        ("text,label,note\na,x,\nwell, no,y,\nc,x,\n", "posts.csv", "row 3 has cells outside"),
+        ('id,text,label\n1,a,x\n2,"open,y\n3,c,x\n', "posts.csv", "line 3: a cell opens with a quote"),
+        ('{"text": "a"}\n{"text": "b"\n', "posts.jsonl", "line 2 is not one whole JSON object"),
+        ('[{"text": "a"}]', "posts.json", "line 1 opens a JSON array"),
+        (b"PAR1 cut short", "posts.parquet", "not a whole Parquet file"),
+        (b"PK\x03\x04 cut short", "posts.xlsx", "not a whole xlsx workbook"),
+        (b"\xd0\xcf\x11\xe0", "posts.xls", "old or password-protected"),
+        (b"\x1f\x8b\x08", "posts.csv.gz", "Unpack it"),
+    ],
+)
+def test_a_broken_file_names_its_cause(write, content, name, message):
+    with pytest.raises(UserError, match=f"{name}.*{message}"):
+        read_table(write(content, name))
+
+
+def test_a_path_that_is_no_file(tmp_path):
+    with pytest.raises(UserError, match=r"gone\.csv can't be read"):
+        read_table(tmp_path / "gone.csv")
+    with pytest.raises(UserError, match="is not a file"):
+        read_table(tmp_path)
+
+
+def test_json_values_become_text_and_late_keys_are_kept(write):
+    lines = '{"id": 1234567890123456789, "text": "cut \\ud83d"}\n{"text": null, "label": 1.0, "tags": ["é"]}'
+    assert cells(write(lines, "posts.jsonl")) == [
+        ["id", "text", "label", "tags"],
+        ["1234567890123456789", "cut \ufffd", "", ""],
+        ["", "", "1", '["é"]'],
+    ]
+
+
+def test_a_workbook_as_people_lay_it_out(tmp_path):
+    rows = [
+        [],
+        [None, "Report"],
+        [None, "text", "label", "day"],
+        [None, "a_x000D_\nb", 1, datetime(2024, 3, 1)],
+    ]
+    path = save_workbook(
+        tmp_path / "b.xlsx", notes=[["By", "me"], ["On", "Monday"]], data=[*rows, [None, 2.5]]
+    )
+    assert cells(path) == [["text", "label", "day"], ["a\nb", "1", "2024-03-01"], ["2.5", "", ""]]
+
+
+def test_several_sheets_of_posts_need_a_choice(tmp_path):
+    path = save_workbook(tmp_path / "b.xlsx", May=[HEADER, ROWS[0]], June=[HEADER, ROWS[1]])
+    assert cells(path, sheet="june") == cells(path, sheet=2) == [HEADER, ROWS[1]]
+    with pytest.raises(UserError, match=r"several sheets.*May, June"):
+        cells(path)
+    with pytest.raises(UserError, match='no sheet "July"'):
+        cells(path, sheet="July")
+
+
+def test_the_size_limit_binds_only_a_table_read_whole(write, monkeypatch, tmp_path):
+    monkeypatch.setattr(table, "LARGEST_TABLE", 10_000)
+    path = write("text\n" + "a post\n" * 2000)
+    pd.DataFrame({"text": ["a post"] * 2000}).to_parquet(tmp_path / "small.parquet")
+    for large in (path, tmp_path / "small.parquet"):
+        assert sum(map(len, read_chunks(large))) == 2000
+        with pytest.raises(UserError, match="past the limit"):
+            read_table(large)
+
+
+def test_the_limits_on_workbooks_and_cells(write, monkeypatch, tmp_path):
+    monkeypatch.setattr(workbook, "LARGEST_WORKBOOK", 100_000)
+    monkeypatch.setattr(delimited, "LONGEST_CELL", 100_000)
+    with zipfile.ZipFile(tmp_path / "b.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/sharedStrings.xml", " " * 200_000)
+    with pytest.raises(UserError, match="unpacks to"):
+        read_table(tmp_path / "b.xlsx")
+    limit = csv.field_size_limit()
+    with pytest.raises(UserError, match="line 2: a cell is past the limit"):
+        read_table(write("text,label\n" + "a" * 200_000 + ",x\n"))
+    csv.field_size_limit(limit)
+
+
+def test_chunks_keep_rows_order_and_columns(write):
+    chunks = list(read_chunks(write(CLEAN), rows=2))
+    assert [len(chunk) for chunk in chunks] == [2, 2, 1]
+    assert pd.concat(chunks).to_numpy().tolist() == ROWS
+    assert [list(chunk.columns) for chunk in read_chunks(write("id,text\n"))] == [["id", "text"]]
+
+
+def test_streaming_memory_does_not_grow_with_the_rows(write):
+    def peak(rows):
+        path = write("id,text\n" + "".join(f"{n},post number {n}\n" for n in range(rows)))
+        tracemalloc.start()
+        assert sum(map(len, read_chunks(path, Layout(encoding="utf-8"), rows=500))) == rows
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(15_000) < 2 * peak(1_500)
+
+
+def test_one_damaged_byte_does_not_garble_a_utf8_file(write):
+    rows = "यह टिप्पणी बहुत खराब है,x\n".encode() * 50
+    with pytest.raises(UserError, match="not utf-8 text near"):
+        read_table(write(b"text,label\n" + rows + b"\xff" + rows))
+
+
+@pytest.mark.parametrize(
+    ("name", "body"), [("a.csv", "text,label\nhi there,x"), ("a.jsonl", '{"text": "hi there", "label": "x"}')]
+)
+def test_a_markdown_fence_is_no_row(tmp_path, name, body):
+    (tmp_path / name).write_text(f"```{name[2:]}\n{body}\n```\n")
+    assert read_table(tmp_path / name).to_dict("records") == [{"text": "hi there", "label": "x"}]
