@@ -14,6 +14,7 @@ from torch.nn.functional import linear
 
 from benchmarks.measuring import now
 from benchmarks.workload import RECIPE, Workload
+from study.engine.process import take_over_process
 from study.members.neural import training
 from study.members.neural.hardware import fast_dtype
 from study.members.rows import Rows, Seeds
@@ -30,6 +31,7 @@ class EnoughError(Exception):
 def member(workload: Workload, device: torch.device, steps: int, threads: int | None = None) -> float:
     """The loop that a member runs, timed from its own log after a warm-up."""
     family, rows = workload.family(eval_every=10**6), workload.rows
+    take_over_process()
     network = Classifier.pretrained(family, CLASSES, SEEDS.head).placed(device.type, threads)
     first = 2 if device.type == "cpu" else training.UNREAD_LOSSES
     times = {}

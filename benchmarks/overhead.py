@@ -2,13 +2,14 @@
 
 import json
 
-from study.tracking.store import Store
+from study.engine.format import Tag
+from study.tracking.store import MlflowStore
 
 
 def main() -> None:
-    store, shares = Store.existing(), {}
-    for command in store.find(role="command"):
-        runs = [run for run in store.find(command=command.info.run_id) if "steps" in run.data.metrics]
+    store, shares = MlflowStore.existing(), {}
+    for command in store.find({Tag.ROLE: "command"}):
+        runs = [run for run in store.find({Tag.COMMAND: command.info.run_id}) if "steps" in run.data.metrics]
         if not runs:
             continue
         spans = [(run.info.start_time, run.info.end_time) for run in runs]

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pipelines.cli import main as study
-from study.tracking.store import Store
+from study.tracking.store import MlflowStore
 
 SPEC = """\
 tasks: {posts: {train: posts.csv, test_share: 0.2}}
@@ -29,7 +29,7 @@ def seconds(members: int) -> dict[str, float]:
         rows = [f"post {n % 7} about thing{n % 5} and thing{n % 11},{'ab'[n % 5 > 1]}\n" for n in range(100)]
         Path("posts.csv").write_text("text,label\n" + "".join(rows))
         Path("spec.yaml").write_text(SPEC)
-        Store()  # its schema is no part of either stage
+        MlflowStore()  # its schema is no part of either stage
         times = {}
         for stage in ("bag", "analyze"):
             started = time.process_time()

@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from benchmarks.workload import SMALL_BERT, Workload, english_a
 from study.core.metrics import Floats, score
+from study.engine.process import take_over_process
 from study.members.neural import training
 from study.members.neural.hardware import pick_device
 from study.members.rows import Rows, Seeds, balanced_weights
@@ -20,6 +21,7 @@ CHANGES = {"epochs": 3, "learning_rate": 3e-4, "patience": None}
 
 def fast(workload: Workload, dev: Rows, seed: int) -> Floats:
     family, rows = workload.family(**CHANGES), workload.rows
+    take_over_process()
     network = Classifier.pretrained(family, CLASSES, seed).placed("auto", None)
     training.fit(network, family, rows, Rows([], rows.targets[:0]), Seeds(*[seed] * 4), lambda *_: None)
     return network.predict(network.encode(dev.texts)).probabilities

@@ -15,6 +15,7 @@ from benchmarks.contenders import CLASSES, SEEDS
 from benchmarks.measuring import now, spread
 from benchmarks.workload import BERT_BASE, RECIPE, english_a, hardware
 from study.data.benchmarks.catalogue import read_split
+from study.engine.process import take_over_process
 from study.ensembles.soft import Soft
 from study.ensembles.system import System
 from study.members.base import TRUNK
@@ -48,6 +49,7 @@ def export(folder: Path, members: int, **changes: Any) -> Path:
 
 
 def main() -> None:
+    take_over_process()
     print(hardware(torch.device("cpu")))
     texts = list(read_split("trac2/eng/a", "test")["text"])
     with TemporaryDirectory() as scratch:

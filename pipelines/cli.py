@@ -8,10 +8,12 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from pipelines.shipped import is_table, resolve_spec
 from study.core.errors import StudyError, UserError
+from study.engine.process import take_over_process
 
 STAGES = {
     "run": "do all that the spec asks for, skipping what is already done",
@@ -30,6 +32,7 @@ LAYOUT_KEYS = ("header", "encoding", "separator", "quoted", "sheet")
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
+    take_over_process()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _dispatch(options.pop("command"), dict(options))
@@ -108,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     check = add("check", "audit the data and estimate the cost, without training", takes_spec=True)
+    check.add_argument("--save", metavar="FILE", type=Path, help="also write the spec here, ready to edit")
     status = add("status", "show each task's members and the time left", takes_spec=True)
     add("prune", "show the weights that no study can use any more").add_argument(
         "--delete", action="store_true", help="delete them"
@@ -116,6 +120,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("model", metavar="MODEL", help="an exported folder, or models:/NAME@ALIAS")
     predict.add_argument("file", metavar="FILE", type=Path)
     predict.add_argument("-o", "--out", dest="target", metavar="OUT", type=Path, required=True)
+    predict.add_argument("--device", default="auto", help="auto, cpu, mps, cuda or cuda:N (default: auto)")
     score = add("score", "score predictions against gold labels, matched by id")
     score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
     score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
@@ -145,4 +150,9 @@ def _folder(text: str) -> Path:
     existing = next(folder for folder in (path, *path.resolve().parents) if folder.exists())
     if not existing.is_dir():
         raise argparse.ArgumentTypeError(f"{existing} is a file. Name a folder.")
+    try:
+        TemporaryFile(dir=existing).close()
+    except OSError as error:
+        problem = f"{existing} can't be written to: {error.strerror}. Name another folder."
+        raise argparse.ArgumentTypeError(problem) from None
     return path

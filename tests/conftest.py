@@ -34,10 +34,10 @@ def encoder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     """Creating MLflow's schema takes seconds, so most tests start from a copy."""
-    from study.tracking.store import Store
+    from study.tracking.store import MlflowStore
 
     path = tmp_path_factory.mktemp("empty") / "mlflow.db"
-    Store("", f"sqlite:///{path}")
+    MlflowStore("", f"sqlite:///{path}")
     return path
 
 

@@ -72,14 +72,15 @@ class Workspace:
 
     @property
     def store(self):
-        from study.tracking.store import Store
+        from study.tracking.store import MlflowStore
 
-        return Store(
+        return MlflowStore(
             self.spec["name"], os.environ.get("MLFLOW_TRACKING_URI", f"sqlite:///{self.folder}/mlflow.db")
         )
 
     def members(self, status="FINISHED", **tags):
-        return [run for run in self.store.find(status=status, **tags) if "study.member_key" in run.data.tags]
+        tags = {f"study.{name}": value for name, value in tags.items()}
+        return [run for run in self.store.find(tags, status=status) if "study.member_key" in run.data.tags]
 
     def results(self, *options):
         """The task's part of results.json, after analysing what the store holds."""

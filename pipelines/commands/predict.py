@@ -16,12 +16,13 @@ from study.data.tables.columns import text_column
 from study.data.tables.table import read_chunks
 from study.data.tables.writing import check_target, write_table
 from study.serving.ensemble import Ensemble
-from study.tracking.models import ENSEMBLE, model_folder
+from study.serving.saved import ENSEMBLE
+from study.tracking.models import model_folder
 
 CHUNK = 2000  # rows
 
 
-def predict(model: str, file: Path, target: Path, **options: Any) -> None:
+def predict(model: str, file: Path, target: Path, device: str = "auto", **options: Any) -> None:
     """Write the file's rows, in order, with the model's answer after their own columns."""
     stated = columns_from(options)
     check_target(target)
@@ -37,7 +38,9 @@ def predict(model: str, file: Path, target: Path, **options: Any) -> None:
     for note in [*notes, f'The text is in the column "{text}".']:
         err.print(note)
     with model_folder(model) as folder:
-        write_table(target, _answered(Ensemble(folder / ENSEMBLE), chain([first], chunks), text, total))
+        write_table(
+            target, _answered(Ensemble(folder / ENSEMBLE, device), chain([first], chunks), text, total)
+        )
     err.print(f"Wrote {counted(total, 'row')} to {target}")
 
 

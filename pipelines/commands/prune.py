@@ -5,13 +5,13 @@ from study.core.terminal import out
 from study.tracking import pruning
 from study.tracking.drivers import live_commands
 from study.tracking.faults import explained_faults
-from study.tracking.store import Store
+from study.tracking.store import MlflowStore
 
 
 def prune(delete: bool = False) -> None:
     """Show the weights and features that no study can use any more, and delete them if told to."""
     with explained_faults():
-        store = Store.existing()
+        store = MlflowStore.existing()
         spares = pruning.spare_parts(store)
         if delete and live_commands(store):
             raise UserError("A command is running on this store, and may need them. Prune when it has ended.")

@@ -6,20 +6,20 @@ from typing import Any
 
 from study.core.terminal import out
 from study.engine.tasks import begun_tasks, stored_specs
+from study.engine.tuning import load_plans
 from study.report.findings import duration
 from study.spec import Spec
 from study.tracking.drivers import reap
 from study.tracking.faults import explained_faults
-from study.tracking.plans import load_plans
 from study.tracking.progress import task_status
-from study.tracking.store import Store
+from study.tracking.store import MlflowStore
 
 
 def status(spec: Spec | None = None, as_json: bool = False) -> None:
     """Each task's members and the time left, for one spec or for every study in the store."""
     studies: dict[str, dict[str, Any]] = defaultdict(lambda: {"tasks": {}})
     with explained_faults():
-        store = Store.existing()
+        store = MlflowStore.existing()
         reap(store)
         for each in [begun_tasks(store, spec)] if spec else stored_specs(store):
             for plan in load_plans(store, each):

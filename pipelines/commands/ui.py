@@ -4,12 +4,12 @@ import webbrowser
 
 from study.core.terminal import out
 from study.tracking.dashboards import dashboards
-from study.tracking.store import Store
+from study.tracking.store import MlflowStore
 
 
 def ui(browser: bool = True) -> None:
     """Serve both dashboards until interrupted."""
-    with dashboards(Store.existing()) as (pages, serve):
+    with dashboards(MlflowStore.existing()) as (pages, serve):
         for title, url in pages.items():
             out.print(f"{title}: {url}")
             if browser:

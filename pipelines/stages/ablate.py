@@ -1,15 +1,9 @@
 """The `ablate` stage."""
 
-from pipelines.command import Command
+from study.engine.engine import Engine
+from study.engine.stages import members as stage
 
 
-def ablate(command: Command) -> None:
+def ablate(command: Engine) -> None:
     """Train the members of the seed ablation's arms."""
-    jobs = [
-        job
-        for plan in command.plans()
-        for arm in plan.arms().values()
-        for job in arm
-        if not command.awaits_search(plan, job.family_name)
-    ]
-    command.crew.complete("ablate", jobs)
+    stage.ablate(command)

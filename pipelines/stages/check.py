@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from rich.filesize import decimal
@@ -13,14 +14,17 @@ from study.engine.estimate import describe_families, estimate
 from study.engine.inputs import read_inputs
 from study.engine.plan import Plan
 from study.spec import Spec
+from study.spec.saving import save_spec
 
 
-def check(spec: Spec, as_json: bool = False) -> None:
-    """Audit the data and estimate the study's cost. It trains nothing and writes nothing."""
+def check(spec: Spec, as_json: bool = False, save: Path | None = None) -> None:
+    """Audit the data and estimate the study's cost. It trains nothing, and opens no store."""
     tasks = {name: audit(task) for name, task in spec.tasks.items()}
     for name, inputs in read_inputs(spec).items():
         plan = Plan(spec, name, inputs)
         tasks[name] |= {"families": describe_families(plan), "estimate": estimate(plan)}
+    if save:
+        save_spec(spec, save)
     if as_json:
         print(json.dumps({"name": spec.name, "tasks": tasks}, indent=1))
     else:

@@ -1,22 +1,22 @@
 """The `export` stage."""
 
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pipelines.command import Command
-from pipelines.stages.analyze import analysis_of
 from study.analysis.pool import Pool
 from study.core.errors import UserError
 from study.core.hashing import digest
 from study.core.terminal import err, out
 from study.engine.bundles import bundle, manifest_of
 from study.engine.plan import Plan
+from study.engine.scratch import using_scratch
 from study.ensembles.system import System
 from study.members.kinds import KINDS
 from study.serving.card import int8_change, model_card
 from study.serving.ensemble import Ensemble, output_columns
 from study.serving.quantizing import write_int8
+from study.serving.saved import put_model
 from study.spec.model import STUDENT, Export, checked_alias
 from study.tracking import models
 
@@ -37,19 +37,20 @@ def export(
         raise UserError(str(error)) from None
     for plan in command.plans():
         name = models.model_name(plan.spec.name, plan.name)
-        with command.presence.turn(digest(name)):
+        with command.driver.turn(digest(name)), using_scratch(command.run_id):
             version = _version(command, plan, name, system, int8 or settings.int8)
         command.store.client.set_registered_model_alias(name, alias, version)
         out.print(f"Model: models:/{name}@{alias} (version {version})")
         if folder:
-            _copy(f"models:/{name}/{version}", folder / plan.name)
+            with using_scratch(command.run_id), models.model_folder(f"models:/{name}/{version}") as source:
+                put_model(source, folder / plan.name)
             out.print(f"Model folder: {folder.resolve() / plan.name}")
 
 
 def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: bool) -> str:
     """The registered version that holds the system, which is a new one only if none does yet."""
     store, spec = command.store, plan.spec
-    analysis = analysis_of(command, plan)
+    analysis = command.analysis(plan)
     system = analysis.systems.get(wanted) if wanted else analysis.chosen
     if system is None:
         known = ", ".join(analysis.systems) or "none yet, so `study run` first"
@@ -73,8 +74,9 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: 
             err.print(change)
             card += f"\n## Int8\n\n{change}\n"
         needs = [library for kind in kinds for library in kind.needs]
-        models.save_model(Path(scratch), weights, output_columns(plan.data.labels, system), needs, card)
-        return str(models.register(store, command.run_id, name, Path(scratch), key, card).version)
+        model = Path(scratch, "model")
+        models.save_model(model, weights, output_columns(plan.data.labels, system), needs, card)
+        return str(models.register(store, command.run_id, name, model, key, card).version)
 
 
 def _as_int8(plan: Plan, weights: Path, pool: Pool, system: System) -> tuple[Path, str]:
@@ -87,15 +89,3 @@ def _as_int8(plan: Plan, weights: Path, pool: Pool, system: System) -> tuple[Pat
         before = system.predict(pool.votes(system.members, "dev"))
     after = Ensemble(copy, plan.spec.launcher.device).probabilities(texts)[0]
     return copy, int8_change(plan.data.targets("dev"), before, after, metric, system.refit)
-
-
-def _copy(model: str, target: Path) -> None:
-    """Whole or not at all. Only an earlier export is replaced."""
-    if target.exists() and not (target / models.ENSEMBLE).is_dir():
-        raise UserError(f"{target} exists and is not an exported model. Move it, or choose another --out.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with models.model_folder(model) as source, TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-        new = shutil.copytree(source, Path(scratch, "new"))
-        if target.exists():
-            target.rename(Path(scratch, "old"))
-        new.rename(target)

@@ -1,11 +1,11 @@
 """The `member` stage."""
 
-from pipelines.command import Command
 from study.core.errors import UserError
 from study.core.terminal import out
+from study.engine.engine import Engine
 
 
-def member(command: Command, family: str | None = None, index: int = 0) -> None:
+def member(command: Engine, family: str | None = None, index: int = 0) -> None:
     """Train one member of a bag, by default the first of the first family, on each task."""
     families = list(command.spec.families)
     if family and family not in families:
@@ -13,7 +13,7 @@ def member(command: Command, family: str | None = None, index: int = 0) -> None:
     if index < 0:
         raise UserError(f"A member's index counts from 0, but got {index}.")
     jobs = [plan.job(family or families[0], index) for plan in command.plans()]
-    for run in command.crew.complete("member", jobs).values():
+    for run in command.scheduler.complete("member", jobs).values():
         scores = ", ".join(
             f"{name} {value:.4f}" for name, value in run.data.metrics.items() if "dev_" in name
         )

@@ -1,26 +1,24 @@
-"""One task's analysis: build every system from the finished members, choose one, and explain it."""
+"""One task's analysis: score every system, and explain the chosen one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from study.analysis.ablation import ablation
 from study.analysis.bootstrap import LEVEL
-from study.analysis.candidates import Candidate, fit, refitted
-from study.analysis.choice import choose
+from study.analysis.candidates import Candidate, refitted
 from study.analysis.curves import size_curve
 from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
 from study.analysis.members import families, member_records
-from study.analysis.operating import fit_decision, operating_point
-from study.analysis.planned import bag_name, planned_systems
+from study.analysis.operating import operating_point
+from study.analysis.planned import bag_name
 from study.analysis.pool import Pool, count
 from study.analysis.scores import SystemScores, entries, score_singles, score_system
 from study.analysis.searches import search_summary
-from study.analysis.splits import Json, Split, group_numbers, scored_splits
+from study.analysis.selection import Selection, select, with_decision
+from study.analysis.splits import Json, Split, scored_splits
 from study.core.metrics import Floats, Metric
 from study.data.benchmarks.published import main_label, published
-from study.data.splits import folds
-from study.data.task import TaskData
 from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
 
@@ -34,23 +32,26 @@ class TaskAnalysis:
     pools: dict[str, Pool]  # where each system's members come from
 
 
-def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
+def analyze_task(
+    spec: Spec, name: str, evidence: Evidence, selection: Selection | None = None
+) -> TaskAnalysis:
+    """A selection that was made from the same members need not be made again."""
     task, data = spec.tasks[name], evidence.data
+    selection = selection or select(spec, name, evidence)
     label = main_label(task.dataset) if main_label(task.dataset) in data.labels else None
     splits = scored_splits(data, spec.analysis.resamples, spec.seed, label)
     results: Json = _description(spec, name, evidence, splits) | {"main_label": label}
-    candidates = _candidates(spec, evidence, task.metric)
-    if not candidates:
+    if not selection.chosen:
         return TaskAnalysis(results, {}, None, {}, {})
 
+    candidates, final = dict(selection.candidates), selection.chosen
+    on_dev, picked = final, final.plan.name
     scored = _scores(candidates, evidence, splits, task.metric)
-    picked, grounds = choose(candidates, splits["dev"], task.metric, spec.analysis.choose)
-    final = on_dev = candidates[picked]
     if spec.refit and (refit := _refit(on_dev, evidence, results)):
         final = candidates[refit.plan.name] = refit
         scored[refit.plan.name] = score_system(refit, splits)
     if student := student_of(on_dev, spec, evidence, task.metric):
-        candidates[STUDENT] = student = _with_decision(student, spec, data)
+        candidates[STUDENT] = student = with_decision(student, spec, data)
         scored[STUDENT] = score_system(student, splits)
         scored[STUDENT].about["transductive"] = reads_test_text(on_dev, evidence)
     elif spec.distill:
@@ -60,7 +61,7 @@ def analyze_task(spec: Spec, name: str, evidence: Evidence) -> TaskAnalysis:
     results |= {
         "chosen": final.plan.name,
         "chosen_on_dev": picked,
-        "choice": grounds,
+        "choice": selection.grounds,
         "baselines": baselines,
         "systems": entries(scored, baselines, task.metric),
         **_examination(spec, on_dev, final, evidence, splits, task.metric),
@@ -109,23 +110,6 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "published": [entry._asdict() for entry in published(task.dataset)],
         "published_systems": dict(task.published),
     }
-
-
-def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Candidate]:
-    data, pool = evidence.data, Pool(evidence.bags | evidence.aggregators)
-    truth = data.targets("dev")
-    numbers = folds(truth, group_numbers(data, "dev"), spec.analysis.folds)
-    fitted = (fit(plan, pool, data, metric, numbers) for plan in planned_systems(spec, evidence, pool))
-    return {each.plan.name: _with_decision(each, spec, data) for each in fitted if each}
-
-
-def _with_decision(candidate: Candidate, spec: Spec, data: TaskData) -> Candidate:
-    if not spec.operating_point:
-        return candidate
-    decision = fit_decision(
-        spec.operating_point, data.labels, candidate.probabilities["dev"], data.targets("dev")
-    )
-    return replace(candidate, system=replace(candidate.system, decision=decision))
 
 
 def _scores(

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from mlflow.entities import Run
-
 from study.core.hashing import digest
-from study.engine.plan import RECIPE_VERSION, Plan
+from study.engine.format import Tag
+from study.engine.job import RECIPE_VERSION
+from study.engine.plan import Plan
 from study.engine.records import find_members
-from study.tracking.store import Store
+from study.engine.store import Run, Store
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ def planned_aggregators(store: Store, plan: Plan, name: str) -> list[Planned]:
     bags = [plan.bag(family) for family in aggregation.families]
     members = find_members(store, [job for bag in bags for job in bag])
     finished = {
-        run.data.tags["study.aggregator_key"]: run
-        for run in store.find(aggregates=plan.fingerprint)
+        run.data.tags[Tag.AGGREGATOR_KEY]: run
+        for run in store.find({Tag.AGGREGATES: plan.fingerprint})
         if store.files.is_intact(run)
     }
     planned = []

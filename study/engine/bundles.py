@@ -5,17 +5,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mlflow.entities import Run
-
 from study.analysis.pool import Pool
 from study.core.errors import UserError
+from study.engine.format import Artifact
 from study.engine.plan import Plan
-from study.engine.records import WEIGHTS, read_job
+from study.engine.records import read_job
+from study.engine.store import Run, Store
 from study.engine.trunks import find_trunk
 from study.ensembles.system import System
 from study.members.base import TRUNK
 from study.serving.ensemble import MANIFEST, SYSTEM, Manifest, bag_folder, weights_folder
-from study.tracking.store import Store
 
 
 def manifest_of(plan: Plan, system: System) -> Manifest:
@@ -36,26 +35,26 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory())) / "ensemble"
         for (name, index), run_id in pool.run_ids(manifest.members | system.members).items():
-            run = store.client.get_run(run_id)
-            if not store.client.list_artifacts(run_id, WEIGHTS):
+            run = store.get(run_id)
+            if not store.files.holds(run, Artifact.WEIGHTS):
                 raise UserError(
                     f"The store has no weights for {run.info.run_name}. "
                     "Set `keep_weights: true`, and `study run` will train it again."
                 )
             link = weights_folder(folder, name, index)
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(stack.enter_context(store.files.reading(run, WEIGHTS)))
+            link.symlink_to(stack.enter_context(store.files.reading(run, Artifact.WEIGHTS)))
         for family, indexes in manifest.members.items():
             if trunk := _trunk_under(store, pool.run_ids({family: indexes})[family, indexes[0]]):
                 link = bag_folder(folder, family) / TRUNK
-                link.symlink_to(stack.enter_context(store.files.reading(trunk, WEIGHTS)))
+                link.symlink_to(stack.enter_context(store.files.reading(trunk, Artifact.WEIGHTS)))
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         (folder / SYSTEM).write_text(system.to_json())
         yield folder
 
 
 def _trunk_under(store: Store, run_id: str) -> Run | None:
-    member = store.client.get_run(run_id)
+    member = store.get(run_id)
     if not (key := read_job(store, member).trunk_key):
         return None
     if not (trunk := find_trunk(store, key)):

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from study.engine.plan import Job, Plan
+from study.engine.job import Job
+from study.engine.plan import Plan
 
 FEATURE_BYTES = 4 * 1024  # for a row, at the width of the largest usual encoder
 RECORD_BYTES = 200_000  # a run's curves and log

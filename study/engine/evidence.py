@@ -2,9 +2,11 @@
 
 from study.analysis.evidence import Evidence, Finished
 from study.engine.aggregators import planned_aggregators
-from study.engine.plan import Job, Plan
+from study.engine.format import Tag
+from study.engine.job import Job
+from study.engine.plan import Plan
 from study.engine.records import find_members, read_finished
-from study.tracking.store import Store
+from study.engine.store import Store
 
 
 def gather(store: Store, plan: Plan) -> Evidence:
@@ -31,7 +33,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
             name: [read_finished(store, each.run, each.index) for each in planned if each.run]
             for name, planned in aggregators.items()
         },
-        students={job.tags["teacher"]: student for job in students for student in finished([job])},
+        students={job.builds_on[0]: student for job in students for student in finished([job])},
         unlabelled=plan.inputs.unlabelled,
         refits={family: finished(jobs) for family, jobs in refits.items()},
     )
@@ -43,8 +45,8 @@ def student_jobs(store: Store, plan: Plan) -> list[Job]:
     """One for each system that ever taught: which of them is the chosen one, only the analysis can tell."""
     if not plan.spec.distill or plan.spec.distill.family not in plan.profiles:
         return []
-    runs = store.find(status=None, data=plan.fingerprint, stage="distill")
-    return [plan.student(teacher) for teacher in {run.data.tags["study.teacher"]: None for run in runs}]
+    runs = store.find({Tag.DATA: plan.fingerprint, Tag.STAGE: "distill"}, status=None)
+    return [plan.student(teacher) for teacher in {run.data.tags[Tag.TEACHER]: None for run in runs}]
 
 
 def _gaps(plan: Plan, evidence: Evidence) -> list[str]:

@@ -28,11 +28,16 @@ def read_inputs(spec: Spec) -> dict[str, Inputs]:
         if spec.operating_point and (problem := spec.operating_point.mismatch(data.labels)):
             raise UserError(f"{name}: {problem}")
     unlabelled = {name: _unlabelled(task) if spec.distill else () for name, task in spec.tasks.items()}
+    return {name: inputs_of(spec, name, data, unlabelled[name]) for name, data in tables.items()}
+
+
+def inputs_of(spec: Spec, task: str, data: TaskData, unlabelled: tuple[str, ...] = ()) -> Inputs:
+    """For rows that have been read: check the device, and fetch and check what each family needs."""
     if spec.launcher.device not in ("auto", "cpu"):
         from study.members.neural.hardware import pick_device
 
         pick_device(spec.launcher.device)
-    return {name: Inputs(data, _profile(spec, name, data), unlabelled[name]) for name, data in tables.items()}
+    return Inputs(data, _profile(spec, task, data), unlabelled)
 
 
 def _unlabelled(task: Task) -> tuple[str, ...]:

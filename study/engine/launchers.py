@@ -1,27 +1,24 @@
-"""The launchers that train members on this machine."""
+"""The launcher's contract, and the launchers that need nothing but this machine."""
 
 import contextlib
 import os
+import pickle
+import subprocess
 import sys
 import threading
 from abc import ABC, abstractmethod
 from pathlib import Path
-from queue import SimpleQueue
-from tempfile import TemporaryDirectory
+from queue import LifoQueue
 from typing import Protocol
 
-import mlflow.projects
-import psutil
-from mlflow.exceptions import ExecutionException, MlflowException
-
-from study.core.credentials import redacted
 from study.engine.attempts import MOST_ATTEMPTS, Ticket, start_attempt
+from study.engine.format import Tag
 from study.engine.slots import Slot
+from study.engine.store import Store
 from study.engine.trunks import KEPT, forget_states
-from study.tracking.store import Store
-from study.tracking.worker import LOG, train_member
+from study.engine.worker import train_member
 
-PROJECT = Path(__file__).parents[1] / "tracking/project"
+ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
 
 
 class Launcher(Protocol):
@@ -34,14 +31,14 @@ class Launcher(Protocol):
         """End what is training."""
 
     def forget(self, command: str) -> None:
-        """Delete the trunks' states that the command's members left on their machines."""
+        """Clear away what the command's members left on their machines, such as the trunks' states."""
 
 
 class Local(ABC):
     def __init__(self, store: Store, slots: list[Slot], stopping: threading.Event) -> None:
         self.store, self.stopping, self.capacity = store, stopping, len(slots)
-        self.free: SimpleQueue[Slot] = SimpleQueue()
-        for slot in slots:
+        self.free: LifoQueue[Slot] = LifoQueue()
+        for slot in reversed(slots):
             self.free.put(slot)
         self.running: set[str] = set()
         if kept := os.environ.get(KEPT):  # a member's process starts in another folder
@@ -61,53 +58,21 @@ class Local(ABC):
         self.running.add(run_id)
         self._train(run_id, slot)
         self.running.remove(run_id)
-        run = self.store.client.get_run(run_id)
+        run = self.store.get(run_id)
         if run.info.status == "FINISHED":
-            return run.info.lifecycle_stage == "active" and self.store.files.is_intact(run)
-        if "study.failure" not in run.data.tags:  # its process died without a word
+            return self.store.is_usable(run)
+        if Tag.FAILURE not in run.data.tags:  # its process died without a word
             self.store.settle(run_id, "KILLED")
-        return bool(run.data.tags.get("study.failure") == "error")
+        return run.data.tags.get(Tag.FAILURE) == "error"
 
     @abstractmethod
     def _train(self, run_id: str, slot: Slot) -> None: ...
 
-    def interrupt(self) -> None:
-        for child in psutil.Process().children():
-            with contextlib.suppress(psutil.Error):
-                if child.environ().get("MLFLOW_RUN_ID") in self.running:
-                    child.kill()
+    def interrupt(self) -> None:  # noqa: B027
+        """A member in this process sees `stopping` by itself."""
 
     def forget(self, command: str) -> None:
         forget_states(command)
-
-
-class Projects(Local):
-    """Each member in a process of its own, through `mlflow.projects.run`."""
-
-    def _train(self, run_id: str, slot: Slot) -> None:
-        self.store.make_global()
-        with TemporaryDirectory() as folder:
-            log = Path(folder, LOG)
-            log.touch()
-            where = {
-                "python": sys.executable,
-                "root": PROJECT.parents[2],
-                "launcher": os.getpid(),
-                "log": log,
-            }
-            with contextlib.suppress(ExecutionException, MlflowException):  # the run says what went wrong
-                mlflow.projects.run(
-                    str(PROJECT),
-                    "member",
-                    parameters=slot._asdict() | where,
-                    run_id=run_id,
-                    experiment_id=self.store.experiment_id,
-                    env_manager="local",
-                    storage_dir=folder,
-                )
-            if output := log.read_text(errors="replace"):
-                with contextlib.suppress(OSError, MlflowException):  # a full disk, or a deleted run
-                    self.store.client.log_text(run_id, redacted(output), LOG)
 
 
 class Inline(Local):
@@ -116,3 +81,47 @@ class Inline(Local):
     def _train(self, run_id: str, slot: Slot) -> None:
         with contextlib.suppress(Exception, KeyboardInterrupt):  # the run says what went wrong
             train_member(self.store, run_id, slot, self.stopping)
+
+
+class Processes(Local):
+    """Workers that each start once and train many members. They never import the caller's script."""
+
+    def __init__(self, store: Store, slots: list[Slot], stopping: threading.Event) -> None:
+        super().__init__(store, slots, stopping)
+        self.workers: list[subprocess.Popen[bytes]] = []
+        self.idle: dict[Slot, list[subprocess.Popen[bytes]]] = {slot: [] for slot in slots}
+
+    def _train(self, run_id: str, slot: Slot) -> None:
+        try:
+            worker = self.idle[slot].pop()
+        except IndexError:
+            worker = self._started(slot)
+        assert worker.stdin and worker.stdout
+        with contextlib.suppress(BrokenPipeError):  # it has died, and the run says so
+            worker.stdin.write(pickle.dumps((self.store, run_id, slot)))
+            if worker.stdout.readline():
+                self.idle[slot].append(worker)
+
+    def _started(self, slot: Slot) -> subprocess.Popen[bytes]:
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), str(slot.threads))
+        worker = subprocess.Popen(
+            [sys.executable, "-m", "study.engine.worker", str(os.getpid())],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=ROOT,
+            env=os.environ | threads,
+            start_new_session=True,  # Ctrl-C is the driver's to answer
+        )
+        self.workers.append(worker)
+        return worker
+
+    def interrupt(self) -> None:
+        for worker in self.workers:
+            worker.kill()
+
+    def forget(self, command: str) -> None:
+        while self.workers:
+            with self.workers.pop() as worker:
+                worker.kill()
+        super().forget(command)

@@ -3,68 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any
-
-from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny
+from typing import Any
 
 from study.core.hashing import digest, seed_from
 from study.data.task import TaskData
 from study.engine.inputs import Inputs
+from study.engine.job import REFIT, Job, taught
 from study.members.base import Family
-from study.members.kinds import parse_family
 from study.members.rows import Profile, Seeds
 from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.spec import Spec, Task
 from study.spec.ablation import ARMS, REPLICATES
-
-RECIPE_VERSION = 1  # raise it with any change to the mathematics that the same settings stand for
-
-
-class Job(BaseModel):
-    """One member to train: all that a worker needs besides the store."""
-
-    model_config = ConfigDict(frozen=True)
-
-    # What the result depends on
-    data: str
-    family: SerializeAsAny[Annotated[Family, PlainValidator(lambda block: parse_family(block))]]
-    revision: str
-    seeds: Seeds
-    replicate: int = 0
-    refit: bool = False
-    labelled: str = ""  # a hash of train and dev alone, which is all of the data that its weights depend on
-    lesson: str = ""  # for a student: a hash of its teacher and of the unlabelled posts
-
-    # Where it is filed, and what its record keeps
-    inputs: str  # where the store has its rows
-    files: dict[str, str] = {}  # and, by setting, any pretrained files that were shipped through it
-    task: str
-    family_name: str
-    place: tuple[str, ...]  # the runs that it is nested in, under its task's
-    title: str
-    index: int
-    tags: dict[str, str] = {}  # a student's `teacher`, or a trial's `search`
-    keeps: frozenset[str] = frozenset()  # "weights", "features"
-
-    @property
-    def key(self) -> str:
-        return self._key_on(self.data)
-
-    @property
-    def weights_key(self) -> str:
-        """The same for twins, which are members that differ only in their test posts."""
-        return self._key_on(self.labelled)
-
-    def _key_on(self, data: str) -> str:
-        recipe, rows = self.family.identity(), self.lesson or self.refit
-        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows)
-
-    @property
-    def trunk_key(self) -> str:
-        """Empty if no layer is frozen."""
-        frozen = getattr(self.family, "frozen_layers", 0)
-        return digest(self.revision, frozen) if frozen else ""
 
 
 def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:
@@ -150,7 +100,7 @@ class Plan:
         return [self.job(family, i) for i in range(self.families[family].members) if family in self.profiles]
 
     def refit(self, family: str) -> list[Job]:
-        changes = {"refit": True, "place": ("refit",)}
+        changes = REFIT | {"place": ("refit",)}
         return [
             job.model_copy(
                 update=changes | {"title": f"refit {job.title}", "keeps": job.keeps - {"features"}}
@@ -170,7 +120,7 @@ class Plan:
             self.spec.distill.family,
             0,
             family=self.student_family,
-            lesson=digest(teacher, self.inputs.unlabelled),
+            **taught(digest(teacher, self.inputs.unlabelled), teacher),
             tags={"teacher": teacher},
             place=("distill",),
             title="student",

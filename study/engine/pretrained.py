@@ -6,9 +6,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from study.core.hashing import digest, top_files
-from study.engine.plan import Job
+from study.engine.format import Artifact
+from study.engine.job import Job
+from study.engine.store import Store
 from study.members.base import Family
-from study.tracking.store import Store
 
 
 def shipped(store: Store, job: Job) -> Job:
@@ -17,7 +18,7 @@ def shipped(store: Store, job: Job) -> Job:
     for setting in job.family.pretrained:
         source = Path(getattr(job.family, setting) or "")
         if source.is_absolute():  # else it is a name on the hub
-            path = f"pretrained/{digest(job.revision, source.name)}"
+            path = Artifact.PRETRAINED.format(key=digest(job.revision, source.name))
             files[setting] = f"{path}/{source.name}"
             with store.lock:
                 if store.files.needs_writing(run_id, path):
@@ -39,6 +40,6 @@ def _copy(source: Path, target: Path) -> None:
 def local_family(store: Store, job: Job) -> Iterator[Family]:
     """The job's family, pinned to the profiled revision and pointed at local copies of any shipped files."""
     with ExitStack() as stack:
-        run = store.client.get_run(job.inputs.partition("/")[0])
+        run = store.get(job.inputs.partition("/")[0])
         copies = {key: stack.enter_context(store.files.reading(run, path)) for key, path in job.files.items()}
         yield job.family.changed({key: str(copy) for key, copy in copies.items()}).pinned(job.revision)

@@ -6,16 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from mlflow.entities import Run
 
 from study.analysis.evidence import Finished
+from study.core.errors import UserError
 from study.core.metrics import METRICS, Floats, Ints, score
 from study.data.task import TaskData
-from study.engine.plan import Job
-from study.tracking.artifacts import FORMAT
-from study.tracking.store import Store
+from study.engine.format import FORMAT, JOB_FORMAT, Artifact, Tag
+from study.engine.job import Job
+from study.engine.store import Run, Store
 
-PREDICTIONS, FEATURES, WEIGHTS = "predictions.npz", "features.npz", "weights"
 FLUSH_SECONDS = 2
 
 
@@ -46,49 +45,54 @@ def find_members(store: Store, jobs: Iterable[Job], whole: bool = True) -> dict[
     jobs = list(jobs)
     runs = defaultdict(list)
     for data in {job.data for job in jobs}:
-        for run in store.find(data=data):
-            runs[run.data.tags["study.member_key"]].append(run)
+        for run in store.find({Tag.DATA: data}):
+            runs[run.data.tags[Tag.MEMBER_KEY]].append(run)
     found = {job.key: _pick(store, job, runs[job.key], whole) for job in jobs}
     return {key: run for key, run in found.items() if run}
 
 
 def find_member(store: Store, job: Job) -> Run | None:
-    return _pick(store, job, store.find(member_key=job.key), whole=True)
+    return _pick(store, job, store.find({Tag.MEMBER_KEY: job.key}), whole=True)
 
 
 def find_twin(store: Store, run: Run) -> Run | None:
     """A finished member that has the weights which this one would train, but had other test posts."""
     tags = run.data.tags
-    for twin in reversed(store.find(weights_key=tags["study.weights_key"])):
-        differs = twin.data.tags["study.data"] != tags["study.data"]
-        if differs and "weights" in twin.data.tags["study.keeps"] and store.files.is_intact(twin):
+    for twin in reversed(store.find({Tag.WEIGHTS_KEY: tags["study.weights_key"]})):
+        differs = twin.data.tags[Tag.DATA] != tags[Tag.DATA]
+        if differs and "weights" in twin.data.tags[Tag.KEEPS] and store.files.is_intact(twin):
             return twin
     return None
 
 
 def _pick(store: Store, job: Job, runs: list[Run], whole: bool) -> Run | None:
     for run in reversed(runs):
-        if job.keeps <= set(run.data.tags["study.keeps"].split(",")) and store.files.is_intact(run):
+        if job.keeps <= set(run.data.tags[Tag.KEEPS].split(",")) and store.files.is_intact(run):
             return run
     return next(
-        (run for run in reversed(runs) if not whole and store.files.is_intact(run, PREDICTIONS)), None
+        (run for run in reversed(runs) if not whole and store.files.is_intact(run, Artifact.PREDICTIONS)),
+        None,
     )
 
 
 def read_job(store: Store, run: Run) -> Job:
-    return Job.model_validate(store.files.read_json(run, "job.json")["job"])
+    record = store.files.read_json(run, Artifact.JOB)
+    if record["format"] > JOB_FORMAT:
+        raise UserError(f'The run "{run.info.run_name}" is from a later release. Upgrade to read it.')
+    return Job.model_validate(record["job"])
 
 
-def log_lesson(store: Store, job: Job, probabilities: Floats) -> None:
+def log_soft_labels(store: Store, job: Job, probabilities: Floats) -> None:
     """The teacher's answers for train and then for the unlabelled posts, in the run above the student's."""
-    with store.files.writing(store.folder(job.task, *job.place), f"lessons/{job.lesson}") as folder:
-        np.save(folder / "probabilities.npy", probabilities.astype(np.float32), allow_pickle=False)
+    path = Artifact.SOFT_LABELS.format(key=job.targets)
+    with store.files.writing(store.folder(job.task, *job.place), path) as folder:
+        np.save(folder / Artifact.PROBABILITIES, probabilities.astype(np.float32), allow_pickle=False)
 
 
-def read_lesson(store: Store, run: Run, job: Job) -> Floats:
-    parent = store.client.get_run(run.data.tags["mlflow.parentRunId"])
-    with store.files.reading(parent, f"lessons/{job.lesson}/probabilities.npy") as file:
-        return np.asarray(np.load(file))
+def read_soft_labels(store: Store, run: Run, job: Job) -> Floats:
+    parent = store.get(run.data.tags[Tag.PARENT])
+    with store.files.reading(parent, Artifact.SOFT_LABELS.format(key=job.targets)) as folder:
+        return np.asarray(np.load(folder / Artifact.PROBABILITIES))
 
 
 def log_predictions(
@@ -106,7 +110,7 @@ def log_predictions(
             raise FloatingPointError(f"The probabilities for {split} are not finite.")
         arrays |= {split: values, f"{split}_ids": np.array(ids[split], str)}
     with store.files.writing(run_id) as folder:
-        np.savez_compressed(folder / PREDICTIONS, allow_pickle=False, **arrays)
+        np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
     if "dev" in probabilities:
         scores = {metric: score(data.targets("dev"), probabilities["dev"], metric) for metric in METRICS}
         store.log_metrics(run_id, [(f"dev_{metric}", value, 0) for metric, value in scores.items()])
@@ -114,7 +118,7 @@ def log_predictions(
 
 def log_features(store: Store, run_id: str, features: Mapping[str, Floats]) -> None:
     with store.files.writing(run_id) as folder:
-        np.savez(folder / FEATURES, allow_pickle=False, format=FORMAT, **features)
+        np.savez(folder / Artifact.FEATURES, allow_pickle=False, format=FORMAT, **features)
 
 
 def read_arrays(store: Store, run: Run, name: str, splits: Iterable[str]) -> dict[str, Floats]:
@@ -124,5 +128,8 @@ def read_arrays(store: Store, run: Run, name: str, splits: Iterable[str]) -> dic
 
 def read_finished(store: Store, run: Run, index: int) -> Finished:
     return Finished(
-        index, run.info.run_id, read_arrays(store, run, PREDICTIONS, ("dev", "test")), run.data.metrics
+        index,
+        run.info.run_id,
+        read_arrays(store, run, Artifact.PREDICTIONS, ("dev", "test")),
+        run.data.metrics,
     )

@@ -5,31 +5,27 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from queue import Empty, SimpleQueue
 from typing import Literal
 
-from mlflow.entities import Run
-
-from study.core.errors import StudyError, UserError
+from study.core.errors import StudyError
 from study.core.terminal import Bar, err, progress_bar
 from study.engine.attempts import Ticket, attempts
-from study.engine.launchers import Inline, Launcher, Projects
-from study.engine.plan import Job
+from study.engine.driver import Driver
+from study.engine.format import Tag
+from study.engine.job import Job
+from study.engine.launchers import Launcher
 from study.engine.records import find_member, find_members
-from study.engine.slots import Slot
+from study.engine.store import Run
 from study.engine.trunks import record_trunk
-from study.spec import model
-from study.tracking.drivers import Presence, kill_if_running
-from study.tracking.store import Store
 
 POLL_SECONDS = 2
 FAILURES_TO_GIVE_UP = 3  # when they are alike and nothing has finished
 Outcome = Run | Literal["failed", "elsewhere"]
 
 
-class Crew:
+class Scheduler:
     """One pool of workers for a whole command. `train` may be called from several threads."""
 
-    def __init__(self, presence: Presence, settings: model.LauncherSettings, slots: list[Slot]) -> None:
-        self.presence, self.store = presence, presence.store
-        self.launcher = _launcher(self.store, settings, slots, presence.stopping)
+    def __init__(self, driver: Driver, launcher: Launcher) -> None:
+        self.driver, self.store, self.launcher = driver, driver.store, launcher
         self.pool, self.lock = ThreadPoolExecutor(self.launcher.capacity), threading.Lock()
         self.futures: dict[str, Future[Outcome]] = {}  # by key, while they are under way
         self.turns: dict[str, threading.Lock] = {}
@@ -38,12 +34,12 @@ class Crew:
 
     def stop(self) -> None:
         """End whatever is still training, and wait for its runs to be settled."""
-        self.presence.stopping.set()
+        self.driver.stopping.set()
         self.pool.shutdown(wait=False, cancel_futures=True)
         while busy := [future for future in list(self.futures.values()) if not future.done()]:
             self.launcher.interrupt()
             wait(busy, 0.2)
-        self.launcher.forget(self.presence.run_id)
+        self.launcher.forget(self.driver.run_id)
 
     def complete(self, title: str, jobs: list[Job]) -> dict[str, Run]:
         """Train a whole stage's jobs under one progress bar."""
@@ -59,8 +55,8 @@ class Crew:
         jobs = _merged(jobs, bar)
         trunks = {job.trunk_key: job for job in jobs if job.trunk_key and "weights" in job.keeps}
         for key, job in trunks.items():
-            with self.presence.turn(key):
-                record_trunk(self.store, job, self.presence.run_id)
+            with self.driver.turn(key):
+                record_trunk(self.store, job, self.driver.run_id)
         runs = find_members(self.store, jobs)
         pending = [job for job in jobs if job.key not in runs and job.key not in self.failures]
         bar.drop(len(jobs) - len(pending))
@@ -79,7 +75,7 @@ class Crew:
                 continue
             left -= 1
             bar.set(job.key, 1)
-            if isinstance(outcome, Run):
+            if outcome != "failed":
                 runs[job.key] = outcome
                 bar.announce(outcome.info.run_name)
             elif not runs:
@@ -93,13 +89,13 @@ class Crew:
 
     def _next(self, ended: SimpleQueue[tuple[Job, Future[Outcome]]], bar: Bar) -> tuple[Job, Outcome]:
         """Wait for a job to end, moving the bar by the steps that the running ones have logged."""
-        while not self.presence.stopping.is_set():
+        while not self.driver.stopping.is_set():
             try:
                 job, future = ended.get(timeout=POLL_SECONDS)
                 return job, future.result()
             except Empty:
-                for run in self.store.find(status="RUNNING", command=self.presence.run_id):
-                    bar.set(run.data.tags.get("study.member_key"), 0.99 * run.data.metrics.get("progress", 0))
+                for run in self.store.find({Tag.COMMAND: self.driver.run_id}, status="RUNNING"):
+                    bar.set(run.data.tags.get(Tag.MEMBER_KEY), 0.99 * run.data.metrics.get("progress", 0))
         raise KeyboardInterrupt
 
     def _submit(self, job: Job) -> Future[Outcome]:
@@ -116,34 +112,32 @@ class Crew:
             )
         if turn.acquire(blocking=False):
             try:
-                with self.presence.claim(job.key) as ours:
+                with self.driver.claim(job.key) as ours:
                     if ours:
                         return find_member(self.store, job) or self._launch(job)
             finally:
                 turn.release()
-        self.presence.pause()
+        self.driver.pause()
         return "elsewhere"
 
     def _launch(self, job: Job) -> Outcome:
-        ticket = Ticket(job, self.store.folder(job.task, *job.place), self.presence.run_id)
+        ticket = Ticket(job, self.store.folder(job.task, *job.place), self.driver.run_id)
         self.launcher.run(ticket)
         tries = attempts(self.store, ticket)
         for each in tries:
             if each.info.status == "RUNNING":
-                kill_if_running(self.store, each.info.run_id)
+                self.store.kill_if_running(each.info.run_id)
         if run := find_member(self.store, job):
             with self.lock:
                 self.trained += 1
             return run
-        if self.presence.stopping.is_set():
+        if self.driver.stopping.is_set():
             raise KeyboardInterrupt
         last = tries[-1]
-        self.failures[job.key] = last.data.tags.get(
-            "study.error", "Its process died, or its files were lost."
-        )
-        err.print(
-            f"{last.info.run_name} failed: {self.failures[job.key]}\nIts run is {self.store.link(last)}"
-        )
+        self.failures[job.key] = last.data.tags.get(Tag.ERROR, "Its process died, or its files were lost.")
+        err.print(f"{last.info.run_name} failed: {self.failures[job.key]}")
+        if link := self.store.link(last):
+            err.print(f"Its run is {link}")
         return "failed"
 
 
@@ -155,15 +149,3 @@ def _merged(jobs: list[Job], bar: Bar) -> list[Job]:
         merged[job.key] = first.model_copy(update={"keeps": first.keeps | job.keeps})
     bar.drop(len(jobs) - len(merged))
     return list(merged.values())
-
-
-def _launcher(
-    store: Store, settings: model.LauncherSettings, slots: list[Slot], stopping: threading.Event
-) -> Launcher:
-    if settings.kind != "ray":
-        return {"projects": Projects, "inline": Inline}[settings.kind](store, slots, stopping)
-    try:
-        from study.tracking.cluster import Ray
-    except ModuleNotFoundError:
-        raise UserError("`launcher: {kind: ray}` needs Ray. Install it with: pip install '.[ray]'") from None
-    return Ray(store, settings, stopping)

@@ -6,22 +6,25 @@ import optuna
 from optuna.trial import FrozenTrial
 
 from study.core.terminal import Bar
+from study.engine.format import Tag
 from study.engine.plan import Plan, seeds_for
-from study.engine.scheduler import Crew
+from study.engine.scheduler import Scheduler
+from study.engine.tuning import outcome_path
 from study.search.space import search_space
 from study.search.trials import PRUNER, Request, SearchError, SeedScore, run_search
-from study.tracking.plans import outcome_path
-from study.tracking.store import HOST, port
-from study.tracking.trials import open_storage
-
-NOTE = "mlflow.note.content"
 
 
 class LoggedSearch:
     """One family's search on one task. It is the search's `Objective`, with members that are logged runs."""
 
-    def __init__(self, crew: Crew, plan: Plan, family: str, bar: Bar) -> None:
-        self.store, self.crew, self.plan, self.family, self.bar = crew.store, crew, plan, family, bar
+    def __init__(self, scheduler: Scheduler, plan: Plan, family: str, bar: Bar) -> None:
+        self.store, self.scheduler, self.plan, self.family, self.bar = (
+            scheduler.store,
+            scheduler,
+            plan,
+            family,
+            bar,
+        )
         # Other data, settings or another space make another study, so their trials never mix.
         self.key = plan.search_key(family)
         self.place = f"search {family} {self.key[:6]}"
@@ -32,31 +35,29 @@ class LoggedSearch:
         search, family = self.plan.search, self.plan.task.families[self.family]
         space = search_space(search, family, self.plan.profiles[self.family])
         run_id = self.store.folder(self.plan.name, self.place)
-        with self.crew.presence.turn(self.key):
+        with self.scheduler.driver.turn(self.key):
             study = self._open_study(run_id)
             outcome = run_search(study, search, space, {name: family.recipe()[name] for name in space}, self)
             self.store.files.write_text(run_id, outcome_path(search), outcome.model_dump_json(indent=2))
 
     def _open_study(self, run_id: str) -> optuna.Study:
-        storage = open_storage(self.store)
+        storage = self.store.trial_storage()
         study = optuna.create_study(
             storage=storage, study_name=self.name, direction="maximize", pruner=PRUNER, load_if_exists=True
         )
-        self.page = (
-            f"http://{HOST}:{port('OPTUNA')}/dashboard/studies/{storage.get_study_id_from_name(self.name)}"
-        )
+        self.page = self.store.search_link(storage.get_study_id_from_name(self.name))
         tags = {
-            "study.role": "search",
-            "study.search_key": self.key,
-            "study.searched_by": self.crew.presence.run_id,
-            "optuna.study": self.name,
-            NOTE: f"[Open this search in the Optuna dashboard]({self.page})",
+            Tag.ROLE: "search",
+            Tag.SEARCH_KEY: self.key,
+            Tag.SEARCHED_BY: self.scheduler.driver.run_id,
+            Tag.OPTUNA_STUDY: self.name,
+            Tag.NOTE: f"[Open this search in the Optuna dashboard]({self.page})",
         }
         with self.store.lock:
             self.store.set_tags(run_id, tags)
         study.set_metric_names([f"dev {self.plan.task.metric}"])
         study.set_user_attr("seed", self.plan.spec.seed)
-        study.set_user_attr("mlflow_run", self.store.link(self.store.client.get_run(run_id)))
+        study.set_user_attr("mlflow_run", self.store.link(self.store.get(run_id)))
         return study
 
     def score(self, requests: Sequence[Request]) -> list[SeedScore | None]:
@@ -73,8 +74,8 @@ class LoggedSearch:
             )
             for request in requests
         ]
-        runs = self.crew.train(jobs, self.bar)
-        causes = [self.crew.failures[job.key] for job in jobs if job.key not in runs]
+        runs = self.scheduler.train(jobs, self.bar)
+        causes = [self.scheduler.failures[job.key] for job in jobs if job.key not in runs]
         if not all(cause.startswith(FloatingPointError.__name__) for cause in causes):
             # A full disk is no verdict on a trial's settings, as a loss that diverges is.
             raise SearchError(f"The search {self.name} is unfinished, and will go on with the same command.")
@@ -86,13 +87,13 @@ class LoggedSearch:
 
     def record(self, trial: FrozenTrial) -> None:
         run_id = self.store.folder(self.plan.name, self.place, f"trial {trial.number}")
+        page = f"{self.page}/trials?numbers={trial.number}"
         members = ", ".join(trial.user_attrs.get("mlflow_runs", [])) or "none"
         tags = {
-            "optuna.study": self.name,
-            "optuna.trial": trial.number,
-            "optuna.state": trial.state.name,
-            NOTE: f"[Open this trial in the Optuna dashboard]({self.page}/trials?numbers={trial.number}). "
-            f"Its members' runs: {members}.",
+            Tag.OPTUNA_STUDY: self.name,
+            Tag.OPTUNA_TRIAL: trial.number,
+            Tag.OPTUNA_STATE: trial.state.name,
+            Tag.NOTE: f"[Open this trial in the Optuna dashboard]({page}). Its members' runs: {members}.",
         }
         self.store.set_tags(run_id, tags)
         self.store.log_params(run_id, trial.params)

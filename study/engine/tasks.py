@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 
 from study.core.errors import UserError
 from study.core.hashing import digest
 from study.data.task import TaskData
+from study.engine.format import FORMAT, Artifact, Tag
 from study.engine.inputs import Inputs
+from study.engine.store import Run, Store
 from study.members.base import Family
 from study.members.rows import Profile
 from study.spec import Spec
-from study.tracking.artifacts import FORMAT
-from study.tracking.store import Store
 
 
 def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
@@ -32,63 +31,53 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
         "unlabelled": inputs.unlabelled,
         "surveys": {_origin(name, families[name]): _to_json(s) for name, s in inputs.profiles.items()},
     }
-    path = f"data/{digest(header, [rows.to_dict('list') for rows in data.splits.values()])}"
+    path = Artifact.INPUTS.format(key=digest(header, [rows.to_dict("list") for rows in data.splits.values()]))
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
     with store.lock:
         if store.files.needs_writing(run_id, path):
             with store.files.writing(run_id, path) as folder:
-                (folder / "task.json").write_text(json.dumps(header))
+                (folder / Artifact.TASK).write_text(json.dumps(header))
                 for split, rows in data.splits.items():
-                    rows.to_parquet(folder / f"{split}.parquet", index=False)
+                    rows.to_parquet(folder / Artifact.SPLIT.format(split=split), index=False)
         # Here first: MLflow registers a new dataset by reading and then writing, at which workers would race.
-        log_inputs(store, run_id, name, data, f"{run_id}/{path}")
-        store.files.write_text(run_id, "spec.json", alone)
+        store.log_inputs(run_id, name, data, f"{run_id}/{path}")
+        store.files.write_text(run_id, Artifact.TASK_SPEC, alone)
         tags = {
-            "role": "task",
-            "inputs": path,
-            "task_key": digest(store.study, name),
-            "recorded": time.time(),
+            Tag.ROLE: "task",
+            Tag.INPUTS: path,
+            Tag.TASK_KEY: digest(store.study, name),
+            Tag.RECORDED: time.time(),
         }
-        store.set_tags(run_id, {f"study.{tag}": value for tag, value in tags.items()})
+        store.set_tags(run_id, tags)
     return replace(inputs, location=f"{run_id}/{path}")
-
-
-def log_inputs(store: Store, run_id: str, task: str, data: TaskData, location: str) -> None:
-    inputs = []
-    for split, rows in data.splits.items():
-        content = digest(data.texts(split), split == "test" or list(rows["label"]))[:8]
-        source = json.dumps({"uri": f"runs:/{location}/{split}.parquet"})
-        dataset = Dataset(
-            f"{task} {split}", content, "local", source, None, json.dumps({"num_rows": len(rows)})
-        )
-        inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", split)]))
-    store.client.log_inputs(run_id, inputs)
 
 
 def stored_specs(store: Store) -> list[Spec]:
     """For every task of every study, the spec that it was last run with."""
-    current = {run.data.tags["study.task_key"]: run for run in _by_age(store.find(role="task"))}
+    current = {run.data.tags[Tag.TASK_KEY]: run for run in _by_age(store.find({Tag.ROLE: "task"}))}
     with store.lock:
-        runs = [store.client.get_run(run.info.run_id) for run in current.values()]
-        return [Spec.model_validate(store.files.read_json(run, "spec.json")) for run in runs]
+        runs = [store.get(run.info.run_id) for run in current.values()]
+        return [Spec.model_validate(store.files.read_json(run, Artifact.TASK_SPEC)) for run in runs]
 
 
 def begun_tasks(store: Store, spec: Spec) -> Spec:
     """The spec without the tasks that no command has run yet, unless that is all of them."""
-    begun = {name: task for name, task in spec.tasks.items() if store.find(task_key=digest(spec.name, name))}
+    begun = {
+        name: task for name, task in spec.tasks.items() if store.find({Tag.TASK_KEY: digest(spec.name, name)})
+    }
     return spec.model_copy(update={"tasks": begun or spec.tasks})
 
 
 def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
     """The task's current inputs. `mlflow run` may have put them in another experiment."""
-    if not (runs := _by_age(store.find(task_key=digest(spec.name, name)))):
+    if not (runs := _by_age(store.find({Tag.TASK_KEY: digest(spec.name, name)}))):
         raise UserError(
             f'The store has nothing on the task "{name}" of "{spec.name}". Train its members with '
             "`study run`, or go to the folder that holds its mlflow.db, or set MLFLOW_TRACKING_URI."
         )
-    path = runs[-1].data.tags["study.inputs"]
-    known = store.files.read_json(runs[-1], f"{path}/task.json")["surveys"]
+    path = runs[-1].data.tags[Tag.INPUTS]
+    known = store.files.read_json(runs[-1], f"{path}/{Artifact.TASK}")["surveys"]
     origins = {name: _origin(name, family) for name, family in spec.tasks[name].families.items()}
     profiles = {family: _from_json(known[origin]) for family, origin in origins.items() if origin in known}
     data, unlabelled = stored_rows(store, location := f"{runs[-1].info.run_id}/{path}")
@@ -98,14 +87,16 @@ def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
 def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]:
     """The splits and the unlabelled posts."""
     run_id, _, path = location.partition("/")
-    with store.files.reading(store.client.get_run(run_id), path) as folder:
-        header = json.loads((folder / "task.json").read_bytes())
-        splits = {split: pd.read_parquet(folder / f"{split}.parquet") for split in header["splits"]}
+    with store.files.reading(store.get(run_id), path) as folder:
+        header = json.loads((folder / Artifact.TASK).read_bytes())
+        splits = {
+            split: pd.read_parquet(folder / Artifact.SPLIT.format(split=split)) for split in header["splits"]
+        }
     return TaskData(splits, tuple(header["labels"]), tuple(header["notes"])), tuple(header["unlabelled"])
 
 
 def _by_age(runs: list[Run]) -> list[Run]:
-    return sorted(runs, key=lambda run: float(run.data.tags["study.recorded"]))
+    return sorted(runs, key=lambda run: float(run.data.tags[Tag.RECORDED]))
 
 
 def _origin(name: str, family: Family) -> str:

@@ -3,42 +3,37 @@
 import os
 import shutil
 from pathlib import Path
-from tempfile import gettempdir
 
-from mlflow.entities import Run
-
-from study.core.hashing import digest
-from study.engine.plan import Job
-from study.engine.records import WEIGHTS
+from study.engine.format import Artifact, Tag
+from study.engine.job import Job
+from study.engine.scratch import scratch_folder
+from study.engine.store import Run, Store
 from study.members.kinds import KINDS
-from study.tracking.store import Store
 
 KEPT = "STUDY_TRUNK_DIR"  # names a folder where states outlast the command
 
 
 def find_trunk(store: Store, key: str) -> Run | None:
-    return next(filter(store.files.is_intact, reversed(store.find(trunk_key=key, keeps="weights"))), None)
+    return next(
+        filter(store.files.is_intact, reversed(store.find({Tag.TRUNK_KEY: key, Tag.KEEPS: "weights"}))), None
+    )
 
 
 def record_trunk(store: Store, job: Job, command: str) -> None:
     """A run that holds the job's trunk, for every task and study that uses it."""
     if not find_trunk(store, job.trunk_key):
-        tags = {"study.trunk_key": job.trunk_key, "study.command": command, "study.keeps": "weights"}
+        tags = {Tag.TRUNK_KEY: job.trunk_key, Tag.COMMAND: command, Tag.KEEPS: "weights"}
         run_id = store.start(f"trunk of {job.family.describe()}", store.folder(job.task), tags)
-        with store.running(run_id), store.files.writing(run_id, WEIGHTS) as folder:
+        with store.running(run_id), store.files.writing(run_id, Artifact.WEIGHTS) as folder:
             KINDS[job.family.kind].save_trunk(job.family.pinned(job.revision), folder)
 
 
 def states_folder(command: str, job: Job) -> Path:
     """Where this machine's members share the job's states. They derive from posts, so it is private."""
-    root = Path(os.environ.get(KEPT) or _scratch(command))
+    root = Path(os.environ.get(KEPT) or scratch_folder(command))
     root.mkdir(0o700, parents=True, exist_ok=True)
     return root / job.trunk_key
 
 
 def forget_states(command: str) -> None:
-    shutil.rmtree(_scratch(command), ignore_errors=True)
-
-
-def _scratch(command: str) -> Path:
-    return Path(gettempdir(), f"study-trunks-{digest(command)}")
+    shutil.rmtree(scratch_folder(command), ignore_errors=True)

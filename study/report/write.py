@@ -18,18 +18,33 @@ def write_report(
     spec: Spec, analyses: dict[str, TaskAnalysis], data: dict[str, TaskData], folder: Path
 ) -> Json:
     """Returns the content of results.json."""
+    results = results_of(spec, analyses)
+    write_results(results, folder)
+    for name, analysis in analyses.items():
+        _write(_predictions(name, spec.tasks[name].dataset, analysis, data[name]), folder)
+    return results
+
+
+def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Json:
+    """The content of results.json, in the types that reading that file would give."""
     tasks = {name: analysis.results for name, analysis in analyses.items()}
     content = {"format": FORMAT, "name": spec.name, "description": spec.description, "tasks": tasks}
-    text = json.dumps(content, ensure_ascii=False, allow_nan=False, indent=1)
-    results: Json = json.loads(text)
-    files = {"results.json": text + "\n"} | render(results)
-    for name, analysis in analyses.items():
-        files |= _predictions(name, spec.tasks[name].dataset, analysis, data[name])
+    results: Json = json.loads(json.dumps(content, allow_nan=False))
+    return results
+
+
+def write_results(results: Json, folder: Path) -> None:
+    """results.json, with the page, figures and tables that show it."""
+    _write(
+        {"results.json": json.dumps(results, ensure_ascii=False, indent=1) + "\n"} | render(results), folder
+    )
+
+
+def _write(files: dict[str, str], folder: Path) -> None:
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         # A post may hold half a surrogate pair, which UTF-8 can't write.
         (folder / path).write_text(text, encoding="utf-8", errors="replace", newline="")
-    return results
 
 
 def _predictions(name: str, dataset: str | None, analysis: TaskAnalysis, data: TaskData) -> dict[str, str]:

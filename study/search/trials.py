@@ -1,7 +1,8 @@
 """One Optuna study: trials in fixed waves, pruned between seeds, and a winner confirmed on fresh seeds."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol
 
@@ -17,9 +18,6 @@ from study.search.settings import Search
 
 RANDOM_TRIALS = 4  # before the sampler starts to model the scores
 PRUNER = optuna.pruners.MedianPruner(n_startup_trials=2)
-
-optuna.logging.set_verbosity(optuna.logging.ERROR)
-warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
 
 class SearchError(StudyError):
@@ -46,6 +44,18 @@ class Objective(Protocol):
 
     def record(self, trial: FrozenTrial) -> None:
         """Note a trial that has ended."""
+
+
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    """It would log every trial, and warn of each experimental feature. This holds for all threads."""
+    level = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            yield
+    finally:
+        optuna.logging.set_verbosity(level)
 
 
 def run_search(

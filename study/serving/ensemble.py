@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from study.core.errors import UserError
+from study.core.host import host_unchanged
 from study.core.metrics import Floats
 from study.ensembles.system import System, disagreement
 from study.members.kinds import load_bag
@@ -47,6 +48,7 @@ def output_columns(labels: Sequence[str], system: System) -> dict[str, str]:
 
 
 class Ensemble:
+    @host_unchanged()  # building a network draws on torch's random state
     def __init__(self, folder: Path, device: str = "auto") -> None:
         self.manifest = manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
         if manifest.format > FORMAT:

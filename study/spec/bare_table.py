@@ -12,12 +12,15 @@ from study.data.load import load_task
 from study.data.settings import Columns, Source
 from study.data.tables.columns import infer_label, infer_text, require_column
 from study.data.tables.table import read_table
+from study.data.task import TaskData
 from study.members.neural.hardware import pick_device
 from study.spec import Spec
 from study.spec.load import build_spec, overridden
 from study.spec.recipe import default_recipe
 
 BEFORE_RECIPE = ("tasks.", "metric", "launcher")  # the overrides that the recipe is fitted to
+# A spec needs a family, even to say where its rows are.
+BARE: dict[str, Any] = {"metric": "macro_f1", "families": {"linear": {"kind": "linear"}}}
 
 
 def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> Spec:
@@ -29,21 +32,22 @@ def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> 
     ]
     blocks: dict[str, Any] = {
         "name": name,
-        "metric": "macro_f1",
         "tasks": {name: {"train": str(path.resolve()), "test_share": 0.15}},
-        "families": {"linear": {"kind": "linear"}},  # a spec needs one, even to say where its rows are
-    }
+    } | BARE
     early = [each for each in overrides if each.startswith(BEFORE_RECIPE) and ".families" not in each]
     blocks["tasks"][name] |= _columns(path, build_spec(blocks, path, early).tasks[name])
     stated = build_spec(blocks, path, early)
-    task, accelerated = stated.tasks[name], pick_device(stated.launcher.device).type != "cpu"
-
-    blocks |= default_recipe(load_task(task).texts("train"), task.metric, accelerated)
+    blocks |= recipe_for(stated, name, load_task(stated.tasks[name]))
     blocks = overridden(blocks | {"export": {"alias": "champion"}}, overrides)
     spec = build_spec(blocks, path, tasks=tasks)
-    err.print(f"# The default recipe for {path.name}. To change it, save it as {name}.yaml and run that.")
+    err.print(f"# The default recipe for {path.name}. To change it, edit what `study check --save` writes.")
     err.print(yaml.safe_dump(blocks, sort_keys=False, allow_unicode=True))
     return spec
+
+
+def recipe_for(stated: Spec, task: str, data: TaskData) -> dict[str, Any]:
+    accelerated = pick_device(stated.launcher.device).type != "cpu"
+    return default_recipe(data.texts("train"), stated.tasks[task].metric, accelerated)
 
 
 def _columns(path: Path, stated: Columns) -> dict[str, str]:

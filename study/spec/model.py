@@ -74,7 +74,7 @@ class Distill(Settings):
 
 
 class LauncherSettings(Settings):
-    kind: Literal["projects", "inline", "ray"] = "projects"
+    kind: Literal["projects", "processes", "inline", "ray"] = "projects"
     workers: int | None = Field(None, ge=1)
     threads: int | None = Field(None, ge=1)
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")

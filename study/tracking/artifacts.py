@@ -1,11 +1,9 @@
 """Writing and reading a run's files, wherever the store keeps them."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
@@ -15,35 +13,31 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from study.core.errors import StudyError, UserError
+from study.engine.format import FORMAT, Tag
+from study.engine.store import Files
 from study.tracking import checksums
 
-FORMAT = 1  # of the runs' tags and artifacts
 SMALL = 1_000_000  # bytes; `is_intact` hashes a file up to this size, and only measures a larger one
 
 
-class Artifacts:
+class Artifacts(Files[Run]):
     def __init__(self, client: MlflowClient) -> None:
         self.client = client
         self._intact: set[tuple[str, str]] = set()
 
     @contextmanager
-    def writing(self, run_id: str, path: str | None = None, seal: bool = True) -> Iterator[Path]:
-        """A folder whose files become the run's artifacts, under `path`."""
+    def writing(self, run_id: str, path: str | None = None, checked: bool = True) -> Iterator[Path]:
         with TemporaryDirectory() as folder:
             yield Path(folder)
             self.client.log_artifacts(run_id, folder, path)
-            if seal:
+            if checked:
                 tags = checksums.checksum_tag(Path(folder), path)
                 self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
-    def write_text(self, run_id: str, name: str, text: str) -> None:
-        with self.writing(run_id) as folder:
-            (folder / name).write_text(text, "utf-8")
-
     @contextmanager
     def reading(self, run: Run, path: str) -> Iterator[Path]:
-        """An artifact, file or folder, on the local disk and checked against its seal."""
-        if int(run.data.tags.get("study.format", FORMAT)) > FORMAT:
+        """An artifact, file or folder, on the local disk and checked against its checksum."""
+        if int(run.data.tags.get(Tag.FORMAT, FORMAT)) > FORMAT:
             raise UserError(f'The run "{run.info.run_name}" is from a later release. Upgrade to read it.')
         with ExitStack() as stack:
             if root := local_folder(run):
@@ -53,21 +47,20 @@ class Artifacts:
                 local = Path(self._repository(run).download_artifacts(path, scratch))
             if not checksums.matches(run, path, local):
                 if checksums.recorded(run, path):  # so that the next command sees it without reading it all
-                    self.client.set_tag(run.info.run_id, checksums.DAMAGED, path)
+                    self.client.set_tag(run.info.run_id, Tag.DAMAGED, path)
                 raise StudyError(
                     f'{path} of the run "{run.info.run_name}" is missing or damaged. '
                     "`study run` makes it again."
                 )
             yield local
 
-    def read_json(self, run: Run, path: str) -> Any:
-        with self.reading(run, path) as file:
-            return json.loads(file.read_bytes())
+    def holds(self, run: Run, path: str) -> bool:
+        return bool(checksums.recorded(run, path))
 
     def is_intact(self, run: Run, path: str = "") -> bool:
-        """A quick check of the sealed files at or under a path. Reading a large one checks it fully."""
+        """A quick check of the checked files at or under a path. Reading a large one checks it fully."""
         files = checksums.recorded(run, path)
-        damaged = run.data.tags.get(checksums.DAMAGED)
+        damaged = run.data.tags.get(Tag.DAMAGED)
         if damaged and PurePosixPath(damaged).is_relative_to(path):
             return False
         if (run.info.run_id, path) in self._intact:
@@ -83,12 +76,12 @@ class Artifacts:
         return True
 
     def needs_writing(self, run_id: str, path: str) -> bool:
-        """For files that are named by their content. One that is about to be mended loses its mark."""
+        """A file that is about to be mended loses its mark."""
         run = self.client.get_run(run_id)
         if checksums.recorded(run, path) and self.is_intact(run, path):
             return False
-        if PurePosixPath(run.data.tags.get(checksums.DAMAGED, "")).is_relative_to(path):
-            self.client.delete_tag(run_id, checksums.DAMAGED)
+        if PurePosixPath(run.data.tags.get(Tag.DAMAGED, "")).is_relative_to(path):
+            self.client.delete_tag(run_id, Tag.DAMAGED)
         return True
 
     def _repository(self, run: Run) -> ArtifactRepository:
@@ -104,11 +97,11 @@ class Artifacts:
     def delete(self, run: Run, path: str) -> None:
         """The files go first, as on a full disk the database can't change until they have."""
         self._repository(run).delete_artifacts(path)
-        if checksums.TAG + path in run.data.tags and run.info.lifecycle_stage == "active":
-            self.client.delete_tag(run.info.run_id, checksums.TAG + path)
+        if Tag.CHECKSUMS + path in run.data.tags and run.info.lifecycle_stage == "active":
+            self.client.delete_tag(run.info.run_id, Tag.CHECKSUMS + path)
 
     def size(self, run: Run, path: str) -> int:
-        """Of a file or folder at the top of the run's artifacts, sealed or not."""
+        """Of a file or folder at the top of the run's artifacts, checked or not."""
         repository = self._repository(run)
         files = [
             *(each for each in repository.list_artifacts() if each.path == path),
@@ -118,5 +111,8 @@ class Artifacts:
 
 
 def local_folder(run: Run) -> Path | None:
-    uri = run.info.artifact_uri
+    return local_path(run.info.artifact_uri)
+
+
+def local_path(uri: str) -> Path | None:
     return Path(local_file_uri_to_path(uri)) if urlsplit(uri).scheme in ("", "file") else None

@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 from mlflow.entities import Run
 
 from study.core.hashing import file_digest
+from study.engine.format import Tag
 
-TAG, DAMAGED = "study.seal.", "study.damaged"
 Checksums = dict[str, tuple[int, str]]  # size and hash, by path in the run's artifacts
 
 
@@ -15,7 +15,7 @@ def checksum_tag(folder: Path, path: str | None) -> dict[str, str]:
     """The tag for files that were logged together under `path`."""
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     sums = {str(PurePosixPath(path or "", file.relative_to(folder))): _measure(file) for file in files}
-    return {TAG + (path or min(sums)): json.dumps(sums)}
+    return {Tag.CHECKSUMS + (path or min(sums)): json.dumps(sums)}
 
 
 def recorded(run: Run, path: str = "") -> Checksums:
@@ -23,7 +23,7 @@ def recorded(run: Run, path: str = "") -> Checksums:
     return {
         file: (size, content)
         for tag, value in run.data.tags.items()
-        if tag.startswith(TAG)
+        if tag.startswith(Tag.CHECKSUMS)
         for file, (size, content) in json.loads(value).items()
         if PurePosixPath(file).is_relative_to(path)
     }

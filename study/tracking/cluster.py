@@ -15,12 +15,12 @@ from study.core.errors import StudyError, UserError
 from study.core.terminal import err
 from study.engine.attempts import MOST_ATTEMPTS, Ticket, attempts, cause_of, start_attempt
 from study.engine.pretrained import shipped
+from study.engine.process import QUIET_MLFLOW, take_over_process
 from study.engine.slots import Slot
 from study.engine.trunks import forget_states
+from study.engine.worker import train_member
 from study.spec.model import LauncherSettings
-from study.tracking.drivers import kill_if_running
-from study.tracking.store import Store
-from study.tracking.worker import train_member
+from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[1]
 IN_FLIGHT = 64  # by default; Ray queues what the cluster can't yet hold
@@ -28,11 +28,11 @@ FORGET_SECONDS = 60
 
 
 class PassingError(Exception):
-    """A failure that Ray should try again."""
+    """A failure that is worth another try."""
 
 
 class Ray:
-    def __init__(self, store: Store, settings: LauncherSettings, stopping: threading.Event) -> None:
+    def __init__(self, store: MlflowStore, settings: LauncherSettings, stopping: threading.Event) -> None:
         location = store.client.get_experiment(store.experiment_id).artifact_location
         if not store.is_remote or urlsplit(location).scheme in ("", "file"):
             raise UserError(
@@ -42,7 +42,8 @@ class Ray:
         self.store, self.stopping, self.capacity = store, stopping, settings.workers or IN_FLIGHT
         self.slot = Slot("auto" if settings.gpus else "cpu", settings.threads or 1)
         # A process for each member, as locally: it starts with the right threads and returns its memory.
-        options: Any = {"max_retries": MOST_ATTEMPTS - 1, "retry_exceptions": [PassingError], "max_calls": 1}
+        # `run` does the retrying, since Ray sets no limit for a task that it killed for lack of memory.
+        options: Any = {"max_retries": 0, "max_calls": 1}
         self.task: Any = ray.remote(num_cpus=self.slot.threads, num_gpus=settings.gpus, **options)(_attempt)
         self.flying: set[Any] = set()
         self.ran_trunks = False
@@ -50,7 +51,8 @@ class Ray:
         try:
             ray.init(
                 settings.address or "auto",
-                runtime_env={"py_modules": [str(PACKAGE)]},  # the driver's own code, whatever the nodes have
+                # The driver's own code, whatever the nodes have.
+                runtime_env={"py_modules": [str(PACKAGE)], "env_vars": QUIET_MLFLOW},
                 logging_level=logging.ERROR,
                 log_to_driver=False,
                 ignore_reinit_error=True,
@@ -72,15 +74,20 @@ class Ray:
         self.ran_trunks |= bool(ticket.job.trunk_key)
         # As arguments, which Ray's logs and dashboard don't show, unlike a runtime environment.
         secrets = {name: os.environ[name] for name in credentials.VARIABLES if name in os.environ}
-        task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, ticket, self.slot)
-        self.flying.add(task)
-        try:
-            ray.get(task)
-        except ray.exceptions.RayError as error:
-            if not self.stopping.is_set() and not attempts(self.store, ticket):
-                raise StudyError(f"A Ray worker could not start a member: {error}") from None
-        finally:
-            self.flying.remove(task)
+        for _ in range(MOST_ATTEMPTS):
+            task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, ticket, self.slot)
+            self.flying.add(task)
+            try:
+                ray.get(task)
+                return
+            except ray.exceptions.RayError as error:
+                failure = error
+            finally:
+                self.flying.remove(task)
+            if self.stopping.is_set():
+                return
+        if not attempts(self.store, ticket):
+            raise StudyError(f"A Ray worker could not start a member: {failure}")
 
     def interrupt(self) -> None:
         for task in list(self.flying):
@@ -96,18 +103,15 @@ class Ray:
 
 
 def _attempt(uri: str, experiment_id: str, secrets: dict[str, str], ticket: Ticket, slot: Slot) -> None:
+    take_over_process()
     os.environ.update(secrets)
-    store = Store(uri=uri, experiment_id=experiment_id)
-    for run in attempts(store, ticket):  # Ray is trying again, so these have died
-        if (
-            run.info.status == "FINISHED"
-            and run.info.lifecycle_stage == "active"
-            and store.files.is_intact(run)
-        ):
+    store = MlflowStore(uri=uri, experiment_id=experiment_id)
+    for run in attempts(store, ticket):  # this is another try, so these have died
+        if store.is_usable(run):
             return
-        kill_if_running(store, run.info.run_id)
+        store.kill_if_running(run.info.run_id)
     try:
         train_member(store, start_attempt(store, ticket), slot)
     except Exception as error:
-        if cause_of(error) != "error":
+        if cause_of(error, store) != "error":
             raise PassingError(credentials.redacted(str(error))) from None

@@ -15,8 +15,7 @@ import optuna_dashboard
 import psutil
 
 from study.core.errors import StudyError, UserError
-from study.tracking.store import HOST, Store, port
-from study.tracking.trials import open_storage
+from study.tracking.store import HOST, MlflowStore, port
 
 # Left to itself, the UI starts 16 processes and takes 2.6 GB.
 LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_WORKERS": "1"}
@@ -32,10 +31,10 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 @contextlib.contextmanager
-def dashboards(store: Store) -> Iterator[tuple[dict[str, str], Callable[[], None]]]:
+def dashboards(store: MlflowStore) -> Iterator[tuple[dict[str, str], Callable[[], None]]]:
     """The pages' addresses once they answer, and the call that serves them until it is interrupted."""
     _claim("OPTUNA")
-    app = optuna_dashboard.wsgi(open_storage(store))
+    app = optuna_dashboard.wsgi(store.trial_storage())
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(make_server(HOST, port("OPTUNA"), app, _Server, _QuietHandler))
         if not store.is_remote:
@@ -49,7 +48,7 @@ def dashboards(store: Store) -> Iterator[tuple[dict[str, str], Callable[[], None
 
 
 @contextlib.contextmanager
-def _mlflow_ui(store: Store) -> Iterator[None]:
+def _mlflow_ui(store: MlflowStore) -> Iterator[None]:
     _claim("MLFLOW")
     command = [sys.executable, "-m", "mlflow", "ui", "--host", HOST, "--port", str(port("MLFLOW"))]
     environment = os.environ | LEAN | {"MLFLOW_BACKEND_STORE_URI": store.uri}  # it may hold a password

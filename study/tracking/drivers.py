@@ -5,7 +5,7 @@ No run outlives the command that started it, so a run is alive exactly when its 
 
 import contextlib
 import os
-import random
+import shutil
 import socket
 import threading
 import time
@@ -13,35 +13,32 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
-from mlflow.entities import Run
+from mlflow.entities import LoggedModelStatus, Run
 from mlflow.exceptions import MlflowException
 
+from study.core.errors import UserError
 from study.core.hashing import digest
 from study.core.terminal import err
+from study.engine.driver import Driver
+from study.engine.format import FORMAT, Tag
+from study.engine.launchers import Launcher
+from study.engine.slots import Slot
+from study.engine.store import Store
 from study.engine.trunks import forget_states
-from study.tracking.artifacts import FORMAT
-from study.tracking.store import Store
+from study.spec.model import LauncherSettings
+from study.tracking.artifacts import local_path
+from study.tracking.projects import Projects
+from study.tracking.store import MlflowStore
 
 BEAT_SECONDS = 20
 SILENCE_SECONDS = 600  # after which a command on another host counts as dead; longer than MLflow retries
 
 
-def presence_tags() -> dict[str, str]:
-    """For the run of the command in this process."""
-    return {
-        "study.role": "command",
-        "study.format": str(FORMAT),
-        "study.host": _host(),
-        "study.process": _process(os.getpid()),
-        "study.heartbeat": str(time.time()),
-    }
-
-
 def _is_alive(command: Run) -> bool:
     tags = command.data.tags
-    if tags["study.host"] == _host():
-        return bool(tags["study.process"] == _process(int(tags["study.process"].split()[0])))
-    return time.time() - float(tags["study.heartbeat"]) < SILENCE_SECONDS
+    if tags[Tag.HOST] == _host():
+        return bool(tags[Tag.PROCESS] == _process(int(tags[Tag.PROCESS].split()[0])))
+    return time.time() - float(tags[Tag.HEARTBEAT]) < SILENCE_SECONDS
 
 
 def _host() -> str:
@@ -59,65 +56,113 @@ def _process(pid: int) -> str:
     return ""
 
 
-def live_commands(store: Store) -> set[str]:
+def live_commands(store: MlflowStore) -> set[str]:
     return {
         run.info.run_id
-        for run in store.find(status="RUNNING", deleted=True, role="command")
+        for run in store.find({Tag.ROLE: "command"}, status="RUNNING", deleted=True)
         if _is_alive(run)
     }
 
 
-def reap(store: Store) -> None:
+def reap(store: MlflowStore) -> None:
     """Mark as killed whatever a dead command left running. Other programs' runs are left alone."""
-    running = store.find(status="RUNNING", format=str(FORMAT))
+    running = store.find({Tag.FORMAT: str(FORMAT)}, status="RUNNING")
     live = live_commands(store)  # second, so that it has the command of every run in the first list
-    dead = [run for run in running if run.data.tags.get("study.command", run.info.run_id) not in live]
+    dead = [run for run in running if run.data.tags.get(Tag.COMMAND, run.info.run_id) not in live]
     if dead:
-        from study.tracking.trials import fail_abandoned_trials  # it imports Optuna
-
         fail_abandoned_trials(store)
+        _delete_pending_models(store, dead)
     for run in dead:
         forget_states(run.info.run_id)  # which only a command has
-        if "study.folder" in run.data.tags:
+        if Tag.FOLDER in run.data.tags:
             store.settle(run.info.run_id, "FINISHED")
         else:
-            kill_if_running(store, run.info.run_id)
+            store.kill_if_running(run.info.run_id)
 
 
-def kill_if_running(store: Store, run_id: str) -> None:
-    if store.client.get_run(run_id).info.status == "RUNNING":
-        store.settle(run_id, "KILLED")
+def _delete_pending_models(store: MlflowStore, dead: list[Run]) -> None:
+    for run in dead:
+        if run.data.tags.get(Tag.ROLE) == "command":
+            query = f"source_run_id = '{run.info.run_id}'"
+            for model in store.client.search_logged_models([run.info.experiment_id], query):
+                if model.status == LoggedModelStatus.PENDING:
+                    store.client.delete_logged_model(model.model_id)
+                    if folder := local_path(model.artifact_location):
+                        shutil.rmtree(folder, ignore_errors=True)
 
 
-class Presence:
+def fail_abandoned_trials(store: MlflowStore) -> None:
+    """Those of each study whose command has died. A study of another store is left alone."""
+    if not (searches := store.find({Tag.ROLE: "search"})):
+        return
+    import optuna
+
+    from study.search.trials import fail_unfinished
+
+    storage = store.trial_storage()
+    known = optuna.get_all_study_names(storage)
+    for run in searches:
+        name = run.data.tags[Tag.OPTUNA_STUDY]
+        with store.lock:  # a command that takes a search over says so under this lock
+            command = store.get(run.info.run_id).data.tags[Tag.SEARCHED_BY]
+            if name in known and command not in live_commands(store):
+                fail_unfinished(optuna.load_study(study_name=name, storage=storage))
+
+
+class TrackedDriver(Driver):
     """A live command. It beats for other hosts, and claims work so that no other command does it too."""
 
-    def __init__(self, store: Store, run_id: str) -> None:
-        self.store, self.run_id, self.stopping = store, run_id, threading.Event()
+    store: MlflowStore
+
+    def __init__(self, store: MlflowStore, run_id: str) -> None:
+        super().__init__(store, run_id)
         self._awaited: set[str] = set()
         threading.Thread(target=self._beat, daemon=True).start()
+
+    @classmethod
+    def prepare(cls, store: Store) -> None:
+        assert isinstance(store, MlflowStore)
+        reap(store)
+
+    @classmethod
+    def tags(cls) -> dict[str, str]:
+        where = {Tag.HOST: _host(), Tag.PROCESS: _process(os.getpid())}
+        return super().tags() | where | {Tag.HEARTBEAT: str(time.time())}
+
+    def launcher(self, settings: LauncherSettings, slots: list[Slot]) -> Launcher:
+        if settings.kind == "projects":
+            return Projects(self.store, slots, self.stopping)
+        if settings.kind != "ray":
+            return super().launcher(settings, slots)
+        try:
+            from study.tracking.cluster import Ray
+        except ModuleNotFoundError:
+            raise UserError(
+                "`launcher: {kind: ray}` needs Ray. Install it with: pip install '.[ray]'"
+            ) from None
+        return Ray(self.store, settings, self.stopping)
 
     def _beat(self) -> None:
         while not self.stopping.wait(BEAT_SECONDS):
             with contextlib.suppress(MlflowException):  # the next beat may get through
-                self.store.client.set_tag(self.run_id, "study.heartbeat", time.time())
+                self.store.client.set_tag(self.run_id, Tag.HEARTBEAT, time.time())
 
     @contextlib.contextmanager
     def claim(self, key: str) -> Iterator[bool]:
         """Whether the work is ours. Each command tags first and looks second, so two never both get it."""
-        client, tag = self.store.client, f"claim.{key}"
+        client, tag = self.store.client, Tag.CLAIM + key
         with self.store.lock:  # on one machine, nor do both back off
-            client.set_tag(self.run_id, f"study.{tag}", "held")
-            holders = self.store.find(status="RUNNING", deleted=True, **{tag: "held"})
+            client.set_tag(self.run_id, tag, "held")
+            holders = self.store.find({tag: "held"}, status="RUNNING", deleted=True)
             rivals = [run for run in holders if run.info.run_id != self.run_id and _is_alive(run)]
             if not (ours := not rivals):
-                client.delete_tag(self.run_id, f"study.{tag}")
+                client.delete_tag(self.run_id, tag)
                 self._announce(rivals[0])
         try:
             yield ours
         finally:
             if ours:
-                client.delete_tag(self.run_id, f"study.{tag}")
+                client.delete_tag(self.run_id, tag)
 
     def _announce(self, rival: Run) -> None:
         if rival.info.run_id not in self._awaited:
@@ -125,19 +170,5 @@ class Presence:
             err.print(
                 f'Another command, "{rival.info.run_name}", has some of this work. Waiting for that part.'
             )
-            if rival.data.tags["study.host"] != _host():
+            if rival.data.tags[Tag.HOST] != _host():
                 err.print(f"If its machine has died, that takes up to {SILENCE_SECONDS // 60} minutes.")
-
-    @contextlib.contextmanager
-    def turn(self, key: str) -> Iterator[None]:
-        """Wait until the work is ours."""
-        while True:
-            with self.claim(key) as ours:
-                if ours:
-                    yield
-                    return
-            self.pause()
-
-    def pause(self) -> None:
-        if self.stopping.wait(random.uniform(0.5, 1.5)):
-            raise KeyboardInterrupt

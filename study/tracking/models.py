@@ -19,10 +19,13 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from study.core.errors import UserError
-from study.tracking.store import Store
+from study.core.files import copy_contents
+from study.engine.format import Tag
+from study.serving.saved import CARD, ENSEMBLE, REGISTRY, checked_folder, is_registered
+from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[1]
-ENSEMBLE = "artifacts/ensemble"
+LONGEST_DESCRIPTION = 5000  # of a version in the registry
 ALWAYS = ("mlflow", "numpy", "pandas", "pydantic", "safetensors", "scipy")
 FOR_TEXT = ("contractions", "emoji", "regex", "wordninja")
 EXAMPLE = ["Thanks, that was a great help.", "Nobody asked you."]  # made up, so that no user's post travels
@@ -44,21 +47,23 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
             signature=ModelSignature(Schema([ColSpec("string", "text")]), outputs),
             input_example=pd.DataFrame({"text": EXAMPLE}, dtype=object),
             pip_requirements=pins,
+            metadata={"study.list_column": "text"},  # for served.py
         )
-    shutil.copytree(bundle, folder / ENSEMBLE, dirs_exist_ok=True)
-    (folder / "MODEL_CARD.md").write_text(card, "utf-8")
+    copy_contents(bundle, folder / ENSEMBLE)
+    (folder / CARD).write_text(card, "utf-8")
 
 
 def model_name(study: str, task: str) -> str:
-    return re.sub(r"[^\w-]+", "-", study if study == task else f"{study}-{task}")
+    """A task's name is safe as it is, and in some scripts it would lose its vowels."""
+    return task if study == task else re.sub(r"[^\w-]+", "-", study) + f"-{task}"
 
 
-def find_version(store: Store, name: str, key: str) -> ModelVersion | None:
-    versions = store.client.search_model_versions(f"tags.`study.export_key` = '{key}'")
+def find_version(store: MlflowStore, name: str, key: str) -> ModelVersion | None:
+    versions = store.client.search_model_versions(f"tags.`{Tag.EXPORT_KEY}` = '{key}'")
     return next((each for each in versions if each.name == name), None)
 
 
-def register(store: Store, run_id: str, name: str, folder: Path, key: str, card: str) -> ModelVersion:
+def register(store: MlflowStore, run_id: str, name: str, folder: Path, key: str, card: str) -> ModelVersion:
     client = store.client
     model = client.create_logged_model(store.experiment_id, name, run_id)
     status: Literal["READY", "FAILED"] = "FAILED"
@@ -71,38 +76,46 @@ def register(store: Store, run_id: str, name: str, folder: Path, key: str, card:
     with store.lock:
         if not client.search_registered_models(f"name = '{name}'"):  # `model_name` leaves no quote in it
             client.create_registered_model(name)
-    tags = {"study.export_key": key}
-    store.make_global()
-    return client.create_model_version(
-        name, model.model_uri, run_id, tags, description=card, model_id=model.model_id
-    )
+    tags = {Tag.EXPORT_KEY: key}
+    with store.as_global():
+        return client.create_model_version(
+            name, model.model_uri, run_id, tags, description=_description(card), model_id=model.model_id
+        )
+
+
+def _description(card: str) -> str:
+    """The card's paragraphs that fit. Some databases count the limit in bytes."""
+    if len(card.encode()) <= LONGEST_DESCRIPTION:
+        return card
+    rest = f"\n\nThe rest is in the model's {CARD}."
+    start = card.encode()[: LONGEST_DESCRIPTION - len(rest)].decode(errors="ignore")
+    return (start.rpartition("\n\n")[0] or start) + rest
 
 
 @contextmanager
-def model_folder(model: str) -> Iterator[Path]:
+def model_folder(model: str, tracking: str | None = None) -> Iterator[Path]:
     """An exported model on the local disk, from its folder or its name in the registry."""
-    if Path(model).is_dir() or not model.startswith("models:/"):
-        if not Path(model, ENSEMBLE).is_dir():
-            raise UserError(
-                f"{model} is not an exported model. Give the folder that `study export --out` wrote, "
-                "or a name in the registry, such as models:/comments@champion."
-            )
-        yield Path(model)
+    if not is_registered(model):
+        yield checked_folder(model)
         return
-    store = Store.existing()
-    store.make_global()
+    store = MlflowStore.existing(tracking)
     with TemporaryDirectory() as scratch:
         try:
-            folder = mlflow.artifacts.download_artifacts(
-                model, dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri
-            )
-        except MlflowException as error:
-            known = [
-                f"models:/{each.name}@{alias}"
-                for each in store.client.search_registered_models()
-                for alias in each.aliases
-            ]
-            raise UserError(
-                f"{model} can't be loaded: {error}\nThis store has: {', '.join(known) or 'no model'}."
-            ) from None
+            with store.as_global():
+                folder = mlflow.artifacts.download_artifacts(
+                    model, dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri
+                )
+        except (MlflowException, OSError) as error:
+            raise UserError(f"{model} can't be loaded: {error}\n{_advice(store, model)}") from None
         yield Path(folder)
+
+
+def _advice(store: MlflowStore, model: str) -> str:
+    known = [
+        f"{REGISTRY}{each.name}@{alias}"
+        for each in store.client.search_registered_models()
+        for alias in each.aliases
+    ]
+    if model in known:
+        return f"The registry knows it, but its files are gone. Restore {store.home}, or `study run` again."
+    return f"This store has: {', '.join(known) or 'no model'}."

@@ -1,28 +1,26 @@
-"""How far each task of a store has come, and whether the rest will fit on the disk."""
+"""How far each task of a store has come."""
 
-import shutil
 import time
 from collections import defaultdict
 from statistics import fmean
 from typing import Any
 
 from mlflow.entities import Run
-from rich.filesize import decimal
 
-from study.core.errors import UserError
-from study.engine.estimate import disk_bytes, planned_jobs
+from study.engine.estimate import planned_jobs
 from study.engine.evidence import student_jobs
-from study.engine.plan import Job, Plan
+from study.engine.format import Tag
+from study.engine.plan import Plan
 from study.engine.records import find_members
-from study.tracking.store import Store
+from study.tracking.store import MlflowStore
 
 STATES = {"done": "FINISHED", "running": "RUNNING", "failed": "FAILED"}
 
 
-def task_status(store: Store, plan: Plan) -> dict[str, Any]:
+def task_status(store: MlflowStore, plan: Plan) -> dict[str, Any]:
     """Counts of members. An unfinished search counts at its most, and a refit or student once begun."""
-    runs = store.find(status=None, data=plan.fingerprint)
-    latest = {run.data.tags["study.member_key"]: run for run in runs}
+    runs = store.find({Tag.DATA: plan.fingerprint}, status=None)
+    latest = {run.data.tags[Tag.MEMBER_KEY]: run for run in runs}
     stages = planned_jobs(plan)
     jobs = [*stages["bag"], *stages["ablate"], *(job for job in stages["refit"] if job.key in latest)]
     jobs += student_jobs(store, plan)[-1:]
@@ -31,9 +29,7 @@ def task_status(store: Store, plan: Plan) -> dict[str, Any]:
         (job.family_name, "FINISHED" if job.key in done else _unfinished(latest.get(job.key))) for job in jobs
     ]
     for family in plan.searched:
-        tried = [
-            run for run in latest.values() if run.data.tags.get("study.search") == plan.search_key(family)
-        ]
+        tried = [run for run in latest.values() if run.data.tags.get(Tag.SEARCH) == plan.search_key(family)]
         states += [(family, run.info.status) for run in tried]
         most = 0 if family in plan.outcomes else sum(job.family_name == family for job in stages["search"])
         states += [(family, "WAITING")] * (most - len(tried))
@@ -54,7 +50,7 @@ def _seconds_left(plan: Plan, left: list[str], runs: list[Run]) -> float | None:
     """From each family's finished runs, or else the pace of its running ones. None if there are neither."""
     timed, paced, workers, headway = defaultdict(list), defaultdict(list), 0, 0.0
     for run in runs:
-        family, progress = run.data.tags["study.family"], run.data.metrics.get("progress")
+        family, progress = run.data.tags[Tag.FAMILY], run.data.metrics.get("progress")
         if run.info.status == "FINISHED":
             timed[family].append((run.info.end_time - run.info.start_time) / 1000)
         elif run.info.status == "RUNNING":
@@ -67,24 +63,3 @@ def _seconds_left(plan: Plan, left: list[str], runs: list[Run]) -> float | None:
         return None
     total = sum(seconds.get(family, min(seconds.values())) for family in left)
     return max(total - headway, 0) / (workers or plan.spec.launcher.workers or 1)
-
-
-def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
-    """Refuse to start what the local disk can't hold. A server's disk is out of sight."""
-    if store.is_remote:
-        return
-    needed = sum(disk_bytes(plan, jobs) for plan in plans for jobs in _lacking(store, plan, stages))
-    if needed > (free := shutil.disk_usage(store.home).free):
-        raise UserError(
-            f"This needs about {decimal(needed)} more, but {store.home} has {decimal(free)} free.\n"
-            "See what `study prune` would free, train fewer members, or set `keep_weights: false`."
-        )
-
-
-def _lacking(store: Store, plan: Plan, stages: list[str]) -> list[list[Job]]:
-    planned = planned_jobs(plan)
-    jobs = [job for stage in stages for job in planned[stage]]
-    done = find_members(store, jobs)
-    lacking = [job for job in jobs if job.key not in done]
-    # A new model holds a copy of its members' weights.
-    return [lacking, planned["bag"] if lacking and plan.spec.export and "refit" in stages else []]

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from mlflow.entities import Run
 
 from study.engine.evidence import student_jobs
-from study.engine.records import FEATURES, WEIGHTS, find_members
+from study.engine.format import Artifact, Tag
+from study.engine.records import find_members
 from study.engine.tasks import stored_specs
 from study.engine.trunks import find_trunk
-from study.tracking.plans import load_plans
-from study.tracking.store import Store
+from study.engine.tuning import load_plans
+from study.tracking.store import MlflowStore
 
-PARTS = {"weights": WEIGHTS, "features": FEATURES}
+PARTS = {"weights": Artifact.WEIGHTS, "features": Artifact.FEATURES}
 
 
 class Spare(NamedTuple):
@@ -20,9 +21,9 @@ class Spare(NamedTuple):
     size: int
 
 
-def spare_parts(store: Store) -> list[Spare]:
+def spare_parts(store: MlflowStore) -> list[Spare]:
     """Those of members and trunks that failed, were deleted or superseded, or that no task uses now."""
-    runs = [run for run in store.find(status=None, deleted=True) if "study.keeps" in run.data.tags]
+    runs = [run for run in store.find(status=None, deleted=True) if Tag.KEEPS in run.data.tags]
     needed: set[tuple[str, str]] = set()
     for plan in (plan for spec in stored_specs(store) for plan in load_plans(store, spec)):
         jobs = student_jobs(store, plan)
@@ -43,10 +44,10 @@ def spare_parts(store: Store) -> list[Spare]:
     ]
 
 
-def delete(store: Store, spare: Spare) -> None:
+def delete(store: MlflowStore, spare: Spare) -> None:
     """The run stays finished, with its predictions, and says that it no longer has this part."""
-    run = store.client.get_run(spare.run.info.run_id)
+    run = store.get(spare.run.info.run_id)
     store.files.delete(run, PARTS[spare.part])
     if run.info.lifecycle_stage == "active":
-        keeps = set(run.data.tags["study.keeps"].split(",")) - {spare.part}
-        store.set_tags(run.info.run_id, {"study.keeps": ",".join(sorted(keeps))})
+        keeps = set(run.data.tags[Tag.KEEPS].split(",")) - {spare.part}
+        store.set_tags(run.info.run_id, {Tag.KEEPS: ",".join(sorted(keeps))})

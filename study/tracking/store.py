@@ -1,26 +1,36 @@
 """One study's view of an MLflow tracking store."""
 
+import json
 import os
 import re
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from unicodedata import category
 from urllib.parse import urlsplit
 
 import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag, ViewType
+from mlflow.exceptions import MlflowException
+from mlflow.tracking._tracking_service.utils import _use_tracking_uri
 
 from study.core.credentials import without_credentials
 from study.core.errors import UserError
 from study.core.hashing import digest
-from study.tracking.artifacts import FORMAT, Artifacts, local_folder
+from study.core.host import host_unchanged
+from study.data.task import TaskData
+from study.engine.format import FORMAT, Artifact, Tag
+from study.engine.store import Point, Store, shown
+from study.tracking.artifacts import Artifacts, local_folder
 from study.tracking.relocation import relocate
+
+if TYPE_CHECKING:
+    from optuna.storages import RDBStorage
 
 HOST, PORTS = "127.0.0.1", {"MLFLOW": 5000, "OPTUNA": 8080}
 SQLITE = "sqlite:///"
@@ -30,9 +40,13 @@ def port(dashboard: str) -> int:
     return int(os.environ.get(f"STUDY_{dashboard}_PORT", PORTS[dashboard]))
 
 
-class Store:
+class MlflowStore(Store):
+    faults = (MlflowException,)
+    files: Artifacts
+
     def __init__(self, study: str = "", uri: str | None = None, experiment_id: str | None = None) -> None:
-        self.study, self.adopted_experiment = study, experiment_id
+        super().__init__(study)
+        self.adopted_experiment = experiment_id
         self.uri = without_credentials(uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db")
         self.database = Path(self.uri.removeprefix(SQLITE)).resolve() if self.uri.startswith(SQLITE) else None
         self.home = (self.database.parent if self.database else Path.cwd()) / "mlruns"
@@ -44,17 +58,18 @@ class Store:
         else:
             self.client = MlflowClient(self.uri, self.uri)
         self.files = Artifacts(self.client)
-        self._folders: dict[tuple[str, ...], str] = {}
-        self._folder_lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MlflowStore, (self.study, self.uri, self.experiment_id)
 
     @classmethod
-    def existing(cls) -> "Store":
+    def existing(cls, uri: str | None = None) -> "MlflowStore":
         """For a command that only looks, and must not leave an empty store in the wrong folder."""
-        if "MLFLOW_TRACKING_URI" not in os.environ and not Path("mlflow.db").is_file():
+        if not uri and "MLFLOW_TRACKING_URI" not in os.environ and not Path("mlflow.db").is_file():
             raise UserError(
                 "There is no mlflow.db here. Go to the study's folder, or set MLFLOW_TRACKING_URI."
             )
-        return cls()
+        return cls(uri=uri)
 
     def make_global(self) -> None:
         """MLflow runs projects and looks up models in its global store, whichever one a call names."""
@@ -62,6 +77,12 @@ class Store:
         mlflow.set_tracking_uri(self.uri)
         if not was_named:  # MLflow may have set it, and the next study would take it for the user's
             os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+    @contextmanager
+    def as_global(self) -> Iterator[None]:
+        """Likewise for a while. MLflow's public calls can't restore a global store that was unset."""
+        with host_unchanged(), _use_tracking_uri(self.uri):
+            yield
 
     @cached_property
     def lock(self) -> AbstractContextManager[object]:
@@ -100,12 +121,17 @@ class Store:
             )
         return str(experiment.experiment_id)
 
-    def find(self, *, status: str | None = "FINISHED", deleted: bool = False, **hashes: str) -> list[Run]:
-        """Runs of any experiment whose `study.` tags have these values, oldest first.
+    @property
+    def scope(self) -> str:
+        return self.experiment_id
 
-        Filters have no escape for quotes, so the values must never be users' text.
-        """
-        terms = [f"tags.`study.{tag}` = '{value}'" for tag, value in hashes.items()]
+    def get(self, run_id: str) -> Any:
+        return self.client.get_run(run_id)
+
+    def find(
+        self, tags: Mapping[str, str] = {}, /, *, status: str | None = "FINISHED", deleted: bool = False
+    ) -> list[Any]:
+        terms = [f"tags.`{tag}` = '{value}'" for tag, value in tags.items()]  # filters can't escape a quote
         query = " and ".join(terms + [f"attributes.status = '{status}'"] * bool(status))
         view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
         experiments = [each.experiment_id for each in _pages(self.client.search_experiments, view)]
@@ -113,55 +139,46 @@ class Store:
         return list(_pages(self.client.search_runs, experiments, query, view, order_by=order))
 
     def start(self, name: str, parent: str | None = None, tags: Mapping[str, str] | None = None) -> str:
-        tags = {"study.format": str(FORMAT), **(tags or {})}
+        tags = {Tag.FORMAT: str(FORMAT), **(tags or {})}
         if parent:
-            tags["mlflow.parentRunId"] = parent
+            tags[Tag.PARENT] = parent
         return str(self.client.create_run(self.experiment_id, run_name=name, tags=tags).info.run_id)
-
-    @contextmanager
-    def running(self, run_id: str) -> Iterator[str]:
-        """Settle the run's state on every way out. FINISHED comes last."""
-        status = "KILLED"
-        try:
-            yield run_id
-            status = "FINISHED"
-        except Exception:
-            status = "FAILED"
-            raise
-        finally:
-            self.settle(run_id, status)
 
     def settle(self, run_id: str, status: str) -> None:
         """MLflow refuses any change to a run that was deleted meanwhile."""
         if self.client.get_run(run_id).info.lifecycle_stage == "active":
             self.client.set_terminated(run_id, status)
 
-    def folder(self, *path: str) -> str:
-        """The run that groups a task's, stage's or trial's runs. Later commands add to the same one."""
-        with self._folder_lock:
-            if path not in self._folders:
-                parent = self.folder(*path[:-1]) if path[1:] else None
-                key = digest(self.study, self.experiment_id, path)
-                with self.lock:
-                    if not (found := self.find(status=None, folder=key)):
-                        self.start(" / ".join(path), parent, {"study.folder": key})
-                        found = self.find(status=None, folder=key)
-                    if found[0].info.status != "FINISHED":
-                        self.settle(found[0].info.run_id, "FINISHED")
-                self._folders[path] = found[0].info.run_id
-            return self._folders[path]
-
     def set_tags(self, run_id: str, tags: Mapping[str, object]) -> None:
-        self.client.log_batch(run_id, tags=[RunTag(key, str(value)) for key, value in tags.items()])
+        self.client.log_batch(run_id, tags=[RunTag(_key(key), str(value)) for key, value in tags.items()])
 
     def log_params(self, run_id: str, params: Mapping[str, object]) -> None:
-        self.client.log_batch(run_id, params=[Param(key, _shown(value)) for key, value in params.items()])
+        self.client.log_batch(run_id, params=[Param(key, shown(value)) for key, value in params.items()])
 
-    def log_metrics(self, run_id: str, points: list[tuple[str, float, int]]) -> None:
+    def log_metrics(self, run_id: str, points: list[Point]) -> None:
         """Log (name, value, step) points in one call, which is forty times cheaper than one each."""
         now = round(time.time() * 1000)
-        keyed = [Metric(re.sub(r"[^\w/.: -]", "_", name), value, now, step) for name, value, step in points]
+        keyed = [Metric(_key(name), value, now, step) for name, value, step in points]
         self.client.log_batch(run_id, metrics=keyed)
+
+    def log_inputs(self, run_id: str, task: str, data: TaskData, location: str) -> None:
+        inputs = []
+        for split, rows in data.splits.items():
+            content = digest(data.texts(split), split == "test" or list(rows["label"]))[:8]
+            source = json.dumps({"uri": f"runs:/{location}/{Artifact.SPLIT.format(split=split)}"})
+            size = json.dumps({"num_rows": len(rows)})
+            dataset = Dataset(f"{task} {split}", content, "local", source, None, size)
+            inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", split)]))
+        self.client.log_inputs(run_id, inputs)
+
+    def trial_storage(self) -> "RDBStorage":
+        from optuna.storages import RDBStorage
+
+        with self.lock:  # as with MLflow, only one process may create the schema
+            return RDBStorage(self.optuna_url, {"pool_pre_ping": True})
+
+    def search_link(self, number: int) -> str:
+        return f"http://{HOST}:{port('OPTUNA')}/dashboard/studies/{number}"
 
     def artifact_location(self, run_id: str, path: str) -> str:
         """Where a person finds an artifact: on the disk, or else on its run's page."""
@@ -169,9 +186,16 @@ class Store:
         folder = local_folder(run)
         return str(folder / path) if folder else self.link(run)
 
-    def link(self, run: Run) -> str:
+    def link(self, run: Any) -> str:
         page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
         return f"{self.ui_root}/#/{page}?workflowType=machine_learning"
+
+
+def _key(name: str) -> str:
+    """MLflow takes no combining mark in the name of a tag or metric, and so few words in Devanagari."""
+    return re.sub(
+        r"[^\w/.: -]", lambda match: f"_{ord(match[0]):x}" if category(match[0])[0] == "M" else "_", name
+    )
 
 
 def _pages(search: Any, *args: Any, **options: Any) -> Iterator[Any]:
@@ -181,7 +205,3 @@ def _pages(search: Any, *args: Any, **options: Any) -> Iterator[Any]:
         yield from page
         if not (token := page.token):
             return
-
-
-def _shown(value: object) -> str:
-    return ",".join(map(str, value)) or "none" if isinstance(value, list | tuple) else str(value)

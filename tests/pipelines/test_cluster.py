@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from study.engine.records import read_finished
-from study.engine.trunks import _scratch
+from study.engine.scratch import scratch_folder
 from tests import tiny
 from tests.workspace import Workspace, free_port, kill_tree, server, wait_until
 
@@ -150,7 +150,7 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_node_and_its_server(
     assert set(Counter(run.data.tags["study.member_key"] for run in remote.members()).values()) == {1}
     assert remote.members(status="KILLED")
     assert store.find(status="RUNNING") == []
-    assert not _scratch(store.find(role="command")[-1].info.run_id).exists()
+    assert not scratch_folder(store.find({"study.role": "command"})[-1].info.run_id).exists()
     results = [json.loads((each.folder / "out/results.json").read_text()) for each in (remote, workspace)]
     assert results[0]["tasks"]["mood"]["systems"] == results[1]["tasks"]["mood"]["systems"]
     assert store.client.get_model_version_by_alias("tiny-mood", "champion")

@@ -12,8 +12,8 @@ import pytest
 from study.members.neural import training
 from study.members.sparse.linear import Linear
 from study.serving.ensemble import Ensemble
-from study.tracking import drivers as presence
 from study.tracking.artifacts import local_folder
+from study.tracking.drivers import TrackedDriver, reap
 from tests import tiny
 from tests.workspace import status, wait_until
 
@@ -96,7 +96,7 @@ def test_a_full_disk_finishes_no_member_and_a_rerun_does(workspace, monkeypatch,
         assert "No space left" in capsys.readouterr().err
         assert workspace.members() == []
     assert workspace.study("bag") == 0
-    monkeypatch.setattr("pipelines.stages.analyze.write_report", full)
+    monkeypatch.setattr("study.engine.stages.report.write_report", full)
     assert workspace.study("analyze") == 1
     assert "study prune" in capsys.readouterr().err
 
@@ -174,7 +174,7 @@ def test_deleted_runs_and_damaged_data_are_missed_and_then_made_again(workspace)
     truncate(next(workspace.folder.rglob("dev.parquet")))
     assert workspace.study("analyze") == 1
     assert workspace.study("bag") == 0
-    store.client.delete_run(store.find(role="task")[0].info.run_id)
+    store.client.delete_run(store.find({"study.role": "task"})[0].info.run_id)
     assert workspace.study("bag") == 0
     assert (workspace.results()["systems"], len(workspace.members())) == (before, 2)
 
@@ -182,16 +182,16 @@ def test_deleted_runs_and_damaged_data_are_missed_and_then_made_again(workspace)
 def test_changed_data_or_space_mixes_with_nothing_and_loses_nothing(workspace):
     linear_only(workspace, 1).spec["search"] = {"family": "linear", "trials": 1, "seeds": 1}
     assert workspace.study("search") == workspace.study("search", "--set", "search.space.c=[1, 2]") == 0
-    assert (len(workspace.store.find(role="search")), len(workspace.members())) == (2, 1)
+    assert (len(workspace.store.find({"study.role": "search"})), len(workspace.members())) == (2, 1)
     tiny.write_table(workspace.folder / "train.csv", tiny.posts(120, 9))
     assert workspace.study("search") == 0
     tiny.write_table(workspace.folder / "train.csv", tiny.posts(120, 0))
     assert workspace.study("search") == 0
-    assert (len(workspace.store.find(role="search")), len(workspace.members())) == (3, 2)
+    assert (len(workspace.store.find({"study.role": "search"})), len(workspace.members())) == (3, 2)
 
 
 def test_only_a_dead_commands_runs_are_marked_killed(workspace):
-    store, here = workspace.store, presence.presence_tags()
+    store, here = workspace.store, TrackedDriver.tags()
     commands = {
         "alive here": here,
         "dead here": here | {"study.process": f"{psutil.Process().pid} 0.00"},  # its id has been reused
@@ -201,16 +201,16 @@ def test_only_a_dead_commands_runs_are_marked_killed(workspace):
     for name, tags in commands.items():
         store.start(f"{name}'s member", tags={"study.command": store.start(name, tags=tags)})
     store.client.create_run(store.experiment_id, run_name="another program's")
-    presence.reap(store)
+    reap(store)
     killed = {run.info.run_name for run in store.find(status="KILLED")}
     assert killed == {name + part for name in ("dead here", "silent elsewhere") for part in ("", "'s member")}
     assert len(store.find(status="RUNNING")) == 5
 
 
 def test_a_claim_holds_against_other_hosts_until_its_command_falls_silent(workspace, capsys):
-    store, here = workspace.store, presence.presence_tags()
+    store, here = workspace.store, TrackedDriver.tags()
     first, second = (
-        presence.Presence(store, store.start("run", tags=here | {"study.host": host})) for host in "ab"
+        TrackedDriver(store, store.start("run", tags=here | {"study.host": host})) for host in "ab"
     )
     with first.claim("key") as ours:
         with second.claim("key") as theirs:

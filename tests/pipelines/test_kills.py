@@ -158,7 +158,7 @@ def test_mlflow_run_trains_members_as_projects_that_equal_inline_ones(workspace,
     result = subprocess.run(command, env=os.environ | ON_PATH, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     store = workspace.store
-    [parent], members = store.find(stage="run"), workspace.members()
+    [parent], members = store.find({"study.stage": "run"}), workspace.members()
     assert parent.data.tags["mlflow.project.entryPoint"] == "main"
     assert {run.info.experiment_id for run in [parent, *members]} == {
         store.client.get_experiment_by_name("mine").experiment_id

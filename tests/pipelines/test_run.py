@@ -7,7 +7,7 @@ import numpy as np
 import optuna
 import pytest
 
-from study.engine.records import PREDICTIONS
+from study.engine.format import Artifact
 from tests import tiny
 
 SEARCH = {"family": "bert", "trials": 3, "seeds": 2}
@@ -49,7 +49,7 @@ def test_a_study_runs_end_to_end_and_then_trains_nothing(workspace, capsys):
     assert names(by_stage["bag"]) == ["mood bert #0", "mood bert #1", "mood linear #0"]
     assert len(by_stage["ablation"]) == 5  # four arms add one member each, and one arm a replicate
     assert ancestry(store, by_stage["bag"][0]) == ["mood", "mood / bag", "mood bert #0"]
-    [outcome] = store.find(role="search")
+    [outcome] = store.find({"study.role": "search"})
     chosen = store.files.read_json(outcome, "outcome-of-3-trials.json")["settings"]
     assert {name: by_stage["bag"][0].data.params[name] for name in chosen} == {
         k: str(v) for k, v in chosen.items()
@@ -57,7 +57,7 @@ def test_a_study_runs_end_to_end_and_then_trains_nothing(workspace, capsys):
     assert all(bool(store.client.list_artifacts(run.info.run_id, "weights")) == (stage == "bag")
                for stage, runs in by_stage.items() for run in runs)  # fmt: skip
 
-    [command] = store.find(stage="run")
+    [command] = store.find({"study.stage": "run"})
     logged = {artifact.path for artifact in store.client.list_artifacts(command.info.run_id)}
     assert {"report.html", "results.json", "spec.yaml"} <= logged
     curves = [key for key in command.data.metrics if "size" in key]
@@ -85,7 +85,7 @@ def test_a_member_leaves_its_whole_record(workspace):
         "mood test",
         "mood train",
     ]
-    with store.files.reading(run, PREDICTIONS) as file, np.load(file, allow_pickle=False) as arrays:
+    with store.files.reading(run, Artifact.PREDICTIONS) as file, np.load(file, allow_pickle=False) as arrays:
         assert (arrays["format"], list(arrays["labels"])) == (1, tiny.LABELS)
         assert [arrays[split].shape for split in ("holdout", "dev", "test")] == [(12, 3), (60, 3), (60, 3)]
         assert list(arrays["dev_ids"]) == [f"dev-{number}" for number in range(60)]
@@ -155,7 +155,7 @@ def test_refit_trains_the_chosen_members_on_train_and_dev(workspace):
     workspace.spec |= {"refit": True, "families": {"linear": {"kind": "linear", "holdout": 0.5}}}
     assert workspace.study("run") == 0
     [run] = workspace.members(stage="refit")
-    with workspace.store.files.reading(run, PREDICTIONS) as file, np.load(file) as arrays:
+    with workspace.store.files.reading(run, Artifact.PREDICTIONS) as file, np.load(file) as arrays:
         assert {row.split("-")[0] for row in arrays["holdout_ids"]} == {"train", "dev"}
     task = workspace.results()
     assert (task["chosen"], task["systems"]["linear/refit"]["dev"]) == ("linear/refit", None)
@@ -173,14 +173,16 @@ def test_aggregators_pair_members_and_follow_a_retrained_one(workspace, encoder,
         patch.setattr("transformers.AutoModel.from_pretrained", None)
         assert workspace.study("combine") == 0
     store = workspace.store
-    first, second = (run for run in store.find(stage="combine") if "members" in run.data.params)
+    first, second = (run for run in store.find({"study.stage": "combine"}) if "members" in run.data.params)
     members = [store.client.get_run(run_id) for run_id in second.data.params["members"].split(",")]
     assert [run.info.run_name for run in members] == ["mood bert #1", "mood xlnet #1", "mood lstm #1"]
     assert workspace.results()["systems"]["joint"]["test"]["weighted_f1"] > 0.6
 
     store.client.delete_run(members[0].info.run_id)
     assert workspace.study("bag") == workspace.study("combine") == 0
-    fitted = [run.info.run_name for run in store.find(stage="combine") if "members" in run.data.params]
+    fitted = [
+        run.info.run_name for run in store.find({"study.stage": "combine"}) if "members" in run.data.params
+    ]
     assert fitted == [first.info.run_name, *[second.info.run_name] * 2]
 
 

@@ -18,10 +18,10 @@ from study.analysis.task import analyze_task
 from study.data.tables.table import read_table
 from study.engine.bundles import bundle
 from study.engine.evidence import gather
+from study.engine.tuning import load_plans
 from study.ensembles import COMBINERS, STEPS
 from study.members.kinds import KINDS
 from study.serving.ensemble import Ensemble
-from study.tracking.plans import load_plans
 from tests import tiny
 from tests.workspace import Workspace, free_port, server, status
 

@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
-from study.engine.records import FEATURES, PREDICTIONS, read_arrays
+from study.engine.format import Artifact
+from study.engine.records import read_arrays
 from study.members.base import Member
 from study.members.transformer.member import Transformer
 from study.serving.ensemble import Ensemble
@@ -31,7 +32,7 @@ def space(workspace, encoder, monkeypatch):
 
 
 def trunks(space):
-    return [run for run in space.store.find(keeps="weights") if "study.trunk_key" in run.data.tags]
+    return [run for run in space.store.find({"study.keeps": "weights"}) if "study.trunk_key" in run.data.tags]
 
 
 def test_a_trunk_is_stored_and_exported_once_in_float_or_int8(space, capsys):
@@ -39,7 +40,9 @@ def test_a_trunk_is_stored_and_exported_once_in_float_or_int8(space, capsys):
     assert len(trunks(space)) == 2
     assert not list((space.folder / "scratch").glob("study-trunks-*"))
     means = [
-        np.mean([read_arrays(space.store, run, PREDICTIONS, ["test"])["test"] for run in runs], axis=0)
+        np.mean(
+            [read_arrays(space.store, run, Artifact.PREDICTIONS, ["test"])["test"] for run in runs], axis=0
+        )
         for runs in (space.members(family=family) for family in space.spec["families"])
     ]
     for name, options, error, weights in (("float", [], 2e-5, "model"), ("small", ["--int8"], 0.03, "int8")):
@@ -81,12 +84,18 @@ def test_separate_processes_share_states_and_get_the_same_members(space, monkeyp
     assert space.study("bag", "--set", "launcher={kind: projects, workers: 2, threads: 1}") == 0
     files = {file: file.stat().st_mtime_ns for file in kept.rglob("*.npy")}
     assert len(files) == 3  # train, dev and test
-    first = [read_arrays(space.store, run, PREDICTIONS, ["dev"])["dev"].tolist() for run in space.members()]
+    first = [
+        read_arrays(space.store, run, Artifact.PREDICTIONS, ["dev"])["dev"].tolist()
+        for run in space.members()
+    ]
     for run in space.members():
         space.store.client.delete_run(run.info.run_id)
     assert space.study("bag") == 0
     assert {file: file.stat().st_mtime_ns for file in kept.rglob("*.npy")} == files
-    again = [read_arrays(space.store, run, PREDICTIONS, ["dev"])["dev"].tolist() for run in space.members()]
+    again = [
+        read_arrays(space.store, run, Artifact.PREDICTIONS, ["dev"])["dev"].tolist()
+        for run in space.members()
+    ]
     assert sorted(again) == sorted(first)
 
 
@@ -99,7 +108,8 @@ def test_new_test_posts_take_the_stored_weights_and_get_what_training_would_give
     def answers():
         runs = space.members(task="later")
         return {
-            run.info.run_name: read_arrays(space.store, run, PREDICTIONS, ["holdout", "test"]) for run in runs
+            run.info.run_name: read_arrays(space.store, run, Artifact.PREDICTIONS, ["holdout", "test"])
+            for run in runs
         }
 
     assert space.study("bag") == 0
@@ -131,7 +141,7 @@ def test_new_test_posts_reuse_the_training_rows_features(space, monkeypatch):
 
     for family in ("top", "whole"):
         first, later = (
-            read_arrays(space.store, run, FEATURES, ["train", "test"])
+            read_arrays(space.store, run, Artifact.FEATURES, ["train", "test"])
             for task in ("mood", "later")
             for run in space.members(task=task, family=family)
         )

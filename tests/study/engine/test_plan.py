@@ -5,7 +5,8 @@ import pytest
 
 from study.data.task import TaskData
 from study.engine.inputs import Inputs
-from study.engine.plan import Job, Plan
+from study.engine.job import Job
+from study.engine.plan import Plan
 from study.members.rows import Profile, Seeds
 from study.spec.load import build_spec
 

@@ -7,9 +7,9 @@ from mlflow.exceptions import MlflowException
 
 from pipelines.shipped import resolve_spec
 from study.core.errors import StudyError, UserError
+from study.engine.tuning import load_plans
 from study.tracking.faults import explained_faults
-from study.tracking.plans import load_plans
-from study.tracking.store import Store
+from study.tracking.store import MlflowStore
 
 
 def test_analysis_finds_all_of_2500_runs(workspace):
@@ -66,4 +66,4 @@ def test_a_full_database_is_named_through_sqlalchemys_preamble():
 
 
 def test_links_carry_no_credentials(workspace):
-    assert Store("s", "http://ann:secret@127.0.0.1:9/mlflow/").ui_root == "http://127.0.0.1:9/mlflow"
+    assert MlflowStore("s", "http://ann:secret@127.0.0.1:9/mlflow/").ui_root == "http://127.0.0.1:9/mlflow"

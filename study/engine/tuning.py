@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from study.engine.format import Artifact, Tag
 from study.engine.plan import Plan
+from study.engine.store import Store
 from study.engine.tasks import stored_inputs
 from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.spec import Spec
-from study.tracking import checksums
-from study.tracking.store import Store
 
 
 def load_plans(store: Store, spec: Spec) -> list[Plan]:
@@ -22,13 +22,12 @@ def tuned(store: Store, plan: Plan) -> Plan:
 
 
 def outcome_path(search: Search) -> str:
-    """A larger budget extends the same study, and may end differently."""
-    return f"outcome-of-{search.trials}-trials.json"
+    return Artifact.OUTCOME.format(trials=search.trials)
 
 
 def _outcome(store: Store, plan: Plan, family: str) -> SearchOutcome | None:
     path = outcome_path(plan.search)
-    for run in store.find(search_key=plan.search_key(family)):
-        if checksums.recorded(run, path) and store.files.is_intact(run, path):
+    for run in store.find({Tag.SEARCH_KEY: plan.search_key(family)}):
+        if store.files.holds(run, path) and store.files.is_intact(run, path):
             return SearchOutcome.model_validate(store.files.read_json(run, path))
     return None

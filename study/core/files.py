@@ -1,0 +1,11 @@
+"""Copying folders for people and other accounts to read."""
+
+import shutil
+from pathlib import Path
+
+
+def copy_contents(source: Path, target: Path) -> None:
+    """New files and folders follow the umask, and existing ones keep their modes. Links are followed."""
+    target.mkdir(parents=True, exist_ok=True)
+    for entry in source.iterdir():
+        (copy_contents if entry.is_dir() else shutil.copyfile)(entry, target / entry.name)

@@ -1,0 +1,78 @@
+"""A job: one member to train. A bag's member, a trial, a refit and a student differ only in its values."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny, model_validator
+
+from study.core.hashing import digest
+from study.members.base import Family
+from study.members.kinds import parse_family
+from study.members.rows import Seeds
+
+RECIPE_VERSION = 1  # raise it with any change to the mathematics that the same settings stand for
+LABELS = "labels"  # as a job's targets: the rows' own
+UNLABELLED = "unlabelled"  # among a job's rows: the task's posts that are in no split
+REFIT: dict[str, Any] = {"fits": ("train", "dev"), "answers": ("test",)}
+
+
+class Job(BaseModel):
+    """All that a worker needs besides the store."""
+
+    model_config = ConfigDict(frozen=True)
+
+    # What the result depends on
+    data: str
+    family: SerializeAsAny[Annotated[Family, PlainValidator(lambda block: parse_family(block))]]
+    revision: str
+    seeds: Seeds
+    replicate: int = 0
+    labelled: str = ""  # a hash of train and dev alone, which is all of the data that its weights depend on
+    fits: tuple[str, ...] = ("train",)
+    targets: str = LABELS  # or the key of the soft labels that the store holds for those rows
+    answers: tuple[str, ...] = ("dev", "test")  # of these, the splits that the task has
+    builds_on: tuple[str, ...] = ()  # the keys of what must be finished first, such as a student's teacher
+
+    # Where it is filed, and what its record keeps
+    inputs: str  # where the store has its rows
+    files: dict[str, str] = {}  # and, by setting, any pretrained files that were shipped through it
+    task: str
+    family_name: str
+    place: tuple[str, ...]  # the runs that it is nested in, under its task's
+    title: str
+    index: int
+    tags: dict[str, str] = {}  # further ones for its run, by their names after "study."
+    keeps: frozenset[str] = frozenset()  # "weights", "features"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Format 1 had a flag for a refit, and the key of a student's soft labels."""
+        if soft_labels := fields.get("lesson"):
+            teacher = fields.get("tags", {}).get("teacher")
+            return fields | taught(soft_labels, *filter(None, [teacher]))
+        return fields | REFIT if fields.get("refit") else fields
+
+    @property
+    def key(self) -> str:
+        return self._key_on(self.data)
+
+    @property
+    def weights_key(self) -> str:
+        """The same for twins, which are members that differ only in their test posts."""
+        return self._key_on(self.labelled)
+
+    def _key_on(self, data: str) -> str:
+        rows = "dev" in self.fits if self.targets == LABELS else self.targets
+        recipe = self.family.identity()
+        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows)
+
+    @property
+    def trunk_key(self) -> str:
+        """Empty if no layer is frozen."""
+        frozen = getattr(self.family, "frozen_layers", 0)
+        return digest(self.revision, frozen) if frozen else ""
+
+
+def taught(soft_labels: str, *teachers: str) -> dict[str, Any]:
+    """The values that make a job a student's."""
+    return {"fits": ("train", UNLABELLED), "targets": soft_labels, "builds_on": teachers}

@@ -1,0 +1,24 @@
+"""A command's temporary folder on a machine. If the command is killed, the next one deletes it."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from study.core.hashing import digest
+
+
+def scratch_folder(command: str) -> Path:
+    return Path(tempfile.gettempdir(), f"study-trunks-{digest(command)}")
+
+
+@contextmanager
+def using_scratch(command: str) -> Iterator[None]:
+    """Meanwhile this process's temporary files go there, with those of its libraries."""
+    (folder := scratch_folder(command)).mkdir(0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as inner:
+        usual, tempfile.tempdir = tempfile.tempdir, inner
+        try:
+            yield
+        finally:
+            tempfile.tempdir = usual

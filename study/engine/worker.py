@@ -1,0 +1,112 @@
+"""Train the member that a run describes, and leave its record there. Every launcher ends up here."""
+
+import contextlib
+import os
+import pickle
+import sys
+import threading
+import time
+import traceback
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from study.core.credentials import redacted
+from study.data.task import TaskData
+from study.engine import records
+from study.engine.attempts import cause_of
+from study.engine.format import Artifact, Tag
+from study.engine.job import LABELS, UNLABELLED, Job
+from study.engine.pretrained import local_family
+from study.engine.process import become_worker
+from study.engine.slots import Slot, peak_megabytes
+from study.engine.store import Run, Store
+from study.engine.tasks import stored_rows
+from study.engine.trunks import states_folder
+from study.members.kinds import KINDS
+from study.members.rows import Rows
+
+
+def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Event | None = None) -> None:
+    with store.running(run_id), threadpool_limits(slot.threads):
+        try:
+            _train(store, store.get(run_id), slot, records.Curves(store, run_id, stopping))
+        except Exception as error:
+            message = redacted(f"{type(error).__name__}: {error}")[:500]
+            store.set_tags(run_id, {Tag.FAILURE: cause_of(error, store), Tag.ERROR: message})
+            with contextlib.suppress(OSError):  # a full disk has no room for it
+                store.files.write_text(run_id, Artifact.LOG, redacted(traceback.format_exc()), checked=False)
+            raise
+
+
+def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
+    run_id, job = run.info.run_id, records.read_job(store, run)
+    data, unlabelled = stored_rows(store, job.inputs)
+    store.log_params(run_id, slot._asdict())
+    store.log_inputs(run_id, job.task, data, job.inputs)
+    rows, ids = _fitted_rows(store, run, job, data, unlabelled)
+
+    with local_family(store, job) as family:
+        member = KINDS[family.kind](family, len(data.labels), *slot)
+        if job.trunk_key:
+            splits = [*map(data.texts, data.splits), unlabelled if UNLABELLED in job.fits else ()]
+            member.share(splits, states_folder(run.data.tags[Tag.COMMAND], job))
+        started = time.monotonic()
+        if twin := records.find_twin(store, run):
+            store.set_tags(run_id, {Tag.TWIN: twin.info.run_id})
+            with store.files.reading(twin, Artifact.WEIGHTS) as weights:
+                held = member.adopt(weights, len(rows), job.seeds)
+        else:
+            held = member.fit(rows, job.seeds, curves.add)
+    trained = time.monotonic()
+    unseen = {split: data.texts(split) for split in job.answers if split in data.splits}
+    unseen["holdout"] = rows.take(held).texts
+    outputs = {split: member.predict(texts) for split, texts in unseen.items()}
+    speed = sum(map(len, unseen.values())) / ((predicted := time.monotonic()) - trained)
+    seconds = twin.data.metrics["train_seconds"] if twin else trained - started
+    costs = {"train_seconds": seconds, "predict_seconds": predicted - trained}
+    curves.add(0, costs | {"predict_rows_per_second": speed, "peak_megabytes": peak_megabytes()})
+    curves.flush()
+
+    probabilities = {split: output.probabilities for split, output in outputs.items()}
+    records.log_predictions(store, run_id, data, probabilities, [ids[i] for i in held])
+    if "features" in job.keeps:
+        features = {split: np.asarray(outputs[split].features) for split in data.splits if split in outputs}
+        if twin and "features" in twin.data.tags[Tag.KEEPS]:
+            features |= records.read_arrays(store, twin, Artifact.FEATURES, ["train"])
+        else:
+            features["train"] = np.asarray(member.predict(rows.texts).features)
+        records.log_features(store, run_id, features)
+    if "weights" in job.keeps:
+        with store.files.writing(run_id, Artifact.WEIGHTS) as folder:
+            member.save(folder, with_trunk=False)
+
+
+def _fitted_rows(
+    store: Store, run: Run, job: Job, data: TaskData, unlabelled: tuple[str, ...]
+) -> tuple[Rows, list[str]]:
+    """The rows that the job fits on, with its targets, and their ids."""
+    posts = {split: dict(rows[["id", "text"]]) for split, rows in data.splits.items()}
+    posts[UNLABELLED] = {"id": [f"unlabelled-{n}" for n in range(len(unlabelled))], "text": unlabelled}
+    ids, texts = ([cell for part in job.fits for cell in posts[part][column]] for column in ("id", "text"))
+    if job.targets == LABELS:
+        return Rows(texts, np.concatenate([data.targets(split) for split in job.fits])), ids
+    soft = records.read_soft_labels(store, run, job)
+    return Rows(texts, soft.argmax(1), soft), ids
+
+
+def serve() -> None:
+    """As one of `Processes`: train each member that the driver sends, and answer with a line."""
+    become_worker(int(sys.argv[1]))
+    answers = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)  # so that what a library prints is not taken for an answer
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        while True:
+            store, run_id, slot = pickle.load(sys.stdin.buffer)
+            with contextlib.suppress(Exception):  # the run says what went wrong
+                train_member(store, run_id, slot)
+            answers.write(b"\n")
+
+
+if __name__ == "__main__":
+    serve()

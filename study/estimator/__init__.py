@@ -1,0 +1,1 @@
+"""The scikit-learn face of the same stages that the command line runs."""

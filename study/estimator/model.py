@@ -1,0 +1,76 @@
+"""A fitted estimator's state: the files of an exported model, in a temporary folder of its own."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from study.core.files import copy_contents
+from study.core.metrics import Floats
+from study.serving.ensemble import MANIFEST, Ensemble, Manifest, output_columns
+from study.serving.saved import put_model
+
+CLASSES = "classes.json"  # beside the manifest, if the labels were numbers or booleans
+
+
+class Model:
+    def __init__(self, ensemble: Path, card: str, device: str, classes: NDArray[Any] | None = None) -> None:
+        """Without `classes`, they are those that were saved."""
+        self.card, self.device = card, device
+        self._scratch = TemporaryDirectory()
+        copy_contents(ensemble, self.folder)
+        labels = Manifest.model_validate_json((self.folder / MANIFEST).read_bytes()).labels
+        if classes is None:
+            typed = self.folder / CLASSES
+            classes = np.array(json.loads(typed.read_bytes())) if typed.exists() else np.array(labels, object)
+        elif all(isinstance(label, int | float) for label in classes.tolist()):
+            (self.folder / CLASSES).write_text(json.dumps(classes.tolist()))
+        self.classes = classes
+        self.places = pd.Index(map(str, classes)).get_indexer(labels)  # the ensemble sorts labels as text
+
+    @property
+    def folder(self) -> Path:
+        return Path(self._scratch.name)
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        return Ensemble(self.folder, self.device)
+
+    def probabilities(self, texts: list[str]) -> Floats:
+        probabilities = np.zeros((len(texts), len(self.classes)))
+        probabilities[:, self.places] = self.ensemble.probabilities(texts)[0]
+        return np.asarray(probabilities / probabilities.sum(1, keepdims=True))
+
+    def labels(self, texts: list[str]) -> NDArray[Any]:
+        numbers, _ = self.ensemble.system.decide(self.ensemble.probabilities(texts)[0])
+        return np.asarray(self.classes[self.places[numbers]])
+
+    def save(self, target: Path) -> None:
+        from study.tracking.models import save_model
+
+        needs = [library for bag in self.ensemble.members.values() for library in bag[0].needs]
+        columns = output_columns(self.ensemble.manifest.labels, self.ensemble.system)
+        with TemporaryDirectory() as scratch:
+            save_model(Path(scratch, "model"), self.folder, columns, needs, self.card)
+            put_model(Path(scratch, "model"), target)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The files themselves, so that a pickle depends on no folder and on no network's classes."""
+        files = {
+            file.relative_to(self.folder).as_posix(): file.read_bytes()
+            for file in self.folder.rglob("*")
+            if file.is_file()
+        }
+        return {name: vars(self)[name] for name in ("card", "device", "classes", "places")} | {"files": files}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._scratch = TemporaryDirectory()
+        for name, content in state.pop("files").items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(content)
+        vars(self).update(state)
