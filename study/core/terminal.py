@@ -1,15 +1,33 @@
 """What the user sees while a study runs."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.text import Text
+
+# Control characters but for tab and newline, and the halves of characters, which no stream can encode.
+UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out as Python does, so that a table's text can't steer a terminal."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+class _Console(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        """Every string passes through here, whether it is printed alone or as part of a table."""
+        return super().render_str(printable(text), **options)
+
 
 # Markup is off, as labels and file names may hold brackets and colons.
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+out = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
 class Bar:
@@ -17,7 +35,7 @@ class Bar:
 
     def __init__(self, progress: Progress, title: str, total: float | None) -> None:
         self.progress, self.title, self.lock = progress, title, threading.Lock()
-        self.id = progress.add_task(title, total=total)
+        self.id = progress.add_task(printable(title), total=total)
         self.items: dict[object, float] = {}
 
     def set(self, item: object, share: float) -> None:
