@@ -14,7 +14,9 @@ from pydantic_core import ErrorDetails
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.members.kinds import KINDS
+from study.spec.limits import DEEPEST, LARGEST
 from study.spec.model import Spec
+from study.spec.parsing import OversizeError, parse
 
 MOST_ERRORS = 6
 
@@ -45,22 +47,14 @@ def overridden(blocks: dict[str, Any], overrides: Sequence[str]) -> dict[str, An
     return reduce(_override, overrides, blocks)
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML's own loader lets a repeated key silently replace the first."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f'"{key.value}" is repeated', problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
 def _read(path: Path) -> dict[str, Any]:
     try:
+        if path.stat().st_size > LARGEST:
+            raise UserError(f"{path} is over {LARGEST:,} bytes. If it is a spec, split it into several.")
         with path.open("rb") as file:
-            blocks = yaml.load(file, _Loader)
+            blocks = parse(file)
+    except OversizeError as error:
+        raise UserError(f"{path} {error}") from None
     except OSError as error:
         raise UserError(f"{path} can't be read: {error.strerror}.") from None
     except yaml.reader.ReaderError as error:
@@ -76,8 +70,13 @@ def _override(blocks: dict[str, Any], override: str) -> dict[str, Any]:
     key, equals, text = override.partition("=")
     if not equals or not key:
         raise UserError(f'--set needs key.path=value, such as families.bert.members=5, but got "{override}".')
+    keys = key.strip().split(".")
+    if len(keys) > DEEPEST:
+        raise UserError(f"--set {key:.60}: the key is over {DEEPEST} levels deep. Check its dots.")
     try:
-        return _with(blocks, key.strip().split("."), yaml.load(text, _Loader))
+        return _with(blocks, keys, parse(text, keys[-1]))
+    except OversizeError as error:
+        raise UserError(f"--set {key}: the value {error}") from None
     except yaml.YAMLError as error:
         raise UserError(f"--set {key}: the value is not valid YAML: {error}") from None
 
