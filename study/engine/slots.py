@@ -30,9 +30,9 @@ def peak_megabytes(usage: resource.struct_rusage | None = None) -> float:
 def gpus(launcher: LauncherSettings, uses_torch: bool) -> list[str]:
     if not uses_torch or launcher.device not in ("auto", "cuda"):
         return []
-    import torch
+    from study.members.neural.hardware import usable_gpus
 
-    return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    return [name for name in usable_gpus() if launcher.device == "auto" or name.startswith("cuda")]
 
 
 def slots(launcher: LauncherSettings, weight_bytes: int, devices: Sequence[str]) -> list[Slot]:

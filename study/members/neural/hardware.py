@@ -1,23 +1,52 @@
 """Which device a network runs on, and in which precision."""
 
+import subprocess
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import torch
 
 from study.core.errors import UserError
 
+PROBE = "import sys, torch; ones = torch.ones(8, 8, device=sys.argv[1]); (ones @ ones).sum().item()"
+
 
 def pick_device(wanted: str) -> torch.device:
-    present = ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
     if wanted == "auto":
-        return torch.device(present[0])
-    present += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+        return torch.device([*usable_gpus(), "cpu"][0].removesuffix(":0"))
+    present = ["cuda"] * torch.cuda.is_available() + _listed_gpus() + ["cpu"]
     if wanted not in present:
         raise UserError(
             f'launcher.device: there is no "{wanted}" here. Choose from: auto, {", ".join(present)}.'
         )
     return torch.device(wanted)
+
+
+def usable_gpus() -> list[str]:
+    """A GPU that is listed may yet be full, taken, or too old for this build of torch."""
+    listed = _listed_gpus()
+    with ThreadPoolExecutor() as pool:
+        return list(compress(listed, pool.map(_computes, listed)))
+
+
+def _listed_gpus() -> list[str]:
+    cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return [f"cuda:{index}" for index in range(cards)] + ["mps"] * torch.backends.mps.is_available()
+
+
+@cache
+def _computes(device: str) -> bool:
+    """Tried in another process, since this one would hold some of the GPU, or all of it, until it ends."""
+    probe = subprocess.run([sys.executable, "-P", "-c", PROBE, device], capture_output=True, errors="replace")
+    if probe.returncode:
+        errors = [line for line in probe.stderr.splitlines() if "Error:" in line]
+        cause = errors[0] if errors else f"exit status {probe.returncode}"
+        warnings.warn(f"{device} is left out, because it can't be used: {cause}", stacklevel=1)
+    return not probe.returncode
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

@@ -1,0 +1,36 @@
+import pytest
+import torch
+
+from study.engine.slots import gpus
+from study.members.neural import hardware
+from study.spec.model import LauncherSettings
+
+
+@pytest.fixture
+def listed_cards(monkeypatch):
+    """torch lists one CUDA device, which a new process is not given."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    hardware._computes.cache_clear()
+    yield
+    hardware._computes.cache_clear()
+
+
+def test_auto_passes_over_a_gpu_that_cannot_be_used_and_says_why(listed_cards):
+    with pytest.warns(UserWarning, match="cuda:0 is left out.*Error"):
+        assert hardware.pick_device("auto") == torch.device("cpu")
+    assert gpus(LauncherSettings(), uses_torch=True) == []
+
+
+def test_the_probe_passes_on_a_device_that_works():
+    assert hardware._computes("cpu")
+
+
+@pytest.mark.parametrize(
+    ("usable", "expected"), [(["cuda:0", "cuda:1"], "cuda"), (["cuda:1"], "cuda:1"), (["mps"], "mps")]
+)
+def test_auto_takes_the_first_usable_gpu(monkeypatch, usable, expected):
+    monkeypatch.setattr(hardware, "usable_gpus", lambda: usable)
+    assert hardware.pick_device("auto") == torch.device(expected)
