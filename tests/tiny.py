@@ -24,6 +24,12 @@ ARCHITECTURES = {
     | {"relative_attention": True, "position_biased_input": False, "pos_att_type": ["p2c", "c2p"]},
     "xlnet": {"d_model": 16, "n_layer": 2, "n_head": 2, "d_inner": 32},
 }
+OTHER_ARCHITECTURES = {
+    "mpnet": ARCHITECTURES["roberta"],
+    "camembert": ARCHITECTURES["roberta"],
+    "gpt2": {"n_embd": 16, "n_layer": 2, "n_head": 2, "n_positions": 64},
+    "llama": ARCHITECTURES["bert"],
+}
 
 
 def save_encoder(folder, architecture="bert", **changes):
@@ -37,7 +43,7 @@ def save_encoder(folder, architecture="bert", **changes):
         "initializer_range": 0.2,
     }
     config = transformers.AutoConfig.for_model(
-        architecture, **settings | ARCHITECTURES[architecture] | changes
+        architecture, **settings | (ARCHITECTURES | OTHER_ARCHITECTURES)[architecture] | changes
     )
     torch.manual_seed(0)
     transformers.AutoModel.from_config(config).save_pretrained(folder)

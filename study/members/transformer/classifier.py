@@ -11,7 +11,7 @@ from transformers import PreTrainedTokenizerBase
 
 from study.members.neural.network import Network, Tokens, dense_stack
 from study.members.transformer import packing
-from study.members.transformer.encoders import encode, load_encoder, save_encoder
+from study.members.transformer.encoders import encode, load_encoder, pooling_of, save_encoder
 from study.members.transformer.layers import run_layers, tokens_in_memory
 from study.members.transformer.padding import run_padded
 from study.members.transformer.vocabulary import narrowed
@@ -36,9 +36,9 @@ class Headed(Network):
     ) -> tuple[Tensor, Tensor]:
         """Logits and features, from the packed states that enter these layers."""
         lengths, pooling = [len(post) for post in posts], self.family.pooling
-        features = run_layers(layers, states, lengths, firsts_only=pooling != "mean")
-        if pooling == "mean":
-            features = packing.Pack(lengths, states.device).means(features)
+        features = run_layers(layers, states, lengths, firsts_only := pooling in ("pooler", "token"))
+        if not firsts_only:
+            features = packing.Pack(lengths, states.device).pooled(features, pooling)
         top = pooler(features[:, None]) if pooling == "pooler" else features
         return self.head(self.dropout(top)), features
 
@@ -85,8 +85,7 @@ class Classifier(Headed):
             return self.classify(encoder.encoder.layer, encoder.pooler, packing.embed(encoder, posts), posts)
         states, pooled = run_padded(encoder, posts, self.padding)
         pack = packing.Pack([len(post) for post in posts], self.device)
-        tokens = pack.bounds[1:] - 1 if encoder.config.model_type == "xlnet" else pack.bounds[:-1]
-        features = pack.means(states) if self.family.pooling == "mean" else states.index_select(0, tokens)
+        features = pack.pooled(states, pooling_of(self.family, encoder.config))
         top = pooled if self.family.pooling == "pooler" and pooled is not None else features
         return self.head(self.dropout(top)), features
 

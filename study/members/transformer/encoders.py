@@ -1,5 +1,6 @@
 """Fetching a Hugging Face encoder, by name or folder, and checking that a family can train on it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
+from tokenizers import Regex, pre_tokenizers
 from transformers import (
     AutoConfig,
     AutoModel,
@@ -24,12 +26,15 @@ from study.core.errors import UserError
 from study.core.hashing import digest, file_digest, top_files
 from study.members.rows import Profile
 from study.members.transformer import int8
-from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack, first_position
+from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
+from study.members.transformer.padding import run_padded
 
 if TYPE_CHECKING:
     from study.members.transformer.member import TransformerFamily
 
 INT8_WEIGHTS = "int8.safetensors"  # not the usual name, or transformers would load it as a model with gaps
+PROBE_TOKENS = 16
+MOST_NAMED = 5  # weights, in a message
 
 
 @contextmanager
@@ -50,12 +55,53 @@ def _quiet() -> Iterator[None]:
 @_quiet()
 def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
-    if Path(name, INT8_WEIGHTS).is_file():
-        return _load_int8(Path(name)), tokenizer
-    # By default, transformers would also fetch and run kernels from the hub.
-    return AutoModel.from_pretrained(
-        name, revision=revision, trust_remote_code=False, use_kernels=False, dtype=torch.float32
-    ), tokenizer
+    _read_markers_as_text(tokenizer)
+    is_int8 = Path(name, INT8_WEIGHTS).is_file()
+    return _load_int8(Path(name)) if is_int8 else _load_float32(name, revision), tokenizer
+
+
+def _read_markers_as_text(tokenizer: PreTrainedTokenizerBase) -> None:
+    """Some vocabularies, such as XLM-R's, also hold "<pad>" as a word piece. Cut a word that spells one."""
+    markers = [
+        token.content
+        for number, token in tokenizer.added_tokens_decoder.items()
+        if token.special
+        and number in tokenizer.encode(token.content, add_special_tokens=False, split_special_tokens=True)
+    ]
+    if markers and (backend := getattr(tokenizer, "backend_tokenizer", None)):
+        starts = "|".join(f"{re.escape(marker[0])}(?={re.escape(marker[1:])})" for marker in markers)
+        steps = [backend.pre_tokenizer, pre_tokenizers.Split(Regex(starts), "merged_with_previous")]
+        backend.pre_tokenizer = pre_tokenizers.Sequence([step for step in steps if step is not None])
+
+
+def _load_float32(name: str, revision: str | None) -> PreTrainedModel:
+    encoder: PreTrainedModel
+    encoder, report = AutoModel.from_pretrained(
+        name,
+        revision=revision,
+        trust_remote_code=False,
+        use_kernels=False,  # by default, transformers would also fetch and run kernels from the hub
+        dtype=torch.float32,
+        ignore_mismatched_sizes=True,  # so that the report names them
+        output_loading_info=True,
+    )
+    # Many checkpoints have no pooler, which then trains from scratch as the head does.
+    missing = {key for key in report["missing_keys"] if not key.startswith("pooler.")}
+    unfit = missing | {key for key, *_ in report["mismatched_keys"]}
+    if names := [key for key, _ in encoder.named_parameters() if key in unfit]:
+        more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
+        raise UserError(
+            f'"{name}" lacks these weights, or has them in another shape than its config.json says: '
+            f"{', '.join(names[:MOST_NAMED])}{more}.\n"
+            "They would start at random. Save the whole encoder with save_pretrained, or name another."
+        )
+    # A .bin file keeps its tensors' layout, but fused AdamW and safetensors need each one plain and apart.
+    seen = set()
+    for weight in (*encoder.parameters(), *encoder.buffers()):
+        if not weight.is_contiguous() or weight.data_ptr() in seen:
+            weight.data = weight.data.clone(memory_format=torch.contiguous_format)
+        seen.add(weight.data_ptr())
+    return encoder
 
 
 def _load_int8(folder: Path) -> PreTrainedModel:
@@ -88,6 +134,8 @@ def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
     try:
         revision = _revision(name, family.revision)
         encoder, tokenizer = load_encoder(name, revision)
+    except UserError:
+        raise
     except Exception as error:  # the hub, the file formats and transformers share no narrower base class
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
@@ -101,9 +149,14 @@ def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise UserError(f'"{name}" has no tokenizer files. Save its tokenizer there with save_pretrained.')
-    longest = getattr(encoder.config, "max_position_embeddings", 0) - first_position(encoder.config)
+    longest = _longest(encoder)
     if 0 < longest < family.max_length:
         raise UserError(f'"{name}" reads at most {longest} tokens. Set max_length to {longest} or less.')
+    if pooling_of(family, encoder.config) in ("pooler", "token") and _is_decoder(encoder, tokenizer):
+        raise UserError(
+            f'"{name}" is a decoder, whose first token sees nothing of the rest of a post. '
+            "Set the family's pooling to `last` or `mean`."
+        )
     posts = tokenizer(texts, split_special_tokens=True, verbose=False)["input_ids"]
     lengths = np.array([len(post) for post in posts])
     unknown = sum(post.count(tokenizer.unk_token_id) for post in posts)
@@ -111,6 +164,30 @@ def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
     own = _own_parameters(family, encoder)
     shared = encoder.num_parameters() - own
     return Profile(revision, lengths, unknown_share, 4 * own, longest if longest > 0 else None, 4 * shared)
+
+
+def _longest(encoder: PreTrainedModel) -> int:
+    """In tokens, and not above 0 if there is no limit. Where padding has a position, a post's follow it."""
+    table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return getattr(encoder.config, "max_position_embeddings", 0) - (0 if padding is None else padding + 1)
+
+
+def pooling_of(family: "TransformerFamily", config: PreTrainedConfig) -> str:
+    """The family's pooling, as it works out on this encoder."""
+    if family.frozen_layers and not layers_above(family, config):
+        return "mean"
+    return "last" if config.model_type == "xlnet" and family.pooling != "mean" else family.pooling
+
+
+@torch.no_grad()
+def _is_decoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> bool:
+    """Whether two posts that only start alike have the same first state. A config doesn't always say."""
+    words = sorted(set(range(len(tokenizer))) - set(tokenizer.all_special_ids))
+    one, other = words[0], words[len(words) // 2]
+    posts = [[one] * PROBE_TOKENS, [one] + [other] * (PROBE_TOKENS - 1)]
+    states, _ = run_padded(encoder.eval(), posts, tokenizer.pad_token_id or 0)
+    return torch.allclose(states[0], states[PROBE_TOKENS], atol=1e-6)
 
 
 def layers_above(family: "TransformerFamily", config: PreTrainedConfig) -> int:

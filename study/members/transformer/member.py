@@ -44,7 +44,7 @@ class TransformerFamily(IterativeFamily):
     revision: str | None = None
     max_length: int = Field(128, ge=4)
     frozen_layers: int | Literal["all"] = 0
-    pooling: Literal["pooler", "token", "mean"] = "pooler"
+    pooling: Literal["pooler", "token", "last", "mean"] = "pooler"
     head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
     activation: Literal["relu", "tanh"] = "relu"
     dropout: float = Field(0.1, ge=0, lt=1)

@@ -70,6 +70,12 @@ class Pack:
         is_keys = heads.shape[-2] == len(self.owners)
         return tuple(heads.split([mask.shape[is_keys] for mask in self.masks], -2))
 
+    def pooled(self, states: Tensor, pooling: str) -> Tensor:
+        """(posts, width): each post's `mean`, its `last` token, or else its first."""
+        if pooling == "mean":
+            return self.means(states)
+        return states.index_select(0, self.bounds[1:] - 1 if pooling == "last" else self.bounds[:-1])
+
     def means(self, states: Tensor) -> Tensor:
         """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU."""
         owned = (torch.arange(len(self.lengths), device=self.device)[:, None] == self.owners).to(states.dtype)

@@ -27,7 +27,7 @@ def padded(classifier):
 
 
 @pytest.mark.parametrize("micro_tokens", [2048, 30])
-@pytest.mark.parametrize("pooling", ["pooler", "token", "mean"])
+@pytest.mark.parametrize("pooling", ["pooler", "token", "last", "mean"])
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
 def test_logits_and_gradients_equal_the_stock_padded_models(
     encoder, architecture, pooling, micro_tokens, monkeypatch
@@ -40,7 +40,9 @@ def test_logits_and_gradients_equal_the_stock_padded_models(
     output, mask = stock(**batch), batch["attention_mask"][..., None]
     token = output.last_hidden_state[:, -1 if architecture == "xlnet" else 0]
     mean = (output.last_hidden_state * mask).sum(1) / mask.sum(1)
-    logits = ours.head({"pooler": output.get("pooler_output", token), "token": token, "mean": mean}[pooling])
+    last = output.last_hidden_state[range(len(TEXTS)), mask[..., 0].cumsum(1).argmax(1)]
+    pooled = {"mean": mean, "last": last}.get(pooling, token)
+    logits = ours.head(output.get("pooler_output", token) if pooling == "pooler" else pooled)
     loss = (cross_entropy(logits, TARGETS, reduction="none") * WEIGHTS).mean()
     loss.backward()
     expected = {
@@ -52,9 +54,7 @@ def test_logits_and_gradients_equal_the_stock_padded_models(
     with torch.no_grad():
         for positions, found, features in ours.passes(posts):
             torch.testing.assert_close(found, logits[positions], atol=1e-5, rtol=1e-4)
-            torch.testing.assert_close(
-                features, (mean if pooling == "mean" else token)[positions], atol=2e-5, rtol=1e-4
-            )
+            torch.testing.assert_close(features, pooled[positions], atol=2e-5, rtol=1e-4)
     monkeypatch.setattr(ours, "train", lambda: ours)  # dropout stays off
     assert training.backward(ours, posts, TARGETS, WEIGHTS).item() == pytest.approx(loss.item(), abs=1e-5)
     gradients = {name: parameter.grad for name, parameter in ours.named_parameters()}

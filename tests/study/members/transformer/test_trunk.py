@@ -35,7 +35,7 @@ def passes(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize("pooling", ["pooler", "token", "mean"])
+@pytest.mark.parametrize("pooling", ["pooler", "token", "last", "mean"])
 @pytest.mark.parametrize("architecture", ["bert", "roberta"])
 def test_trunk_and_branch_are_the_whole_encoder(encoder, architecture, pooling):
     family = parse_family(tiny.family(encoder(architecture), pooling=pooling, frozen_layers=1))
