@@ -1,9 +1,11 @@
 """Limits on a spec, well above real use. Past one, a slip of the finger would hang a command.
 
-They are not on the families' own fields, because a saved member must load whatever it was trained with.
+They are not on the settings' own fields, because a stored spec or a saved member must always load.
 """
 
 from typing import Any
+
+from study.spec.model import Spec
 
 LARGEST = 250_000  # bytes of a file, and characters with its aliases written out
 DEEPEST = 50  # levels of nesting
@@ -18,22 +20,43 @@ HIGHEST = {
 LONGEST = {"head": 100, "hidden": 100, "combiners": 1_000, "aggregations": 1_000}  # in entries
 
 
-def check_counts(value: Any, place: tuple[str, ...] = ()) -> None:
+class LimitError(Exception):
+    """The message says what is past which limit, but not in which file."""
+
+
+def check_blocks(blocks: dict[str, Any]) -> None:
+    """Before validation, which reads every family once for each task."""
+    tasks, families = blocks.get("tasks"), blocks.get("families")
+    if isinstance(tasks, dict) and isinstance(families, dict):
+        _at_most(MOST_BAGS, len(tasks) * len(families), "the number of tasks times families")
+
+
+def check_spec(spec: Spec) -> None:
+    _check_counts(spec.model_dump())
+    search, ablation = spec.search, spec.ablation
+    bags = sum(family.members for task in spec.tasks.values() for family in task.families.values())
+    trials = len(search.family) * search.trials * search.seeds if search else 0
+    arms = len(ablation.arms) * ablation.members if ablation else 0
+    jobs = bags + len(spec.tasks) * (trials + arms)
+    _at_most(MOST_JOBS, jobs, "the number of members in all tasks' bags, trials and arms")
+
+
+def _check_counts(value: Any, place: tuple[str, ...] = ()) -> None:
     """A limit goes by a key's name, so it also holds in a search's space and a student's settings."""
     key = next((part for part in reversed(place) if part not in ("low", "high")), "")
     if isinstance(value, int | float) and key in HIGHEST:
-        at_most(HIGHEST[key], value, ".".join(place))
+        _at_most(HIGHEST[key], value, ".".join(place))
     elif isinstance(value, dict | list | tuple):
         if key in LONGEST:
-            at_most(LONGEST[key], len(value), f"the length of {'.'.join(place)}")
+            _at_most(LONGEST[key], len(value), f"the length of {'.'.join(place)}")
         if isinstance(value, dict):
             for name, item in value.items():
-                check_counts(item, (*place, name))
+                _check_counts(item, (*place, name))
         else:
             for item in value:
-                check_counts(item, place)
+                _check_counts(item, place)
 
 
-def at_most(limit: int, count: float, what: str) -> None:
+def _at_most(limit: int, count: float, what: str) -> None:
     if count > limit:
-        raise ValueError(f"{what} is {count:,}, and the limit is {limit:,}. Lower it.")
+        raise LimitError(f"{what} is {count:,}, and the limit is {limit:,}. Lower it.")

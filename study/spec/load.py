@@ -14,9 +14,9 @@ from pydantic_core import ErrorDetails
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.members.kinds import KINDS
-from study.spec.limits import DEEPEST, LARGEST
+from study.spec.limits import DEEPEST, LARGEST, LimitError, check_blocks, check_spec
 from study.spec.model import Spec
-from study.spec.parsing import OversizeError, parse
+from study.spec.parsing import parse
 
 MOST_ERRORS = 6
 
@@ -32,7 +32,11 @@ def build_spec(
     """As `load_spec`, for blocks that stand for the file at `path`."""
     blocks = overridden(blocks, overrides)
     try:
+        check_blocks(blocks)
         spec = Spec.model_validate(blocks, context=path.resolve().parent)
+        check_spec(spec)
+    except LimitError as error:
+        raise UserError(f"{path.name}: {error}") from None
     except ValidationError as error:
         raise UserError(_explain(path, error)) from None
     for name in tasks:
@@ -53,8 +57,8 @@ def _read(path: Path) -> dict[str, Any]:
             raise UserError(f"{path} is over {LARGEST:,} bytes. If it is a spec, split it into several.")
         with path.open("rb") as file:
             blocks = parse(file)
-    except OversizeError as error:
-        raise UserError(f"{path} {error}") from None
+    except LimitError as error:
+        raise UserError(f"{path}: {error}") from None
     except OSError as error:
         raise UserError(f"{path} can't be read: {error.strerror}.") from None
     except yaml.reader.ReaderError as error:
@@ -75,8 +79,8 @@ def _override(blocks: dict[str, Any], override: str) -> dict[str, Any]:
         raise UserError(f"--set {key:.60}: the key is over {DEEPEST} levels deep. Check its dots.")
     try:
         return _with(blocks, keys, parse(text, keys[-1]))
-    except OversizeError as error:
-        raise UserError(f"--set {key}: the value {error}") from None
+    except LimitError as error:
+        raise UserError(f"--set {key}: {error}") from None
     except yaml.YAMLError as error:
         raise UserError(f"--set {key}: the value is not valid YAML: {error}") from None
 

@@ -24,7 +24,6 @@ from study.members.kinds import KINDS, parse_family
 from study.search.settings import Search
 from study.spec.ablation import ARMS
 from study.spec.analysis import Analysis, OperatingPoint
-from study.spec.limits import MOST_BAGS, MOST_JOBS, at_most, check_counts
 
 # Names end up in run names, metric keys and file names.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
@@ -113,19 +112,7 @@ class Spec(Settings):
         blocks = [spec.get(key) for key in ("tasks", "families")] if isinstance(spec, dict) else [None]
         if not all(isinstance(block, dict) for block in blocks):
             return spec  # the fields' own validation says what is wrong
-        at_most(MOST_BAGS, len(spec["tasks"]) * len(spec["families"]), "the number of tasks times families")
         return spec | {"tasks": {name: _inherit(task, spec) for name, task in spec["tasks"].items()}}
-
-    @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        check_counts(self.model_dump())
-        search, ablation = self.search, self.ablation
-        bags = sum(family.members for task in self.tasks.values() for family in task.families.values())
-        trials = len(search.family) * search.trials * search.seeds if search else 0
-        arms = len(ablation.arms) * ablation.members if ablation else 0
-        jobs = bags + len(self.tasks) * (trials + arms)
-        at_most(MOST_JOBS, jobs, "the number of members in all tasks' bags, trials and arms")
-        return self
 
     @model_validator(mode="after")
     def _check_serving(self) -> Self:

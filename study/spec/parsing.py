@@ -7,7 +7,7 @@ from typing import IO, Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from study.spec.limits import DEEPEST, LARGEST
+from study.spec.limits import DEEPEST, LARGEST, LimitError
 
 # YAML alone would read the label 01 as 1, the column No as false, and the revision 1.10 as 1.1.
 COLUMN_KEYS = {"text", "label", "id", "group", "slices", "sheet"}
@@ -18,10 +18,6 @@ TEXT_KEYS = COLUMN_KEYS | {
 POSITION = re.compile(r"[1-9][0-9]{0,8}")
 NULLS = ("", "~", "null", "Null", "NULL")
 TAG = "tag:yaml.org,2002:"
-
-
-class OversizeError(Exception):
-    """Valid YAML that is past a limit. The message goes on from the name of its source."""
 
 
 def parse(source: str | IO[bytes], key: str = "") -> Any:
@@ -91,8 +87,8 @@ def _check_size(root: Node) -> None:
     total = 0
     for size in _sizes(root, 0):
         if (total := total + size) > LARGEST:
-            raise OversizeError(
-                f"has over {LARGEST:,} characters with its aliases written out. Split it into several specs."
+            raise LimitError(
+                f"it has over {LARGEST:,} characters with its aliases written out. Split it into several specs."
             )
 
 
@@ -108,5 +104,5 @@ def _sizes(node: Node, depth: int) -> Iterator[int]:
             yield from _sizes(child, depth + 1)
 
 
-def _too_deep() -> OversizeError:
-    return OversizeError(f"is nested over {DEEPEST} levels deep. Check its brackets and aliases.")
+def _too_deep() -> LimitError:
+    return LimitError(f"it is nested over {DEEPEST} levels deep. Check its brackets and aliases.")

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from study.core.errors import UserError
-from study.members.kinds import parse_family
+from study.spec import Spec
 from study.spec.load import build_spec
 
 BLOCKS = {
@@ -71,5 +71,7 @@ def test_a_list_that_is_too_long_is_refused():
         build(f"families.bert.head={[8] * 101}")
 
 
-def test_a_saved_members_settings_are_not_limited():
-    assert parse_family({"kind": "lstm", "epochs": 10**6}).epochs == 10**6
+def test_a_stored_spec_loads_whatever_its_counts():
+    stored = build().model_dump(mode="json")
+    stored["families"]["lstm"]["epochs"] = 10**6
+    assert Spec.model_validate(stored).families["lstm"].epochs == 10**6
