@@ -28,8 +28,6 @@ def parse(source: str | IO[bytes], key: str = "") -> Any:
     loader = _Loader(source)
     try:
         root = loader.get_single_node()
-    except RecursionError:
-        raise _too_deep() from None
     except (ValueError, OverflowError) as error:  # an escape that is no character
         raise yaml.MarkedYAMLError(problem=str(error), problem_mark=loader.get_mark()) from None
     if root is None:
@@ -39,6 +37,15 @@ def parse(source: str | IO[bytes], key: str = "") -> Any:
 
 
 class _Loader(yaml.SafeLoader):
+    depth = 0
+
+    def compose_node(self, parent: Node | None, index: Node | int | None) -> Node:
+        _check_depth(self.depth)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
     def compose_mapping_node(self, anchor: Any) -> MappingNode:
         node, seen = super().compose_mapping_node(anchor), set()
         for key, _ in node.value:
@@ -88,13 +95,12 @@ def _check_size(root: Node) -> None:
     for size in _sizes(root, 0):
         if (total := total + size) > LARGEST:
             raise LimitError(
-                f"it has over {LARGEST:,} characters with its aliases written out. Split it into several specs."
+                f"it has over {LARGEST:,} characters with its aliases written out. Split the spec."
             )
 
 
 def _sizes(node: Node, depth: int) -> Iterator[int]:
-    if depth > DEEPEST:
-        raise _too_deep()
+    _check_depth(depth)
     if isinstance(node, ScalarNode):
         yield 1 + len(node.value)
         return
@@ -104,5 +110,6 @@ def _sizes(node: Node, depth: int) -> Iterator[int]:
             yield from _sizes(child, depth + 1)
 
 
-def _too_deep() -> LimitError:
-    return LimitError(f"it is nested over {DEEPEST} levels deep. Check its brackets and aliases.")
+def _check_depth(depth: int) -> None:
+    if depth > DEEPEST:
+        raise LimitError(f"it is nested over {DEEPEST} levels deep. Check its brackets and aliases.")
