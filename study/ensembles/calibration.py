@@ -6,9 +6,10 @@ import numpy as np
 
 from study.core.metrics import Floats, Ints
 from study.ensembles.combiner import Step, softmax
+from study.ensembles.unseen import with_unseen
 
 FLOOR = 1e-9  # a member may give a class no probability at all
-RIDGE = 0.1  # keeps the fit finite where dev is separable or lacks a class
+RIDGE = 0.1  # keeps the fit finite where dev is separable
 SHARPNESS = (0.02, 50.0)  # bounds on one over the temperature
 
 
@@ -16,13 +17,14 @@ class Calibration(Step):
     title = "calibrated"
 
     temperature: float
-    offsets: list[float]
+    offsets: list[float | None]  # None for a class that dev lacks
 
     @classmethod
     def fit(cls, probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self:
         from scipy.optimize import minimize
 
-        logits, classes = _logits(probabilities), probabilities.shape[1]
+        seen, targets = np.unique(targets, return_inverse=True)
+        logits, classes = to_logits(probabilities)[:, seen], len(seen)
         truth, unchanged = np.eye(classes)[targets], np.r_[1.0, np.zeros(classes)]
 
         def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
@@ -33,11 +35,14 @@ class Calibration(Step):
 
         bounds = [SHARPNESS, *[(None, None)] * classes]
         best = minimize(loss_and_gradient, unchanged, jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(temperature=1 / best[0], offsets=best[1:].tolist())
+        offsets = dict(zip(seen, best[1:], strict=True))
+        return cls(temperature=1 / best[0], offsets=[offsets.get(n) for n in range(probabilities.shape[1])])
 
     def predict(self, probabilities: Floats) -> Floats:
-        return softmax(_logits(probabilities) / self.temperature + self.offsets)
+        logits = to_logits(probabilities) / self.temperature
+        offsets = {n: offset for n, offset in enumerate(self.offsets) if offset is not None}
+        return with_unseen(logits[:, list(offsets)] + list(offsets.values()), list(offsets), logits)
 
 
-def _logits(probabilities: Floats) -> Floats:
+def to_logits(probabilities: Floats) -> Floats:
     return np.asarray(np.log(np.maximum(probabilities, FLOOR)))

@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints, Metric
-from study.ensembles.combiner import Combiner, Votes, softmax
+from study.ensembles.calibration import to_logits
+from study.ensembles.combiner import Combiner, Votes
+from study.ensembles.unseen import with_unseen
 
 C = 10  # probabilities span so little that the default of 1 all but ignores rare classes
 
@@ -15,7 +17,7 @@ class Stacking(Combiner):
     title = "logistic stacking"
     between_families = True
 
-    seen: list[int]  # the classes that it was fitted on; any other gets no probability
+    seen: list[int]  # the classes that it was fitted on
     weights: list[list[float]]  # (seen, families * classes)
     offsets: list[float]
 
@@ -36,9 +38,9 @@ class Stacking(Combiner):
         return cls(seen=seen.tolist(), weights=weights.tolist(), offsets=offsets.tolist())
 
     def predict(self, votes: Votes) -> Floats:
-        probabilities = np.zeros(next(iter(votes.values())).shape[1:])
-        probabilities[:, self.seen] = softmax(_features(votes) @ np.transpose(self.weights) + self.offsets)
-        return probabilities
+        fitted = _features(votes) @ np.transpose(self.weights) + self.offsets
+        vote = np.mean([bag.mean(0) for bag in votes.values()], axis=0)
+        return with_unseen(fitted, self.seen, to_logits(vote))
 
 
 def _features(votes: Votes) -> Floats:

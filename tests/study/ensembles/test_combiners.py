@@ -37,7 +37,20 @@ def test_stacking_equals_scikit_learns(present):
     truth, features = rng.choice(present, 80), np.hstack([bag.mean(0) for bag in votes.values()])
     predicted = Stacking.fit(votes, truth, "weighted_f1").predict(votes)
     expected = LogisticRegression(C=10, max_iter=1000).fit(features, truth).predict_proba(features)
-    np.testing.assert_allclose(predicted[:, present], expected)
+    np.testing.assert_allclose(predicted[:, present] / predicted[:, present].sum(1, keepdims=True), expected)
+
+
+@pytest.mark.parametrize("shares", [[0.6, 0.4, 0, 0], [0, 0.5, 0.3, 0.2], [0, 1, 0, 0]])
+def test_a_class_that_dev_lacks_is_predicted_where_the_members_predict_it(shares):
+    rng, even = np.random.default_rng(0), [0.25] * 4
+    truth, dev = posteriors(rng, 500, shares, even)
+    new = posteriors(rng, 500, even, even)[1]
+    stacking = Stacking.fit({"a": dev[None]}, truth, "macro_f1")
+    calibration = Calibration.model_validate_json(Calibration.fit(dev, truth, new).model_dump_json())
+    for predicted in (stacking.predict({"a": new[None]}), calibration.predict(new)):
+        np.testing.assert_allclose(predicted.sum(1), 1)
+        for lacking in np.flatnonzero(np.equal(shares, 0)):
+            np.testing.assert_array_equal(predicted.argmax(1) == lacking, new.argmax(1) == lacking)
 
 
 def test_greedy_leaves_out_a_misleading_family():
