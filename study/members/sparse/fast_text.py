@@ -1,12 +1,15 @@
 """The fastText library's supervised classifier (Joulin et al., 2016)."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import ModuleType
 
 import numpy as np
 from pydantic import Field
 
+from study.core.errors import UserError
 from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.words import words
@@ -31,12 +34,11 @@ class FastText(Member[FastTextFamily]):
 
     @classmethod
     def profile(cls, family: FastTextFamily, texts: Sequence[str]) -> Profile:
+        _library()
         rows = len({word for text in texts for word in words(text)}) + BUCKETS * (family.word_ngrams > 1)
         return Profile(weight_bytes=4 * rows * family.dimensions)
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        import fasttext
-
         train = train.take(np.random.default_rng(seeds.order).permutation(len(train)))  # it never shuffles
         lines = [
             f"{LABEL}{target} {_line(text)}\n"
@@ -45,7 +47,7 @@ class FastText(Member[FastTextFamily]):
         with TemporaryDirectory() as folder:
             path = Path(folder, "train.txt")
             path.write_text("".join(lines), "utf-8")
-            self.model = fasttext.train_supervised(
+            self.model = _library().train_supervised(
                 str(path),
                 dim=self.family.dimensions,
                 epoch=self.family.epochs,
@@ -69,9 +71,18 @@ class FastText(Member[FastTextFamily]):
         self.model.save_model(str(folder / "fasttext.bin"))
 
     def _load(self, folder: Path) -> None:
-        import fasttext
+        self.model = _library().load_model(str(folder / "fasttext.bin"))
 
-        self.model = fasttext.load_model(str(folder / "fasttext.bin"))
+
+def _library() -> ModuleType:
+    try:
+        return import_module("fasttext")
+    except ImportError as error:
+        raise UserError(
+            f"A `fasttext` family needs the fastText library, which can't be imported here ({error}).\n"
+            "Run `pip install fasttext-community`, which needs a C++ compiler on a platform without its "
+            "wheel, or use a `linear` family instead."
+        ) from None
 
 
 def _line(text: str) -> str:
