@@ -28,13 +28,15 @@ def predict(model: str, file: Path, target: Path, **options: Any) -> None:
     if target.resolve() == file.resolve():
         raise UserError(f"-o names {file} itself, which would lose its formatting. Name a new file.")
     # A first pass finds a fault in the last row before the model has spent hours on the others.
-    total, notes = 0, []
-    for chunk in read_chunks(file, stated):
-        total, notes = total + len(chunk), chunk.attrs["notes"]
-    chunks = read_chunks(file, stated, CHUNK)
+    total = 0
+    for last in read_chunks(file, stated):
+        total += len(last)
+    chunks = (
+        chunk.reindex(columns=last.columns, fill_value="") for chunk in read_chunks(file, stated, CHUNK)
+    )
     first = next(chunks)
     text = text_column(first, stated.text, file.name)
-    for note in [*notes, f'The text is in the column "{text}".']:
+    for note in [*last.attrs["notes"], f'The text is in the column "{text}".']:
         err.print(note)
     with model_folder(model) as folder:
         write_table(target, _answered(Ensemble(folder / ENSEMBLE), chain([first], chunks), text, total))

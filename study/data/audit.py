@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from study.data.checks import SMALL_CLASS, absent_classes
 from study.data.labels import near_identical
 from study.data.load import prepare
 from study.data.names import counted, fold, listed
 from study.data.reading import read
 from study.data.settings import Source
 
-SMALL_CLASS = 10  # training rows; with fewer, a hold-out of 10% expects none
 EXAMPLES = 5
 
 
@@ -32,9 +32,10 @@ def audit(source: Source) -> dict[str, Any]:
         "small_classes": {label: count for label, count in counts.items() if count < SMALL_CLASS},
         "duplicates": {split: _duplicates(rows) for split, rows in posts.items()},
         "overlap": [_overlap(posts, earlier, later) for earlier, later in combinations(posts, 2)],
-        "notes": list(task.notes),
     }
-    return report | {"warnings": list(_warnings(report))}
+    absent = absent_classes(task.splits["dev"], "dev", task.labels)
+    report["notes"] = [note for note in task.notes if note not in absent]
+    return report | {"warnings": [*absent, *_warnings(report)]}
 
 
 def _sizes(rows: pd.DataFrame) -> dict[str, Any]:

@@ -1,5 +1,9 @@
 """What a task's rows must satisfy. Each split is indexed by (file, row), so that messages can point."""
 
+import re
+from collections.abc import Mapping, Set
+from statistics import median
+
 import pandas as pd
 
 from study.core.errors import UserError
@@ -7,6 +11,11 @@ from study.data.limits import LONGEST_POST, MOST_CLASSES
 from study.data.names import counted, listed
 
 FEWEST_IDS = 10  # with fewer distinct values, the table is just small
+SMALL_CLASS = 10  # training rows; with fewer, a hold-out of 10% expects none
+NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(e-?\d+)? ?%?", re.IGNORECASE)
+WHOLE_NUMBER = re.compile(r"[+-]?\d+([.,]0+)?")
+LIST_MARK = re.compile(r" ?[,;|] ?")
+ANY_MARK = re.compile(r"[\s,;|/+#\[\]]+")
 
 
 def first_place(rows: pd.DataFrame) -> str:
@@ -33,6 +42,31 @@ def check_posts(rows: pd.DataFrame) -> None:
             f"{rows[rows['id'].eq(repeated)].index[0][1]}.\n"
             "Give each row an id of its own, or remove `id` to number the rows."
         )
+
+
+def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
+    """Labels that are no classes. Many rare ones are an error. A few may be meant, and get a warning."""
+    odd = [label for label in counts if _joins(label, counts.keys())]
+    kind, fix = "several labels in one cell", "Keep one label for each row, or make one task for each label"
+    numbers = list(filter(NUMBER.fullmatch, counts))
+    fractions = [number for number in numbers if not WHOLE_NUMBER.fullmatch(number)]
+    if len(numbers) > len(counts) / 2 and len(odd) < len(fractions) / 2:
+        odd, fix = fractions, "Turn them into classes, such as by a threshold"
+        kind = f"scores, or like {kind}" if "," in fractions[0] else "scores"
+    if not odd:
+        return []
+    examples = listed(f'"{label:.50}"' for label in odd[:3])
+    message = f"The labels of {file} look like {kind}: {examples}."
+    if len(odd) > FEWEST_IDS and median(counts[label] for label in odd) < SMALL_CLASS:
+        raise UserError(f"{message}\n{fix}, or name another column with `label: NAME`.")
+    return [f"{message} Each was read as a class of its own. If that is wrong: {fix.lower()}."]
+
+
+def _joins(label: str, labels: Set[str]) -> bool:
+    """Whether it is a list that holds another label, or is made of nothing but others."""
+    items, words = set(LIST_MARK.split(label)), set(ANY_MARK.split(label)) - {""}
+    is_list = len(items) > 1 and not NUMBER.fullmatch(label) and not items.isdisjoint(labels)
+    return is_list or (len(words) > 1 and words <= labels)
 
 
 def check_classes(train: pd.DataFrame) -> None:
@@ -69,3 +103,13 @@ def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> Non
             f"has. The training labels are: {listed(labels)}.\n"
             f"Correct it in the {split} file, or add training rows with that label."
         )
+
+
+def absent_classes(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> list[str]:
+    absent = sorted(set(labels) - set(rows["label"]))
+    if not absent:
+        return []
+    return [
+        f"The {split} split has no row of these classes: {listed(absent)}. They can still be predicted, "
+        f"but {split} can't show how well."
+    ]

@@ -5,7 +5,15 @@ import pandas as pd
 from study.core.errors import UserError
 from study.data.benchmarks.catalogue import OLID_DEV_SHARE
 from study.data.benchmarks.solid import sample_solid
-from study.data.checks import check_classes, check_labels, check_posts, files_of, first_place
+from study.data.checks import (
+    absent_classes,
+    check_classes,
+    check_kind,
+    check_labels,
+    check_posts,
+    files_of,
+    first_place,
+)
 from study.data.labels import near_identical
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
@@ -24,8 +32,9 @@ def prepare(reading: Reading, source: Source) -> TaskData:
     """Leave out what can't be used, check the rest, and carve the splits that the files lack."""
     notes = list(reading.notes)
     splits = {split: _usable(rows, split, notes) for split, rows in reading.splits.items()}
-    check_classes(splits["train"])
     counts = splits["train"]["label"].value_counts().to_dict()
+    notes += check_kind(counts, files_of(splits["train"]))
+    check_classes(splits["train"])
     labels = tuple(sorted(counts))
     for split, rows in splits.items():
         check_posts(rows)
@@ -33,6 +42,8 @@ def prepare(reading: Reading, source: Source) -> TaskData:
             check_labels(rows, split, labels)
         else:
             notes.append(f"{files_of(rows)} has no labels, so the test split gets predictions but no scores.")
+    if "dev" in splits:
+        notes += absent_classes(splits["dev"], "dev", labels)
     if pairs := [f'"{one}" and "{other}"' for one, other in near_identical(counts)]:
         notes.append(f"These labels look alike but are separate classes: {listed(pairs)}.")
 
@@ -86,6 +97,5 @@ def _carved(
         shared = set(rest["group"]) & set(carved["group"])
         how += "; its groups are too few or uneven to keep whole" if shared else ", in whole groups"
     notes.append(f"The {split} split is {len(carved):,} rows carved from the training data, {how}.")
-    if absent := sorted(set(labels) - set(carved["label"])):
-        notes.append(f"The {split} split has no row of these classes: {listed(absent)}.")
+    notes += absent_classes(carved, split, labels)
     return rest, carved

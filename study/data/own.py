@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from study.core.errors import UserError
+from study.data.annotations import read_labels
 from study.data.names import LABEL_NAMES, fold, listed
 from study.data.settings import Part, Source
 from study.data.tables.columns import find_column, infer_label, infer_text, require_column
@@ -36,8 +37,11 @@ class OwnTables:
                 for role, name in columns.items()
             }
         )
+        if "label" in rows:
+            labels = read_labels(table, columns["label"], path.name, self._notes)
+            rows = rows.loc[labels.index].assign(label=labels)
         if "id" not in rows:
-            rows["id"] = self._ids(table, has_text(rows), path.name, split)
+            rows["id"] = self._ids(table, rows.index[has_text(rows)], path.name, split)
         leading = [role for role in ("id", "text", "label") if role in rows]
         return rows[leading + [role for role in rows if role not in leading]]
 
@@ -75,10 +79,10 @@ class OwnTables:
             self._notes.append(f"{file}: inferred {choices}.")
         return columns
 
-    def _ids(self, table: pd.DataFrame, posts: pd.Series, file: str, split: str) -> pd.Series:
+    def _ids(self, table: pd.DataFrame, posts: pd.Index, file: str, split: str) -> pd.Series:
         if name := find_column(table, "id"):
             ids = table[name].str.strip()
-            if ids[posts].is_unique and ids[posts].ne("").all():
+            if ids.loc[posts].is_unique and ids.loc[posts].ne("").all():
                 return ids
             self._notes.append(f'{file}: "{name}" has gaps or repeats, so the rows were numbered instead.')
         return pd.Series([f"{split}-{n + 1}" for n in range(len(table))], table.index, dtype=str)

@@ -5,12 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from study.core.errors import UserError
+from study.data.annotations import read_labels
 from study.data.benchmarks.catalogue import read_split
+from study.data.checks import check_kind
 from study.data.labels import respell
 from study.data.names import counted, fold, listed
 from study.data.settings import DATASETS, Columns
 from study.data.tables.columns import find_column, infer_label, require_column
-from study.data.tables.spreadsheet import defused
+from study.data.tables.spreadsheet import restored
 from study.data.tables.table import read_table
 
 PREDICTED = "predicted_"  # before the answer's columns, where the user's table has one of their names
@@ -40,6 +42,7 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
             f"{predictions.name} has no prediction for {counted(len(missing), 'id')} of {name}: "
             f"{listed(missing)}.\nPredict those rows too, or name the right column of ids with --id."
         )
+    notes += check_kind(truth.value_counts().to_dict(), name)
     spellings = respell(truth.value_counts().to_dict(), {})
     truth, guesses = truth.map(spellings), guesses.map(respell(guesses.value_counts().to_dict(), spellings))
     if not (strange := set(guesses) - set(truth)) < set(guesses):
@@ -54,7 +57,7 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
 
 
 def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> pd.Series:
-    """By id. Ids and labels are guarded against formulas, since the other file may have been."""
+    """By id. Either file may have been defused for spreadsheets, so no id or label is."""
     table = _read(path, stated, predicted)
     notes += table.attrs["notes"]
     ids = _id_column(table, stated, path.name)
@@ -64,11 +67,16 @@ def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> p
     else:
         label = stated.label and require_column(table, stated.label, "label", path.name)
     label = label or infer_label(table, path.name, [ids])
-    keys, labels = (table[name].str.strip().map(defused) for name in (ids, label))
+    labels = read_labels(table, label, path.name, notes)
+    keys, labels = (cells.str.strip().map(_bare) for cells in (table[ids].loc[labels.index], labels))
     if len(bad := keys[keys.duplicated() | keys.eq("")]):
         fault = f'repeats the id "{bad.iloc[0]:.60}"' if bad.iloc[0] else "has no id"
         raise UserError(f"{path.name}, row {bad.index[0]} {fault}. Give each row an id of its own.")
     return labels.set_axis(keys)
+
+
+def _bare(cell: str) -> str:
+    return cell if restored(cell) == cell else cell.lstrip("'")
 
 
 def _read(path: Path, stated: Columns, predicted: bool) -> pd.DataFrame:

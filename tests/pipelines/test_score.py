@@ -65,6 +65,22 @@ def test_a_mismatch_is_named(score, gold, predicted, message):
     assert message in error
 
 
+def test_a_label_that_was_defused_for_spreadsheets_is_shown_as_it_is(score):
+    code, scores, _ = score("id,label\n@1,-ve\n@2,+ve\n", "id,label\n'@1,'-ve\n'@2,'+ve\n")
+    assert (code, scores["macro_f1"], list(scores["classes"])) == (0, 1, ["+ve", "-ve"])
+
+
+def test_gold_from_an_annotation_tool(score):
+    records = [{"id": i, "label": [label], "answer": "accept"} for i, label in enumerate(TRUTH, 1)]
+    code, scores, notes = score(json.dumps([*records, {"id": 1, "label": ["c"], "answer": "reject"}]))
+    assert (code, scores) == score()[:2]
+    assert "left out 1 row" in notes
+
+
+def test_gold_with_several_labels_in_a_cell_is_noted(score):
+    assert "look like several labels" in score(GOLD.replace("post,c", 'post,"a,b"'))[2]
+
+
 def test_a_catalogue_task_stands_for_its_gold_file(real_data, tmp_path, capsys):
     gold = fetch("offenseval2020/englishC-goldlabels.csv")
     (tmp_path / "mine.csv").write_text("id,label\n" + gold.read_text().replace("OTH", "GRP"))

@@ -203,8 +203,6 @@ def test_predict_keeps_the_users_rows_and_score_reads_them_back(model, tmp_path,
     table, target = write_posts(tmp_path / "posts.csv"), tmp_path / f"answers{suffix}"
     assert status("predict", model, tmp_path / "posts.csv", "-o", target) == 0
     written = read_table(target).reset_index(drop=True)
-    if suffix in (".csv", ".tsv"):
-        table.loc[2, "comment"], table.loc[3, "id"] = "'" + POSTS[2], "'@4"
     if suffix == ".xlsx":
         assert {cell.data_type for row in openpyxl.load_workbook(target).active for cell in row} <= {
             "s",

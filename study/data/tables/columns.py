@@ -13,6 +13,8 @@ from study.data.names import LABEL_NAMES, TEXT_NAMES, fold, listed
 
 SAMPLE = 5000  # rows
 CLEAR_LEAD = 3  # times the length of any other column's text
+NESTED = r'\{".*\}$|\[["{].*\]$'  # a JSON object or array
+CHOICE_NAMES = frozenset({"cats", "accept", "choices"})  # where annotation tools put the label
 PROSE = r"\pL.*\s.*\pL|[^\x00-\x{024f}]"  # several words, or a script that may not space them
 
 
@@ -23,13 +25,20 @@ def text_column(table: pd.DataFrame, stated: str | int | None, file: str) -> str
 
 def infer_text(table: pd.DataFrame, file: str = "The table", taken: Collection[str] = ()) -> str:
     rows = _sample(table, taken)
+    nested = [name for name in rows if len(rows) and rows[name].str.match(NESTED).all()]
+    rows = rows.drop(columns=nested)
     if name := find_column(rows, "text"):
         return name
     prose = [name for name in rows if rows[name].str.contains(PROSE).mean() >= 0.4]
     familiar = [name for name in rows if fold(name) in TEXT_NAMES]
     candidates = _mentioning(prose, TEXT_NAMES) or prose or familiar
-    if len(rows.columns) == 1:
+    if len(rows.columns) == 1 and not nested:
         candidates = list(rows)
+    if nested and not candidates:
+        raise UserError(
+            f"{file} has no column of plain text, and these hold nested JSON: {listed(nested)}.\n"
+            'Export one flat object for each post: {"text": "...", "label": "..."}'
+        )
     lengths = {name: rows[name].str.len().sum() for name in candidates}
     if prose:
         candidates = [name for name in candidates if lengths[name] * CLEAR_LEAD > max(lengths.values())]
@@ -42,17 +51,19 @@ def infer_label(table: pd.DataFrame, file: str = "The table", taken: Collection[
         return name
     repeating = [name for name in rows if _has_classes(rows[name])]
     familiar = [name for name in rows if fold(name) in LABEL_NAMES]
-    candidates = _mentioning(repeating, LABEL_NAMES) or familiar or repeating
+    chosen = [name for name in rows if name in CHOICE_NAMES and rows[name].str.match(r"[\[{]").any()]
+    candidates = _mentioning(repeating, LABEL_NAMES) or familiar or chosen or repeating
     if not candidates and len(rows.columns) == 1:
         candidates = list(rows)  # the checks on labels will say what is wrong with it
     return candidates[0] if len(candidates) == 1 else _unclear("label", candidates, table, file)
 
 
 def find_column(table: pd.DataFrame, place: str | int) -> str | None:
-    """The column at a position counted from 1, or with a name in any case and spacing."""
+    """The column at a position counted from 1, or else with that name in any case and spacing."""
     names: list[str] = list(table.columns)
-    if isinstance(place, int):
-        return names[place - 1] if place <= len(names) else None
+    if isinstance(place, int) and place <= len(names):
+        return names[place - 1]
+    place = str(place)
     matches = [place] if place in names else [name for name in names if fold(name) == fold(place)]
     return matches[0] if len(matches) == 1 else None
 
@@ -67,8 +78,14 @@ def require_column(table: pd.DataFrame, place: str | int, key: str, file: str) -
     shown = place if isinstance(place, int) else f'"{place}"'
     raise UserError(
         f"{file} has no column {shown}. Its columns are: {listed(names)}.\n"
-        f"Name the right one with `{key}: {likely[0]}`."
+        f"Name the right one with `{key}: {_typed(likely[0], table)}`."
     )
+
+
+def _typed(name: str, table: pd.DataFrame) -> str | int:
+    """What to type for a column. A small number would be taken for a position."""
+    names = list(table.columns)
+    return names.index(name) + 1 if name.isdecimal() and float(name) <= len(names) else name
 
 
 def _sample(table: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
@@ -89,7 +106,7 @@ def _unclear(key: str, candidates: list[str], table: pd.DataFrame, file: str) ->
     if candidates:
         raise UserError(
             f"{file} has several columns that could hold the {key}: {listed(candidates)}.\n"
-            f"Name the right one, as in `{key}: {candidates[0]}`."
+            f"Name the right one, as in `{key}: {_typed(candidates[0], table)}`."
         )
     raise UserError(
         f"{file} has no column that looks like the {key}. Its columns are: {listed(table.columns)}.\n"

@@ -11,17 +11,14 @@ from study.core.errors import UserError
 from study.data.limits import MEGABYTE
 
 SAMPLE = 16 * MEGABYTE
-LEAST_CONFIDENCE = 0.02  # UTF-8 with one damaged byte scores below it: ask, rather than garble every letter
-SAVED_BY_SPREADSHEETS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp874", "cp932", "cp949", "gb18030", "big5hkscs", *(f"cp{page}" for page in range(1250, 1258))),
-)
+UTF_8 = (None, "ascii", "utf-8")  # ASCII may go on as UTF-8 after the sample
 
 
 @contextmanager
 def open_text(path: Path, stated: str | None, notes: list[str]) -> Iterator[TextIO]:
     """The file, with every kind of line end read as a newline."""
-    encoding = stated or _encoding(path)
+    found = stated or _encoding(path)
+    encoding = "utf-8" if found in UTF_8 else str(found)
     if not stated and not encoding.startswith("utf"):
         notes.append(f"{path.name} was read as {encoding}. If letters look wrong, state its `encoding`.")
     try:
@@ -38,11 +35,11 @@ def open_text(path: Path, stated: str | None, notes: list[str]) -> Iterator[Text
         ) from None
 
 
-def _encoding(path: Path) -> str:
+def _encoding(path: Path) -> str | None:
     with path.open("rb") as file:
-        sample = file.read(SAMPLE)
-    guess = chardet.detect(
-        sample, max_bytes=SAMPLE, include_encodings=SAVED_BY_SPREADSHEETS, compat_names=False
-    )
-    name = guess["encoding"]
-    return name if name and name != "ascii" and guess["confidence"] > LEAST_CONFIDENCE else "utf-8"
+        return chardet.detect(
+            file.read(SAMPLE),
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            max_bytes=SAMPLE,
+            compat_names=False,
+        )["encoding"]

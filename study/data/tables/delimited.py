@@ -9,23 +9,24 @@ from pathlib import Path
 
 from study.core.errors import UserError
 from study.data.limits import LONGEST_CELL
-from study.data.names import TEXT_NAMES, fold
+from study.data.names import FAMILIAR_NAMES, TEXT_NAMES, fold
 from study.data.settings import Layout
 from study.data.tables.cells import Row, is_empty
 from study.data.tables.decoding import open_text
+from study.data.tables.header import DEEPEST_HEADER
 
 SEPARATORS = "\t,;|"  # on a tie the first wins: a tab is rarely part of a post
 ONE_COLUMN = "\x1f"  # a separator that no text holds
 HEAD = 500  # lines
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*')
+PUNCTUATION = re.compile(r'[,;|] (?!")')
 WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def delimited_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     csv.field_size_limit(LONGEST_CELL)
     with open_text(path, layout.encoding, notes) as file:
-        head = [line for line in islice(file, HEAD) if line.strip()]
-        if not head:
+        if not (head := head_of(file)):
             return
         hint = EXCEL_HINT.fullmatch(head[0])
         separator = layout.separator or (hint[1] if hint else _separator(head))
@@ -56,6 +57,26 @@ def delimited_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row
             raise UserError(_explain(error, f"{path.name}, line {line + 1}")) from None
 
 
+def head_of(lines: Iterable[str]) -> list[str]:
+    return [line for line in islice(lines, HEAD) if line.strip()]
+
+
+def has_columns(head: list[str]) -> bool:
+    """Whether the lines are plainly a table's, and not posts whose commas happen to line up."""
+    if fold(head[0]) in TEXT_NAMES or EXCEL_HINT.fullmatch(head[0]):
+        return True
+    bare = [PUNCTUATION.sub(" ", line) for line in head]
+    headers = [
+        (bare[0], 1),
+        *((line, 2) for line in head[:DEEPEST_HEADER]),
+    ]  # and the familiar names it takes
+    for line, needed in headers:
+        names = {fold(cell).strip('"') for cell in re.split(f"[{SEPARATORS}]", line)}
+        if len(names) > 1 and len(names & FAMILIAR_NAMES) >= needed:
+            return True
+    return len(head) > 1 and any(_shape(bare, separator)[0] > 0.5 for separator in SEPARATORS)
+
+
 def _explain(error: csv.Error, place: str) -> str:
     if "field limit" in str(error):
         return (
@@ -73,7 +94,9 @@ def _separator(head: list[str]) -> str:
         return ONE_COLUMN
     shares = {separator: _shape(head, separator)[0] for separator in SEPARATORS}
     best = max(shares, key=lambda separator: shares[separator])
-    return best if shares[best] >= 0.5 or (shares[best] and best in head[0]) else ONE_COLUMN
+    if shares[best] >= 0.9 or best in PUNCTUATION.sub(" ", head[0]) or has_columns(head):
+        return best if shares[best] >= 0.5 or (shares[best] and best in head[0]) else ONE_COLUMN
+    return ONE_COLUMN
 
 
 def _shape(head: list[str], separator: str) -> tuple[float, int]:

@@ -1,34 +1,37 @@
 """Finding the table in a grid of cells, as a person would: below its title, between empty columns."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from study.core.errors import UserError
-from study.data.names import FAMILIAR_NAMES, LABEL_NAMES, TEXT_NAMES, counted, fold, listed
+from study.data.names import FAMILIAR_NAMES, LABEL_NAMES, MOST_LISTED, TEXT_NAMES, counted, fold, listed
 from study.data.tables.cells import Row, is_empty
 
 HEAD = 200  # rows that show the table's shape
 DEEPEST_HEADER = 20
 LONGEST_NAME = 200
+SURE_NAMES = frozenset({"id", "text", "label"})  # the other familiar names are likely enough as cells
+NAME = re.compile(r"\s*[^\W\d][^:]*")  # unlike "Exported:", "# Source" and a date
 
 
 def table_rows(
     rows: Iterator[Row], file: str, header: bool | None, sheet: bool, notes: list[str]
 ) -> Iterator[Row]:
-    """The header, then each row below it, all equally wide. In a `sheet`, no cell can shift sideways."""
+    """The header, then each row below it. In a `sheet`, no cell can shift sideways.
+
+    A row is wider than the header only where it fills a column without a name.
+    """
     head = list(islice(rows, HEAD))
     if not head:
         return
     names: list[str] = []
     if header is not False:
-        at = _header_position([cells for _, cells in head])
+        at = _header_position(head, file, notes)
         (number, names), head = head[at], head[at + 1 :]
-        if header is None and _is_data(names, [cells for _, cells in head]):
-            raise UserError(
-                f"{file}, row {number} looks like data, not like column names: {listed(names)}\n"
-                "Add a header row, or state `header: false`. If it is the header, state `header: true`."
-            )
+        if header is None:
+            _check_header(names, [cells for _, cells in head], f"{file}, row {number}", notes)
         if at:
             notes.append(f"{file}: row {number} is the header; left out {counted(at, 'row')} above it.")
     body = [cells for _, cells in head]
@@ -37,27 +40,49 @@ def table_rows(
     width = max(map(len, [names, *body])) if sheet else _width(names, body)
     used = [place for cells in (names, *body) for place in _filled(cells[:width])] or [0]
     start, stop = min(used) if names else 0, max(used) + 1 if names else width
+    named = max(_filled(names), default=stop - 1) + 1
+    spills, spilled = 0, []
     yield 0, _padded(names, stop)[start:stop]
     for number, cells in chain(head, rows):
-        if len(cells) > width or not is_empty(cells[:start] + cells[stop:]):
+        shifted = not sheet and (len(cells) > width or not is_empty(cells[len(names) or width :]))
+        if shifted or not is_empty(cells[:start]):
             raise UserError(_too_wide(f"{file}, row {number}", stop - start, sheet))
         if cells == ["```"] and width > 1:  # the end of a table that was pasted from Markdown
             continue
         if cells == names and width > 1:
             _once(notes, f"{file}: left out each repeat of the header.")
             continue
-        if len(cells) < stop and not sheet:
+        if len(cells) < named and not sheet:
             _once(
                 notes, f"{file}: some rows are short of cells, which were read as empty", f" (row {number})."
             )
+        if not is_empty(cells[named:]):
+            stop = max(stop, _filled(cells)[-1] + 1)
+            spills += 1
+            spilled += [str(number)] * (spills <= MOST_LISTED)
         yield number, _padded(cells, stop)[start:stop]
+    if spills:
+        notes.append(
+            f"{file}: the columns without a name have cells in {counted(spills, 'row')} "
+            f"({listed(spilled)}{', ...' * (spills > MOST_LISTED)}). A post that spilled into them is cut "
+            "short: wrap it in quotes, or join its cells."
+        )
 
 
-def _header_position(head: list[list[str]]) -> int:
-    """The first row with two kinds of familiar name, else the first that names every column in use."""
-    for position, cells in enumerate(head[:DEEPEST_HEADER]):
-        if sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) > 1:
+def _header_position(head: list[Row], file: str, notes: list[str]) -> int:
+    """The first row that names every column in use, unless it is export details above familiar names."""
+    grid = [cells for _, cells in head]
+    first = _first_full(grid)
+    for position, (number, cells) in enumerate(head[:DEEPEST_HEADER]):
+        if sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) < 2:
+            continue
+        if position <= first or not _is_within_table(head[first : position + 1], grid[position + 1 :]):
             return position
+        notes.append(f"{file}: row {number} looks like a header, but was read as data: {listed(cells)}.")
+    return first
+
+
+def _first_full(head: list[list[str]]) -> int:
     uses = Counter(place for cells in head for place in _filled(cells))
     regular = sorted(place for place, count in uses.items() if count > len(head) / 2)
     for position, cells in enumerate(head[:DEEPEST_HEADER]):
@@ -69,16 +94,45 @@ def _header_position(head: list[list[str]]) -> int:
     return 0
 
 
-def _is_data(names: list[str], body: list[list[str]]) -> bool:
+def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
+    """Whether the last row belongs to a table whose header is the first."""
+    (top, names), (bottom, last) = rows[0], rows[-1]
+    if sum(_recurs(cells, below) for _, cells in rows[1:]) > (len(rows) - 1) / 2:
+        return True
+    unbroken = bottom - top < len(rows) and all(len(_filled(cells)) > 1 for _, cells in rows)
+    plain = len(names) == len(last) and all(NAME.fullmatch(names[place]) for place in _filled(names))
+    return unbroken and plain and SURE_NAMES.isdisjoint(map(fold, last))
+
+
+def _check_header(names: list[str], body: list[list[str]], place: str, notes: list[str]) -> None:
     if FAMILIAR_NAMES.intersection(map(fold, names)):
-        return False
-    repeated = any(
-        cells != names and cells[place : place + 1] == [names[place]]
-        for cells in body
-        for place in _filled(names)
-    )
+        return
+    if _is_data(names, body):
+        raise UserError(
+            f"{place} looks like data, not like column names: {listed(names)}\n"
+            "Add a header row, or state `header: false`. If it is the header, state `header: true`."
+        )
+    if len(_filled(names)) == 1 or any(len(name.split()) > 2 for name in names):
+        notes.append(f"{place} was read as the header: {listed(names)}. For a post, state `header: false`.")
+
+
+def _is_data(names: list[str], body: list[list[str]]) -> bool:
     sentence = any(len(name.split()) > 3 and name.rstrip().endswith((".", "!")) for name in names)
-    return repeated or sentence or any(len(name) > LONGEST_NAME or name.strip().isdigit() for name in names)
+    numbers = {place: name.strip() for place, name in enumerate(names) if name.strip().isdigit()}
+    counts_on = any(  # as an id does, and not a year that names a column
+        cell.strip().isdigit() and abs(len(cell.strip()) - len(number)) < 2
+        for place, number in numbers.items()
+        for cells in body or [names]
+        for cell in cells[place : place + 1]
+    )
+    return _recurs(names, body) or sentence or counts_on or any(len(name) > LONGEST_NAME for name in names)
+
+
+def _recurs(row: list[str], body: list[list[str]]) -> bool:
+    """Whether one of its cells stands again in its column, as a label does."""
+    return any(
+        cells != row and cells[place : place + 1] == [row[place]] for cells in body for place in _filled(row)
+    )
 
 
 def _lacks_index_name(names: list[str], body: list[list[str]]) -> bool:

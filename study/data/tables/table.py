@@ -1,9 +1,10 @@
-"""The one reader of tables: CSV, TSV, JSON Lines, Parquet and xlsx.
+"""The one reader of tables: CSV, TSV, JSON, Parquet, xlsx and lines of text.
 
 Every cell is text, and a missing one is "". The index holds each row's number in the file, for messages.
 `attrs["notes"]` lists whatever the reader decided or left out that the user should be told.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,13 +16,17 @@ from study.data.limits import LARGEST_TABLE, LONGEST_CELL, MEGABYTE
 from study.data.names import tidy
 from study.data.settings import Layout
 from study.data.tables.cells import Row
-from study.data.tables.delimited import delimited_rows
+from study.data.tables.decoding import open_text
+from study.data.tables.delimited import delimited_rows, head_of
 from study.data.tables.header import table_rows
+from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, plain_rows
 from study.data.tables.records import json_rows, parquet_rows
+from study.data.tables.spreadsheet import restored_rows
 from study.data.tables.workbook import workbook_rows
 
 AS_FOUND = Layout()
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as a plain xlsx or as CSV",
     b"\x1f\x8b": "compressed. Unpack it first",
@@ -43,28 +48,32 @@ def read_table(path: Path, layout: Layout = AS_FOUND) -> pd.DataFrame:
         size += chunk.memory_usage().sum()  # a small Parquet file can unpack to any size
         if size > LARGEST_TABLE:
             raise too_large
-    table = pd.concat(chunks)
+    table = pd.concat(chunks).fillna("")
     table.attrs = chunks[-1].attrs
     return table
 
 
 def read_chunks(path: Path, layout: Layout = AS_FOUND, rows: int = 10_000) -> Iterator[pd.DataFrame]:
-    """The table in order, at most `rows` rows at a time. One without rows gives one empty chunk."""
+    """The table in order, at most `rows` rows at a time. One without rows gives one empty chunk.
+
+    A column without a name may first appear in a later chunk. The last has them all, and all the notes.
+    """
     notes: list[str] = []
     try:
         found = _rows(path, layout, notes)
         if (header := next(found, None)) is None:
             raise UserError(f"{path.name} is empty. Export it again.")
-        columns = _distinct(header[1])
+        names = header[1]
         chunk: dict[int, list[str]] = {}
         size = 0
         for number, cells in found:
             if len(chunk) >= rows or size > LONGEST_CELL:
-                yield _frame(chunk, columns, notes)
+                yield _frame(chunk, names, notes)
                 chunk, size = {}, 0
+            names += [""] * (len(cells) - len(names))
             chunk[number] = cells
             size += sum(map(len, cells))
-        yield _frame(chunk, columns, notes)
+        yield _frame(chunk, names, notes)
     except OSError as error:
         raise UserError(f"{path} can't be read: {error.strerror or error}. Check the path.") from None
 
@@ -82,9 +91,21 @@ def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
         return parquet_rows(path)
     if start == b"PK\x03\x04":
         return table_rows(workbook_rows(path, layout, notes), path.name, layout.header, True, notes)
-    if path.suffix.lower() in JSON_SUFFIXES or start.startswith(b'{"'):
+    return _text_rows(path, layout, notes)
+
+
+def _text_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    with open_text(path, layout.encoding, []) as file:
+        head = head_of(file)
+    if path.suffix.lower() in JSON_SUFFIXES or JSON_START.match("".join(head[:3])):
         return json_rows(path, layout, notes)
-    return table_rows(delimited_rows(path, layout, notes), path.name, layout.header, False, notes)
+    if head and not layout.separator and not layout.header:
+        if is_fasttext(head, layout):
+            return fasttext_rows(path, layout, notes)
+        if is_plain(path, head, layout):
+            return plain_rows(path, layout, notes)
+    rows = delimited_rows(path, layout, notes)
+    return restored_rows(table_rows(rows, path.name, layout.header, False, notes))
 
 
 def _distinct(header: list[str]) -> list[str]:
@@ -93,7 +114,8 @@ def _distinct(header: list[str]) -> list[str]:
     return [name if uses[name] == 1 else f"{name} (column {n})" for n, name in enumerate(names, 1)]
 
 
-def _frame(chunk: dict[int, list[str]], columns: list[str], notes: list[str]) -> pd.DataFrame:
-    frame = pd.DataFrame(list(chunk.values()), pd.Index(list(chunk), dtype="int64"), columns, dtype=str)
+def _frame(chunk: dict[int, list[str]], names: list[str], notes: list[str]) -> pd.DataFrame:
+    rows = [cells + [""] * (len(names) - len(cells)) for cells in chunk.values()]
+    frame = pd.DataFrame(rows, pd.Index(list(chunk), dtype="int64"), _distinct(names), dtype=str)
     frame.attrs["notes"] = list(notes)
     return frame

@@ -4,13 +4,21 @@ import pytest
 
 from study.data.audit import audit
 from study.data.labels import near_identical
+from study.data.load import load_task
 from study.data.settings import Source
 
 
 def test_a_clean_table_has_no_warnings(write, posts):
-    report = audit(Source(train=write(posts), dev=write("text,label\nnew,rude\n", "dev.csv")))
+    report = audit(Source(train=write(posts), dev=write("text,label\nnew,rude\nold,civil\n", "dev.csv")))
     assert report["warnings"] == []
     assert report["splits"] == report["used"]
+
+
+def test_a_dev_file_that_lacks_a_class_gets_a_warning(write, posts):
+    source = Source(train=write(posts), dev=write("text,label\nnew,rude\n", "dev.csv"))
+    [warning] = audit(source)["warnings"]
+    assert "The dev split has no row of these classes: civil." in warning
+    assert warning in load_task(source).notes
 
 
 def test_everything_that_is_found(write, posts):
@@ -36,7 +44,7 @@ def test_everything_that_is_found(write, posts):
         ("test", "train", 0, 0),
         ("test", "dev", 1, 0),
     ]
-    assert len(report["warnings"]) == 7
+    assert len(report["warnings"]) == 8
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pandas as pd
@@ -199,3 +200,118 @@ def test_settings_survive_being_written_out(tmp_path):
     source = Source.model_validate(keys, context=tmp_path)
     assert (source.train[0].path, source.train[1].dataset) == (tmp_path / "a.csv", "olid/a")
     assert Source.model_validate_json(source.model_dump_json()) == source
+
+
+def as_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize(
+    ("key", "form"),
+    [
+        ("label", lambda label: [label] * bool(label)),
+        ("accept", lambda label: [label] * bool(label)),
+        ("cats", lambda label: {name: float(name == label) for name in ("civil", "rude")}),
+        ("label", lambda label: {name: name == label for name in ("civil", "rude")}),
+    ],
+)
+def test_labels_from_an_annotation_tool(write, posts, tmp_path, key, form):
+    rows = [*posts[1:], ["x", "not seen yet", "", "t0"]]
+    records = [{"id": id, "text": text, key: form(label), "by": by} for id, text, label, by in rows]
+    pd.DataFrame(records).to_csv(tmp_path / "pandas.csv", index=False)
+    pd.DataFrame(records).to_parquet(tmp_path / "posts.parquet")
+    clean = load(train=write(posts)).fingerprint()
+    for path in (write(as_lines(records), "a.jsonl"), tmp_path / "pandas.csv", tmp_path / "posts.parquet"):
+        task = load(train=path)
+        assert task.fingerprint() == clean
+        assert noted(task, "1 row without label")
+
+
+@pytest.mark.parametrize(
+    ("label", "message"),
+    [
+        ('["civil", "rude"]', "several labels"),
+        ("['civil' 'rude']", "several labels"),
+        ('{"civil": 1, "rude": 1}', "several labels"),
+        ('{"civil": 0.7, "rude": 0.3}', "scores or other details"),
+        ('[[0, 4, "rude"]]', "scores or other details"),
+    ],
+)
+def test_a_cell_that_is_not_one_label(write, posts, label, message):
+    posts[2][2] = label
+    with pytest.raises(UserError, match=f"posts.csv, row 3 has {message}"):
+        load(train=write(posts))
+
+
+def test_brackets_alone_make_no_list(write, posts):
+    posts[2][2] = "[deleted]"
+    assert "[deleted]" in load(train=write(posts)).labels
+
+
+def test_rejected_and_ignored_rows_are_left_out(write, posts):
+    records = [
+        {"id": id, "text": text, "label": label, "answer": "accept"} for id, text, label, _ in posts[1:]
+    ]
+    declined = [records[0] | {"label": "civil", "answer": answer} for answer in ("reject", "ignore")]
+    task = load(train=write(as_lines(records + declined), "posts.jsonl"))
+    assert task.fingerprint() == load(train=write(posts)).fingerprint()
+    assert noted(task, 'left out 2 rows whose "answer" is reject or ignore, the first at row 41')
+    with pytest.raises(UserError, match='no row whose "answer" is accept'):
+        load(train=write(as_lines(declined), "posts.jsonl"))
+
+
+def test_answers_that_are_the_labels_or_are_free_text_leave_out_nothing(write, posts):
+    rows = [[text, label, "accept" if label == "rude" else "reject"] for _, text, label, _ in posts[1:]]
+    header = ["text", "label", "answer"]
+    assert load(train=write([header, *rows]), label="answer").labels == ("accept", "reject")
+    assert load(train=write([header, *rows, ["why", "rude", "because"]])).labels == ("civil", "rude")
+
+
+@pytest.mark.parametrize(
+    ("labels", "kind"),
+    [
+        ([f"{n / 24:.4g}" for n in range(25)], "scores"),
+        ([f"{n}%" for n in range(25)], "scores"),
+        ([f"0,{n}3" for n in range(25)], "scores, or like several labels in one cell"),
+        ([*"0123456", *(f"{a},{b}" for b in range(7) for a in range(b))], "several labels in one cell"),
+        (["hate speech", *(f"hate speech; {word}" for word in "abcdefghijkl")], "several labels in one cell"),
+    ],
+)
+def test_labels_that_are_no_classes(write, labels, kind):
+    def table(labels, times):
+        return write([["text", "label"], *([f"post {n}", label] for n, label in enumerate(labels * times))])
+
+    with pytest.raises(UserError, match=f"The labels of posts.csv look like {kind}: "):
+        load(train=table(labels, 3))
+    assert noted(load(train=table(labels, 12)), f"look like {kind}: ")
+
+
+@pytest.mark.parametrize(
+    "labels", [["1.0", "2.0", "-1"], ["rude", "not rude"], ["hate, aimed", "hate, vague"]]
+)
+def test_classes_that_only_resemble_those(write, labels):
+    task = load(train=write([["text", "label"], *([f"post {n}", x] for n, x in enumerate(labels * 10))]))
+    assert task.labels == tuple(sorted(labels))
+    assert not noted(task, "look like")
+
+
+@pytest.mark.parametrize("label", [None, 2024, "2024"])
+@pytest.mark.parametrize("classes", [("no", "yes"), ("0", "1")])
+def test_a_column_named_by_a_number(write, label, classes):
+    rows = [[f"Beitrag Nummer {n}", classes[n % 2]] for n in range(20)]
+    assert load(train=write([["Kommentar", "2024"], *rows]), label=label).labels == classes
+
+
+def test_advice_names_a_column_in_a_way_that_works(write):
+    path = write([["text", "0", "1"], *([f"post {n}", "ab"[n % 2], "cd"[n % 2]] for n in range(20))])
+    with pytest.raises(UserError, match="`label: 2`"):
+        load(train=path)
+    assert load(train=path, label=2).labels == ("a", "b")
+
+
+def test_nested_json_is_not_taken_for_the_post(write, posts):
+    records = [{"data": {"text": text}, "label": label} for _, text, label, _ in posts[1:]]
+    by_column = pd.DataFrame(posts[1:], columns=posts[0]).to_json()
+    for content in (json.dumps(records), by_column):
+        with pytest.raises(UserError, match="these hold nested JSON"):
+            load(train=write(content, "posts.json"))

@@ -8,11 +8,15 @@ from datetime import datetime
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from study.core.errors import UserError
-from study.data.settings import Layout
-from study.data.tables import delimited, table, workbook
+from study.data.settings import Columns, Layout
+from study.data.tables import decoding, delimited, records, table, workbook
+from study.data.tables.spreadsheet import FORMULA, NUMBER
 from study.data.tables.table import read_chunks, read_table
+from study.data.tables.writing import write_table
 
 HEADER = ["id", "text", "label"]
 ROWS = [
@@ -63,6 +67,7 @@ SAVED = {
     "title": "Report for March, final\n\n" + CLEAN,
     "padded title": "Report,,\n,,\n" + CLEAN,
     "export details": "# Exported: 2024-01-01\nSource,forum,all boards\n" + CLEAN,
+    "export details as wide as the table": "Source,forum,all boards\nBy,me,myself\n" + CLEAN,
     "two-row header": "Details,,Verdict\n" + CLEAN,
     "sep line": "sep=;\n" + as_csv(delimiter=";"),
     "empty rows": as_csv([HEADER, [], ROWS[0], ["", "", ""], ["  "], *ROWS[1:], [], ["", "", ""]]),
@@ -177,7 +182,9 @@ def test_short_rows_are_padded_and_reported(write):
         ("text,label,note\na,x,\nwell, no,y,\nc,x,\n", "posts.csv", "row 3 has cells outside"),
         ('id,text,label\n1,a,x\n2,"open,y\n3,c,x\n', "posts.csv", "line 3: a cell opens with a quote"),
         ('{"text": "a"}\n{"text": "b"\n', "posts.jsonl", "line 2 is not one whole JSON object"),
-        ('[{"text": "a"}]', "posts.json", "line 1 opens a JSON array"),
+        ('[{"text": "a"},\n{"text": "b"', "posts.json", "is not whole JSON: .*line 2"),
+        ('[{"text": "a"}, ["b"]]', "posts.json", "item 2 is neither an object nor a post"),
+        ("[]", "posts.json", "has no rows"),
         (b"PAR1 cut short", "posts.parquet", "not a whole Parquet file"),
         (b"PK\x03\x04 cut short", "posts.xlsx", "not a whole xlsx workbook"),
         (b"\xd0\xcf\x11\xe0", "posts.xls", "old or password-protected"),
@@ -269,10 +276,17 @@ def test_streaming_memory_does_not_grow_with_the_rows(write):
     assert peak(15_000) < 2 * peak(1_500)
 
 
-def test_one_damaged_byte_does_not_garble_a_utf8_file(write):
+def test_a_damaged_utf8_file_shows_the_guess_and_its_stated_encoding_finds_the_damage(write):
     rows = "यह टिप्पणी बहुत खराब है,x\n".encode() * 50
+    path = write(b"text,label\n" + rows + b"\xff" + rows)
+    assert "If letters look wrong, state its `encoding`" in read_table(path).attrs["notes"][0]
     with pytest.raises(UserError, match="not utf-8 text near"):
-        read_table(write(b"text,label\n" + rows + b"\xff" + rows))
+        cells(path, encoding="utf-8")
+
+
+def test_utf8_after_a_sample_of_ascii(write, monkeypatch):
+    monkeypatch.setattr(decoding, "SAMPLE", 15)
+    assert cells(write("text,label\nplain,x\ncafé,y\n"))[2] == ["café", "y"]
 
 
 @pytest.mark.parametrize(
@@ -281,3 +295,133 @@ def test_one_damaged_byte_does_not_garble_a_utf8_file(write):
 def test_a_markdown_fence_is_no_row(tmp_path, name, body):
     (tmp_path / name).write_text(f"```{name[2:]}\n{body}\n```\n")
     assert read_table(tmp_path / name).to_dict("records") == [{"text": "hi there", "label": "x"}]
+
+
+@pytest.mark.parametrize("name", ["posts.txt", "posts.TXT", "posts"])
+@pytest.mark.parametrize(
+    "posts",
+    [
+        ["thanks a lot", "well, you are stupid", "see you"],
+        ["well, you are stupid", "yes, you are"],
+        ['"Quoted" and more', 'ends here"', "a\ttab", "1,000 times; no | yes", " spaced "],
+        ["[deleted]", "nice post", "comment"],
+        ["one,two"],
+        ["great, post", "thanks"],
+    ],
+)
+def test_each_line_of_a_text_file_is_one_whole_post(write, name, posts):
+    assert cells(write("\r\n\r\n".join(posts), name)) == [["text"], *([post] for post in posts)]
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_table_in_a_text_file_is_still_a_table(write, form):
+    assert cells(write(SAVED[form], "posts.txt")) == [HEADER, *ROWS]
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "rows"),
+    [
+        ("Beitrag;Urteil\nna, gut;ok\n", {}, [["Beitrag", "Urteil"], ["na, gut", "ok"]]),
+        ("text\nwell, no\n", {}, [["text"], ["well, no"]]),
+        ("Beitrag\nna gut\n", {"text": "Beitrag"}, [["Beitrag"], ["na gut"]]),
+        ("Beitrag\nna gut\n", {"header": True}, [["Beitrag"], ["na gut"]]),
+        ("Beitrag, Urteil\nna, ok\n", {"separator": ","}, [["Beitrag", "Urteil"], ["na", "ok"]]),
+        (
+            "__label__ok\tfine\n" * 2,
+            {"header": False},
+            [["column 1", "column 2"], *[["__label__ok", "fine"]] * 2],
+        ),
+    ],
+)
+def test_what_makes_a_text_file_a_table(write, content, keys, rows):
+    found = read_table(write(content, "posts.txt"), Columns(**keys))
+    assert [list(found), *found.to_numpy().tolist()] == rows
+
+
+def test_a_csv_of_one_column_keeps_its_commas_and_shows_its_header(write):
+    found = read_table(write("Kommentar\nna, gut\ndanke\nja, bitte\nnein, danke\n"))
+    assert list(found["Kommentar"]) == ["na, gut", "danke", "ja, bitte", "nein, danke"]
+    assert "row 1 was read as the header: Kommentar" in found.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("title", [[], [["Bericht"], []]])
+@pytest.mark.parametrize("labels", [["gold", "silber", "gold", "silber"], ["a", "b", "c", "d"]])
+@pytest.mark.parametrize("place", range(5))
+def test_a_row_of_familiar_words_does_not_displace_the_header(write, title, labels, place):
+    rows = [[f"Beitrag {n}", label] for n, label in enumerate(labels)]
+    rows.insert(place, ["post", "gold"])
+    rows.insert(0, ["Kommentar", "Kategorie"])
+    assert cells(write(title + rows)) == rows
+
+
+@pytest.mark.parametrize("details", ["Source,forum\n\n", "Exported,2024-01-01\n", "Source:,forum\nBy:,me\n"])
+def test_export_details_above_familiar_names_are_left_out(write, details):
+    assert cells(write(details + "post,gold\na,x\nb,y\n")) == [["post", "gold"], ["a", "x"], ["b", "y"]]
+
+
+@pytest.mark.parametrize("name", ["posts.csv", "posts.xlsx"])
+@pytest.mark.parametrize("row", [5, 250, 10_100])
+def test_cells_in_unnamed_columns_are_kept_and_their_rows_are_noted(write, tmp_path, name, row):
+    rows = [["v1", "v2", "", "", ""], *(["ham", f"post {n}", "", "", ""] for n in range(row + 20))]
+    rows[row - 1] = ["spam", "win", " now", " or never", ""]
+    found = read_table(write(rows) if name == "posts.csv" else save_workbook(tmp_path / name, posts=rows))
+    assert [list(found), *found.to_numpy().tolist()] == [
+        ["v1", "v2", "column 3", "column 4"],
+        *(cells[:4] for cells in rows[1:]),
+    ]
+    [note] = found.attrs["notes"]
+    assert f"in 1 row ({row})" in note
+
+
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+@pytest.mark.parametrize("name", ["posts.json", "posts.jsonl", "posts.txt"])
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("document", [RECORDS, {"version": 1, "data": RECORDS}], ids=["bare", "wrapped"])
+def test_a_json_array_of_objects(write, name, indent, document):
+    assert cells(write(json.dumps(document, indent=indent).encode("utf-8-sig"), name)) == [HEADER, *ROWS]
+
+
+def test_a_json_array_of_posts_and_a_single_object(write):
+    assert cells(write('["a", "b, c"]', "posts.json")) == [["text"], ["a"], ["b, c"]]
+    assert cells(write('{"text": "a", "spans": [{"to": 1}]}', "posts.jsonl"))[1] == ["a", '[{"to": 1}]']
+
+
+def test_the_limit_on_a_json_document(write, monkeypatch):
+    monkeypatch.setattr(records, "LARGEST_TABLE", 100)
+    with pytest.raises(UserError, match="Save it as JSON Lines"):
+        next(read_chunks(write(json.dumps(RECORDS), "posts.json")))
+
+
+@pytest.mark.parametrize("name", ["posts.txt", "posts.train"])
+def test_fasttexts_lines(write, name):
+    lines = (
+        '__label__ok thanks, "pal"\n__label__2 , go\tnow\nbye __label__ok\n__label__a __label__b both\nnone\n'
+    )
+    assert cells(write(lines, name)) == [
+        ["label", "text"],
+        ["ok", 'thanks, "pal"'],
+        ["2", "go\tnow"],
+        ["ok", "bye"],
+        ['["a", "b"]', "both"],
+        ["", "none"],
+    ]
+
+
+def test_an_apostrophe_in_a_users_own_table_stays(write):
+    assert cells(write("text,label\n'@user hi',x\n"))[1] == ["'@user hi'", "x"]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.text("'@=-+1a ,;\t\n\"", max_size=6), min_size=1, max_size=4), st.sampled_from(["csv", "tsv"])
+)
+def test_predictions_are_safe_in_a_spreadsheet_and_read_back_unchanged(tmp_path_factory, posts, suffix):
+    path = tmp_path_factory.mktemp("written") / f"answers.{suffix}"
+    answers = pd.DataFrame({"text": posts, "@by": "-x", "label": "+", "p_+": "1", "disagreement": "0"})
+    write_table(path, [answers])
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        saved = list(csv.reader(file, delimiter="," if suffix == "csv" else "\t"))
+    assert not any(FORMULA.match(cell) and not NUMBER.fullmatch(cell) for row in saved for cell in row)
+    assert read_table(path).to_dict("list") == answers.to_dict("list")

@@ -1,0 +1,44 @@
+"""Files with one post on each line: alone, or with its labels as fastText writes them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from study.data.settings import Columns, Layout
+from study.data.tables.cells import Row, as_text
+from study.data.tables.decoding import open_text
+from study.data.tables.delimited import has_columns
+
+SUFFIXES = (".txt", ".text", "")
+LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?: ,)?(?!\S)\s*")
+
+
+def is_fasttext(head: list[str], layout: Layout) -> bool:
+    """A TSV with `header: false` may have the same labels in one of its columns."""
+    tabs = head[0].count("\t")
+    return bool(LABEL.search(head[0])) and (not tabs or (tabs == 1 and layout.header is None))
+
+
+def is_plain(path: Path, head: list[str], layout: Layout) -> bool:
+    """Spreadsheets save tables as .txt too."""
+    named = isinstance(layout, Columns) and (layout.label or layout.text not in (None, 1, "text"))
+    return path.suffix.lower() in SUFFIXES and not (named or layout.quoted or has_columns(head))
+
+
+def plain_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    notes.append(f"{path.name}: each line was read as one post. For a table, state its `separator`.")
+    yield 0, ["text" if layout.header is None else ""]
+    for number, line in _lines(path, layout, notes):
+        yield number, [line]
+
+
+def fasttext_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    yield 0, ["label", "text"]
+    for number, line in _lines(path, layout, notes):
+        labels = LABEL.findall(line)
+        yield number, [as_text(labels) if len(labels) > 1 else "".join(labels), LABEL.sub("", line).strip()]
+
+
+def _lines(path: Path, layout: Layout, notes: list[str]) -> Iterator[tuple[int, str]]:
+    with open_text(path, layout.encoding, notes) as file:
+        yield from ((number, line.removesuffix("\n")) for number, line in enumerate(file, 1) if line.strip())
