@@ -32,9 +32,11 @@ def read_labels(table: pd.DataFrame, column: str, file: str, notes: list[str]) -
 def _declined(table: pd.DataFrame, label: str) -> pd.Index:
     """No rows, where the answers are the labels themselves, or are not an annotator's verdicts."""
     column = find_column(table, "answer")
-    if column in (None, label) or not set(answers := table[column].map(fold)) <= {"accept", "", *DECLINED}:
+    if column in (None, label):
         return table.index[:0]
-    return table.index[answers.isin(DECLINED)]
+    answers = table[column].map(fold).str.rstrip(".")
+    are_verdicts = answers[answers.ne("")].isin(["accept", *DECLINED]).mean() > 0.5
+    return table.index[answers.isin(DECLINED) & are_verdicts]
 
 
 def _label(cell: str, place: str) -> str:

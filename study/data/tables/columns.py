@@ -32,7 +32,7 @@ def infer_text(table: pd.DataFrame, file: str = "The table", taken: Collection[s
     prose = [name for name in rows if rows[name].str.contains(PROSE).mean() >= 0.4]
     familiar = [name for name in rows if fold(name) in TEXT_NAMES]
     candidates = _mentioning(prose, TEXT_NAMES) or prose or familiar
-    if len(rows.columns) == 1 and not nested:
+    if len(rows.columns) == 1 and not nested and not _has_classes(rows.iloc[:, 0]):
         candidates = list(rows)
     if nested and not candidates:
         raise UserError(

@@ -11,6 +11,7 @@ from study.data.tables.cells import Row, is_empty
 
 HEAD = 200  # rows that show the table's shape
 DEEPEST_HEADER = 20
+LONGEST_TITLE = 3  # rows
 LONGEST_NAME = 200
 SURE_NAMES = frozenset({"id", "text", "label"})  # the other familiar names are likely enough as cells
 NAME = re.compile(r"\s*[^\W\d][^:]*")  # unlike "Exported:", "# Source" and a date
@@ -26,6 +27,7 @@ def table_rows(
     head = list(islice(rows, HEAD))
     if not head:
         return
+    fenced = "".join(head[0][1]).startswith("```")  # as a table that was pasted from Markdown is
     names: list[str] = []
     if header is not False:
         at = _header_position(head, file, notes)
@@ -47,7 +49,7 @@ def table_rows(
         shifted = not sheet and (len(cells) > width or not is_empty(cells[len(names) or width :]))
         if shifted or not is_empty(cells[:start]):
             raise UserError(_too_wide(f"{file}, row {number}", stop - start, sheet))
-        if cells == ["```"] and width > 1:  # the end of a table that was pasted from Markdown
+        if cells == ["```"] and (fenced or width > 1):
             continue
         if cells == names and width > 1:
             _once(notes, f"{file}: left out each repeat of the header.")
@@ -72,6 +74,8 @@ def table_rows(
 def _header_position(head: list[Row], file: str, notes: list[str]) -> int:
     """The first row that names every column in use, unless it is export details above familiar names."""
     grid = [cells for _, cells in head]
+    if all(len(_filled(cells)) < 2 for cells in grid) and (position := _lone_header(head)):
+        return position
     first = _first_full(grid)
     for position, (number, cells) in enumerate(head[:DEEPEST_HEADER]):
         if sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) < 2:
@@ -80,6 +84,14 @@ def _header_position(head: list[Row], file: str, notes: list[str]) -> int:
             return position
         notes.append(f"{file}: row {number} looks like a header, but was read as data: {listed(cells)}.")
     return first
+
+
+def _lone_header(head: list[Row]) -> int:
+    """In a table of one column, a familiar name that an empty row or comments set apart from a title."""
+    lines = ["".join(cells) for _, cells in head[:DEEPEST_HEADER]]
+    at = next((position for position, line in enumerate(lines) if fold(line) in TEXT_NAMES), 0)
+    gap = not lines[at - 1] or head[at][0] - head[at - 1][0] > 1
+    return at if (gap and at <= LONGEST_TITLE) or not any(map(NAME.fullmatch, lines[:at])) else 0
 
 
 def _first_full(head: list[list[str]]) -> int:

@@ -82,6 +82,8 @@ def test_inference_by_content():
         infer_columns(table.assign(Antwort=table["Beitrag"]))
     with pytest.raises(UserError, match="no column that looks like the text"):
         infer_columns(table[["comment_id", "Urteil"]])
+    with pytest.raises(UserError, match="no column that looks like the text"):
+        infer_text(table[["Urteil"]])
 
 
 @pytest.mark.parametrize("spelling", ["RUDE", " rude ", "rude.", "ｒｕｄｅ", "rude\u200b"])
@@ -252,7 +254,8 @@ def test_rejected_and_ignored_rows_are_left_out(write, posts):
     records = [
         {"id": id, "text": text, "label": label, "answer": "accept"} for id, text, label, _ in posts[1:]
     ]
-    declined = [records[0] | {"label": "civil", "answer": answer} for answer in ("reject", "ignore")]
+    declined = [records[0] | {"label": "civil", "answer": answer} for answer in ("Reject.", "ignore")]
+    records[1]["answer"] = "unsure"
     task = load(train=write(as_lines(records + declined), "posts.jsonl"))
     assert task.fingerprint() == load(train=write(posts)).fingerprint()
     assert noted(task, 'left out 2 rows whose "answer" is reject or ignore, the first at row 41')
@@ -264,7 +267,8 @@ def test_answers_that_are_the_labels_or_are_free_text_leave_out_nothing(write, p
     rows = [[text, label, "accept" if label == "rude" else "reject"] for _, text, label, _ in posts[1:]]
     header = ["text", "label", "answer"]
     assert load(train=write([header, *rows]), label="answer").labels == ("accept", "reject")
-    assert load(train=write([header, *rows, ["why", "rude", "because"]])).labels == ("civil", "rude")
+    free = [[text, label, f"because of {text}"] for text, label, _ in rows]
+    assert not noted(load(train=write([header, *free, ["and this?", "rude", "ignore"]])), "left out")
 
 
 @pytest.mark.parametrize(

@@ -425,3 +425,19 @@ def test_predictions_are_safe_in_a_spreadsheet_and_read_back_unchanged(tmp_path_
         saved = list(csv.reader(file, delimiter="," if suffix == "csv" else "\t"))
     assert not any(FORMULA.match(cell) and not NUMBER.fullmatch(cell) for row in saved for cell in row)
     assert read_table(path).to_dict("list") == answers.to_dict("list")
+
+
+@pytest.mark.parametrize(
+    "form", ["Report, March\n\n{}", 'Report\n""\n{}', "# Exported: today\n# By: me\n{}", "```csv\n{}```\n"]
+)
+def test_a_title_above_a_table_of_one_column(write, form):
+    assert cells(write(form.format("text\nwell, no\npost\n"))) == [["text"], ["well, no"], ["post"]]
+
+
+def test_a_post_of_one_familiar_word_is_no_header(write):
+    assert cells(write("Kommentar\n@user hi\npost\nbye\n")) == [
+        ["Kommentar"],
+        ["@user hi"],
+        ["post"],
+        ["bye"],
+    ]
