@@ -19,7 +19,7 @@ SEPARATORS = "\t,;|"  # on a tie the first wins: a tab is rarely part of a post
 ONE_COLUMN = "\x1f"  # a separator that no text holds
 HEAD = 500  # lines
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*')
-PUNCTUATION = re.compile(r'[,;|] (?!")')
+PUNCTUATION = re.compile(r'[,;|] (?!")| \|')
 WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
 
 

@@ -306,6 +306,7 @@ def test_a_markdown_fence_is_no_row(tmp_path, name, body):
         ['"Quoted" and more', 'ends here"', "a\ttab", "1,000 times; no | yes", " spaced "],
         ["[deleted]", "nice post", "comment"],
         ["one,two"],
+        ["one |LBR| two", "three |LBR| four"],
         ["great, post", "thanks"],
     ],
 )
