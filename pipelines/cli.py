@@ -35,9 +35,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     take_over_process()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _dispatch(options.pop("command"), dict(options))
+        from study.data.tables.table import each_table_once
+
+        with each_table_once():
+            _dispatch(options.pop("command"), dict(options))
     except (UserError, StudyError) as error:
-        print(_reworded(str(error), options), file=sys.stderr)
+        from study.core.terminal import printable
+
+        print(printable(_reworded(str(error), options)), file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)
     except KeyboardInterrupt:
         print("Stopped. What had finished is kept, and the same command goes on from there.", file=sys.stderr)

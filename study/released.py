@@ -45,47 +45,48 @@ MODULES = {
     "study.tracking.trials": "study.tracking.drivers",
 }
 
-# By old module, each old name and where it is now. A bare name is in the module's successor.
+# By today's module, each old name and what it stands for. A bare name is in the same module.
 NAMES = {
-    "pipelines.analyze": {"analysis_of": "study.released:_analysis_of"},
+    "pipelines.stages.analyze": {"analysis_of": "study.released:_analysis_of"},
     "study.analysis.evidence": {"Trial": "study.search.outcome:Trial"},
-    "study.analysis.plans": {"Plan": "PlannedSystem", "plans": "planned_systems"},
+    "study.analysis.planned": {"Plan": "PlannedSystem", "plans": "planned_systems"},
     "study.analysis.scores": {"Scored": "SystemScores"},
-    "study.members.encoders": {"survey": "profile"},
+    "study.data.tables.decoding": {
+        name: f"study.released:_{name}" for name in ("LEAST_CONFIDENCE", "SAVED_BY_SPREADSHEETS")
+    },
+    "study.engine.launchers": {name: f"study.tracking.projects:{name}" for name in ("PROJECT", "Projects")},
+    "study.engine.plan": {"RECIPE_VERSION": "study.engine.job:RECIPE_VERSION"},
+    "study.engine.records": {
+        **{name: f"study.engine.format:Artifact.{name}" for name in ("FEATURES", "PREDICTIONS", "WEIGHTS")},
+        "log_lesson": "log_soft_labels",
+        "read_lesson": "read_soft_labels",
+    },
+    "study.engine.scheduler": {"Crew": "study.released:_crew()"},
+    "study.engine.searches": {"NOTE": "study.engine.format:Tag.NOTE"},
+    "study.engine.tasks": {"log_inputs": "study.released:_log_inputs"},
     "study.members.rows": {"Survey": "Profile"},
     "study.members.transformer": {
         name: f"study.members.transformer.member:{name}"
         for name in ("PUM", "PRESETS", "Transformer", "TransformerFamily")
     },
-    "study.plan": {"RECIPE_VERSION": "study.engine.job:RECIPE_VERSION"},
+    "study.members.transformer.encoders": {"survey": "profile"},
     "study.search.trials": {"Bench": "Objective", "Scored": "SeedScore"},
     "study.spec.model": {"Launcher": "LauncherSettings"},
-    "study.tracking.attempts": {"cause_of": "study.released:_cause_of"},
-    "study.tracking.crew": {"Crew": "study.released:_crew()"},
-    "study.tracking.launchers": {name: f"study.tracking.projects:{name}" for name in ("PROJECT", "Projects")},
-    "study.tracking.models": {"ENSEMBLE": "study.serving.saved:ENSEMBLE"},
-    "study.tracking.presence": {
-        "Presence": "TrackedDriver",
-        "presence_tags": "TrackedDriver.tags",
-        "kill_if_running": "study.released:_kill_if_running",
-    },
-    "study.tracking.progress": {"check_room": "study.engine.room:check_room"},
-    "study.tracking.records": {
-        **{name: f"study.engine.format:Artifact.{name}" for name in ("FEATURES", "PREDICTIONS", "WEIGHTS")},
-        "log_lesson": "log_soft_labels",
-        "read_lesson": "read_soft_labels",
-    },
-    "study.tracking.seals": {
-        "DAMAGED": "study.engine.format:Tag.DAMAGED",
-        "TAG": "study.engine.format:Tag.CHECKSUMS",
+    "study.tracking.checksums": {
+        "DAMAGED": "Tag.DAMAGED",
+        "TAG": "Tag.CHECKSUMS",
         "Seal": "Checksums",
         "seal_tag": "checksum_tag",
         "sealed": "recorded",
     },
-    "study.tracking.searches": {"NOTE": "study.engine.format:Tag.NOTE"},
+    "study.tracking.drivers": {
+        "Presence": "TrackedDriver",
+        "presence_tags": "TrackedDriver.tags",
+        "kill_if_running": "study.released:_kill_if_running",
+        "open_storage": "study.released:_open_storage",
+    },
+    "study.tracking.progress": {"check_room": "study.engine.room:check_room"},
     "study.tracking.store": {"Store": "MlflowStore"},
-    "study.tracking.tasks": {"log_inputs": "study.released:_log_inputs"},
-    "study.tracking.trials": {"open_storage": "study.released:_open_storage"},
     "study.tracking.worker": {
         "LOG": "study.engine.format:Artifact.LOG",
         "train_member": "study.engine.worker:train_member",
@@ -104,13 +105,15 @@ PARTS = {
     "study.tracking.artifacts": {"Artifacts.writing": {"seal": "checked"}},
 }
 
+_LEAST_CONFIDENCE = 0.02
+_SAVED_BY_SPREADSHEETS = (
+    *"ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp874 cp932 cp949 gb18030 big5hkscs".split(),  # noqa: SIM905
+    *(f"cp{number}" for number in range(1250, 1258)),
+)
+
 
 def _analysis_of(command: Any, plan: Any) -> Any:
     return command.analysis(plan)
-
-
-def _cause_of(error: BaseException) -> Any:
-    return _find("study.engine.attempts:cause_of")(error, _find("study.tracking.store:MlflowStore"))
 
 
 def _kill_if_running(store: Any, run_id: str) -> None:
@@ -131,6 +134,14 @@ def _crew() -> type:
             super().__init__(presence, presence.launcher(settings, slots))
 
     return Crew
+
+
+def _adapt_attempts(module: ModuleType) -> None:
+    """`cause_of` knew only MLflow's store."""
+    plain = module.cause_of
+    vars(module)["cause_of"] = lambda error, store=None: plain(
+        error, store or _find("study.tracking.store:MlflowStore")
+    )
 
 
 def _adapt_job(module: ModuleType) -> None:
@@ -173,6 +184,7 @@ def _adapt_store(module: ModuleType) -> None:
 
 
 ADAPTERS = {
+    "study.engine.attempts": _adapt_attempts,
     "study.engine.job": _adapt_job,
     "study.members.base": _adapt_member,
     "study.tracking.store": _adapt_store,
@@ -186,37 +198,17 @@ def _find(place: str, home: str = "") -> Any:
     return found() if name.endswith("()") else found
 
 
-class _Forwarder(ModuleType):
-    """An old module. Setting a name on it, as a test's patch does, sets it on the successor."""
-
-    def __getattr__(self, name: str) -> Any:
-        successor = import_module(MODULES[self.__name__])
-        if place := NAMES.get(self.__name__, {}).get(name):
-            return vars(self).setdefault(name, _find(place, successor.__name__))
-        if name == "__all__":
-            return [each for each in (*vars(successor), *NAMES.get(self.__name__, {})) if each[0] != "_"]
-        return getattr(successor, name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name.startswith("__") or name in NAMES.get(self.__name__, {}):
-            super().__setattr__(name, value)
-        else:
-            setattr(import_module(MODULES[self.__name__]), name, value)
-
-    def __dir__(self) -> list[str]:
-        return list(self.__all__)
-
-
 def _add_old_names(module: ModuleType) -> None:
     names = NAMES.get(module.__name__, {})
 
     def old_name(name: str) -> Any:
         if name not in names:
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-        return _find(names[name], module.__name__)
+        return vars(module).setdefault(name, _find(names[name], module.__name__))
 
     vars(module).update(
-        {name: old_name(name) for name in names if name in vars(module)}, __getattr__=old_name
+        {name: _find(names[name], module.__name__) for name in names if name in vars(module)},
+        __getattr__=old_name,
     )
     for path, parts in PARTS.get(module.__name__, {}).items():
         *owners, name = path.split(".")
@@ -257,12 +249,13 @@ class _Finder:
         return spec
 
     @staticmethod
-    def create_module(spec: ModuleSpec) -> ModuleType:
-        return _Forwarder(spec.name)
+    def create_module(spec: ModuleSpec) -> None:
+        return None
 
     @staticmethod
     def exec_module(module: ModuleType) -> None:
-        """A forwarder has no code of its own."""
+        """The old name stands for the very same module, so a patch through either name reaches both."""
+        sys.modules[module.__name__] = import_module(MODULES[module.__name__])
 
 
 def install() -> None:

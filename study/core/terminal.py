@@ -51,7 +51,7 @@ class Bar:
     def announce(self, message: str) -> None:
         """A log file gets lines in place of a moving bar."""
         task = self.progress.tasks[0]
-        if not err.is_terminal:
+        if self.progress.disable:
             done = list(self.items.values()).count(1)
             minutes = round((task.time_remaining or 0) / 60)
             left = f", about {minutes} min left" if minutes else ""
@@ -69,6 +69,10 @@ def progress_bar(title: str, total: float | None) -> Iterator[Bar]:
         TimeRemainingColumn(),
     )
     with Progress(
-        *columns, console=err, speed_estimate_period=86_400, transient=True, disable=not err.is_terminal
+        *columns,
+        console=err,
+        speed_estimate_period=86_400,
+        transient=True,
+        disable=not (err.is_terminal or err.is_jupyter),
     ) as progress:
         yield Bar(progress, title, total)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from study.core.errors import UserError
+from study.core.terminal import err
 from study.data.load import load_task
 from study.data.settings import Source
 from study.data.tables.columns import text_column
@@ -45,6 +46,8 @@ def _unlabelled(task: Task) -> tuple[str, ...]:
     if not part or not part.path:
         return tuple(load_task(Source(dataset=part.dataset)).texts("train")) if part else ()
     table = read_table(part.path, part)
+    for note in table.attrs["notes"]:
+        err.print(note)
     column = text_column(table, part.text, part.path.name)
     return tuple(text for text in table[column] if text.strip())
 

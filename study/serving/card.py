@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from study.core.metrics import Floats, Ints, Metric, score
+from study.core.terminal import printable
 from study.ensembles.system import System
 from study.spec import Spec
 
@@ -82,4 +83,4 @@ def int8_change(truth: Ints, before: Floats, after: Floats, metric: Metric, refi
 
 def _text(words: str) -> str:
     """Users' words, which must not turn into links, images or HTML."""
-    return re.sub(r"[\\`*_\[\]<>|#&~]", r"\\\g<0>", " ".join(words.split()))
+    return re.sub(r"[\\`*_\[\]<>|#&~]", r"\\\g<0>", printable(" ".join(words.split())))

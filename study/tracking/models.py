@@ -22,6 +22,7 @@ from study.core.errors import UserError
 from study.core.files import copy_contents
 from study.engine.format import Tag
 from study.serving.saved import CARD, ENSEMBLE, REGISTRY, checked_folder, is_registered
+from study.tracking.artifacts import local_path
 from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[1]
@@ -60,7 +61,12 @@ def model_name(study: str, task: str) -> str:
 
 def find_version(store: MlflowStore, name: str, key: str) -> ModelVersion | None:
     versions = store.client.search_model_versions(f"tags.`{Tag.EXPORT_KEY}` = '{key}'")
-    return next((each for each in versions if each.name == name), None)
+    return next((each for each in versions if each.name == name and _has_files(store, each)), None)
+
+
+def _has_files(store: MlflowStore, version: ModelVersion) -> bool:
+    folder = local_path(store.client.get_model_version_download_uri(version.name, version.version))
+    return not folder or (folder / ENSEMBLE).is_dir()
 
 
 def register(store: MlflowStore, run_id: str, name: str, folder: Path, key: str, card: str) -> ModelVersion:
@@ -107,6 +113,8 @@ def model_folder(model: str, tracking: str | None = None) -> Iterator[Path]:
                 )
         except (MlflowException, OSError) as error:
             raise UserError(f"{model} can't be loaded: {error}\n{_advice(store, model)}") from None
+        if not Path(folder, ENSEMBLE).is_dir():
+            raise UserError(f"{model} holds no ensemble.\n{_advice(store, model)}")
         yield Path(folder)
 
 

@@ -18,6 +18,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.tracking._tracking_service.utils import _use_tracking_uri
+from sqlalchemy import URL, make_url
 
 from study.core.credentials import without_credentials
 from study.core.errors import UserError
@@ -48,10 +49,10 @@ class MlflowStore(Store):
         super().__init__(study)
         self.adopted_experiment = experiment_id
         self.uri = without_credentials(uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db")
-        self.database = Path(self.uri.removeprefix(SQLITE)).resolve() if self.uri.startswith(SQLITE) else None
+        self.database = _sqlite_file(self.uri) if self.uri.startswith(SQLITE) else None
         self.home = (self.database.parent if self.database else Path.cwd()) / "mlruns"
         if self.database:
-            self.uri = f"{SQLITE}{self.database}"
+            self.uri = _sqlite_url(self.database)
             with self.lock:
                 self.client = MlflowClient(self.uri, self.uri)
                 relocate(self.database, self.home)
@@ -92,7 +93,7 @@ class MlflowStore(Store):
 
     @property
     def optuna_url(self) -> str:
-        return os.environ.get("STUDY_OPTUNA_STORAGE") or f"{SQLITE}{self.home / 'optuna.db'}"
+        return os.environ.get("STUDY_OPTUNA_STORAGE") or _sqlite_url(self.home / "optuna.db")
 
     @property
     def is_remote(self) -> bool:
@@ -111,7 +112,7 @@ class MlflowStore(Store):
             experiment = self.client.get_experiment_by_name(self.study)
             if experiment is None:
                 # Beside the database, not in whichever folder the command was typed.
-                location = str(self.home / re.sub(r"\W+", "-", self.study)) if self.database else None
+                location = (self.home / re.sub(r"\W+", "-", self.study)).as_uri() if self.database else None
                 kind = {"mlflow.experimentKind": "custom_model_development"}  # else the UI opens on GenAI
                 return self.client.create_experiment(self.study, location, kind)
         if experiment.lifecycle_stage != "active":
@@ -189,6 +190,17 @@ class MlflowStore(Store):
     def link(self, run: Any) -> str:
         page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
         return f"{self.ui_root}/#/{page}?workflowType=machine_learning"
+
+
+def _sqlite_file(url: str) -> Path:
+    """A folder may really be named My%20Data. If there is none, the URL is read as escaped."""
+    typed = Path(url.removeprefix(SQLITE))
+    return (typed if typed.parent.is_dir() else Path(make_url(url).database or "")).resolve()
+
+
+def _sqlite_url(file: Path) -> str:
+    typed = f"{SQLITE}{file}"
+    return typed if make_url(typed).database == str(file) else str(URL.create("sqlite", database=str(file)))
 
 
 def _key(name: str) -> str:

@@ -21,8 +21,12 @@ def is_fasttext(head: list[str], layout: Layout) -> bool:
 
 def is_plain(path: Path, head: list[str], layout: Layout) -> bool:
     """Spreadsheets save tables as .txt too."""
+    return may_be_plain(path, layout) and not has_columns(head)
+
+
+def may_be_plain(path: Path, layout: Layout) -> bool:
     named = isinstance(layout, Columns) and (layout.label or layout.text not in (None, 1, "text"))
-    return path.suffix.lower() in SUFFIXES and not (named or layout.quoted or has_columns(head))
+    return path.suffix.lower() in SUFFIXES and not (named or layout.quoted)
 
 
 def plain_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:

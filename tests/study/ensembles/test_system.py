@@ -92,6 +92,6 @@ def test_wrong_entries(entry, message):
 
 
 def test_settings_and_systems_import_nothing_heavy():
-    modules = "sys, study.ensembles.system, study.analysis.settings"
+    modules = "sys, study.ensembles.system, study.spec.analysis"
     code = f"import {modules}; assert not {{'scipy', 'sklearn', 'pandas'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
