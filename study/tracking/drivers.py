@@ -117,6 +117,7 @@ class TrackedDriver(Driver):
     def __init__(self, store: MlflowStore, run_id: str) -> None:
         super().__init__(store, run_id)
         self._awaited: set[str] = set()
+        self._held: set[str] = set()  # two tasks with the same rows ask for the same search
         threading.Thread(target=self._beat, daemon=True).start()
 
     @classmethod
@@ -150,19 +151,23 @@ class TrackedDriver(Driver):
     @contextlib.contextmanager
     def claim(self, key: str) -> Iterator[bool]:
         """Whether the work is ours. Each command tags first and looks second, so two never both get it."""
-        client, tag = self.store.client, Tag.CLAIM + key
         with self.store.lock:  # on one machine, nor do both back off
-            client.set_tag(self.run_id, tag, "held")
-            holders = self.store.find({tag: "held"}, status="RUNNING", deleted=True)
-            rivals = [run for run in holders if run.info.run_id != self.run_id and _is_alive(run)]
-            if not (ours := not rivals):
-                client.delete_tag(self.run_id, tag)
-                self._announce(rivals[0])
+            if ours := key not in self._held and self._wins(Tag.CLAIM + key):
+                self._held.add(key)
         try:
             yield ours
         finally:
             if ours:
-                client.delete_tag(self.run_id, tag)
+                self.store.client.delete_tag(self.run_id, Tag.CLAIM + key)
+                self._held.remove(key)
+
+    def _wins(self, tag: str) -> bool:
+        self.store.client.set_tag(self.run_id, tag, "held")
+        holders = self.store.find({tag: "held"}, status="RUNNING", deleted=True)
+        if rivals := [run for run in holders if run.info.run_id != self.run_id and _is_alive(run)]:
+            self.store.client.delete_tag(self.run_id, tag)
+            self._announce(rivals[0])
+        return not rivals
 
     def _announce(self, rival: Run) -> None:
         if rival.info.run_id not in self._awaited:
