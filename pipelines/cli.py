@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -31,6 +32,7 @@ LAYOUT_KEYS = ("header", "encoding", "separator", "quoted", "sheet")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    started = time.monotonic()
     options = vars(_parser().parse_args(arguments))
     take_over_process()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -38,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         from study.data.tables.table import each_table_once
 
         with each_table_once():
-            _dispatch(options.pop("command"), dict(options))
+            _dispatch(options.pop("command"), dict(options), started)
     except (UserError, StudyError) as error:
         from study.core.terminal import printable
 
@@ -62,16 +64,17 @@ def _reworded(message: str, options: dict[str, Any]) -> str:
     return message
 
 
-def _dispatch(name: str, options: dict[str, Any]) -> None:
+def _dispatch(name: str, options: dict[str, Any], started: float) -> None:
     if "spec" in options:
         spec, overrides, tasks = options["spec"], options.pop("set"), options.pop("task")
+        overrides = [*overrides, f"time={limit}"] if (limit := options.pop("time", None)) else overrides
         options["spec"] = None if spec is None else resolve_spec(spec, overrides, tasks)
     if name not in STAGES:
         _function(name)(**options)
         return
     from pipelines.command import open_command
 
-    with open_command(options.pop("spec"), name, reads_inputs=name not in FROM_STORE_ALONE) as command:
+    with open_command(options.pop("spec"), name, name not in FROM_STORE_ALONE, started) as command:
         _function(name)(command, **options)
 
 
@@ -117,6 +120,10 @@ def _parser() -> argparse.ArgumentParser:
 
     check = add("check", "audit the data and estimate the cost, without training", takes_spec=True)
     check.add_argument("--save", metavar="FILE", type=Path, help="also write the spec here, ready to edit")
+    for command in (stages["run"], check):
+        command.add_argument(
+            "--time", help="a limit on the clock, such as 90s, 10m or 2h (a table's default: 10m)"
+        )
     status = add("status", "show each task's members and the time left", takes_spec=True)
     add("prune", "show the weights that no study can use any more").add_argument(
         "--delete", action="store_true", help="delete them"

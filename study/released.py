@@ -161,7 +161,7 @@ def _adapt_job(module: ModuleType) -> None:
 def _adapt_member(module: ModuleType) -> None:
     """`profile` was `survey`, which a caller's own kind may still define."""
 
-    def both_names(kind: Any, **options: Any) -> None:
+    def both_names(kind: Any, /, **options: Any) -> None:
         super(module.Member, kind).__init_subclass__(**options)
         if method := vars(kind).get("survey") or vars(kind).get("profile"):
             kind.survey = kind.profile = method

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from study.core.terminal import out
-from study.engine.tasks import begun_tasks, stored_specs
+from study.engine.tasks import as_planned, begun_tasks, stored_specs
 from study.engine.tuning import load_plans
 from study.report.findings import duration
 from study.spec import Spec
@@ -21,7 +21,7 @@ def status(spec: Spec | None = None, as_json: bool = False) -> None:
     with explained_faults():
         store = MlflowStore.existing()
         reap(store)
-        for each in [begun_tasks(store, spec)] if spec else stored_specs(store):
+        for each in [begun_tasks(store, as_planned(store, spec))] if spec else stored_specs(store):
             for plan in load_plans(store, each):
                 studies[each.name]["tasks"][plan.name] = task_status(store, plan)
     if as_json:

@@ -5,14 +5,23 @@ from pathlib import Path
 from pipelines.command import Command
 from pipelines.stages.analyze import analyze
 from pipelines.stages.export import export
+from study.core.terminal import out
+from study.engine.format import Artifact
 from study.engine.stages.train import train
 from study.spec.model import STUDENT
+from study.spec.saving import to_yaml
 
 
 def run(command: Command, folder: Path | None = None) -> None:
-    train(command)
+    planner = command.planner
+    (planner.train if planner else train)(command)
     analyze(command, folder)
+    if planner and folder:
+        (folder / Artifact.PLAN).write_text(to_yaml(planner.spec), "utf-8")
+        out.print(f"Plan: {folder.resolve() / Artifact.PLAN}")
     if command.spec.distill and not command.problems():
         export(command, STUDENT)
     if command.spec.export and not command.problems():
         export(command)
+    if planner and planner.interrupted:
+        raise KeyboardInterrupt

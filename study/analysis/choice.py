@@ -4,11 +4,11 @@ from study.analysis.candidates import Candidate
 from study.analysis.splits import Json, Split
 from study.core.metrics import Metric
 
-MARGINS = {"simplest": 1, "best": 0}  # in paired standard errors
+MARGINS = {"simplest": 1, "best": 0, "safest": 2}  # in paired standard errors
 
 
 def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: str) -> tuple[str, Json]:
-    """The simplest system within a margin of the best, and the grounds for it."""
+    """The simplest or the safest system within a margin of the best, and the grounds for it."""
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
     labels = {name: candidate.probabilities["dev"].argmax(-1) for name, candidate in candidates.items()}
@@ -26,7 +26,11 @@ def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: s
             float(gaps[name].value),
         )
 
-    chosen = min(close, key=complexity)
+    def risk(name: str) -> tuple[int, tuple[int, int, bool, float]]:
+        """A family that wins on dev is partly lucky, so the safest system is the one that draws on most."""
+        return -len(candidates[name].plan.members), complexity(name)
+
+    chosen = min(close, key=risk) if rule == "safest" else min(close, key=complexity)
     gap = gaps[chosen]
     return chosen, {
         "best": best,

@@ -16,6 +16,7 @@ class Finished:
     run_id: str
     probabilities: dict[str, Floats]  # (rows, classes) for `dev` and `test`; refitted members lack `dev`
     metrics: dict[str, float]  # `train_seconds`, `predict_rows_per_second`, and others by kind
+    folds: tuple[str, ...] = ()  # if the task has folds, the run of each one's model; `run_id` is the first
 
 
 @dataclass(frozen=True)

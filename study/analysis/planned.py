@@ -68,7 +68,8 @@ def _title(combination: Combination, members: Members, evidence: Evidence) -> st
     )
     if count(members) > 1:
         title = f"{COMBINERS[combination.kind].title} over {title}"
-    return ", ".join([title, *(STEPS[step].title for step in combination.steps)])
+    folds = [f"in {evidence.data.folds} folds"] if evidence.data.folds else []
+    return ", ".join([title, *folds, *(STEPS[step].title for step in combination.steps)])
 
 
 def _aggregations(spec: Spec, evidence: Evidence, pool: Pool) -> Iterator[PlannedSystem]:

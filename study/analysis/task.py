@@ -83,6 +83,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "dataset": task.dataset,
         "labels": list(data.labels),
         "rows": {split: len(rows) for split, rows in data.splits.items()},
+        "folds": data.folds or None,
         "scored": list(splits),
         "level": LEVEL,
         "analysis": spec.analysis.model_dump(),

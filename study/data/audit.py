@@ -22,6 +22,8 @@ def audit(source: Source) -> dict[str, Any]:
     task = prepare(reading, source)
     # Posts count as the same whatever their case and spacing, as they are to most encoders.
     posts = {split: rows.assign(text=rows["text"].map(fold)) for split, rows in task.splits.items()}
+    if task.is_cross_fitted:  # its dev is train itself
+        del posts["dev"]
     used = {split: _sizes(rows) for split, rows in task.splits.items()}
     counts = used["train"]["labels"]
     report = {

@@ -14,6 +14,7 @@ from study.data.checks import (
     files_of,
     first_place,
 )
+from study.data.folding import with_folds
 from study.data.labels import near_identical
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
@@ -48,12 +49,16 @@ def prepare(reading: Reading, source: Source) -> TaskData:
         notes.append(f"These labels look alike but are separate classes: {listed(pairs)}.")
 
     total = len(splits["train"])
-    dev_share = OLID_DEV_SHARE if source.dataset else source.dev_share
+    dev_share = 0 if source.folds else OLID_DEV_SHARE if source.dataset else source.dev_share
     for split, share in (("test", source.test_share), ("dev", dev_share)):
         if share and split not in splits:
             of_rest = share * (total / len(splits["train"]))
             splits["train"], splits[split] = _carved(splits["train"], labels, split, of_rest, notes)
 
+    if source.folds:
+        splits["train"] = with_folds(splits["train"], labels, source.folds, notes)
+        if splits.setdefault("dev", splits["train"]) is splits["train"]:
+            notes.append("Dev is every training row, as answered by the model that left its fold out.")
     if source.dataset and source.solid:
         splits["train"] = pd.concat([splits["train"], sample_solid(source.solid, source.dataset[-1], notes)])
     elif source.dataset and source.dataset.startswith("offenseval2020/"):

@@ -110,6 +110,7 @@ class Source(Columns):
     test: Part | None = None
     dev_share: float = Field(0.15, gt=0, le=0.5)
     test_share: float = Field(0, ge=0, le=0.5)
+    folds: int | None = Field(None, ge=2)  # each member is then one model for each fold
 
     @model_validator(mode="after")
     def _check_origin(self) -> Self:
@@ -117,10 +118,16 @@ class Source(Columns):
             raise ValueError("a task needs rows. Add `train: posts.csv`, or a `dataset` from the catalogue.")
         if self.solid and not (self.dataset or "").startswith("offenseval2020/"):
             raise ValueError("`solid` goes with `dataset: offenseval2020/a`, b or c. Name one, or remove it.")
+        if self.solid and self.folds:
+            raise ValueError("`folds` would score members on SOLID's machine labels. Remove one of the two.")
         if any(part and part.dataset for part in (self.dev, self.test)):
             raise ValueError("`dev` and `test` must be files. A dataset's rows can only join `train`.")
         for key, field in Source.model_fields.items():
-            if self.dataset and key not in ("dataset", "solid") and getattr(self, key) != field.default:
+            if (
+                self.dataset
+                and key not in ("dataset", "solid", "folds")
+                and getattr(self, key) != field.default
+            ):
                 raise ValueError(
                     f"`dataset` fixes a task's splits and columns, so `{key}` can't go with it. Remove one, "
                     f"or join its training rows to your own with `train: [{self.dataset}, posts.csv]`."

@@ -8,6 +8,7 @@ import pandas as pd
 from study.core.hashing import digest
 from study.core.metrics import Ints
 
+FOLD = "fold"  # the column of each training row's fold, if the task has folds
 SLICE = "slice:"  # prefix of the columns that scores are broken down by
 
 
@@ -31,6 +32,24 @@ class TaskData:
     def targets(self, split: str) -> Ints:
         return np.asarray(pd.Index(self.labels).get_indexer(self.splits[split]["label"]))
 
+    @property
+    def folds(self) -> int:
+        """How many the training rows are in, or 0."""
+        return int(self.splits["train"][FOLD].max()) + 1 if FOLD in self.splits["train"] else 0
+
+    @property
+    def is_cross_fitted(self) -> bool:
+        """Whether dev is the training rows, as answered out of fold."""
+        return FOLD in self.splits["dev"]
+
+    def for_fold(self, fold: int | None) -> "TaskData":
+        """As the model that leaves this fold out sees it. It answers only that part of a cross-fitted dev."""
+        if fold is None:
+            return self
+        train, held = self.splits["train"], self.splits["train"][FOLD].eq(fold)
+        dev = train[held] if self.is_cross_fitted else self.splits["dev"]
+        return replace(self, splits=self.splits | {"train": train[~held], "dev": dev})
+
     def blind(self) -> "TaskData":
         """The same rows, without any test labels."""
         if not self.is_labelled("test"):
@@ -41,7 +60,9 @@ class TaskData:
     def fingerprint(self, with_test: bool = True) -> str:
         """A hash of all that a member's record depends on. Test labels are no part of it."""
         content = {
-            name: rows[["id", "text"] if name == "test" else ["id", "text", "label"]].to_dict("list")
+            name: rows[
+                ["id", "text"] if name == "test" else rows.columns.intersection(["id", "text", "label", FOLD])
+            ].to_dict("list")
             for name, rows in self.splits.items()
             if with_test or name != "test"
         }

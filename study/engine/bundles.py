@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from study.analysis.pool import Pool
 from study.core.errors import UserError
@@ -12,9 +13,10 @@ from study.engine.plan import Plan
 from study.engine.records import read_job
 from study.engine.store import Run, Store
 from study.engine.trunks import find_trunk
+from study.ensembles.combiner import Members
 from study.ensembles.system import System
 from study.members.base import TRUNK
-from study.serving.ensemble import MANIFEST, SYSTEM, Manifest, bag_folder, weights_folder
+from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Manifest, bag_folder, weights_folder
 
 
 def manifest_of(plan: Plan, system: System) -> Manifest:
@@ -22,19 +24,32 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
     aggregations = {
         name: spec.aggregations[name].families for name in system.members if name in spec.aggregations
     }
-    members = {
-        family: indexes for name, indexes in system.members.items() for family in spec.families_under(name)
+    folds = plan.data.folds or 1
+    models = {
+        family: [index * folds + fold for index in indexes for fold in range(folds)]
+        for family, indexes in _families(plan, system).items()
     }
-    return Manifest(labels=plan.data.labels, members=members, aggregations=aggregations)
+    layout: dict[str, Any] = {"format": FORMAT, "folds": folds} if plan.data.folds else {}
+    return Manifest(labels=plan.data.labels, members=models, aggregations=aggregations, **layout)
+
+
+def _families(plan: Plan, system: System) -> Members:
+    """The system's members, with those beneath an aggregation in its place."""
+    return {
+        family: indexes
+        for name, indexes in system.members.items()
+        for family in plan.spec.families_under(name)
+    }
 
 
 @contextmanager
 def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Path]:
     """A temporary folder that links to the weights of the very runs that the analysis scored."""
     manifest = manifest_of(plan, system)
+    run_ids = pool.run_ids(_families(plan, system) | system.members)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory())) / "ensemble"
-        for (name, index), run_id in pool.run_ids(manifest.members | system.members).items():
+        for (name, index), run_id in run_ids.items():
             run = store.get(run_id)
             if not store.files.holds(run, Artifact.WEIGHTS):
                 raise UserError(
@@ -45,10 +60,12 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(stack.enter_context(store.files.reading(run, Artifact.WEIGHTS)))
         for family, indexes in manifest.members.items():
-            if trunk := _trunk_under(store, pool.run_ids({family: indexes})[family, indexes[0]]):
+            if trunk := _trunk_under(store, run_ids[family, indexes[0]]):
                 link = bag_folder(folder, family) / TRUNK
                 link.symlink_to(stack.enter_context(store.files.reading(trunk, Artifact.WEIGHTS)))
-        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
+        (folder / MANIFEST).write_text(
+            manifest.model_dump_json(indent=2, exclude=None if plan.data.folds else {"folds"}), "utf-8"
+        )
         (folder / SYSTEM).write_text(system.to_json())
         yield folder
 

@@ -19,7 +19,7 @@ from study.engine.format import Artifact, Tag
 from study.engine.inputs import Inputs
 from study.engine.plan import Plan
 from study.engine.scheduler import Scheduler
-from study.engine.slots import COPIES, gpus, slots
+from study.engine.slots import COPIES, Slot, gpus, slots
 from study.engine.store import Store
 from study.engine.tasks import record_task, stored_inputs
 from study.engine.tuning import tuned
@@ -27,7 +27,7 @@ from study.members.kinds import KINDS
 from study.spec import Spec
 
 
-@dataclass(frozen=True)
+@dataclass
 class Engine:
     spec: Spec
     store: Store
@@ -35,6 +35,7 @@ class Engine:
     driver: Driver
     resources: ExitStack  # closed when the command ends
     setbacks: list[str] = field(default_factory=list)  # searches that could not finish
+    slots: list[Slot] | None = None  # by default, those that suit the spec
     # By the runs that they were made from, so that each is made once.
     _selections: dict[str, Selection] = field(default_factory=dict)
     _analyses: dict[str, TaskAnalysis] = field(default_factory=dict)
@@ -74,6 +75,11 @@ class Engine:
     def run_id(self) -> str:
         """The command's own run, which gets the report."""
         return self.driver.run_id
+
+    def adopt(self, spec: Spec, inputs: dict[str, Inputs]) -> None:
+        """Go on with another spec for the same rows, and make it the store's current one."""
+        self.spec = spec
+        self.inputs = {name: record_task(self.store, spec, name, each) for name, each in inputs.items()}
 
     def plans(self) -> list[Plan]:
         """As the store stands now: a search that has finished changes them."""
@@ -122,11 +128,13 @@ class Engine:
             for profile in each.profiles.values()
         )
         uses_torch = any("torch" in KINDS[family.kind].needs for family in self.spec.families.values())
-        launcher = self.driver.launcher(settings, slots(settings, largest, gpus(settings, uses_torch)))
-        scheduler = Scheduler(self.driver, launcher)
+        places = self.slots or slots(settings, largest, gpus(settings, uses_torch))
+        scheduler = Scheduler(self.driver, self.driver.launcher(settings, places))
         self.resources.callback(scheduler.stop)
         return scheduler
 
 
 def _key(plan: Plan, *groups: Iterable[Finished]) -> str:
-    return digest(plan.name, list(plan.outcomes), [[each.run_id for each in group] for group in groups])
+    return digest(
+        plan.name, list(plan.outcomes), [[each.folds or each.run_id for each in group] for group in groups]
+    )

@@ -1,6 +1,11 @@
 """Gather what the store holds on a task, and say what it lacks."""
 
+from itertools import groupby
+
+import numpy as np
+
 from study.analysis.evidence import Evidence, Finished
+from study.data.task import FOLD, TaskData
 from study.engine.aggregators import planned_aggregators
 from study.engine.format import Tag
 from study.engine.job import Job
@@ -25,7 +30,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
     evidence = Evidence(
         data=plan.data if plan.spec.analysis.score_test else plan.data.blind(),
         families=plan.families,
-        bags={family: finished(jobs) for family, jobs in bags.items()},
+        bags={family: _joined(plan.data, finished(jobs)) for family, jobs in bags.items()},
         truncated=plan.truncated(),
         searches=dict(plan.outcomes),
         arms={arm: finished(jobs) for arm, jobs in arms.items()},
@@ -39,6 +44,29 @@ def gather(store: Store, plan: Plan) -> Evidence:
     )
     evidence.missing.extend(_gaps(plan, evidence))
     return evidence
+
+
+def _joined(data: TaskData, models: list[Finished]) -> list[Finished]:
+    """Under folds, a member is its folds' models together, and is finished when they all are."""
+    if not data.folds:
+        return models
+    members = [list(group) for _, group in groupby(models, lambda model: model.index // data.folds)]
+    return [_member(data, folds) for folds in members if len(folds) == data.folds]
+
+
+def _member(data: TaskData, folds: list[Finished]) -> Finished:
+    """New posts get the models' mean. A training row gets the answer of the one that never saw it."""
+    probabilities = {}
+    for split in folds[0].probabilities:
+        answers = [fold.probabilities[split] for fold in folds]
+        if split == "dev" and data.is_cross_fitted:
+            by_fold = np.argsort(data.splits["dev"][FOLD].to_numpy(), kind="stable")
+            probabilities[split] = np.concatenate(answers)[np.argsort(by_fold)]
+        else:
+            probabilities[split] = np.mean(answers, 0, dtype=float)
+    seconds = {"train_seconds": sum(fold.metrics["train_seconds"] for fold in folds)}
+    runs = tuple(fold.run_id for fold in folds)
+    return Finished(folds[0].index // data.folds, runs[0], probabilities, seconds, runs)
 
 
 def student_jobs(store: Store, plan: Plan) -> list[Job]:

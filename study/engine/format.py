@@ -64,6 +64,7 @@ class Artifact:
 
     # Of a command's run, beside the report
     COMMAND_SPEC = "spec.yaml"
+    PLAN = "plan.yaml"  # the spec that a `time` came to
 
     # Of a task's run
     TASK_SPEC = "spec.json"

@@ -24,12 +24,16 @@ class Inputs:
 
 def read_inputs(spec: Spec) -> dict[str, Inputs]:
     """Each task's inputs. The tables come first, as they fail sooner than an encoder downloads."""
-    tables = {name: load_task(task) for name, task in spec.tasks.items()}
-    for name, data in tables.items():
-        if spec.operating_point and (problem := spec.operating_point.mismatch(data.labels)):
-            raise UserError(f"{name}: {problem}")
+    tables = {name: read_rows(spec, name) for name in spec.tasks}
     unlabelled = {name: _unlabelled(task) if spec.distill else () for name, task in spec.tasks.items()}
     return {name: inputs_of(spec, name, data, unlabelled[name]) for name, data in tables.items()}
+
+
+def read_rows(spec: Spec, task: str) -> TaskData:
+    data = load_task(spec.tasks[task])
+    if spec.operating_point and (problem := spec.operating_point.mismatch(data.labels)):
+        raise UserError(f"{task}: {problem}")
+    return data
 
 
 def inputs_of(spec: Spec, task: str, data: TaskData, unlabelled: tuple[str, ...] = ()) -> Inputs:

@@ -1,4 +1,4 @@
-"""A job: one member to train. A bag's member, a trial, a refit and a student differ only in its values."""
+"""One model to train. A bag's member, a fold, a trial, a refit and a student differ only in its values."""
 
 from typing import Annotated, Any
 
@@ -28,6 +28,7 @@ class Job(BaseModel):
     replicate: int = 0
     labelled: str = ""  # a hash of train and dev alone, which is all of the data that its weights depend on
     fits: tuple[str, ...] = ("train",)
+    fold: int | None = None  # of train, which it leaves out
     targets: str = LABELS  # or the key of the soft labels that the store holds for those rows
     answers: tuple[str, ...] = ("dev", "test")  # of these, the splits that the task has
     builds_on: tuple[str, ...] = ()  # the keys of what must be finished first, such as a student's teacher
@@ -63,8 +64,8 @@ class Job(BaseModel):
 
     def _key_on(self, data: str) -> str:
         rows = "dev" in self.fits if self.targets == LABELS else self.targets
-        recipe = self.family.identity()
-        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows)
+        recipe, fold = self.family.identity(), [] if self.fold is None else [self.fold]
+        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *fold)
 
     @property
     def trunk_key(self) -> str:

@@ -77,7 +77,8 @@ class Plan:
         return digest(untuned.key, self.task.metric, self.search.model_dump(exclude={"family", "trials"}))
 
     def job(self, family: str, index: int, /, **changes: Any) -> Job:
-        """Member `index` of a family's bag, or a variation on it."""
+        """Model `index` of a family's bag, or a variation on it. Under folds, a member has one for each."""
+        member, fold = divmod(index, self.data.folds) if self.data.folds else (index, None)
         aggregated = any(family in aggregation.families for aggregation in self.spec.aggregations.values())
         wanted = {"weights": self.spec.keep_weights, "features": aggregated}
         fields = {
@@ -90,14 +91,16 @@ class Plan:
             "task": self.name,
             "family_name": family,
             "place": ("bag",),
-            "title": f"#{index}",
+            "fold": fold,
+            "title": f"#{member}" if fold is None else f"#{member} fold {fold}",
             "index": index,
             "keeps": [part for part in wanted if wanted[part]],
         }
         return Job.model_validate(fields | changes)
 
     def bag(self, family: str) -> list[Job]:
-        return [self.job(family, i) for i in range(self.families[family].members) if family in self.profiles]
+        models = self.families[family].members * (self.data.folds or 1)
+        return [self.job(family, index) for index in range(models) if family in self.profiles]
 
     def refit(self, family: str) -> list[Job]:
         changes = REFIT | {"place": ("refit",)}

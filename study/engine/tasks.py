@@ -61,6 +61,16 @@ def stored_specs(store: Store) -> list[Spec]:
         return [Spec.model_validate(store.files.read_json(run, Artifact.TASK_SPEC)) for run in runs]
 
 
+def as_planned(store: Store, spec: Spec) -> Spec:
+    """For a spec with a `time`: the same, but with the members of the plan that its task last ran."""
+    specs = stored_specs(store) if spec.time else []
+    stored = (each for each in specs if (each.name, [*each.tasks]) == (spec.name, [*spec.tasks]))
+    if not (last := next(stored, None)):
+        return spec
+    planned = {key: getattr(last, key) for key in ("families", "tasks", "search", "combiners")}
+    return spec.model_copy(update=planned | {"time": None})
+
+
 def begun_tasks(store: Store, spec: Spec) -> Spec:
     """The spec without the tasks that no command has run yet, unless that is all of them."""
     begun = {

@@ -41,15 +41,16 @@ def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Even
 
 def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     run_id, job = run.info.run_id, records.read_job(store, run)
-    data, unlabelled = stored_rows(store, job.inputs)
+    whole, unlabelled = stored_rows(store, job.inputs)
+    data = whole.for_fold(job.fold)
     store.log_params(run_id, slot._asdict())
-    store.log_inputs(run_id, job.task, data, job.inputs)
+    store.log_inputs(run_id, job.task, whole, job.inputs)
     rows, ids = _fitted_rows(store, run, job, data, unlabelled)
 
     with local_family(store, job) as family:
         member = KINDS[family.kind](family, len(data.labels), *slot)
         if job.trunk_key:
-            splits = [*map(data.texts, data.splits), unlabelled if UNLABELLED in job.fits else ()]
+            splits = [*map(whole.texts, whole.splits), unlabelled if UNLABELLED in job.fits else ()]
             member.share(splits, states_folder(run.data.tags[Tag.COMMAND], job))
         started = time.monotonic()
         if twin := records.find_twin(store, run):

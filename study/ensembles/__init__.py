@@ -8,6 +8,7 @@ from study.ensembles.hard import Hard
 from study.ensembles.prior_shift import PriorShift
 from study.ensembles.soft import Soft
 from study.ensembles.stacking import Stacking
+from study.ensembles.weighted import Weighted
 
 COMBINERS: dict[str, type[Combiner]] = {
     "soft": Soft,
@@ -15,6 +16,7 @@ COMBINERS: dict[str, type[Combiner]] = {
     "family": ByFamily,
     "stacking": Stacking,
     "greedy": Greedy,
+    "weighted": Weighted,
 }
 STEPS: dict[str, type[Step]] = {  # in the order in which they apply
     "calibration": Calibration,

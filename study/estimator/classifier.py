@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -26,9 +27,9 @@ PathLike = str | os.PathLike[str]
 class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A tuned ensemble of text classifiers. docs/python.md is its guide.
 
-    `families`, `search`, `combiners`, `metric` and `seed` are a spec's keys, and `workers` and `device` are
-    its launcher's. With no `families`, it uses the default recipe. `tracking` is the URI of an MLflow store
-    to log the runs in.
+    `families`, `search`, `combiners`, `time`, `metric` and `seed` are a spec's keys, and `workers` and
+    `device` are its launcher's. With no `families`, it uses the default recipe, for ten minutes unless `time`
+    says. `tracking` is the URI of an MLflow store to log the runs in.
 
     After `fit`, `classes_` holds the labels in the order of `predict_proba`'s columns, and `results_` holds
     what results.json would.
@@ -40,6 +41,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         search: dict[str, Any] | None = None,
         combiners: list[Any] | None = None,
+        time: str | None = None,
         metric: Metric | None = None,
         seed: int = 0,
         workers: int | None = None,
@@ -47,16 +49,18 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tracking: str | None = None,
     ) -> None:
         self.families, self.search, self.combiners, self.metric = families, search, combiners, metric
+        self.time = time
         self.seed, self.workers, self.device, self.tracking = seed, workers, device, tracking
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Train on texts and their labels. Rows that share a group stay on one side of every split."""
-        texts = texts_of(X)
+        started, texts = monotonic(), texts_of(X)
         classes, labels = classes_of(y, len(texts))
         with _as_library():
             from study.estimator.fitting import fitted
 
-            with fitted(self.get_params(), reading_of(texts, labels, groups)) as (results, folder, card):
+            rows = reading_of(texts, labels, groups)
+            with fitted(self.get_params(), rows, started) as (results, folder, card):
                 self._model = Model(folder, card, self.device, classes)
         self.classes_, self.results_ = classes, results
         return self

@@ -15,6 +15,7 @@ from study.engine.driver import Driver
 from study.engine.engine import Engine
 from study.engine.folder_store import FolderStore
 from study.engine.inputs import inputs_of
+from study.engine.planner import Planner
 from study.engine.stages.report import log_report
 from study.engine.stages.train import train
 from study.engine.store import Store
@@ -24,42 +25,44 @@ from study.spec import Spec
 from study.spec.load import build_spec
 
 STUDY, TASK = "EnsembleClassifier", "posts"
-SPEC_KEYS = ("families", "search", "combiners", "metric", "seed")
+SPEC_KEYS = ("families", "search", "combiners", "time", "metric", "seed")
 
 
 @contextmanager
-def fitted(parameters: dict[str, Any], reading: Reading) -> Iterator[tuple[Json, Path, str]]:
+def fitted(parameters: dict[str, Any], reading: Reading, started: float) -> Iterator[tuple[Json, Path, str]]:
     """The results, and the chosen system's folder and card. The folder lasts as long as the context."""
     spec, data = _spec(parameters, reading)
-    inputs = {TASK: inputs_of(spec, TASK, data)}
+    planner = Planner(spec, data, started) if spec.time else None
+    spec, inputs = (planner.spec, planner.inputs) if planner else (spec, inputs_of(spec, TASK, data))
     with ExitStack() as stack:
         store, driver = stack.enter_context(_opened(parameters["tracking"]))
-        engine = stack.enter_context(Engine.open(spec, store, driver, "run", inputs))
-        train(engine)
+        engine = stack.enter_context(Engine.open(spec, store, driver, "run", {TASK: inputs}))
+        (planner.train if planner else train)(engine)
         engine.raise_problems()
         [plan] = engine.plans()
         analysis = engine.analysis(plan)
-        results = log_report(engine) if parameters["tracking"] else results_of(spec, {TASK: analysis})
+        results = log_report(engine) if parameters["tracking"] else results_of(plan.spec, {TASK: analysis})
         assert analysis.chosen, "with no problem, every member has finished"
         folder = stack.enter_context(
             bundle(store, plan, analysis.chosen, analysis.pools[analysis.chosen.name])
         )
-        yield results, folder, model_card(spec, TASK, analysis.results, analysis.chosen)
+        yield results, folder, model_card(plan.spec, TASK, analysis.results, analysis.chosen)
 
 
 def _spec(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]:
     stated = {key: parameters[key] for key in SPEC_KEYS if parameters[key] is not None}
     launcher = {"kind": "processes", "workers": parameters["workers"], "device": parameters["device"]}
     blocks = {"name": STUDY, "tasks": {TASK: {"train": "X"}}, "launcher": launcher}
-    if "families" in stated:
-        spec = build_spec(blocks | stated, Path(STUDY))
-        return spec, prepare(reading, spec.tasks[TASK])
-    from study.spec.bare_table import BARE, recipe_for
+    if "families" not in stated:
+        from study.spec.bare_table import BARE
+        from study.spec.recipe import split_of, timed_recipe
 
-    given = {key: value for key, value in stated.items() if key in ("metric", "seed")}
-    bare = build_spec(blocks | BARE | given, Path(STUDY))
-    data = prepare(reading, bare.tasks[TASK])
-    return build_spec(blocks | BARE | recipe_for(bare, TASK, data) | stated, Path(STUDY)), data
+        given = {key: value for key, value in stated.items() if key in ("metric", "seed", "time")}
+        bare, posts = build_spec(blocks | BARE | given, Path(STUDY)), list(reading.splits["train"]["text"])
+        task = {"train": "X"} | split_of(bare.tasks[TASK], posts)
+        blocks = BARE | timed_recipe(bare, posts) | blocks | {"tasks": {TASK: task}}
+    spec = build_spec(blocks | stated, Path(STUDY))
+    return spec, prepare(reading, spec.tasks[TASK])
 
 
 @contextmanager

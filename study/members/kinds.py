@@ -11,6 +11,7 @@ from study.members.sparse.fast_text import FastText
 from study.members.sparse.linear import Linear
 from study.members.sparse.naive_bayes import NaiveBayes
 from study.members.sparse.svc import Svc
+from study.members.transformer.frozen import Frozen
 from study.members.transformer.member import Transformer
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 KINDS: dict[str, type[Member[Any]]] = {
     "transformer": Transformer,
+    "frozen": Frozen,
     "linear": Linear,
     "naive_bayes": NaiveBayes,
     "svc": Svc,

@@ -52,6 +52,14 @@ class Profile:
     trunk_bytes: int = 0  # of the weights that its members share
 
 
+class Shape(NamedTuple):
+    """What an encoder's configuration says of its cost, before its weights are fetched."""
+
+    layers: int
+    width: int
+    can_be_cut: bool  # into a trunk and the layers above
+
+
 def balanced_weights(targets: Ints) -> Floats:
     """Each row's weight: 1 / (classes x rows of its class), rescaled to a mean of 1."""
     weights: Floats = 1 / np.bincount(targets)[targets]

@@ -52,10 +52,11 @@ def _why(task: Json) -> str:
         return "It is the only system."
     if choice["best"] == name or choice["gap"] == 0:
         return "No system scored higher on dev."
+    kept = "broader" if task["analysis"].get("choose") == "safest" else "simpler"
     transductive = " (transductive)" * task["systems"][choice["best"]]["transductive"]
     return (
         f"On dev, {choice['best']}{transductive} scored {Points(choice['gap'])} points more. That is "
-        f"within noise (one standard error is {Points(choice['standard_error'])}), so the simpler one wins."
+        f"within noise (one standard error is {Points(choice['standard_error'])}), so the {kept} one wins."
     )
 
 

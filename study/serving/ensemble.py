@@ -14,7 +14,7 @@ from study.core.metrics import Floats
 from study.ensembles.system import System, disagreement
 from study.members.kinds import load_bag
 
-FORMAT = 1
+FORMAT = 2  # which adds `folds`; a model without them is still written as format 1
 MANIFEST, SYSTEM = "ensemble.json", "system.json"
 POSTS_AT_ONCE = 512  # every member's outputs for them are in memory together
 
@@ -22,10 +22,11 @@ POSTS_AT_ONCE = 512  # every member's outputs for them are in memory together
 class Manifest(BaseModel):
     """Beside it lie the system, each member's and aggregator's `weights/NAME/INDEX`, and any trunks."""
 
-    format: int = FORMAT
+    format: int = 1
     labels: tuple[str, ...]
     members: dict[str, list[int]]  # by family, with those beneath an aggregation
     aggregations: dict[str, tuple[str, ...]]  # the families that each one reads
+    folds: int = 1  # each member is the mean of this many models, which `members` lists in turn
 
 
 def bag_folder(folder: Path, name: str) -> Path:
@@ -100,4 +101,5 @@ class Ensemble:
                 aggregator.predict([np.asarray(output.features) for output in inputs])
                 for aggregator, inputs in zip(self.aggregators[name], beneath, strict=True)
             ]
-        return {name: np.stack(votes[name]) for name in self.system.members}
+        shape = (-1, self.manifest.folds, len(texts), len(self.manifest.labels))
+        return {name: np.reshape(votes[name], shape).mean(1, dtype=float) for name in self.system.members}

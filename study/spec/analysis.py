@@ -12,7 +12,9 @@ class Analysis(Settings):
     subsets: int = Field(1000, ge=1)  # random bags of each size
     resamples: int = Field(1000, ge=20)  # bootstrap draws behind an interval
     folds: int = Field(5, ge=2)  # of the cross-validation within dev
-    choose: Literal["simplest", "best"] = "simplest"  # of the systems that dev can't tell from the best
+    choose: Literal["simplest", "best", "safest"] = (
+        "simplest"  # of the systems that dev can't tell from the best
+    )
     score_test: bool = True  # false: the analysis never sees the test labels
 
 

@@ -1,5 +1,6 @@
 """The spec that a bare table gets: its columns, a test split and the default recipe."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,16 +10,17 @@ import yaml
 
 from study.core.terminal import err
 from study.data.load import load_task
+from study.data.reading import read
 from study.data.settings import Columns, Source
 from study.data.tables.columns import infer_label, infer_text, require_column
 from study.data.tables.table import read_table
-from study.data.task import TaskData
-from study.members.neural.hardware import pick_device
 from study.spec import Spec
 from study.spec.load import build_spec, overridden
-from study.spec.recipe import default_recipe
+from study.spec.recipe import default_recipe, is_accelerated, split_of, timed_recipe
 
-BEFORE_RECIPE = ("tasks.", "metric", "launcher")  # the overrides that the recipe is fitted to
+BEFORE_RECIPE = ("tasks.", "metric", "launcher", "time")  # the overrides that the recipe is fitted to
+# An override of one of these, with no time, is a wish for exactly those members. It gets the fixed recipe.
+SHAPING = re.compile(r"(tasks\.[^.]+\.)?(families|search|ablation|aggregations|refit|distill)\b")
 # A spec needs a family, even to say where its rows are.
 BARE: dict[str, Any] = {"metric": "macro_f1", "families": {"linear": {"kind": "linear"}}}
 
@@ -36,18 +38,35 @@ def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> 
     } | BARE
     early = [each for each in overrides if each.startswith(BEFORE_RECIPE) and ".families" not in each]
     blocks["tasks"][name] |= _columns(path, build_spec(blocks, path, early).tasks[name])
-    stated = build_spec(blocks, path, early)
-    blocks |= recipe_for(stated, name, load_task(stated.tasks[name]))
-    blocks = overridden(blocks | {"export": {"alias": "champion"}}, overrides)
+    del blocks["families"]
+    blocks = with_recipe(blocks | {"export": {"alias": "champion"}}, path, overrides)
     spec = build_spec(blocks, path, tasks=tasks)
     err.print(f"# The default recipe for {path.name}. To change it, edit what `study check --save` writes.")
-    err.print(yaml.safe_dump(blocks, sort_keys=False, allow_unicode=True))
+    unshared = json.loads(json.dumps(blocks, default=str))  # or YAML would write anchors
+    err.print(yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, default_flow_style=None))
     return spec
 
 
-def recipe_for(stated: Spec, task: str, data: TaskData) -> dict[str, Any]:
-    accelerated = pick_device(stated.launcher.device).type != "cpu"
-    return default_recipe(data.texts("train"), stated.tasks[task].metric, accelerated)
+def with_recipe(
+    blocks: dict[str, Any], path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()
+) -> dict[str, Any]:
+    """The blocks, with the default recipe wherever they are silent, and then with the overrides."""
+    bare = {key: value for key, value in blocks.items() if key not in ("search", "combiners", "families")}
+    early = [each for each in overrides if each.startswith(BEFORE_RECIPE) and ".families" not in each]
+    stated = build_spec(BARE | bare, path, early, tasks)
+    keys = {override.partition("=")[0].strip() for override in overrides}
+    name, task = next(iter(stated.tasks.items()))
+    posts = read(task).splits["train"]["text"]
+    if not stated.time and any(SHAPING.match(key) for key in keys):
+        recipe = default_recipe(load_task(task).texts("train"), task.metric, is_accelerated(stated))
+    else:
+        recipe, splitting = timed_recipe(stated, list(posts)), split_of(task, list(posts))
+        bare["tasks"] = bare["tasks"] | {name: splitting | bare["tasks"][name]}
+    own = {key: blocks[key] for key in ("search", "combiners") if key in blocks}
+    merged = {
+        key: recipe[key] | bare[key] for key in ("launcher", "analysis") if key in recipe and key in bare
+    }
+    return overridden({"metric": stated.metric} | recipe | bare | own | merged, overrides)
 
 
 def _columns(path: Path, stated: Columns) -> dict[str, str]:

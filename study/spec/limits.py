@@ -34,7 +34,11 @@ def check_blocks(blocks: dict[str, Any]) -> None:
 def check_spec(spec: Spec) -> None:
     _check_counts(spec.model_dump())
     search, ablation = spec.search, spec.ablation
-    bags = sum(family.members for task in spec.tasks.values() for family in task.families.values())
+    bags = sum(
+        family.members * (task.folds or 1)
+        for task in spec.tasks.values()
+        for family in task.families.values()
+    )
     trials = len(search.family) * search.trials * search.seeds if search else 0
     arms = len(ablation.arms) * ablation.members if ablation else 0
     jobs = bags + len(spec.tasks) * (trials + arms)

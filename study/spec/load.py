@@ -23,7 +23,12 @@ MOST_ERRORS = 6
 
 def load_spec(path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> Spec:
     """Read a YAML spec, apply `key.path=value` overrides, and keep only `tasks`, if any are named."""
-    return build_spec({"name": path.stem} | _read(path), path, overrides, tasks)
+    blocks = {"name": path.stem} | _read(path)
+    if "families" not in blocks and overridden(blocks, overrides).get("time"):
+        from study.spec.bare_table import with_recipe  # it reads the rows
+
+        return build_spec(with_recipe(blocks, path, overrides, tasks), path, tasks=tasks)
+    return build_spec(blocks, path, overrides, tasks)
 
 
 def build_spec(
@@ -43,6 +48,10 @@ def build_spec(
         if name not in spec.tasks:
             raise UserError(f'{path.name} has no task "{name}". Its tasks are: {", ".join(spec.tasks)}.')
     picked = {name: spec.tasks[name] for name in tasks or spec.tasks}
+    if spec.time and len(picked) > 1:
+        raise UserError(
+            f"{path.name}: `time` plans one task. Pick one with --task, from: {', '.join(picked)}."
+        )
     _warn_of_own_settings({name: task for name, task in blocks["tasks"].items() if name in picked}, overrides)
     return spec.model_copy(update={"tasks": picked})
 

@@ -24,6 +24,7 @@ from study.members.kinds import KINDS, parse_family
 from study.search.settings import Search
 from study.spec.ablation import ARMS
 from study.spec.analysis import Analysis, OperatingPoint
+from study.spec.duration import checked_duration
 
 # Names end up in run names, metric keys and file names.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
@@ -74,7 +75,7 @@ class Distill(Settings):
 
 
 class LauncherSettings(Settings):
-    kind: Literal["projects", "processes", "inline", "ray"] = "projects"
+    kind: Literal["projects", "processes", "mixed", "inline", "ray"] = "projects"
     workers: int | None = Field(None, ge=1)
     threads: int | None = Field(None, ge=1)
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
@@ -87,6 +88,7 @@ class Spec(Settings):
     description: str = ""
     metric: Metric = "weighted_f1"
     seed: int = 0
+    time: Annotated[str, AfterValidator(checked_duration)] | None = None  # then `families` are candidates
     families: Families = Field(min_length=1)
     tasks: dict[Name, Task] = Field(min_length=1)
     search: Search | None = None
@@ -132,6 +134,19 @@ class Spec(Settings):
                 self.distill.student(family)
             except ValidationError as error:
                 raise ValueError(f"distill.settings: {error.errors()[0]['msg']}") from None
+        return self
+
+    @model_validator(mode="after")
+    def _check_folds_and_time(self) -> Self:
+        used = [key for key in ("ablation", "aggregations", "refit", "distill") if getattr(self, key)]
+        if used and self.time:
+            raise ValueError(
+                f"`time` plans only bags and a search, so `{used[0]}` can't go with it. Remove one."
+            )
+        if used and any(task.folds for task in self.tasks.values()):
+            raise ValueError(f"`{used[0]}` needs members that fit on all of train. Remove it, or `folds`.")
+        if self.time and self.launcher.kind == "ray":
+            raise ValueError("`time` measures this machine, so it can't plan for a Ray cluster. Remove one.")
         return self
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""The default recipe, fitted to the training posts and the hardware. docs/results.md has the evidence."""
+"""The default recipes, fitted to the training posts and the hardware. docs/results.md has the evidence."""
 
 from statistics import fmean
 from typing import Any
@@ -7,12 +7,22 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from study.core.metrics import Metric
 from study.members.words import words
+from study.spec.model import Spec, Task
 
 # By whether the posts are English: the large encoder, and the small one.
 ENCODERS = {
     True: ("FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L6-v2"),
     False: ("FacebookAI/xlm-roberta-base", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
 }
+SENTENCE_ENCODERS = {
+    True: "sentence-transformers/all-mpnet-base-v2",
+    False: "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+}
+TIME, FOLDS = "10m", 5
+MOST_FOLDED = (15_000, 3_000_000)  # rows, and characters
+MOST_DEV = 5000  # rows that are carved from a larger table
+
+# The fixed recipe
 # On one core in float32, what a token costs a large member and two small ones: one for the search.
 SECONDS_PER_TOKEN = {True: 2.3e-3, False: 3.3e-3}
 BUDGET = 6600  # core seconds: an hour on two cores, less the trunk, the analysis and the export
@@ -25,8 +35,61 @@ ENGLISH_SHARE = 0.25  # of words that are English stop words: about 0.45 in Engl
 SAMPLE = 2000  # posts, roughly
 
 
+def timed_recipe(stated: Spec, posts: list[str]) -> dict[str, Any]:
+    """A spec's blocks for the planner: the families in the order of what they gain for their cost."""
+    english = is_english(posts[:: max(1, len(posts) // SAMPLE)])
+    (large, small), metric = ENCODERS[english], next(iter(stated.tasks.values())).metric
+    shared = {"normalize": ["plain", "cap_mentions"], "class_weights": metric == "macro_f1"}
+    frozen = {"kind": "frozen", **shared}
+    tuned = {
+        "kind": "transformer",
+        **shared,
+        "members": 4,
+        "pooling": "mean",
+        "fitted_head": True,
+        "epochs": 3,
+        "batch_size": 32,
+        "learning_rate": 1e-4,
+        "warmup": 0.1,
+        "holdout": 0,
+        "patience": None,
+    }
+    depth = {"learning_rate": 2e-5} if is_accelerated(stated) else {"frozen_layers": 8}
+    rates = {"learning_rate": {"low": 2e-5, "high": 2e-4, "log": True}, "epochs": [2, 3, 5]}
+    return {
+        "time": TIME,
+        "families": {
+            "linear": {"kind": "linear", "normalize": "plain"},
+            "frozen-small": frozen | {"encoder": small},
+            "frozen-sentence": frozen | {"encoder": SENTENCE_ENCODERS[english]},
+            "frozen-large": frozen | {"encoder": large},
+            "small": tuned | {"encoder": small},
+            "large": tuned | {"encoder": large} | depth,
+        },
+        "search": {"family": "small", "trials": 6, "seeds": 2, "space": rates | {"max_length": None}},
+        "combiners": ["weighted"],
+        "analysis": {"choose": "safest"},
+        "launcher": {"kind": "mixed"},
+    }
+
+
+def split_of(task: Task, posts: list[str]) -> dict[str, Any]:
+    """The task's keys for dev. Folds cost four times the training, which a large table needn't pay."""
+    if task.solid or {"dev_share", "folds"} & task.model_fields_set:
+        return {}
+    if len(posts) <= MOST_FOLDED[0] and sum(map(len, posts)) <= MOST_FOLDED[1]:
+        return {"folds": FOLDS}
+    return {} if task.dataset else {"dev_share": min(task.dev_share, round(MOST_DEV / len(posts), 4) or 1e-4)}
+
+
+def is_accelerated(stated: Spec) -> bool:
+    from study.members.neural.hardware import pick_device
+
+    return pick_device(stated.launcher.device).type != "cpu"
+
+
 def default_recipe(posts: list[str], metric: Metric, accelerated: bool) -> dict[str, Any]:
-    """A spec's blocks for two bags and the linear member, in a vote that fits nothing on dev."""
+    """A spec's blocks for a fixed plan: two bags and the linear member, in a plain vote."""
     sample = posts[:: max(1, len(posts) // SAMPLE)]
     english, epochs = is_english(sample), _within(EPOCHS, round(ROWS_TO_SEE / len(posts)))
     tokens = epochs * len(posts) * fmean(min(len(p) / CHARACTERS_PER_TOKEN + 2, MAX_LENGTH) for p in sample)

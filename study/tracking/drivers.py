@@ -27,7 +27,7 @@ from study.engine.store import Store
 from study.engine.trunks import forget_states
 from study.spec.model import LauncherSettings
 from study.tracking.artifacts import local_path
-from study.tracking.projects import Projects
+from study.tracking.projects import Mixed, Projects
 from study.tracking.store import MlflowStore
 
 BEAT_SECONDS = 20
@@ -131,8 +131,8 @@ class TrackedDriver(Driver):
         return super().tags() | where | {Tag.HEARTBEAT: str(time.time())}
 
     def launcher(self, settings: LauncherSettings, slots: list[Slot]) -> Launcher:
-        if settings.kind == "projects":
-            return Projects(self.store, slots, self.stopping)
+        if local := {"projects": Projects, "mixed": Mixed}.get(settings.kind):
+            return local(self.store, slots, self.stopping)
         if settings.kind != "ray":
             return super().launcher(settings, slots)
         try:

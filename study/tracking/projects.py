@@ -12,8 +12,10 @@ from mlflow.exceptions import ExecutionException, MlflowException
 
 from study.core.credentials import redacted
 from study.engine.format import Artifact
-from study.engine.launchers import ROOT, Local
+from study.engine.launchers import ROOT, Local, Processes
+from study.engine.records import read_job
 from study.engine.slots import Slot
+from study.members.neural.iterative import IterativeFamily
 from study.tracking.store import MlflowStore
 
 PROJECT = Path(__file__).with_name("project")
@@ -49,3 +51,15 @@ class Projects(Local):
             with contextlib.suppress(psutil.Error):
                 if child.environ().get("MLFLOW_RUN_ID") in self.running:
                     child.kill()
+
+
+class Mixed(Projects, Processes):
+    """A Projects run for each member that trains by steps. The rest fit in less time than one starts."""
+
+    def _train(self, run_id: str, slot: Slot) -> None:
+        family = read_job(self.store, self.store.get(run_id)).family
+        (Projects if isinstance(family, IterativeFamily) else Processes)._train(self, run_id, slot)
+
+    def interrupt(self) -> None:
+        Projects.interrupt(self)
+        Processes.interrupt(self)

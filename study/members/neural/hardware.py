@@ -1,7 +1,9 @@
 """Which device a network runs on, and in which precision."""
 
+import statistics
 import subprocess
 import sys
+import timeit
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -73,3 +75,18 @@ def sent(values: Any, device: torch.device) -> torch.Tensor:
     """The values on the device. A blocking copy would wait for all the work that a GPU has queued."""
     tensor = torch.as_tensor(values)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def operations_a_second(device: torch.device, threads: int) -> float:
+    """In the product that takes most of a base encoder's time."""
+    rows = 2048 if device.type == "cpu" else 16_384
+    left, right = (
+        torch.ones(shape, device=device, dtype=fast_dtype(device)) for shape in ((rows, 768), (768, 3072))
+    )
+    usual = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        seconds = statistics.median(timeit.repeat(lambda: (left @ right)[0, 0].item(), number=1, repeat=7))
+    finally:
+        torch.set_num_threads(usual)
+    return 2 * rows * 768 * 3072 / seconds

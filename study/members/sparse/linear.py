@@ -1,24 +1,47 @@
 """Logistic regression on tf-idf of character and word n-grams."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from study.core.metrics import Floats, Ints
 from study.members.base import Family
+from study.members.rows import Log, Outputs, Rows, Seeds
 from study.members.sparse.tfidf import TfidfMember
 
 
 class LinearFamily(Family):
+    optional = ("most_rows", "most_characters")
+
     c: float = Field(4.0, gt=0)
     class_weights: bool = True
+    most_rows: int | None = Field(None, ge=10)  # it fits on a sample, if train has more
+    most_characters: int | None = Field(None, ge=10)  # that it reads of a post
 
     def describe(self) -> str:
-        return "tf-idf + logistic regression"
+        sample = f" on {self.most_rows:,} of the rows" if self.most_rows else ""
+        start = f" (a post's first {self.most_characters:,} characters)" if self.most_characters else ""
+        return f"tf-idf + logistic regression{sample}{start}"
 
 
 class Linear(TfidfMember[LinearFamily]):
     family_type = LinearFamily
+
+    def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
+        return super().fit(replace(rows, texts=self._starts(rows.texts)), seeds, log)
+
+    def predict(self, texts: Sequence[str]) -> Outputs:
+        return super().predict(self._starts(texts))
+
+    def _starts(self, texts: Sequence[str]) -> list[str]:
+        return [text[: self.family.most_characters] for text in texts]
+
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        sample = np.random.default_rng(seeds.split).permutation(len(train))[: self.family.most_rows]
+        super()._fit(train.take(np.sort(sample)), holdout, seeds, log)
 
     def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
         from sklearn.linear_model import LogisticRegression

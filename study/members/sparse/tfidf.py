@@ -38,7 +38,8 @@ class TfidfMember(Member[F]):
     def profile(cls, family: F, texts: Sequence[str]) -> Profile:
         if sum(bool(text.split()) for text in texts) < 2:
             raise UserError("A tf-idf member needs at least two training posts with words in them.")
-        return Profile(weight_bytes=BYTES_PER_CHARACTER * sum(map(len, texts)))
+        read = texts[: getattr(family, "most_rows", None)]
+        return Profile(weight_bytes=BYTES_PER_CHARACTER * sum(map(len, read)))
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         self.vectorizers = {name: _vectorizer(name).fit(train.texts) for name in self.analyzers}

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
 from study.members.neural.network import Network, Tokens, dense_stack
+from study.members.rows import Rows
 from study.members.transformer import packing
 from study.members.transformer.encoders import encode, load_encoder, pooling_of, save_encoder
 from study.members.transformer.layers import run_layers, tokens_in_memory
@@ -94,3 +95,17 @@ class Classifier(Headed):
         return [
             token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers
         ] or post
+
+
+@torch.no_grad()
+def start_from_fitted_head(network: Headed, train: Rows, seed: int) -> None:
+    """A random head's first gradients would distort features that are already good."""
+    from study.members.transformer.heads import fit_head
+
+    features, layer = network.predict(network.encode(train.texts)).features, network.head[-1]
+    assert features is not None and isinstance(layer, nn.Linear)
+    head = torch.tensor(
+        fit_head([features], train.targets, layer.out_features, network.family.class_weights, seed)
+    )
+    layer.weight.copy_(head[:, :-1])
+    layer.bias.copy_(head[:, -1])

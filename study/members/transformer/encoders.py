@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,7 @@ from transformers.initialization import no_init_weights
 
 from study.core.errors import UserError
 from study.core.hashing import digest, file_digest, top_files
-from study.members.rows import Profile
+from study.members.rows import Profile, Shape
 from study.members.transformer import int8
 from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
 from study.members.transformer.padding import run_padded
@@ -137,12 +137,7 @@ def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
     except UserError:
         raise
     except Exception as error:  # the hub, the file formats and transformers share no narrower base class
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f'The encoder "{name}" could not be loaded: {cause}\n'
-            "Set `encoder` to a model on huggingface.co, such as google-bert/bert-base-uncased, or to "
-            "a folder written by save_pretrained. If the name is right, check the network connection."
-        ) from None
+        raise _unloadable(name, error) from None
     if encoder.config.is_encoder_decoder:
         raise UserError(
             f'"{name}" is an encoder-decoder. Set `encoder` to an encoder such as BERT or RoBERTa.'
@@ -164,6 +159,34 @@ def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
     own = _own_parameters(family, encoder)
     shared = encoder.num_parameters() - own
     return Profile(revision, lengths, unknown_share, 4 * own, longest if longest > 0 else None, 4 * shared)
+
+
+def _unloadable(name: str, error: Exception) -> UserError:
+    cause = str(error).strip().partition("\n")[0]
+    return UserError(
+        f'The encoder "{name}" could not be loaded: {cause}\n'
+        "Set `encoder` to a model on huggingface.co, such as google-bert/bert-base-uncased, or to "
+        "a folder written by save_pretrained. If the name is right, check the network connection."
+    )
+
+
+def shape_of(name: str, revision: str | None) -> Shape:
+    try:
+        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
+        return Shape(config.num_hidden_layers, config.hidden_size, can_pack(config))
+    except Exception as error:
+        raise _unloadable(name, error) from None
+
+
+def fetch(name: str, revision: str | None) -> None:
+    """Download the encoder, unless its weights are here. Whatever goes wrong, `profile` will name."""
+    files = ("model.safetensors", "pytorch_model.bin")
+    with suppress(Exception):
+        if not Path(name).is_dir() and not any(
+            isinstance(huggingface_hub.try_to_load_from_cache(name, file, revision=revision), str)
+            for file in files
+        ):
+            load_encoder(name, revision)
 
 
 def _longest(encoder: PreTrainedModel) -> int:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from study.core.settings import from_spec_folder
-from study.members.base import TRUNK
+from study.members.base import TRUNK, Family
 from study.members.neural.iterative import IterativeFamily, IterativeMember
-from study.members.rows import Profile
+from study.members.rows import Profile, Rows
 from study.text import normalize
 
 if TYPE_CHECKING:
@@ -36,36 +36,14 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class TransformerFamily(IterativeFamily):
+class EncoderFamily(Family):
     pretrained = ("encoder", "revision")
-    optional = ("frozen_layers",)
 
     encoder: str = Field(min_length=1)
     revision: str | None = None
     max_length: int = Field(128, ge=4)
     frozen_layers: int | Literal["all"] = 0
-    pooling: Literal["pooler", "token", "last", "mean"] = "pooler"
-    head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
-    activation: Literal["relu", "tanh"] = "relu"
-    dropout: float = Field(0.1, ge=0, lt=1)
-    token_dropout: float = Field(0.0, ge=0, lt=1)
     precision: Literal["auto", "float32"] = "auto"
-    micro_tokens: int = Field(2048, ge=1)  # in one forward pass, which bounds the memory
-
-    @model_validator(mode="before")
-    @classmethod
-    def _apply_preset(cls, block: dict[str, Any]) -> dict[str, Any]:
-        if (name := block.get("preset")) not in [None, *PRESETS]:
-            raise ValueError(f'there is no preset "{name}". Choose from: {", ".join(PRESETS)}.')
-        return PRESETS.get(name or "", {}) | {key: value for key, value in block.items() if key != "preset"}
-
-    @model_validator(mode="after")
-    def _check_trunk(self) -> Self:
-        if self.frozen_layers and self.token_dropout:
-            raise ValueError(
-                "a shared trunk reads each post once, whole. Set token_dropout or frozen_layers to 0."
-            )
-        return self
 
     @field_validator("frozen_layers", mode="before")
     @classmethod
@@ -83,6 +61,38 @@ class TransformerFamily(IterativeFamily):
 
     def pinned(self, revision: str) -> Self:
         return self.model_copy(update={"revision": revision})
+
+
+class TransformerFamily(IterativeFamily, EncoderFamily):
+    optional = ("frozen_layers", "fitted_head")
+
+    pooling: Literal["pooler", "token", "last", "mean"] = "pooler"
+    head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
+    activation: Literal["relu", "tanh"] = "relu"
+    dropout: float = Field(0.1, ge=0, lt=1)
+    token_dropout: float = Field(0.0, ge=0, lt=1)
+    fitted_head: bool = False  # whether training starts from a logistic head on the pretrained features
+    micro_tokens: int = Field(2048, ge=1)  # in one forward pass, which bounds the memory
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, block: dict[str, Any]) -> dict[str, Any]:
+        if (name := block.get("preset")) not in [None, *PRESETS]:
+            raise ValueError(f'there is no preset "{name}". Choose from: {", ".join(PRESETS)}.')
+        return PRESETS.get(name or "", {}) | {key: value for key, value in block.items() if key != "preset"}
+
+    @model_validator(mode="after")
+    def _check_trunk(self) -> Self:
+        if self.frozen_layers and self.token_dropout:
+            raise ValueError(
+                "a shared trunk reads each post once, whole. Set token_dropout or frozen_layers to 0."
+            )
+        if self.fitted_head and (self.head or self.pooling == "pooler" or self.frozen_layers == "all"):
+            raise ValueError(
+                "a fitted head is one layer above layers that train. Set `pooling: mean`, and remove `head`. "
+                "With every layer frozen, use `kind: frozen`."
+            )
+        return self
 
     def describe(self) -> str:
         name, frozen = Path(self.encoder).name, self.frozen_layers
@@ -116,6 +126,12 @@ class Transformer(IterativeMember[TransformerFamily]):
         self.family = self.family.changed({"precision": "float32"})
         self.network.allows_reduced = False
         int8.quantize(self.network)
+
+    def _prepare(self, train: Rows, seed: int) -> None:
+        if self.family.fitted_head:
+            from study.members.transformer.classifier import start_from_fitted_head
+
+            start_from_fitted_head(self.network, train, seed)  # type: ignore[arg-type]
 
     def _new_network(self, texts: list[str], seed: int) -> "Network":
         from study.members.transformer.branch import Branch

@@ -1,5 +1,8 @@
 """Padded batches on the stock model, for the architectures that can't be packed."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,6 +17,20 @@ def run_padded(
     encoder: PreTrainedModel, posts: list[list[int]], padding: int
 ) -> tuple[Tensor, Tensor | None]:
     """The real tokens' last states as (tokens, width), and the pooler's output if there is one."""
+    output, real = _run(encoder, posts, padding)
+    return output.last_hidden_state.flatten(0, 1).index_select(0, real), output.get("pooler_output")
+
+
+def every_layer(encoder: PreTrainedModel, posts: list[list[int]], padding: int) -> Iterator[Tensor]:
+    """The real tokens' states after each layer, as (tokens, width)."""
+    output, real = _run(encoder, posts, padding, output_hidden_states=True)
+    return (states.flatten(0, 1).index_select(0, real) for states in output.hidden_states[1:])
+
+
+def _run(
+    encoder: PreTrainedModel, posts: list[list[int]], padding: int, **options: bool
+) -> tuple[Any, Tensor]:
+    """The model's output, and where the real tokens are in it."""
     lengths = np.array([len(post) for post in posts])
     real = np.arange(lengths.max()) < lengths[:, None]
     if is_xlnet := encoder.config.model_type == "xlnet":
@@ -24,8 +41,4 @@ def run_padded(
     if is_xlnet:
         inputs["token_type_ids"] = torch.zeros_like(inputs["input_ids"])
         inputs["token_type_ids"][:, -1] = XLNET_CLASS_SEGMENT
-    output = encoder(**inputs)
-    states = output.last_hidden_state.flatten(0, 1).index_select(
-        0, sent(np.flatnonzero(real), encoder.device)
-    )
-    return states, output.get("pooler_output")
+    return encoder(**inputs, **options), sent(np.flatnonzero(real), encoder.device)

@@ -1,26 +1,27 @@
 """An encoder's frozen lower layers, which run once for each post however many members stand on them."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
-from study.core.hashing import digest
+from study.core.metrics import Floats
 from study.members.neural import heap
 from study.members.neural.network import Tokens, micro_batches
 from study.members.transformer import int8, packing
 from study.members.transformer.encoders import layers_above, load_encoder, save_encoder
 from study.members.transformer.layers import run_layers
-from study.members.transformer.padding import run_padded
+from study.members.transformer.padding import every_layer, run_padded
+from study.members.transformer.shards import shared_shards
 
 if TYPE_CHECKING:
     from study.members.transformer.member import TransformerFamily
 
+MEANS_AT_ONCE = 1024  # tokens
 SHARD = 512  # posts in a file of states
 
 
@@ -31,6 +32,7 @@ class Trunk:
         self.encoder, self.tokenizer = encoder.eval(), tokenizer
         self.layers_above: int = encoder.config.layers_above
         self.states: dict[tuple[int, ...], Tensor] = {}  # by post, on the host
+        self._last_means: tuple[list[Tokens], Floats] | None = None
 
     @classmethod
     def cut(cls, family: "TransformerFamily") -> tuple[Self, nn.ModuleList]:
@@ -54,6 +56,7 @@ class Trunk:
     def quantize(self) -> None:
         int8.quantize(self.encoder)
         self.states.clear()
+        self._last_means = None
 
     def hold(self, posts: list[Tokens], budget: int) -> None:
         """Have these posts' states at hand. If any is new, all others are let go."""
@@ -62,23 +65,40 @@ class Trunk:
             self.states |= zip(map(tuple, posts), self._run(posts, budget), strict=True)
 
     def share(self, splits: list[list[Tokens]], budget: int, folder: Path) -> None:
-        """Hold these posts' states in files, which the processes that use this folder make between them.
-
-        A shard is always the same run of one split's posts, so its rounding doesn't depend on who made it.
-        """
-        shards = [posts[start : start + SHARD] for posts in splits for start in range(0, len(posts), SHARD)]
-        files = {folder / f"{digest(shard)}.npy": shard for shard in shards}
-        for patience in (0, -1):  # first whatever no other process is making, and then wait for the rest
-            for file, shard in files.items():
-                with suppress(Timeout), FileLock(file.with_suffix(".lock"), patience):
-                    if not file.exists():
-                        partial = file.with_suffix(".partial.npy")
-                        np.save(partial, torch.cat(self._run(shard, budget)))
-                        partial.replace(file)
+        """Hold these posts' states in files, which the processes that use this folder make between them."""
+        files = shared_shards(splits, SHARD, folder, lambda shard: torch.cat(self._run(shard, budget)))
         for file, shard in reversed(files.items()):  # so that a repeated post keeps its first split's states
             sizes = [len(post) if self.layers_above else 1 for post in shard]
             states = torch.from_numpy(np.load(file, mmap_mode="c")).split(sizes)
             self.states |= zip(map(tuple, shard), states, strict=True)
+
+    @torch.no_grad()
+    def layer_means(self, posts: list[Tokens]) -> Floats:
+        """(posts, 2, width): each post's mean state in the last layer, and in the upper half of them.
+
+        The last answer is kept for the family's other members.
+        """
+        if not self._last_means or self._last_means[0] != posts:
+            means = np.empty((len(posts), 2, self.encoder.config.hidden_size), np.float32)
+            pads = not packing.can_pack(self.encoder.config)
+            for positions in micro_batches([len(post) for post in posts], MEANS_AT_ONCE, pads):
+                batch = [posts[i] for i in positions]
+                pack = packing.Pack([len(post) for post in batch], self.encoder.device)
+                layers = torch.stack([pack.means(states).float() for states in self._layers(batch)])
+                means[positions] = (
+                    torch.stack([layers[-1], layers[len(layers) // 2 :].mean(0)], 1).cpu().numpy()
+                )
+                heap.tidy(heap.PREDICTING)
+            self._last_means = posts, means
+        return self._last_means[1]
+
+    def _layers(self, posts: list[Tokens]) -> Iterator[Tensor]:
+        if not packing.can_pack(self.encoder.config):
+            yield from every_layer(self.encoder, posts, self.tokenizer.pad_token_id or 0)
+            return
+        states, sizes = packing.embed(self.encoder, posts), [len(post) for post in posts]
+        for layer in self.encoder.encoder.layer:
+            yield (states := run_layers([layer], states, sizes, False))
 
     @torch.no_grad()
     def _run(self, posts: list[Tokens], budget: int) -> list[Tensor]:

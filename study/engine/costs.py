@@ -1,0 +1,153 @@
+"""What work will take on this machine, from a few seconds of measuring it.
+
+The constants are in a `Costs.pace`, a share or a count. None of them is in seconds.
+"""
+
+import contextlib
+import math
+import time
+import timeit
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from study.core.metrics import Floats
+from study.data.task import TaskData
+from study.engine.slots import Slot
+from study.members.base import Family
+from study.members.kinds import KINDS
+from study.members.neural.iterative import IterativeFamily
+from study.members.rows import Profile, Rows, Seeds, Shape
+from study.members.transformer.member import EncoderFamily
+
+# In paces
+OPENING = 10  # the store, and a worker
+RUN = 1.2  # recording one member
+LOADING = 10  # torch and transformers, in a new process
+REPORT, EXPORT = 5, 6
+PER_GIGABYTE = 12  # of weights, each time that they are loaded, stored or exported
+PER_SCORED_ROW = 4e-5  # for each system
+PER_HEAD_WEIGHT = 1e-7  # for each row
+
+EFFICIENCY = {"cpu": 0.65, "cuda": 0.1, "mps": 0.2}  # of an encoder, against one large matrix product
+TRAINING = 3.6  # forward passes that a step costs
+BYTES_PER_TOKEN = 4.5  # of UTF-8, at best: enough to rule an encoder out before it is fetched
+PROBE_CHARACTERS = 40_000
+GROWTH = 1.3  # a sparse member's solver needs more steps on all the rows than on the probe's
+
+
+class Costs:
+    """Every answer is in seconds on the clock, with all the workers busy."""
+
+    def __init__(self, data: TaskData, slots: list[Slot]) -> None:
+        self.data, self.slots = data, slots
+        # The seconds that Python takes over twenty million steps. Imports and bookkeeping go by it.
+        self.pace = 100 * min(timeit.repeat("sum(n % 7 for n in range(200_000))", number=1, repeat=5))
+        self.folds = data.folds or 1
+        self.fitted = 1 - 1 / data.folds if data.folds else 1.0  # the share of train that a member fits on
+        self._sparse: dict[str, tuple[float, float]] = {}
+
+    def opening(self) -> float:
+        return OPENING * self.pace
+
+    def closing(self, families: int, weight_bytes: int, exports: bool) -> float:
+        """The analysis, the report and any export."""
+        rows = sum(len(rows) for split, rows in self.data.splits.items() if split != "train")
+        scoring = PER_SCORED_ROW * (families + 2) * (rows + len(self.data.labels) ** 2)
+        return self.pace * (REPORT + scoring + EXPORT * exports + PER_GIGABYTE * weight_bytes / 1e9)
+
+    def fitting(self, family: Family, jobs: int, profile: Profile | None, shape: Shape | None) -> float:
+        """Of this many of the family's jobs. Without a profile, it is the least that they could take."""
+        if not jobs:
+            return 0
+        rounds = math.ceil(jobs / len(self.slots))
+        shared, each = 0.0, RUN * self.pace
+        if isinstance(family, EncoderFamily) and shape:
+            shared, own = self._encoder(family, profile or Profile(), shape)
+        else:
+            own = self._sparse_job(family)
+        return shared + rounds * (each + own)
+
+    def _encoder(self, family: EncoderFamily, profile: Profile, shape: Shape) -> tuple[float, float]:
+        """What the family's jobs share, and what each takes by itself."""
+        tokens = {split: self._tokens(family, profile, split) for split in self.data.splits}
+        fitted, answered = self._fitted_and_answered(tokens)
+        frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
+        layer = (
+            2 * (12 * shape.width**2 + 2 * shape.width * family.max_length / 2) / self._operations
+        )  # a token
+        every = sum(tokens.values()) - tokens["dev"] * self.data.is_cross_fitted
+        loading = self.pace * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
+        shared = every * frozen * layer / len(self.slots) + loading * bool(frozen)
+        if not isinstance(family, IterativeFamily):
+            weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
+            return shared, self.pace * PER_HEAD_WEIGHT * weights / 4
+        passes = fitted * (TRAINING * family.epochs + getattr(family, "fitted_head", 0)) + answered
+        return shared, passes * (shape.layers - frozen) * layer + loading + self.pace * (
+            OPENING + LOADING
+        ) * 0.8
+
+    def _tokens(self, family: EncoderFamily, profile: Profile, split: str) -> float:
+        sizes = self._bytes[split]
+        per_byte = 1 / BYTES_PER_TOKEN
+        if profile.lengths is not None:
+            per_byte = max((profile.lengths - 2).sum(), 1) / self._bytes["train"].sum()
+        return float(np.minimum(sizes * per_byte + 2, family.max_length).sum())
+
+    def _sparse_job(self, family: Family) -> float:
+        longest = getattr(family, "most_characters", None) or math.inf
+        fitted, answered = self._fitted_and_answered(
+            {split: float(np.minimum(sizes, longest).sum()) for split, sizes in self._characters.items()}
+        )
+        rows = self.fitted * len(self.data.splits["train"])
+        fitted *= min(1, (getattr(family, "most_rows", None) or rows) / rows)
+        if family.kind not in self._sparse:
+            self._sparse[family.kind] = self._probe(family)
+        fitting, answering = self._sparse[family.kind]
+        return GROWTH * fitted * fitting + answered * answering
+
+    def _probe(self, family: Family) -> tuple[float, float]:
+        """Seconds for each character that a member fits on, and for each that it answers."""
+        texts, targets = self.data.texts("train"), self.data.targets("train")
+        order = np.random.default_rng(0).permutation(len(texts))
+        sizes = np.minimum(self._characters["train"][order], PROBE_CHARACTERS // 40)
+        taken = order[: np.searchsorted(sizes.cumsum(), PROBE_CHARACTERS) + 1]
+        rows = Rows([texts[i][: PROBE_CHARACTERS // 40] for i in taken], targets[taken])
+        member, size = KINDS[family.kind](family, len(self.data.labels)), sum(map(len, rows.texts))
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            with contextlib.suppress(
+                ValueError
+            ):  # this only pays for the imports, so it may have too few words
+                member.fit(rows.take(np.arange(min(len(rows), 10))), Seeds(0, 0, 0, 0))
+            started = time.monotonic()
+            member.fit(rows, Seeds(0, 0, 0, 0))
+            fitted = time.monotonic()
+            member.predict(rows.texts)
+        return (fitted - started) / size, (time.monotonic() - fitted) / size
+
+    def _fitted_and_answered(self, sizes: dict[str, float]) -> tuple[float, float]:
+        dev = sizes["dev"] / (self.folds if self.data.is_cross_fitted else 1)
+        return self.fitted * sizes["train"], dev + sizes.get("test", 0)
+
+    @cached_property
+    def _characters(self) -> dict[str, Floats]:
+        return {split: rows["text"].str.len().to_numpy(float) for split, rows in self.data.splits.items()}
+
+    @cached_property
+    def _bytes(self) -> dict[str, Any]:
+        return {
+            split: np.array([len(text.encode(errors="replace")) for text in self.data.texts(split)])
+            for split in self.data.splits
+        }
+
+    @cached_property
+    def _operations(self) -> float:
+        """That an encoder gets done in a second, in one worker while all are busy."""
+        from study.members.neural.hardware import operations_a_second, pick_device
+
+        device, threads = pick_device(self.slots[0].device), sum(slot.threads for slot in self.slots)
+        sharing = sum(slot.device == self.slots[0].device for slot in self.slots)
+        return EFFICIENCY[device.type] * operations_a_second(device, threads) / sharing

@@ -1,0 +1,46 @@
+"""A weighted sum of the families' log probabilities. It has one weight for each, so few rows can fit it."""
+
+from typing import Self
+
+import numpy as np
+
+from study.core.metrics import Floats, Ints, Metric
+from study.ensembles.calibration import to_logits
+from study.ensembles.combiner import Combiner, Members, Votes, softmax
+
+RIDGE = 2  # towards equal weights, which is worth a few rows
+
+
+class Weighted(Combiner):
+    title = "weighted vote"
+    between_families = True
+
+    weights: dict[str, float]  # by family, and never negative
+
+    @classmethod
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+        from scipy.optimize import minimize
+        from scipy.special import log_softmax
+
+        logits = np.array([to_logits(bag.mean(0)) for bag in votes.values()])  # (families, rows, classes)
+        shares = 1 / np.bincount(targets)[targets] if metric == "macro_f1" else np.ones(len(targets))
+        shares = (shares / shares.mean())[:, None]
+        truth, equal = np.eye(logits.shape[-1])[targets], np.full(len(votes), 1 / len(votes))
+
+        def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+            logs, moved = log_softmax(np.tensordot(weights, logits, 1), axis=1), weights - equal
+            gradient = np.tensordot(logits, (np.exp(logs) - truth) * shares, 2)
+            return -(logs * truth * shares).sum() + RIDGE * (moved @ moved) / 2, gradient + RIDGE * moved
+
+        best = minimize(
+            loss_and_gradient, equal, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(votes)
+        )
+        return cls(weights=dict(zip(votes, best.x if best.x.any() else equal, strict=True)))
+
+    def predict(self, votes: Votes) -> Floats:
+        logits = sum(weight * to_logits(votes[family].mean(0)) for family, weight in self.weights.items())
+        return softmax(np.asarray(logits))
+
+    def pruned(self, members: Members) -> tuple[Self, Members]:
+        used = {family: weight for family, weight in self.weights.items() if weight}
+        return type(self)(weights=used), {family: members[family] for family in used}

@@ -1,0 +1,126 @@
+"""A logistic head on a frozen encoder: on the mean of its last states, and of its upper half's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from study.core.errors import UserError
+from study.core.hashing import digest
+from study.core.metrics import Floats
+from study.members.base import TRUNK, Member
+from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.members.transformer.member import EncoderFamily, Transformer, TransformerFamily
+from study.members.transformer.shards import shared_shards
+from study.text import normalize
+
+if TYPE_CHECKING:
+    import torch
+
+    from study.members.transformer.trunk import Trunk
+
+HEAD = "head.safetensors"
+HEAD_BYTES = 1_000_000  # roughly
+SHARD = 256  # posts in a file of states
+
+
+class FrozenFamily(EncoderFamily):
+    frozen_layers: int | Literal["all"] = "all"  # any above them are left out
+    class_weights: bool = True
+
+    def as_transformer(self) -> TransformerFamily:
+        """A family with the same trunk."""
+        shared = self.model_dump(include={"encoder", "revision", "max_length", "frozen_layers", "normalize"})
+        return TransformerFamily(**shared, kind="transformer", pooling="mean")
+
+    def describe(self) -> str:
+        part = "" if self.frozen_layers == "all" else f" (its lowest {self.frozen_layers} layers)"
+        return f"a head on frozen {Path(self.encoder).name}{part}"
+
+
+class Frozen(Member[FrozenFamily]):
+    family_type = FrozenFamily
+    needs = Transformer.needs
+    has_features = has_int8 = True
+    _shared: dict[str, Floats] | None = None  # by post
+
+    @classmethod
+    def profile(cls, family: FrozenFamily, texts: Sequence[str]) -> Profile:
+        if not family.frozen_layers:
+            raise UserError("A frozen member needs layers. Set frozen_layers to 1 or more, or to `all`.")
+        return replace(Transformer.profile(family.as_transformer(), texts), weight_bytes=HEAD_BYTES)
+
+    @classmethod
+    def save_trunk(cls, family: FrozenFamily, folder: Path) -> None:
+        Transformer.save_trunk(family.as_transformer(), folder)
+
+    def share(self, splits: Sequence[Sequence[str]], folder: Path) -> None:
+        """If the family's other members have made every shard, this one never loads the encoder."""
+        device, dtype = self._hardware()
+        folder /= digest("means", device.type, str(dtype), self.family.max_length, self.threads)
+        posts = [normalize(texts, self.family.normalize) for texts in splits]
+        files = shared_shards(posts, SHARD, folder, self._computed)
+        self._shared = {
+            post: means
+            for file, shard in reversed(files.items())  # so that a repeated post keeps its first split's
+            for post, means in zip(shard, np.load(file), strict=True)
+        }
+
+    def quantize(self) -> None:
+        self.family = self.family.changed({"precision": "float32"})
+
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        from study.members.transformer.heads import fit_head
+
+        views = list(self._means(train.texts).swapaxes(0, 1))
+        self.head = fit_head(views, train.targets, self.classes, self.family.class_weights, seeds.head)
+
+    def _predict(self, texts: list[str]) -> Outputs:
+        from scipy.special import softmax
+
+        features = self._means(texts).reshape(len(texts), -1)
+        return Outputs(softmax(features @ self.head[:, :-1].T + self.head[:, -1], axis=1), features)
+
+    def _save(self, folder: Path) -> None:
+        save_file({"head": np.ascontiguousarray(self.head)}, folder / HEAD)
+
+    def _load(self, folder: Path) -> None:
+        self.head = load_file(folder / HEAD)["head"]
+        if (folder / TRUNK).is_dir():
+            from study.members.transformer.trunk import Trunk
+
+            self.trunk = Trunk.load(folder / TRUNK)
+
+    def _means(self, texts: list[str]) -> Floats:
+        """(posts, 2, width)"""
+        return np.array([self._shared[text] for text in texts]) if self._shared else self._computed(texts)
+
+    def _computed(self, texts: list[str]) -> Floats:
+        import torch
+
+        from study.members.transformer.encoders import encode
+
+        trunk, (device, dtype) = self._trunk(), self._hardware()
+        trunk.encoder.to(device)
+        if self.threads:
+            torch.set_num_threads(self.threads)
+        reduced = dtype != torch.float32
+        with torch.autocast(device.type, dtype if reduced else None, enabled=reduced):
+            return trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length))
+
+    def _trunk(self) -> "Trunk":
+        from study.members.transformer.trunk import Trunk
+
+        self.trunk = self.trunk or Trunk.cut(self.family.as_transformer())[0]
+        return self.trunk
+
+    def _hardware(self) -> "tuple[torch.device, torch.dtype]":
+        import torch
+
+        from study.members.neural.hardware import fast_dtype, pick_device
+
+        device = pick_device(self.device)
+        return device, fast_dtype(device) if self.family.precision == "auto" else torch.float32
