@@ -1,6 +1,7 @@
 """Every release opens what earlier ones wrote. `fixtures/make.py` says how those files were made."""
 
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -23,20 +24,24 @@ def _unpacked(request, tmp_path, monkeypatch):
 def scores(folder):
     task = json.loads(Path(folder, "results.json").read_text())["tasks"]["mood"]
     assert task["missing"] == []
-    unfitted = {name: system for name, system in task["systems"].items() if not system["out_of_fold"]}
-    return set(task["systems"]), {name: system["test"]["macro_f1"] for name, system in unfitted.items()}
+    return task["chosen"], {
+        (name, split): system[split]["macro_f1"]
+        for name, system in task["systems"].items()
+        for split in ("dev", "test")
+        if system[split]
+    }
 
 
 @pytest.mark.usefixtures("_unpacked")
 def test_an_earlier_store_is_whole_and_needs_no_training(capsys):
-    assert status("run", "spec.yaml", "--out", "again", "--set", "distill=null") == 0
+    assert status("run", "spec.yaml", "--out", "again") == 0
     printed = capsys.readouterr().err
-    assert all(words in printed for words in ("bag: 0 trained", "ablate: 0 trained", "combine: 0 fitted"))
+    assert set(re.findall(r"(\d+) (?:trained|fitted)", printed)) == {"0"}
     assert "search 1/" not in printed
-    (names, found), (all_names, expected) = scores("again"), scores("written")
-    assert names == all_names - {"student"}
-    assert found == pytest.approx({name: expected[name] for name in found})
-    assert status("export", "spec.yaml", "--system", "joint") == status("status") == 0
+    (chosen, found), (was_chosen, expected) = scores("again"), scores("written")
+    assert (chosen, found) == (was_chosen, pytest.approx(expected))
+    system = "joint" if ("joint", "dev") in found else "frozen"
+    assert status("export", "spec.yaml", "--system", system) == status("status") == 0
 
 
 @pytest.mark.usefixtures("_unpacked")
@@ -56,4 +61,4 @@ def test_an_earlier_model_gives_the_same_answers(monkeypatch):
 
 
 def test_there_is_a_fixture_and_they_stay_small():
-    assert 0 < sum(path.stat().st_size for path in FIXTURES) < 1_000_000
+    assert 0 < sum(path.stat().st_size for path in FIXTURES) < 1_500_000

@@ -83,9 +83,9 @@ def _as_int8(plan: Plan, weights: Path, pool: Pool, system: System) -> tuple[Pat
     """The bundle's int8 copy, which lasts as long as it does, and what that changes on dev."""
     write_int8(weights, copy := weights.with_name("int8") / weights.name)
     texts, metric = plan.data.texts("dev"), plan.task.metric
-    if system.refit:  # its members have no stored answers for dev
+    if seen := system.refit or plan.data.is_cross_fitted:  # the store has no answers of this model for dev
         before = Ensemble(weights, plan.spec.launcher.device).probabilities(texts)[0]
     else:
         before = system.predict(pool.votes(system.members, "dev"))
     after = Ensemble(copy, plan.spec.launcher.device).probabilities(texts)[0]
-    return copy, int8_change(plan.data.targets("dev"), before, after, metric, system.refit)
+    return copy, int8_change(plan.data.targets("dev"), before, after, metric, seen)

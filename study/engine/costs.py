@@ -24,13 +24,13 @@ from study.members.rows import Profile, Rows, Seeds, Shape
 from study.members.transformer.member import EncoderFamily
 
 # In paces
-OPENING = 10  # the store, and a worker
-RUN = 1.2  # recording one member
-LOADING = 10  # torch and transformers, in a new process
-REPORT, EXPORT = 5, 6
-PER_GIGABYTE = 12  # of weights, each time that they are loaded, stored or exported
-PER_SCORED_ROW = 4e-5  # for each system
-PER_HEAD_WEIGHT = 1e-7  # for each row
+OPENING = 6  # the store, and a worker
+RUN = 0.35  # recording one member
+PROCESS = 6  # starting one that imports torch and transformers
+REPORT, EXPORT = 2, 1.5
+PER_GIGABYTE = 4  # of weights, each time that they are loaded, stored or exported
+PER_SCORED_ROW = 2e-5  # for each system
+PER_HEAD_WEIGHT = 1e-8  # for each row
 
 EFFICIENCY = {"cpu": 0.65, "cuda": 0.1, "mps": 0.2}  # of an encoder, against one large matrix product
 TRAINING = 3.6  # forward passes that a step costs
@@ -45,7 +45,7 @@ class Costs:
     def __init__(self, data: TaskData, slots: list[Slot]) -> None:
         self.data, self.slots = data, slots
         # The seconds that Python takes over twenty million steps. Imports and bookkeeping go by it.
-        self.pace = 100 * min(timeit.repeat("sum(n % 7 for n in range(200_000))", number=1, repeat=5))
+        self.pace = 1000 * min(timeit.repeat("sum(n % 7 for n in range(20_000))", number=1, repeat=100))
         self.folds = data.folds or 1
         self.fitted = 1 - 1 / data.folds if data.folds else 1.0  # the share of train that a member fits on
         self._sparse: dict[str, tuple[float, float]] = {}
@@ -84,11 +84,9 @@ class Costs:
         shared = every * frozen * layer / len(self.slots) + loading * bool(frozen)
         if not isinstance(family, IterativeFamily):
             weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
-            return shared, self.pace * PER_HEAD_WEIGHT * weights / 4
+            return shared, self.pace * PER_HEAD_WEIGHT * weights
         passes = fitted * (TRAINING * family.epochs + getattr(family, "fitted_head", 0)) + answered
-        return shared, passes * (shape.layers - frozen) * layer + loading + self.pace * (
-            OPENING + LOADING
-        ) * 0.8
+        return shared, passes * (shape.layers - frozen) * layer + loading + self.pace * PROCESS
 
     def _tokens(self, family: EncoderFamily, profile: Profile, split: str) -> float:
         sizes = self._bytes[split]

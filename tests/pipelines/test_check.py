@@ -37,6 +37,7 @@ def comments(workspace, monkeypatch):
     """A workbook as a moderator would export it, with a tiny encoder in place of each default one."""
     deep = tiny.save_encoder(workspace.folder / "deep", num_hidden_layers=9, max_position_embeddings=128)
     monkeypatch.setattr(recipe, "ENCODERS", dict.fromkeys([True, False], (deep, deep)))
+    monkeypatch.setattr(recipe, "SENTENCE_ENCODERS", dict.fromkeys([True, False], deep))
     monkeypatch.setattr(recipe, "MEMBERS", (2, 2))
     monkeypatch.setattr(recipe, "EPOCHS", (1, 1))
     table = pd.DataFrame(tiny.posts(200), columns=["What they wrote", "Decision"]).assign(
@@ -46,12 +47,17 @@ def comments(workspace, monkeypatch):
     return "my comments.xlsx"
 
 
-def test_a_bare_table_becomes_a_registered_model_and_prints_the_spec_that_it_used(
+def test_a_bare_table_with_a_changed_family_gets_the_fixed_recipe_and_prints_it(
     workspace, comments, capsys, monkeypatch
 ):
     mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    assert status("run", comments, "--out", "out", "--set", "launcher.kind=inline") == 0
+    assert (
+        status(
+            "run", comments, "--out", "out", "--set", "launcher.kind=inline", "--set", "families.linear.c=2"
+        )
+        == 0
+    )
     printed = capsys.readouterr()
     assert "models:/my-comments@champion" in printed.out
     task = json.loads((workspace.folder / "out/results.json").read_text())["tasks"]["my-comments"]
@@ -65,6 +71,28 @@ def test_a_bare_table_becomes_a_registered_model_and_prints_the_spec_that_it_use
     assert load_spec(workspace.folder / "edit.yaml").tasks["my-comments"].text == "What they wrote"
     assert status("bag", "edit.yaml") == 0
     assert "bag: 0 trained, 5 reused" in capsys.readouterr().err
+
+
+def test_a_bare_table_gets_ten_minutes_and_folds_unless_told_otherwise(comments):
+    spec = resolve_spec(comments)
+    assert (spec.time, spec.tasks["my-comments"].folds, spec.export.alias) == ("10m", 5, "champion")
+    assert [family.kind for family in spec.families.values()] == [
+        "linear",
+        *["frozen"] * 3,
+        *["transformer"] * 2,
+    ]
+    spec = resolve_spec(comments, ["time=90s", "families.large.members=3", "dev_share=0.2"])
+    assert (spec.time, spec.families["large"].members, spec.tasks["my-comments"].folds) == ("90s", 3, None)
+    assert resolve_spec(comments, ["distill.family=small"]).time is None
+
+
+def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is_picked(workspace, comments):
+    tasks = workspace.spec["tasks"] | {"other": {"train": "dev.csv"}}
+    workspace.spec = {"name": "s", "time": "2h", "tasks": tasks, "analysis": {"resamples": 20}}
+    spec = resolve_spec(workspace.write_spec(), [], ["other"])
+    assert (spec.time, spec.tasks["other"].folds, next(iter(spec.families))) == ("2h", 5, "linear")
+    assert (spec.analysis.choose, spec.analysis.resamples) == ("safest", 20)
+    assert workspace.study("run") == 2
 
 
 def test_overrides_reach_the_recipe_and_then_change_it(comments):

@@ -35,7 +35,8 @@ def trained(tmp_path_factory, empty_database, encoder):
     space.spec["families"] = {
         "bert": tiny.family(encoder(), members=2, normalize="pum", epochs=6, patience=None),
         "lstm": {"kind": "lstm", "hidden": 8, "members": 2, "epochs": 3, "learning_rate": 0.03},
-        **{kind: {"kind": kind} for kind in KINDS if kind not in ("transformer", "lstm")},
+        "frozen": {"kind": "frozen", "encoder": encoder(), "max_length": 16, "precision": "float32"},
+        **{kind: {"kind": kind} for kind in KINDS if kind not in ("transformer", "frozen", "lstm")},
     }
     tiny.write_table(space.folder / "more.csv", tiny.posts(150, 7))
     space.spec["tasks"]["mood"]["unlabelled"] = "more.csv"

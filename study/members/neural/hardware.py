@@ -1,6 +1,5 @@
 """Which device a network runs on, and in which precision."""
 
-import statistics
 import subprocess
 import sys
 import timeit
@@ -83,10 +82,12 @@ def operations_a_second(device: torch.device, threads: int) -> float:
     left, right = (
         torch.ones(shape, device=device, dtype=fast_dtype(device)) for shape in ((rows, 768), (768, 3072))
     )
-    usual = torch.get_num_threads()
+    result, usual = left @ right, torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        seconds = statistics.median(timeit.repeat(lambda: (left @ right)[0, 0].item(), number=1, repeat=7))
+        seconds = min(
+            timeit.repeat(lambda: torch.mm(left, right, out=result)[0, 0].item(), number=1, repeat=9)
+        )
     finally:
         torch.set_num_threads(usual)
     return 2 * rows * 768 * 3072 / seconds

@@ -38,6 +38,12 @@ def block(request, encoder, tmp_path):
     lstm = {"kind": "lstm", "hidden": 16, "learning_rate": 0.03, "dropout": 0.1, "patience": None}
     return {
         "transformer": lambda: tiny.family(encoder(), epochs=10, patience=None),
+        "frozen": lambda: {
+            "kind": "frozen",
+            "encoder": tiny.save_encoder(tmp_path / "wide", hidden_size=64, initializer_range=0.02),
+            "max_length": 16,
+            "precision": "float32",
+        },
         "xlnet": lambda: tiny.family(encoder("xlnet"), preset="pum-xlnet", epochs=8),
         "fasttext": lambda: {"kind": "fasttext", "epochs": 50, "learning_rate": 1.0},
         "lstm": lambda: lstm,
@@ -66,7 +72,7 @@ def test_a_member_learns_repeats_and_comes_back_from_disk(block, tmp_path):
 
     member.save(tmp_path / "saved")
     (tmp_path / "vectors.txt").unlink(missing_ok=True)
-    assert {file.suffix for file in (tmp_path / "saved").iterdir()} <= {".json", ".safetensors", ".bin"}
+    assert {file.suffix for file in (tmp_path / "saved").rglob("*.*")} <= {".json", ".safetensors", ".bin"}
     np.testing.assert_allclose(
         load_member(tmp_path / "saved").predict(texts).probabilities, outputs.probabilities, atol=1e-6
     )

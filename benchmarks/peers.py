@@ -1,0 +1,124 @@
+"""What a practitioner would write in the same time: each peer fits on train and answers the test posts."""
+
+import time
+from collections.abc import Callable
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import StandardScaler
+
+from study.core.metrics import Ints
+from study.spec.recipe import ENCODERS, SENTENCE_ENCODERS, is_english
+
+Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
+Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its deadline
+LENGTH, BATCH, PROBE = 128, 16, 96
+
+
+def _head(strengths: Any) -> LogisticRegressionCV:
+    options = {"l1_ratios": (0,), "use_legacy_attributes": False, "max_iter": 500}
+    return LogisticRegressionCV(Cs=strengths, cv=5, class_weight="balanced", scoring="f1_macro", **options)
+
+
+def tfidf(train: list[str], targets: Ints, test: list[str], deadline: float) -> Answer:
+    features = make_union(
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), min_df=2, sublinear_tf=True),
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+    )
+    model = make_pipeline(features, _head([1, 4, 16, 64])).fit(train, targets)
+    return model.predict(test), f"C {model[-1].C_:g}"
+
+
+def frozen(train: list[str], targets: Ints, test: list[str], deadline: float) -> Answer:
+    """The base sentence encoder if its pass fits, and else the small one."""
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    @torch.inference_mode()
+    def means(texts: list[str]) -> Any:
+        order, parts = np.argsort([len(text) for text in texts]), []
+        for start in range(0, len(texts), BATCH):
+            batch = [texts[at] for at in order[start : start + BATCH]]
+            inputs = tokenizer(batch, padding=True, truncation=True, max_length=LENGTH, return_tensors="pt")
+            mask = inputs["attention_mask"][..., None]
+            parts.append((encoder(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1))
+        return torch.cat(parts).numpy()[np.argsort(order)]
+
+    english, posts = is_english(train), train + test
+    for name in (SENTENCE_ENCODERS[english], ENCODERS[english][1]):
+        tokenizer, encoder = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name).eval()
+        means(posts[:BATCH])
+        started = time.monotonic()
+        means(sample := posts[:: len(posts) // PROBE])
+        if (time.monotonic() - started) * len(posts) / len(sample) < 0.95 * (deadline - time.monotonic()):
+            break
+    states = means(posts)
+    model = make_pipeline(StandardScaler(), _head(np.logspace(-3, 0, 7))).fit(states[: len(train)], targets)
+    return model.predict(states[len(train) :]), f"{name}, C {model[-1].C_:.2g}"
+
+
+def trainer(train: list[str], targets: Ints, test: list[str], deadline: float) -> Answer:
+    """The base encoder if a whole epoch of it fits, and else the small one, for up to ten epochs."""
+    import transformers
+
+    english = is_english(train)
+    for name, rate in zip(ENCODERS[english], (4e-5, 1e-4), strict=True):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        posts, unseen = (
+            tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"] for texts in (train, test)
+        )
+        rows = [{"input_ids": post, "label": int(label)} for post, label in zip(posts, targets, strict=True)]
+        _trained(name, rows[: 2 * BATCH], targets, rate, 1)
+        step = _trained(name, rows, targets, rate, PROBE // BATCH)[1] / (PROBE // BATCH)
+        answering = step * len(test) / BATCH / 4
+        steps = int(0.97 * (deadline - time.monotonic() - answering) / step)
+        if steps * BATCH >= len(rows):
+            break
+    fitted, _ = _trained(name, rows, targets, rate, steps := min(steps, 10 * len(rows) // BATCH))
+    order = np.argsort([len(post) for post in unseen])
+    fitted.args.train_sampling_strategy = "sequential"
+    logits = fitted.predict([{"input_ids": unseen[at]} for at in order]).predictions
+    return logits.argmax(1)[np.argsort(order)], f"{name}, {steps * BATCH / len(rows):.1f} epochs"
+
+
+def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int) -> tuple[Any, float]:
+    """With length-grouped batches, warm-up and balanced classes. It returns the seconds of training too."""
+    import torch
+    import transformers
+
+    from study.members.neural.hardware import fast_dtype
+
+    weights = torch.tensor(len(targets) / np.bincount(targets) / (targets.max() + 1), dtype=torch.float32)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(weights))
+    with TemporaryDirectory() as folder:
+        settings = transformers.TrainingArguments(
+            folder,
+            max_steps=steps,
+            learning_rate=rate,
+            warmup_steps=steps // 10,
+            per_device_train_batch_size=BATCH,
+            per_device_eval_batch_size=BATCH,
+            train_sampling_strategy="group_by_length",
+            bf16=fast_dtype(torch.device("cpu")) == torch.bfloat16,
+            use_cpu=True,
+            save_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+        )
+        fitted = transformers.Trainer(
+            model,
+            settings,
+            train_dataset=rows,
+            processing_class=transformers.AutoTokenizer.from_pretrained(name),
+            compute_loss_func=lambda outputs, labels, **_: torch.nn.functional.cross_entropy(
+                outputs.logits, labels, weights
+            ),
+        )
+        return fitted, fitted.train().metrics["train_runtime"]
+
+
+PEERS: dict[str, Peer] = {"tfidf": tfidf, "frozen": frozen, "trainer": trainer}

@@ -1,0 +1,113 @@
+"""The default recipe beside its peers on five small tables, with the same cores and the same time.
+
+It adds each result to docs/results/suite.csv as it finishes, and skips those that are already there.
+"""
+
+import argparse
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from benchmarks.measuring import apart
+from benchmarks.peers import PEERS
+from study.analysis.bootstrap import Bootstrap
+from study.spec import load_spec
+from study.spec.duration import seconds_in
+
+TABLES = ("banking", "ethos", "emotion", "germeval", "cold")
+RESULTS = Path(__file__).parents[1] / "docs/results/suite.csv"
+
+
+def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
+    """The whole command, in a new store. Memory is that of all its processes, a shared page counting once."""
+    words = [
+        "run",
+        folder / "train.csv",
+        "--time",
+        limit,
+        "--set",
+        f"test={folder / 'test.csv'}",
+        "--out",
+        "out",
+    ]
+    with TemporaryDirectory() as scratch:
+        process, peak = psutil.Popen([sys.executable, "-m", "pipelines", *words], cwd=scratch), 0
+        started = time.monotonic()
+        while True:
+            with contextlib.suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+            with contextlib.suppress(psutil.TimeoutExpired):
+                if status := process.wait(2):
+                    raise subprocess.CalledProcessError(status, "study run")
+                break
+        seconds = time.monotonic() - started
+        families = load_spec(Path(scratch, "out/plan.yaml")).families
+        answers = pd.read_csv(Path(scratch, "out/predictions/train.csv"), dtype=str, keep_default_na=False)
+    halved = {
+        name for name, family in families.items() if family.kind == "frozen" and "lowest" in family.describe()
+    }
+    plan = ", ".join(name + " (half)" * (name in halved) for name in families)
+    return list(answers["label"]), {
+        "seconds": round(seconds),
+        "gigabytes": round(peak / 1e9, 1),
+        "settings": plan,
+    }
+
+
+def peer(name: str, train: pd.DataFrame, posts: list[str], limit: str) -> tuple[list[str], dict[str, Any]]:
+    """Its clock starts after its process has, and it writes no report or model."""
+    started, (targets, labels) = time.monotonic(), pd.factorize(train["label"], sort=True)
+    numbers, settings = PEERS[name](list(train["text"]), targets, posts, started + seconds_in(limit))
+    return list(labels[numbers]), {"seconds": round(time.monotonic() - started), "settings": settings}
+
+
+def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
+    folder = Path(os.environ["STUDY_DATA_DIR"], "suite", table).resolve()
+    train, test = (
+        pd.read_csv(folder / f"{split}.csv", dtype=str, keep_default_na=False) for split in ("train", "test")
+    )
+    answers, about = (
+        ours(folder, limit) if tool == "ours" else apart(peer, tool, train, list(test["text"]), limit)
+    )
+    labels = pd.Index(np.unique(train["label"]))
+    draws = Bootstrap(labels.get_indexer(test["label"]), len(labels), 1000, 0)
+    estimate = draws.fixed(labels.get_indexer(answers))["macro_f1"]
+    scores = dict(
+        zip(("macro_f1", "low", "high"), (float(estimate.value), *estimate.interval()), strict=True)
+    )
+    return (
+        {"table": table, "tool": tool, "limit": limit}
+        | {key: round(100 * value, 1) for key, value in scores.items()}
+        | about
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+    parser.add_argument("--tools", nargs="+", choices=["ours", *PEERS], default=["ours", *PEERS])
+    parser.add_argument("--time", default="10m")
+    options = parser.parse_args()
+    rows = pd.read_csv(RESULTS).to_dict("records") if RESULTS.exists() else []
+    for table in options.tables:
+        for tool in options.tools:
+            if not any(
+                (row["table"], row["tool"], row["limit"]) == (table, tool, options.time) for row in rows
+            ):
+                rows.append(measured(table, tool, options.time))
+                pd.DataFrame(rows).to_csv(RESULTS, index=False)
+    print(pd.DataFrame(rows).pivot(index=["tool", "limit"], columns="table", values="macro_f1"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Whole commands with folds and a time."""
+
+import json
+import random
+from bisect import insort
+from pathlib import Path
+
+import mlflow.projects
+import numpy as np
+import pytest
+
+from study import EnsembleClassifier, load
+from study.spec import recipe
+from tests import tiny
+from tests.workspace import status
+
+TEST_POSTS, TEST_LABELS = map(list, zip(*tiny.posts(60, 2), strict=True))
+
+
+def results(folder):
+    return json.loads(Path(folder, "results.json").read_text())["tasks"]["mood"]
+
+
+def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that_agrees(
+    workspace, encoder, capsys, monkeypatch
+):
+    workspace.spec |= {"combiners": ["weighted"], "export": {}, "launcher": {"kind": "mixed"}}
+    workspace.spec["analysis"]["choose"] = "safest"
+    workspace.spec["tasks"]["mood"] = {"train": "train.csv", "test": "test.csv", "folds": 2}
+    workspace.spec["families"] = {
+        "linear": {"kind": "linear"},
+        "frozen": {"kind": "frozen", "encoder": encoder(), "max_length": 16, "precision": "float32"},
+        "bert": tiny.family(encoder(), pooling="mean", fitted_head=True),
+    }
+    as_projects, start = [], mlflow.projects.run
+
+    def started(*args, run_id, **options):
+        insort(as_projects, workspace.store.get(run_id).info.run_name)
+        return start(*args, run_id=run_id, **options)
+
+    monkeypatch.setattr(mlflow.projects, "run", started)
+    assert workspace.study("run", "--time", "2h", "--out", "out") == 0
+    task = results("out")
+    assert (task["chosen"], task["folds"], task["rows"]["dev"]) == ("all/weighted", 2, 120)
+    assert as_projects == ["mood bert #0 fold 0", "mood bert #0 fold 1"]
+
+    assert "time:" not in Path("out/plan.yaml").read_text()
+    assert workspace.study("export", "--set", "time=2h", "--out", "model") == 0
+    answers = load("model/mood").predict(TEST_POSTS)
+    assert list(answers) == [
+        line.split(",")[1] for line in Path("out/predictions/mood.csv").read_text().split()[1:]
+    ]
+    assert workspace.study("export", "--set", "time=2h", "--int8", "--alias", "int8") == 0
+    assert "trained on dev too, so only the change means anything" in capsys.readouterr().err
+    assert (load("models:/tiny-mood@int8").predict(TEST_POSTS) == answers).mean() > 0.9
+
+    for run in workspace.members():
+        workspace.store.client.delete_run(run.info.run_id)
+    capsys.readouterr()
+    assert (
+        status(
+            "run",
+            "out/plan.yaml",
+            "--out",
+            "again",
+            "--set",
+            "launcher.kind=processes",
+            "--set",
+            "export=null",
+        )
+        == 0
+    )
+    assert "bag: 6 trained" in capsys.readouterr().err
+    assert results("again")["systems"] == task["systems"]
+
+
+def test_out_of_fold_answers_cannot_learn_labels_that_are_noise():
+    rng = random.Random(0)
+    pairs = [(f"word{number}x{rng.random()}", rng.choice("ab")) for number in range(150)] * 2
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(recipe, "ENCODERS", dict.fromkeys([True, False], ("no/such", "no/such")))
+        patch.setattr(recipe, "SENTENCE_ENCODERS", dict.fromkeys([True, False], "no/such"))
+        model = EnsembleClassifier(time="1h", workers=1).fit(*zip(*pairs, strict=True))
+    task = model.results_["tasks"]["posts"]
+    assert (task["metric"], task["rows"]["dev"], list(task["families"])) == ("macro_f1", 300, ["linear"])
+    assert task["systems"]["linear"]["dev"]["macro_f1"] < 0.62
+    assert np.mean(model.predict([text for text, _ in pairs]) == [label for _, label in pairs]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--time", "1s"], "too short for even"),
+        (["--time", "90"], "such as 90s"),
+        (["--time", "1h", "--set", "refit=true"], "`refit` can't go with it"),
+        (["--set", "tasks.mood.folds=3", "--set", "refit=true"], "Remove it, or `folds`"),
+    ],
+)
+def test_what_cannot_be_planned_is_refused(workspace, capsys, options, message):
+    assert workspace.study("run", *options) == 2
+    assert message in capsys.readouterr().err
+    assert workspace.store.find(status=None) == []

@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from study.core.errors import UserError
+from study.data.audit import audit
+from study.data.folding import with_folds
+from study.data.load import load_task
+from study.data.settings import Source
+from tests import tiny
+
+
+def folded(count=5, **columns):
+    notes, rows = [], pd.DataFrame(columns)
+    rows.index = pd.MultiIndex.from_product([["posts.csv"], rows.index], names=["file", "row"])
+    return with_folds(rows, ("a", "b"), count, notes), " ".join(notes)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.integers(0, 10**6), st.integers(2, 6))
+def test_folds_keep_groups_and_copies_whole_and_share_out_the_labels(seed, count):
+    rng = np.random.default_rng(seed)
+    texts = [f"post {number}" for number in range(380)] + [f" POST  {number}" for number in range(20)]
+    rows, notes = folded(
+        count, text=texts, label=rng.choice(["a", "b"], 400), group=rng.integers(200, size=400)
+    )
+    for unit in (rows["group"], rows["text"].str.lower().str.split().str.join(" ")):
+        assert rows.groupby(unit.to_numpy())["fold"].nunique().max() == 1
+    assert pd.crosstab(rows["fold"], rows["label"]).to_numpy().min() > 100 / count
+    assert "can't" not in notes
+
+
+def test_groups_that_cannot_be_kept_whole_are_named_and_copies_still_are():
+    rows, notes = folded(text=[f"post {n // 2}" for n in range(60)], label=["a", "b"] * 30, group=["x"] * 60)
+    assert "can't keep each group" in notes
+    assert (rows["fold"].nunique(), rows.groupby("text")["fold"].nunique().max()) == (5, 1)
+
+
+def test_too_few_rows_are_refused():
+    with pytest.raises(UserError, match="too few rows for 20 folds"):
+        folded(20, text=list("abcdefghijkl"), label=["a", "b"] * 6)
+
+
+def test_dev_is_train_out_of_fold_unless_there_is_a_dev_file(tmp_path):
+    train, dev = (
+        tiny.write_table(tmp_path / f"{name}.csv", tiny.posts(90, len(name))) for name in ("train", "dev")
+    )
+    crossed, beside = (
+        load_task(Source(train=train, folds=3)),
+        load_task(Source(train=train, dev=dev, folds=3)),
+    )
+    assert (crossed.is_cross_fitted, beside.is_cross_fitted, crossed.folds, beside.folds) == (
+        True,
+        False,
+        3,
+        3,
+    )
+    parts = [crossed.for_fold(fold) for fold in range(3)]
+    assert all(set(part.texts("train")).isdisjoint(part.texts("dev")) for part in parts)
+    assert sorted(row for part in parts for row in part.splits["dev"]["id"]) == sorted(
+        crossed.splits["train"]["id"]
+    )
+    assert beside.for_fold(0).texts("dev") == beside.texts("dev")
+    assert crossed.fingerprint() != load_task(Source(train=train, folds=4)).fingerprint()
+    assert audit(Source(train=train, folds=3))["overlap"] == []

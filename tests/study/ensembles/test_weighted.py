@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from study.ensembles.combiner import softmax
+from study.ensembles.weighted import Weighted
+
+
+def test_it_recovers_the_weights_that_made_the_labels_and_drops_a_misleading_family():
+    rng = np.random.default_rng(0)
+    first, second = rng.normal(size=(2, 6000, 3))
+    targets = (2 * first + 0.5 * second + rng.gumbel(size=first.shape)).argmax(1)
+    votes = {"a": softmax(first)[None], "b": softmax(second)[None]}
+    votes["wrong"] = softmax(-np.eye(3)[targets] * 0.01)[None]
+    vote, members = Weighted.fit(votes, targets, "weighted_f1").pruned(dict.fromkeys(votes, (0,)))
+    assert vote.weights == pytest.approx({"a": 2, "b": 0.5}, abs=0.1)
+    assert list(members) == ["a", "b"]
+
+
+def test_with_nothing_to_go_by_it_still_votes():
+    votes = {name: np.tile([0.0, 1.0], (1, 40, 1)) for name in "ab"}
+    assert Weighted.fit(votes, np.zeros(40, int), "macro_f1").predict(votes).argmax(1).tolist() == [1] * 40
