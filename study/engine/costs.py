@@ -9,6 +9,7 @@ import time
 import timeit
 import warnings
 from functools import cached_property
+from statistics import fmean, harmonic_mean
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,12 @@ from study.members.transformer.member import EncoderFamily
 OPENING = 6  # the store, and a worker
 RUN = 0.35  # recording one member
 PROCESS = 6  # starting one that imports torch and transformers
-REPORT, EXPORT = 2, 1.5
+REPORT, EXPORT = 2.5, 1.5
 PER_GIGABYTE = 4  # of weights, each time that they are loaded, stored or exported
 PER_SCORED_ROW = 2e-5  # for each system
 PER_HEAD_WEIGHT = 1e-8  # for each row
 
-EFFICIENCY = {"cpu": 0.65, "cuda": 0.1, "mps": 0.2}  # of an encoder, against one large matrix product
+EFFICIENCY = {"cpu": 0.75, "cuda": 0.1, "mps": 0.2}  # of an encoder, against one large matrix product
 TRAINING = 3.6  # forward passes that a step costs
 BYTES_PER_TOKEN = 4.5  # of UTF-8, at best: enough to rule an encoder out before it is fetched
 PROBE_CHARACTERS = 40_000
@@ -44,11 +45,23 @@ class Costs:
 
     def __init__(self, data: TaskData, slots: list[Slot]) -> None:
         self.data, self.slots = data, slots
-        # The seconds that Python takes over twenty million steps. Imports and bookkeeping go by it.
-        self.pace = 1000 * min(timeit.repeat("sum(n % 7 for n in range(20_000))", number=1, repeat=100))
+        self._paces: list[float] = []
+        self._rates: list[float] = []
+        self.measure()
         self.folds = data.folds or 1
         self.fitted = 1 - 1 / data.folds if data.folds else 1.0  # the share of train that a member fits on
         self._sparse: dict[str, tuple[float, float]] = {}
+
+    def measure(self) -> None:
+        """A shared machine's speed drifts, so each estimate goes by the mean of all measurements so far."""
+        self._paces.append(10 * timeit.timeit("sum(n % 7 for n in range(2_000_000))", number=1))
+        if self._rates:
+            self._rates.append(self._rate())
+
+    @property
+    def pace(self) -> float:
+        """The seconds that Python takes over twenty million steps. Imports and bookkeeping go by it."""
+        return fmean(self._paces)
 
     def opening(self) -> float:
         return OPENING * self.pace
@@ -81,7 +94,7 @@ class Costs:
         )  # a token
         every = sum(tokens.values()) - tokens["dev"] * self.data.is_cross_fitted
         loading = self.pace * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
-        shared = every * frozen * layer / len(self.slots) + loading * bool(frozen)
+        shared = every * frozen * layer / len(self.slots) + (loading + self.pace * PROCESS / 2) * bool(frozen)
         if not isinstance(family, IterativeFamily):
             weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
             return shared, self.pace * PER_HEAD_WEIGHT * weights
@@ -141,9 +154,13 @@ class Costs:
             for split in self.data.splits
         }
 
-    @cached_property
+    @property
     def _operations(self) -> float:
         """That an encoder gets done in a second, in one worker while all are busy."""
+        self._rates = self._rates or [self._rate()]
+        return harmonic_mean(self._rates)
+
+    def _rate(self) -> float:
         from study.members.neural.hardware import operations_a_second, pick_device
 
         device, threads = pick_device(self.slots[0].device), sum(slot.threads for slot in self.slots)

@@ -109,6 +109,7 @@ class Planner:
         engine.adopt(self.spec, {self.name: self.inputs})
 
     def _add(self, engine: Engine, name: str) -> None:
+        self.costs.measure()
         try:
             for family in self._variants(self.families[name]):
                 spec = self._spec(self.spec.families | {name: family})
