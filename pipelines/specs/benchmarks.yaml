@@ -1,4 +1,4 @@
-# The default recipe on nine benchmarks, with fewer members. docs/results.md has the results.
+# The fixed recipe on nine benchmarks, with fewer members. docs/results.md has the results.
 name: benchmarks
 metric: weighted_f1
 
