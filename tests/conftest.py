@@ -14,9 +14,16 @@ STORE_VARIABLES = ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_ID
 
 
 @pytest.fixture(autouse=True)
-def _own_store(monkeypatch):
+def _own_store():
+    """Also afterwards, or a fixture that a whole module shares would meet what the last test left."""
+    forget_store()
+    yield
+    forget_store()
+
+
+def forget_store():
     for name in STORE_VARIABLES:
-        monkeypatch.delenv(name, raising=False)
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 KINDS: dict[str, type[Member[Any]]] = {
     "transformer": Transformer,
-    "frozen": Frozen,
     "linear": Linear,
     "naive_bayes": NaiveBayes,
     "svc": Svc,
     "fasttext": FastText,
     "lstm": Lstm,
+    "frozen": Frozen,
 }
 
 
