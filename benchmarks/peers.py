@@ -1,7 +1,12 @@
 """What a practitioner would write in the same time: each peer fits on train and answers the test posts."""
 
+import json
+import os
+import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -11,12 +16,14 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks import outside
+from benchmarks.outside import BATCH, LENGTH, most_epochs, suffices
 from study.core.metrics import Ints
 from study.spec.recipe import ENCODERS, SENTENCE_ENCODERS, is_english
 
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
-Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its deadline
-LENGTH, BATCH, PROBE = 128, 16, 96
+Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds
+PROBE = 96  # posts
 
 
 def _head(strengths: Any) -> LogisticRegressionCV:
@@ -24,7 +31,7 @@ def _head(strengths: Any) -> LogisticRegressionCV:
     return LogisticRegressionCV(Cs=strengths, cv=5, class_weight="balanced", scoring="f1_macro", **options)
 
 
-def tfidf(train: list[str], targets: Ints, test: list[str], deadline: float) -> Answer:
+def tfidf(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
     features = make_union(
         TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), min_df=2, sublinear_tf=True),
         TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
@@ -33,7 +40,7 @@ def tfidf(train: list[str], targets: Ints, test: list[str], deadline: float) -> 
     return model.predict(test), f"C {model[-1].C_:g}"
 
 
-def frozen(train: list[str], targets: Ints, test: list[str], deadline: float) -> Answer:
+def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
     """The base sentence encoder if its pass fits, and else the small one."""
     import torch
     from transformers import AutoModel, AutoTokenizer
@@ -54,15 +61,15 @@ def frozen(train: list[str], targets: Ints, test: list[str], deadline: float) ->
         means(posts[:BATCH])
         started = time.monotonic()
         means(sample := posts[:: len(posts) // PROBE])
-        if (time.monotonic() - started) * len(posts) / len(sample) < 0.95 * (deadline - time.monotonic()):
+        if (time.monotonic() - started) * len(posts) / len(sample) < limit:
             break
     states = means(posts)
     model = make_pipeline(StandardScaler(), _head(np.logspace(-3, 0, 7))).fit(states[: len(train)], targets)
     return model.predict(states[len(train) :]), f"{name}, C {model[-1].C_:.2g}"
 
 
-def trainer(train: list[str], targets: Ints, test: list[str], deadline: float) -> Answer:
-    """The base encoder if a whole epoch of it fits, and else the small one, for up to ten epochs."""
+def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
+    """The base encoder if it has time to train, and else the small one."""
     import transformers
 
     english = is_english(train)
@@ -72,13 +79,14 @@ def trainer(train: list[str], targets: Ints, test: list[str], deadline: float) -
             tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"] for texts in (train, test)
         )
         rows = [{"input_ids": post, "label": int(label)} for post, label in zip(posts, targets, strict=True)]
-        _trained(name, rows[: 2 * BATCH], targets, rate, 1)
-        step = _trained(name, rows, targets, rate, PROBE // BATCH)[1] / (PROBE // BATCH)
+        sample = rows[:: len(rows) // PROBE][:PROBE]  # all of it, as the longest posts come first
+        step = _trained(name, sample, targets, rate, PROBE // BATCH)[1] / (PROBE // BATCH)
         answering = step * len(test) / BATCH / 4
-        steps = int(0.97 * (deadline - time.monotonic() - answering) / step)
-        if steps * BATCH >= len(rows):
+        steps = max(1, int((limit - answering) / step))
+        if suffices(steps * BATCH / len(rows), len(rows), targets.max() + 1):
             break
-    fitted, _ = _trained(name, rows, targets, rate, steps := min(steps, 10 * len(rows) // BATCH))
+    steps = min(steps, most_epochs(len(rows)) * len(rows) // BATCH)
+    fitted, _ = _trained(name, rows, targets, rate, steps)
     order = np.argsort([len(post) for post in unseen])
     fitted.args.train_sampling_strategy = "sequential"
     logits = fitted.predict([{"input_ids": unseen[at]} for at in order]).predictions
@@ -121,4 +129,20 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int)
         return fitted, fitted.train().metrics["train_runtime"]
 
 
-PEERS: dict[str, Peer] = {"tfidf": tfidf, "frozen": frozen, "trainer": trainer}
+def _outside(name: str, train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
+    """In the Python that SETFIT_PYTHON or AUTOGLUON_PYTHON names."""
+    english = is_english(train)
+    base = SENTENCE_ENCODERS[english] if name == "setfit" else ENCODERS[english][0]
+    job = {"train": train, "targets": targets.tolist(), "test": test, "limit": limit}
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "job.json")
+        file.write_text(json.dumps(job | {"encoders": [base, ENCODERS[english][1]]}))
+        python = os.environ[f"{name.upper()}_PYTHON"]
+        subprocess.run([python, "-P", outside.__file__, name, file], cwd=folder, check=True)
+        numbers, settings = json.loads(file.read_bytes())
+    return np.array(numbers), settings
+
+
+PEERS: dict[str, Peer] = {"tfidf": tfidf, "frozen": frozen, "trainer": trainer} | {
+    name: partial(_outside, name) for name in outside.PEERS
+}

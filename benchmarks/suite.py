@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
+import torch
 
 from benchmarks.measuring import apart
 from benchmarks.peers import PEERS
@@ -25,6 +26,7 @@ from study.spec.duration import seconds_in
 
 TABLES = ("banking", "ethos", "emotion", "germeval", "cold")
 RESULTS = Path(__file__).parents[1] / "docs/results/suite.csv"
+ANSWERS = RESULTS.with_suffix("")  # each run's class numbers, for paired differences
 
 
 def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
@@ -65,9 +67,9 @@ def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
 
 
 def peer(name: str, train: pd.DataFrame, posts: list[str], limit: str) -> tuple[list[str], dict[str, Any]]:
-    """Its clock starts after its process has, and it writes no report or model."""
+    """It is not charged for its imports or for timing the encoders, and it writes no report or model."""
     started, (targets, labels) = time.monotonic(), pd.factorize(train["label"], sort=True)
-    numbers, settings = PEERS[name](list(train["text"]), targets, posts, started + seconds_in(limit))
+    numbers, settings = PEERS[name](list(train["text"]), targets, posts, seconds_in(limit))
     return list(labels[numbers]), {"seconds": round(time.monotonic() - started), "settings": settings}
 
 
@@ -80,6 +82,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
         ours(folder, limit) if tool == "ours" else apart(peer, tool, train, list(test["text"]), limit)
     )
     labels = pd.Index(np.unique(train["label"]))
+    np.save(ANSWERS / f"{table}-{tool}-{limit}.npy", labels.get_indexer(answers).astype(np.uint8))
     draws = Bootstrap(labels.get_indexer(test["label"]), len(labels), 1000, 0)
     estimate = draws.fixed(labels.get_indexer(answers))["macro_f1"]
     scores = dict(
@@ -89,6 +92,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
         {"table": table, "tool": tool, "limit": limit}
         | {key: round(100 * value, 1) for key, value in scores.items()}
         | about
+        | {"processor": torch.cpu.get_capabilities()["cpu_name"]}
     )
 
 
@@ -98,6 +102,7 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", choices=["ours", *PEERS], default=["ours", *PEERS])
     parser.add_argument("--time", default="10m")
     options = parser.parse_args()
+    ANSWERS.mkdir(exist_ok=True)
     rows = pd.read_csv(RESULTS).to_dict("records") if RESULTS.exists() else []
     for table in options.tables:
         for tool in options.tools:

@@ -1,4 +1,5 @@
 import os
+import sys
 
 # Before any library reads them: the tests run two at a time, and never reach the hub or the user's own store.
 os.environ |= {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
@@ -22,6 +23,8 @@ def _own_store():
 
 
 def forget_store():
+    if mlflow := sys.modules.get("mlflow"):
+        mlflow.set_tracking_uri(None)
     for name in STORE_VARIABLES:
         os.environ.pop(name, None)
 

@@ -98,7 +98,8 @@ class Costs:
         if not isinstance(family, IterativeFamily):
             weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
             return shared, self.pace * PER_HEAD_WEIGHT * weights
-        passes = fitted * (TRAINING * family.epochs + getattr(family, "fitted_head", 0)) + answered
+        epochs = family.epochs * getattr(family, "soup", 1)
+        passes = fitted * (TRAINING * epochs + getattr(family, "fitted_head", 0)) + answered
         return shared, passes * (shape.layers - frozen) * layer + loading + self.pace * PROCESS
 
     def _tokens(self, family: EncoderFamily, profile: Profile, split: str) -> float:

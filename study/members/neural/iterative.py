@@ -49,14 +49,13 @@ class IterativeMember(Member[F]):
     @abstractmethod
     def _saved_network(self, folder: Path) -> "Network": ...
 
-    def _prepare(self, train: Rows, seed: int) -> None:
-        """Whatever the new network needs before its first step."""
-
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        self.network = self._new_network(train.texts, seeds.head).placed(self.device, self.threads)
+        self._train(train, holdout, seeds, log)
+
+    def _train(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from study.members.neural import training
 
-        self.network = self._new_network(train.texts, seeds.head).placed(self.device, self.threads)
-        self._prepare(train, seeds.head)
         training.fit(self.network, self.family, train, holdout, seeds, log)
 
     def _predict(self, texts: list[str]) -> Outputs:

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from study.core.settings import from_spec_folder
 from study.members.base import TRUNK, Family
 from study.members.neural.iterative import IterativeFamily, IterativeMember
-from study.members.rows import Profile, Rows
+from study.members.rows import Log, Profile, Rows, Seeds
 from study.text import normalize
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class EncoderFamily(Family):
 
 
 class TransformerFamily(IterativeFamily, EncoderFamily):
-    optional = ("frozen_layers", "fitted_head")
+    optional = ("frozen_layers", "fitted_head", "soup")
 
     pooling: Literal["pooler", "token", "last", "mean"] = "pooler"
     head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
@@ -72,6 +72,7 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
     dropout: float = Field(0.1, ge=0, lt=1)
     token_dropout: float = Field(0.0, ge=0, lt=1)
     fitted_head: bool = False  # whether training starts from a logistic head on the pretrained features
+    soup: int = Field(1, ge=1, le=100)  # the runs from one start whose weights a member averages
     micro_tokens: int = Field(2048, ge=1)  # in one forward pass, which bounds the memory
 
     @model_validator(mode="before")
@@ -96,7 +97,8 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
 
     def describe(self) -> str:
         name, frozen = Path(self.encoder).name, self.frozen_layers
-        return f"{name} with {frozen} layer{'s' * (frozen != 1)} frozen" if frozen else name
+        title = f"{name} with {frozen} layer{'s' * (frozen != 1)} frozen" if frozen else name
+        return f"{title}, as a soup of {self.soup}" if self.soup > 1 else title
 
 
 class Transformer(IterativeMember[TransformerFamily]):
@@ -127,11 +129,16 @@ class Transformer(IterativeMember[TransformerFamily]):
         self.network.allows_reduced = False
         int8.quantize(self.network)
 
-    def _prepare(self, train: Rows, seed: int) -> None:
-        if self.family.fitted_head:
-            from study.members.transformer.classifier import start_from_fitted_head
+    def _train(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        from study.members.neural import soup
+        from study.members.transformer.classifier import start_from_fitted_head
 
-            start_from_fitted_head(self.network, train, seed)  # type: ignore[arg-type]
+        if self.family.fitted_head:
+            start_from_fitted_head(self.network, train, seeds.head)  # type: ignore[arg-type]
+        if self.family.soup > 1:
+            soup.fit(self.network, self.family, self.family.soup, train, holdout, seeds, log)
+        else:
+            super()._train(train, holdout, seeds, log)
 
     def _new_network(self, texts: list[str], seed: int) -> "Network":
         from study.members.transformer.branch import Branch

@@ -1,0 +1,123 @@
+"""The peers that run in an environment of their own: `python outside.py PEER JOB.json` adds answers to JOB.
+
+Nothing here may import the product.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+LENGTH, BATCH, PROBE = 128, 16, 64
+FEWEST_STEPS = 30  # of SetFit's, below which the small encoder gets the time
+STEP = 3.5  # forward passes that training on a post costs
+Answer = tuple[list[int], str]
+
+
+def setfit(
+    train: list[str], targets: list[int], test: list[str], encoders: list[str], limit: float
+) -> Answer:
+    """The base sentence encoder if it has time to train, and else the small one."""
+    from datasets import Dataset
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
+    def trained(steps: int) -> tuple[Any, float]:
+        model = SetFitModel.from_pretrained(name, head_params={"class_weight": "balanced", "max_iter": 500})
+        model.model_body.max_seq_length = LENGTH
+        with TemporaryDirectory() as folder:
+            settings = TrainingArguments(
+                folder,
+                batch_size=BATCH,
+                max_steps=steps,
+                max_length=LENGTH,
+                save_strategy="no",
+                report_to="none",
+                show_progress_bar=False,
+            )
+            trainer = Trainer(model, settings, Dataset.from_dict({"text": train, "label": targets}))
+            started = time.monotonic()
+            trainer.train_embeddings(train, targets)
+        return model, time.monotonic() - started
+
+    for name in encoders:
+        post = _seconds_a_post(name, train)
+        room = limit - post * (len(train) + len(test))
+        if room > FEWEST_STEPS * 2 * BATCH * STEP * 2 * post:  # pairs, about half of them padding
+            break
+    model, _ = trained(steps := max(1, int(4 * room / trained(4)[1])))
+    model.model_head.fit(model.encode(train), targets)
+    return model.predict(test, as_numpy=True).tolist(), f"{name}, {steps} steps"
+
+
+def autogluon(
+    train: list[str], targets: list[int], test: list[str], encoders: list[str], limit: float
+) -> Answer:
+    """The base encoder if it has time to train, and else the small one. Its schedule is cut to the time."""
+    import pandas as pd
+    from autogluon.multimodal import MultiModalPredictor
+
+    for name in encoders:
+        post = 1.5 * _seconds_a_post(name, train)  # it doesn't sort posts by length
+        room = limit - post * len(test)
+        if suffices(epochs := room / (STEP * post * len(train)), len(train), max(targets) + 1):
+            break
+    epochs = min(max(round(epochs), 1), most_epochs(len(train)))
+    settings = {
+        "model.names": ["hf_text"],
+        "model.hf_text.checkpoint_name": name,
+        "model.hf_text.max_text_len": LENGTH,
+        "model.hf_text.pooling_mode": "mean",
+        "optim.max_epochs": epochs,
+        "optim.top_k": 1,
+        "env.batch_size": BATCH,
+        "env.per_gpu_batch_size": 8,
+        "env.num_workers": 0,
+        "env.num_workers_inference": 0,
+    }
+    with TemporaryDirectory() as folder:
+        predictor = MultiModalPredictor(
+            "label",
+            "multiclass" if max(targets) > 1 else "binary",
+            eval_metric="f1_macro",
+            path=f"{folder}/model",
+            verbosity=1,
+            enable_progress_bar=False,
+        )
+        rows, limit = pd.DataFrame({"text": train, "label": targets}), max(int(room), 30)
+        predictor.fit(rows, time_limit=limit, hyperparameters=settings, column_types={"text": "text"})
+        return predictor.predict(pd.DataFrame({"text": test})).tolist(), f"{name}, up to {epochs} epochs"
+
+
+def suffices(epochs: float, rows: int, classes: int) -> bool:
+    """Whether that much of a base encoder is likelier to win than a small one with eight times as much."""
+    return epochs >= 1 and epochs * rows / BATCH >= max(75, 5 * classes)
+
+
+def most_epochs(rows: int) -> int:
+    return max(5, 1000 * BATCH // rows)
+
+
+def _seconds_a_post(name: str, texts: list[str]) -> float:
+    """In a forward pass over batches of like length."""
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    tokenizer, encoder = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name).eval()
+    sample = sorted(texts[:: len(texts) // PROBE][:PROBE], key=len)
+    options = {"padding": True, "truncation": True, "max_length": LENGTH, "return_tensors": "pt"}
+    batches = [tokenizer(sample[at : at + 8], **options) for at in range(0, PROBE, 8)]
+    with torch.inference_mode():
+        encoder(**batches[0])
+        started = time.monotonic()
+        for batch in batches:
+            encoder(**batch)
+    return (time.monotonic() - started) / PROBE
+
+
+PEERS = {"setfit": setfit, "autogluon": autogluon}
+
+if __name__ == "__main__":
+    job = json.loads((file := Path(sys.argv[2])).read_bytes())
+    file.write_text(json.dumps(PEERS[sys.argv[1]](**job)))
