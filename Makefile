@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test test-cluster bench lint install constraints
 
 demo: install
-	$(BIN)/study run demo --out out/demo
+	$(BIN)/study run forum --out out/demo
 
 test: install
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile -m "not cluster"

@@ -23,7 +23,7 @@ def setfit(
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    def trained(steps: int) -> tuple[Any, float]:
+    def trained(steps: int, *callbacks: Any) -> Any:
         model = SetFitModel.from_pretrained(name, head_params={"class_weight": "balanced", "max_iter": 500})
         model.model_body.max_seq_length = LENGTH
         with TemporaryDirectory() as folder:
@@ -36,17 +36,17 @@ def setfit(
                 report_to="none",
                 show_progress_bar=False,
             )
-            trainer = Trainer(model, settings, Dataset.from_dict({"text": train, "label": targets}))
-            started = time.monotonic()
-            trainer.train_embeddings(train, targets)
-        return model, time.monotonic() - started
+            rows = Dataset.from_dict({"text": train, "label": targets})
+            Trainer(model, settings, rows, callbacks=list(callbacks)).train_embeddings(train, targets)
+        return model
 
     for name in encoders:
         post = _seconds_a_post(name, train)
         room = limit - post * (len(train) + len(test))
         if room > FEWEST_STEPS * 2 * BATCH * STEP * 2 * post:  # pairs, about half of them padding
             break
-    model, _ = trained(steps := max(1, int(4 * room / trained(4)[1])))
+    trained(5, clock := step_clock())
+    model = trained(steps := max(2, int(room / clock.seconds())))
     model.model_head.fit(model.encode(train), targets)
     return model.predict(test, as_numpy=True).tolist(), f"{name}, {steps} steps"
 
@@ -69,6 +69,7 @@ def autogluon(
         "model.hf_text.checkpoint_name": name,
         "model.hf_text.max_text_len": LENGTH,
         "model.hf_text.pooling_mode": "mean",
+        "model.hf_text.text_trivial_aug_maxscale": 0,  # it would download NLTK's data
         "optim.max_epochs": epochs,
         "optim.top_k": 1,
         "env.batch_size": BATCH,
@@ -88,6 +89,22 @@ def autogluon(
         rows, limit = pd.DataFrame({"text": train, "label": targets}), max(int(room), 30)
         predictor.fit(rows, time_limit=limit, hyperparameters=settings, column_types={"text": "text"})
         return predictor.predict(pd.DataFrame({"text": test})).tolist(), f"{name}, up to {epochs} epochs"
+
+
+def step_clock() -> Any:
+    """A `Trainer`'s callback, whose `seconds()` is a step's mean time. It leaves out the slow first one."""
+    from transformers import TrainerCallback
+
+    ends: list[float] = []
+
+    class Clock(TrainerCallback):
+        def on_step_end(self, *args: Any, **options: Any) -> None:
+            ends.append(time.monotonic())
+
+        def seconds(self) -> float:
+            return (ends[-1] - ends[0]) / (len(ends) - 1)
+
+    return Clock()
 
 
 def suffices(epochs: float, rows: int, classes: int) -> bool:

@@ -12,23 +12,24 @@ from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import outside
-from benchmarks.outside import BATCH, LENGTH, most_epochs, suffices
+from benchmarks.outside import BATCH, LENGTH, most_epochs, step_clock, suffices
 from study.core.metrics import Ints
 from study.spec.recipe import ENCODERS, SENTENCE_ENCODERS, is_english
 
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
 Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds
-PROBE = 96  # posts
+PROBE = 112  # posts
 
 
-def _head(strengths: Any) -> LogisticRegressionCV:
-    options = {"l1_ratios": (0,), "use_legacy_attributes": False, "max_iter": 500}
-    return LogisticRegressionCV(Cs=strengths, cv=5, class_weight="balanced", scoring="f1_macro", **options)
+def _head(strengths: Any) -> GridSearchCV:
+    model = LogisticRegression(class_weight="balanced", max_iter=500)
+    return GridSearchCV(model, {"C": strengths}, scoring="f1_macro", cv=5)
 
 
 def tfidf(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
@@ -37,7 +38,7 @@ def tfidf(train: list[str], targets: Ints, test: list[str], limit: float) -> Ans
         TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
     )
     model = make_pipeline(features, _head([1, 4, 16, 64])).fit(train, targets)
-    return model.predict(test), f"C {model[-1].C_:g}"
+    return model.predict(test), f"C {model[-1].best_estimator_.C:g}"
 
 
 def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
@@ -65,7 +66,7 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
             break
     states = means(posts)
     model = make_pipeline(StandardScaler(), _head(np.logspace(-3, 0, 7))).fit(states[: len(train)], targets)
-    return model.predict(states[len(train) :]), f"{name}, C {model[-1].C_:.2g}"
+    return model.predict(states[len(train) :]), f"{name}, C {model[-1].best_estimator_.C:.2g}"
 
 
 def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
@@ -79,22 +80,23 @@ def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> A
             tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"] for texts in (train, test)
         )
         rows = [{"input_ids": post, "label": int(label)} for post, label in zip(posts, targets, strict=True)]
-        sample = rows[:: len(rows) // PROBE][:PROBE]  # all of it, as the longest posts come first
-        step = _trained(name, sample, targets, rate, PROBE // BATCH)[1] / (PROBE // BATCH)
+        sample = rows[:: len(rows) // PROBE][:PROBE]  # a whole pass, as it runs from long posts to short
+        _trained(name, sample, targets, rate, PROBE // BATCH, clock := step_clock())
+        step = clock.seconds()
         answering = step * len(test) / BATCH / 4
         steps = max(1, int((limit - answering) / step))
         if suffices(steps * BATCH / len(rows), len(rows), targets.max() + 1):
             break
     steps = min(steps, most_epochs(len(rows)) * len(rows) // BATCH)
-    fitted, _ = _trained(name, rows, targets, rate, steps)
+    fitted = _trained(name, rows, targets, rate, steps)
     order = np.argsort([len(post) for post in unseen])
     fitted.args.train_sampling_strategy = "sequential"
     logits = fitted.predict([{"input_ids": unseen[at]} for at in order]).predictions
     return logits.argmax(1)[np.argsort(order)], f"{name}, {steps * BATCH / len(rows):.1f} epochs"
 
 
-def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int) -> tuple[Any, float]:
-    """With length-grouped batches, warm-up and balanced classes. It returns the seconds of training too."""
+def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int, *callbacks: Any) -> Any:
+    """With length-grouped batches, warm-up and balanced classes."""
     import torch
     import transformers
 
@@ -121,12 +123,14 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int)
             model,
             settings,
             train_dataset=rows,
+            callbacks=list(callbacks),
             processing_class=transformers.AutoTokenizer.from_pretrained(name),
             compute_loss_func=lambda outputs, labels, **_: torch.nn.functional.cross_entropy(
                 outputs.logits, labels, weights
             ),
         )
-        return fitted, fitted.train().metrics["train_runtime"]
+        fitted.train()
+    return fitted
 
 
 def _outside(name: str, train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:

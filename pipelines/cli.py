@@ -56,7 +56,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _reworded(message: str, options: dict[str, Any]) -> str:
     """Messages give fixes as a spec's keys. Where there is no spec file, say how to type them."""
     if "header" in options:
-        return re.sub(r"`(\w+): ([^`]+)`", lambda match: f"--{match[1]} {shlex.quote(match[2])}", message)
+        return re.sub(
+            r"`(\w+): ([^`]+)`",
+            lambda match: f"--{match[1].replace('_', '-')} {shlex.quote(match[2])}",
+            message,
+        )
     if is_table(options.get("spec") or ""):
         return re.sub(
             r"`(\w+): ([^`]+)`", lambda match: f"--set {shlex.quote('='.join(match.groups()))}", message
@@ -128,20 +132,14 @@ def _parser() -> argparse.ArgumentParser:
     add("prune", "show the weights that no study can use any more").add_argument(
         "--delete", action="store_true", help="delete them"
     )
-    predict = add("predict", "add an exported model's answers to a table")
-    predict.add_argument("model", metavar="MODEL", help="an exported folder, or models:/NAME@ALIAS")
-    predict.add_argument("file", metavar="FILE", type=Path)
-    predict.add_argument("-o", "--out", dest="target", metavar="OUT", type=Path, required=True)
-    predict.add_argument("--device", default="auto", help="auto, cpu, mps, cuda or cuda:N (default: auto)")
-    score = add("score", "score predictions against gold labels, matched by id")
-    score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
-    score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
-    for command, columns in ((predict, ["text"]), (score, ["id", "label"])):
-        for key in (*columns, *LAYOUT_KEYS):
-            kind = _place if key in (*columns, "sheet") else str
-            command.add_argument(f"--{key}", type=kind, help=f"as a task's `{key}`, where it is not inferred")
-    for command in (check, score, status):
-        command.add_argument("--json", dest="as_json", action="store_true", help="print only JSON")
+    _add_model_commands(add)
+    for command in (check, status):
+        _add_json(command)
+    suspects = add(
+        "suspects", "rank the training rows whose labels are likeliest to be wrong", takes_spec=True
+    )
+    _add_target(suspects)
+    suspects.add_argument("--rows", type=_count, help="default: all that the model or a copy disputes")
 
     add("normalize", "normalise the lines of standard input").add_argument(
         "recipe", metavar="PRESET", nargs="+", help="a preset, or steps in order"
@@ -150,6 +148,61 @@ def _parser() -> argparse.ArgumentParser:
         "--no-browser", dest="browser", action="store_false", help="only print their addresses"
     )
     return parser
+
+
+def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> None:
+    """Those that take no spec."""
+    predict = add("predict", "add an exported model's answers to a table")
+    evaluate = add("evaluate", "score an exported model on a labelled table")
+    picks = add("next", "pick the unlabelled rows that are most worth labelling")
+    for command in (predict, evaluate, picks):
+        command.add_argument("model", metavar="MODEL", help="an exported folder, or models:/NAME@ALIAS")
+        command.add_argument("file", metavar="FILE", type=Path)
+        command.add_argument(
+            "--device", default="auto", help="auto, cpu, mps, cuda or cuda:N (default: auto)"
+        )
+    for command in (predict, picks):
+        _add_target(command)
+    predict.add_argument("--explain", action="store_true", help="add the words that drove each answer")
+    picks.add_argument("--rows", type=_count, default=200, help="how many (default: 200)")
+    evaluate.add_argument(
+        "--label-map", help="the model's classes for each label, as in 'bad=hate|rude,ok=none'"
+    )
+    evaluate.add_argument(
+        "--slices", action="append", type=_place, metavar="COLUMN", help="also score each of its values"
+    )
+    evaluate.add_argument("--positive", metavar="LABEL", help="the label whose recall a slice shows")
+    evaluate.add_argument("--against", metavar="OTHER", help="a model to compare it with, post by post")
+    evaluate.add_argument("--out", dest="folder", type=_folder, help="also write a page in this folder")
+
+    score = add("score", "score predictions against gold labels, matched by id")
+    score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
+    score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
+    named = {predict: ["text"], picks: ["text"], evaluate: ["text", "label", "id"], score: ["id", "label"]}
+    for command, columns in named.items():
+        for key in (*columns, *LAYOUT_KEYS):
+            kind = _place if key in (*columns, "sheet") else str
+            command.add_argument(f"--{key}", type=kind, help=f"as a task's `{key}`, where it is not inferred")
+    for command in (score, evaluate):
+        _add_json(command)
+
+    rollback = add("rollback", "give an alias back to the version that held it before")
+    rollback.add_argument("model", metavar="MODEL", help="models:/NAME@ALIAS")
+    rollback.add_argument("--to", dest="version", type=_count, help="give it to this version instead")
+
+
+def _add_json(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", dest="as_json", action="store_true", help="print only JSON")
+
+
+def _add_target(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-o", "--out", dest="target", metavar="OUT", type=Path, required=True)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"give a whole number above 0, but got {text}.")
+    return int(text)
 
 
 def _place(text: str) -> str | int:

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from study.core.terminal import err
+from study.data.checks import overruled_shares
 from study.engine.engine import Engine
+from study.engine.history import history
 from study.engine.inputs import read_inputs, read_rows
 from study.engine.planner import Planner
 from study.engine.tasks import as_planned
@@ -31,13 +34,19 @@ def open_command(
     # Taken out of the environment, so that no child process mistakes this run for its own.
     if adopted := os.environ.pop("MLFLOW_RUN_ID", None):
         end_with(os.getppid())  # `mlflow run` passes no signal on
+    with explained_faults():
+        earlier = MlflowStore.if_any(spec.name) if reads_inputs else None
+        histories = {name: history(earlier, name) if earlier else [] for name in spec.tasks}
+    for task in spec.tasks.values():
+        for warning in overruled_shares(task):
+            err.print(f"Warning: {warning}")
     planner = None
     if spec.time and stage == "run":
         [name], started = spec.tasks, started or time.monotonic()
-        planner = Planner(spec, read_rows(spec, name), started)
+        planner = Planner(spec, read_rows(spec, name, histories[name]), started)
         spec, inputs = planner.spec, {name: planner.inputs}
     else:
-        inputs = read_inputs(spec) if reads_inputs else {}
+        inputs = read_inputs(spec, histories) if reads_inputs else {}
     with explained_faults():
         store = MlflowStore(spec.name, experiment_id=os.environ.get("MLFLOW_EXPERIMENT_ID"))
         spec = spec if inputs else as_planned(store, spec)

@@ -1,4 +1,4 @@
-"""The closing table of scores at the terminal."""
+"""Tables of scores at the terminal."""
 
 from typing import Any
 
@@ -7,6 +7,10 @@ from rich.table import Table
 
 from study.core.metrics import Metric
 from study.core.terminal import out
+from study.report import cells
+from study.report.answer import gain
+from study.report.findings import changes
+from study.report.operating import operating_point
 
 
 def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
@@ -21,8 +25,28 @@ def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
             system + " (chosen)" * chosen, str(scores["members"]), *cells, style="bold" if chosen else None
         )
     out.print(table, soft_wrap=False)
-    for gap in task["missing"]:
-        out.print(gap)
+    point, changed = task["operating_point"], task["changes"]
+    findings = [gain(task), point and operating_point(point), changed and changes(changed)]
+    for line in filter(None, [*findings, *task["missing"]]):
+        out.print(line)
+
+
+def print_table(source: cells.Table, intervals: bool) -> None:
+    table = Table(title=source.caption, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading, is_number in zip(source.header, source.numeric, strict=True):
+        longest = max(map(len, heading.split()), default=1)
+        table.add_column(
+            heading, justify="right" if is_number else "left", overflow="fold", min_width=longest
+        )
+    for row in source.rows:
+        table.add_row(*(_shown(cell, intervals) for cell in row))
+    out.print(table, soft_wrap=False)
+
+
+def _shown(cell: cells.Cell, intervals: bool) -> str:
+    if isinstance(cell, cells.Points):
+        return str(cell) if intervals else cell.figure
+    return "-" if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
 
 
 def _cell(scores: dict[str, Any] | None, metric: Metric) -> str:

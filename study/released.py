@@ -70,6 +70,7 @@ NAMES = {
         for name in ("PUM", "PRESETS", "Transformer", "TransformerFamily")
     },
     "study.members.transformer.encoders": {"survey": "profile"},
+    "study.report.findings": {"operating_point": "study.report.operating:operating_point"},
     "study.search.trials": {"Bench": "Objective", "Scored": "SeedScore"},
     "study.spec.model": {"Launcher": "LauncherSettings"},
     "study.tracking.checksums": {

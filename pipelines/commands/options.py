@@ -13,4 +13,5 @@ def columns_from(options: dict[str, Any]) -> Columns:
         return Columns.model_validate({key: value for key, value in options.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]
-        raise UserError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
+        flag = str(problem["loc"][0]).replace("_", "-")
+        raise UserError(f"--{flag}: {problem['msg'].removeprefix('Value error, ')}") from None

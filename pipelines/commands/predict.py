@@ -8,13 +8,11 @@ from typing import Any
 import pandas as pd
 
 from pipelines.commands.options import columns_from
-from study.core.errors import UserError
 from study.core.terminal import err, progress_bar
-from study.data.names import counted, fold
-from study.data.scoring import PREDICTED
+from study.data.names import counted
 from study.data.tables.columns import text_column
 from study.data.tables.table import read_chunks
-from study.data.tables.writing import check_target, write_table
+from study.data.tables.writing import beside, check_target, write_table
 from study.serving.ensemble import Ensemble
 from study.serving.saved import ENSEMBLE
 from study.tracking.models import model_folder
@@ -22,12 +20,12 @@ from study.tracking.models import model_folder
 CHUNK = 2000  # rows
 
 
-def predict(model: str, file: Path, target: Path, device: str = "auto", **options: Any) -> None:
+def predict(
+    model: str, file: Path, target: Path, device: str = "auto", explain: bool = False, **options: Any
+) -> None:
     """Write the file's rows, in order, with the model's answer after their own columns."""
     stated = columns_from(options)
-    check_target(target)
-    if target.resolve() == file.resolve():
-        raise UserError(f"-o names {file} itself, which would lose its formatting. Name a new file.")
+    check_target(target, [file])
     # A first pass finds a fault in the last row before the model has spent hours on the others.
     total = 0
     for last in read_chunks(file, stated):
@@ -41,19 +39,24 @@ def predict(model: str, file: Path, target: Path, device: str = "auto", **option
         err.print(note)
     with model_folder(model) as folder:
         write_table(
-            target, _answered(Ensemble(folder / ENSEMBLE, device), chain([first], chunks), text, total)
+            target,
+            _answered(Ensemble(folder / ENSEMBLE, device), chain([first], chunks), text, total, explain),
         )
     err.print(f"Wrote {counted(total, 'row')} to {target}")
 
 
 def _answered(
-    ensemble: Ensemble, chunks: Iterable[pd.DataFrame], text: str, total: int
+    ensemble: Ensemble, chunks: Iterable[pd.DataFrame], text: str, total: int, explain: bool
 ) -> Iterator[pd.DataFrame]:
     with progress_bar("predict", total) as bar:
         done = 0
         for chunk in chunks:
-            answers = ensemble.predict(list(chunk[text])).set_axis(chunk.index)
-            while set(map(fold, answers)) & set(map(fold, chunk)):  # the user's columns keep their names
-                answers = answers.add_prefix(PREDICTED)
-            yield pd.concat([chunk, answers], axis=1)
+            answers = ensemble.predict(posts := list(chunk[text]))
+            if explain:
+                words = []
+                for post, label in zip(posts, answers["label"], strict=True):
+                    words.append(ensemble.explain(post, label))
+                    bar.set("rows", done + len(words))
+                answers["explanation"] = pd.array(words, str)
+            yield beside(chunk, answers)
             bar.set("rows", done := done + len(chunk))

@@ -22,6 +22,6 @@ def run(command: Command, folder: Path | None = None) -> None:
     if command.spec.distill and not command.problems():
         export(command, STUDENT)
     if command.spec.export and not command.problems():
-        export(command)
+        export(command, promote=command.spec.export.promote)
     if planner and planner.interrupted:
         raise KeyboardInterrupt

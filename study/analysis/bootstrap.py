@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from study.core.metrics import METRICS, Floats, Ints, confusion, f1
+from study.core.rates import LEVEL
 from study.ensembles.combiner import Votes
 
-LEVEL = 0.95
 BLOCK = 2**20  # numbers in the largest array that a block of draws makes
 
 Measure = Callable[[Floats], Floats]  # of confusion matrices

@@ -1,50 +1,55 @@
 """Where the chosen system goes wrong: by class, by confidence, by slice and by post."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
+from study.analysis import slices
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.splits import Json, Split
 from study.core.metrics import Floats, Ints, Metric, confusion, per_class
-from study.data.task import SLICE, TaskData
+from study.data.task import OWN_ID, SLICE, TaskData
 from study.ensembles.combiner import Votes
 from study.ensembles.system import disagreement
 
 BINS = 10
-MOST_SLICE_VALUES = 20
+MOST_SLICE_VALUES = 500
 POSTS = 10
 POST_LENGTH = 1000
 
 
-def diagnosis(rows: pd.DataFrame, split: Split, probabilities: Floats, metric: Metric) -> Json:
-    predicted, classes = probabilities.argmax(-1), probabilities.shape[1]
-    by_class = split.by_row.measuring({"": lambda counts: np.stack(per_class(counts), -1)}).fixed(predicted)[
-        ""
-    ]
-    intervals = by_class.interval()
+def diagnosis(
+    rows: pd.DataFrame, split: Split, probabilities: Floats, metric: Metric, positive: int = 0
+) -> Json:
+    """A slice's recall and false positives are those of the `positive` class."""
+    truth, predicted = split.truth, probabilities.argmax(-1)
     return {
-        "confusion": confusion(split.truth, predicted, classes).astype(int).tolist(),
-        "classes": [
-            {"rows": int((split.truth == label).sum())}
-            | {
-                name: {"value": float(by_class.value[label, place]), "interval": intervals[label][place]}
-                for place, name in enumerate(("precision", "recall", "f1"))
-            }
-            for label in range(classes)
-        ],
-        "reliability": reliability(probabilities, split.truth),
+        "confusion": confusion(truth, predicted, probabilities.shape[1]).astype(int).tolist(),
+        "classes": by_class(split.by_row, predicted),
+        "reliability": reliability(probabilities, truth),
         "slices": {
             column.removeprefix(SLICE): [
-                {"value": value, "values": values, "rows": len(at)}
-                | {"score": _slice_score(split.truth[at], predicted[at], split, metric)}
-                for value, values, at in _slices(rows[column])
+                {"value": value, "values": values}
+                | slices.rates(truth[at], predicted[at], positive)
+                | {"score": _slice_score(truth[at], predicted[at], split, metric)}
+                for value, values, at in slices.parts(rows[column], MOST_SLICE_VALUES)
             ]
             for column in rows
             if column.startswith(SLICE)
         },
     }
+
+
+def by_class(draws: Bootstrap, predicted: Ints) -> list[Json]:
+    scores = draws.measuring({"": lambda counts: np.stack(per_class(counts), -1)}).fixed(predicted)[""]
+    intervals = scores.interval()
+    return [
+        {"rows": int((draws.truth == label).sum())}
+        | {
+            name: {"value": float(scores.value[label, place]), "interval": intervals[label][place]}
+            for place, name in enumerate(("precision", "recall", "f1"))
+        }
+        for label in range(draws.classes)
+    ]
 
 
 def reliability(probabilities: Floats, truth: Ints) -> Json:
@@ -70,12 +75,8 @@ def posts(data: TaskData, probabilities: Floats, votes: Votes) -> Json:
 
     def highest(ranking: Floats) -> list[Json]:
         return [
-            {
-                "id": rows["id"].iloc[at],
-                "text": text
-                if len(text := rows["text"].iloc[at]) <= POST_LENGTH
-                else text[:POST_LENGTH] + "…",
-                "label": rows["label"].iloc[at],
+            shown_post(rows, at)
+            | {
                 "predicted": data.labels[predicted[at]],
                 "confidence": float(confidence[at]),
                 "disagreement": float(discord[at]),
@@ -87,17 +88,15 @@ def posts(data: TaskData, probabilities: Floats, votes: Votes) -> Json:
     return {"wrong": highest(confidence * (predicted != data.targets("dev"))), "disputed": highest(discord)}
 
 
-def _slices(column: pd.Series) -> Iterator[tuple[str | None, int, Ints]]:
-    """Each common value with a count of 1 and its rows, then None with the count and rows of all the rest."""
-    numbers, values = pd.factorize(column.fillna(""), sort=True)
-    common = np.argsort(-np.bincount(numbers), kind="stable")[:MOST_SLICE_VALUES]
-    for number in common:
-        yield str(values[number]), 1, np.flatnonzero(numbers == number)
-    if len(values) > len(common):
-        yield None, len(values) - len(common), np.flatnonzero(~np.isin(numbers, common))
+def shown_post(rows: pd.DataFrame, at: int) -> Json:
+    row = rows.iloc[at]
+    text = row["text"] if len(row["text"]) <= POST_LENGTH else row["text"][:POST_LENGTH] + "…"
+    return {"id": row.get(OWN_ID) or row["id"], "text": text, "label": row["label"]}
 
 
-def _slice_score(truth: Ints, predicted: Ints, split: Split, metric: Metric) -> Json:
+def _slice_score(truth: Ints, predicted: Ints, split: Split, metric: Metric) -> Json | None:
+    if len(set(truth)) < 2:
+        return None
     # Classes that the slice lacks don't change its score, and only cost time.
     classes, numbers = np.unique([truth, predicted], return_inverse=True)
     draws = Bootstrap(numbers[0], len(classes), split.by_row.resamples, split.by_row.seed)

@@ -38,3 +38,4 @@ class Evidence:
     missing: list[str] = field(
         default_factory=list
     )  # sentences on what the spec asks for and the store lacks
+    previous: TaskData | None = None  # the rows of the last run that had other ones

@@ -7,7 +7,7 @@ from study.analysis.evidence import Evidence, Finished
 from study.analysis.pool import stack
 from study.analysis.scores import member_scores
 from study.analysis.splits import Json, Split
-from study.core.metrics import Floats, Metric, confusion, per_class
+from study.core.metrics import Ints, Metric, confusion, per_class
 
 LEAST_SKILL = 0.05  # of the way from chance to perfect
 
@@ -28,25 +28,26 @@ def member_records(bag: list[Finished], splits: dict[str, Split], metric: Metric
     if not bag:
         return []
     scores = {name: member_scores(stack(bag, name), split, metric).tolist() for name, split in splits.items()}
-    collapsed = _collapsed(stack(bag, "dev"), splits["dev"]).tolist()
+    votes = stack(bag, "dev")
+    guessing = collapsed(votes.argmax(-1), splits["dev"].truth, votes.shape[-1]).tolist()
     return [
         {
             "index": member.index,
             "run_id": member.run_id,
             "dev": scores["dev"][place],
             "test": scores["test"][place] if "test" in scores else None,
-            "collapsed": collapsed[place],
+            "collapsed": guessing[place],
             "train_seconds": member.metrics.get("train_seconds"),
         }
         for place, member in enumerate(bag)
     ]
 
 
-def _collapsed(bag: Floats, dev: Split) -> NDArray[np.bool_]:
+def collapsed(predicted: Ints, truth: Ints, classes: int) -> NDArray[np.bool_]:
     """By mean recall, on which every way of guessing scores alike.
 
     Weighted F1 would flag members that class weights have only tilted towards the rare classes.
     """
-    recalls = per_class(confusion(dev.truth, bag.argmax(-1), bag.shape[-1]))[1][:, np.unique(dev.truth)]
-    chance = 1 / recalls.shape[1]
-    return np.asarray(recalls.mean(1) <= chance + LEAST_SKILL * (1 - chance))
+    recalls = per_class(confusion(truth, predicted, classes))[1][..., np.unique(truth)]
+    chance = 1 / recalls.shape[-1]
+    return np.asarray(recalls.mean(-1) <= chance + LEAST_SKILL * (1 - chance))

@@ -1,27 +1,26 @@
-"""Thresholds that meet an operating point on dev, and how they hold on a split."""
+"""Thresholds at which dev promises an operating point, and how they hold on a split."""
 
 import numpy as np
 
-from study.analysis.bootstrap import Bootstrap, Measure
+from study.analysis.bootstrap import Bootstrap
 from study.analysis.splits import Json, Split
-from study.core.metrics import Floats, Ints, Metric, confusion, f1, per_class
+from study.analysis.thresholds import TradeOff
+from study.core.metrics import Floats, Ints, Metric, confusion, f1
+from study.core.rates import rate
 from study.ensembles.decision import Decision, Flags
 from study.spec.analysis import OperatingPoint
 
+LISTED = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)  # in the table of thresholds
+UNKNOWN = {"value": 0.0, "interval": [0.0, 1.0], "hits": 0, "rows": 0}  # a rate of no rows
+
 
 def fit_decision(point: OperatingPoint, labels: tuple[str, ...], dev: Floats, truth: Ints) -> Decision:
-    """A target that dev can't reach leaves the likeliest class in charge."""
+    """A target that dev can't promise leaves the likeliest class in charge."""
     decision = Decision()
     if point.label in labels:
         label = labels.index(point.label)
-        thresholds, precision, recall = _trade_off(dev[:, label], truth == label)
-        met = np.flatnonzero(
-            precision >= point.precision if point.precision else recall >= (point.recall or 0)
-        )
-        if len(met):
-            # Whichever measure is not the target is made as high as it can be.
-            best = met[(recall if point.precision else precision)[met].argmax()]
-            decision = Decision(label=label, threshold=thresholds[best])
+        if (threshold := TradeOff.of(dev[:, label], truth == label).promising(*point.target)) is not None:
+            decision = Decision(label=label, threshold=threshold)
     if point.review:
         decision.review_below = float(np.sort(decision.margins(dev))[int(point.review * len(dev))])
     return decision
@@ -40,44 +39,48 @@ def operating_point(
         "reached": None if point.label is None else decision.label is not None,
         "threshold": None if decision.label is None else decision.threshold,
         "review_below": decision.review_below,
-        "best_precision": None,
-        "test": None,
+        **dict.fromkeys(["best_precision", "shortfall", "curve", "thresholds", "test"]),
     }
     label = labels.index(point.label) if point.label in labels else None
     if label is not None:
-        precision = _trade_off(probabilities["dev"][:, label], splits["dev"].truth == label)[1]
-        results["best_precision"] = float(precision.max())
+        dev, wanted = probabilities["dev"][:, label], splits["dev"].truth == label
+        trade, chosen = TradeOff.of(dev, wanted), [decision.threshold] * (decision.label is not None)
+        results |= {
+            "best_precision": float(trade.values("precision").max()),
+            "shortfall": None if chosen else trade.shortfall(*point.target),
+            "curve": trade.curve(),
+            "thresholds": [
+                {"threshold": threshold} | _rates(dev >= threshold, wanted)
+                for threshold in sorted({*LISTED, *chosen})
+            ],
+        }
     for name, split in splits.items():
         results[name] = _outcome(decision, label, probabilities[name], split.by_row, metric)
     return results
-
-
-def _trade_off(scores: Floats, wanted: Flags) -> tuple[Floats, Floats, Floats]:
-    """Thresholds from high to low, halfway between distinct scores, with the precision and recall of each."""
-    order = np.argsort(-scores)
-    ranked, hits = scores[order], np.cumsum(wanted[order])
-    lower = np.append(ranked[1:], -1)
-    ends = np.flatnonzero(ranked > lower)
-    halfway = (ranked[ends] + np.maximum(lower[ends], 0)) / 2
-    # Between neighbouring floats, halfway may round down onto the score that must stay out.
-    thresholds = np.where(halfway > lower[ends], halfway, ranked[ends])
-    return thresholds, hits[ends] / (ends + 1), hits[ends] / max(hits[-1], 1)
 
 
 def _outcome(
     decision: Decision, label: int | None, probabilities: Floats, draws: Bootstrap, metric: Metric
 ) -> Json:
     predicted, flags = decision.apply(probabilities)
-    measures: dict[str, Measure] = {"score": lambda counts: f1(counts, metric)}
+    found: Json = {"score": draws.fixed(predicted)[metric].as_score()}
     if label is not None:
-        measures["precision"] = lambda counts: per_class(counts)[0][..., label]
-        measures["recall"] = lambda counts: per_class(counts)[1][..., label]
-    estimates = draws.measuring(measures).fixed(predicted)
-    outcome: Json = {name: estimate.as_score() for name, estimate in estimates.items()}
+        found |= _rates(predicted == label, draws.truth == label)
     if flags is not None:
         wrong, kept = predicted != draws.truth, ~flags
-        outcome["reviewed"] = float(flags.mean())
-        outcome["errors_caught"] = float(flags[wrong].mean()) if wrong.any() else None
+        found["reviewed"] = float(flags.mean())
+        found["errors_caught"] = float(flags[wrong].mean()) if wrong.any() else None
+        found["counts"] = {
+            "rows": len(flags),
+            "reviewed": int(flags.sum()),
+            "errors": int(wrong.sum()),
+            "errors_caught": int(flags[wrong].sum()),
+        }
         counts = confusion(draws.truth[kept], predicted[kept], draws.classes)
-        outcome["score_of_rest"] = float(f1(counts, metric)) if kept.any() else None
-    return outcome
+        found["score_of_rest"] = float(f1(counts, metric)) if kept.any() else None
+    return found
+
+
+def _rates(flagged: Flags, wanted: Flags) -> Json:
+    hits = (flagged & wanted).sum()
+    return {"precision": rate(hits, flagged.sum()) or UNKNOWN, "recall": rate(hits, wanted.sum()) or UNKNOWN}

@@ -1,10 +1,12 @@
 """One task's analysis: score every system, and explain the chosen one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from study.analysis.ablation import ablation
-from study.analysis.bootstrap import LEVEL
 from study.analysis.candidates import Candidate, refitted
+from study.analysis.changes import changes
 from study.analysis.curves import size_curve
 from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.distillation import distillation, reads_test_text, student_of
@@ -18,7 +20,9 @@ from study.analysis.searches import search_summary
 from study.analysis.selection import Selection, select, with_decision
 from study.analysis.splits import Json, Split, scored_splits
 from study.core.metrics import Floats, Metric
+from study.core.rates import LEVEL
 from study.data.benchmarks.published import main_label, published
+from study.data.task import TaskData
 from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
 
@@ -30,6 +34,7 @@ class TaskAnalysis:
     chosen: System | None  # None if no member is finished
     probabilities: dict[str, Floats]  # on test, by system
     pools: dict[str, Pool]  # where each system's members come from
+    dev: dict[str, Floats] = field(default_factory=dict)  # out of sample, so a refit has its forerunner's
 
 
 def analyze_task(
@@ -64,15 +69,15 @@ def analyze_task(
         "choice": selection.grounds,
         "baselines": baselines,
         "systems": entries(scored, baselines, task.metric),
-        **_examination(spec, on_dev, final, evidence, splits, task.metric),
+        **_examination(spec, on_dev, final, evidence, splits, task.metric, results["positive"]),
     }
     if student:
         results["distillation"] = distillation(on_dev, spec, evidence, results["systems"], task.metric)
     systems = {key: candidate.system for key, candidate in candidates.items()}
     tested = {key: each.probabilities["test"] for key, each in candidates.items() if "test" in data.splits}
-    return TaskAnalysis(
-        results, systems, final.system, tested, {key: each.pool for key, each in candidates.items()}
-    )
+    pools = {key: each.pool for key, each in candidates.items()}
+    dev = {key: (on_dev.probabilities | each.probabilities)["dev"] for key, each in candidates.items()}
+    return TaskAnalysis(results, systems, final.system, tested, pools, dev)
 
 
 def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Split]) -> Json:
@@ -88,6 +93,8 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "level": LEVEL,
         "analysis": spec.analysis.model_dump(),
         "notes": list(data.notes),
+        "changes": evidence.previous and changes(evidence.previous, data),
+        "positive": _positive(spec, name, data),
         "missing": list(evidence.missing),
         **dict.fromkeys(["chosen", "chosen_on_dev", "choice", "baselines", "posts", "operating_point"]),
         "distillation": None,
@@ -111,6 +118,13 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "published": [entry._asdict() for entry in published(task.dataset)],
         "published_systems": dict(task.published),
     }
+
+
+def _positive(spec: Spec, name: str, data: TaskData) -> str:
+    """The class that is being looked for. Unless the spec says, it is the rarest."""
+    stated = [spec.operating_point and spec.operating_point.label, main_label(spec.tasks[name].dataset)]
+    rarest = data.labels[np.bincount(data.targets("train"), minlength=len(data.labels)).argmin()]
+    return str(next(label for label in [*stated, rarest] if label in data.labels))
 
 
 def _scores(
@@ -158,6 +172,7 @@ def _examination(
     evidence: Evidence,
     splits: dict[str, Split],
     metric: Metric,
+    positive: str,
 ) -> Json:
     """A closer look at the chosen system. On dev, a refitted one is represented by its forerunner."""
     data, probabilities = evidence.data, on_dev.probabilities | final.probabilities
@@ -170,7 +185,9 @@ def _examination(
     point, decision = spec.operating_point, final.system.decision
     return {
         "diagnosis": {
-            name: diagnosis(data.splits[name], split, probabilities[name], metric)
+            name: diagnosis(
+                data.splits[name], split, probabilities[name], metric, data.labels.index(positive)
+            )
             for name, split in splits.items()
         },
         "posts": posts(data, probabilities["dev"], on_dev.pool.votes(voters or on_dev.system.members, "dev")),

@@ -9,3 +9,10 @@ def copy_contents(source: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
     for entry in source.iterdir():
         (copy_contents if entry.is_dir() else shutil.copyfile)(entry, target / entry.name)
+
+
+def write_texts(files: dict[str, str], folder: Path) -> None:
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        # A post may hold half a surrogate pair, which UTF-8 can't write.
+        (folder / path).write_text(text, encoding="utf-8", errors="replace", newline="")

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from study.data.checks import SMALL_CLASS, absent_classes
+from study.data.checks import SMALL_CLASS, absent_classes, overruled_shares
 from study.data.labels import near_identical
 from study.data.load import prepare
 from study.data.names import counted, fold, listed
@@ -35,9 +35,9 @@ def audit(source: Source) -> dict[str, Any]:
         "duplicates": {split: _duplicates(rows) for split, rows in posts.items()},
         "overlap": [_overlap(posts, earlier, later) for earlier, later in combinations(posts, 2)],
     }
-    absent = absent_classes(task.splits["dev"], "dev", task.labels)
-    report["notes"] = [note for note in task.notes if note not in absent]
-    return report | {"warnings": [*absent, *_warnings(report)]}
+    grave = [*overruled_shares(source), *absent_classes(task.splits["dev"], "dev", task.labels)]
+    report["notes"] = [note for note in task.notes if note not in grave]
+    return report | {"warnings": [*grave, *_warnings(report)]}
 
 
 def _sizes(rows: pd.DataFrame) -> dict[str, Any]:

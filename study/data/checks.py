@@ -9,6 +9,7 @@ import pandas as pd
 from study.core.errors import UserError
 from study.data.limits import LONGEST_POST, MOST_CLASSES
 from study.data.names import counted, listed
+from study.data.settings import Source
 
 FEWEST_IDS = 10  # with fewer distinct values, the table is just small
 SMALL_CLASS = 10  # training rows; with fewer, a hold-out of 10% expects none
@@ -112,4 +113,14 @@ def absent_classes(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> l
     return [
         f"The {split} split has no row of these classes: {listed(absent)}. They can still be predicted, "
         f"but {split} can't show how well."
+    ]
+
+
+def overruled_shares(source: Source) -> list[str]:
+    """A warning, not an error, since released specs have both."""
+    return [
+        f"The task has both `{split}` and `{split}_share`. The file is used, and no {split} rows are carved. "
+        "Remove one of the two."
+        for split, share in (("test", source.test_share), ("dev", source.dev_share))
+        if getattr(source, split) and share != Source.model_fields[f"{split}_share"].default
     ]

@@ -1,5 +1,7 @@
 """From a task's settings to its rows."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from study.core.errors import UserError
@@ -13,8 +15,10 @@ from study.data.checks import (
     check_posts,
     files_of,
     first_place,
+    overruled_shares,
 )
 from study.data.folding import with_folds
+from study.data.keeping import kept
 from study.data.labels import near_identical
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
@@ -25,14 +29,17 @@ from study.data.splits import carve
 from study.data.task import TaskData
 
 
-def load_task(source: Source) -> TaskData:
-    return prepare(read(source), source)
+def load_task(source: Source, history: Sequence[TaskData] = ()) -> TaskData:
+    return prepare(read(source), source, history)
 
 
-def prepare(reading: Reading, source: Source) -> TaskData:
-    """Leave out what can't be used, check the rest, and carve the splits that the files lack."""
-    notes = list(reading.notes)
-    splits = {split: _usable(rows, split, notes) for split, rows in reading.splits.items()}
+def prepare(reading: Reading, source: Source, history: Sequence[TaskData] = ()) -> TaskData:
+    """Leave out what can't be used, check the rest, and carve the splits that the files lack.
+
+    `history` has the rows of the task's earlier runs. Those that were held out then stay so.
+    """
+    notes = [*reading.notes, *overruled_shares(source)]
+    splits = {split: usable(rows, split, notes) for split, rows in reading.splits.items()}
     counts = splits["train"]["label"].value_counts().to_dict()
     notes += check_kind(counts, files_of(splits["train"]))
     check_classes(splits["train"])
@@ -53,7 +60,7 @@ def prepare(reading: Reading, source: Source) -> TaskData:
     for split, share in (("test", source.test_share), ("dev", dev_share)):
         if share and split not in splits:
             of_rest = share * (total / len(splits["train"]))
-            splits["train"], splits[split] = _carved(splits["train"], labels, split, of_rest, notes)
+            splits["train"], splits[split] = _carved(splits["train"], labels, split, of_rest, notes, history)
 
     if source.folds:
         splits["train"] = with_folds(splits["train"], labels, source.folds, notes)
@@ -69,7 +76,7 @@ def prepare(reading: Reading, source: Source) -> TaskData:
     return TaskData(ordered, labels, tuple(dict.fromkeys(notes)))
 
 
-def _usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
+def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
     for lack in ("text",) if split == "test" else ("text", "label"):
         usable = has_text(rows) if lack == "text" else rows["label"].ne("")
         if not usable.any():
@@ -87,17 +94,34 @@ def _usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
 
 
 def _carved(
-    rows: pd.DataFrame, labels: tuple[str, ...], split: str, share: float, notes: list[str]
+    rows: pd.DataFrame,
+    labels: tuple[str, ...],
+    split: str,
+    share: float,
+    notes: list[str],
+    history: Sequence[TaskData],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     aside = carve(pd.Index(labels).get_indexer(rows["label"]), rows.get("group"), share)
+    again = kept(rows, split, share, aside, history)
+    if again is not None and (split == "test" or rows["label"][again].nunique() > 1):
+        aside = again
+        notes.append(
+            f"The {split} rows of earlier runs stay in {split}, with their copies and groups. "
+            "The others are drawn from new rows, at random."
+        )
     rest, carved = rows[~aside], rows[aside]
-    if len(rows) < FEWEST_ROWS or carved["label"].nunique() < 2:
+    if aside is again and rest["label"].nunique() < 2:
+        raise UserError(
+            f"{files_of(rows)} has too little to train on besides the {split} rows of earlier runs.\n"
+            "Add rows, or start afresh under another `name: NAME`."
+        )
+    if aside is not again and (len(rows) < FEWEST_ROWS or carved["label"].nunique() < 2):
         sizes = listed(f"{label}: {count:,}" for label, count in rows["label"].value_counts().items())
         raise UserError(
             f"{files_of(rows)} has too few rows to set a {split} split aside ({sizes}).\n"
             f"That takes {FEWEST_ROWS} rows, and two classes of two rows. Add rows, or name a `{split}` file."
         )
-    how = "stratified by label"
+    how = "mostly as before" if aside is again else "stratified by label"
     if "group" in rows:
         shared = set(rest["group"]) & set(carved["group"])
         how += "; its groups are too few or uneven to keep whole" if shared else ", in whole groups"

@@ -6,11 +6,12 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.data.annotations import read_labels
+from study.data.label_map import LabelMap, mapped
 from study.data.names import LABEL_NAMES, fold, listed
 from study.data.settings import Part, Source
-from study.data.tables.columns import find_column, infer_label, infer_text, require_column
+from study.data.tables.columns import find_column, find_ids, infer_label, infer_text, require_column
 from study.data.tables.table import read_table
-from study.data.task import SLICE
+from study.data.task import OWN_ID, SLICE
 
 
 class OwnTables:
@@ -39,9 +40,14 @@ class OwnTables:
         )
         if "label" in rows:
             labels = read_labels(table, columns["label"], path.name, self._notes)
+            if label_map := part.under(self._source).label_map:
+                labels = self._renamed(labels, label_map, path.name)
             rows = rows.loc[labels.index].assign(label=labels)
         if "id" not in rows:
-            rows["id"] = self._ids(table, rows.index[has_text(rows)], path.name, split)
+            posts = rows.index[has_text(rows)]
+            rows["id"] = self._ids(table, posts, path.name, split)
+            if name := find_ids(table.loc[posts], columns.values()):
+                rows[OWN_ID] = table[name].str.strip()
         leading = [role for role in ("id", "text", "label") if role in rows]
         return rows[leading + [role for role in rows if role not in leading]]
 
@@ -78,6 +84,20 @@ class OwnTables:
             choices = listed(f"`{role}: {name}`" for role, name in columns.items())
             self._notes.append(f"{file}: inferred {choices}.")
         return columns
+
+    def _renamed(self, labels: pd.Series, label_map: LabelMap, file: str) -> pd.Series:
+        if split := [label for label, classes in label_map.items() if len(classes) > 1]:
+            merged = ",".join(f"{name}={split[0]}" for name in label_map[split[0]])
+            raise UserError(
+                f'A row that is labelled "{split[0]}" can train only one class. '
+                f"To merge labels into it, write `label_map: {merged}`."
+            )
+        names = {label: classes[0] for label, classes in mapped(labels.unique(), label_map).items()}
+        changes = listed(f'"{old}" as "{new}"' for old, new in sorted(names.items()))
+        self._notes.append(
+            f"{file}: read {changes}." if names else f"{file} has no label that label_map names."
+        )
+        return labels.map(lambda label: names.get(label, label))
 
     def _ids(self, table: pd.DataFrame, posts: pd.Index, file: str, split: str) -> pd.Series:
         if name := find_column(table, "id"):

@@ -7,8 +7,9 @@ import pandas as pd
 from study.data.benchmarks import catalogue
 from study.data.labels import respell
 from study.data.names import listed
-from study.data.own import OwnTables
+from study.data.own import OwnTables, has_text
 from study.data.settings import Part, Source
+from study.data.tables.table import read_table
 
 
 @dataclass
@@ -32,6 +33,19 @@ def read(source: Source) -> Reading:
             sizes = listed(f"{name} ({len(rows):,} rows)" for name, rows in pieces)
             reading.notes.append(f"The training rows were joined from {sizes}.")
     return reading
+
+
+def own_columns(source: Source) -> pd.DataFrame:
+    """The training rows with all the columns that their files have, indexed by the rows' ids."""
+    tables = OwnTables(source, [])
+    pieces = [_piece(part, "train", tables) for part in source.train]
+    own = [
+        read_table(part.path, part.under(source)).loc[rows.index] if part.path else rows
+        for part, (_, rows) in zip(source.train, pieces, strict=True)
+    ]
+    rows = _joined(pieces)
+    is_used = (has_text(rows) & rows["label"].ne("")).to_numpy()
+    return pd.concat(own).fillna("").set_axis(rows["id"])[is_used]
 
 
 def _piece(part: Part, split: str, tables: OwnTables) -> tuple[str, pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""Matching predictions to gold labels by id."""
+"""Gold labels to score against: alone, or matched to predictions by id."""
 
 from pathlib import Path
 
@@ -9,13 +9,23 @@ from study.data.annotations import read_labels
 from study.data.benchmarks.catalogue import read_split
 from study.data.checks import check_kind
 from study.data.labels import respell
+from study.data.load import usable
 from study.data.names import counted, fold, listed
-from study.data.settings import DATASETS, Columns
+from study.data.reading import read
+from study.data.settings import DATASETS, Columns, Part, Source
 from study.data.tables.columns import find_column, infer_label, require_column
 from study.data.tables.spreadsheet import restored
 from study.data.tables.table import read_table
+from study.data.tables.writing import PREDICTED
 
-PREDICTED = "predicted_"  # before the answer's columns, where the user's table has one of their names
+
+def labelled_rows(file: Path, stated: Columns) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that have a post and a label, read as a task's training rows are, and notes on them."""
+    source = Source(train=(Part(path=file),))
+    reading = read(source.model_copy(update=dict(stated)))
+    rows = usable(reading.splits["train"], "the scores", reading.notes)
+    notes = reading.notes + check_kind(rows["label"].value_counts().to_dict(), file.name)
+    return rows.reset_index(drop=True), notes
 
 
 def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.Series, pd.Series, list[str]]:

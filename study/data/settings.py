@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
 from study.core.settings import Settings, SpecPath
+from study.data.label_map import LabelMap, parse_label_map
 
 DATASETS = (
     *(f"trac2/{language}/{level}" for language in ("eng", "hin", "iben") for level in "ab"),
@@ -68,6 +69,7 @@ class Columns(Layout):
     id: Place | None = None
     group: Place | None = None
     slices: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()
+    label_map: Annotated[LabelMap, BeforeValidator(parse_label_map)] | None = None
 
 
 class Part(Columns):

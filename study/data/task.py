@@ -1,14 +1,17 @@
 """A task's rows, as every later stage sees them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from study.core.hashing import digest
 from study.core.metrics import Ints
+from study.data.names import fold
 
 FOLD = "fold"  # the column of each training row's fold, if the task has folds
+OWN_ID = "own_id"  # the column that names rows in reports, if the ids are only their numbers
 SLICE = "slice:"  # prefix of the columns that scores are broken down by
 
 
@@ -25,6 +28,11 @@ class TaskData:
 
     def texts(self, split: str) -> list[str]:
         return list(self.splits[split]["text"])
+
+    @cached_property
+    def posts(self) -> dict[str, list[str]]:
+        """Each split's texts, in the form in which copies are equal."""
+        return {split: list(map(fold, self.texts(split))) for split in self.splits}
 
     def is_labelled(self, split: str) -> bool:
         return split in self.splits and "label" in self.splits[split]

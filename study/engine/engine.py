@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,7 +21,7 @@ from study.engine.plan import Plan
 from study.engine.scheduler import Scheduler
 from study.engine.slots import COPIES, Slot, gpus, slots
 from study.engine.store import Store
-from study.engine.tasks import record_task, stored_inputs
+from study.engine.tasks import previous_rows, record_task, stored_inputs
 from study.engine.tuning import tuned
 from study.members.kinds import KINDS
 from study.spec import Spec
@@ -108,6 +108,7 @@ class Engine:
         later = [*evidence.arms.values(), *evidence.refits.values(), evidence.students.values()]
         key = _key(plan, *evidence.bags.values(), *evidence.aggregators.values(), *later)
         if key not in self._analyses:
+            evidence = replace(evidence, previous=previous_rows(self.store, plan.inputs.location))
             self._analyses[key] = analyze_task(
                 plan.spec, plan.name, evidence, self._selection(plan, evidence)
             )

@@ -29,6 +29,8 @@ class Tag:
     TASK_KEY = "study.task_key"
     INPUTS = "study.inputs"  # the path of its current rows
     RECORDED = "study.recorded"  # when they became current
+    LOCATION = "study.location."  # followed by the key of a task's settings: the rows that they last met
+    PREVIOUS = "study.previous."  # followed by a path of rows: where the ones before them are
 
     # On the run of a member, an aggregator or a trunk
     COMMAND = "study.command"
@@ -57,6 +59,7 @@ class Tag:
 
     # On a registered model's version
     EXPORT_KEY = "study.export_key"
+    REPLACED = "study.replaced."  # followed by an alias: the version that it took the alias from
 
 
 class Artifact:
@@ -71,6 +74,7 @@ class Artifact:
     INPUTS = "data/{key}"  # a folder that holds the next two
     TASK = "task.json"
     SPLIT = "{split}.parquet"
+    TASK_PLAN = "plans/{key}"  # a folder with a TASK_SPEC: what a spec with a `time` last came to
     PRETRAINED = "pretrained/{key}"
 
     # Of a member's run

@@ -1,5 +1,6 @@
 """All that a study reads from outside the store, fetched and checked before any member starts."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from study.core.errors import UserError
@@ -22,15 +23,15 @@ class Inputs:
     location: str = ""  # in the store, once they are recorded: a run's id and a path in its artifacts
 
 
-def read_inputs(spec: Spec) -> dict[str, Inputs]:
+def read_inputs(spec: Spec, histories: Mapping[str, Sequence[TaskData]] = {}) -> dict[str, Inputs]:
     """Each task's inputs. The tables come first, as they fail sooner than an encoder downloads."""
-    tables = {name: read_rows(spec, name) for name in spec.tasks}
+    tables = {name: read_rows(spec, name, histories.get(name, ())) for name in spec.tasks}
     unlabelled = {name: _unlabelled(task) if spec.distill else () for name, task in spec.tasks.items()}
     return {name: inputs_of(spec, name, data, unlabelled[name]) for name, data in tables.items()}
 
 
-def read_rows(spec: Spec, task: str) -> TaskData:
-    data = load_task(spec.tasks[task])
+def read_rows(spec: Spec, task: str, history: Sequence[TaskData] = ()) -> TaskData:
+    data = load_task(spec.tasks[task], history)
     if spec.operating_point and (problem := spec.operating_point.mismatch(data.labels)):
         raise UserError(f"{task}: {problem}")
     return data

@@ -23,6 +23,7 @@ from study.engine.plan import Plan
 from study.engine.records import find_members
 from study.engine.slots import gpus, slots
 from study.engine.stages.train import train
+from study.engine.tasks import record_plan
 from study.engine.tuning import tuned
 from study.members.base import Family
 from study.members.kinds import KINDS
@@ -80,6 +81,7 @@ class Planner:
         engine.scheduler.stop()
         engine.scheduler.failures.clear()
         engine.adopt(self.spec, {self.name: self.inputs})
+        record_plan(engine.store, self.candidates, self.spec)
         engine.store.files.write_text(engine.run_id, Artifact.PLAN, to_yaml(self.spec), checked=False)
 
     def _first(self) -> tuple[Spec, Inputs]:

@@ -2,22 +2,26 @@
 
 import json
 import time
+from contextlib import suppress
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from study.core.errors import UserError
+from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
+from study.core.terminal import err
+from study.data.settings import Source
 from study.data.task import TaskData
 from study.engine.format import FORMAT, Artifact, Tag
 from study.engine.inputs import Inputs
 from study.engine.store import Run, Store
 from study.members.base import Family
 from study.members.rows import Profile
-from study.spec import Spec
+from study.spec import Spec, Task
 
 
 def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
@@ -35,6 +39,7 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
     with store.lock:
+        previous = _previous(store, spec, name, data)
         if store.files.needs_writing(run_id, path):
             with store.files.writing(run_id, path) as folder:
                 (folder / Artifact.TASK).write_text(json.dumps(header))
@@ -48,9 +53,64 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
             Tag.INPUTS: path,
             Tag.TASK_KEY: digest(store.study, name),
             Tag.RECORDED: time.time(),
+            Tag.LOCATION + _settings_key(spec.tasks[name]): f"{run_id}/{path}",
+            **({Tag.PREVIOUS + path: previous} if previous else {}),
         }
         store.set_tags(run_id, tags)
     return replace(inputs, location=f"{run_id}/{path}")
+
+
+def _previous(store: Store, spec: Spec, name: str, data: TaskData) -> str | None:
+    """Where the latest rows that differ from these are."""
+    for current in locations(store, spec.name, name)[:1]:
+        with suppress(StudyError):
+            before = stored_rows(store, current)[0]
+            is_same = before.fingerprint() == data.fingerprint() and _test_labels(before) == _test_labels(
+                data
+            )
+            return _before(store, current) if is_same else current
+    return None
+
+
+def _test_labels(data: TaskData) -> list[str]:
+    return list(data.splits["test"]["label"]) if data.is_labelled("test") else []
+
+
+def _before(store: Store, location: str) -> str | None:
+    run_id, _, path = location.partition("/")
+    return store.get(run_id).data.tags.get(Tag.PREVIOUS + path)
+
+
+def previous_rows(store: Store, location: str) -> TaskData | None:
+    with suppress(StudyError):
+        if location and (previous := _before(store, location)):
+            return stored_rows(store, previous)[0]
+    return None
+
+
+def locations(store: Store, study: str, name: str) -> list[str]:
+    """Of all the task's rows, with the current ones first. `mlflow run` may have used another experiment."""
+    prefix = Tag.CHECKSUMS + Artifact.INPUTS.format(key="")
+    found = []
+    for run in _task_runs(store, study, name):
+        paths = [tag.removeprefix(Tag.CHECKSUMS) for tag in run.data.tags if tag.startswith(prefix)]
+        found += [f"{run.info.run_id}/{path}" for path in [run.data.tags[Tag.INPUTS], *sorted(paths)]]
+    return list(dict.fromkeys(found))
+
+
+def _task_runs(store: Store, study: str, name: str) -> list[Run]:
+    """The latest first."""
+    return _by_age(store.find({Tag.TASK_KEY: digest(study, name)}))[::-1]
+
+
+def record_plan(store: Store, candidates: Spec, plan: Spec) -> None:
+    [name] = candidates.tasks
+    with store.files.writing(store.folder(name), _plan_path(candidates)) as folder:
+        (folder / Artifact.TASK_SPEC).write_text(plan.model_dump_json(indent=2), "utf-8")
+
+
+def _plan_path(candidates: Spec) -> str:
+    return Artifact.TASK_PLAN.format(key=_settings_key(*candidates.tasks.values()))
 
 
 def stored_specs(store: Store) -> list[Spec]:
@@ -62,11 +122,12 @@ def stored_specs(store: Store) -> list[Spec]:
 
 
 def as_planned(store: Store, spec: Spec) -> Spec:
-    """For a spec with a `time`: the same, but with the members of the plan that its task last ran."""
-    specs = stored_specs(store) if spec.time else []
-    stored = (each for each in specs if (each.name, [*each.tasks]) == (spec.name, [*spec.tasks]))
-    if not (last := next(stored, None)):
+    """For a spec with a `time`: the same, but with the plan that it last came to, or else its task did."""
+    if not spec.time or not (runs := _task_runs(store, spec.name, *spec.tasks)):
         return spec
+    own = f"{_plan_path(spec)}/{Artifact.TASK_SPEC}"
+    path = own if store.files.holds(runs[0], own) else Artifact.TASK_SPEC
+    last = Spec.model_validate(store.files.read_json(runs[0], path))
     planned = {key: getattr(last, key) for key in ("families", "tasks", "search", "combiners")}
     return spec.model_copy(update=planned | {"time": None})
 
@@ -80,18 +141,28 @@ def begun_tasks(store: Store, spec: Spec) -> Spec:
 
 
 def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
-    """The task's current inputs. `mlflow run` may have put them in another experiment."""
-    if not (runs := _by_age(store.find({Tag.TASK_KEY: digest(spec.name, name)}))):
+    """The inputs that the task last had with these settings, or else its current ones."""
+    if not (places := locations(store, spec.name, name)):
         raise UserError(
             f'The store has nothing on the task "{name}" of "{spec.name}". Train its members with '
             "`study run`, or go to the folder that holds its mlflow.db, or set MLFLOW_TRACKING_URI."
         )
-    path = runs[-1].data.tags[Tag.INPUTS]
-    known = store.files.read_json(runs[-1], f"{path}/{Artifact.TASK}")["surveys"]
-    origins = {name: _origin(name, family) for name, family in spec.tasks[name].families.items()}
-    profiles = {family: _from_json(known[origin]) for family, origin in origins.items() if origin in known}
-    data, unlabelled = stored_rows(store, location := f"{runs[-1].info.run_id}/{path}")
-    return Inputs(data, profiles, unlabelled, location)
+    tag = Tag.LOCATION + _settings_key(spec.tasks[name])
+    own = [run.data.tags[tag] for run in _task_runs(store, spec.name, name) if tag in run.data.tags]
+    # A store of format 1 has no such tag. There, an earlier spec's inputs are those that know its families.
+    knowing = (place for place in places if _profiles(store, place, spec.tasks[name]))
+    location = next(chain(own, knowing), places[0])
+    if location != places[0]:
+        err.print(f"Another spec has run {name} since. This one takes the rows that it was run on.")
+    data, unlabelled = stored_rows(store, location)
+    return Inputs(data, _profiles(store, location, spec.tasks[name]), unlabelled, location)
+
+
+def _profiles(store: Store, location: str, task: Task) -> dict[str, Profile]:
+    run_id, _, path = location.partition("/")
+    known = store.files.read_json(store.get(run_id), f"{path}/{Artifact.TASK}")["surveys"]
+    origins = {name: _origin(name, family) for name, family in task.families.items()}
+    return {family: _from_json(known[origin]) for family, origin in origins.items() if origin in known}
 
 
 def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]:
@@ -107,6 +178,14 @@ def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]
 
 def _by_age(runs: list[Run]) -> list[Run]:
     return sorted(runs, key=lambda run: float(run.data.tags[Tag.RECORDED]))
+
+
+def _settings_key(task: Task) -> str:
+    """Tells apart the specs that share a task's name, by their files and their families."""
+    source = task.model_dump(mode="json", include=set(Source.model_fields), exclude_defaults=True)
+    return digest(
+        source, [[_origin(name, family), family.identity()] for name, family in task.families.items()]
+    )
 
 
 def _origin(name: str, family: Family) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from study.data.reading import Reading
+from study.data.task import SLICE
 
 NAME = "X"  # what messages call the rows, where they would name a file
 
@@ -56,6 +57,30 @@ def reading_of(texts: list[str], labels: list[str], groups: Any) -> Reading:
         )
     index = pd.MultiIndex.from_product([[NAME], range(len(texts))], names=["file", "row"])
     return Reading({"train": pd.DataFrame(columns, index, dtype=str)})
+
+
+def table_of(texts: Any, labels: Any, slices: Any) -> pd.DataFrame:
+    """Rows to score. Their ids are the caller's index, or else their positions."""
+    posts = texts_of(texts)
+    if not posts:
+        raise ValueError("X has no rows. Pass at least one labelled text.")
+    columns = {"id": list(map(str, _index(texts, len(posts)))), "text": posts}
+    columns["label"] = classes_of(labels, len(posts))[1]
+    for name, values in pd.DataFrame(slices).items():
+        columns[f"{SLICE}{name}"] = list(
+            _beside_texts(values, "slices", len(posts)).astype(object).fillna("").map(str)
+        )
+    return pd.DataFrame(columns, dtype=str)
+
+
+def with_texts(found: pd.DataFrame, given: Any, texts: list[str]) -> pd.DataFrame:
+    """Rows that are indexed by position, with their texts and under the caller's own index."""
+    found.insert(0, "text", [texts[at] for at in found.index])
+    return found.set_axis(_index(given, len(texts))[found.index])
+
+
+def _index(texts: Any, rows: int) -> pd.Index:
+    return texts.index if isinstance(texts, pd.Series | pd.DataFrame) else pd.RangeIndex(rows)
 
 
 def _beside_texts(values: Any, name: str, rows: int) -> pd.Series:

@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from numbers import Integral
 from pathlib import Path
 from time import monotonic
 from typing import Any, Self
 
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -16,8 +18,9 @@ from sklearn.utils.validation import check_is_fitted
 from study.core.errors import UserError
 from study.core.host import host_unchanged
 from study.core.metrics import Floats, Metric
+from study.data.label_map import parse_label_map
 from study.engine.process import QUIET_MLFLOW
-from study.estimator.arrays import classes_of, reading_of, texts_of
+from study.estimator.arrays import classes_of, reading_of, table_of, texts_of, with_texts
 from study.estimator.model import Model
 from study.serving.saved import CARD, ENSEMBLE, checked_folder, is_registered
 
@@ -60,9 +63,9 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             from study.estimator.fitting import fitted
 
             rows = reading_of(texts, labels, groups)
-            with fitted(self.get_params(), rows, started) as (results, folder, card):
+            with fitted(self.get_params(), rows, started) as (results, folder, card, answers):
                 self._model = Model(folder, card, self.device, classes)
-        self.classes_, self.results_ = classes, results
+        self.classes_, self.results_, self._out_of_fold = classes, results, answers
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -74,6 +77,58 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         with _as_library():
             return self._model.probabilities(texts_of(X))
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        slices: Any = None,
+        label_map: str | dict[Any, Any] | None = None,
+        positive: Any = None,
+        against: "EnsembleClassifier | None" = None,
+    ) -> dict[str, Any]:
+        """What `study evaluate --json` prints. `slices` is a DataFrame, or a mapping of names to columns."""
+        for model in filter(None, (self, against)):
+            check_is_fitted(model)
+        rows = table_of(X, y, slices)
+        with _as_library():
+            from study.serving.evaluating import evaluate
+
+            bridge, focus = (
+                parse_label_map(label_map) if label_map else {},
+                None if positive is None else str(positive),
+            )
+            return evaluate(self._model.ensemble, rows, bridge, focus, against and against._model.ensemble)
+
+    def suspects(self, X: Any, y: Any, groups: Any = None, rows: int | None = None) -> pd.DataFrame:
+        """The rows whose labels are likeliest to be wrong, worst first. It needs no `fit`, but reuses one."""
+        texts = texts_of(X)
+        classes, labels = classes_of(y, len(texts))
+        with _as_library():
+            from study.estimator.fitting import suspect_rows
+
+            known = getattr(self, "_out_of_fold", {})
+            found = suspect_rows(self.get_params(), reading_of(texts, labels, groups), known, _count(rows))
+        typed = dict(zip(map(str, classes), classes, strict=True))
+        found.insert(0, "label", [typed[labels[at]] for at in found.index])
+        return with_texts(found.assign(suggested_label=found["suggested_label"].map(typed)), X, texts)
+
+    def next(self, X: Any, rows: int = 200) -> pd.DataFrame:
+        """The unlabelled posts that are most worth labelling, best first."""
+        check_is_fitted(self)
+        texts, typed = texts_of(X), dict(zip(map(str, self.classes_), self.classes_, strict=True))
+        with _as_library():
+            from study.serving.choosing import worth_labelling
+
+            picks = worth_labelling(self._model.ensemble, texts, _count(rows) or 0)
+        return with_texts(picks.assign(predicted_label=picks["predicted_label"].map(typed)), X, texts)
+
+    def explain(self, X: Any) -> list[str]:
+        """For each post, the words that drove its answer, strongest first."""
+        labels = self.predict(texts := texts_of(X))
+        with _as_library():
+            return list(map(self._model.ensemble.explain, texts, map(str, labels)))
 
     def report(self, folder: PathLike) -> Path:
         """Write the report, as `study analyze --out` does, and return its page."""
@@ -115,6 +170,12 @@ def load(model: PathLike, *, device: str = "auto", tracking: str | None = None) 
         estimator._model.ensemble  # noqa: B018  (so that a fault shows now)
     estimator.classes_ = estimator._model.classes
     return estimator
+
+
+def _count(rows: int | None) -> int | None:
+    if rows is not None and not (isinstance(rows, Integral) and rows > 0):
+        raise ValueError(f"rows must be a whole number above 0, but got {rows!r}.")
+    return rows
 
 
 @contextmanager

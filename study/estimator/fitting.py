@@ -6,8 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
+
 from study.analysis.splits import Json
-from study.data.load import prepare
+from study.analysis.suspects import suspects
+from study.core.hashing import digest
+from study.core.metrics import Floats
+from study.data.load import prepare, usable
 from study.data.reading import Reading
 from study.data.task import TaskData
 from study.engine.bundles import bundle
@@ -16,21 +21,29 @@ from study.engine.engine import Engine
 from study.engine.folder_store import FolderStore
 from study.engine.inputs import inputs_of
 from study.engine.planner import Planner
+from study.engine.stages.cross_fit import out_of_fold
 from study.engine.stages.report import log_report
 from study.engine.stages.train import train
 from study.engine.store import Store
 from study.report.write import results_of
 from study.serving.card import model_card
+from study.serving.seen import Seen
 from study.spec import Spec
 from study.spec.load import build_spec
 
 STUDY, TASK = "EnsembleClassifier", "posts"
+Answers = dict[str, Floats]  # by the `rows_key` of the rows that they are for
 SPEC_KEYS = ("families", "search", "combiners", "time", "metric", "seed")
 
 
 @contextmanager
-def fitted(parameters: dict[str, Any], reading: Reading, started: float) -> Iterator[tuple[Json, Path, str]]:
-    """The results, and the chosen system's folder and card. The folder lasts as long as the context."""
+def fitted(
+    parameters: dict[str, Any], reading: Reading, started: float
+) -> Iterator[tuple[Json, Path, str, Answers]]:
+    """The results, the chosen system's folder and card, and any out-of-fold answers.
+
+    The folder lasts as long as the context.
+    """
     spec, data = _spec(parameters, reading)
     planner = Planner(spec, data, started) if spec.time else None
     spec, inputs = (planner.spec, planner.inputs) if planner else (spec, inputs_of(spec, TASK, data))
@@ -46,7 +59,25 @@ def fitted(parameters: dict[str, Any], reading: Reading, started: float) -> Iter
         folder = stack.enter_context(
             bundle(store, plan, analysis.chosen, analysis.pools[analysis.chosen.name])
         )
-        yield results, folder, model_card(plan.spec, TASK, analysis.results, analysis.chosen)
+        dev = analysis.dev[analysis.chosen.name]
+        Seen.of(data, dev, analysis.chosen.refit).save(folder)
+        answers = {rows_key(data.splits["dev"]): dev} if data.is_cross_fitted else {}
+        yield results, folder, model_card(plan.spec, TASK, analysis.results, analysis.chosen), answers
+
+
+def suspect_rows(
+    parameters: dict[str, Any], reading: Reading, known: Answers, count: int | None
+) -> pd.DataFrame:
+    """Indexed by position. Rows that `fit` has not answered out of fold get quick members of their own."""
+    spec, data = _spec(parameters, reading)
+    rows = usable(reading.splits["train"], "train", []).droplevel("file")
+    if (answers := known.get(rows_key(rows))) is None:
+        answers = out_of_fold(spec, TASK, rows, data.labels)
+    return suspects(rows, data.labels, answers, count)
+
+
+def rows_key(rows: pd.DataFrame) -> str:
+    return digest(list(rows["text"]), list(rows["label"]))
 
 
 def _spec(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]:

@@ -19,6 +19,16 @@ def answer(task: Json) -> list[str]:
     return list(filter(None, paragraphs))
 
 
+def gain(task: Json) -> str:
+    """Whether combining families has paid."""
+    if task["chosen"] is None or len(task["families"]) < 2:
+        return ""
+    best = task["baselines"]["best_family"]
+    if best == task["chosen_on_dev"]:
+        return f"Combining the families shows no gain here, so {best} is chosen alone."
+    return _against(task, "best_family", f"the best single family ({best})")
+
+
 def headline(task: Json) -> tuple[str, Json]:
     """The split that best tells how good the chosen system is, and its scores there."""
     test = task["systems"][task["chosen"]]["test"]

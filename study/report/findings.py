@@ -1,7 +1,7 @@
-"""What the curves, the ablation, the search and the operating point show, in plain words."""
+"""What the curves, the ablation, the search and the changes in the data show."""
 
 from study.analysis.ablation import SOURCES
-from study.data.names import counted
+from study.data.names import counted, listed
 from study.report.cells import Json, Points
 
 
@@ -120,44 +120,24 @@ def search(family: str, outcome: Json) -> str:
     return " ".join(sentences)
 
 
-def operating_point(point: Json) -> str:
-    return " ".join(filter(None, [point["problem"] or _target(point), _review(point)]))
-
-
-def _target(point: Json) -> str:
-    if point["label"] is None:
-        return ""
-    measure = "precision" if point["precision"] else "recall"
-    aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
-    if not point["reached"]:
-        best = (
-            f"the best is {Points(point['best_precision'])}%"
-            if point["best_precision"]
-            else "it has no such post"
+def changes(found: Json) -> str:
+    sentences = [
+        f"Since the last run on other data, the task has gained {counted(found['added'], 'row')} and lost "
+        f"{found['removed']:,}, and the labels of {found['relabelled']:,} have changed.",
+        *(
+            f"These classes are {what}: {listed(found[key])}."
+            for key, what in (("new_classes", "new"), ("lost_classes", "gone"))
+            if found[key]
+        ),
+    ]
+    if (test := found["test"])["before"]:
+        sentences.append(
+            f"Test keeps {test['kept']:,} of its {counted(test['before'], 'earlier row')}, and has "
+            f"{test['now'] - test['kept']:,} more."
         )
-        return f"Dev could not reach {aim} ({best}), so the system gives the likeliest label."
-    sentence = f"Dev reaches {aim} by giving that label from a probability of {point['threshold']:.3f}."
-    if not point["test"]:
-        return f"{sentence} Test was not scored, so it is unchecked."
-    held = point["test"][measure]
-    verdict = (
-        "held"
-        if held["value"] >= point[measure]
-        else "fell short, though within noise"
-        if held["interval"][1] >= point[measure]
-        else "did not hold"
-    )
-    result = Points(held["value"], held["interval"])
-    return f"{sentence} On test it {verdict}: {measure} is {result.figure}% ({result.bounds})."
-
-
-def _review(point: Json) -> str:
-    if point["review"] is None:
-        return ""
-    split = "test" if point["test"] else "dev"
-    caught = point[split]["errors_caught"]
-    return (
-        f"The rule that sends up to {Points(point['review'])}% of dev to review, least certain first, sends "
-        f"{Points(point[split]['reviewed'])}% of {split}"
-        + ("." if caught is None else f" and catches {Points(caught)}% of its errors.")
-    )
+        if not test["before"] == test["kept"] == test["now"]:
+            sentences.append(
+                "The two runs' scores are therefore on different rows, and are not comparable. "
+                "`study evaluate --against` compares two models on the same rows."
+            )
+    return " ".join(sentences)

@@ -8,6 +8,7 @@ from study.report.answer import answer, headline
 from study.report.cells import METRIC_TITLES, Json, Points
 from study.report.figures import figures_of
 from study.report.latex import to_latex
+from study.report.operating import operating_point
 from study.report.tables import marked, summary, tables_of
 
 
@@ -22,26 +23,27 @@ def render(results: Json) -> dict[str, str]:
     named = {f"{task}-{name}": table for task in tasks for name, table in tables[task].items()}
     for name, table in (named | ({"summary": overview} if overview else {})).items():
         files |= {f"tables/{name}.csv": to_csv(table.plain()), f"tables/{name}.tex": to_latex(table)}
-    page = _templates().get_template("page.html")
+    page = templates().get_template("page.html")
     return files | {
         "report.html": page.render(study=results, summary=overview, figures=figures, tables=tables)
     }
 
 
-def _templates() -> Environment:
-    templates = Environment(
+def templates() -> Environment:
+    environment = Environment(
         loader=PackageLoader("study.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(
+    environment.globals.update(
         answer=answer,
         headline=headline,
         marked=marked,
         findings=findings,
+        operating_point=operating_point,
         Points=Points,
         metrics=METRIC_TITLES,
     )
-    return templates
+    return environment

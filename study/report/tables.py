@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from study.report.cells import METRIC_TITLES, Cell, Json, Points, Table, dig, estimate, points, score
 
 SPLITS = ("dev", "test")
+FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
 Rows = list[list[Cell]]
 
 
@@ -171,14 +172,50 @@ def slices(task: Json) -> Table:
     def named(part: Json) -> str:
         return f"({part['values']:,} rarer values)" if part["value"] is None else part["value"] or "(empty)"
 
+    def cells(part: Json) -> list[Cell]:
+        return slice_cells(part) if "positive" in task else [part["rows"], estimate(part["score"])]
+
+    measures = slice_header(task["positive"]) if "positive" in task else ["Posts", "Score"]  # as in format 1
     rows: Rows = [
-        [column, named(part), split, part["rows"], estimate(part["score"])]
+        [column, named(part), split, *cells(part)]
         for split, diagnosis in task["diagnosis"].items()
         for column, parts in diagnosis["slices"].items()
         for part in parts
     ]
     rows.sort(key=lambda row: (str(row[0]), str(row[1])))
-    return Table("The chosen system by slice", ["Column", "Value", "Split", "Posts", "Score"], rows)
+    return Table("The chosen system by slice", ["Column", "Value", "Split", *measures], rows)
+
+
+def slice_header(positive: str) -> list[str]:
+    return [
+        "Posts",
+        "Accuracy",
+        f"Posts of {positive}",
+        "Their recall",
+        "Other posts",
+        "Their false-positive rate",
+    ]
+
+
+def slice_cells(part: Json) -> list[Cell]:
+    found, flagged = part["recall"], part["false_positive_rate"]
+    return [
+        *(part["rows"], estimate(part["accuracy"])),
+        *(dig(found, "rows") or 0, estimate(found), dig(flagged, "rows") or 0, estimate(flagged)),
+    ]
+
+
+def _flagging(outcome: Json) -> list[Cell]:
+    precision, recall = (outcome.get(name) for name in ("precision", "recall"))
+    counts = [dig(precision, "rows"), dig(precision, "hits"), dig(recall, "rows")]
+    return [*counts, *(None if dig(rate, "rows") == 0 else estimate(rate) for rate in (precision, recall))]
+
+
+def thresholds(task: Json) -> Table:
+    point = task["operating_point"]
+    rows: Rows = [[f"{each['threshold']:.3f}", *_flagging(each)] for each in dig(point, "thresholds") or ()]
+    chosen = f"{point['threshold']:.3f}" if dig(point, "reached") else None
+    return Table("Other thresholds, on dev", ["Threshold", *FLAGGING], rows, chosen)
 
 
 def operating_point(task: Json) -> Table:
@@ -186,7 +223,7 @@ def operating_point(task: Json) -> Table:
     rows: Rows = [
         [
             split,
-            *(estimate(outcome.get(name)) for name in ("precision", "recall", "score")),
+            *(*_flagging(outcome), estimate(outcome["score"])),
             *(points(outcome.get(name)) for name in ("reviewed", "errors_caught", "score_of_rest")),
         ]
         for split in SPLITS
@@ -194,8 +231,7 @@ def operating_point(task: Json) -> Table:
     ]
     header = [
         "Split",
-        "Precision",
-        "Recall",
+        *FLAGGING,
         "Score",
         "Reviewed (%)",
         "Errors caught (%)",
@@ -271,7 +307,7 @@ def _listing(block: Json) -> str:
 
 
 BUILDERS: tuple[Callable[[Json], Table], ...] = (
-    *(scores, differences, groups, published, sizes, ablation, operating_point),
+    *(scores, differences, groups, published, sizes, ablation, operating_point, thresholds),
     *(classes, confusion, slices, trials, families, settings, members),
 )
 

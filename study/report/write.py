@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from study.analysis.task import TaskAnalysis
+from study.core.files import write_texts
 from study.data.benchmarks.submission import submission
 from study.data.tables.spreadsheet import to_csv
 from study.data.task import TaskData
@@ -21,7 +22,7 @@ def write_report(
     results = results_of(spec, analyses)
     write_results(results, folder)
     for name, analysis in analyses.items():
-        _write(_predictions(name, spec.tasks[name].dataset, analysis, data[name]), folder)
+        write_texts(_predictions(name, spec.tasks[name].dataset, analysis, data[name]), folder)
     return results
 
 
@@ -35,16 +36,9 @@ def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Json:
 
 def write_results(results: Json, folder: Path) -> None:
     """results.json, with the page, figures and tables that show it."""
-    _write(
+    write_texts(
         {"results.json": json.dumps(results, ensure_ascii=False, indent=1) + "\n"} | render(results), folder
     )
-
-
-def _write(files: dict[str, str], folder: Path) -> None:
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        # A post may hold half a surrogate pair, which UTF-8 can't write.
-        (folder / path).write_text(text, encoding="utf-8", errors="replace", newline="")
 
 
 def _predictions(name: str, dataset: str | None, analysis: TaskAnalysis, data: TaskData) -> dict[str, str]:

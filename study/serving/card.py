@@ -41,6 +41,8 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
     if (label := system.decision.label) is not None:
         threshold = system.decision.threshold
         yield f"It answers {_text(task['labels'][label])} at a probability of {threshold:.3f} or more."
+    elif (point := task["operating_point"]) and point["label"] is not None:
+        yield f"Dev can't support the target for {_text(point['label'])}, so it gives the likeliest label."
     if system.decision.review_below is not None:
         yield "`review` marks the closest calls, for a person to decide."
 

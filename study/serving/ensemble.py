@@ -13,6 +13,8 @@ from study.core.host import host_unchanged
 from study.core.metrics import Floats
 from study.ensembles.system import System, disagreement
 from study.members.kinds import load_bag
+from study.serving.explaining import explanation
+from study.serving.seen import Seen
 
 FORMAT = 2  # which adds `folds`; a model without them is still written as format 1
 MANIFEST, SYSTEM = "ensemble.json", "system.json"
@@ -55,6 +57,7 @@ class Ensemble:
         if manifest.format > FORMAT:
             raise UserError("This model was exported by a later release. Upgrade to read it.")
         self.system = System.from_json((folder / SYSTEM).read_text())
+        self.seen = Seen.load(folder)
         self.members = {
             family: list(load_bag(bag_folder(folder, family), indexes, device))
             for family, indexes in manifest.members.items()
@@ -81,6 +84,11 @@ class Ensemble:
             review,
         ]
         return pd.DataFrame(dict(zip(output_columns(labels, self.system), values, strict=False)))
+
+    def explain(self, text: str, label: str) -> str:
+        """The words that drove the post towards this label."""
+        number = self.manifest.labels.index(label)
+        return explanation(lambda texts: self.probabilities(texts)[0], text, number)
 
     def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """As (posts, classes), and the disagreement on each post."""

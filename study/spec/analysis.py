@@ -38,6 +38,10 @@ class OperatingPoint(Settings):
             raise ValueError("give a `label` with a `precision` or `recall`, a `review` share, or both.")
         return self
 
+    @property
+    def target(self) -> tuple[Literal["precision", "recall"], float]:
+        return ("precision", self.precision) if self.precision else ("recall", self.recall or 0)
+
     def mismatch(self, labels: tuple[str, ...]) -> str | None:
         """What to tell the user if a task with these labels lacks ours."""
         if self.label is None or self.label in labels:

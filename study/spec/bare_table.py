@@ -18,6 +18,7 @@ from study.spec import Spec
 from study.spec.load import build_spec, overridden
 from study.spec.recipe import default_recipe, is_accelerated, split_of, timed_recipe
 
+TEST_SHARE = 0.15
 BEFORE_RECIPE = ("tasks.", "metric", "launcher", "time")  # the overrides that the recipe is fitted to
 # An override of one of these, with no time, is a wish for exactly those members. It gets the fixed recipe.
 SHAPING = re.compile(r"(tasks\.[^.]+\.)?(families|search|ablation|aggregations|refit|distill)\b")
@@ -32,12 +33,10 @@ def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> 
         f"tasks.{name}.{override}" if override.partition("=")[0] in Source.model_fields else override
         for override in overrides
     ]
-    blocks: dict[str, Any] = {
-        "name": name,
-        "tasks": {name: {"train": str(path.resolve()), "test_share": 0.15}},
-    } | BARE
+    blocks: dict[str, Any] = {"name": name, "tasks": {name: {"train": str(path.resolve())}}} | BARE
     early = [each for each in overrides if each.startswith(BEFORE_RECIPE) and ".families" not in each]
-    blocks["tasks"][name] |= _columns(path, build_spec(blocks, path, early).tasks[name])
+    stated = build_spec(blocks, path, early).tasks[name]
+    blocks["tasks"][name] |= ({} if stated.test else {"test_share": TEST_SHARE}) | _columns(path, stated)
     del blocks["families"]
     blocks = with_recipe(blocks | {"export": {"alias": "champion"}}, path, overrides)
     spec = build_spec(blocks, path, tasks=tasks)

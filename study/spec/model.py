@@ -63,6 +63,7 @@ class Export(Settings):
     system: str | None = None  # none: the chosen one
     alias: Annotated[str, AfterValidator(checked_alias)] = "champion"
     int8: bool = False
+    promote: Literal["unless_worse", "always"] = "unless_worse"  # whether `run` moves the alias
 
 
 class Distill(Settings):

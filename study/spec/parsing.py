@@ -78,6 +78,8 @@ def _as_typed(node: Node, key: str) -> Node:
             return item
         return item if key in COLUMN_KEYS and POSITION.fullmatch(item.value) else _text(item)
 
+    if key == "label_map" and isinstance(node, MappingNode):
+        return MappingNode(node.tag, [(label, _as_typed(classes, "name")) for label, classes in node.value])
     if key not in TEXT_KEYS:
         return node
     return (

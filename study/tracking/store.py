@@ -66,11 +66,15 @@ class MlflowStore(Store):
     @classmethod
     def existing(cls, uri: str | None = None) -> "MlflowStore":
         """For a command that only looks, and must not leave an empty store in the wrong folder."""
-        if not uri and "MLFLOW_TRACKING_URI" not in os.environ and not Path("mlflow.db").is_file():
+        if not uri and not _is_there():
             raise UserError(
                 "There is no mlflow.db here. Go to the study's folder, or set MLFLOW_TRACKING_URI."
             )
         return cls(uri=uri)
+
+    @classmethod
+    def if_any(cls, study: str) -> "MlflowStore | None":
+        return cls(study) if _is_there() else None
 
     def make_global(self) -> None:
         """MLflow runs projects and looks up models in its global store, whichever one a call names."""
@@ -190,6 +194,10 @@ class MlflowStore(Store):
     def link(self, run: Any) -> str:
         page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
         return f"{self.ui_root}/#/{page}?workflowType=machine_learning"
+
+
+def _is_there() -> bool:
+    return "MLFLOW_TRACKING_URI" in os.environ or Path("mlflow.db").is_file()
 
 
 def _sqlite_file(url: str) -> Path:

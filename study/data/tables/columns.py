@@ -12,9 +12,10 @@ from study.data.limits import MOST_CLASSES
 from study.data.names import LABEL_NAMES, TEXT_NAMES, fold, listed
 
 SAMPLE = 5000  # rows
-CLEAR_LEAD = 3  # times the length of any other column's text
+CLEAR_LEAD = 3  # times any other column's length of text, or its number of distinct cells
 NESTED = r'\{".*\}$|\[["{].*\]$'  # a JSON object or array
 CHOICE_NAMES = frozenset({"cats", "accept", "choices"})  # where annotation tools put the label
+ID_NAME = re.compile(r"(?i:(?<![a-z])id(?![a-z]))|[a-z]I[dD]$")
 PROSE = r"\pL.*\s.*\pL|[^\x00-\x{024f}]"  # several words, or a script that may not space them
 
 
@@ -42,6 +43,8 @@ def infer_text(table: pd.DataFrame, file: str = "The table", taken: Collection[s
     lengths = {name: rows[name].str.len().sum() for name in candidates}
     if prose:
         candidates = [name for name in candidates if lengths[name] * CLEAR_LEAD > max(lengths.values())]
+        distinct = {name: rows[name].nunique() for name in candidates}  # a template or a title repeats
+        candidates = [name for name in candidates if distinct[name] * CLEAR_LEAD > max(distinct.values())]
     return candidates[0] if len(candidates) == 1 else _unclear("text", candidates, table, file)
 
 
@@ -53,9 +56,17 @@ def infer_label(table: pd.DataFrame, file: str = "The table", taken: Collection[
     familiar = [name for name in rows if fold(name) in LABEL_NAMES]
     chosen = [name for name in rows if name in CHOICE_NAMES and rows[name].str.match(r"[\[{]").any()]
     candidates = _mentioning(repeating, LABEL_NAMES) or familiar or chosen or repeating
+    candidates = [name for name in candidates if {"label", "gold"} == set(_words(name))] or candidates
     if not candidates and len(rows.columns) == 1:
         candidates = list(rows)  # the checks on labels will say what is wrong with it
     return candidates[0] if len(candidates) == 1 else _unclear("label", candidates, table, file)
+
+
+def find_ids(table: pd.DataFrame, taken: Collection[str] = ()) -> str | None:
+    """A column such as `comment_id` or `postId` that tells every row apart, but not `id` itself."""
+    names = [name for name in table if name not in taken and ID_NAME.search(name) and fold(name) != "id"]
+    ids = {name: table[name].str.strip() for name in names}
+    return next((name for name in names if ids[name].is_unique and ids[name].ne("").all()), None)
 
 
 def find_column(table: pd.DataFrame, place: str | int) -> str | None:
@@ -94,7 +105,11 @@ def _sample(table: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
 
 
 def _mentioning(names: list[str], words: frozenset[str]) -> list[str]:
-    return [name for name in names if words.intersection(re.split(r"[\W_]+", fold(name)))]
+    return [name for name in names if words.intersection(_words(name))]
+
+
+def _words(name: str) -> list[str]:
+    return re.split(r"[\W_]+", fold(name))
 
 
 def _has_classes(cells: pd.Series) -> bool:

@@ -16,13 +16,24 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from study.core.errors import UserError
+from study.data.names import fold
 from study.data.tables.spreadsheet import defused
 
 Chunks = Iterator[pd.DataFrame]
+PREDICTED = "predicted_"  # before the answer's columns, where the user's table has one of their names
 SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767  # Excel's limits
 
 
-def check_target(path: Path) -> None:
+def beside(own: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """The user's columns, which keep their names, and then ours for the same rows."""
+    while set(map(fold, answers)) & set(map(fold, own)):
+        answers = answers.add_prefix(PREDICTED)
+    return pd.concat([own.reset_index(drop=True), answers.reset_index(drop=True)], axis=1)
+
+
+def check_target(path: Path, sources: Iterable[Path] = ()) -> None:
+    if path.resolve() in (source.resolve() for source in sources):
+        raise UserError(f"-o names {path} itself, which would lose its formatting. Name a new file.")
     if path.suffix.lower() not in WRITERS or path.is_dir():
         raise UserError(f"Can't tell what to write to {path}. Name a file that ends in {', '.join(WRITERS)}.")
 

@@ -4,12 +4,12 @@ from functools import partial
 
 from study.report.cells import Json
 from study.report.figures.curves import ablation, size
-from study.report.figures.errors import confusion, reliability
+from study.report.figures.errors import confusion, reliability, trade_off
 from study.report.figures.intervals import gains, scores
 from study.report.figures.search import search
 from study.report.figures.style import to_svg
 
-DRAWINGS = (scores, size, ablation, gains, confusion, reliability, search)
+DRAWINGS = (scores, size, ablation, gains, confusion, reliability, trade_off, search)
 
 
 def figures_of(name: str, task: Json) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The chosen system's confusions and reliability."""
+"""The chosen system's confusions, its reliability, and its trade between precision and recall."""
 
 from unicodedata import east_asian_width
 
@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.report.cells import Json, Points
+from study.report.cells import Json, Points, dig
 from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
 
 GAP = 0.4
@@ -91,4 +91,26 @@ def reliability(task: Json) -> Figure | None:
     curve.set(title="Reliability", ylabel="Right (%)", ylim=(0, 100), **limits)
     counts.set(title="Posts behind each point", ylabel="Posts", ylim=(0, None), **limits)
     legend(figure, curve)
+    return figure
+
+
+def trade_off(task: Json) -> Figure | None:
+    if not (curve := dig(point := task["operating_point"], "curve")):
+        return None
+    figure, [axes] = panels(1, 1, 3.4)
+    axes.plot(
+        percent(curve["recall"]), percent(curve["precision"]), color=SPLITS["dev"]["color"], clip_on=False
+    )
+    line = axes.axhline if point["precision"] else axes.axvline
+    line(
+        percent(point["precision"] or point["recall"]), color=GREY, linewidth=0.8, ls="--", label="The target"
+    )
+    for split, look in SPLITS.items():
+        if dig(point, split, "precision", "rows"):
+            place = (percent(point[split][name]["value"]) for name in ("recall", "precision"))
+            marks: Json = look | {"label": f"As served, on {split}"}
+            axes.plot(*place, ls="", markersize=8, clip_on=False, **marks)
+    limits = {"xlim": (0, 100), "ylim": (0, 100), "xlabel": "Recall (%)", "ylabel": "Precision (%)"}
+    axes.set(title=f"Precision against recall for {label(point['label'])}", **limits)
+    legend(figure, axes)
     return figure

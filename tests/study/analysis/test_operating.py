@@ -1,27 +1,33 @@
 import numpy as np
 import pytest
 from pydantic import ValidationError
-from sklearn.metrics import precision_recall_curve, precision_score, recall_score
+from scipy.stats import binomtest
 
 from study.analysis.operating import fit_decision
 from study.analysis.task import analyze_task
+from study.analysis.thresholds import TradeOff
 from study.spec.analysis import OperatingPoint
 from tests.simulation import World, make_spec
 
 
 @pytest.mark.parametrize("decimals", [1, 9], ids=["ties", "no ties"])
 @pytest.mark.parametrize("target", ["precision", "recall"])
-def test_the_threshold_meets_its_target_at_the_least_cost(target, decimals):
+def test_the_thresholds_lower_bound_meets_its_target_at_the_least_cost(target, decimals):
     world = World()
     dev, truth = world.probabilities("dev", "bert", 0).astype(float).round(decimals), world.truth("dev")
     decision = fit_decision(OperatingPoint(label="NAG", **{target: 0.8}), world.labels, dev, truth)
     predicted, flags = decision.apply(dev)
-    precision, recall = (measure(truth == 1, predicted == 1) for measure in (precision_score, recall_score))
-    precisions, recalls, _ = precision_recall_curve(truth == 1, dev[:, 1])
-    if target == "precision":
-        assert (precision >= 0.8, recall) == (True, recalls[precisions >= 0.8].max())
-    else:
-        assert (recall >= 0.8, precision) == (True, precisions[recalls >= 0.8].max())
+    wanted = truth == 1
+
+    def outcome(flagged):
+        """The target's exact lower bound, and the other measure."""
+        hits, bases = int((flagged & wanted).sum()), [int(flagged.sum()), int(wanted.sum())]
+        own, other = bases if target == "precision" else bases[::-1]
+        return binomtest(hits, own).proportion_ci().low, hits / other
+
+    every = [outcome(dev[:, 1] >= threshold) for threshold in np.unique(dev[:, 1])]
+    bound, other = outcome(predicted == 1)
+    assert (bound >= 0.8, other) == (True, max(other for bound, other in every if bound >= 0.8))
     assert flags is None
 
 
@@ -31,7 +37,18 @@ def test_it_holds_on_test_where_test_is_like_dev():
     assert point["dev"]["reviewed"] == 0.1
     assert point["test"]["reviewed"] == pytest.approx(0.1, abs=0.02)
     assert point["test"]["errors_caught"] > 0.2
-    assert point["test"]["precision"]["value"] == pytest.approx(0.9, abs=0.04)
+    assert point["test"]["precision"]["value"] == pytest.approx(0.93, abs=0.03)
+
+
+def test_a_few_lucky_posts_promise_nothing_and_enough_of_them_do():
+    probabilities, wanted = np.linspace(1, 0, 100), np.isin(np.arange(100), [0, 1, 40, 70])
+    trade = TradeOff.of(probabilities, wanted)
+    lack = trade.shortfall("precision", 0.8)
+    assert trade.promising("precision", 0.8) is None
+    assert (lack["nearest"]["hits"], lack["nearest"]["rows"], lack["fewest"]) == (2, 2, 17)
+    for times in (8, 9):
+        grown = TradeOff.of(np.tile(probabilities, times), np.tile(wanted, times))
+        assert bool(grown.promising("precision", 0.8)) == (100 * times >= 100 + lack["more_rows"])
 
 
 @pytest.mark.parametrize("label", ["OAG", "spam"])

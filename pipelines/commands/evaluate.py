@@ -1,0 +1,58 @@
+"""The `evaluate` command."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from pipelines.commands.options import columns_from
+from pipelines.scoreboard import print_table
+from study.core.terminal import err, out
+from study.data.scoring import labelled_rows
+from study.report import evaluation
+from study.serving import evaluating
+from study.serving.ensemble import Ensemble
+from study.serving.saved import ENSEMBLE
+from study.tracking.models import model_folder
+
+SHOWN_POSTS, SHOWN_LENGTH = 10, 160
+
+
+def evaluate(
+    model: str,
+    file: Path,
+    against: str | None = None,
+    positive: str | None = None,
+    folder: Path | None = None,
+    as_json: bool = False,
+    device: str = "auto",
+    **options: Any,
+) -> None:
+    """Score a saved model on a labelled table. Nothing is trained, and no alias moves."""
+    stated = columns_from(options)
+    rows, notes = labelled_rows(file, stated.model_copy(update={"label_map": None}))
+    with ExitStack() as stack:
+        ours, theirs = (
+            Ensemble(stack.enter_context(model_folder(name)) / ENSEMBLE, device) if name else None
+            for name in (model, against)
+        )
+        assert ours
+        results = evaluating.evaluate(ours, rows, stated.label_map or {}, positive, theirs)
+    results |= {"model": model, "other": against, "file": file.name, "notes": notes + results["notes"]}
+    if as_json:
+        print(json.dumps(results))
+    else:
+        _print(results)
+    if folder:
+        err.print(f"Page: {evaluation.write(results, folder).resolve()}")
+
+
+def _print(results: dict[str, Any]) -> None:
+    out.print("\n".join([*evaluation.answer(results), *(f"Note: {note}" for note in results["notes"]), ""]))
+    for name, table in evaluation.tables_of(results).items():
+        print_table(table, intervals=name in ("scores", "classes"))
+    for title, posts in evaluation.post_lists(results).items():
+        out.print(f"{title}:")
+        for post in posts[:SHOWN_POSTS]:
+            out.print(f"  {post['id']}: {evaluation.about(post)}")
+            out.print(f"    {' '.join(post['text'].split()):.{SHOWN_LENGTH}}")

@@ -1,0 +1,41 @@
+"""The `next` command."""
+
+from pathlib import Path
+from typing import Any
+
+from pipelines.commands.options import columns_from
+from study.core.errors import UserError
+from study.core.terminal import err
+from study.data.names import counted
+from study.data.tables.columns import find_column, text_column
+from study.data.tables.table import read_table
+from study.data.tables.writing import beside, check_target, write_table
+from study.serving.choosing import worth_labelling
+from study.serving.ensemble import Ensemble
+from study.serving.saved import ENSEMBLE
+from study.tracking.models import model_folder
+
+
+def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", **options: Any) -> None:
+    """Write the file's rows that are most worth labelling, best first."""
+    stated = columns_from(options)
+    check_target(target, [file])
+    table = read_table(file, stated)
+    text = text_column(table, stated.text, file.name)
+    for note in [*table.attrs["notes"], f'The text is in the column "{text}".']:
+        err.print(note)
+    if (label := find_column(table, "label")) and (is_blank := table[label].str.strip().eq("")).any():
+        err.print(f'Only the {counted(int(is_blank.sum()), "row")} with nothing in "{label}" can be picked.')
+        table = table[is_blank]
+    with model_folder(model) as folder:
+        ensemble = Ensemble(folder / ENSEMBLE, device)
+        picks = worth_labelling(ensemble, list(table[text]), rows)
+    if not ensemble.seen:
+        err.print(
+            "This model doesn't know its training posts, so copies of them may be picked. Export it again."
+        )
+    if picks.empty:
+        raise UserError(f"{file.name} has no post that is new to the model. Give it unlabelled posts.")
+    write_table(target, [beside(table.iloc[picks.index], picks)])
+    fewer = " The file has no more distinct posts that are new to the model." * (len(picks) < rows)
+    err.print(f"Wrote {counted(len(picks), 'row')} to {target}.{fewer}")

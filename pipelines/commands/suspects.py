@@ -1,0 +1,61 @@
+"""The `suspects` command."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from study.analysis.selection import select
+from study.analysis.suspects import suspects as ranked
+from study.core.errors import UserError
+from study.core.metrics import Floats
+from study.core.terminal import err
+from study.data.names import counted
+from study.data.reading import own_columns
+from study.data.tables.writing import beside, check_target, write_table
+from study.data.task import FOLD, TaskData
+from study.engine.evidence import gather
+from study.engine.history import history
+from study.engine.inputs import read_rows
+from study.engine.stages.cross_fit import out_of_fold
+from study.engine.store import Store
+from study.engine.tasks import as_planned
+from study.engine.tuning import load_plans
+from study.spec import Spec
+from study.tracking.faults import explained_faults
+from study.tracking.store import MlflowStore
+
+
+def suspects(spec: Spec, target: Path, rows: int | None = None) -> None:
+    """Write the training rows whose labels are likeliest to be wrong, worst first. Test rows are left out."""
+    if len(spec.tasks) > 1:
+        raise UserError(f"Suspects are of one task. Pick one with --task, from: {', '.join(spec.tasks)}.")
+    [(name, task)] = spec.tasks.items()
+    check_target(target, [part.path for part in (*task.train, task.dev, task.test) if part and part.path])
+    with explained_faults():
+        store = MlflowStore.if_any(spec.name)
+        earlier = history(store, name) if store else []
+        data = read_rows(spec, name, earlier)
+        answers = _stored(store, spec, data) if store and earlier and data.is_cross_fitted else None
+    is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
+    labelled = pd.concat([data.splits["train"], *[data.splits["dev"]] * is_carved], ignore_index=True)
+    if answers is None:
+        err.print(
+            "The store has no out-of-fold answers for these rows, so quick members are fitted for them."
+        )
+        answers = out_of_fold(spec, name, labelled.drop(columns=FOLD, errors="ignore"), data.labels)
+    found = ranked(labelled, data.labels, answers, rows)
+    picked = labelled.loc[found.index]
+    own = picked[["id", "text", "label"]] if task.dataset else own_columns(task).loc[picked["id"]]
+    write_table(target, [beside(own, found)])
+    err.print(
+        f"Wrote {len(found):,} of the {counted(len(labelled), 'training row')} to {target}. "
+        "A model disagrees on hard posts too, so have a person read them."
+    )
+
+
+def _stored(store: Store, spec: Spec, data: TaskData) -> Floats | None:
+    [plan] = load_plans(store, as_planned(store, spec))
+    chosen = (
+        plan.fingerprint == data.fingerprint() and select(plan.spec, plan.name, gather(store, plan)).chosen
+    )
+    return chosen.probabilities["dev"] if chosen else None

@@ -1,0 +1,82 @@
+"""A saved model's answers on a labelled table: scores, slices, mistakes, and another model beside it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from study.analysis import slices
+from study.analysis.bootstrap import Bootstrap
+from study.analysis.diagnosis import POSTS, by_class, shown_post
+from study.analysis.splits import Json
+from study.core.metrics import METRICS, Floats, Ints, confusion
+from study.core.rates import LEVEL, rate
+from study.data.task import SLICE
+
+RESAMPLES = 1000
+MOST_DIFFERING = 200  # posts that are listed
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One model's, in the classes that the table is scored in."""
+
+    predicted: Ints
+    confidence: Floats
+    trained_on: int | None  # how many of the rows; None if the model doesn't say
+    tuned_on: int | None
+
+
+def evaluation(
+    rows: pd.DataFrame, truth: Ints, classes: list[str], positive: int, ours: Answers, theirs: Answers | None
+) -> Json:
+    draws, predicted = Bootstrap(truth, len(classes), RESAMPLES, 0), ours.predicted
+    wrong = np.flatnonzero(predicted != truth)
+
+    def post(at: int) -> Json:
+        answer = {"predicted": classes[predicted[at]], "confidence": float(ours.confidence[at])}
+        return shown_post(rows, at) | answer
+
+    results = {
+        "rows": len(rows),
+        "level": LEVEL,
+        "labels": classes,
+        "positive": classes[positive],
+        **_summary(draws, ours),
+        "classes": by_class(draws, predicted),
+        "confusion": confusion(truth, predicted, len(classes)).astype(int).tolist(),
+        "slices": {
+            column.removeprefix(SLICE): [
+                {"value": value} | slices.rates(truth[at], predicted[at], positive)
+                for value, _, at in slices.parts(rows[column])
+            ]
+            for column in rows
+            if column.startswith(SLICE)
+        },
+        "mistakes": [post(at) for at in wrong[np.argsort(-ours.confidence[wrong], kind="stable")[:POSTS]]],
+        "against": None,
+    }
+    if theirs:
+        one, other = draws.fixed(predicted), draws.fixed(theirs.predicted)
+        differing = np.flatnonzero(predicted != theirs.predicted)
+        differing = differing[np.argsort(-(ours.confidence + theirs.confidence)[differing], kind="stable")]
+        results["against"] = _summary(draws, theirs) | {
+            "difference": {metric: (one[metric] - other[metric]).as_difference() for metric in METRICS},
+            "differing": len(differing),
+            "only_this_right": int((predicted == truth)[differing].sum()),
+            "only_other_right": int((theirs.predicted == truth)[differing].sum()),
+            "posts": [
+                post(at) | {"other": classes[theirs.predicted[at]]} for at in differing[:MOST_DIFFERING]
+            ],
+        }
+    return results
+
+
+def _summary(draws: Bootstrap, answers: Answers) -> Json:
+    scores = {metric: estimate.as_score() for metric, estimate in draws.fixed(answers.predicted).items()}
+    accuracy = rate((answers.predicted == draws.truth).sum(), len(draws.truth))
+    return {
+        "scores": scores | {"accuracy": accuracy},
+        "trained_on": answers.trained_on,
+        "tuned_on": answers.tuned_on,
+    }

@@ -1,0 +1,60 @@
+"""Whether a new model may take an alias from its holder. Both are judged on dev rows that neither fitted."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from study.analysis.bootstrap import Bootstrap
+from study.analysis.members import collapsed
+from study.core.metrics import Metric
+from study.data.names import counted
+
+FEWEST_SHARED = 30  # rows
+RESAMPLES = 1000
+
+
+class Verdict(NamedTuple):
+    promotes: bool
+    reason: str
+
+
+def has_collapsed(truth: pd.Series, answers: pd.Series) -> bool:
+    (true, given), classes = _numbered(truth, answers)
+    return truth.nunique() > 1 and bool(collapsed(given, true, classes))
+
+
+def judged(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric, holder: str) -> Verdict:
+    """From labels on the same rows. `held` has the holder's, and lacks one where it has no honest answer."""
+    comparison = _compared(truth[held.notna()], new[held.notna()], held.dropna(), metric, holder)
+    if has_collapsed(truth, new):
+        collapse = (
+            f"It has collapsed: on {counted(len(truth), 'dev row')}, it does hardly better than a guess."
+        )
+        return Verdict(False, f"{collapse} {comparison.reason}")
+    return comparison
+
+
+def _compared(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric, holder: str) -> Verdict:
+    if len(truth) < FEWEST_SHARED or truth.nunique() < 2:
+        return Verdict(
+            True,
+            f"It shares {counted(len(truth), 'out-of-sample row')} with {holder}, too few to tell which is "
+            "better. Compare them on new posts with `study evaluate --against`.",
+        )
+    (true, *answers), classes = _numbered(truth, new, held)
+    draws = Bootstrap(true, classes, RESAMPLES, 0)
+    ours, theirs = (draws.fixed(each)[metric] for each in answers)
+    low, high = (ours - theirs).interval(lowest=-1)
+    finding = "worse beyond noise" if high < 0 else "better beyond noise" if low > 0 else "within noise"
+    return Verdict(
+        high >= 0,
+        f"On {len(truth):,} dev rows that neither trained on, it scores {100 * ours.value:.1f} "
+        f"{metric.replace('_f1', ' F1')} against {100 * theirs.value:.1f} for {holder}. That is {finding} "
+        f"({100 * low:+.1f} to {100 * high:+.1f} points).",
+    )
+
+
+def _numbered(*columns: pd.Series) -> tuple[np.ndarray, int]:
+    numbers, names = pd.factorize(pd.concat(columns))
+    return numbers.reshape(len(columns), -1), len(names)

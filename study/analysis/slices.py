@@ -1,0 +1,33 @@
+"""Scores for each value of a column. They are rates, since an F1 means nothing on a slice of one class."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from study.analysis.splits import Json
+from study.core.metrics import Ints
+from study.core.rates import rate
+
+
+def parts(column: pd.Series, most: int | None = None) -> Iterator[tuple[str | None, int, Ints]]:
+    """Each value with a count of 1 and its rows. Past the `most` commonest, the rest come as one, as None."""
+    numbers, values = pd.factorize(column.fillna(""), sort=True)
+    sizes = np.bincount(numbers)
+    rows = np.split(np.argsort(numbers, kind="stable"), sizes.cumsum()[:-1])
+    common = np.argsort(-sizes, kind="stable")[:most]
+    for number in common:
+        yield str(values[number]), 1, rows[number]
+    if len(values) > len(common):
+        yield None, len(values) - len(common), np.flatnonzero(~np.isin(numbers, common))
+
+
+def rates(truth: Ints, predicted: Ints, positive: int) -> Json:
+    """Recall and false positives are those of the `positive` class."""
+    wanted, flagged = truth == positive, predicted == positive
+    return {
+        "rows": len(truth),
+        "accuracy": rate((truth == predicted).sum(), len(truth)),
+        "recall": rate((wanted & flagged).sum(), wanted.sum()),
+        "false_positive_rate": rate((~wanted & flagged).sum(), (~wanted).sum()),
+    }

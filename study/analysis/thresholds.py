@@ -1,0 +1,70 @@
+"""One class's trade between precision and recall, and what the rows can promise of either."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from study.analysis.splits import Json
+from study.core.metrics import Floats, Ints
+from study.core.rates import LEVEL, lower_bound, rate
+from study.ensembles.decision import Flags
+
+Target = Literal["precision", "recall"]
+CURVE_POINTS = 200
+MOST_GROWTH = 1000  # times the rows, past which no advice is of use
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """Thresholds from high to low, each halfway between two distinct probabilities."""
+
+    thresholds: Floats
+    flagged: Ints
+    hits: Ints
+
+    @classmethod
+    def of(cls, probabilities: Floats, wanted: Flags) -> Self:
+        order = np.argsort(-probabilities)
+        ranked, hits = probabilities[order], np.cumsum(wanted[order].astype(int))
+        lower = np.append(ranked[1:], -1)
+        ends = np.flatnonzero(ranked > lower)
+        halfway = (ranked[ends] + np.maximum(lower[ends], 0)) / 2
+        # Between neighbouring floats, halfway may round down onto the probability that must stay out.
+        return cls(np.where(halfway > lower[ends], halfway, ranked[ends]), ends + 1, hits[ends])
+
+    def rows(self, measure: Target) -> Ints:
+        """That the measure is a share of."""
+        return self.flagged if measure == "precision" else np.full_like(self.hits, max(self.hits[-1], 1))
+
+    def values(self, measure: Target) -> Floats:
+        return self.hits / self.rows(measure)
+
+    def promising(self, measure: Target, target: float) -> float | None:
+        """The threshold at which the measure's lower bound meets the target, with the other at its best."""
+        met = np.flatnonzero(lower_bound(self.hits, self.rows(measure)) >= target)
+        other = self.values("recall" if measure == "precision" else "precision")
+        return float(self.thresholds[met[other[met].argmax()]]) if len(met) else None
+
+    def shortfall(self, measure: Target, target: float) -> Json:
+        """For a target that no threshold promises: the nearest one, and the rows that it would take."""
+        rows, above = self.rows(measure), self.values(measure) > target
+        bounds = lower_bound(self.hits, rows)
+        at = int((bounds + above).argmax())
+        growth = np.geomspace(1, MOST_GROWTH, 500)
+        enough = growth[lower_bound(growth * self.hits[at], growth * rows[at]) >= target]
+        return {
+            "nearest": rate(self.hits[at], rows[at]) if self.hits[-1] else None,
+            "more_rows": math.ceil((enough[0] - 1) * self.flagged[-1]) if len(enough) else None,
+            "fewest": fewest_rows(target),
+        }
+
+    def curve(self) -> Json:
+        places = np.unique(np.linspace(0, len(self.hits) - 1, CURVE_POINTS).astype(int))
+        return {name: self.values(name)[places].tolist() for name in ("precision", "recall")}
+
+
+def fewest_rows(target: float) -> int | None:
+    """That can show a rate this high, if all of them are right. No number can show 100%."""
+    return math.ceil(math.log((1 - LEVEL) / 2) / math.log(target)) if target < 1 else None

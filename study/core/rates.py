@@ -1,0 +1,22 @@
+"""A share of some rows, with its counts and its exact (Clopper-Pearson) interval."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import betaincinv
+
+from study.core.metrics import Floats
+
+LEVEL = 0.95  # of every interval
+
+
+def lower_bound(hits: Any, rows: Any) -> Floats:
+    return np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), rows - hits + 1, (1 - LEVEL) / 2), 0.0)
+
+
+def rate(hits: Any, rows: Any) -> dict[str, Any] | None:
+    """None if there is no row."""
+    if not rows:
+        return None
+    interval = [float(lower_bound(hits, rows)), 1 - float(lower_bound(rows - hits, rows))]
+    return {"value": float(hits / rows), "interval": interval, "hits": int(hits), "rows": int(rows)}

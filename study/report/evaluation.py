@@ -1,0 +1,111 @@
+"""An evaluation in words and tables, for the terminal and for its page."""
+
+import json
+from pathlib import Path
+
+from study.core.files import write_texts
+from study.data.names import counted
+from study.data.tables.spreadsheet import to_csv
+from study.report.cells import METRIC_TITLES, Json, Points, Table, estimate
+from study.report.findings import in_points
+from study.report.page import templates
+from study.report.tables import Rows, slice_cells, slice_header
+
+FORMAT = 1
+MOST_CLASSES = 10  # in a whole confusion matrix
+MOST_CONFUSIONS = 20
+TITLES = METRIC_TITLES | {"accuracy": "accuracy"}
+
+
+def write(results: Json, folder: Path) -> Path:
+    tables = tables_of(results)
+    page = templates().get_template("evaluation.html")
+    files = {
+        "evaluation.json": json.dumps({"format": FORMAT} | results, ensure_ascii=False, indent=1) + "\n",
+        "evaluation.html": page.render(
+            results=results, paragraphs=answer(results), tables=tables, lists=post_lists(results), about=about
+        ),
+    }
+    write_texts(
+        files | {f"tables/{name}.csv": to_csv(table.plain()) for name, table in tables.items()}, folder
+    )
+    return folder / "evaluation.html"
+
+
+def answer(results: Json) -> list[str]:
+    score, accuracy = estimate(results["scores"]["macro_f1"]), results["scores"]["accuracy"]
+    assert score
+    paragraphs = [
+        f"The model scores {score.figure} macro F1 on {counted(results['rows'], 'post')}, with a "
+        f"{results['level']:.0%} interval of {score.bounds}. It gets {accuracy['hits']:,} right.",
+        _overlap("It", results),
+    ]
+    if other := results["against"]:
+        low, high = (difference := other["difference"]["macro_f1"])["interval"]
+        verdict = "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
+        paragraphs += [
+            f"It {verdict} the other model: {in_points(difference)}. They differ on "
+            f"{counted(other['differing'], 'post')}, of which it has {other['only_this_right']:,} right "
+            f"and the other {other['only_other_right']:,}.",
+            _overlap("The other model", other),
+        ]
+    return paragraphs
+
+
+def _overlap(subject: str, model: Json) -> str:
+    if model["trained_on"] is None:
+        return f"{subject} doesn't record its training posts, so some of these may be among them."
+    tuned = f", and tuned on {model['tuned_on']:,} more" * bool(model["tuned_on"])
+    flattery = " That flatters its scores." * bool(model["trained_on"] or model["tuned_on"])
+    return f"{subject} was trained on {model['trained_on']:,} of these posts{tuned}.{flattery}"
+
+
+def tables_of(results: Json) -> dict[str, Table]:
+    other = results["against"] or {"scores": {}, "difference": {}}
+    scores: Rows = [
+        [
+            title,
+            *(estimate(model["scores"].get(name)) for model in (results, other)),
+            estimate(other["difference"].get(name), signed=True),
+        ]
+        for name, title in TITLES.items()
+    ]
+    classes: Rows = [
+        [label, entry["rows"], *(estimate(entry[name]) for name in ("precision", "recall", "f1"))]
+        for label, entry in zip(results["labels"], results["classes"], strict=True)
+    ]
+    tables = {
+        "scores": Table("Scores", ["Measure", "This model", "The other", "Difference"], scores),
+        "classes": Table("By class", ["Class", "Posts", "Precision", "Recall", "F1"], classes),
+        "confusion": _confusion(results["labels"], results["confusion"]),
+    }
+    for number, (column, parts) in enumerate(results["slices"].items(), 1):
+        ordered = sorted(parts, key=lambda part: part["accuracy"]["value"])
+        rows: Rows = [[part["value"] or "(empty)", *slice_cells(part)] for part in ordered]
+        header = [column, *slice_header(results["positive"])]
+        tables[f"slices-{number}"] = Table(f"By {column}, worst first", header, rows)
+    return {name: table.trimmed() for name, table in tables.items() if table.rows}
+
+
+def _confusion(labels: list[str], counts: list[list[int]]) -> Table:
+    if len(labels) <= MOST_CLASSES:
+        rows: Rows = [[label, *row] for label, row in zip(labels, counts, strict=True)]
+        return Table("Posts by true class and predicted class", ["True class", *labels], rows)
+    cells = [
+        (-count, i, j) for i, row in enumerate(counts) for j, count in enumerate(row) if count and i != j
+    ]
+    rows = [[labels[i], labels[j], -count] for count, i, j in sorted(cells)[:MOST_CONFUSIONS]]
+    return Table("The commonest confusions", ["True class", "Predicted class", "Posts"], rows)
+
+
+def post_lists(results: Json) -> dict[str, list[Json]]:
+    lists = {
+        "The most confident mistakes": results["mistakes"],
+        "Where the two models differ most": results["against"] and results["against"]["posts"],
+    }
+    return {title: posts for title, posts in lists.items() if posts}
+
+
+def about(post: Json) -> str:
+    other = f", and {post['other']} by the other model" if "other" in post else ""
+    return f"labelled {post['label']}, predicted {post['predicted']} at {Points(post['confidence'])}%{other}"

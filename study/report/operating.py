@@ -1,0 +1,72 @@
+"""What an operating point promises and how it held, in plain words. Results of format 1 have no counts."""
+
+from study.data.names import counted
+from study.report.cells import Json, Points
+
+
+def operating_point(point: Json) -> str:
+    return " ".join(filter(None, [point["problem"] or _target(point), _review(point)]))
+
+
+def _target(point: Json) -> str:
+    if point["label"] is None:
+        return ""
+    measure = "precision" if point["precision"] else "recall"
+    aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
+    if not point["reached"]:
+        return f"Dev can't support {aim}, so the system gives the likeliest label. {_lack(measure, point)}"
+    promise = (
+        f"Dev supports {aim} if that label is given from a probability of {point['threshold']:.3f}. There, "
+        f"precision is {_rate(point['dev']['precision'])} and recall {_rate(point['dev']['recall'])}."
+    )
+    if not point["test"]:
+        return f"{promise} Test was not scored, so it is unchecked."
+    low, high = (held := point["test"][measure])["interval"]
+    if held.get("rows") == 0:
+        return f"{promise} Test can't check it, as it has no post that counts towards {measure}."
+    verdict = (
+        "On test it held"
+        if low >= point[measure]
+        else "On test it did not hold"
+        if high < point[measure]
+        else "Test neither confirms nor refutes it"
+    )
+    return f"{promise} {verdict}: {measure} is {_rate(held)}."
+
+
+def _lack(measure: str, point: Json) -> str:
+    if not (lack := point.get("shortfall")):
+        return ""
+    if lack["fewest"] is None:
+        return "No number of rows can show 100%. Lower the target."
+    posts = "flagged posts" if measure == "precision" else "posts of that class"
+    least = f"Showing it takes at least {lack['fewest']:,} {posts}, with no mistake among them."
+    if not lack["nearest"]:
+        return f"It has no post of that class. {least}"
+    if lack["more_rows"] is None:
+        advice = "More dev rows alone would not close that gap: it takes a better model or a lower target."
+    else:
+        roughly = round(lack["more_rows"], 2 - len(str(lack["more_rows"])))
+        advice = f"If that rate is real, about {roughly:,} more dev rows would show it."
+    return f"The nearest threshold gives {_rate(lack['nearest'])}. {advice} {least}"
+
+
+def _rate(rate: Json) -> str:
+    shown = Points(rate["value"], rate["interval"])
+    count = f"{rate['hits']:,} of {rate['rows']:,}, " if "rows" in rate else ""
+    return f"{shown.figure}% ({count}with an interval of {shown.bounds})"
+
+
+def _review(point: Json) -> str:
+    if point["review"] is None:
+        return ""
+    split = "test" if point["test"] else "dev"
+    rule = (
+        f"The rule that sends up to {Points(point['review'])}% of dev to review, least certain first, sends"
+    )
+    if not (counts := point[split].get("counts")):
+        return f"{rule} {Points(point[split]['reviewed'])}% of {split}."
+    return (
+        f"{rule} {counts['reviewed']:,} of the {counted(counts['rows'], f'{split} post')} and catches "
+        f"{counts['errors_caught']:,} of the {counted(counts['errors'], 'error')} there."
+    )

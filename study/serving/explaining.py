@@ -1,0 +1,61 @@
+"""The words that drove an answer: those whose removal most lowers its odds. It asks only the whole system."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+import regex
+
+from study.core.metrics import Floats
+
+Probabilities = Callable[[Sequence[str]], Floats]
+
+# A script that puts no space between words is read in short pieces, and neighbours are joined afterwards.
+HAN = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+UNSPACED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--{HAN}--{UNSPACED}]+"
+WORD = regex.compile(rf"{HAN}|(?:(?={UNSPACED})\X){{1,3}}|{LETTERS}(?:['’]{LETTERS})*|(?=\S)\X", regex.V1)
+READ = 10_000  # characters of a post
+TRIES = 48  # removals in one round. A post with more words loses them in groups first
+MOST_WORDS = 5
+LEAST_SHARE = 0.2  # of the strongest word's effect
+
+
+def explanation(probabilities: Probabilities, text: str, label: int) -> str:
+    """The driving words as the post spells them, strongest first, with commas between."""
+    ranks = {word: rank for rank, word in enumerate(driving_words(probabilities, text, label))}
+    phrases: list[tuple[int, int, int]] = []  # rank, start and end
+    for match in WORD.finditer(text[:READ]):
+        if (rank := ranks.get(match[0].casefold())) is not None:
+            joins = phrases and phrases[-1][2] == match.start()
+            earlier, start, _ = phrases.pop() if joins else (rank, *match.span())
+            phrases.append((min(rank, earlier), start, match.end()))
+    shown: dict[str, str] = {}
+    for _, start, end in sorted(phrases):
+        shown.setdefault(text[start:end].casefold(), text[start:end])
+    return ", ".join(shown.values())
+
+
+def driving_words(probabilities: Probabilities, text: str, label: int) -> list[str]:
+    text = text[:READ]
+    suspects = words_of(text)
+    while suspects:
+        size = -(-len(suspects) // TRIES)
+        groups = [suspects[start : start + size] for start in range(0, len(suspects), size)]
+        found = probabilities([without(text, group) for group in [[], *groups]])
+        odds = np.log(found[:, label] + 1e-12) - np.log(np.delete(found, label, 1).sum(1) + 1e-12)
+        effects = odds[0] - odds[1:]
+        order = np.argsort(-effects, kind="stable")
+        if size == 1:
+            return [suspects[at] for at in order[:MOST_WORDS] if effects[at] > LEAST_SHARE * effects.max()]
+        suspects = [word for at in order[: max(TRIES // size, MOST_WORDS)] for word in groups[at]]
+    return []
+
+
+def words_of(text: str) -> list[str]:
+    """Each one once, since a repeated word is missed only when all of it is gone."""
+    return list(dict.fromkeys(word.casefold() for word in WORD.findall(text)))
+
+
+def without(text: str, words: Collection[str]) -> str:
+    rest = WORD.sub(lambda match: "" if match[0].casefold() in words else match[0], text)
+    return str(regex.sub(" {2,}", " ", rest).strip())

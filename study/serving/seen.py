@@ -1,0 +1,51 @@
+"""Which posts a model has seen, as hashes, so that it can know them again without holding their text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from study.core.hashing import digest
+from study.core.metrics import Floats, Ints
+from study.data.names import fold
+from study.data.task import TaskData
+
+SEEN = "seen.npz"
+
+
+def hashes(texts: Iterable[str]) -> Ints:
+    """Copies of a post have the same one."""
+    return np.array([int(digest(fold(text))[:16], 16) for text in texts], np.uint64)
+
+
+@dataclass(frozen=True)
+class Seen:
+    train: Ints
+    dev: Ints
+    test: Ints
+    dev_answers: np.ndarray  # the likeliest label of each dev row, from members that had not seen it
+    class_rows: Ints  # in train
+
+    @classmethod
+    def of(cls, data: TaskData, dev: Floats, refit: bool) -> Self:
+        posts = {split: hashes(data.texts(split)) for split in data.splits}
+        return cls(
+            np.unique(np.concatenate([posts["train"], *[posts["dev"]] * refit])),
+            posts["dev"],
+            np.unique(posts.get("test", hashes([]))),
+            np.array(data.labels)[dev.argmax(1)],
+            np.bincount(data.targets("train"), minlength=len(data.labels)),
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        """None for a model from a release that kept no hashes."""
+        if not (folder / SEEN).is_file():
+            return None
+        with np.load(folder / SEEN) as arrays:
+            return cls(**arrays)
+
+    def save(self, folder: Path) -> None:
+        np.savez_compressed(folder / SEEN, allow_pickle=False, **vars(self))

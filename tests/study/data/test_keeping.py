@@ -1,0 +1,80 @@
+import random
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from study.core.errors import UserError
+from study.data.load import load_task
+from study.data.settings import Source
+
+
+def rows(start, count, threads=None):
+    return [
+        (f"post {n}", "ab"[n % 3 > 0], f"t{n % threads if threads else n // 4}")
+        for n in range(start, start + count)
+    ]
+
+
+def loaded(folder, table, history=(), **keys):
+    pd.DataFrame(table, columns=["text", "label", "thread"]).to_csv(folder / "posts.csv", index=False)
+    return load_task(Source(train=folder / "posts.csv", **{"test_share": 0.2} | keys), history)
+
+
+@settings(max_examples=12, derandomize=True, deadline=None, database=None)
+@given(
+    st.integers(0, 1000),
+    st.sampled_from([{}, {"group": "thread"}, {"folds": 3}]),
+    st.sampled_from([None, 40]),
+)
+def test_a_test_row_stays_one_with_its_copies_and_group(tmp_path_factory, seed, keys, threads):
+    folder, rng, table = tmp_path_factory.mktemp("weeks"), random.Random(seed), rows(0, 200, threads)
+    history = [loaded(folder, table, **keys)]
+    for week in (1, 2, 3):
+        table = [(text, "a" if rng.random() < 0.05 else label, thread) for text, label, thread in table]
+        table += rows(200 * week, 80, threads) + [
+            (t.upper(), a, f"c{week}") for t, a, _ in rng.sample(table, 4)
+        ]
+        table = rng.sample(table, len(table) - 10)
+        now = loaded(folder, table, history, **keys)
+        assert not {post for data in history for post in data.posts["test"]} & {
+            *now.posts["train"],
+            *now.posts["dev"],
+        }
+        if "group" in keys:
+            assert not set(history[0].splits["test"]["group"]) & set(now.splits["train"]["group"])
+        assert 0.1 < len(now.splits["test"]) / len(table) < 0.4
+        history.append(now)
+        assert loaded(folder, table, history, **keys).fingerprint() == now.fingerprint()
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"test_share": 0.3}, {"test_share": 0.1, "folds": 2}, {"dev_share": 0.3}]
+)
+def test_an_unchanged_table_keeps_the_test_rows_of_a_first_run(tmp_path, keys):
+    table = rows(0, 100) + rows(0, 30)
+    again, alone = loaded(tmp_path, table, [loaded(tmp_path, table)], **keys), loaded(tmp_path, table, **keys)
+    assert again.posts["test"] == alone.posts["test"]
+    assert "test_share" in keys or again.fingerprint() == alone.fingerprint()
+
+
+def test_a_table_of_earlier_test_rows_is_refused(tmp_path):
+    first = loaded(tmp_path, table := rows(0, 200))
+    tested = [row for row in table if row[0] in first.posts["test"]]
+    with pytest.raises(UserError, match="too little to train on"):
+        loaded(tmp_path, tested, [first])
+
+
+@pytest.mark.parametrize("label_map", ["A=x, b = y", {"a": "x", "b": ["y"]}])
+def test_a_label_map_renames_a_files_labels(tmp_path, label_map):
+    assert loaded(tmp_path, rows(0, 50), label_map=label_map).labels == ("x", "y")
+
+
+@pytest.mark.parametrize(
+    ("label_map", "message"),
+    [("a", "write it as"), ("a=x,A=y", "mapped twice"), ("x=a|b", "label_map: a=x,b=x")],
+)
+def test_a_label_map_that_cannot_train(tmp_path, label_map, message):
+    with pytest.raises((ValueError, UserError), match=message):
+        loaded(tmp_path, rows(0, 50), label_map=label_map)
