@@ -3,6 +3,7 @@
 from typing import Any
 
 from rich import box
+from rich.console import JustifyMethod
 from rich.table import Table
 
 from study.core.metrics import Metric
@@ -11,6 +12,8 @@ from study.report import cells
 from study.report.answer import gain
 from study.report.findings import changes
 from study.report.operating import operating_point
+
+LONGEST_WORD = 40  # that a narrow terminal leaves whole
 
 
 def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
@@ -33,14 +36,14 @@ def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
 
 def print_table(source: cells.Table, intervals: bool) -> None:
     table = Table(title=source.caption, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading, is_number in zip(source.header, source.numeric, strict=True):
-        longest = max(map(len, heading.split()), default=1)
-        table.add_column(
-            heading, justify="right" if is_number else "left", overflow="fold", min_width=longest
-        )
-    for row in source.rows:
-        table.add_row(*(_shown(cell, intervals) for cell in row))
-    out.print(table, soft_wrap=False)
+    rows = [[_shown(cell, intervals) for cell in row] for row in source.rows]
+    for is_number, heading, *column in zip(source.numeric, source.header, *rows, strict=True):
+        longest = max(map(len, " ".join([heading, *column]).split()), default=1)
+        side: JustifyMethod = "right" if is_number else "left"
+        table.add_column(heading, justify=side, overflow="fold", min_width=min(longest, LONGEST_WORD))
+    for row in rows:
+        table.add_row(*row)
+    out.print(table, soft_wrap=False, crop=False)
 
 
 def _shown(cell: cells.Cell, intervals: bool) -> str:

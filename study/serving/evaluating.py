@@ -81,5 +81,6 @@ def _positive(model: Ensemble, bridge: Bridge, truth: Ints, stated: str | None) 
         return numbers[fold(stated)]
     if model.system.decision.label is not None:
         return int(bridge.of_model[model.system.decision.label])
-    sizes = np.bincount(bridge.of_model, model.seen.class_rows) if model.seen else np.bincount(truth)
-    return int(min(np.unique(truth), key=lambda number: sizes[number]))
+    sizes = np.bincount(truth, minlength=len(bridge.classes))[bridge.of_model]
+    rarest_first = bridge.of_model[np.argsort(model.seen.class_rows if model.seen else sizes, kind="stable")]
+    return int(rarest_first[np.isin(rarest_first, truth)][0])

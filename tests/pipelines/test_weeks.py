@@ -107,7 +107,7 @@ def test_a_released_champion_is_asked_for_its_answers_and_a_collapsed_model_is_r
     monkeypatch.chdir(tmp_path)
     spec = {
         "name": "fixture",
-        "tasks": {"mood": {s: f"{s}.csv" for s in ("train", "dev", "test")}},
+        "tasks": {"mood": {"train": "posts.csv", "test_share": 0.2}},
         "export": {},
     }
     spec |= {
@@ -117,8 +117,8 @@ def test_a_released_champion_is_asked_for_its_answers_and_a_collapsed_model_is_r
     Path("worse.yaml").write_text(json.dumps(spec))
     assert status("run", "worse.yaml") == 0
     printed = capsys.readouterr().out
-    assert re.search(r"@challenger.*\nIt has collapsed.* On \d+ dev rows that neither trained on", printed)
-    assert status("evaluate", "models:/fixture-mood@champion", "test.csv") == 0
+    assert re.search(r"@challenger.*\nIt has collapsed.* It shares [1-9]\d out-of-sample rows", printed)
+    assert status("evaluate", "models:/fixture-mood@champion", "posts.csv") == 0
     assert "doesn't record its training posts" in capsys.readouterr().out
 
 

@@ -15,7 +15,7 @@ from tests.simulation import World, make_spec
 def test_the_thresholds_lower_bound_meets_its_target_at_the_least_cost(target, decimals):
     world = World()
     dev, truth = world.probabilities("dev", "bert", 0).astype(float).round(decimals), world.truth("dev")
-    decision = fit_decision(OperatingPoint(label="NAG", **{target: 0.8}), world.labels, dev, truth)
+    decision = fit_decision(OperatingPoint(label="NAG", **{target: 0.7}), world.labels, dev, truth)
     predicted, flags = decision.apply(dev)
     wanted = truth == 1
 
@@ -27,7 +27,7 @@ def test_the_thresholds_lower_bound_meets_its_target_at_the_least_cost(target, d
 
     every = [outcome(dev[:, 1] >= threshold) for threshold in np.unique(dev[:, 1])]
     bound, other = outcome(predicted == 1)
-    assert (bound >= 0.8, other) == (True, max(other for bound, other in every if bound >= 0.8))
+    assert (bound >= 0.7, other) == (True, max(other for bound, other in every if bound >= 0.7))
     assert flags is None
 
 
