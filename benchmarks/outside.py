@@ -26,6 +26,7 @@ def setfit(
     def trained(steps: int, *callbacks: Any) -> Any:
         model = SetFitModel.from_pretrained(name, head_params={"class_weight": "balanced", "max_iter": 500})
         model.model_body.max_seq_length = LENGTH
+        spare_vocabulary(model.model_body[0].auto_model)
         with TemporaryDirectory() as folder:
             settings = TrainingArguments(
                 folder,
@@ -89,6 +90,12 @@ def autogluon(
         rows, limit = pd.DataFrame({"text": train, "label": targets}), max(int(room), 30)
         predictor.fit(rows, time_limit=limit, hyperparameters=settings, column_types={"text": "text"})
         return predictor.predict(pd.DataFrame({"text": test})).tolist(), f"{name}, up to {epochs} epochs"
+
+
+def spare_vocabulary(encoder: Any) -> None:
+    """On a CPU, updating a multilingual encoder's word vectors would take most of each step."""
+    words = encoder.get_input_embeddings()
+    words.requires_grad_(words.num_embeddings < 100_000)
 
 
 def step_clock() -> Any:

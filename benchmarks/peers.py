@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import outside
-from benchmarks.outside import BATCH, LENGTH, most_epochs, step_clock, suffices
+from benchmarks.outside import BATCH, LENGTH, most_epochs, spare_vocabulary, step_clock, suffices
 from study.core.metrics import Ints
 from study.spec.recipe import ENCODERS, SENTENCE_ENCODERS, is_english
 
@@ -65,7 +65,7 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
         if (time.monotonic() - started) * len(posts) / len(sample) < limit:
             break
     states = means(posts)
-    model = make_pipeline(StandardScaler(), _head(np.logspace(-3, 0, 7))).fit(states[: len(train)], targets)
+    model = make_pipeline(StandardScaler(), _head(np.logspace(-4, 0, 9))).fit(states[: len(train)], targets)
     return model.predict(states[len(train) :]), f"{name}, C {model[-1].best_estimator_.C:.2g}"
 
 
@@ -104,6 +104,7 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int,
 
     weights = torch.tensor(len(targets) / np.bincount(targets) / (targets.max() + 1), dtype=torch.float32)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(weights))
+    spare_vocabulary(model)
     with TemporaryDirectory() as folder:
         settings = transformers.TrainingArguments(
             folder,

@@ -20,7 +20,7 @@ import torch
 
 from benchmarks.measuring import apart
 from benchmarks.peers import PEERS
-from study.analysis.bootstrap import Bootstrap
+from study.analysis.bootstrap import Bootstrap, Estimate
 from study.spec import load_spec
 from study.spec.duration import seconds_in
 
@@ -73,6 +73,15 @@ def peer(name: str, train: pd.DataFrame, posts: list[str], limit: str) -> tuple[
     return list(labels[numbers]), {"seconds": round(time.monotonic() - started), "settings": settings}
 
 
+def scored(table: str, tool: str, limit: str) -> Estimate:
+    """A table's tools meet the same draws, which pairs them."""
+    folder = Path(os.environ["STUDY_DATA_DIR"], "suite", table)
+    train, test = (pd.read_csv(folder / f"{split}.csv", dtype=str)["label"] for split in ("train", "test"))
+    labels = pd.Index(np.unique(train))
+    draws = Bootstrap(labels.get_indexer(test), len(labels), 1000, 0)
+    return draws.fixed(np.load(ANSWERS / f"{table}-{tool}-{limit}.npy").astype(int))["macro_f1"]
+
+
 def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
     folder = Path(os.environ["STUDY_DATA_DIR"], "suite", table).resolve()
     train, test = (
@@ -83,8 +92,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
     )
     labels = pd.Index(np.unique(train["label"]))
     np.save(ANSWERS / f"{table}-{tool}-{limit}.npy", labels.get_indexer(answers).astype(np.uint8))
-    draws = Bootstrap(labels.get_indexer(test["label"]), len(labels), 1000, 0)
-    estimate = draws.fixed(labels.get_indexer(answers))["macro_f1"]
+    estimate = scored(table, tool, limit)
     scores = dict(
         zip(("macro_f1", "low", "high"), (float(estimate.value), *estimate.interval()), strict=True)
     )
@@ -111,7 +119,7 @@ def main() -> None:
             ):
                 rows.append(measured(table, tool, options.time))
                 pd.DataFrame(rows).to_csv(RESULTS, index=False)
-    print(pd.DataFrame(rows).pivot(index=["tool", "limit"], columns="table", values="macro_f1"))
+                print(rows[-1], flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from pipelines.shipped import resolve_spec
@@ -17,3 +18,12 @@ def test_the_published_predictions_give_the_published_score(real_data, capsys, n
     found = json.loads(capsys.readouterr().out)[TASKS[name].metric]
     stated = re.search(rf"^\| `{name}` \| ([\d.]+)", (DOCS / "results.md").read_text(encoding="utf-8"), re.M)
     assert stated[1] == f"{100 * found:.2f}"
+
+
+def test_the_suites_recorded_answers_give_its_published_scores(real_data):
+    from benchmarks.suite import RESULTS, scored
+
+    page = (DOCS / "results.md").read_text(encoding="utf-8")
+    for run in pd.read_csv(RESULTS).itertuples():
+        assert round(100 * float(scored(run.table, run.tool, run.limit).value), 1) == run.macro_f1
+        assert f"{run.macro_f1} ({run.low} to {run.high}), {run.seconds} s" in page

@@ -39,6 +39,7 @@ from study.spec.saving import to_yaml
 BASE_BYTES = 450_000_000  # of a base encoder's weights, which each worker must have the memory to train
 FIRST_SHARE = 0.6  # of the time, past which the first family is cut down to leave room for others
 SLACK = 0.04  # of the time, by which a step may overrun before it is stopped
+CAUTION = 1.25  # times its estimate, which a step must have room for if it has a cheaper form
 LONG_POST = 2000  # characters
 FEWEST_ROWS = 500  # that the linear member is cut down to
 
@@ -113,11 +114,12 @@ class Planner:
     def _add(self, engine: Engine, name: str) -> None:
         self.costs.measure()
         try:
-            for family in self._variants(self.families[name]):
+            for family in (variants := list(self._variants(self.families[name]))):
                 spec = self._spec(self.spec.families | {name: family})
                 if self._may_fit(engine, name, family):
                     alone = inputs_of(self._spec({name: family}), self.name, self.data)
-                    if self._try(engine, spec, self.inputs.profiles | alone.profiles):
+                    caution = 1 if family is variants[-1] else CAUTION
+                    if self._try(engine, spec, self.inputs.profiles | alone.profiles, caution):
                         return
             err.print(f"plan: {name} is left out, as it would not finish in time.")
         except (UserError, StudyError) as error:
@@ -146,7 +148,7 @@ class Planner:
             err.print(f"plan: a step is left out. {error}")
             return False
 
-    def _try(self, engine: Engine, spec: Spec, profiles: dict[str, Profile]) -> bool:
+    def _try(self, engine: Engine, spec: Spec, profiles: dict[str, Profile], caution: float = 1) -> bool:
         """Train what the spec adds to the plan, if that fits. It becomes the plan once it has finished."""
         inputs = replace(self.inputs, profiles=profiles)
         lacking = self._lacking(engine, spec, inputs)
@@ -154,7 +156,7 @@ class Planner:
             self.costs.fitting(spec.families[name], jobs, profiles[name], self._shape(spec.families[name]))
             for name, jobs in lacking.items()
         )
-        if cost > (room := self.clock.left - self._closing(spec, profiles)):
+        if caution * cost > (room := self.clock.left - self._closing(spec, profiles)):
             return False
         if lacking:
             err.print(f"plan: next is {', '.join(lacking)}, for about {typed(cost)}.")

@@ -88,6 +88,11 @@ def test_a_family_is_cut_down_before_it_is_left_out(planned):
         assert (linear.most_rows, frozen.frozen_layers) == (500, 1)
 
 
+def test_a_step_that_would_only_just_fit_takes_its_cheaper_form(planned):
+    with planned(lambda family: 4.5 if family.kind == "frozen" else 0) as (_, engine):
+        assert engine.spec.families["frozen"].frozen_layers == 1
+
+
 def test_a_time_too_short_for_the_first_member_is_refused_before_any_store_opens(planned, tmp_path):
     with pytest.raises(UserError, match="10h is too short for even the linear member"), planned(lambda _: 9):
         pass
