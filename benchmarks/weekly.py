@@ -5,6 +5,7 @@ It needs `pip install cleanlab`. No test label is read.
 
 import argparse
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,7 +96,7 @@ def suspects(table: Table) -> dict[str, str]:
 
 
 def picks(table: Table, head: Any) -> dict[str, str]:
-    """The labels with which picks reach the macro F1 that half of the pool gives at random."""
+    """The labels with which each way first reaches the macro F1 that half of the pool gives at random."""
     curves = np.zeros((2, len(SHARES)))
     for repeat in range(REPEATS):
         held, pool = np.split(
@@ -114,13 +115,12 @@ def picks(table: Table, head: Any) -> dict[str, str]:
                     texts, margins = [table.texts[at] for at in rest], Decision().margins(answers[rest])
                     rest = rest[pick(texts, answers[rest].argmax(1), margins, more)]
                 known = np.concatenate([known, rest[:more]])
-    at_random, picked = curves[0], np.maximum.accumulate(curves[1])
-    needed = f"{np.interp(at_random[-1], picked, sizes):.0f}" if picked[-1] >= at_random[-1] else "more"
-    return {
-        "labels, picked": needed,
-        "labels, at random": str(sizes[-1]),
-        "to reach": f"{100 * at_random[-1]:.1f}",
-    }
+    goal, needed = curves[0, -1], {}
+    for way, curve in zip(("at random", "picked"), np.maximum.accumulate(curves, 1), strict=True):
+        first = int((curve >= goal).argmax())
+        labels = f"{np.interp(goal, curve[: first + 1], sizes[: first + 1]):.0f}"
+        needed[f"labels, {way}"] = labels if curve[-1] >= goal else f"over {sizes[-1]}"
+    return needed | {"to reach": f"{100 * goal:.1f}"}
 
 
 def explanations(table: Table) -> dict[str, str]:
@@ -161,6 +161,7 @@ def thresholds(table: Table, head: Any) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+    warnings.filterwarnings("ignore", "The number of unique classes")
     for name in parser.parse_args().tables:
         table = Table.read(name)
         head = _tuned(table.states, table.targets, (1e-3, 3e-3, 1e-2, 0.1))

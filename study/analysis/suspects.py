@@ -12,17 +12,18 @@ def suspects(
 ) -> pd.DataFrame:
     """The `count` worst of the rows, worst first. Without a count, all that the model or a copy disputes.
 
-    The score runs from 0 to 1, and passes 0.5 where another class is likelier than the given one.
+    The score is the other classes' probability. Among many classes, that ranks better than a margin does.
     """
     is_given = rows["label"].to_numpy()[:, None] == np.array(labels)
-    lead = np.where(is_given, 0, probabilities).max(1) - probabilities[is_given]
     conflicts = rows["label"].groupby(rows["text"].map(fold).to_numpy()).transform("nunique") > 1
     found = pd.DataFrame(
         {
             "suggested_label": np.array(labels)[probabilities.argmax(1)],
-            "score": (1 + lead) / 2,
+            "score": 1 - probabilities[is_given],
             "conflicting_copy": conflicts.to_numpy(),
         },
         rows.index,
-    ).sort_values("score", ascending=False, kind="stable")
-    return found.head(count) if count else found[found["score"].gt(0.5) | found["conflicting_copy"]]
+    )
+    if not count:
+        found = found[found["suggested_label"].ne(rows["label"]) | found["conflicting_copy"]]
+    return found.sort_values("score", ascending=False, kind="stable")[:count]

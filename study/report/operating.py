@@ -48,7 +48,8 @@ def _lack(measure: str, point: Json) -> str:
     else:
         roughly = round(lack["more_rows"], 2 - len(str(lack["more_rows"])))
         advice = f"If that rate is real, about {roughly:,} more dev rows would show it."
-    return f"The nearest threshold gives {_rate(lack['nearest'])}. {advice} {least}"
+    nearest = f"The nearest threshold gives {_rate(lack['nearest'])}. {advice}"
+    return f"{nearest} {least}" if lack["nearest"]["rows"] < lack["fewest"] else nearest
 
 
 def _rate(rate: Json) -> str:
