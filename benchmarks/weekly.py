@@ -116,10 +116,10 @@ def picks(table: Table, head: Any) -> dict[str, str]:
                     rest = rest[pick(texts, answers[rest].argmax(1), margins, more)]
                 known = np.concatenate([known, rest[:more]])
     goal, needed = curves[0, -1], {}
-    for way, curve in zip(("at random", "picked"), np.maximum.accumulate(curves, 1), strict=True):
+    for name, curve in zip(("at random", "picked"), np.maximum.accumulate(curves, 1), strict=True):
         first = int((curve >= goal).argmax())
         labels = f"{np.interp(goal, curve[: first + 1], sizes[: first + 1]):.0f}"
-        needed[f"labels, {way}"] = labels if curve[-1] >= goal else f"over {sizes[-1]}"
+        needed[f"labels, {name}"] = labels if curve[-1] >= goal else f"over {sizes[-1]}"
     return needed | {"to reach": f"{100 * goal:.1f}"}
 
 

@@ -29,7 +29,8 @@ class Artifacts(Files[Run]):
     def writing(self, run_id: str, path: str | None = None, checked: bool = True) -> Iterator[Path]:
         with TemporaryDirectory() as folder:
             yield Path(folder)
-            self.client.log_artifacts(run_id, folder, path)
+            # The client's own call remembers a run's folder by its id, which a copied store shares.
+            self._repository(self.client.get_run(run_id)).log_artifacts(folder, path)
             if checked:
                 tags = checksums.checksum_tag(Path(folder), path)
                 self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])

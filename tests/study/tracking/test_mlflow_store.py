@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import uuid
 from contextlib import closing
@@ -67,3 +68,11 @@ def test_a_full_database_is_named_through_sqlalchemys_preamble():
 
 def test_links_carry_no_credentials(workspace):
     assert MlflowStore("s", "http://ann:secret@127.0.0.1:9/mlflow/").ui_root == "http://127.0.0.1:9/mlflow"
+
+
+def test_a_copy_of_a_store_gets_its_own_files_in_the_same_process(workspace, tmp_path_factory):
+    run_id = (store := workspace.store).start("a run")
+    store.files.write_text(run_id, "note.json", "1")
+    folder = shutil.copytree(workspace.folder, tmp_path_factory.mktemp("copy") / "study")
+    (copy := MlflowStore("tiny", f"sqlite:///{folder}/mlflow.db")).files.write_text(run_id, "note.json", "2")
+    assert [each.files.read_json(each.get(run_id), "note.json") for each in (store, copy)] == [1, 2]
