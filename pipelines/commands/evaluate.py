@@ -30,13 +30,14 @@ def evaluate(
 ) -> None:
     """Score a saved model on a labelled table. Nothing is trained, and no alias moves."""
     stated = columns_from(options)
-    rows, notes = labelled_rows(file, stated.model_copy(update={"label_map": None}))
     with ExitStack() as stack:
         ours, theirs = (
             Ensemble(stack.enter_context(model_folder(name)) / ENSEMBLE, device) if name else None
             for name in (model, against)
         )
         assert ours
+        shape = ours.manifest.labels, ours.manifest.separator, ours.manifest.text_columns
+        rows, notes = labelled_rows(file, stated.model_copy(update={"label_map": None}), *shape)
         results = evaluating.evaluate(ours, rows, stated.label_map or {}, positive, theirs)
     results |= {"model": model, "other": against, "file": file.name, "notes": notes + results["notes"]}
     if as_json:

@@ -7,7 +7,8 @@ from pipelines.commands.options import columns_from
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.data.names import counted
-from study.data.tables.columns import find_column, text_column
+from study.data.posts import described, post_columns, posts_in
+from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
 from study.data.tables.writing import beside, check_target, write_table
 from study.serving.choosing import worth_labelling
@@ -21,15 +22,16 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
     stated = columns_from(options)
     check_target(target, [file])
     table = read_table(file, stated)
-    text = text_column(table, stated.text, file.name)
-    for note in [*table.attrs["notes"], f'The text is in the column "{text}".']:
+    for note in table.attrs["notes"]:
         err.print(note)
     if (label := find_column(table, "label")) and (is_blank := table[label].str.strip().eq("")).any():
         err.print(f'Only the {counted(int(is_blank.sum()), "row")} with nothing in "{label}" can be picked.')
         table = table[is_blank]
     with model_folder(model) as folder:
         ensemble = Ensemble(folder / ENSEMBLE, device)
-        picks = worth_labelling(ensemble, list(table[text]), rows)
+        columns = post_columns(table, stated.text, file.name, ensemble.manifest.text_columns)
+        err.print(described(columns))
+        picks = worth_labelling(ensemble, list(posts_in(table, columns)), rows)
     if not ensemble.seen:
         err.print(
             "This model doesn't know its training posts, so copies of them may be picked. Export it again."

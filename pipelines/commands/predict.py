@@ -10,10 +10,10 @@ import pandas as pd
 from pipelines.commands.options import columns_from
 from study.core.terminal import err, progress_bar
 from study.data.names import counted
-from study.data.tables.columns import text_column
+from study.data.posts import described, post_columns, posts_in
 from study.data.tables.table import read_chunks
 from study.data.tables.writing import beside, check_target, write_table
-from study.serving.ensemble import Ensemble
+from study.serving.ensemble import Ensemble, Manifest
 from study.serving.saved import ENSEMBLE
 from study.tracking.models import model_folder
 
@@ -34,24 +34,22 @@ def predict(
         chunk.reindex(columns=last.columns, fill_value="") for chunk in read_chunks(file, stated, CHUNK)
     )
     first = next(chunks)
-    text = text_column(first, stated.text, file.name)
-    for note in [*last.attrs["notes"], f'The text is in the column "{text}".']:
-        err.print(note)
     with model_folder(model) as folder:
-        write_table(
-            target,
-            _answered(Ensemble(folder / ENSEMBLE, device), chain([first], chunks), text, total, explain),
-        )
+        columns = post_columns(first, stated.text, file.name, Manifest.read(folder / ENSEMBLE).text_columns)
+        for note in [*last.attrs["notes"], described(columns)]:
+            err.print(note)
+        ensemble = Ensemble(folder / ENSEMBLE, device)
+        write_table(target, _answered(ensemble, chain([first], chunks), columns, total, explain))
     err.print(f"Wrote {counted(total, 'row')} to {target}")
 
 
 def _answered(
-    ensemble: Ensemble, chunks: Iterable[pd.DataFrame], text: str, total: int, explain: bool
+    ensemble: Ensemble, chunks: Iterable[pd.DataFrame], columns: list[str], total: int, explain: bool
 ) -> Iterator[pd.DataFrame]:
     with progress_bar("predict", total) as bar:
         done = 0
         for chunk in chunks:
-            answers = ensemble.predict(posts := list(chunk[text]))
+            answers = ensemble.predict(posts := list(posts_in(chunk, columns)))
             if explain:
                 words = []
                 for post, label in zip(posts, answers["label"], strict=True):

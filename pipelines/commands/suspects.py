@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from study.analysis.candidates import Candidate
 from study.analysis.selection import select
 from study.analysis.suspects import suspects as ranked
 from study.core.errors import UserError
-from study.core.metrics import Floats
 from study.core.terminal import err
 from study.data.names import counted
 from study.data.reading import own_columns
@@ -35,15 +35,15 @@ def suspects(spec: Spec, target: Path, rows: int | None = None) -> None:
         store = MlflowStore.if_any(spec.name)
         earlier = history(store, name) if store else []
         data = read_rows(spec, name, earlier)
-        answers = _stored(store, spec, data) if store and earlier and data.is_cross_fitted else None
+        judge = _stored(store, spec, data) if store and earlier and data.is_cross_fitted else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
     labelled = pd.concat([data.splits["train"], *[data.splits["dev"]] * is_carved], ignore_index=True)
-    if answers is None:
+    if judge is None:
         err.print(
             "The store has no out-of-fold answers for these rows, so quick members are fitted for them."
         )
-        answers = out_of_fold(spec, name, labelled.drop(columns=FOLD, errors="ignore"), data.labels)
-    found = ranked(labelled, data.labels, answers, rows)
+        judge = out_of_fold(spec, name, labelled.drop(columns=FOLD, errors="ignore"), data)
+    found = ranked(labelled, data, judge.probabilities["dev"], judge.answers("dev"), rows)
     picked = labelled.loc[found.index]
     own = picked[["id", "text", "label"]] if task.dataset else own_columns(task).loc[picked["id"]]
     write_table(target, [beside(own, found)])
@@ -53,9 +53,7 @@ def suspects(spec: Spec, target: Path, rows: int | None = None) -> None:
     )
 
 
-def _stored(store: Store, spec: Spec, data: TaskData) -> Floats | None:
+def _stored(store: Store, spec: Spec, data: TaskData) -> Candidate | None:
     [plan] = load_plans(store, as_planned(store, spec))
-    chosen = (
-        plan.fingerprint == data.fingerprint() and select(plan.spec, plan.name, gather(store, plan)).chosen
-    )
-    return chosen.probabilities["dev"] if chosen else None
+    is_same = plan.fingerprint == data.fingerprint()
+    return select(plan.spec, plan.name, gather(store, plan)).chosen if is_same else None

@@ -29,6 +29,7 @@ def check(spec: Spec, as_json: bool = False, save: Path | None = None) -> None:
     for name, inputs in read_inputs(spec).items():
         plan = Plan(spec, name, inputs)
         tasks[name] |= {"families": describe_families(plan), "estimate": estimate(plan)}
+        tasks[name]["notes"] += [spec.passages.describe(inputs.data)] if spec.passages else []
         tasks[name]["warnings"] += _too_few_to_judge(tasks[name]["used"], spec.operating_point)
     if save:
         save_spec(spec, save)

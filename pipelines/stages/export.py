@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 from pipelines.command import Command
 from study.analysis.pool import Pool
@@ -9,7 +10,7 @@ from study.analysis.promotion import Verdict
 from study.analysis.splits import SCORED, Json
 from study.core.errors import UserError
 from study.core.hashing import digest
-from study.core.metrics import METRICS, Floats
+from study.core.metrics import Ints, Metric
 from study.core.terminal import err, out
 from study.engine.bundles import bundle, manifest_of
 from study.engine.plan import Plan
@@ -17,7 +18,7 @@ from study.engine.scratch import using_scratch
 from study.ensembles.system import System
 from study.members.kinds import KINDS
 from study.serving.card import int8_change, model_card
-from study.serving.ensemble import Ensemble, output_columns
+from study.serving.ensemble import Ensemble, Manifest
 from study.serving.quantizing import write_int8
 from study.serving.saved import put_model
 from study.serving.seen import Seen
@@ -61,7 +62,7 @@ def export(
             out.print(f"Model folder: {folder.resolve() / plan.name}")
 
 
-def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: bool) -> tuple[str, Floats]:
+def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: bool) -> tuple[str, Ints]:
     """The registered version that holds the system, new only if none does yet, and its answers on dev."""
     store, spec = command.store, plan.spec
     analysis = command.analysis(plan)
@@ -74,7 +75,7 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: 
     for gap in analysis.results["missing"]:
         err.print(f"Exporting from an unfinished study: {gap}")
     card = model_card(spec, plan.name, analysis.results, system)
-    pool, dev = analysis.pools[system.name], analysis.dev[system.name]
+    pool, dev = analysis.pools[system.name], analysis.dev_answers[system.name]
     key = digest(pool.key(system), system.to_json(), card, *["int8"] * int8)
     if found := models.find_version(store, name, key):
         return str(found.version), dev
@@ -90,7 +91,7 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: 
         Seen.of(plan.data, dev, system.refit).save(weights)
         needs = [library for kind in kinds for library in kind.needs]
         model = Path(scratch, "model")
-        models.save_model(model, weights, output_columns(plan.data.labels, system), needs, card)
+        models.save_model(model, weights, Manifest.read(weights).answer_columns(system), needs, card)
         version = str(models.register(store, command.run_id, name, model, key, card).version)
     for tag, value in _scores(analysis.results, system.name).items():
         store.client.set_model_version_tag(name, version, tag, value)
@@ -101,7 +102,11 @@ def _scores(task: Json, system: str) -> dict[str, object]:
     tags: dict[str, object] = {"system": system}
     for split in SCORED:
         if scores := task["systems"][system][split]:
-            tags |= {f"{split}_{metric}": round(scores[metric], 4) for metric in METRICS}
+            tags |= {
+                f"{split}_{metric}": round(scores[metric], 4)
+                for metric in scores
+                if metric in get_args(Metric)
+            }
             tags[f"{split}_rows"] = task["rows"][split]
     return tags
 
@@ -115,4 +120,4 @@ def _as_int8(plan: Plan, weights: Path, pool: Pool, system: System) -> tuple[Pat
     else:
         before = system.predict(pool.votes(system.members, "dev"))
     after = Ensemble(copy, plan.spec.launcher.device).probabilities(texts)[0]
-    return copy, int8_change(plan.data.targets("dev"), before, after, metric, seen)
+    return copy, int8_change(plan.data.targets("dev"), before, after, metric, seen, system.decision)

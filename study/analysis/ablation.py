@@ -8,6 +8,7 @@ from study.analysis.members import member_records
 from study.analysis.pool import stack
 from study.analysis.splits import Json, Split
 from study.core.metrics import Metric
+from study.core.targets import Target
 from study.spec.ablation import ARMS
 from study.spec.model import Spec
 
@@ -39,7 +40,7 @@ def ablation(
         "source": _source(
             family, {arm: ready[arm] for arm in SOURCES if arm in ready}, splits["dev"], metric
         ),
-        "replicates": _replicates(ready["neither"]) if "neither" in ready else None,
+        "replicates": _replicates(ready["neither"], splits["dev"].target) if "neither" in ready else None,
     }
 
 
@@ -60,8 +61,8 @@ def _source(family: str, arms: dict[str, list[Finished]], dev: Split, metric: Me
     }
 
 
-def _replicates(bag: list[Finished]) -> Json:
+def _replicates(bag: list[Finished], target: Target) -> Json:
     votes = stack(bag, "dev")
-    difference, labels = float(np.ptp(votes, axis=0).max()), votes.argmax(-1)
-    flips = float((labels != labels[0]).any(0).mean())
+    difference, labels = float(np.ptp(votes, axis=0).max()), target.likeliest(votes)
+    flips = float((~target.agree(labels, labels[0])).any(0).mean())
     return {"agree": difference <= AGREEMENT, "largest_difference": difference, "flips": flips}

@@ -1,5 +1,6 @@
 """Paired intervals, by resampling rows and members together (the Multi-Bootstrap of Sellam et al. 2022)."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
@@ -10,8 +11,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csc_array
 
-from study.core.metrics import METRICS, Floats, Ints, confusion, f1
+from study.core.metrics import METRICS, Floats, Ints, f1
 from study.core.rates import LEVEL
+from study.core.targets import target_of
 from study.ensembles.combiner import Votes
 
 BLOCK = 2**20  # numbers in the largest array that a block of draws makes
@@ -55,7 +57,10 @@ class Bootstrap:
         self, truth: Ints, classes: int, resamples: int, seed: int, groups: Ints | None = None
     ) -> None:
         self.truth, self.classes = truth, classes
-        self.measures: Mapping[str, Measure] = F1S
+        self.target = target = target_of(truth, classes)
+        self.measures: Mapping[str, Measure] = {
+            name: partial(target.f1, metric=name) for name in target.metrics
+        }
         self.resamples, self.seed = resamples, seed
         units = np.arange(len(truth)) if groups is None else groups
         self._weights = self._repeats("/rows", int(units.max()) + 1)[:, units]  # (resamples, rows)
@@ -71,14 +76,16 @@ class Bootstrap:
 
     def single(self, predicted: Ints, bag: str | None = None) -> Estimates:
         """The mean over members' labels, as (members, rows). Naming their bag resamples them too."""
-        members, rows = predicted.shape
-        cells = (np.arange(members)[:, None] * self.classes + self.truth) * self.classes + predicted
-        shape = (members * self.classes**2, rows)
-        tally = csc_array((np.ones(cells.size), cells.T.ravel(), np.arange(rows + 1) * members), shape)
+        (members, rows), width = predicted.shape[:2], math.prod(self.target.shape)
+        cells = (
+            np.arange(members)[:, None, None] * width + self.target.cells(self.truth, predicted)
+        ).swapaxes(0, 1)
+        shape = (members * width, rows)
+        tally = csc_array((np.ones(cells.size), cells.ravel(), np.arange(rows + 1) * cells[0].size), shape)
         repeats = np.ones((self.resamples, members)) if bag is None else self._repeats(bag, members)
 
         def means(counts: Floats, repeats: Floats | Ints) -> dict[str, Floats]:
-            scores = self._measured(counts.reshape(-1, members, self.classes, self.classes))
+            scores = self._measured(counts.reshape(-1, members, *self.target.shape))
             return {name: np.einsum("dm,dm...->d...", repeats / members, scores[name]) for name in scores}
 
         whole = means(tally @ np.ones(rows), np.ones((1, members)))
@@ -92,7 +99,7 @@ class Bootstrap:
 
         def scores(totals: Floats, weights: Ints | None = None) -> dict[str, Floats]:
             weighing = None if weights is None else weights.astype(float)
-            return self._measured(confusion(self.truth, totals.argmax(-1), self.classes, weighing))
+            return self._measured(self.target.counts(self.truth, self.target.likeliest(totals), weighing))
 
         whole = scores(np.asarray(sum(bag.sum(0) for bag in ballots.values()))[None])
         blocks = self._blocks(max(cast[0].size, self.classes**2))
@@ -102,7 +109,7 @@ class Bootstrap:
 
     def gain(self, name: str, bag: Floats) -> Estimates:
         """How far a bag's soft vote is above its mean single member."""
-        together, alone = self.vote({name: bag / len(bag)}), self.single(bag.argmax(-1), name)
+        together, alone = self.vote({name: bag / len(bag)}), self.single(self.target.likeliest(bag), name)
         return {measure: together[measure] - alone[measure] for measure in together}
 
     def _repeats(self, name: str, units: int) -> Ints:

@@ -19,6 +19,13 @@ class Candidate:
     system: System
     pool: Pool
     probabilities: dict[str, Floats]  # by split
+    dev_answers: Ints | None = None  # from thresholds that were fitted on other rows
+
+    def answers(self, split: str) -> Ints:
+        """Before any operating point."""
+        if split == "dev" and self.dev_answers is not None:
+            return self.dev_answers
+        return self.system.decision.usual(self.probabilities[split])
 
     @property
     def members(self) -> int:
@@ -43,6 +50,7 @@ def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: 
 
     system = fitted(np.arange(len(targets)), votes.get("test", votes["dev"]))
     probabilities = {split: system.predict(pool.votes(system.members, split)) for split in votes}
+    answers = system.decision.usual(probabilities["dev"])
     if system.fitted_parts:
         if len(set(folds)) < 2:
             return None
@@ -50,7 +58,8 @@ def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: 
             # Dev stands in for the unlabelled posts, so that not even test's text reaches the choice.
             rival, held = fitted(np.flatnonzero(folds != fold), votes["dev"]), folds == fold
             probabilities["dev"][held] = rival.predict(pool.votes(rival.members, "dev"))[held]
-    return Candidate(plan, system, pool, probabilities)
+            answers[held] = rival.decision.usual(probabilities["dev"][held])
+    return Candidate(plan, system, pool, probabilities, answers if system.has_thresholds else None)
 
 
 def refitted(chosen: Candidate, refits: Pool) -> Candidate:

@@ -11,7 +11,7 @@ def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: s
     """The simplest or the safest system within a margin of the best, and the grounds for it."""
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
-    labels = {name: candidate.probabilities["dev"].argmax(-1) for name, candidate in candidates.items()}
+    labels = {name: candidate.answers("dev") for name, candidate in candidates.items()}
     scores = {name: dev.by_row.fixed(predicted)[metric] for name, predicted in labels.items()}
     best = max(scores, key=lambda name: float(scores[name].value))
     gaps = {name: scores[best] - scores[name] for name in scores}

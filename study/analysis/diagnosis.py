@@ -6,10 +6,14 @@ import pandas as pd
 from study.analysis import slices
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.splits import Json, Split
-from study.core.metrics import Floats, Ints, Metric, confusion, per_class
+from study.core.metrics import Floats, Ints, Metric, average_precision
+from study.core.targets import target_of
+from study.data.label_sets import cells_of, shown_labels
 from study.data.task import OWN_ID, SLICE, TaskData
 from study.ensembles.combiner import Votes
+from study.ensembles.decision import Decision
 from study.ensembles.system import disagreement
+from study.text import pairs
 
 BINS = 10
 MOST_SLICE_VALUES = 500
@@ -18,13 +22,19 @@ POST_LENGTH = 1000
 
 
 def diagnosis(
-    rows: pd.DataFrame, split: Split, probabilities: Floats, metric: Metric, positive: int = 0
+    rows: pd.DataFrame,
+    split: Split,
+    probabilities: Floats,
+    metric: Metric,
+    positive: int = 0,
+    predicted: Ints | None = None,
 ) -> Json:
     """A slice's recall and false positives are those of the `positive` class."""
-    truth, predicted = split.truth, probabilities.argmax(-1)
+    truth, target = split.truth, split.target
+    predicted = target.likeliest(probabilities) if predicted is None else predicted
     return {
-        "confusion": confusion(truth, predicted, probabilities.shape[1]).astype(int).tolist(),
-        "classes": by_class(split.by_row, predicted),
+        "confusion": target.counts(truth, predicted).astype(int).tolist(),
+        "classes": by_class(split.by_row, predicted, probabilities),
         "reliability": reliability(probabilities, truth),
         "slices": {
             column.removeprefix(SLICE): [
@@ -39,11 +49,17 @@ def diagnosis(
     }
 
 
-def by_class(draws: Bootstrap, predicted: Ints) -> list[Json]:
-    scores = draws.measuring({"": lambda counts: np.stack(per_class(counts), -1)}).fixed(predicted)[""]
-    intervals = scores.interval()
+def by_class(draws: Bootstrap, predicted: Ints, probabilities: Floats | None = None) -> list[Json]:
+    target = draws.target
+    scores = draws.measuring({"": lambda counts: np.stack(target.per_label(counts), -1)}).fixed(predicted)[""]
+    intervals, wanted = scores.interval(), target.indicators(draws.truth)
     return [
-        {"rows": int((draws.truth == label).sum())}
+        {"rows": int(wanted[:, label].sum())}
+        | (
+            {"average_precision": average_precision(wanted[:, label], probabilities[:, label])}
+            if target.several and probabilities is not None
+            else {}
+        )
         | {
             name: {"value": float(scores.value[label, place]), "interval": intervals[label][place]}
             for place, name in enumerate(("precision", "recall", "f1"))
@@ -53,8 +69,14 @@ def by_class(draws: Bootstrap, predicted: Ints) -> list[Json]:
 
 
 def reliability(probabilities: Floats, truth: Ints) -> Json:
-    """Accuracy against confidence, in equal bins, and the expected calibration error."""
-    confidence, right = probabilities.max(-1), probabilities.argmax(-1) == truth
+    """Accuracy against confidence, in equal bins, and the expected calibration error.
+
+    Of several labels only a post's likeliest counts, as the many that are surely absent would flatter both.
+    """
+    confidence = probabilities.max(-1)
+    right = target_of(truth, probabilities.shape[1]).indicators(truth)[
+        np.arange(len(truth)), probabilities.argmax(-1)
+    ]
     place = np.minimum((confidence * BINS).astype(int), BINS - 1)
     bins = [
         {
@@ -68,16 +90,17 @@ def reliability(probabilities: Floats, truth: Ints) -> Json:
     return {"bins": bins, "error": error}
 
 
-def posts(data: TaskData, probabilities: Floats, votes: Votes) -> Json:
+def posts(data: TaskData, probabilities: Floats, votes: Votes, decision: Decision | None = None) -> Json:
     """From dev, because whoever reads test's mistakes starts deciding by them."""
-    rows, predicted = data.splits["dev"], probabilities.argmax(-1)
-    confidence, discord = probabilities.max(-1), disagreement(votes)
+    rows, predicted = data.splits["dev"], (decision or Decision()).usual(probabilities)
+    confidence, discord = data.target.confidence(probabilities, predicted), disagreement(votes, decision)
+    cells = cells_of(predicted, data.labels)
 
     def highest(ranking: Floats) -> list[Json]:
         return [
             shown_post(rows, at)
             | {
-                "predicted": data.labels[predicted[at]],
+                "predicted": shown_labels(cells[at]),
                 "confidence": float(confidence[at]),
                 "disagreement": float(discord[at]),
             }
@@ -85,18 +108,29 @@ def posts(data: TaskData, probabilities: Floats, votes: Votes) -> Json:
             if ranking[at] > 0
         ]
 
-    return {"wrong": highest(confidence * (predicted != data.targets("dev"))), "disputed": highest(discord)}
+    is_wrong = ~data.target.agree(predicted, data.targets("dev"))
+    return {"wrong": highest(confidence * is_wrong), "disputed": highest(discord)}
 
 
 def shown_post(rows: pd.DataFrame, at: int) -> Json:
     row = rows.iloc[at]
     text = row["text"] if len(row["text"]) <= POST_LENGTH else row["text"][:POST_LENGTH] + "…"
-    return {"id": row.get(OWN_ID) or row["id"], "text": text, "label": row["label"]}
+    return {
+        "id": row.get(OWN_ID) or row["id"],
+        "text": pairs.shown(text),
+        "label": shown_labels(row["label"]),
+    }
 
 
 def _slice_score(truth: Ints, predicted: Ints, split: Split, metric: Metric) -> Json | None:
-    if len(set(truth)) < 2:
+    if len(np.unique(truth, axis=0)) < 2:
         return None
+    if split.target.several:
+        return (
+            Bootstrap(truth, split.target.size, split.by_row.resamples, split.by_row.seed)
+            .fixed(predicted)[metric]
+            .as_score()
+        )
     # Classes that the slice lacks don't change its score, and only cost time.
     classes, numbers = np.unique([truth, predicted], return_inverse=True)
     draws = Bootstrap(numbers[0], len(classes), split.by_row.resamples, split.by_row.seed)

@@ -9,8 +9,9 @@ from study.analysis import slices
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.diagnosis import POSTS, by_class, shown_post
 from study.analysis.splits import Json
-from study.core.metrics import METRICS, Floats, Ints, confusion
+from study.core.metrics import Floats, Ints
 from study.core.rates import LEVEL, rate
+from study.data.label_sets import cells_of, shown_labels
 from study.data.task import SLICE
 
 RESAMPLES = 1000
@@ -25,26 +26,29 @@ class Answers:
     confidence: Floats
     trained_on: int | None  # how many of the rows; None if the model doesn't say
     tuned_on: int | None
+    probabilities: Floats | None = None  # of several labels
 
 
 def evaluation(
     rows: pd.DataFrame, truth: Ints, classes: list[str], positive: int, ours: Answers, theirs: Answers | None
 ) -> Json:
     draws, predicted = Bootstrap(truth, len(classes), RESAMPLES, 0), ours.predicted
-    wrong = np.flatnonzero(predicted != truth)
+    target = draws.target
+    wrong, names = np.flatnonzero(~target.agree(predicted, truth)), _shown(predicted, classes)
 
     def post(at: int) -> Json:
-        answer = {"predicted": classes[predicted[at]], "confidence": float(ours.confidence[at])}
+        answer = {"predicted": names[at], "confidence": float(ours.confidence[at])}
         return shown_post(rows, at) | answer
 
     results = {
         "rows": len(rows),
         "level": LEVEL,
         "labels": classes,
+        "several_labels": target.several,
         "positive": classes[positive],
         **_summary(draws, ours),
-        "classes": by_class(draws, predicted),
-        "confusion": confusion(truth, predicted, len(classes)).astype(int).tolist(),
+        "classes": by_class(draws, predicted, ours.probabilities),
+        "confusion": target.counts(truth, predicted).astype(int).tolist(),
         "slices": {
             column.removeprefix(SLICE): [
                 {"value": value} | slices.rates(truth[at], predicted[at], positive)
@@ -58,23 +62,28 @@ def evaluation(
     }
     if theirs:
         one, other = draws.fixed(predicted), draws.fixed(theirs.predicted)
-        differing = np.flatnonzero(predicted != theirs.predicted)
+        differing = np.flatnonzero(~target.agree(predicted, theirs.predicted))
+        others = _shown(theirs.predicted, classes)
         differing = differing[np.argsort(-(ours.confidence + theirs.confidence)[differing], kind="stable")]
         results["against"] = _summary(draws, theirs) | {
-            "difference": {metric: (one[metric] - other[metric]).as_difference() for metric in METRICS},
+            "difference": {
+                metric: (one[metric] - other[metric]).as_difference() for metric in target.metrics
+            },
             "differing": len(differing),
-            "only_this_right": int((predicted == truth)[differing].sum()),
-            "only_other_right": int((theirs.predicted == truth)[differing].sum()),
-            "posts": [
-                post(at) | {"other": classes[theirs.predicted[at]]} for at in differing[:MOST_DIFFERING]
-            ],
+            "only_this_right": int(target.agree(predicted, truth)[differing].sum()),
+            "only_other_right": int(target.agree(theirs.predicted, truth)[differing].sum()),
+            "posts": [post(at) | {"other": others[at]} for at in differing[:MOST_DIFFERING]],
         }
     return results
 
 
+def _shown(answers: Ints, classes: list[str]) -> list[str]:
+    return list(map(shown_labels, cells_of(answers, classes)))
+
+
 def _summary(draws: Bootstrap, answers: Answers) -> Json:
     scores = {metric: estimate.as_score() for metric, estimate in draws.fixed(answers.predicted).items()}
-    accuracy = rate((answers.predicted == draws.truth).sum(), len(draws.truth))
+    accuracy = rate(draws.target.agree(answers.predicted, draws.truth).sum(), len(draws.truth))
     return {
         "scores": scores | {"accuracy": accuracy},
         "trained_on": answers.trained_on,

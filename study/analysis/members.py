@@ -7,7 +7,8 @@ from study.analysis.evidence import Evidence, Finished
 from study.analysis.pool import stack
 from study.analysis.scores import member_scores
 from study.analysis.splits import Json, Split
-from study.core.metrics import Ints, Metric, confusion, per_class
+from study.core.metrics import Floats, Ints, Metric, per_class
+from study.core.targets import target_of
 
 LEAST_SKILL = 0.05  # of the way from chance to perfect
 
@@ -29,7 +30,7 @@ def member_records(bag: list[Finished], splits: dict[str, Split], metric: Metric
         return []
     scores = {name: member_scores(stack(bag, name), split, metric).tolist() for name, split in splits.items()}
     votes = stack(bag, "dev")
-    guessing = collapsed(votes.argmax(-1), splits["dev"].truth, votes.shape[-1]).tolist()
+    guessing = collapsed(_answers(votes, splits["dev"]), splits["dev"].truth, votes.shape[-1]).tolist()
     return [
         {
             "index": member.index,
@@ -48,6 +49,16 @@ def collapsed(predicted: Ints, truth: Ints, classes: int) -> NDArray[np.bool_]:
 
     Weighted F1 would flag members that class weights have only tilted towards the rare classes.
     """
-    recalls = per_class(confusion(truth, predicted, classes))[1][..., np.unique(truth)]
-    chance = 1 / recalls.shape[-1]
-    return np.asarray(recalls.mean(-1) <= chance + LEAST_SKILL * (1 - chance))
+    counts = target_of(truth, classes).counts(truth, predicted)
+    counts = counts.reshape(
+        *predicted.shape[: -truth.ndim], -1, *counts.shape[-2:]
+    )  # a matrix for each choice
+    present = counts.sum(-1) > 0
+    options = present.sum(-1)
+    skills = ((per_class(counts)[1] * present).sum(-1) - 1) / np.maximum(options - 1, 1)
+    return np.asarray(skills.max(-1) <= LEAST_SKILL + 1e-12)
+
+
+def _answers(bag: Floats, dev: Split) -> Ints:
+    """A member that ranks a rare label well may never put it past a half, so its own mean is the bar."""
+    return (bag > bag.mean(1, keepdims=True) + 0.05).astype(np.int8) if dev.target.several else bag.argmax(-1)

@@ -5,8 +5,9 @@ import numpy as np
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.splits import Json, Split
 from study.analysis.thresholds import TradeOff
-from study.core.metrics import Floats, Ints, Metric, confusion, f1
+from study.core.metrics import Floats, Ints, Metric
 from study.core.rates import rate
+from study.core.targets import target_of
 from study.ensembles.decision import Decision, Flags
 from study.spec.analysis import OperatingPoint
 
@@ -14,13 +15,16 @@ LISTED = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)  # in t
 UNKNOWN = {"value": 0.0, "interval": [0.0, 1.0], "hits": 0, "rows": 0}  # a rate of no rows
 
 
-def fit_decision(point: OperatingPoint, labels: tuple[str, ...], dev: Floats, truth: Ints) -> Decision:
-    """A target that dev can't promise leaves the likeliest class in charge."""
-    decision = Decision()
+def fit_decision(
+    point: OperatingPoint, labels: tuple[str, ...], dev: Floats, truth: Ints, usual: Decision | None = None
+) -> Decision:
+    """A target that dev can't promise leaves the usual decision in charge."""
+    decision = (usual or Decision()).model_copy()
     if point.label in labels:
         label = labels.index(point.label)
-        if (threshold := TradeOff.of(dev[:, label], truth == label).promising(*point.target)) is not None:
-            decision = Decision(label=label, threshold=threshold)
+        wanted = target_of(truth, len(labels)).indicators(truth)[:, label]
+        if (threshold := TradeOff.of(dev[:, label], wanted).promising(*point.target)) is not None:
+            decision.label, decision.threshold = label, threshold
     if point.review:
         decision.review_below = float(np.sort(decision.margins(dev))[int(point.review * len(dev))])
     return decision
@@ -43,7 +47,10 @@ def operating_point(
     }
     label = labels.index(point.label) if point.label in labels else None
     if label is not None:
-        dev, wanted = probabilities["dev"][:, label], splits["dev"].truth == label
+        dev, wanted = (
+            probabilities["dev"][:, label],
+            splits["dev"].target.indicators(splits["dev"].truth)[:, label],
+        )
         trade, chosen = TradeOff.of(dev, wanted), [decision.threshold] * (decision.label is not None)
         results |= {
             "best_precision": float(trade.values("precision").max()),
@@ -62,12 +69,12 @@ def operating_point(
 def _outcome(
     decision: Decision, label: int | None, probabilities: Floats, draws: Bootstrap, metric: Metric
 ) -> Json:
-    predicted, flags = decision.apply(probabilities)
+    (predicted, flags), target = decision.apply(probabilities), draws.target
     found: Json = {"score": draws.fixed(predicted)[metric].as_score()}
     if label is not None:
-        found |= _rates(predicted == label, draws.truth == label)
+        found |= _rates(*(target.indicators(answers)[:, label] for answers in (predicted, draws.truth)))
     if flags is not None:
-        wrong, kept = predicted != draws.truth, ~flags
+        wrong, kept = ~target.agree(predicted, draws.truth), ~flags
         found["reviewed"] = float(flags.mean())
         found["errors_caught"] = float(flags[wrong].mean()) if wrong.any() else None
         found["counts"] = {
@@ -76,8 +83,8 @@ def _outcome(
             "errors": int(wrong.sum()),
             "errors_caught": int(flags[wrong].sum()),
         }
-        counts = confusion(draws.truth[kept], predicted[kept], draws.classes)
-        found["score_of_rest"] = float(f1(counts, metric)) if kept.any() else None
+        counts = target.counts(draws.truth[kept], predicted[kept])
+        found["score_of_rest"] = float(target.f1(counts, metric)) if kept.any() else None
     return found
 
 

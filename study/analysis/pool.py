@@ -36,6 +36,11 @@ class Pool:
         """A system's identity, which changes when any of its members is retrained."""
         return digest(system.name, list(self.run_ids(system.members).values()))
 
+    def has(self, members: Members, split: str) -> bool:
+        return all(
+            split in self._bags[name][index].probabilities for name in members for index in members[name]
+        )
+
     def votes(self, members: Members, split: str) -> Votes:
         return {name: stack([self._bags[name][index] for index in members[name]], split) for name in members}
 

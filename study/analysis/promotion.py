@@ -8,6 +8,8 @@ import pandas as pd
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.members import collapsed
 from study.core.metrics import Metric
+from study.core.targets import Classes, LabelSets
+from study.data.label_sets import answers_in, is_set, tally
 from study.data.names import counted
 
 FEWEST_SHARED = 30  # rows
@@ -56,5 +58,9 @@ def _compared(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric,
 
 
 def _numbered(*columns: pd.Series) -> tuple[np.ndarray, int]:
-    numbers, names = pd.factorize(pd.concat(columns))
-    return numbers.reshape(len(columns), -1), len(names)
+    """The columns' answers, as sets of labels if any is one."""
+    cells = pd.concat(columns)
+    labels = list(tally(cells))
+    kind = LabelSets if any(map(is_set, cells.unique())) else Classes
+    answers = answers_in(cells, labels, kind(len(labels)))
+    return answers.reshape(len(columns), len(columns[0]), *answers.shape[1:]), len(labels)

@@ -7,7 +7,7 @@ from functools import partial
 from study.analysis.bootstrap import Bootstrap, Estimates
 from study.analysis.candidates import Candidate
 from study.analysis.splits import SCORED, Json, Split
-from study.core.metrics import Floats, Metric, confusion, f1
+from study.core.metrics import Floats, Metric
 from study.ensembles.combiner import Vote
 
 
@@ -26,7 +26,7 @@ def score_system(candidate: Candidate, splits: dict[str, Split]) -> SystemScores
     def estimate(split: str, draws: Bootstrap) -> Estimates:
         if resampled and isinstance(system.combiner, Vote):
             return draws.vote(system.combiner.ballots(candidate.votes(split)))
-        return draws.fixed(candidate.probabilities[split].argmax(-1))
+        return draws.fixed(candidate.answers(split))
 
     about = {
         "title": candidate.plan.title,
@@ -53,9 +53,12 @@ def score_singles(
         "members": 1,
         "resampled": "rows",
     }
-    scored = _scored(about, splits, lambda split, draws: draws.single(votes[split].argmax(-1)))
+    if bag.system.has_thresholds:  # they are the bag's, which has seen all of dev
+        about |= {"optimistic": True, "out_of_fold": False}
+    answers = {name: bag.system.decision.usual(votes[name]) for name in splits}
+    scored = _scored(about, splits, lambda split, draws: draws.single(answers[split]))
     for name, split in splits.items():
-        scores = member_scores(votes[name], split, metric)
+        scores = split.target.f1(split.target.counts(split.truth, answers[name]), metric)
         scored.spread[name] = {
             "sd": float(scores.std(ddof=1)),
             "lowest": float(scores.min()),
@@ -65,7 +68,7 @@ def score_singles(
 
 
 def member_scores(bag: Floats, split: Split, metric: Metric) -> Floats:
-    return f1(confusion(split.truth, bag.argmax(-1), bag.shape[-1]), metric)
+    return split.target.f1(split.target.counts(split.truth, split.target.likeliest(bag)), metric)
 
 
 def entries(

@@ -33,8 +33,7 @@ def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
 
 def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Candidate]:
     data, pool = evidence.data, Pool(evidence.bags | evidence.aggregators)
-    truth = data.targets("dev")
-    numbers = folds(truth, group_numbers(data, "dev"), spec.analysis.folds)
+    numbers = folds(data.target.strata(data.targets("dev")), group_numbers(data, "dev"), spec.analysis.folds)
     fitted = (fit(plan, pool, data, metric, numbers) for plan in planned_systems(spec, evidence, pool))
     return {each.plan.name: with_decision(each, spec, data) for each in fitted if each}
 
@@ -43,6 +42,10 @@ def with_decision(candidate: Candidate, spec: Spec, data: TaskData) -> Candidate
     if not spec.operating_point:
         return candidate
     decision = fit_decision(
-        spec.operating_point, data.labels, candidate.probabilities["dev"], data.targets("dev")
+        spec.operating_point,
+        data.labels,
+        candidate.probabilities["dev"],
+        data.targets("dev"),
+        candidate.system.decision,
     )
     return replace(candidate, system=replace(candidate.system, decision=decision))

@@ -8,6 +8,7 @@ import pandas as pd
 from study.analysis.splits import Json
 from study.core.metrics import Ints
 from study.core.rates import rate
+from study.core.targets import target_of
 
 
 def parts(column: pd.Series, most: int | None = None) -> Iterator[tuple[str | None, int, Ints]]:
@@ -24,10 +25,11 @@ def parts(column: pd.Series, most: int | None = None) -> Iterator[tuple[str | No
 
 def rates(truth: Ints, predicted: Ints, positive: int) -> Json:
     """Recall and false positives are those of the `positive` class."""
-    wanted, flagged = truth == positive, predicted == positive
+    target = target_of(truth, truth.shape[1] if truth.ndim > 1 else positive + 1)
+    wanted, flagged = (target.indicators(answers)[:, positive] for answers in (truth, predicted))
     return {
         "rows": len(truth),
-        "accuracy": rate((truth == predicted).sum(), len(truth)),
+        "accuracy": rate(target.agree(truth, predicted).sum(), len(truth)),
         "recall": rate((wanted & flagged).sum(), wanted.sum()),
         "false_positive_rate": rate((~wanted & flagged).sum(), (~wanted).sum()),
     }

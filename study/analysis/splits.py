@@ -1,12 +1,14 @@
 """The labelled splits that systems are scored on, each with its draws."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from study.analysis.bootstrap import F1S, Bootstrap
-from study.core.metrics import Ints, per_class
+from study.analysis.bootstrap import Bootstrap, Measure
+from study.core.metrics import Ints
+from study.core.targets import Target
 from study.data.splits import FEWEST_GROUPS
 from study.data.task import TaskData
 
@@ -20,11 +22,19 @@ class Split:
     by_row: Bootstrap
     by_group: Bootstrap | None
 
+    @property
+    def target(self) -> Target:
+        return self.by_row.target
+
 
 def scored_splits(data: TaskData, resamples: int, seed: int, main_label: str | None) -> dict[str, Split]:
-    measures = dict(F1S)
+    measures: dict[str, Measure] = {
+        name: partial(data.target.f1, metric=name) for name in data.target.metrics
+    }
     if main_label is not None:
-        measures["label_f1"] = lambda counts: per_class(counts)[2][..., data.labels.index(main_label)]
+        measures["label_f1"] = lambda counts: data.target.per_label(counts)[2][
+            ..., data.labels.index(main_label)
+        ]
 
     def scored(split: str) -> Split:
         truth, groups = data.targets(split), group_numbers(data, split)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from study.core.metrics import Floats, Ints, Metric, confusion, f1
+from study.core.metrics import Floats, Ints, Metric
+from study.core.targets import target_of
 
 BLOCK = 2**17  # numbers in the running sums, which with their addends should stay in the processor's cache
 
@@ -30,16 +31,17 @@ def score_subsets(bag: Floats, truth: Ints, metric: Metric, orders: Ints, larges
     planes = np.ascontiguousarray(bag.transpose(0, 2, 1), np.float32)  # (members, classes, rows)
     scores = np.empty((largest, len(orders)))
     flips = np.empty((min(largest, pool // 2), len(orders) // 2))
+    target = target_of(truth, classes)
     pairs = max(1, BLOCK // (2 * rows * classes))
     for start in range(0, len(orders) // 2, pairs):
         block = slice(2 * start, 2 * (start + pairs))
         sums = np.zeros((len(orders[block]), classes, rows), np.float32)
         for size, joining in enumerate(orders[block, :largest].T):
             sums += planes[joining]
-            labels = _winners(sums)
-            scores[size, block] = f1(confusion(truth, labels, classes), metric)
+            labels = target.likeliest(sums.swapaxes(1, 2) / (size + 1)) if target.several else _winners(sums)
+            scores[size, block] = target.f1(target.counts(truth, labels), metric)
             if size < len(flips):
-                flips[size, start : start + pairs] = (labels[::2] != labels[1::2]).mean(-1)
+                flips[size, start : start + pairs] = (~target.agree(labels[::2], labels[1::2])).mean(-1)
     return Subsets(scores, flips)
 
 

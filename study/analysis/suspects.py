@@ -1,29 +1,32 @@
 """The rows whose labels are likeliest to be wrong, by answers from models that never saw them."""
 
-import numpy as np
 import pandas as pd
 
-from study.core.metrics import Floats
+from study.core.metrics import Floats, Ints
+from study.data.label_sets import answers_in
 from study.data.names import fold
+from study.data.task import TaskData
 
 
 def suspects(
-    rows: pd.DataFrame, labels: tuple[str, ...], probabilities: Floats, count: int | None = None
+    rows: pd.DataFrame, data: TaskData, probabilities: Floats, answers: Ints, count: int | None = None
 ) -> pd.DataFrame:
     """The `count` worst of the rows, worst first. Without a count, all that the model or a copy disputes.
 
-    The score is the other classes' probability. Among many classes, that ranks better than a margin does.
+    The score is the probability that the given label is wrong, or the least likely of several.
+    Among many classes, that ranks better than a margin does.
     """
-    is_given = rows["label"].to_numpy()[:, None] == np.array(labels)
+    target = data.target
+    given = answers_in(rows["label"], data.labels, target)
     conflicts = rows["label"].groupby(rows["text"].map(fold).to_numpy()).transform("nunique") > 1
     found = pd.DataFrame(
         {
-            "suggested_label": np.array(labels)[probabilities.argmax(1)],
-            "score": 1 - probabilities[is_given],
+            "suggested_label": target.named(answers, data.labels),
+            "score": 1 - target.confidence(probabilities, given),
             "conflicting_copy": conflicts.to_numpy(),
         },
         rows.index,
     )
     if not count:
-        found = found[found["suggested_label"].ne(rows["label"]) | found["conflicting_copy"]]
+        found = found[~target.agree(answers, given) | found["conflicting_copy"]]
     return found.sort_values("score", ascending=False, kind="stable")[:count]

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from study.analysis.ablation import ablation
 from study.analysis.candidates import Candidate, refitted
 from study.analysis.changes import changes
 from study.analysis.curves import size_curve
 from study.analysis.diagnosis import diagnosis, posts
+from study.analysis.disguises import under_disguise
 from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
 from study.analysis.members import families, member_records
@@ -19,9 +18,10 @@ from study.analysis.scores import SystemScores, entries, score_singles, score_sy
 from study.analysis.searches import search_summary
 from study.analysis.selection import Selection, select, with_decision
 from study.analysis.splits import Json, Split, scored_splits
-from study.core.metrics import Floats, Metric
+from study.core.metrics import Floats, Ints, Metric
 from study.core.rates import LEVEL
 from study.data.benchmarks.published import main_label, published
+from study.data.label_sets import tally
 from study.data.task import TaskData
 from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
@@ -35,6 +35,7 @@ class TaskAnalysis:
     probabilities: dict[str, Floats]  # on test, by system
     pools: dict[str, Pool]  # where each system's members come from
     dev: dict[str, Floats] = field(default_factory=dict)  # out of sample, so a refit has its forerunner's
+    dev_answers: dict[str, Ints] = field(default_factory=dict)  # likewise, and before any operating point
 
 
 def analyze_task(
@@ -77,7 +78,11 @@ def analyze_task(
     tested = {key: each.probabilities["test"] for key, each in candidates.items() if "test" in data.splits}
     pools = {key: each.pool for key, each in candidates.items()}
     dev = {key: (on_dev.probabilities | each.probabilities)["dev"] for key, each in candidates.items()}
-    return TaskAnalysis(results, systems, final.system, tested, pools, dev)
+    answers = {
+        key: (each if "dev" in each.probabilities else on_dev).answers("dev")
+        for key, each in candidates.items()
+    }
+    return TaskAnalysis(results, systems, final.system, tested, pools, dev, answers)
 
 
 def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Split]) -> Json:
@@ -87,6 +92,9 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "metric": metric,
         "dataset": task.dataset,
         "labels": list(data.labels),
+        "several_labels": data.target.several,
+        "text_columns": list(data.text_columns),
+        "passages": spec.passages and spec.passages.describe(data),
         "rows": {split: len(rows) for split, rows in data.splits.items()},
         "folds": data.folds or None,
         "scored": list(splits),
@@ -97,7 +105,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "positive": _positive(spec, name, data),
         "missing": list(evidence.missing),
         **dict.fromkeys(["chosen", "chosen_on_dev", "choice", "baselines", "posts", "operating_point"]),
-        "distillation": None,
+        **dict.fromkeys(["distillation", "disguises", "thresholds"]),
         "systems": {},
         "diagnosis": {},
         "families": families(evidence, splits, metric),
@@ -121,9 +129,11 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
 
 
 def _positive(spec: Spec, name: str, data: TaskData) -> str:
-    """The class that is being looked for. Unless the spec says, it is the rarest."""
+    """What is being looked for. Unless the spec says, it is the rarest class, or the commonest label."""
     stated = [spec.operating_point and spec.operating_point.label, main_label(spec.tasks[name].dataset)]
-    rarest = data.labels[np.bincount(data.targets("train"), minlength=len(data.labels)).argmin()]
+    if data.target.several:  # the rarest of many would hardly occur in a slice
+        stated.append(next(iter(tally(data.splits["train"]["label"]))))
+    rarest = data.labels[data.target.indicators(data.targets("train")).sum(0).argmin()]
     return str(next(label for label in [*stated, rarest] if label in data.labels))
 
 
@@ -186,11 +196,23 @@ def _examination(
     return {
         "diagnosis": {
             name: diagnosis(
-                data.splits[name], split, probabilities[name], metric, data.labels.index(positive)
+                data.splits[name],
+                split,
+                probabilities[name],
+                metric,
+                data.labels.index(positive),
+                (on_dev if name == "dev" else final).answers(name),
             )
             for name, split in splits.items()
         },
-        "posts": posts(data, probabilities["dev"], on_dev.pool.votes(voters or on_dev.system.members, "dev")),
+        "posts": posts(
+            data,
+            probabilities["dev"],
+            on_dev.pool.votes(voters or on_dev.system.members, "dev"),
+            on_dev.system.decision,
+        ),
+        "disguises": under_disguise(on_dev, data, data.labels.index(positive)),
+        "thresholds": getattr(decision, "thresholds", None),
         "operating_point": point
         and operating_point(point, data.labels, decision, probabilities, splits, metric),
     }

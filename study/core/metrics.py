@@ -1,14 +1,15 @@
 """Scores from confusion matrices, for any number of systems at once. They equal scikit-learn's."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
-Metric = Literal["weighted_f1", "macro_f1"]
-METRICS: tuple[Metric, ...] = get_args(Metric)
+Flags = NDArray[np.bool_]
+Metric = Literal["weighted_f1", "macro_f1", "micro_f1"]
+METRICS: tuple[Metric, ...] = ("weighted_f1", "macro_f1")  # of a task with one class for each post
 
 
 def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> Floats:
@@ -26,16 +27,38 @@ def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None
 
 def per_class(counts: Floats) -> tuple[Floats, Floats, Floats]:
     """Precision, recall and F1 as (..., classes). An undefined one is 0."""
-    hits = np.diagonal(counts, axis1=-2, axis2=-1)
-    actual, called = counts.sum(-1), counts.sum(-2)
+    return rates(*totals(counts))
+
+
+def totals(counts: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each class: the rows that rightly got it, that have it, and that got it."""
+    return np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(-1), counts.sum(-2)
+
+
+def rates(hits: Floats, actual: Floats, called: Floats) -> tuple[Floats, Floats, Floats]:
     return _share(hits, called), _share(hits, actual), _share(2 * hits, actual + called)
 
 
 def f1(counts: Floats, metric: Metric) -> Floats:
-    """The metric for each confusion matrix. Macro F1 skips a class that is neither true nor predicted."""
-    actual, called = counts.sum(-1), counts.sum(-2)
-    weights = actual if metric == "weighted_f1" else (actual + called > 0).astype(float)
-    return _share((per_class(counts)[2] * weights).sum(-1), weights.sum(-1))
+    """The metric for each confusion matrix."""
+    return mean_f1(*totals(counts), metric)
+
+
+def mean_f1(hits: Floats, actual: Floats, called: Floats, metric: Metric) -> Floats:
+    """Macro F1 skips a class that is neither true nor predicted."""
+    weights = {
+        "weighted_f1": actual,
+        "macro_f1": (actual + called > 0).astype(float),
+        "micro_f1": actual + called,
+    }[metric]
+    return _share((rates(hits, actual, called)[2] * weights).sum(-1), weights.sum(-1))
+
+
+def average_precision(wanted: Flags, probabilities: Floats) -> float | None:
+    """Precision averaged over the wanted rows, each at its own probability as the threshold."""
+    found = np.sort(probabilities[wanted])
+    flagged = len(wanted) - np.searchsorted(np.sort(probabilities), found)
+    return float(np.mean((len(found) - np.searchsorted(found, found)) / flagged)) if len(found) else None
 
 
 def score(truth: Ints, probabilities: Floats, metric: Metric) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from study.data.checks import SMALL_CLASS, absent_classes, overruled_shares
+from study.data.label_sets import tally
 from study.data.labels import near_identical
 from study.data.load import prepare
 from study.data.names import counted, fold, listed
@@ -41,7 +42,7 @@ def audit(source: Source) -> dict[str, Any]:
 
 
 def _sizes(rows: pd.DataFrame) -> dict[str, Any]:
-    counts = rows["label"].value_counts().items() if "label" in rows else ()
+    counts = tally(rows["label"]).items() if "label" in rows else ()
     return {"rows": len(rows), "labels": {label: int(count) for label, count in sorted(counts) if label}}
 
 

@@ -1,12 +1,14 @@
 """What a task's rows must satisfy. Each split is indexed by (file, row), so that messages can point."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Set
-from statistics import median
+from statistics import fmean, median
 
 import pandas as pd
 
 from study.core.errors import UserError
+from study.data.label_sets import names_in, shown_labels, tally
 from study.data.limits import LONGEST_POST, MOST_CLASSES
 from study.data.names import counted, listed
 from study.data.settings import Source
@@ -48,10 +50,8 @@ def check_posts(rows: pd.DataFrame) -> None:
 def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
     """Labels that are no classes. Many rare ones are an error. A few may be meant, and get a warning."""
     odd = [label for label in counts if _joins(label, counts.keys())]
-    kind, fix = "several labels in one cell", "Keep one label for each row, or make one task for each label"
-    numbers = list(filter(NUMBER.fullmatch, counts))
-    fractions = [number for number in numbers if not WHOLE_NUMBER.fullmatch(number)]
-    if len(numbers) > len(counts) / 2 and len(odd) < len(fractions) / 2:
+    kind, fix = "several labels in one cell", f"Split them with `label_separator: {_mark(odd)!r}`"
+    if fractions := _scores(counts, odd):
         odd, fix = fractions, "Turn them into classes, such as by a threshold"
         kind = f"scores, or like {kind}" if "," in fractions[0] else "scores"
     if not odd:
@@ -63,6 +63,27 @@ def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
     return [f"{message} Each was read as a class of its own. If that is wrong: {fix.lower()}."]
 
 
+def likely_separator(counts: Mapping[str, int]) -> str | None:
+    """If these are lists of labels: with a list's usual mark, and mostly of labels that also occur alone."""
+    odd = [label for label in counts if _joins(label, counts.keys())]
+    if not odd or _scores(counts, odd) or (mark := _mark(odd)) not in ",;|":
+        return None
+    items = [item.strip() for label in counts if mark in label for item in label.split(mark)]
+    return mark if fmean(item in counts for item in items) > 0.5 else None
+
+
+def _mark(lists: list[str]) -> str:
+    marks = Counter(mark for label in lists for mark in ANY_MARK.findall(label))
+    return (marks.most_common(1)[0][0].strip() or " ") if marks else ","
+
+
+def _scores(counts: Mapping[str, int], lists: list[str]) -> list[str]:
+    """The fractions among the labels, if they are better read as numbers than as lists."""
+    numbers = list(filter(NUMBER.fullmatch, counts))
+    fractions = [number for number in numbers if not WHOLE_NUMBER.fullmatch(number)]
+    return fractions if len(numbers) > len(counts) / 2 and len(lists) < len(fractions) / 2 else []
+
+
 def _joins(label: str, labels: Set[str]) -> bool:
     """Whether it is a list that holds another label, or is made of nothing but others."""
     items, words = set(LIST_MARK.split(label)), set(ANY_MARK.split(label)) - {""}
@@ -72,21 +93,22 @@ def _joins(label: str, labels: Set[str]) -> bool:
 
 def check_classes(train: pd.DataFrame) -> None:
     for file, rows in train.groupby(level="file", sort=False):
-        labels = rows["label"].unique()
+        labels = list(dict.fromkeys(name for cell in rows["label"].unique() for name in names_in(cell)))
         if len(labels) >= FEWEST_IDS and len(labels) > len(rows) / 2:
             raise UserError(
                 f"{file} has {len(labels):,} different labels in {len(rows):,} rows, so they look like ids "
                 f"or free text: {listed(labels[:3])}.\nName the column of classes with `label: NAME`."
             )
-    labels = train["label"].unique()
+    labels, cells = list(tally(train["label"])), train["label"].unique()
     if len(labels) > MOST_CLASSES:
         raise UserError(
             f"{files_of(train)} has {len(labels):,} classes, past the limit of {MOST_CLASSES}.\n"
             "Merge the rare ones, or name the right column with `label: NAME`."
         )
-    if len(labels) == 1:
+    if len(cells) == 1:
         raise UserError(
-            f'{files_of(train)} has only one class, "{labels[0]:.60}", and a classifier needs two.\n'
+            f'{files_of(train)} has only one class, "{shown_labels(cells[0]):.60}", and a classifier needs '
+            "two.\n"
             "Add rows of another class, or name the right column with `label: NAME`."
         )
 
@@ -98,16 +120,18 @@ def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> Non
             f"{first_place(blank)} has no label ({counted(len(blank), 'such row')} of {len(rows):,}).\n"
             "Label every test row, or none: scores on a part would not be those of the test split."
         )
-    if len(unknown := rows[~rows["label"].isin(labels)]):
+    strange = {cell: sorted(set(names_in(cell)) - set(labels)) for cell in rows["label"].unique()}
+    if len(unknown := rows[rows["label"].isin([cell for cell in strange if strange[cell]])]):
+        name = strange[unknown["label"].iloc[0]][0]
         raise UserError(
-            f'{first_place(unknown)} has the label "{unknown["label"].iloc[0]:.60}", which no training row '
+            f'{first_place(unknown)} has the label "{name:.60}", which no training row '
             f"has. The training labels are: {listed(labels)}.\n"
             f"Correct it in the {split} file, or add training rows with that label."
         )
 
 
 def absent_classes(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> list[str]:
-    absent = sorted(set(labels) - set(rows["label"]))
+    absent = sorted(set(labels) - set(tally(rows["label"])))
     if not absent:
         return []
     return [

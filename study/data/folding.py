@@ -8,19 +8,20 @@ from scipy.sparse.csgraph import connected_components
 from study.core.errors import UserError
 from study.core.metrics import Ints
 from study.data.checks import files_of
+from study.data.label_sets import stratum_numbers
 from study.data.limits import FEWEST_ROWS
 from study.data.names import fold
 from study.data.splits import folds
 from study.data.task import FOLD
 
 
-def with_folds(rows: pd.DataFrame, labels: tuple[str, ...], count: int, notes: list[str]) -> pd.DataFrame:
+def with_folds(rows: pd.DataFrame, count: int, notes: list[str]) -> pd.DataFrame:
     """Stratified, with each group in one fold where the groups allow it, and each post with its copies."""
     if len(rows) < (fewest := max(FEWEST_ROWS, count)):
         raise UserError(
             f"{files_of(rows)} has too few rows for {count} folds. That takes {fewest}. Add rows."
         )
-    targets, copies = pd.Index(labels).get_indexer(rows["label"]), pd.factorize(rows["text"].map(fold))[0]
+    targets, copies = stratum_numbers(rows["label"]), pd.factorize(rows["text"].map(fold))[0]
     units = {"each post with its copies": copies}
     if "group" in rows:
         units = {"each group, and each post with its copies,": _joined(copies, rows["group"])} | units

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from study.core.hashing import seed_from
+from study.data.label_sets import strata
 from study.data.names import fold
 from study.data.task import TaskData
 
@@ -42,7 +43,8 @@ def kept(
     drawn = units.map(lambda unit: seed_from(split, unit) / 2**31 < share)
     new = drawn & ~posts.isin(known) & ~units.isin(known)
     drawn = new if (aside | new).mean() >= share / 2 else drawn
-    drawn &= rows["label"].isin(rows["label"][~aside & ~drawn])  # every class keeps a row
+    classes = strata(rows["label"])
+    drawn &= classes.isin(classes[~aside & ~drawn])  # every class keeps a row
     return np.asarray(posts.isin(posts[aside | drawn]))
 
 

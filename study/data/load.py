@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from study.core.errors import UserError
+from study.data.annotations import has_several
 from study.data.benchmarks.catalogue import OLID_DEV_SHARE
 from study.data.benchmarks.solid import sample_solid
 from study.data.checks import (
@@ -19,6 +20,7 @@ from study.data.checks import (
 )
 from study.data.folding import with_folds
 from study.data.keeping import kept
+from study.data.label_sets import separator_for, set_cell, stratum_numbers, tally
 from study.data.labels import near_identical
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
@@ -40,8 +42,9 @@ def prepare(reading: Reading, source: Source, history: Sequence[TaskData] = ()) 
     """
     notes = [*reading.notes, *overruled_shares(source)]
     splits = {split: usable(rows, split, notes) for split, rows in reading.splits.items()}
-    counts = splits["train"]["label"].value_counts().to_dict()
+    counts = tally(splits["train"]["label"])
     notes += check_kind(counts, files_of(splits["train"]))
+    notes += [_sets_read(splits["train"]["label"], len(counts), source)] if reading.several else []
     check_classes(splits["train"])
     labels = tuple(sorted(counts))
     for split, rows in splits.items():
@@ -63,7 +66,7 @@ def prepare(reading: Reading, source: Source, history: Sequence[TaskData] = ()) 
             splits["train"], splits[split] = _carved(splits["train"], labels, split, of_rest, notes, history)
 
     if source.folds:
-        splits["train"] = with_folds(splits["train"], labels, source.folds, notes)
+        splits["train"] = with_folds(splits["train"], source.folds, notes)
         if splits.setdefault("dev", splits["train"]) is splits["train"]:
             notes.append("Dev is every training row, as answered by the model that left its fold out.")
     if source.dataset and source.solid:
@@ -73,7 +76,18 @@ def prepare(reading: Reading, source: Source, history: Sequence[TaskData] = ()) 
     ordered: dict[str, pd.DataFrame] = {
         name: splits[name].reset_index(drop=True) for name in ("train", "dev", "test") if name in splits
     }
-    return TaskData(ordered, labels, tuple(dict.fromkeys(notes)))
+    separator = separator_for(labels, source.label_separator) if reading.several else None
+    return TaskData(ordered, labels, tuple(dict.fromkeys(notes)), separator, reading.text_columns)
+
+
+def _sets_read(cells: pd.Series, labels: int, source: Source) -> str:
+    how = f'split at "{source.label_separator}"' if source.label_separator else "from lists"
+    how = "from a column each" if source.labels else how
+    return (
+        f"A post can have any of {counted(labels, 'label')}, {how}. "
+        f"Of {counted(len(cells), 'row')}, {has_several(cells).sum():,} have several "
+        f"and {cells.eq(set_cell([])).sum():,} have none."
+    )
 
 
 def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
@@ -101,7 +115,7 @@ def _carved(
     notes: list[str],
     history: Sequence[TaskData],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    aside = carve(pd.Index(labels).get_indexer(rows["label"]), rows.get("group"), share)
+    aside = carve(stratum_numbers(rows["label"]), rows.get("group"), share)
     again = kept(rows, split, share, aside, history)
     if again is not None and (split == "test" or rows["label"][again].nunique() > 1):
         aside = again
@@ -116,7 +130,7 @@ def _carved(
             "Add rows, or start afresh under another `name: NAME`."
         )
     if aside is not again and (len(rows) < FEWEST_ROWS or carved["label"].nunique() < 2):
-        sizes = listed(f"{label}: {count:,}" for label, count in rows["label"].value_counts().items())
+        sizes = listed(f"{label}: {count:,}" for label, count in tally(rows["label"]).items())
         raise UserError(
             f"{files_of(rows)} has too few rows to set a {split} split aside ({sizes}).\n"
             f"That takes {FEWEST_ROWS} rows, and two classes of two rows. Add rows, or name a `{split}` file."

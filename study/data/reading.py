@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from study.data.annotations import as_classes, as_sets, has_several
 from study.data.benchmarks import catalogue
+from study.data.label_sets import renamed, tally
 from study.data.labels import respell
 from study.data.names import listed
 from study.data.own import OwnTables, has_text
+from study.data.posts import ALONE
 from study.data.settings import Part, Source
 from study.data.tables.table import read_table
 
@@ -17,9 +20,12 @@ class Reading:
     splits: dict[str, pd.DataFrame] = field(default_factory=dict)  # indexed by (file, row), for messages
     spellings: dict[str, str] = field(default_factory=dict)  # the label that each one stands for
     notes: list[str] = field(default_factory=list)
+    several: bool = False  # whether each post has a set of labels
+    text_columns: tuple[str, ...] = ALONE
 
 
-def read(source: Source) -> Reading:
+def read(source: Source, several: bool | None = None) -> Reading:
+    """Unless `several` says, posts have sets of labels if a key says so or a training row has two."""
     reading = Reading()
     if source.dataset:
         for split in catalogue.split_names(source.dataset):
@@ -28,10 +34,17 @@ def read(source: Source) -> Reading:
     tables = OwnTables(source, reading.notes)
     for split, parts in (("train", source.train), ("dev", [source.dev]), ("test", [source.test])):
         if pieces := [_piece(part, split, tables) for part in parts if part]:
-            reading.splits[split] = _respelt(_joined(pieces), split, reading)
+            rows = _joined(pieces)
+            if split == "train":
+                stated = any(part.under(source).states_several for part in source.train)
+                reading.several = (
+                    bool(stated or has_several(rows["label"]).any()) if several is None else several
+                )
+            reading.splits[split] = _respelt(rows, split, reading)
         if len(pieces) > 1:
             sizes = listed(f"{name} ({len(rows):,} rows)" for name, rows in pieces)
             reading.notes.append(f"The training rows were joined from {sizes}.")
+    reading.text_columns = tables.text_columns
     return reading
 
 
@@ -44,8 +57,8 @@ def own_columns(source: Source) -> pd.DataFrame:
         for part, (_, rows) in zip(source.train, pieces, strict=True)
     ]
     rows = _joined(pieces)
-    is_used = (has_text(rows) & rows["label"].ne("")).to_numpy()
-    return pd.concat(own).fillna("").set_axis(rows["id"])[is_used]
+    used = pd.concat(own).fillna("").set_axis(rows["id"])[(has_text(rows) & rows["label"].ne("")).to_numpy()]
+    return used[~used.index.duplicated()]
 
 
 def _piece(part: Part, split: str, tables: OwnTables) -> tuple[str, pd.DataFrame]:
@@ -67,11 +80,12 @@ def _respelt(rows: pd.DataFrame, split: str, reading: Reading) -> pd.DataFrame:
     """With one spelling for each label. Train is read first, so its spellings win."""
     if "label" not in rows:
         return rows
-    spellings = respell(rows["label"].value_counts().to_dict(), reading.spellings)
+    cells = (as_sets if reading.several else as_classes)(rows["label"])
+    spellings = respell(tally(cells), reading.spellings)
     reading.spellings |= spellings
     if changed := [f'"{old}" as "{new}"' for old, new in sorted(spellings.items()) if old != new]:
         reading.notes.append(
             f"Labels in {split} that are only typed differently were read as one: {listed(changed)}."
         )
-    rows = rows.assign(label=rows["label"].map(spellings))
+    rows = rows.assign(label=renamed(cells, spellings))
     return rows.drop(columns="label") if split == "test" and rows["label"].eq("").all() else rows

@@ -1,16 +1,20 @@
 """Gold labels to score against: alone, or matched to predictions by id."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.annotations import read_labels
+from study.data.annotations import as_classes, as_sets, has_several, read_labels
 from study.data.benchmarks.catalogue import read_split
-from study.data.checks import check_kind
+from study.data.checks import check_kind, likely_separator
+from study.data.label_columns import label_layout, read_flags
+from study.data.label_sets import is_set, renamed, separator_for, set_cell, tally
 from study.data.labels import respell
 from study.data.load import usable
 from study.data.names import counted, fold, listed
+from study.data.posts import post_columns
 from study.data.reading import read
 from study.data.settings import DATASETS, Columns, Part, Source
 from study.data.tables.columns import find_column, infer_label, require_column
@@ -19,12 +23,28 @@ from study.data.tables.table import read_table
 from study.data.tables.writing import PREDICTED
 
 
-def labelled_rows(file: Path, stated: Columns) -> tuple[pd.DataFrame, list[str]]:
-    """The rows that have a post and a label, read as a task's training rows are, and notes on them."""
-    source = Source(train=(Part(path=file),))
-    reading = read(source.model_copy(update=dict(stated)))
+def labelled_rows(
+    file: Path, stated: Columns, labels: Sequence[str], separator: str | None, text_columns: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that have a post and a label, read as a model's training rows were, and notes on them."""
+    table, found = read_table(file, stated), dict(stated)
+    if len(text_columns) > 1 or isinstance(stated.text, tuple):
+        found["text"] = tuple(post_columns(table, stated.text, file.name, text_columns))
+    if (
+        separator
+        and not stated.label
+        and not stated.labels
+        and all(find_column(table, name) for name in labels)
+    ):
+        found["labels"] = tuple(labels)
+    elif separator:
+        found |= label_layout(
+            table, file.name, stated, post_columns(table, stated.text, file.name, text_columns)
+        )
+        found["label_separator"] = found["label_separator"] or separator
+    reading = read(Source(train=(Part(path=file),)).model_copy(update=found), several=bool(separator))
     rows = usable(reading.splits["train"], "the scores", reading.notes)
-    notes = reading.notes + check_kind(rows["label"].value_counts().to_dict(), file.name)
+    notes = reading.notes + check_kind(tally(rows["label"]), file.name)
     return rows.reset_index(drop=True), notes
 
 
@@ -38,7 +58,9 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
         truth, name = read_split(gold.as_posix(), "test").set_index("id")["label"], gold.as_posix()
     else:
         truth, name = _labels(gold, stated, False, notes), gold.name
-    guesses = _labels(predictions, stated, True, notes)
+    several = any(map(is_set, truth.unique()))
+    separator = separator_for(tally(truth), stated.label_separator) if several else None
+    guesses = _labels(predictions, stated, True, notes, separator)
     if blank := int(truth.eq("").sum()):
         notes.append(f"Left out: {counted(blank, 'row')} of {name} without a label.")
     if extra := len(guesses.index.difference(truth.index)):
@@ -52,13 +74,13 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
             f"{predictions.name} has no prediction for {counted(len(missing), 'id')} of {name}: "
             f"{listed(missing)}.\nPredict those rows too, or name the right column of ids with --id."
         )
-    notes += check_kind(truth.value_counts().to_dict(), name)
-    spellings = respell(truth.value_counts().to_dict(), {})
-    truth, guesses = truth.map(spellings), guesses.map(respell(guesses.value_counts().to_dict(), spellings))
-    if not (strange := set(guesses) - set(truth)) < set(guesses):
+    notes += check_kind(tally(truth), name)
+    spellings = respell(tally(truth), {})
+    truth, guesses = renamed(truth, spellings), renamed(guesses, respell(tally(guesses), spellings))
+    if (strange := set(tally(guesses)) - set(tally(truth))) and strange == set(tally(guesses)):
         raise UserError(
             f"{predictions.name} has the labels {listed(sorted(strange))}, but {name} has "
-            f"{listed(sorted(set(truth)))}.\n"
+            f"{listed(sorted(tally(truth)))}.\n"
             "Check that they are for the same task, or name the column with --label."
         )
     if strange:
@@ -66,7 +88,9 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
     return truth, guesses, notes
 
 
-def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> pd.Series:
+def _labels(
+    path: Path, stated: Columns, predicted: bool, notes: list[str], separator: str | None = None
+) -> pd.Series:
     """By id. Either file may have been defused for spreadsheets, so no id or label is."""
     table = _read(path, stated, predicted)
     notes += table.attrs["notes"]
@@ -74,15 +98,38 @@ def _labels(path: Path, stated: Columns, predicted: bool, notes: list[str]) -> p
     if predicted:
         answers = [name for name in table if fold(name).replace(PREDICTED, "") == "label"]
         label = answers[-1] if answers else stated.label and find_column(table, stated.label)
+        label = label or infer_label(table, path.name, [ids])
+        labels = _answers(
+            table.assign(**{label: table[label].map(_bare)}), label, path.name, notes, separator
+        )
     else:
-        label = stated.label and require_column(table, stated.label, "label", path.name)
-    label = label or infer_label(table, path.name, [ids])
-    labels = read_labels(table, label, path.name, notes)
+        labels = _gold(
+            table, stated.model_copy(update=label_layout(table, path.name, stated, [ids])), path.name, notes
+        )
     keys, labels = (cells.str.strip().map(_bare) for cells in (table[ids].loc[labels.index], labels))
     if len(bad := keys[keys.duplicated() | keys.eq("")]):
         fault = f'repeats the id "{bad.iloc[0]:.60}"' if bad.iloc[0] else "has no id"
         raise UserError(f"{path.name}, row {bad.index[0]} {fault}. Give each row an id of its own.")
     return labels.set_axis(keys)
+
+
+def _gold(table: pd.DataFrame, stated: Columns, file: str, notes: list[str]) -> pd.Series:
+    if stated.labels:
+        return read_flags(
+            table, [require_column(table, place, "labels", file) for place in stated.labels], file
+        )
+    cells = read_labels(table, str(stated.label), file, notes, stated.label_separator)
+    return as_sets(cells) if stated.label_separator or has_several(cells).any() else as_classes(cells, file)
+
+
+def _answers(
+    table: pd.DataFrame, column: str, file: str, notes: list[str], separator: str | None
+) -> pd.Series:
+    """Sets of labels may be joined by another mark than the gold file's, and an empty one is an answer."""
+    if not separator:
+        return as_classes(read_labels(table, column, file, notes), file)
+    separator = likely_separator(tally(table[column].str.strip())) or separator
+    return as_sets(read_labels(table, column, file, notes, separator)).replace("", set_cell([]))
 
 
 def _bare(cell: str) -> str:

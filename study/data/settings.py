@@ -21,6 +21,14 @@ def _name_or_position(value: object) -> str | int:
     raise ValueError(f"give a name in quotes, or a position counted from 1, but got {value!r}.")
 
 
+def _one_or_pair(value: object) -> object:
+    if not isinstance(value, list | tuple):
+        return _name_or_position(value)
+    if not 1 <= len(value) == len(set(places := tuple(map(_name_or_position, value)))) <= 2:
+        raise ValueError(f"give one column, or two different ones as [parent, reply], but got {value!r}.")
+    return places if len(places) > 1 else places[0]
+
+
 def _in_catalogue(name: object) -> str:
     if name not in DATASETS:
         raise ValueError(f'there is no dataset "{name}". Choose from: {", ".join(DATASETS)}.')
@@ -64,12 +72,26 @@ class Layout(Settings):
 
 
 class Columns(Layout):
-    text: Place | None = None
+    text: Annotated[str | int | tuple[str | int, str | int], BeforeValidator(_one_or_pair)] | None = None
     label: Place | None = None
+    labels: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()  # a column of ones and zeros each
+    label_separator: str | None = Field(None, min_length=1)  # between the labels in one cell of `label`
     id: Place | None = None
     group: Place | None = None
     slices: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()
     label_map: Annotated[LabelMap, BeforeValidator(parse_label_map)] | None = None
+
+    @model_validator(mode="after")
+    def _check_labels(self) -> Self:
+        if self.labels and (self.label or self.label_separator):
+            raise ValueError(
+                "`labels` names a column for each label, so remove `label` and `label_separator`."
+            )
+        return self
+
+    @property
+    def states_several(self) -> bool:
+        return bool(self.labels or self.label_separator)
 
 
 class Part(Columns):
@@ -94,6 +116,8 @@ class Part(Columns):
     def under(self, task: Columns) -> Self:
         """With the task's value for each key that this part leaves open."""
         open_keys = [key for key in Columns.model_fields if getattr(self, key) in (None, ())]
+        if self.label or self.labels:  # it lays its labels out in its own way
+            open_keys = [key for key in open_keys if key not in ("label", "labels")]
         return self.model_copy(update={key: getattr(task, key) for key in open_keys})
 
 

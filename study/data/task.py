@@ -8,8 +8,13 @@ import pandas as pd
 
 from study.core.hashing import digest
 from study.core.metrics import Ints
+from study.core.targets import Target, target_with
+from study.data.label_sets import answers_in
 from study.data.names import fold
+from study.data.posts import ALONE
+from study.text.passages import count_words
 
+MEASURED = 2000  # posts
 FOLD = "fold"  # the column of each training row's fold, if the task has folds
 OWN_ID = "own_id"  # the column that names rows in reports, if the ids are only their numbers
 SLICE = "slice:"  # prefix of the columns that scores are broken down by
@@ -25,6 +30,12 @@ class TaskData:
     splits: dict[str, pd.DataFrame]
     labels: tuple[str, ...]  # sorted; a class's number is its position here
     notes: tuple[str, ...] = ()  # what a reader of the scores should know about these rows
+    separator: str | None = None  # if each post has a set of labels: what joins them in an answer
+    text_columns: tuple[str, ...] = ALONE  # a pair's have the user's names
+
+    @property
+    def target(self) -> Target:
+        return target_with(len(self.labels), self.separator)
 
     def texts(self, split: str) -> list[str]:
         return list(self.splits[split]["text"])
@@ -34,11 +45,17 @@ class TaskData:
         """Each split's texts, in the form in which copies are equal."""
         return {split: list(map(fold, self.texts(split))) for split in self.splits}
 
+    @cached_property
+    def words(self) -> Ints:
+        """The lengths of training posts from all over the table."""
+        texts = self.splits["train"]["text"]
+        return np.array([count_words(text) for text in texts[:: -(-len(texts) // MEASURED)]])
+
     def is_labelled(self, split: str) -> bool:
         return split in self.splits and "label" in self.splits[split]
 
     def targets(self, split: str) -> Ints:
-        return np.asarray(pd.Index(self.labels).get_indexer(self.splits[split]["label"]))
+        return answers_in(self.splits[split]["label"], self.labels, self.target)
 
     @property
     def folds(self) -> int:

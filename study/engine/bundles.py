@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from study.analysis.pool import Pool
 from study.core.errors import UserError
@@ -29,8 +28,15 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
         family: [index * folds + fold for index in indexes for fold in range(folds)]
         for family, indexes in _families(plan, system).items()
     }
-    layout: dict[str, Any] = {"format": FORMAT, "folds": folds} if plan.data.folds else {}
-    return Manifest(labels=plan.data.labels, members=models, aggregations=aggregations, **layout)
+    return Manifest(
+        format=FORMAT,
+        labels=plan.data.labels,
+        members=models,
+        aggregations=aggregations,
+        folds=folds,
+        separator=plan.data.separator,
+        text_columns=plan.data.text_columns,
+    )
 
 
 def _families(plan: Plan, system: System) -> Members:
@@ -63,9 +69,7 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
             if trunk := _trunk_under(store, run_ids[family, indexes[0]]):
                 link = bag_folder(folder, family) / TRUNK
                 link.symlink_to(stack.enter_context(store.files.reading(trunk, Artifact.WEIGHTS)))
-        (folder / MANIFEST).write_text(
-            manifest.model_dump_json(indent=2, exclude=None if plan.data.folds else {"folds"}), "utf-8"
-        )
+        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         (folder / SYSTEM).write_text(system.to_json())
         yield folder
 

@@ -16,6 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from study.core.metrics import Floats
+from study.data.disguised import LONGEST, POSTS
 from study.data.task import TaskData
 from study.engine.slots import Slot
 from study.members.base import Family
@@ -23,6 +24,8 @@ from study.members.kinds import KINDS
 from study.members.neural.iterative import IterativeFamily
 from study.members.rows import Profile, Rows, Seeds, Shape
 from study.members.transformer.member import EncoderFamily
+from study.spec.passages import PassageSettings
+from study.text.disguises import DISGUISES
 
 # In paces
 OPENING = 6  # the store, and a worker
@@ -43,8 +46,8 @@ GROWTH = 1.3  # a sparse member's solver needs more steps on all the rows than o
 class Costs:
     """Every answer is in seconds on the clock, with all the workers busy."""
 
-    def __init__(self, data: TaskData, slots: list[Slot]) -> None:
-        self.data, self.slots = data, slots
+    def __init__(self, data: TaskData, slots: list[Slot], passages: PassageSettings | None = None) -> None:
+        self.data, self.slots, self.passages = data, slots, passages
         self._paces: list[float] = []
         self._rates: list[float] = []
         self.measure()
@@ -92,7 +95,10 @@ class Costs:
         layer = (
             2 * (12 * shape.width**2 + 2 * shape.width * family.max_length / 2) / self._operations
         )  # a token
-        every = sum(tokens.values()) - tokens["dev"] * self.data.is_cross_fitted
+        every = sum(tokens.values()) - tokens["train"] * self.data.is_cross_fitted
+        every += (
+            len(DISGUISES) * POSTS * min(tokens["train"] / len(self.data.splits["train"]), LONGEST / 4) / 2
+        )
         loading = self.pace * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
         shared = every * frozen * layer / len(self.slots) + (loading + self.pace * PROCESS / 2) * bool(frozen)
         if not isinstance(family, IterativeFamily):
@@ -107,7 +113,18 @@ class Costs:
         per_byte = 1 / BYTES_PER_TOKEN
         if profile.lengths is not None:
             per_byte = max((profile.lengths - 2).sum(), 1) / self._bytes["train"].sum()
-        return float(np.minimum(sizes * per_byte + 2, family.max_length).sum())
+        read = np.minimum(sizes * per_byte + 2, family.max_length)
+        if (
+            split != "train"
+            and self.passages
+            and (way := self.passages.for_family(self.data, family, profile))
+        ):
+            words = np.minimum(
+                self._characters[split] * self.data.words.mean() / self._characters["train"].mean(), way.most
+            )
+            passages = (words - way.size) / way.stride + 1
+            read += (words > way.longest) * passages * family.max_length * way.size / way.longest
+        return float(read.sum())
 
     def _sparse_job(self, family: Family) -> float:
         longest = getattr(family, "most_characters", None) or math.inf
@@ -119,7 +136,7 @@ class Costs:
         if family.kind not in self._sparse:
             self._sparse[family.kind] = self._probe(family)
         fitting, answering = self._sparse[family.kind]
-        return GROWTH * fitted * fitting + answered * answering
+        return GROWTH * fitted * fitting + answered * answering * (1 + bool(self.passages))
 
     def _probe(self, family: Family) -> tuple[float, float]:
         """Seconds for each character that a member fits on, and for each that it answers."""
@@ -129,6 +146,7 @@ class Costs:
         taken = order[: np.searchsorted(sizes.cumsum(), PROBE_CHARACTERS) + 1]
         rows = Rows([texts[i][: PROBE_CHARACTERS // 40] for i in taken], targets[taken])
         member, size = KINDS[family.kind](family, len(self.data.labels)), sum(map(len, rows.texts))
+        member.for_task(self.data.target)
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             with contextlib.suppress(
                 ValueError

@@ -5,6 +5,7 @@ from itertools import groupby
 import numpy as np
 
 from study.analysis.evidence import Evidence, Finished
+from study.data.disguised import disguised_rows
 from study.data.task import FOLD, TaskData
 from study.engine.aggregators import planned_aggregators
 from study.engine.format import Tag
@@ -57,10 +58,13 @@ def _joined(data: TaskData, models: list[Finished]) -> list[Finished]:
 def _member(data: TaskData, folds: list[Finished]) -> Finished:
     """New posts get the models' mean. A training row gets the answer of the one that never saw it."""
     probabilities = {}
-    for split in folds[0].probabilities:
+    for split in filter(
+        lambda split: all(split in fold.probabilities for fold in folds), folds[0].probabilities
+    ):
         answers = [fold.probabilities[split] for fold in folds]
-        if split == "dev" and data.is_cross_fitted:
-            by_fold = np.argsort(data.splits["dev"][FOLD].to_numpy(), kind="stable")
+        if split != "test" and data.is_cross_fitted:
+            rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
+            by_fold = np.argsort(rows[FOLD].to_numpy(), kind="stable")
             probabilities[split] = np.concatenate(answers)[np.argsort(by_fold)]
         else:
             probabilities[split] = np.mean(answers, 0, dtype=float)

@@ -1,13 +1,13 @@
 """All that a study reads from outside the store, fetched and checked before any member starts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.data.load import load_task
+from study.data.posts import post_columns, posts_in
 from study.data.settings import Source
-from study.data.tables.columns import text_column
 from study.data.tables.table import read_table
 from study.data.task import TaskData
 from study.members.kinds import KINDS
@@ -26,14 +26,17 @@ class Inputs:
 def read_inputs(spec: Spec, histories: Mapping[str, Sequence[TaskData]] = {}) -> dict[str, Inputs]:
     """Each task's inputs. The tables come first, as they fail sooner than an encoder downloads."""
     tables = {name: read_rows(spec, name, histories.get(name, ())) for name in spec.tasks}
-    unlabelled = {name: _unlabelled(task) if spec.distill else () for name, task in spec.tasks.items()}
+    unlabelled = {
+        name: _unlabelled(spec.tasks[name], data) if spec.distill else () for name, data in tables.items()
+    }
     return {name: inputs_of(spec, name, data, unlabelled[name]) for name, data in tables.items()}
 
 
 def read_rows(spec: Spec, task: str, history: Sequence[TaskData] = ()) -> TaskData:
     data = load_task(spec.tasks[task], history)
-    if spec.operating_point and (problem := spec.operating_point.mismatch(data.labels)):
-        raise UserError(f"{task}: {problem}")
+    for block in filter(None, (spec.operating_point, spec.passages)):
+        if problem := block.mismatch(data.labels):  # type: ignore[attr-defined]
+            raise UserError(f"{task}: {problem}")
     return data
 
 
@@ -43,18 +46,33 @@ def inputs_of(spec: Spec, task: str, data: TaskData, unlabelled: tuple[str, ...]
         from study.members.neural.hardware import pick_device
 
         pick_device(spec.launcher.device)
+    if problem := next(_unsuited(spec, task, data), None):
+        raise UserError(problem)
     return Inputs(data, _profile(spec, task, data), unlabelled)
 
 
-def _unlabelled(task: Task) -> tuple[str, ...]:
+def _unsuited(spec: Spec, task: str, data: TaskData) -> Iterator[str]:
+    if (metric := spec.tasks[task].metric) not in data.target.metrics:
+        yield f"metric: {metric} is for several labels. Choose from: {', '.join(data.target.metrics)}."
+    if data.target.several and spec.aggregations:
+        yield "aggregations: an aggregator can't learn several labels. Remove it."
+    for name, family in spec.tasks[task].families.items():
+        kind, fix = KINDS[family.kind], "Remove the family, or give it another `kind`."
+        if data.target.several and not kind.takes_several_labels:
+            yield f"families.{name}: a {family.kind} member can't learn several labels. {fix}"
+        if len(data.text_columns) > 1 and not kind.takes_pairs:
+            yield f"families.{name}: a {family.kind} member can't read pairs. {fix}"
+
+
+def _unlabelled(task: Task, data: TaskData) -> tuple[str, ...]:
     part = task.unlabelled
     if not part or not part.path:
         return tuple(load_task(Source(dataset=part.dataset)).texts("train")) if part else ()
     table = read_table(part.path, part)
     for note in table.attrs["notes"]:
         err.print(note)
-    column = text_column(table, part.text, part.path.name)
-    return tuple(text for text in table[column] if text.strip())
+    columns = post_columns(table, part.text, part.path.name, data.text_columns)
+    return tuple(text for text in posts_in(table, columns) if text.strip())
 
 
 def _profile(spec: Spec, task: str, data: TaskData) -> dict[str, Profile]:

@@ -1,5 +1,6 @@
 """One model to train. A bag's member, a fold, a trial, a refit and a student differ only in its values."""
 
+from dataclasses import astuple
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny, model_validator
@@ -8,6 +9,7 @@ from study.core.hashing import digest
 from study.members.base import Family
 from study.members.kinds import parse_family
 from study.members.rows import Seeds
+from study.text.passages import Passages
 
 RECIPE_VERSION = 1  # raise it with any change to the mathematics that the same settings stand for
 LABELS = "labels"  # as a job's targets: the rows' own
@@ -31,6 +33,7 @@ class Job(BaseModel):
     fold: int | None = None  # of train, which it leaves out
     targets: str = LABELS  # or the key of the soft labels that the store holds for those rows
     answers: tuple[str, ...] = ("dev", "test")  # of these, the splits that the task has
+    passages: Passages | None = None  # how it reads a long post
     builds_on: tuple[str, ...] = ()  # the keys of what must be finished first, such as a student's teacher
 
     # Where it is filed, and what its record keeps
@@ -65,7 +68,8 @@ class Job(BaseModel):
     def _key_on(self, data: str) -> str:
         rows = "dev" in self.fits if self.targets == LABELS else self.targets
         recipe, fold = self.family.identity(), [] if self.fold is None else [self.fold]
-        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *fold)
+        later = [*fold, *([astuple(self.passages)] if self.passages else [])]
+        return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *later)
 
     @property
     def trunk_key(self) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from study.core.hashing import digest, seed_from
+from study.data.disguised import DISGUISED
 from study.data.task import TaskData
 from study.engine.inputs import Inputs
 from study.engine.job import REFIT, Job, taught
@@ -15,6 +16,7 @@ from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.spec import Spec, Task
 from study.spec.ablation import ARMS, REPLICATES
+from study.text.passages import Passages
 
 
 def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:
@@ -96,11 +98,21 @@ class Plan:
             "index": index,
             "keeps": [part for part in wanted if wanted[part]],
         }
-        return Job.model_validate(fields | changes)
+        return Job.model_validate(
+            fields | {"passages": self.passages(family, changes.get("family"))} | changes
+        )
+
+    def passages(self, name: str, variant: Family | None = None) -> Passages | None:
+        if not self.spec.passages:
+            return None
+        return self.spec.passages.for_family(self.data, variant or self.families[name], self.profiles[name])
 
     def bag(self, family: str) -> list[Job]:
         models = self.families[family].members * (self.data.folds or 1)
-        return [self.job(family, index) for index in range(models) if family in self.profiles]
+        answers = ("dev", "test", *[DISGUISED] * self.spec.analysis.disguises)
+        return [
+            self.job(family, index, answers=answers) for index in range(models) if family in self.profiles
+        ]
 
     def refit(self, family: str) -> list[Job]:
         changes = REFIT | {"place": ("refit",)}

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from study.core.errors import StudyError, UserError
-from study.core.metrics import score
 from study.core.terminal import err
 from study.data.task import TaskData
 from study.engine.clock import Clock
@@ -27,6 +26,7 @@ from study.engine.tasks import record_plan
 from study.engine.tuning import tuned
 from study.members.base import Family
 from study.members.kinds import KINDS
+from study.members.neural.iterative import IterativeFamily
 from study.members.rows import Profile, Shape
 from study.members.sparse.linear import LinearFamily
 from study.members.transformer.frozen import FrozenFamily
@@ -34,6 +34,7 @@ from study.members.transformer.member import EncoderFamily
 from study.search.settings import Search
 from study.spec import Spec
 from study.spec.duration import seconds_in, typed
+from study.spec.recipe import ROWS_TO_SEE
 from study.spec.saving import to_yaml
 
 BASE_BYTES = 450_000_000  # of a base encoder's weights, which each worker must have the memory to train
@@ -56,7 +57,7 @@ class Planner:
         settings = candidates.launcher
         uses_torch = any("torch" in KINDS[family.kind].needs for family in self.families.values())
         self.slots = slots(settings, BASE_BYTES * uses_torch, gpus(settings, uses_torch))
-        self.costs = Costs(data, self.slots)
+        self.costs = Costs(data, self.slots, candidates.passages)
         self.shapes: dict[str, Shape] = {}
         self.interrupted = False
         self.spec, self.inputs = self._first()
@@ -189,7 +190,7 @@ class Planner:
         return True
 
     def _least(self, family: Family) -> float:
-        return self.costs.fitting(family, self.costs.folds, None, self._shape(family))
+        return self.costs.fitting(family, self.costs.folds * family.members, None, self._shape(family))
 
     def _closing(self, spec: Spec, profiles: dict[str, Profile]) -> float:
         size = sum(
@@ -208,8 +209,14 @@ class Planner:
         return Counter(job.family_name for job in [*stages["search"], *bags])
 
     def _variants(self, family: Family) -> Iterator[Family]:
-        """One member of the family, and then ever cheaper forms of it."""
-        yield (family := family.changed({"members": 1}))
+        """As many members as the workers train at once, and then ever cheaper forms of them."""
+        at_once = max(len(self.slots) // self.costs.folds, 1)
+        yield (family := family.changed({"members": min(family.members, at_once)}))
+        if isinstance(family, IterativeFamily):
+            fewest = math.ceil(ROWS_TO_SEE / len(self.data.splits["train"]))
+            yield from (
+                family.changed({"epochs": epochs}) for epochs in range(family.epochs - 1, fewest - 1, -1)
+            )
         if isinstance(family, LinearFamily):
             if self.data.splits["train"]["text"].str.len().max() > LONG_POST and not family.most_characters:
                 yield (family := family.changed({"most_characters": LONG_POST}))
@@ -250,7 +257,8 @@ class Planner:
         [plan] = engine.plans()
         chosen, metric = engine.selection(plan).chosen, plan.task.metric
         assert chosen
-        value = score(self.data.targets("dev"), chosen.probabilities["dev"], metric)
+        target = self.data.target
+        value = target.f1(target.counts(self.data.targets("dev"), chosen.answers("dev")), metric)
         err.print(
             f"plan: after {typed(self.clock.used)}, the best so far is {chosen.system.name}, with "
             f"{100 * value:.1f} {metric.replace('_f1', ' F1')} on {len(self.data.splits['dev']):,} dev rows."

@@ -9,7 +9,8 @@ import numpy as np
 
 from study.analysis.evidence import Finished
 from study.core.errors import UserError
-from study.core.metrics import METRICS, Floats, Ints, score
+from study.core.metrics import Floats, Ints
+from study.data.disguised import DISGUISED
 from study.data.task import TaskData
 from study.engine.format import FORMAT, JOB_FORMAT, Artifact, Tag
 from study.engine.job import Job
@@ -112,7 +113,8 @@ def log_predictions(
     with store.files.writing(run_id) as folder:
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
     if "dev" in probabilities:
-        scores = {metric: score(data.targets("dev"), probabilities["dev"], metric) for metric in METRICS}
+        target, truth = data.target, data.targets("dev")
+        scores = {metric: target.score(truth, probabilities["dev"], metric) for metric in target.metrics}
         store.log_metrics(run_id, [(f"dev_{metric}", value, 0) for metric, value in scores.items()])
 
 
@@ -130,6 +132,6 @@ def read_finished(store: Store, run: Run, index: int) -> Finished:
     return Finished(
         index,
         run.info.run_id,
-        read_arrays(store, run, Artifact.PREDICTIONS, ("dev", "test")),
+        read_arrays(store, run, Artifact.PREDICTIONS, ("dev", "test", DISGUISED)),
         run.data.metrics,
     )

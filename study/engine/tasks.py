@@ -14,9 +14,10 @@ import pandas as pd
 from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
 from study.core.terminal import err
+from study.data.posts import ALONE
 from study.data.settings import Source
 from study.data.task import TaskData
-from study.engine.format import FORMAT, Artifact, Tag
+from study.engine.format import FORMAT, TASK_FORMAT, Artifact, Tag
 from study.engine.inputs import Inputs
 from study.engine.store import Run, Store
 from study.members.base import Family
@@ -35,6 +36,8 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
         "unlabelled": inputs.unlabelled,
         "surveys": {_origin(name, families[name]): _to_json(s) for name, s in inputs.profiles.items()},
     }
+    if data.separator or len(data.text_columns) > 1:
+        header |= {"format": TASK_FORMAT, "separator": data.separator, "text_columns": data.text_columns}
     path = Artifact.INPUTS.format(key=digest(header, [rows.to_dict("list") for rows in data.splits.values()]))
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
@@ -173,7 +176,10 @@ def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]
         splits = {
             split: pd.read_parquet(folder / Artifact.SPLIT.format(split=split)) for split in header["splits"]
         }
-    return TaskData(splits, tuple(header["labels"]), tuple(header["notes"])), tuple(header["unlabelled"])
+    shape = header.get("separator"), tuple(header.get("text_columns", ALONE))
+    return TaskData(splits, tuple(header["labels"]), tuple(header["notes"]), *shape), tuple(
+        header["unlabelled"]
+    )
 
 
 def _by_age(runs: list[Run]) -> list[Run]:

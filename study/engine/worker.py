@@ -7,12 +7,14 @@ import sys
 import threading
 import time
 import traceback
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from study.core.credentials import redacted
-from study.data.task import TaskData
+from study.data.disguised import DISGUISED, disguised_rows
+from study.data.task import FOLD, TaskData
 from study.engine import records
 from study.engine.attempts import cause_of
 from study.engine.format import Artifact, Tag
@@ -46,12 +48,13 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     store.log_params(run_id, slot._asdict())
     store.log_inputs(run_id, job.task, whole, job.inputs)
     rows, ids = _fitted_rows(store, run, job, data, unlabelled)
+    copies = disguised_rows(whole) if DISGUISED in job.answers else whole.splits["dev"][:0]
 
     with local_family(store, job) as family:
-        member = KINDS[family.kind](family, len(data.labels), *slot)
+        member = KINDS[family.kind](family, len(data.labels), *slot).for_task(data.target, job.passages)
         if job.trunk_key:
             splits = [*map(whole.texts, whole.splits), unlabelled if UNLABELLED in job.fits else ()]
-            member.share(splits, states_folder(run.data.tags[Tag.COMMAND], job))
+            member.share(splits, states_folder(run.data.tags[Tag.COMMAND], job), list(copies["text"]))
         started = time.monotonic()
         if twin := records.find_twin(store, run):
             store.set_tags(run_id, {Tag.TWIN: twin.info.run_id})
@@ -70,7 +73,12 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     curves.flush()
 
     probabilities = {split: output.probabilities for split, output in outputs.items()}
-    records.log_predictions(store, run_id, data, probabilities, [ids[i] for i in held])
+    answered = data
+    if len(copies):
+        copies = copies[copies[FOLD].eq(job.fold)] if whole.is_cross_fitted else copies
+        answered = replace(data, splits=data.splits | {DISGUISED: copies})
+        probabilities[DISGUISED] = member.predict(list(copies["text"])).probabilities
+    records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held])
     if "features" in job.keeps:
         features = {split: np.asarray(outputs[split].features) for split in data.splits if split in outputs}
         if twin and "features" in twin.data.tags[Tag.KEEPS]:
@@ -93,7 +101,7 @@ def _fitted_rows(
     if job.targets == LABELS:
         return Rows(texts, np.concatenate([data.targets(split) for split in job.fits])), ids
     soft = records.read_soft_labels(store, run, job)
-    return Rows(texts, soft.argmax(1), soft), ids
+    return Rows(texts, data.target.likeliest(soft), soft), ids
 
 
 def serve() -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from study.core.metrics import Floats, Ints, Metric
+from study.core.targets import Classes
 
 Votes = dict[str, Floats]  # by family, its members' probabilities as (members, rows, classes)
 Members = dict[str, list[int]]  # by family, its members' indexes
@@ -67,5 +68,4 @@ def headcount(votes: Votes) -> int:
 
 
 def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(-1, keepdims=True))
-    return np.asarray(odds / odds.sum(-1, keepdims=True))
+    return Classes(logits.shape[-1]).probabilities(logits)

@@ -1,13 +1,17 @@
 """From probabilities to labels and review flags."""
 
+from typing import Self
+
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from study.core.metrics import Flags as Flags
 from study.core.metrics import Floats, Ints
+from study.core.targets import Classes, LabelSets, Target
 
-Flags = NDArray[np.bool_]
 TINY = 1e-12
+BLUR = 0.5  # of the width that a density estimate would take
+LOG_ODDS = np.arange(-14, 14, 0.05)  # the thresholds that are tried
 
 
 class Decision(BaseModel):
@@ -17,22 +21,87 @@ class Decision(BaseModel):
     threshold: float = 0.5
     review_below: float | None = None  # posts with a smaller margin go to a person
 
+    def target(self, size: int) -> Target:
+        return Classes(size)
+
+    def usual(self, probabilities: Floats) -> Ints:
+        """The answers without the operating point, for any number of members at once."""
+        return np.asarray(probabilities.argmax(-1))
+
     def apply(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
         flags = None if self.review_below is None else self.margins(probabilities) < self.review_below
-        if self.label is None:
-            return probabilities.argmax(-1), flags
+        return self.usual(probabilities) if self.label is None else self._at_point(probabilities), flags
+
+    def _at_point(self, probabilities: Floats) -> Ints:
         others = np.where(np.arange(probabilities.shape[1]) == self.label, -1, probabilities)
-        return np.where(probabilities[:, self.label] >= self.threshold, self.label, others.argmax(-1)), flags
+        return np.where(probabilities[:, self.label] >= self.threshold, self.label or 0, others.argmax(-1))
+
+    def dissent(self, bag: Floats) -> Floats:
+        """For each row, the share of these members whose own answer differs from the plurality's."""
+        return np.asarray(1 - self._support(bag).max(-1))
+
+    def _support(self, bag: Floats) -> Floats:
+        return np.asarray(self.target(bag.shape[-1]).indicators(self.usual(bag)).mean(0))
 
     def margins(self, probabilities: Floats) -> Floats:
         """How far each row is from getting another label."""
         if self.label is None:
             return _lead(probabilities)
-        # As a share of the room on its side, or else a high threshold would make every such label look close.
-        gap = probabilities[:, self.label] - self.threshold
-        distance = abs(gap) / np.maximum(np.where(gap >= 0, 1 - self.threshold, self.threshold), TINY)
-        among_others = _lead(np.delete(probabilities, self.label, 1))
-        return np.asarray(np.where(gap >= 0, distance, np.minimum(distance, among_others)))
+        own, among_others = probabilities[:, self.label], _lead(np.delete(probabilities, self.label, 1))
+        distance = _distance(own, self.threshold)
+        return np.asarray(np.where(own >= self.threshold, distance, np.minimum(distance, among_others)))
+
+
+class LabelDecision(Decision):
+    """Every label whose probability reaches its own threshold. An operating point replaces one of them."""
+
+    thresholds: list[float]
+
+    @classmethod
+    def fit(cls, probabilities: Floats, truth: Ints) -> Self:
+        return cls(thresholds=list(map(_best_threshold, probabilities.T, truth.T.astype(bool))))
+
+    def target(self, size: int) -> Target:
+        return LabelSets(size)
+
+    def usual(self, probabilities: Floats) -> Ints:
+        return (probabilities >= self.thresholds).astype(np.int8)
+
+    def _at_point(self, probabilities: Floats) -> Ints:
+        return (probabilities >= self.served).astype(np.int8)
+
+    @property
+    def served(self) -> list[float]:
+        return [self.threshold if at == self.label else own for at, own in enumerate(self.thresholds)]
+
+    def dissent(self, bag: Floats) -> Floats:
+        """On the label that divides them most."""
+        return np.asarray(0.5 - abs(self._support(bag) - 0.5).min(-1))
+
+    def margins(self, probabilities: Floats) -> Floats:
+        return np.asarray(_distance(probabilities, np.array(self.served)).min(-1))
+
+
+def _best_threshold(probabilities: Floats, wanted: Flags) -> float:
+    """For one label's F1. Each row is blurred first, or a rare label's threshold would chase single rows."""
+    if wanted.all() or not wanted.any():
+        return 0.5
+    clipped = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    odds = np.log(clipped / (1 - clipped))
+    spread = np.sqrt((odds[wanted].var() * wanted.sum() + odds[~wanted].var()) / (wanted.sum() + 1))
+    width = max(BLUR * spread * wanted.sum() ** -0.2, 0.05)
+    passes = 0.5 + 0.5 * np.tanh((LOG_ODDS - LOG_ODDS[:, None]) / width)  # by threshold and log-odds
+    places = np.searchsorted(LOG_ODDS, odds)
+    hits, called = (passes @ np.bincount(places, rows, len(LOG_ODDS)) for rows in (wanted, None))
+    scores = hits / (called + wanted.sum())
+    best = LOG_ODDS[scores >= scores.max() - 1e-9].mean()
+    return float(1 / (1 + np.exp(-best)))
+
+
+def _distance(probabilities: Floats, threshold: Floats | float) -> Floats:
+    """As a share of the room on its side, or else a high threshold would make every such label look close."""
+    gap = probabilities - threshold
+    return np.asarray(abs(gap) / np.maximum(np.where(gap >= 0, 1 - threshold, threshold), TINY))
 
 
 def _lead(probabilities: Floats) -> Floats:

@@ -2,18 +2,21 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from study.core.errors import UserError
 from study.core.metrics import Floats, Ints, Metric
+from study.core.targets import Target, target_of
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
-from study.ensembles.decision import Decision, Flags
+from study.ensembles.decision import Decision, Flags, LabelDecision
+from study.ensembles.each_label import EachLabel
 from study.ensembles.settings import Combination
 
-FORMAT = 1
+FORMAT = 3  # which adds several labels; a system of classes is still written as format 1
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class System:
     members: Members  # by family or aggregation, in the order in which `predict` takes them
     kind: str
     combiner: Combiner
-    steps: dict[str, Step] = field(default_factory=dict)
+    steps: dict[str, Step | EachLabel] = field(default_factory=dict)
     decision: Decision = field(default_factory=Decision)
     refit: bool = False  # whether its members are those trained on train and dev
 
@@ -39,37 +42,48 @@ class System:
     ) -> Self:
         """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`."""
         votes, unlabelled = _checked(votes, members), _checked(unlabelled, members)
-        combiner = COMBINERS[combination.kind].fit(votes, targets, metric)
-        known, new = combiner.predict(votes), combiner.predict(unlabelled)
-        steps = {}
+        target = target_of(targets, _size(votes))
+        # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
+        # favour the rare answer, as the thresholds do that.
+        aim = "weighted_f1" if target.several else metric
+        combiner = COMBINERS[combination.kind].fit(_choices(votes, target), targets.ravel(), aim)
+        known, new = _combined(combiner, votes, target), _combined(combiner, unlabelled, target)
+        steps: dict[str, Step | EachLabel] = {}
         for kind in combination.steps:
-            step = steps[kind] = STEPS[kind].fit(known, targets, new)
+            fit = partial(EachLabel.fit, STEPS[kind]) if target.several else STEPS[kind].fit
+            step = steps[kind] = fit(known, targets, new)
             known, new = step.predict(known), step.predict(new)
         combiner, members = combiner.pruned(members)
-        return cls(name, members, combination.kind, combiner, steps)
+        decision = LabelDecision.fit(known, targets) if target.several else Decision()
+        return cls(name, members, combination.kind, combiner, steps, decision)
+
+    @property
+    def has_thresholds(self) -> bool:
+        return isinstance(self.decision, LabelDecision)
 
     @property
     def transductive(self) -> bool:
-        return any(step.transductive for step in self.steps.values())
+        return any(STEPS[kind].transductive for kind in self.steps)
 
     @property
     def fitted_parts(self) -> int:
-        return len(self.steps) + (not isinstance(self.combiner, Vote))
+        return len(self.steps) + (not isinstance(self.combiner, Vote)) + self.has_thresholds
 
     def predict(self, probabilities: Votes) -> Floats:
         """(rows, classes), from each family's (members, rows, classes) in the order of `members`."""
-        combined = self.combiner.predict(_checked(probabilities, self.members))
+        votes = _checked(probabilities, self.members)
+        combined = _combined(self.combiner, votes, self.decision.target(_size(votes)))
         for step in self.steps.values():
             combined = step.predict(combined)
         return combined
 
     def decide(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
-        """Class numbers for what `predict` returned, and review flags if the operating point has a share."""
+        """The answers for what `predict` returned, and review flags if the operating point has a share."""
         return self.decision.apply(probabilities)
 
     def to_json(self) -> str:
         state = {
-            "format": FORMAT,
+            "format": FORMAT if self.has_thresholds else 1,
             **vars(self),
             "combiner": self.combiner.model_dump(),
             "steps": {kind: step.model_dump() for kind, step in self.steps.items()},
@@ -80,24 +94,37 @@ class System:
     @classmethod
     def from_json(cls, text: str) -> Self:
         state = json.loads(text)
-        if (found := state.pop("format", None)) != FORMAT:
+        if (found := state.pop("format", None)) not in (1, FORMAT):
             raise UserError(
-                f"This system has format {found}, but only {FORMAT} can be read. Export it again."
+                f"This system has format {found}, but only 1 and {FORMAT} can be read. Export it again."
             )
+        several = "thresholds" in state["decision"]
         parts = {
             "combiner": COMBINERS[state["kind"]].model_validate(state["combiner"]),
-            "steps": {kind: STEPS[kind].model_validate(step) for kind, step in state["steps"].items()},
-            "decision": Decision.model_validate(state["decision"]),
+            "steps": {
+                kind: EachLabel.read(STEPS[kind], step) if several else STEPS[kind].model_validate(step)
+                for kind, step in state["steps"].items()
+            },
+            "decision": (LabelDecision if several else Decision).model_validate(state["decision"]),
         }
         return cls(**state | parts)
 
 
-def disagreement(probabilities: Votes) -> Floats:
+def disagreement(probabilities: Votes, decision: Decision | None = None) -> Floats:
     """For each row, the share of all members whose own label differs from the plurality's."""
-    labels = np.concatenate([bag.argmax(-1) for bag in probabilities.values()])
-    classes = next(iter(probabilities.values())).shape[-1]
-    plurality = np.max([(labels == label).sum(0) for label in range(classes)], axis=0)
-    return np.asarray(1 - plurality / len(labels))
+    return (decision or Decision()).dissent(np.concatenate(list(probabilities.values())))
+
+
+def _size(votes: Votes) -> int:
+    return int(next(iter(votes.values())).shape[-1])
+
+
+def _choices(votes: Votes, target: Target) -> Votes:
+    return {family: target.as_choices(bag) for family, bag in votes.items()}
+
+
+def _combined(combiner: Combiner, votes: Votes, target: Target) -> Floats:
+    return target.from_choices(combiner.predict(_choices(votes, target)))
 
 
 def _checked(votes: Votes, members: Members) -> Votes:

@@ -1,19 +1,27 @@
 """From the lists, arrays and frames that a caller has to a task's rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from study.data.label_sets import cells_of, is_set
+from study.data.posts import ALONE
 from study.data.reading import Reading
 from study.data.task import SLICE
+from study.text import pairs
 
 NAME = "X"  # what messages call the rows, where they would name a file
 
 
-def texts_of(texts: Any) -> list[str]:
-    """A missing text is an empty one, as in a table."""
+def texts_of(texts: Any, columns: Sequence[str] = ALONE) -> list[str]:
+    """A missing text is an empty one, as in a table. Pairs are those two `columns` of a DataFrame."""
+    if len(columns) > 1:
+        if not isinstance(texts, pd.DataFrame) or not set(columns) <= set(texts):
+            raise ValueError(f"X must be a DataFrame with the columns {' and '.join(columns)}.")
+        return list(map(pairs.joined, *(texts_of(texts[name]) for name in columns)))
     column = _column(texts, "X", "Select the texts' column, as in table['text'].", object)
     kinds = {type(cell) for cell in column.dropna()}
     odd = [kind for kind in kinds if not issubclass(kind, str | int | float | np.number)]
@@ -22,13 +30,36 @@ def texts_of(texts: Any) -> list[str]:
         raise ValueError(
             f"X must hold one text for each row, but holds {kind}. Pass the raw texts as strings."
         )
-    return list(column.fillna("").map(str))
+    return [pairs.joined(text) for text in column.fillna("").map(str)]
+
+
+def is_matrix(labels: Any) -> bool:
+    """Whether each row has a 1 or a 0 for each of several labels."""
+    is_table = np.ndim(labels) == 2 if hasattr(labels, "shape") else isinstance(labels, list | tuple)
+    return is_table and as_frame(labels).shape[1] > 1
+
+
+def as_frame(labels: Any) -> pd.DataFrame:
+    return pd.DataFrame(labels.toarray() if hasattr(labels, "toarray") else labels)
+
+
+def _sets_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
+    """The labels are a DataFrame's columns, or else the columns' numbers."""
+    matrix = as_frame(labels)
+    if len(matrix) != rows or not matrix.isin([0, 1]).all(axis=None) or not matrix.columns.is_unique:
+        raise ValueError(
+            f"y holds several labels in a row, so it must be a matrix of ones and zeros with {rows:,} rows "
+            "and a column for each label. scikit-learn's MultiLabelBinarizer makes one from lists."
+        )
+    return matrix.columns.to_numpy(), cells_of(matrix.to_numpy(bool), list(map(str, matrix.columns)))
 
 
 def classes_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
     """The sorted classes, in the labels' own type, and each row's label as text."""
     if labels is None:
         raise ValueError("y is required. Pass one label for each text.")
+    if is_matrix(labels):
+        return _sets_of(labels, rows)
     column = _beside_texts(labels, "y", rows)
     if len(blank := np.flatnonzero(column.isna() | column.map(lambda label: not str(label).strip()))):
         raise ValueError(
@@ -40,7 +71,7 @@ def classes_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
     except TypeError:
         raise ValueError("y mixes types of label. Convert them to one, as with y.astype(str).") from None
     if classes.ndim > 1 or not all(map(pd.api.types.is_scalar, classes)):
-        raise ValueError("y holds several labels in a row. Pass one label for each text.")
+        raise ValueError("y holds several labels in a row. Make them a matrix, as with MultiLabelBinarizer.")
     if classes.dtype.kind == "f" and (classes % 1).any():
         raise ValueError(
             "y holds fractions, which look like scores. Turn them into classes, as with y > 0.5."
@@ -48,7 +79,9 @@ def classes_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
     return classes, [str(classes[number]) for number in numbers]
 
 
-def reading_of(texts: list[str], labels: list[str], groups: Any) -> Reading:
+def reading_of(
+    texts: list[str], labels: list[str], groups: Any, text_columns: Sequence[str] = ALONE
+) -> Reading:
     """The rows as a training table with these columns would be read. Messages count them from 0."""
     columns = {"id": [f"train-{n + 1}" for n in range(len(texts))], "text": texts, "label": labels}
     if groups is not None:
@@ -56,12 +89,16 @@ def reading_of(texts: list[str], labels: list[str], groups: Any) -> Reading:
             _beside_texts(groups, "groups", len(texts)).astype(object).fillna("").map(str)
         )
     index = pd.MultiIndex.from_product([[NAME], range(len(texts))], names=["file", "row"])
-    return Reading({"train": pd.DataFrame(columns, index, dtype=str)})
+    return Reading(
+        {"train": pd.DataFrame(columns, index, dtype=str)},
+        several=bool(labels) and all(map(is_set, set(labels))),
+        text_columns=tuple(text_columns),
+    )
 
 
-def table_of(texts: Any, labels: Any, slices: Any) -> pd.DataFrame:
+def table_of(texts: Any, labels: Any, slices: Any, text_columns: Sequence[str] = ALONE) -> pd.DataFrame:
     """Rows to score. Their ids are the caller's index, or else their positions."""
-    posts = texts_of(texts)
+    posts = texts_of(texts, text_columns)
     if not posts:
         raise ValueError("X has no rows. Pass at least one labelled text.")
     columns = {"id": list(map(str, _index(texts, len(posts)))), "text": posts}
@@ -75,7 +112,7 @@ def table_of(texts: Any, labels: Any, slices: Any) -> pd.DataFrame:
 
 def with_texts(found: pd.DataFrame, given: Any, texts: list[str]) -> pd.DataFrame:
     """Rows that are indexed by position, with their texts and under the caller's own index."""
-    found.insert(0, "text", [texts[at] for at in found.index])
+    found.insert(0, "text", [pairs.shown(texts[at]) for at in found.index])
     return found.set_axis(_index(given, len(texts))[found.index])
 
 

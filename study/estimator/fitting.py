@@ -11,7 +11,7 @@ import pandas as pd
 from study.analysis.splits import Json
 from study.analysis.suspects import suspects
 from study.core.hashing import digest
-from study.core.metrics import Floats
+from study.core.metrics import Floats, Ints
 from study.data.load import prepare, usable
 from study.data.reading import Reading
 from study.data.task import TaskData
@@ -32,8 +32,8 @@ from study.spec import Spec
 from study.spec.load import build_spec
 
 STUDY, TASK = "EnsembleClassifier", "posts"
-Answers = dict[str, Floats]  # by the `rows_key` of the rows that they are for
-SPEC_KEYS = ("families", "search", "combiners", "time", "metric", "seed")
+Answers = dict[str, tuple[Floats, Ints]]  # probabilities and labels, by the `rows_key` of their rows
+SPEC_KEYS = ("families", "search", "combiners", "time", "metric", "seed", "passages")
 
 
 @contextmanager
@@ -59,8 +59,8 @@ def fitted(
         folder = stack.enter_context(
             bundle(store, plan, analysis.chosen, analysis.pools[analysis.chosen.name])
         )
-        dev = analysis.dev[analysis.chosen.name]
-        Seen.of(data, dev, analysis.chosen.refit).save(folder)
+        dev = analysis.dev[analysis.chosen.name], analysis.dev_answers[analysis.chosen.name]
+        Seen.of(data, dev[1], analysis.chosen.refit).save(folder)
         answers = {rows_key(data.splits["dev"]): dev} if data.is_cross_fitted else {}
         yield results, folder, model_card(plan.spec, TASK, analysis.results, analysis.chosen), answers
 
@@ -72,8 +72,9 @@ def suspect_rows(
     spec, data = _spec(parameters, reading)
     rows = usable(reading.splits["train"], "train", []).droplevel("file")
     if (answers := known.get(rows_key(rows))) is None:
-        answers = out_of_fold(spec, TASK, rows, data.labels)
-    return suspects(rows, data.labels, answers, count)
+        judge = out_of_fold(spec, TASK, rows, data)
+        answers = judge.probabilities["dev"], judge.answers("dev")
+    return suspects(rows, data, *answers, count)
 
 
 def rows_key(rows: pd.DataFrame) -> str:
@@ -82,6 +83,7 @@ def rows_key(rows: pd.DataFrame) -> str:
 
 def _spec(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]:
     stated = {key: parameters[key] for key in SPEC_KEYS if parameters[key] is not None}
+    stated = {"metric": "macro_f1"} | stated if reading.several else stated
     launcher = {"kind": "processes", "workers": parameters["workers"], "device": parameters["device"]}
     blocks = {"name": STUDY, "tasks": {TASK: {"train": "X"}}, "launcher": launcher}
     if "families" not in stated:
@@ -91,7 +93,7 @@ def _spec(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]
         given = {key: value for key, value in stated.items() if key in ("metric", "seed", "time")}
         bare, posts = build_spec(blocks | BARE | given, Path(STUDY)), list(reading.splits["train"]["text"])
         task = {"train": "X"} | split_of(bare.tasks[TASK], posts)
-        blocks = BARE | timed_recipe(bare, posts) | blocks | {"tasks": {TASK: task}}
+        blocks = BARE | timed_recipe(bare, posts, reading.several) | blocks | {"tasks": {TASK: task}}
     spec = build_spec(blocks | stated, Path(STUDY))
     return spec, prepare(reading, spec.tasks[TASK])
 

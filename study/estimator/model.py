@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from study.core.files import copy_contents
 from study.core.metrics import Floats
-from study.serving.ensemble import MANIFEST, Ensemble, Manifest, output_columns
+from study.core.targets import Target
+from study.serving.ensemble import Ensemble, Manifest
 from study.serving.saved import put_model
 
-CLASSES = "classes.json"  # beside the manifest, if the labels were numbers or booleans
+CLASSES = "classes.json"  # beside the manifest, if the labels were numbers or booleans, or a matrix's columns
 
 
 class Model:
@@ -24,11 +25,11 @@ class Model:
         self.card, self.device = card, device
         self._scratch = TemporaryDirectory()
         copy_contents(ensemble, self.folder)
-        labels = Manifest.model_validate_json((self.folder / MANIFEST).read_bytes()).labels
+        labels = self.manifest.labels
         if classes is None:
             typed = self.folder / CLASSES
             classes = np.array(json.loads(typed.read_bytes())) if typed.exists() else np.array(labels, object)
-        elif all(isinstance(label, int | float) for label in classes.tolist()):
+        elif all(isinstance(label, int | float) for label in classes.tolist()) or self.target.several:
             (self.folder / CLASSES).write_text(json.dumps(classes.tolist()))
         self.classes = classes
         self.places = pd.Index(map(str, classes)).get_indexer(labels)  # the ensemble sorts labels as text
@@ -38,23 +39,33 @@ class Model:
         return Path(self._scratch.name)
 
     @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest.read(self.folder)
+
+    @property
+    def target(self) -> Target:
+        return self.manifest.target
+
+    @cached_property
     def ensemble(self) -> Ensemble:
         return Ensemble(self.folder, self.device)
 
     def probabilities(self, texts: list[str]) -> Floats:
         probabilities = np.zeros((len(texts), len(self.classes)))
         probabilities[:, self.places] = self.ensemble.probabilities(texts)[0]
-        return np.asarray(probabilities / probabilities.sum(1, keepdims=True))
+        return probabilities if self.target.several else probabilities / probabilities.sum(1, keepdims=True)
 
     def labels(self, texts: list[str]) -> NDArray[Any]:
-        numbers, _ = self.ensemble.system.decide(self.ensemble.probabilities(texts)[0])
-        return np.asarray(self.classes[self.places[numbers]])
+        answers, _ = self.ensemble.system.decide(self.ensemble.probabilities(texts)[0])
+        if self.target.several:
+            return np.asarray(answers @ np.eye(len(self.classes), dtype=int)[self.places])
+        return np.asarray(self.classes[self.places[answers]])
 
     def save(self, target: Path) -> None:
         from study.tracking.models import save_model
 
         needs = [library for bag in self.ensemble.members.values() for library in bag[0].needs]
-        columns = output_columns(self.ensemble.manifest.labels, self.ensemble.system)
+        columns = self.manifest.answer_columns(self.ensemble.system)
         with TemporaryDirectory() as scratch:
             save_model(Path(scratch, "model"), self.folder, columns, needs, self.card)
             put_model(Path(scratch, "model"), target)

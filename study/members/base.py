@@ -4,21 +4,25 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from study.core.metrics import Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
+from study.core.targets import Classes, Target
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
+from study.text.passages import Passages
 
 if TYPE_CHECKING:
     from study.members.transformer.trunk import Trunk
 
-FORMAT = 1
+FORMAT = 3  # which adds `several` and `passages`; a member with neither is still written as format 1
 TRUNK = "trunk"  # its folder, within a member's or a bag's
 
 
@@ -76,10 +80,19 @@ class Member(ABC, Generic[F]):
     has_features: ClassVar[bool] = False
     takes_soft_labels: ClassVar[bool] = False
     has_int8: ClassVar[bool] = False
+    takes_several_labels: ClassVar[bool] = True
+    takes_pairs: ClassVar[bool] = True
     trunk: "Trunk | None" = None  # the frozen layers that it has in common with its family
 
     def __init__(self, family: F, classes: int, device: str = "cpu", threads: int | None = None) -> None:
         self.family, self.classes, self.device, self.threads = family, classes, device, threads
+        self.target: Target = Classes(classes)
+        self.passages: Passages | None = None
+
+    def for_task(self, target: Target, passages: Passages | None = None) -> Self:
+        """Say what it answers with, and how it reads a long post."""
+        self.target, self.passages = target, passages
+        return self
 
     @classmethod
     def profile(cls, family: F, texts: Sequence[str]) -> Profile:
@@ -91,8 +104,18 @@ class Member(ABC, Generic[F]):
         """For a family with frozen layers: write them, with no member at hand."""
         raise NotImplementedError
 
-    def share(self, splits: Sequence[Sequence[str]], folder: Path) -> None:
-        """For a family with frozen layers: name every post to come, and a folder for the trunk's states."""
+    def share(self, splits: Sequence[Sequence[str]], folder: Path, others: Sequence[str] = ()) -> None:
+        """For a family with frozen layers: name every post to come, and a folder for the trunk's states.
+
+        The first split is only fitted on. The `others` are only answered, and may repeat a split's posts.
+        """
+        posts = [normalize(texts, self.family.normalize) for texts in splits]
+        answered = [post for split in posts[1:] for post in split] + normalize(others, self.family.normalize)
+        known = set().union(*posts)
+        new = (passage for post in answered for passage in self._split(post) if passage not in known)
+        self._share([*posts, list(dict.fromkeys(new))], folder)
+
+    def _share(self, splits: list[list[str]], folder: Path) -> None:
         raise NotImplementedError
 
     def quantize(self) -> None:
@@ -114,15 +137,40 @@ class Member(ABC, Generic[F]):
     def predict(self, texts: Sequence[str]) -> Outputs:
         if not texts:
             return Outputs(np.zeros((0, self.classes), np.float32))
-        outputs = self._predict(normalize(texts, self.family.normalize))
-        return Outputs(outputs.probabilities.astype(np.float32), outputs.features)
+        posts = normalize(texts, self.family.normalize)
+        found = self.passages.answer(posts, self.target, self._read) if self.passages else self._read(posts)
+        return Outputs(found[0].astype(np.float32), found[1])
+
+    def cuts(self, texts: Sequence[str]) -> Flags:
+        """For each post, whether `predict` leaves some of it unread."""
+        posts = normalize(texts, self.family.normalize)
+        passages = [(at, passage) for at, post in enumerate(posts) for passage in self._split(post)]
+        flags = np.array([bool(self.passages and self.passages.cuts(post)) for post in posts], bool)
+        if passages:
+            owners, read = zip(*passages, strict=True)
+            flags[list(compress(owners, self._cuts(list(read))))] = True
+        return flags
+
+    def _cuts(self, texts: list[str]) -> list[bool]:
+        """For a kind with a window: whether each text is longer."""
+        return [False] * len(texts)
+
+    def _split(self, post: str) -> list[str]:
+        return self.passages.split(post) if self.passages else [post]
+
+    def _read(self, texts: list[str]) -> tuple[Floats, Floats | None]:
+        outputs = self._predict(texts)
+        return outputs.probabilities, outputs.features
 
     def save(self, folder: Path, with_trunk: bool = True) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._save(folder)
         if self.trunk and with_trunk:
             self.trunk.save(folder / TRUNK)
-        header = {"format": FORMAT, "classes": self.classes, "family": self.family.model_dump(mode="json")}
+        header = {"format": 1, "classes": self.classes, "family": self.family.model_dump(mode="json")}
+        if self.target.several or self.passages:
+            passages = self.passages and asdict(self.passages)
+            header |= {"format": FORMAT, "several": self.target.several, "passages": passages}
         (folder / "member.json").write_text(json.dumps(header, indent=2))
 
     @abstractmethod

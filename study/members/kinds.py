@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from study.core.targets import Classes, LabelSets
 from study.members.base import TRUNK, Family, Member
 from study.members.neural.lstm import Lstm
 from study.members.sparse.fast_text import FastText
@@ -13,6 +14,7 @@ from study.members.sparse.naive_bayes import NaiveBayes
 from study.members.sparse.svc import Svc
 from study.members.transformer.frozen import Frozen
 from study.members.transformer.member import Transformer
+from study.text.passages import Passages
 
 if TYPE_CHECKING:
     from study.members.transformer.trunk import Trunk
@@ -42,6 +44,8 @@ def load_member(folder: Path, device: str = "cpu", trunk: "Trunk | None" = None)
     header = json.loads((folder / "member.json").read_text())
     family = parse_family(header["family"])
     member = KINDS[family.kind](family, header["classes"], device)
+    target, passages = (LabelSets if header.get("several") else Classes), header.get("passages")
+    member.for_task(target(member.classes), passages and Passages(**passages))
     member.trunk = trunk
     member._load(folder)
     return member

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from study.core.metrics import Floats, Ints
+from study.core.targets import target_of
 
 Log = Callable[[int, dict[str, float]], None]  # receives a step and its metrics
 
@@ -61,6 +60,5 @@ class Shape(NamedTuple):
 
 
 def balanced_weights(targets: Ints) -> Floats:
-    """Each row's weight: 1 / (classes x rows of its class), rescaled to a mean of 1."""
-    weights: Floats = 1 / np.bincount(targets)[targets]
-    return weights / float(weights.mean())
+    """Each row's weight, or with several labels each of its labels', such that all classes weigh the same."""
+    return target_of(targets, int(targets.max()) + 1).balanced_weights(targets)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Json = dict[str, Any]
-METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1"}
+METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1", "micro_f1": "micro F1"}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from study.data.tables.spreadsheet import to_csv
 from study.report.cells import METRIC_TITLES, Json, Points, Table, estimate
 from study.report.findings import in_points
 from study.report.page import templates
-from study.report.tables import Rows, slice_cells, slice_header
+from study.report.tables import BY_CLASS, Rows, class_cells, slice_cells, slice_header
 
 FORMAT = 1
 MOST_CLASSES = 10  # in a whole confusion matrix
@@ -35,9 +35,10 @@ def write(results: Json, folder: Path) -> Path:
 def answer(results: Json) -> list[str]:
     score, accuracy = estimate(results["scores"]["macro_f1"]), results["scores"]["accuracy"]
     assert score
+    right = "wholly right" if results["several_labels"] else "right"
     paragraphs = [
         f"The model scores {score.figure} macro F1 on {counted(results['rows'], 'post')}, with a "
-        f"{results['level']:.0%} interval of {score.bounds}. It gets {accuracy['hits']:,} right.",
+        f"{results['level']:.0%} interval of {score.bounds}. It gets {accuracy['hits']:,} {right}.",
         _overlap("It", results),
     ]
     if other := results["against"]:
@@ -69,16 +70,18 @@ def tables_of(results: Json) -> dict[str, Table]:
             estimate(other["difference"].get(name), signed=True),
         ]
         for name, title in TITLES.items()
+        if name in results["scores"]
     ]
     classes: Rows = [
-        [label, entry["rows"], *(estimate(entry[name]) for name in ("precision", "recall", "f1"))]
+        [label, entry["rows"], *class_cells(entry)]
         for label, entry in zip(results["labels"], results["classes"], strict=True)
     ]
     tables = {
         "scores": Table("Scores", ["Measure", "This model", "The other", "Difference"], scores),
-        "classes": Table("By class", ["Class", "Posts", "Precision", "Recall", "F1"], classes),
-        "confusion": _confusion(results["labels"], results["confusion"]),
+        "classes": Table("By class", ["Class", "Posts", *BY_CLASS], classes),
     }
+    if not results["several_labels"]:
+        tables["confusion"] = _confusion(results["labels"], results["confusion"])
     for number, (column, parts) in enumerate(results["slices"].items(), 1):
         ordered = sorted(parts, key=lambda part: part["accuracy"]["value"])
         rows: Rows = [[part["value"] or "(empty)", *slice_cells(part)] for part in ordered]

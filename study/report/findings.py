@@ -120,6 +120,18 @@ def search(family: str, outcome: Json) -> str:
     return " ".join(sentences)
 
 
+def disguises(found: list[Json]) -> str:
+    worst = min(found, key=lambda each: each["unchanged"]["value"])
+    kept = worst["unchanged"]
+    if kept["hits"] == kept["rows"]:
+        return "No disguise changed an answer, on the few dev posts that were tried."
+    verdict = "Yes" if kept["interval"][1] < 0.9 else "Now and then"
+    return (
+        f"{verdict}: the worst disguise, “{worst['disguise']}”, changes the answer for "
+        f"{kept['rows'] - kept['hits']:,} of {counted(kept['rows'], 'dev post')}."
+    )
+
+
 def changes(found: Json) -> str:
     sentences = [
         f"Since the last run on other data, the task has gained {counted(found['added'], 'row')} and lost "

@@ -7,6 +7,7 @@ from study.report.cells import METRIC_TITLES, Cell, Json, Points, Table, dig, es
 
 SPLITS = ("dev", "test")
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
+BY_CLASS = ("Precision", "Recall", "F1", "Average precision")
 Rows = list[list[Cell]]
 
 
@@ -149,20 +150,51 @@ def ablation(task: Json) -> Table:
     return Table(caption, header, rows, dig(task, "ablation", "source", "main"))
 
 
+def class_cells(entry: Json) -> list[Cell]:
+    return [
+        *(estimate(entry[name]) for name in ("precision", "recall", "f1")),
+        points(entry.get("average_precision")),
+    ]
+
+
 def classes(task: Json) -> Table:
+    thresholds = task.get("thresholds") or [None] * len(task["labels"])
     rows: Rows = [
-        [label, split, entry["rows"], *(estimate(entry[name]) for name in ("precision", "recall", "f1"))]
+        [label, split, entry["rows"], *class_cells(entry), points(thresholds[number])]
         for number, label in enumerate(task["labels"])
         for split, diagnosis in task["diagnosis"].items()
         if (entry := diagnosis["classes"][number])
     ]
-    return Table("The chosen system by class", ["Class", "Split", "Posts", "Precision", "Recall", "F1"], rows)
+    return Table("The chosen system by class", ["Class", "Split", "Posts", *BY_CLASS, "Threshold (%)"], rows)
+
+
+def disguises(task: Json) -> Table:
+    def counted(rate: Json | None) -> Cell:
+        return f"{rate['hits']:,} of {rate['rows']:,}" if rate else None
+
+    rows: Rows = [
+        [
+            each["disguise"],
+            *(counted(each[key]) for key in ("unchanged", "still_caught", "flagged_clean", "flagged")),
+        ]
+        for each in task.get("disguises") or ()
+    ]
+    label = task.get("positive")
+    header = [
+        "Disguise",
+        "Same answer",
+        f"Still found as {label}",
+        f"Wrongly {label}, clean",
+        f"Wrongly {label}, disguised",
+    ]
+    return Table("Dev posts in disguise", header, rows)
 
 
 def confusion(task: Json) -> Table:
     rows: Rows = [
         [label, split, *counts]
         for split, diagnosis in task["diagnosis"].items()
+        if not task.get("several_labels")
         for label, counts in zip(task["labels"], diagnosis["confusion"], strict=True)
     ]
     return Table("Posts by true class and predicted class", ["True class", "Split", *task["labels"]], rows)
@@ -308,7 +340,7 @@ def _listing(block: Json) -> str:
 
 BUILDERS: tuple[Callable[[Json], Table], ...] = (
     *(scores, differences, groups, published, sizes, ablation, operating_point, thresholds),
-    *(classes, confusion, slices, trials, families, settings, members),
+    *(classes, confusion, disguises, slices, trials, families, settings, members),
 )
 
 

@@ -45,7 +45,7 @@ def _predictions(name: str, dataset: str | None, analysis: TaskAnalysis, data: T
     if analysis.chosen is None or "test" not in data.splits:
         return {}
     numbers, _ = analysis.chosen.decide(analysis.probabilities[analysis.chosen.name])
-    ids, labels = list(data.splits["test"]["id"]), [data.labels[number] for number in numbers]
+    ids, labels = list(data.splits["test"]["id"]), data.target.named(numbers, data.labels)
     files = {f"predictions/{name}.csv": to_csv([("id", "label"), *zip(ids, labels, strict=True)])}
     entry = submission(dataset, ids, labels)
     return files if entry is None else files | {f"submissions/{name}.csv": entry}

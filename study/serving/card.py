@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from study.core.metrics import Floats, Ints, Metric, score
+import numpy as np
+
+from study.core.metrics import Floats, Ints, Metric
+from study.core.targets import target_of
 from study.core.terminal import printable
+from study.ensembles.decision import Decision
 from study.ensembles.system import System
 from study.spec import Spec
 
 LIMITS = """\
 - The scores hold for posts like the labelled ones. Expect less on other topics, communities or times.
 - It repeats the judgements in its training labels, their mistakes and biases included.
-- It reads only the start of a long post, and knows no context beyond the post.
+- It knows no context beyond the text that it is given.
 - A probability is a frequency only as far as the report's reliability diagram shows it to be.
-- The encoder's licence and the data's terms apply. Its vocabulary or weights may reveal training text."""
+- The data's terms apply. Its vocabulary or weights may reveal training text."""
 
 
 def model_card(spec: Spec, name: str, task: dict[str, Any], system: System) -> str:
@@ -33,10 +37,13 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
     yield _text(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
 
     yield "## Use"
+    columns = task.get("text_columns", ["text"])
+    reads = f"the columns {_text(' and '.join(columns))}" if columns[1:] else "a column `text`"
+    dissent = " `disagreement` is the share of its members that differ from their plurality."
     yield (
-        f"It reads a column `text`. It returns `label`, one of {_text(', '.join(task['labels']))}; "
-        "each class's probability, as `p_CLASS`; and `disagreement`, the share of its members that differ "
-        "from their plurality."
+        f"It reads {reads}. It returns `label`, which is {'any' if system.has_thresholds else 'one'} of "
+        f"{_text(', '.join(task['labels']))}, and the probability of each as `p_LABEL`. `truncated` marks a "
+        f"post that it did not read to the end.{dissent * (entry['members'] > 1)}"
     )
     if (label := system.decision.label) is not None:
         threshold = system.decision.threshold
@@ -70,12 +77,37 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
         f"- {_text(note)}" for note in [f"Train has {task['rows']['train']:,} rows.", *task["notes"]]
     )
     yield "## Limits"
-    yield LIMITS
+    yield "\n".join([*(f"- {limit}" for limit in _own_limits(task, system)), LIMITS])
 
 
-def int8_change(truth: Ints, before: Floats, after: Floats, metric: Metric, refit: bool) -> str:
-    was, now = (score(truth, probabilities, metric) for probabilities in (before, after))
-    changed = int((before.argmax(-1) != after.argmax(-1)).sum())
+def _own_limits(task: dict[str, Any], system: System) -> Iterator[str]:
+    blocks = task["families"] | task["aggregations"]
+    names = [
+        name
+        for used in system.members
+        if used in blocks
+        for name in blocks[used]["settings"].get("families", [used])
+    ]
+    settings = [blocks[name]["settings"] for name in names or task["families"]]
+    if not any("max_length" in each for each in settings):
+        yield "It counts words and pieces of words, so it misses new wording, negation and irony."
+    elif not task.get("passages"):
+        yield "It reads only the start of a long post."
+    if task.get("passages"):
+        yield _text(task["passages"])
+    if any("encoder" in each for each in settings):
+        yield "The encoder's licence applies, and its pretraining has biases of its own."
+
+
+def int8_change(
+    truth: Ints, before: Floats, after: Floats, metric: Metric, refit: bool, decision: Decision | None = None
+) -> str:
+    target, answers = (
+        target_of(truth, before.shape[1]),
+        (decision or Decision()).usual(np.array([before, after])),
+    )
+    was, now = target.f1(target.counts(truth, answers), metric)
+    changed = int((~target.agree(*answers)).sum())
     seen = " Its members were trained on dev too, so only the change means anything." * refit
     return (
         f"With int8 encoders, {metric.replace('_f1', ' F1')} on dev goes from {was:.2%} to {now:.2%}, and "

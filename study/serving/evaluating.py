@@ -1,5 +1,8 @@
 """Scoring saved models on labelled rows whose labels may have other names."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +10,9 @@ from study.analysis.evaluation import Answers, evaluation
 from study.analysis.splits import Json
 from study.core.errors import UserError
 from study.core.metrics import Ints
+from study.core.targets import Target
 from study.data.label_map import Bridge, LabelMap, mapped
+from study.data.label_sets import answers_in, is_set, renamed, tally
 from study.data.names import fold, listed
 from study.serving.ensemble import Ensemble
 from study.serving.seen import hashes
@@ -21,17 +26,29 @@ def evaluate(
     against: Ensemble | None = None,
 ) -> Json:
     """The rows have an `id`, a `text`, a `label` and any slices."""
-    labels = sorted(set(rows["label"]))
+    labels, shape = sorted(tally(rows["label"])), model.manifest
+    if len(rows) and is_set(rows["label"].iloc[0]) != shape.target.several:
+        gives = "any number of labels" if shape.target.several else "one class"
+        raise UserError(f"The model gives {gives} to a post, and the rows must too.")
+    if against and (against.manifest.target.several, len(against.manifest.text_columns)) != (
+        shape.target.several,
+        len(shape.text_columns),
+    ):
+        raise UserError("Only one of the two models reads pairs, or gives several labels. Score them apart.")
     bridge = Bridge.between(labels, model.manifest.labels, label_map)
-    classes, truth = list(bridge.classes), rows["label"].map(bridge.of_file).to_numpy()
-    focus = _positive(model, bridge, truth, positive)
+    classes = list(bridge.classes)
     other = against and _in_classes(against, labels, label_map, bridge, classes)
-    texts = list(rows["text"])
-    ours = _answers(model, texts, bridge.of_model)
-    theirs = None if against is None else _answers(against, texts, np.asarray(other))
+    target, texts = replace(shape.target, size=len(classes)), list(rows["text"])
+    truth = answers_in(
+        renamed(rows["label"], {old: classes[at] for old, at in bridge.of_file.items()}), classes, target
+    )
+    sizes = target.indicators(truth).sum(0)
+    focus = _positive(model, bridge, sizes, positive)
+    ours = _answers(model, texts, bridge.of_model, target)
+    theirs = None if against is None else _answers(against, texts, np.asarray(other), target)
     results = evaluation(rows, truth, classes, focus, ours, theirs)
     notes = []
-    if strange := [classes[number] for number in sorted(set(ours.predicted) - set(truth))]:
+    if strange := list(compress(classes, target.indicators(ours.predicted).any(0) & (sizes == 0))):
         notes.append(
             f"The model gives classes that no row has: {listed(strange)}. Macro F1 counts each as 0."
         )
@@ -61,17 +78,20 @@ def _in_classes(
     return np.array([places[number] for number in bridge.of_model])
 
 
-def _answers(model: Ensemble, texts: list[str], classes: Ints) -> Answers:
-    probabilities = model.probabilities(texts)[0]
-    predicted = classes[model.system.decide(probabilities)[0]]
-    confidence = (probabilities * (classes == predicted[:, None])).sum(1)
+def _answers(model: Ensemble, texts: list[str], classes: Ints, target: Target) -> Answers:
+    """`classes` has the place of each of the model's own."""
+    own = model.probabilities(texts)[0]
+    given, merged = model.system.decide(own)[0], np.eye(target.size)[classes]
+    predicted = (given @ merged > 0).astype(np.int8) if target.several else classes[given]
+    probabilities = np.minimum(own @ merged, 1)
+    confidence = target.confidence(probabilities, predicted)
     if not model.seen:
-        return Answers(predicted, confidence, None, None)
+        return Answers(predicted, confidence, None, None, probabilities)
     trained, tuned = (np.isin(hashes(texts), posts) for posts in (model.seen.train, model.seen.dev))
-    return Answers(predicted, confidence, int(trained.sum()), int((tuned & ~trained).sum()))
+    return Answers(predicted, confidence, int(trained.sum()), int((tuned & ~trained).sum()), probabilities)
 
 
-def _positive(model: Ensemble, bridge: Bridge, truth: Ints, stated: str | None) -> int:
+def _positive(model: Ensemble, bridge: Bridge, sizes: Ints, stated: str | None) -> int:
     """The class that is being looked for: the operating point's, or else the one that was rarest in train."""
     if stated is not None:
         numbers = {fold(label): number for label, number in bridge.of_file.items()}
@@ -81,6 +101,8 @@ def _positive(model: Ensemble, bridge: Bridge, truth: Ints, stated: str | None) 
         return numbers[fold(stated)]
     if model.system.decision.label is not None:
         return int(bridge.of_model[model.system.decision.label])
-    sizes = np.bincount(truth, minlength=len(bridge.classes))[bridge.of_model]
-    rarest_first = bridge.of_model[np.argsort(model.seen.class_rows if model.seen else sizes, kind="stable")]
-    return int(rarest_first[np.isin(rarest_first, truth)][0])
+    if model.manifest.target.several:
+        return int(sizes.argmax())
+    rows = model.seen.class_rows if model.seen else sizes[bridge.of_model]
+    rarest_first = bridge.of_model[np.argsort(rows, kind="stable")]
+    return int(rarest_first[sizes[rarest_first] > 0][0])

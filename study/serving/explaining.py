@@ -6,6 +6,7 @@ import numpy as np
 import regex
 
 from study.core.metrics import Floats
+from study.text.pairs import JOINT
 
 Probabilities = Callable[[Sequence[str]], Floats]
 
@@ -13,7 +14,9 @@ Probabilities = Callable[[Sequence[str]], Floats]
 HAN = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 UNSPACED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--{HAN}--{UNSPACED}]+"
-WORD = regex.compile(rf"{HAN}|(?:(?={UNSPACED})\X){{1,3}}|{LETTERS}(?:['’]{LETTERS})*|(?=\S)\X", regex.V1)
+WORD = regex.compile(
+    rf"{HAN}|(?:(?={UNSPACED})\X){{1,3}}|{LETTERS}(?:['’]{LETTERS})*|(?=[^\s{JOINT}])\X", regex.V1
+)
 READ = 10_000  # characters of a post
 TRIES = 48  # removals in one round. A post with more words loses them in groups first
 MOST_WORDS = 5

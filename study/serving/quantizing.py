@@ -5,13 +5,13 @@ from pathlib import Path
 
 from study.members.base import TRUNK
 from study.members.kinds import load_bag
-from study.serving.ensemble import MANIFEST, Manifest, bag_folder, weights_folder
+from study.serving.ensemble import Manifest, bag_folder, weights_folder
 
 
 def write_int8(source: Path, target: Path) -> None:
     """Whatever has no int8 form is linked to, as it is."""
     shutil.copytree(source, target, symlinks=True)
-    manifest = Manifest.model_validate_json((source / MANIFEST).read_bytes())
+    manifest = Manifest.read(source)
     for family, indexes in manifest.members.items():
         trunk = None
         for index, member in zip(indexes, load_bag(bag_folder(source, family), indexes), strict=True):

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from study.core.hashing import digest
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Ints
+from study.data.label_sets import cells_of
 from study.data.names import fold
 from study.data.task import TaskData
 
@@ -25,18 +26,18 @@ class Seen:
     train: Ints
     dev: Ints
     test: Ints
-    dev_answers: np.ndarray  # the likeliest label of each dev row, from members that had not seen it
+    dev_answers: np.ndarray  # the answer to each dev row, from members that had not seen it
     class_rows: Ints  # in train
 
     @classmethod
-    def of(cls, data: TaskData, dev: Floats, refit: bool) -> Self:
+    def of(cls, data: TaskData, dev: Ints, refit: bool) -> Self:
         posts = {split: hashes(data.texts(split)) for split in data.splits}
         return cls(
             np.unique(np.concatenate([posts["train"], *[posts["dev"]] * refit])),
             posts["dev"],
             np.unique(posts.get("test", hashes([]))),
-            np.array(data.labels)[dev.argmax(1)],
-            np.bincount(data.targets("train"), minlength=len(data.labels)),
+            np.array(cells_of(dev, data.labels), str),
+            data.target.indicators(data.targets("train")).sum(0),
         )
 
     @classmethod

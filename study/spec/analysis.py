@@ -16,6 +16,7 @@ class Analysis(Settings):
         "simplest"  # of the systems that dev can't tell from the best
     )
     score_test: bool = True  # false: the analysis never sees the test labels
+    disguises: bool = True  # whether members also answer disguised copies of a few dev posts
 
 
 class OperatingPoint(Settings):

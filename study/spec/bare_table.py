@@ -9,10 +9,12 @@ from typing import Any
 import yaml
 
 from study.core.terminal import err
+from study.data.label_columns import label_layout
 from study.data.load import load_task
+from study.data.posts import places_of
 from study.data.reading import read
 from study.data.settings import Columns, Source
-from study.data.tables.columns import infer_label, infer_text, require_column
+from study.data.tables.columns import infer_text, require_column
 from study.data.tables.table import read_table
 from study.spec import Spec
 from study.spec.load import build_spec, overridden
@@ -55,11 +57,12 @@ def with_recipe(
     stated = build_spec(BARE | bare, path, early, tasks)
     keys = {override.partition("=")[0].strip() for override in overrides}
     name, task = next(iter(stated.tasks.items()))
-    posts = read(task).splits["train"]["text"]
+    reading = read(task)
+    posts = reading.splits["train"]["text"]
     if not stated.time and any(SHAPING.match(key) for key in keys):
         recipe = default_recipe(load_task(task).texts("train"), task.metric, is_accelerated(stated))
     else:
-        recipe, splitting = timed_recipe(stated, list(posts)), split_of(task, list(posts))
+        recipe, splitting = timed_recipe(stated, list(posts), reading.several), split_of(task, list(posts))
         bare["tasks"] = bare["tasks"] | {name: splitting | bare["tasks"][name]}
     own = {key: blocks[key] for key in ("search", "combiners") if key in blocks}
     merged = {
@@ -68,10 +71,12 @@ def with_recipe(
     return overridden({"metric": stated.metric} | recipe | bare | own | merged, overrides)
 
 
-def _columns(path: Path, stated: Columns) -> dict[str, str]:
-    table = read_table(path, stated)
-    places = {"text": stated.text, "label": stated.label, "id": stated.id, "group": stated.group}
-    named = {key: require_column(table, place, key, path.name) for key, place in places.items() if place}
-    text = named.get("text") or infer_text(table, path.name, named.values())
-    label = named.get("label") or infer_label(table, path.name, {text, *named.values()})
-    return {"text": text, "label": label}
+def _columns(path: Path, stated: Columns) -> dict[str, Any]:
+    table, file = read_table(path, stated), path.name
+    named = {
+        key: [require_column(table, place, key, file) for place in places_of(getattr(stated, key))]
+        for key in ("text", "label", "labels", "id", "group")
+    }
+    taken = set().union(*named.values())
+    texts = named["text"] or [infer_text(table, file, taken)]
+    return {"text": texts if texts[1:] else texts[0]} | label_layout(table, file, stated, {*texts, *taken})

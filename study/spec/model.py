@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     PlainValidator,
     SerializeAsAny,
@@ -25,6 +26,7 @@ from study.search.settings import Search
 from study.spec.ablation import ARMS
 from study.spec.analysis import Analysis, OperatingPoint
 from study.spec.duration import checked_duration
+from study.spec.passages import PassageSettings, switched
 
 # Names end up in run names, metric keys and file names.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
@@ -98,6 +100,7 @@ class Spec(Settings):
     aggregations: dict[Name, Aggregation] = Field(default_factory=dict)
     analysis: Analysis = Analysis()
     operating_point: OperatingPoint | None = None
+    passages: Annotated[PassageSettings | None, BeforeValidator(switched)] = None
     refit: bool = False
     distill: Distill | None = None
     export: Export | None = None
@@ -179,7 +182,8 @@ def _inherit(task: Any, spec: dict[str, Any]) -> Any:
             _among("a task's families", [name], spec["families"])
         if isinstance(override, dict) and isinstance(spec["families"][name], dict):
             families[name] = spec["families"][name] | override
-    return ({"metric": spec["metric"]} if "metric" in spec else {}) | task | {"families": families}
+    metric = spec.get("metric", "macro_f1" if task.get("labels") or task.get("label_separator") else "")
+    return ({"metric": metric} if metric != "" else {}) | task | {"families": families}
 
 
 def _among(key: str, names: Iterable[str], known: Iterable[str]) -> None:

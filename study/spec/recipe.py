@@ -35,11 +35,13 @@ ENGLISH_SHARE = 0.25  # of words that are English stop words: about 0.45 in Engl
 SAMPLE = 2000  # posts, roughly
 
 
-def timed_recipe(stated: Spec, posts: list[str]) -> dict[str, Any]:
+def timed_recipe(stated: Spec, posts: list[str], several: bool = False) -> dict[str, Any]:
     """A spec's blocks for the planner: the families in the order of what they gain for their cost."""
     english = is_english(posts[:: max(1, len(posts) // SAMPLE)])
     (large, small), metric = ENCODERS[english], next(iter(stated.tasks.values())).metric
-    shared = {"normalize": ["plain", "cap_mentions"], "class_weights": metric == "macro_f1"}
+    # With several labels, each one's threshold does what class weights would.
+    weights = {"class_weights": metric == "macro_f1" and not several}
+    shared = {"normalize": ["undisguise", "plain", "cap_mentions"], **weights}
     frozen = {"kind": "frozen", **shared}
     tuned = {
         "kind": "transformer",
@@ -56,16 +58,22 @@ def timed_recipe(stated: Spec, posts: list[str]) -> dict[str, Any]:
     }
     depth = {"learning_rate": 2e-5} if is_accelerated(stated) else {"frozen_layers": 8}
     rates = {"learning_rate": {"low": 2e-5, "high": 2e-4, "log": True}, "epochs": [2, 3, 5]}
+    families = {
+        "linear": {"kind": "linear", "normalize": ["undisguise", "plain"], **(weights if several else {})},
+        "frozen-small": frozen | {"encoder": small},
+        "frozen-sentence": frozen | {"encoder": SENTENCE_ENCODERS[english]},
+        "frozen-large": frozen | {"encoder": large},
+        "small": tuned | {"encoder": small},
+        "large": tuned | {"encoder": large} | depth,
+    }
+    if (
+        len(posts) > MOST_FOLDED[0]
+    ):  # on so many rows, tuning a small encoder gains more than reading with a large
+        families = {name: families[name] for name in ("linear", "frozen-small", "small")} | families
     return {
         "time": TIME,
-        "families": {
-            "linear": {"kind": "linear", "normalize": "plain"},
-            "frozen-small": frozen | {"encoder": small},
-            "frozen-sentence": frozen | {"encoder": SENTENCE_ENCODERS[english]},
-            "frozen-large": frozen | {"encoder": large},
-            "small": tuned | {"encoder": small},
-            "large": tuned | {"encoder": large} | depth,
-        },
+        "families": families,
+        "passages": True,
         "search": {"family": "small", "trials": 6, "seeds": 2, "space": rates | {"max_length": None}},
         "combiners": ["weighted"],
         "analysis": {"choose": "safest"},

@@ -10,6 +10,7 @@ from study.text import (
     letters,
     markup,
     mentions,
+    pairs,
     spacing,
     typography,
 )
@@ -65,6 +66,11 @@ def steps_of(recipe: str | Sequence[str]) -> tuple[str, ...]:
 
 def normalize(texts: Iterable[str], recipe: str | Sequence[str]) -> list[str]:
     """Apply the recipe's steps, in order, to each text."""
-    for step in steps_of(recipe):
-        texts = map(STEPS[step], texts)
-    return list(texts)
+    steps = [STEPS[step] for step in steps_of(recipe)]
+
+    def normalized(text: str) -> str:
+        for step in steps:
+            text = step(text)
+        return text
+
+    return [pairs.JOINT.join(map(normalized, pairs.parts(text))) for text in texts]

@@ -21,6 +21,7 @@ from mlflow.types import ColSpec, Schema
 from study.core.errors import UserError
 from study.core.files import copy_contents
 from study.engine.format import Tag
+from study.serving.ensemble import Manifest
 from study.serving.saved import CARD, ENSEMBLE, REGISTRY, checked_folder, is_registered
 from study.tracking.artifacts import local_path
 from study.tracking.store import MlflowStore
@@ -34,6 +35,7 @@ EXAMPLE = ["Thanks, that was a great help.", "Nobody asked you."]  # made up, so
 
 def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Iterable[str], card: str) -> None:
     """The package's code goes along, as no index serves it by name."""
+    inputs = Manifest.read(bundle).text_columns
     outputs = Schema([ColSpec(kind, name) for name, kind in columns.items()])
     # Without a build's suffix, such as +cpu, which a plain index doesn't have.
     pins = [f"{name}=={version(name).partition('+')[0]}" for name in sorted({*ALWAYS, *FOR_TEXT, *needs})]
@@ -45,10 +47,10 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
             python_model=shutil.copy(Path(__file__).with_name("served.py"), scratch),
             artifacts={"ensemble": str(Path(scratch, "ensemble"))},
             code_paths=[str(PACKAGE)],
-            signature=ModelSignature(Schema([ColSpec("string", "text")]), outputs),
-            input_example=pd.DataFrame({"text": EXAMPLE}, dtype=object),
+            signature=ModelSignature(Schema([ColSpec("string", name) for name in inputs]), outputs),
+            input_example=pd.DataFrame(dict.fromkeys(inputs, EXAMPLE), dtype=object),
             pip_requirements=pins,
-            metadata={"study.list_column": "text"},  # for served.py
+            metadata={"study.list_column": inputs[0]} if len(inputs) == 1 else None,  # for served.py
         )
     copy_contents(bundle, folder / ENSEMBLE)
     (folder / CARD).write_text(card, "utf-8")

@@ -7,7 +7,8 @@ import pandas as pd
 
 from study.analysis.promotion import Verdict, has_collapsed, judged
 from study.core.errors import UserError
-from study.core.metrics import Floats
+from study.core.metrics import Ints
+from study.data.label_sets import cells_of, is_set
 from study.engine.history import history
 from study.engine.plan import Plan
 from study.serving.ensemble import Ensemble
@@ -20,9 +21,9 @@ from study.tracking.store import MlflowStore
 MOST_ASKED = 1000  # rows that a holder is run on, if it kept no answers
 
 
-def verdict(store: MlflowStore, plan: Plan, dev: Floats, name: str, holder: str | None) -> Verdict:
+def verdict(store: MlflowStore, plan: Plan, dev: Ints, name: str, holder: str | None) -> Verdict:
     truth = plan.data.splits["dev"]["label"]
-    new = pd.Series(np.array(plan.data.labels)[dev.argmax(1)], truth.index)
+    new = pd.Series(cells_of(dev, plan.data.labels), truth.index)
     if holder is None:
         warning = (
             "It has collapsed: on dev it does hardly better than a guess. No other version has the alias."
@@ -33,6 +34,7 @@ def verdict(store: MlflowStore, plan: Plan, dev: Floats, name: str, holder: str 
         answers = dict(zip(seen.dev.tolist(), seen.dev_answers.tolist(), strict=True))
     else:
         answers = _asked(store, plan, f"{REGISTRY}{name}/{holder}")
+    answers = {post: cell for post, cell in answers.items() if is_set(cell) == plan.data.target.several}
     held = pd.Series([answers.get(post) for post in posts.tolist()], truth.index, object)
     return judged(truth, new, held, plan.task.metric, f"version {holder}")
 

@@ -11,6 +11,7 @@ from mlflow.pyfunc import PyFuncModel
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from study.serving.ensemble import Ensemble
+from study.text import pairs
 
 LIST_COLUMN = "study.list_column"  # in a model's metadata: the column that a plain list stands for
 
@@ -23,8 +24,9 @@ class Served(PythonModel):
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None
     ) -> pd.DataFrame:
-        texts = ["" if pd.isna(text) else str(text) for text in model_input["text"]]
-        return self.ensemble.predict(texts).set_axis(model_input.index)
+        rows = model_input[list(self.ensemble.manifest.text_columns)].itertuples(index=False)
+        posts = [pairs.joined(*("" if pd.isna(text) else str(text) for text in row)) for row in rows]
+        return self.ensemble.predict(posts).set_axis(model_input.index)
 
 
 def _accept_lists() -> None:

@@ -1,11 +1,12 @@
 """Logging the analysis on the driver's run."""
 
 from pathlib import Path
+from typing import get_args
 
 from study.analysis.curves import stepped
 from study.analysis.splits import Json
 from study.core.files import copy_contents
-from study.core.metrics import METRICS
+from study.core.metrics import Metric
 from study.engine.engine import Engine
 from study.engine.format import Tag
 from study.engine.store import Point
@@ -32,8 +33,8 @@ def _points(name: str, task: Json) -> list[Point]:
     scores = [
         (f"{name}/{split}_{metric}", chosen[split][metric], 0)
         for split in ("dev", "test")
-        for metric in METRICS
-        if chosen.get(split)
+        for metric in get_args(Metric)
+        if metric in (chosen.get(split) or ())
     ]
     curves = stepped(task).items()
     return scores + [

@@ -50,7 +50,7 @@ class IterativeMember(Member[F]):
     def _saved_network(self, folder: Path) -> "Network": ...
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        self.network = self._new_network(train.texts, seeds.head).placed(self.device, self.threads)
+        self._take(self._new_network(train.texts, seeds.head))
         self._train(train, holdout, seeds, log)
 
     def _train(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
@@ -65,4 +65,8 @@ class IterativeMember(Member[F]):
         self.network.save(folder)
 
     def _load(self, folder: Path) -> None:
-        self.network = self._saved_network(folder).placed(self.device, self.threads)
+        self._take(self._saved_network(folder))
+
+    def _take(self, network: "Network") -> None:
+        self.network = network.placed(self.device, self.threads)
+        self.network.several = self.target.several

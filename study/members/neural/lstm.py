@@ -40,6 +40,7 @@ class LstmFamily(IterativeFamily):
 class Lstm(IterativeMember[LstmFamily]):
     family_type = LstmFamily
     needs = ("torch",)
+    takes_pairs = False
 
     @classmethod
     def profile(cls, family: LstmFamily, texts: Sequence[str]) -> Profile:
@@ -50,6 +51,9 @@ class Lstm(IterativeMember[LstmFamily]):
         vectors = read_vectors(family.vectors, family.vocabulary, seen)
         unknown = sum(word not in vectors for post in posts for word in post) / max(int(lengths.sum()), 1)
         return Profile(file_digest(family.vectors), lengths, unknown, sum(v.nbytes for v in vectors.values()))
+
+    def _cuts(self, texts: list[str]) -> list[bool]:
+        return [len(words(text)) > self.family.max_length for text in texts]
 
     def _new_network(self, texts: list[str], seed: int) -> "Network":
         from study.members.neural.recurrent import Recurrent

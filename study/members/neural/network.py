@@ -9,6 +9,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from study.members.neural import heap
 from study.members.neural.hardware import fast_dtype, pick_device
@@ -22,6 +23,7 @@ class Network(nn.Module, ABC):
     pads = False  # whether a pass spends work on padding, so that it should hold posts of similar length
     micro_tokens = 2048
     allows_reduced = False  # precision
+    several = False  # whether each logit is for a label of its own
 
     @abstractmethod
     def encode(self, texts: list[str]) -> list[Tokens]: ...
@@ -77,9 +79,14 @@ class Network(nn.Module, ABC):
         with self.autocast():  # around all the passes, so that the weights are cast once
             positions, logits, features = zip(*self.passes(posts), strict=True)
         order = torch.tensor([i for part in positions for i in part]).argsort()
-        return Outputs(
-            torch.cat(logits).softmax(-1).cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy()
-        )
+        probabilities = torch.cat(logits).sigmoid() if self.several else torch.cat(logits).softmax(-1)
+        return Outputs(probabilities.cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy())
+
+    def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """One for each choice in the targets, which may be soft."""
+        if self.several:
+            return binary_cross_entropy_with_logits(logits, targets.float(), reduction="none")
+        return cross_entropy(logits, targets, reduction="none")
 
 
 def micro_batches(lengths: list[int], budget: int, pads: bool) -> list[list[int]]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
-from study.core.metrics import Ints, score
+from study.core.metrics import Ints
+from study.core.targets import target_of
 from study.members.neural import heap
 from study.members.neural.hardware import sent
 from study.members.neural.network import Network, Tokens
@@ -29,7 +29,9 @@ def fit(
     posts = network.encode(train.texts)
     held = network.encode(holdout.texts) if len(holdout) else []
     targets = torch.tensor(train.targets if train.soft is None else train.soft)
-    weights = torch.tensor(balanced_weights(train.targets) if family.class_weights else np.ones(len(train)))
+    weights = torch.tensor(
+        balanced_weights(train.targets) if family.class_weights else np.ones(train.targets.shape)
+    )
 
     epoch = math.ceil(len(train) / family.batch_size)
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)
@@ -52,11 +54,16 @@ def fit(
             if is_due or network.device.type == "cpu" or len(unread) == UNREAD_LOSSES:
                 _read_losses(unread, steps, log)
             if held and is_due:
-                result = score(holdout.targets, network.predict(held).probabilities, family.stop_metric)
+                answers = network.predict(held).probabilities
+                target = target_of(holdout.targets, answers.shape[1])
+                result = target.score(holdout.targets, answers, family.stop_metric)
                 log(step, {f"holdout_{family.stop_metric}": result})
                 if stopping.is_over(step, result, counts=family.stop_in_warmup or step > warmup):
                     break
-        log(0, {"steps": step, "kept_step": stopping.restore() or step})
+        kept = stopping.restore() or step
+        if kept != step:  # MLflow shows a metric's last point, which must be that of the weights that stay
+            log(step + 1, {f"holdout_{family.stop_metric}": stopping.best})
+        log(0, {"steps": step, "kept_step": kept})
 
 
 def _read_losses(unread: list[tuple[int, float, Tensor]], steps: int, log: Log) -> None:
@@ -91,7 +98,7 @@ def backward(
     network.train()
     total = torch.zeros((), device=network.device)
     for positions, logits, _ in network.passes(posts):
-        losses = cross_entropy(logits, sent(targets[positions], logits.device), reduction="none")
+        losses = network.losses(logits, sent(targets[positions], logits.device))
         loss = (losses * sent(weights[positions], logits.device)).sum() / len(posts)
         (scaler.scale(loss) if scaler else loss).backward()
         total += loss.detach()

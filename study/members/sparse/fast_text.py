@@ -13,6 +13,7 @@ from study.core.errors import UserError
 from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.words import words
+from study.text import pairs
 
 LABEL = "__label__"
 BUCKETS = 200_000  # for word n-grams; the library's 2 million would make every member 800 MB
@@ -31,6 +32,7 @@ class FastTextFamily(Family):
 class FastText(Member[FastTextFamily]):
     family_type = FastTextFamily
     needs = ("fasttext-community",)
+    takes_several_labels = False
 
     @classmethod
     def profile(cls, family: FastTextFamily, texts: Sequence[str]) -> Profile:
@@ -87,4 +89,5 @@ def _library() -> ModuleType:
 
 def _line(text: str) -> str:
     """Words split at underscores and brackets, so no post can spell a label or the end of a line."""
-    return " ".join(words(text))
+    *firsts, last = pairs.parts(text)
+    return " ".join([*(f"first_{word}" for first in firsts for word in words(first)), *words(last)])

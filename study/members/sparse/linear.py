@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.members.base import Family
 from study.members.rows import Log, Outputs, Rows, Seeds
 from study.members.sparse.tfidf import TfidfMember
+from study.text import pairs
 
 
 class LinearFamily(Family):
@@ -36,8 +37,15 @@ class Linear(TfidfMember[LinearFamily]):
     def predict(self, texts: Sequence[str]) -> Outputs:
         return super().predict(self._starts(texts))
 
+    def cuts(self, texts: Sequence[str]) -> Flags:
+        starts = self._starts(texts)
+        return np.logical_or(
+            super().cuts(starts), [len(a) < len(b) for a, b in zip(starts, texts, strict=True)]
+        )
+
     def _starts(self, texts: Sequence[str]) -> list[str]:
-        return [text[: self.family.most_characters] for text in texts]
+        most = self.family.most_characters
+        return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         sample = np.random.default_rng(seeds.split).permutation(len(train))[: self.family.most_rows]
@@ -47,7 +55,8 @@ class Linear(TfidfMember[LinearFamily]):
         from sklearn.linear_model import LogisticRegression
 
         weights = "balanced" if self.family.class_weights else None
-        model = LogisticRegression(C=self.family.c, class_weight=weights, max_iter=1000).fit(
-            features, targets
-        )
+        model = LogisticRegression(C=self.family.c, class_weight=weights, max_iter=1000)
+        if self.target.several:  # with a fit for each label, the dual solver saves minutes
+            model.set_params(solver="liblinear", dual=True, intercept_scaling=3, tol=0.01, random_state=seed)
+        model.fit(features, targets)
         return model.coef_, model.intercept_

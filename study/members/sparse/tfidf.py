@@ -13,11 +13,13 @@ from study.core.errors import UserError
 from study.core.metrics import Floats, Ints
 from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.text.pairs import JOINT
 
 ANALYZERS: dict[str, dict[str, Any]] = {
     "characters": {"analyzer": "char_wb", "ngram_range": (2, 5), "min_df": 2},
     "words": {"token_pattern": r"\S+", "ngram_range": (1, 2)},
 }
+FIRST = "first "  # starts the name of an analyzer that reads the first text of a pair
 BYTES_PER_CHARACTER = 10  # of saved member, for each character of training text, roughly
 
 F = TypeVar("F", bound=Family)
@@ -36,31 +38,43 @@ class TfidfMember(Member[F]):
 
     @classmethod
     def profile(cls, family: F, texts: Sequence[str]) -> Profile:
-        if sum(bool(text.split()) for text in texts) < 2:
+        if sum(bool(text.rpartition(JOINT)[2].split()) for text in texts) < 2:
             raise UserError("A tf-idf member needs at least two training posts with words in them.")
         read = texts[: getattr(family, "most_rows", None)]
         return Profile(weight_bytes=BYTES_PER_CHARACTER * sum(map(len, read)))
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        self.vectorizers = {name: _vectorizer(name).fit(train.texts) for name in self.analyzers}
-        features, seen = self._features(train.texts), np.unique(train.targets)
-        self.weights = np.zeros((self.classes, features.shape[1]), np.float32)
-        self.biases = np.full(self.classes, -np.inf, np.float32)  # a class never seen is never predicted
-        self.biases[seen] = 0
+        has_firsts = sum(bool(first.split()) for first in _column(FIRST, train.texts)) > 1
+        names = [*self.analyzers, *(FIRST + name for name in self.analyzers if has_firsts)]
+        self.vectorizers = {name: _vectorizer(name).fit(_column(name, train.texts)) for name in names}
+        features = self._features(train.texts)
+        if self.target.several:
+            maps = [self._map(features, column, 2, seeds.order) for column in train.targets.T]
+            self.weights, self.biases = (
+                np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True)
+            )
+        else:
+            self.weights, self.biases = self._map(features, train.targets, self.classes, seeds.order)
+
+    def _map(self, features: Any, targets: Ints, classes: int, seed: int) -> tuple[Floats, Floats]:
+        seen, weights = np.unique(targets), np.zeros((classes, features.shape[1]), np.float32)
+        biases = np.full(classes, -np.inf, np.float32)  # a class never seen is never predicted
+        biases[seen] = 0
         if len(seen) > 1:
-            weights, biases = self._solve(features, train.targets, seeds.order)
-            solved = seen[-len(biases) :]
-            self.weights[solved], self.biases[solved] = weights, biases
+            found = self._solve(features, targets, seed)
+            solved = seen[-len(found[1]) :]
+            weights[solved], biases[solved] = found
+        return weights, biases
 
     def _features(self, texts: list[str]) -> Any:
         from scipy.sparse import hstack
 
-        return hstack([vectorizer.transform(texts) for vectorizer in self.vectorizers.values()], "csr")
+        return hstack(
+            [each.transform(_column(name, texts)) for name, each in self.vectorizers.items()], "csr"
+        )
 
     def _predict(self, texts: list[str]) -> Outputs:
-        from scipy.special import softmax
-
-        return Outputs(softmax(self._features(texts) @ self.weights.T + self.biases, axis=1))
+        return Outputs(self.target.probabilities(self._features(texts) @ self.weights.T + self.biases))
 
     def _save(self, folder: Path) -> None:
         terms = {name: list(v.get_feature_names_out()) for name, v in self.vectorizers.items()}
@@ -76,7 +90,11 @@ class TfidfMember(Member[F]):
             self.vectorizers[name].idf_ = arrays[name]
 
 
+def _column(analyzer: str, texts: list[str]) -> list[str]:
+    return [text.rpartition(JOINT)[0 if analyzer.startswith(FIRST) else 2] for text in texts]
+
+
 def _vectorizer(analyzer: str, terms: list[str] | None = None) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    return TfidfVectorizer(sublinear_tf=True, vocabulary=terms, **ANALYZERS[analyzer])
+    return TfidfVectorizer(sublinear_tf=True, vocabulary=terms, **ANALYZERS[analyzer.removeprefix(FIRST)])

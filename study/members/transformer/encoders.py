@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,7 @@ from study.members.rows import Profile, Shape
 from study.members.transformer import int8
 from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
 from study.members.transformer.padding import run_padded
+from study.text import pairs
 
 if TYPE_CHECKING:
     from study.members.transformer.member import TransformerFamily
@@ -57,7 +59,13 @@ def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedMode
     tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
     _read_markers_as_text(tokenizer)
     is_int8 = Path(name, INT8_WEIGHTS).is_file()
-    return _load_int8(Path(name)) if is_int8 else _load_float32(name, revision), tokenizer
+    encoder = _load_int8(Path(name)) if is_int8 else _load_float32(name, revision)
+    has_types = (
+        getattr(encoder.config, "type_vocab_size", 0) > 1 and "token_type_ids" in tokenizer.model_input_names
+    )
+    if has_types or encoder.config.model_type == "xlnet":
+        vars(encoder)["segment_end"] = tokenizer.sep_token_id  # for `packing.segments`
+    return encoder, tokenizer
 
 
 def _read_markers_as_text(tokenizer: PreTrainedTokenizerBase) -> None:
@@ -124,9 +132,25 @@ def save_encoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, f
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[list[int]]:
+    return [post or [tokenizer.unk_token_id or 0] for post in _tokens(tokenizer, texts, max_length)]
+
+
+def cuts(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[bool]:
+    return [len(post) > max_length for post in _tokens(tokenizer, texts, max_length + 1)]
+
+
+def _tokens(tokenizer: PreTrainedTokenizerBase, texts: list[str], most: int | None) -> list[list[int]]:
     # A post that spells out "[SEP]" or "<pad>" holds text, not the marker.
-    encoded = tokenizer(texts, truncation=True, max_length=max_length, split_special_tokens=True)
-    return [post or [tokenizer.unk_token_id or 0] for post in encoded["input_ids"]]
+    read = partial(tokenizer.__call__, split_special_tokens=True, verbose=False)
+    if not any(pairs.JOINT in text for text in texts):
+        return list(read(texts, truncation=bool(most), max_length=most)["input_ids"])
+    firsts, _, seconds = map(list, zip(*(text.rpartition(pairs.JOINT) for text in texts), strict=True))
+    whole, alone = (
+        read(firsts, seconds, return_special_tokens_mask=True),
+        read(firsts, add_special_tokens=False),
+    )
+    found = zip(whole["input_ids"], whole["special_tokens_mask"], alone["input_ids"], strict=True)
+    return [pairs.cut(post, markers, len(first), most or len(post)) for post, markers, first in found]
 
 
 def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
@@ -152,9 +176,9 @@ def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
             f'"{name}" is a decoder, whose first token sees nothing of the rest of a post. '
             "Set the family's pooling to `last` or `mean`."
         )
-    posts = tokenizer(texts, split_special_tokens=True, verbose=False)["input_ids"]
+    posts = _tokens(tokenizer, texts, None)
     lengths = np.array([len(post) for post in posts])
-    unknown = sum(post.count(tokenizer.unk_token_id) for post in posts)
+    unknown = sum(token == tokenizer.unk_token_id for post in posts for token in post)
     unknown_share = unknown / max(int(lengths.sum()), 1)
     own = _own_parameters(family, encoder)
     shared = encoder.num_parameters() - own

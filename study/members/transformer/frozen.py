@@ -15,7 +15,6 @@ from study.members.base import TRUNK, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.transformer.member import EncoderFamily, Transformer, TransformerFamily
 from study.members.transformer.shards import shared_shards
-from study.text import normalize
 
 if TYPE_CHECKING:
     import torch
@@ -57,12 +56,11 @@ class Frozen(Member[FrozenFamily]):
     def save_trunk(cls, family: FrozenFamily, folder: Path) -> None:
         Transformer.save_trunk(family.as_transformer(), folder)
 
-    def share(self, splits: Sequence[Sequence[str]], folder: Path) -> None:
+    def _share(self, splits: list[list[str]], folder: Path) -> None:
         """If the family's other members have made every shard, this one never loads the encoder."""
         device, dtype = self._hardware()
         folder /= digest("means", device.type, str(dtype), self.family.max_length, self.threads)
-        posts = [normalize(texts, self.family.normalize) for texts in splits]
-        files = shared_shards(posts, SHARD, folder, self._computed)
+        files = shared_shards(splits, SHARD, folder, self._computed)
         self._shared = {
             post: means
             for file, shard in reversed(files.items())  # so that a repeated post keeps its first split's
@@ -79,10 +77,13 @@ class Frozen(Member[FrozenFamily]):
         self.head = fit_head(views, train.targets, self.classes, self.family.class_weights, seeds.head)
 
     def _predict(self, texts: list[str]) -> Outputs:
-        from scipy.special import softmax
-
         features = self._means(texts).reshape(len(texts), -1)
-        return Outputs(softmax(features @ self.head[:, :-1].T + self.head[:, -1], axis=1), features)
+        return Outputs(self.target.probabilities(features @ self.head[:, :-1].T + self.head[:, -1]), features)
+
+    def _cuts(self, texts: list[str]) -> list[bool]:
+        from study.members.transformer.encoders import cuts
+
+        return cuts(self._trunk().tokenizer, texts, self.family.max_length)
 
     def _save(self, folder: Path) -> None:
         save_file({"head": np.ascontiguousarray(self.head)}, folder / HEAD)
@@ -96,7 +97,9 @@ class Frozen(Member[FrozenFamily]):
 
     def _means(self, texts: list[str]) -> Floats:
         """(posts, 2, width)"""
-        return np.array([self._shared[text] for text in texts]) if self._shared else self._computed(texts)
+        if self._shared and all(text in self._shared for text in texts):
+            return np.array([self._shared[text] for text in texts])
+        return self._computed(texts)
 
     def _computed(self, texts: list[str]) -> Floats:
         import torch

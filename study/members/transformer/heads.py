@@ -4,17 +4,20 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.optimize import minimize
+from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from study.core.metrics import Floats, Ints
-from study.members.rows import balanced_weights
+from study.core.targets import target_of
 
 STRENGTHS = (0.7, 3.0, 12.0, 50.0, 200.0)  # scikit-learn's C, for rows of about unit length
 FOLDS = 4
 ENOUGH = 1500  # held rows times classes, after which no further fold is scored
 SHARES = np.linspace(0, 1, 5)
+LABEL_SOLVER = {"maxiter": 50, "ftol": 1e-4}
+BIAS_SCALE = 0.2  # of the constant column, to match the strongest directions among rows of unit length
 UNSEEN = -30.0  # the logit of a class that no row has
 
 
@@ -23,7 +26,7 @@ def fit_head(views: Sequence[Floats], targets: Ints, classes: int, balanced: boo
 
     It returns one linear map of the views side by side, as (classes, widths + 1) with the biases last.
     """
-    weights = balanced_weights(targets) if balanced else np.ones(len(targets))
+    weights = target_of(targets, classes).balanced_weights(targets) if balanced else np.ones(targets.shape)
     centres = [view.mean(0) for view in views]
     # A dimension that a layer norm has all but silenced must not be blown up.
     scales = [(view.std(0) + 1e-3 * view.std() + 1e-12) * np.sqrt(view.shape[1]) for view in views]
@@ -41,8 +44,8 @@ def _chosen(
     views: list[Floats], targets: Ints, weights: Floats, classes: int, seed: int
 ) -> tuple[list[float], list[float]]:
     """Each view's strength, and its share in the blend."""
-    folds = np.empty(len(targets), int)
-    folds[np.lexsort((np.random.default_rng(seed).random(len(targets)), targets))] = (
+    folds, target = np.empty(len(targets), int), target_of(targets, classes)
+    folds[np.lexsort((np.random.default_rng(seed).random(len(targets)), target.strata(targets)))] = (
         np.arange(len(targets)) % FOLDS
     )
     logits = np.zeros((len(views), len(STRENGTHS), len(targets), classes), np.float32)
@@ -53,11 +56,11 @@ def _chosen(
         for place, view in enumerate(views):
             heads = _heads(view[~held], targets[~held], weights[~held], classes, STRENGTHS)
             logits[place][:, held] = [view[held] @ head[:, :-1].T + head[:, -1] for head in heads]
-        scored |= held & np.isin(targets, targets[~held])
+        unseen = ~target.indicators(targets[~held]).any(0)
+        scored |= held & ~target.indicators(targets)[:, unseen].any(1)
 
     def loss(answers: Floats) -> float:
-        logs = log_softmax(answers[scored], axis=1)[np.arange(scored.sum()), targets[scored]]
-        return -float(logs @ weights[scored])
+        return -float(np.vdot(target.log_likelihoods(answers[scored], targets[scored]), weights[scored]))
 
     best = [int(np.argmin([loss(answers) for answers in view])) for view in logits]
     first, last = logits[0, best[0]], logits[-1, best[-1]]
@@ -69,6 +72,41 @@ def _heads(
     rows: Floats, targets: Ints, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     """As (classes, width + 1). Each fit starts from the one before."""
+    solve = _label_heads if targets.ndim > 1 else _class_heads
+    return solve(rows, targets, weights, classes, strengths)
+
+
+def _label_heads(
+    rows: Floats, targets: Ints, weights: Floats, labels: int, strengths: Sequence[float]
+) -> Iterator[Floats]:
+    """All labels' at once, so that a step is two matrix products, not two passes for each label."""
+    rows = np.column_stack([rows, np.full(len(rows), BIAS_SCALE)]).astype(np.float32)
+    signs, weights = (1 - 2 * targets).astype(np.float32), weights.astype(np.float32)
+    start = np.zeros((labels, rows.shape[1]))
+    start[:, -1] = logit(((targets * weights).sum(0) + 0.1) / (weights.sum(0) + 0.2)) / BIAS_SCALE
+    # A rare label's loss is flat, so its steps are stretched to keep up with the others'.
+    stretch = np.sqrt(expit(start[:, -1:] * BIAS_SCALE) * expit(-start[:, -1:] * BIAS_SCALE) * len(rows))
+
+    def loss_and_gradient(point: Floats, strength: float) -> tuple[float, Floats]:
+        head = point.reshape(start.shape) / stretch
+        misses, slopes = (
+            signs * (rows @ head.T.astype(np.float32)),
+            head * (np.arange(head.shape[1]) < head.shape[1] - 1),
+        )
+        tails = np.exp(-abs(misses))
+        loss = ((np.maximum(misses, 0) + np.log1p(tails)) * weights).sum(dtype=float)
+        gradient = (np.where(misses > 0, 1, tails) / (1 + tails) * signs * weights).T @ rows
+        return loss + (slopes**2).sum() / (2 * strength), ((gradient + slopes / strength) / stretch).ravel()
+
+    point = (start * stretch).ravel()
+    for strength in strengths:
+        point = minimize(loss_and_gradient, point, strength, "L-BFGS-B", True, options=LABEL_SOLVER).x
+        yield point.reshape(start.shape) / stretch * np.r_[np.ones(rows.shape[1] - 1), BIAS_SCALE]
+
+
+def _class_heads(
+    rows: Floats, targets: Ints, weights: Floats, classes: int, strengths: Sequence[float]
+) -> Iterator[Floats]:
     model, seen = LogisticRegression(max_iter=200, warm_start=True), np.unique(targets)
     for strength in strengths:
         head = np.zeros((classes, rows.shape[1] + 1))

@@ -119,8 +119,13 @@ class Transformer(IterativeMember[TransformerFamily]):
 
         Trunk.cut(family)[0].save(folder)
 
-    def share(self, splits: Sequence[Sequence[str]], folder: Path) -> None:
-        self._sharing = [normalize(texts, self.family.normalize) for texts in splits], folder
+    def _share(self, splits: list[list[str]], folder: Path) -> None:
+        self._sharing = splits, folder
+
+    def _cuts(self, texts: list[str]) -> list[bool]:
+        from study.members.transformer.encoders import cuts
+
+        return cuts((self.trunk or self.network).tokenizer, texts, self.family.max_length)  # type: ignore[arg-type]
 
     def quantize(self) -> None:
         from study.members.transformer import int8

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedConfig, PreTrainedModel
 
+from study.core.metrics import Ints
 from study.members.neural.hardware import sent
 
 # Only these share BERT's layer, which `layers` spells out.
@@ -23,6 +24,14 @@ def first_position(config: PreTrainedConfig) -> int:
     return int(config.pad_token_id) + 1 if POSITIONS_FOLLOW_PADDING_ID.get(config.model_type) else 0
 
 
+def segments(encoder: PreTrainedModel, posts: list[list[int]]) -> Ints:
+    """Each token's type: 1 past the marker that ends a pair's first text, if the encoder has such a type."""
+    end = getattr(encoder, "segment_end", None)
+    firsts = [post.index(end) + 1 if end in post else len(post) for post in posts]
+    runs = [(first, len(post) - first) for first, post in zip(firsts, posts, strict=True)]
+    return np.repeat([0, 1] * len(posts), np.ravel(runs))
+
+
 def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
     """What enters the first layer, as (tokens, width)."""
     ids = sent(np.concatenate(posts), encoder.device)[None]
@@ -30,7 +39,7 @@ def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
     states: Tensor = encoder.get_submodule("embeddings")(
         input_ids=ids,
         position_ids=sent(positions, encoder.device)[None],
-        token_type_ids=torch.zeros_like(ids),
+        token_type_ids=sent(segments(encoder, posts), encoder.device)[None],
     )
     return states.squeeze(0)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
 from study.members.neural.hardware import sent
+from study.members.transformer.packing import segments
 
 XLNET_CLASS_SEGMENT = 2
 
@@ -38,7 +38,10 @@ def _run(
     ids = np.full(real.shape, padding)
     ids[real] = np.concatenate(posts)
     inputs = {"input_ids": sent(ids, encoder.device), "attention_mask": sent(real * 1, encoder.device)}
+    types = np.zeros_like(ids)
+    types[real] = segments(encoder, posts)
     if is_xlnet:
-        inputs["token_type_ids"] = torch.zeros_like(inputs["input_ids"])
-        inputs["token_type_ids"][:, -1] = XLNET_CLASS_SEGMENT
+        types[:, -1] = XLNET_CLASS_SEGMENT
+    if types.any():
+        inputs["token_type_ids"] = sent(types, encoder.device)
     return encoder(**inputs, **options), sent(np.flatnonzero(real), encoder.device)

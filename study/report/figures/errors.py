@@ -16,7 +16,7 @@ MOST_COUNTED = 5  # beyond this many classes, a cell has room for its share but 
 
 
 def confusion(task: Json) -> Figure | None:
-    if not (diagnoses := task["diagnosis"]):
+    if not (diagnoses := task["diagnosis"]) or task.get("several_labels"):
         return None
     sizes = np.sum([np.sum(diagnosis["confusion"], 1) for diagnosis in diagnoses.values()], 0)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])

@@ -1,0 +1,30 @@
+"""How a system's answers hold when posts are disguised."""
+
+from study.analysis.candidates import Candidate
+from study.analysis.splits import Json
+from study.core.rates import rate
+from study.data.disguised import DISGUISED, disguised_rows
+from study.data.task import TaskData
+
+
+def under_disguise(candidate: Candidate, data: TaskData, positive: int) -> list[Json] | None:
+    """Each disguise against the same posts when clean. None if a member has not answered the copies."""
+    system, target = candidate.system, data.target
+    if not candidate.pool.has(system.members, DISGUISED):
+        return None
+    rows = disguised_rows(data)
+    places = rows["place"].to_numpy()
+    clean = system.decide(system.predict(candidate.votes("dev")))[0][places]
+    disguised = system.decide(system.predict(candidate.votes(DISGUISED)))[0]
+    truth = data.targets("dev")[places]
+    wanted, before, after = (target.indicators(answers)[:, positive] for answers in (truth, clean, disguised))
+    return [
+        {
+            "disguise": name,
+            "unchanged": rate(target.agree(clean, disguised)[at].sum(), len(at)),
+            "still_caught": rate((wanted & before & after)[at].sum(), (wanted & before)[at].sum()),
+            "flagged_clean": rate((~wanted & before)[at].sum(), (~wanted)[at].sum()),
+            "flagged": rate((~wanted & after)[at].sum(), (~wanted)[at].sum()),
+        }
+        for name, at in rows.groupby("disguise", sort=False).indices.items()
+    ]

@@ -1,0 +1,30 @@
+"""A step for several labels: each label has its own, as if it were a task of two classes."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, SerializeAsAny
+
+from study.core.metrics import Floats, Ints
+from study.ensembles.combiner import Step
+
+
+class EachLabel(BaseModel):
+    steps: list[SerializeAsAny[Step]]
+
+    @classmethod
+    def fit(cls, kind: type[Step], probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self:
+        return cls(steps=list(map(kind.fit, _choices(probabilities), targets.T, _choices(unlabelled))))
+
+    @classmethod
+    def read(cls, kind: type[Step], state: dict[str, Any]) -> Self:
+        return cls(steps=list(map(kind.model_validate, state["steps"])))
+
+    def predict(self, probabilities: Floats) -> Floats:
+        found = zip(self.steps, _choices(probabilities), strict=True)
+        return np.column_stack([step.predict(choice)[:, 1] for step, choice in found])
+
+
+def _choices(probabilities: Floats) -> Floats:
+    """(labels, rows, 2)"""
+    return np.stack([1 - probabilities.T, probabilities.T], -1)

@@ -1,0 +1,69 @@
+"""Reading a long post in overlapping passages, and pooling their answers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import regex
+
+from study.core.metrics import Floats
+from study.core.targets import Target
+from study.text import pairs
+
+_HAN = r"\p{Han}\p{Hiragana}\p{Katakana}"
+WORD = regex.compile(rf"[{_HAN}]|[^\s{_HAN}]{{1,20}}")  # in a script without spaces, a short piece
+OVERLAP = 16  # words, or half of a short passage
+
+
+@dataclass(frozen=True)
+class Passages:
+    """All lengths are in words. Of a pair, the second text is split, and each passage keeps the first."""
+
+    longest: int  # of a post that is read whole
+    size: int
+    most: int  # that are read of a post
+    harmless: int | None = None  # the class that a post has only if all of its passages do
+
+    def split(self, post: str) -> list[str]:
+        *context, text = pairs.parts(post)
+        if len(text) <= self.longest or len(spans := _spans(text, self.most)) <= self.longest:
+            return [post]
+        last = len(spans) - self.size
+        starts = [*range(0, last, self.stride), last]
+        return [pairs.joined(*context, text[spans[at][0] : spans[at + self.size - 1][1]]) for at in starts]
+
+    @property
+    def stride(self) -> int:
+        return self.size - min(self.size // 2, OVERLAP)
+
+    def cuts(self, post: str) -> bool:
+        return len(post) > self.most and len(_spans(pairs.parts(post)[-1], self.most + 1)) > self.most
+
+    def answer(
+        self, posts: Sequence[str], target: Target, read: Callable[[list[str]], tuple[Floats, Floats | None]]
+    ) -> tuple[Floats, Floats | None]:
+        """Each post's probabilities and any features, from what `read` gives for each passage."""
+        passages = list(map(self.split, posts))
+        probabilities, features = read([passage for post in passages for passage in post])
+        if len(probabilities) == len(posts):
+            return probabilities, features
+        ends = np.cumsum([len(post) for post in passages])[:-1]
+        pooled = np.array([self._pooled(part, target) for part in np.split(probabilities, ends)])
+        return pooled, None if features is None else np.array([f.mean(0) for f in np.split(features, ends)])
+
+    def _pooled(self, answers: Floats, target: Target) -> Floats:
+        """One passage is enough for a label, or for a class other than the harmless one."""
+        if target.several:
+            return np.asarray(answers.max(0))
+        return np.asarray(
+            answers.mean(0) if self.harmless is None else answers[answers[:, self.harmless].argmin()]
+        )
+
+
+def count_words(post: str) -> int:
+    return sum(1 for _ in WORD.finditer(post))
+
+
+def _spans(text: str, most: int) -> list[tuple[int, int]]:
+    return [word.span() for word in islice(WORD.finditer(text), most)]
