@@ -12,6 +12,7 @@ from study.text import (
     mentions,
     spacing,
     typography,
+    undisguise,
 )
 
 STEPS: dict[str, Callable[[str], str]] = {
@@ -27,6 +28,7 @@ STEPS: dict[str, Callable[[str], str]] = {
     "cap_mentions": mentions.cap_mentions,
     "collapse_spaces": spacing.collapse_spaces,
     "unify_typography": typography.unify_typography,
+    "undisguise": undisguise.undisguise,
 }
 
 PRESETS: dict[str, tuple[str, ...]] = {

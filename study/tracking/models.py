@@ -28,7 +28,7 @@ from study.tracking.store import MlflowStore
 PACKAGE = Path(__file__).parents[1]
 LONGEST_DESCRIPTION = 5000  # of a version in the registry
 ALWAYS = ("mlflow", "numpy", "pandas", "pydantic", "safetensors", "scipy")
-FOR_TEXT = ("contractions", "emoji", "regex", "wordninja")
+FOR_TEXT = ("confusable-homoglyphs", "contractions", "emoji", "regex", "wordninja")
 EXAMPLE = ["Thanks, that was a great help.", "Nobody asked you."]  # made up, so that no user's post travels
 
 

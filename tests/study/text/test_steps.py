@@ -11,6 +11,7 @@ HINDI = "ज\u093cिंदगी क्\u200dष क्\u200cष \u095b"
 BANGLA = "ভালোবাসা র\u200d্যাব বড\u09bc \u09df"
 
 CHANGES = {
+    "undisguise": [("h4te y\u200bou, i d i o t", "hate you, idiot")],
     "unify_typography": [("it’s “so”…\u00a0a – b", 'it\'s "so"... a - b'), ("de\u0301c\u0327u", "déçu")],
     "lower": [("Hello ÉCOLE", "hello école"), ("TAKE THE Ⓜ️", "take the Ⓜ️")],
     "space_emoji": [
@@ -86,6 +87,7 @@ CHANGES = {
 }
 
 LEAVES = {
+    "undisguise": [FAMILY, SCOTLAND],
     "unify_typography": ["«Déçu» 5 ㎡", FAMILY, "क्\u200dष বাংলা"],
     "lower": [],
     "space_emoji": ["😂", "a 😂\nb  c", "1 # *"],

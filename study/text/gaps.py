@@ -1,0 +1,64 @@
+"""Letters that are spaced, dotted or dashed apart."""
+
+import re
+from string import ascii_lowercase
+
+import regex
+
+from study.text.english import is_familiar, is_word, split_words
+from study.text.leet import likeliest
+
+_ANY_RUN = re.compile(r"([ ._*/~-])\S\1\S(?![^\W_])")
+_SINGLE = r"[\p{Lu}\p{Ll}0-9@$](?![\p{L}\p{M}\p{N}])"
+# Runs are bounded, because regex holds memory for each repeat.
+_RUN = regex.compile(
+    rf"""
+    (?<![\p{{L}}\p{{M}}\p{{N}}]) (?<![\p{{L}}\p{{N}}]['’])
+    (?:{_SINGLE}['’])? {_SINGLE} (?P<gap>\.\ (?=.\.\ .)|\ [.-]\ |[ ._*/~-]) {_SINGLE}
+    (?: (?: (?P=gap) | ['’] | (?P=gap)['’](?P=gap) ) {_SINGLE} (?!(?<=\ .)[._*/~-]{_SINGLE}) ){{0,2000}}+
+    """,
+    regex.VERBOSE,
+)
+_WIDE_GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
+_SPACED_WORD = re.compile(r"(?<!\S)\S(?: \S)++(?!\S)")
+
+
+def close_gaps(text: str) -> str:
+    """Join the runs that are plainly words, and short ones too if the post is mostly runs."""
+    if not _ANY_RUN.search(text):
+        return text
+    runs = list(_RUN.finditer(text))
+    sure = {run.start() for run in runs if _is_disguised(run)}
+    if not sure:
+        return text
+    gaps = {run["gap"] for run in runs if run.start() in sure}
+    throughout = 2 * sum(sum(map(str.isalpha, run[0])) for run in runs) > sum(map(str.isalpha, text))
+    if throughout and gaps == {" "} and len(runs) > 1 and _WIDE_GAP.search(text):
+        closed = _SPACED_WORD.sub(lambda word: word[0].replace(" ", ""), text)
+        if closed != text:
+            return _WIDE_GAP.sub(" ", closed)
+
+    def close(run: regex.Match) -> str:
+        letters: str = run[0].replace(run["gap"], "")
+        if run.start() not in sure and not (throughout and run["gap"] in gaps and letters.lower().islower()):
+            return str(run[0])
+        words_are_apart = run["gap"] != " " and throughout and len(runs) > 1
+        return letters if words_are_apart or is_word(letters) else " ".join(split_words(letters)) or letters
+
+    return str(_RUN.sub(close, text))
+
+
+def _is_disguised(run: regex.Match) -> bool:
+    """Whether the run is a word in disguise whatever surrounds it."""
+    singles = run[0].split(run["gap"])
+    word = "".join(singles)
+    letters = "".join(filter(str.isalpha, word)).lower()
+    if len(singles) < 3 or len(set(letters)) < 2 or letters in ascii_lowercase:
+        return False
+    if "." in run["gap"]:
+        ends_in_dot = run.string.startswith(".", run.end())
+        if len(singles) == 3 and (word.isupper() or ends_in_dot):  # U.S.A and a.k.a.
+            return False
+    if len(singles) > 4 and 4 * len(letters) > 3 * len(word):
+        return True
+    return len(word) < 30 and is_familiar(likeliest(word))
