@@ -38,9 +38,10 @@ _STYLED = regex.compile(
     r"\U0001D400-\U0001D7FF\U0001F110-\U0001F189](?![\uFE0E\uFE0F])"
 )
 _STYLED_NAME = regex.compile(
-    r"(?:LATIN LETTER SMALL CAPITAL|LATIN SMALL LETTER SCRIPT|(?:PARENTHESIZED|NEGATIVE \w+) LATIN \w+ LETTER) (\w)"
+    r"(?:LATIN LETTER SMALL CAPITAL|LATIN SMALL LETTER SCRIPT"
+    r"|(?:PARENTHESIZED|NEGATIVE \w+) LATIN \w+ LETTER) (\w)"
 )
-_EMOJI = regex.compile(r"\p{Emoji}")
+_INNOCENT = regex.compile(r"[\p{Emoji}ɪ]")
 _EAST_ASIAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: ord(" ")}
 
@@ -60,8 +61,8 @@ def drop_invisible(text: str) -> str:
 def undecorate(text: str) -> str:
     """Write styled, struck and defaced Latin letters as plain ones."""
     styled = {each for each in set(_STYLED.findall(text)) if _plain(each) != each}
-    # A few squared and circled letters are emoji too, so they prove nothing by themselves.
-    if not all(map(_EMOJI.match, styled)):
+    # Some are also emoji or ordinary letters of other languages, and prove nothing by themselves.
+    if not all(map(_INNOCENT.match, styled)):
         text = _STYLED.sub(lambda match: _plain(match[0]), text)
         if not _EAST_ASIAN.search(text):
             text = text.translate(_NARROW)

@@ -7,6 +7,8 @@ from math import inf
 _COMMON = 9.5  # about the first thousand words
 _FAMILIAR = 13.3  # about the first fifty thousand
 _CONTRACTION = 9.0  # The list has these last, however common they are.
+_SPOKEN = ("i", "me", "my", "you", "your", "we", "am", "do", "go", "no")  # rarer in the list than in posts
+_SPOKEN_COST = 5.5
 _STRAY_LETTER = 14.0
 _UNKNOWN_LETTER = 20.0
 _LONGEST = 18
@@ -57,4 +59,5 @@ def _costs() -> dict[str, float]:
 
     costs: dict[str, float] = dict(wordninja.DEFAULT_LANGUAGE_MODEL._wordcost)
     costs |= {word: _CONTRACTION for word in costs if "'" in word}
+    costs |= dict.fromkeys(_SPOKEN, _SPOKEN_COST)
     return costs | dict.fromkeys("bcdefghjklmnopqrstuvwxyz", _STRAY_LETTER)

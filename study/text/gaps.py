@@ -8,24 +8,25 @@ import regex
 from study.text.english import is_familiar, is_word, split_words
 from study.text.leet import likeliest
 
-_ANY_RUN = re.compile(r"([ ._*/~-])\S\1\S(?![^\W_])")
+HINT_OF_GAPS = re.compile(r"[ ._*/~-]\S[ ._*/~-]{1,3}\S(?![^\W_])")
 _SINGLE = r"[\p{Lu}\p{Ll}0-9@$](?![\p{L}\p{M}\p{N}])"
-# Runs are bounded, because regex holds memory for each repeat.
+_NEXT = rf"{_SINGLE}(?!(?<=\ .)(?!(?P=gap))[._*/~-]{_SINGLE}(?<!\d))"  # In "I w.o.n", w is not I's neighbour.
+# A run is bounded, because regex holds memory for each repeat.
 _RUN = regex.compile(
     rf"""
-    (?<![\p{{L}}\p{{M}}\p{{N}}]) (?<![\p{{L}}\p{{N}}]['’])
-    (?:{_SINGLE}['’])? {_SINGLE} (?P<gap>\.\ (?=.\.\ .)|\ [.-]\ |[ ._*/~-]) {_SINGLE}
-    (?: (?: (?P=gap) | ['’] | (?P=gap)['’](?P=gap) ) {_SINGLE} (?!(?<=\ .)[._*/~-]{_SINGLE}) ){{0,2000}}+
+    (?<![\p{{L}}\p{{M}}\p{{N}}]) (?<!\w['’_]) (?!(?<=@)._)   # Not within a word or a mention.
+    (?:{_SINGLE}['’])? {_SINGLE} (?P<gap>\.\ (?=.\.\ .)|\ [.-]\ |[ ._*/~-]) {_NEXT}
+    (?: (?: (?P=gap) | ['’] | (?P=gap)['’](?P=gap) ) {_NEXT} ){{0,2000}}+
     """,
     regex.VERBOSE,
 )
-_WIDE_GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
-_SPACED_WORD = re.compile(r"(?<!\S)\S(?: \S)++(?!\S)")
+_WIDE_GAP = re.compile(r"( {2,}|[\t\r\n]+)")
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 
 
 def close_gaps(text: str) -> str:
     """Join the runs that are plainly words, and short ones too if the post is mostly runs."""
-    if not _ANY_RUN.search(text):
+    if not HINT_OF_GAPS.search(text):
         return text
     runs = list(_RUN.finditer(text))
     sure = {run.start() for run in runs if _is_disguised(run)}
@@ -33,10 +34,8 @@ def close_gaps(text: str) -> str:
         return text
     gaps = {run["gap"] for run in runs if run.start() in sure}
     throughout = 2 * sum(sum(map(str.isalpha, run[0])) for run in runs) > sum(map(str.isalpha, text))
-    if throughout and gaps == {" "} and len(runs) > 1 and _WIDE_GAP.search(text):
-        closed = _SPACED_WORD.sub(lambda word: word[0].replace(" ", ""), text)
-        if closed != text:
-            return _WIDE_GAP.sub(" ", closed)
+    if throughout and gaps == {" "} and len(runs) > 1 and "  " in text.strip():
+        return "".join(map(_close_between_wide_gaps, _WIDE_GAP.split(text)))
 
     def close(run: regex.Match) -> str:
         letters: str = run[0].replace(run["gap"], "")
@@ -46,6 +45,12 @@ def close_gaps(text: str) -> str:
         return letters if words_are_apart or is_word(letters) else " ".join(split_words(letters)) or letters
 
     return str(_RUN.sub(close, text))
+
+
+def _close_between_wide_gaps(piece: str) -> str:
+    if piece.startswith("  "):
+        return " "
+    return piece if _TWO_LETTERS.search(piece) else piece.replace(" ", "")
 
 
 def _is_disguised(run: regex.Match) -> bool:

@@ -8,26 +8,32 @@ import regex
 
 from study.text.english import cost, is_common, is_familiar, is_word
 
+# Not 6, which Bangla in Latin letters uses for ch.
 _LETTERS = {
-    **{"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "6": "gb", "7": "t", "8": "b", "9": "g"},
+    **{"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "7": "t", "8": "b", "9": "g"},
     **{"@": "a", "$": "s", "!": "i", "|": "li"},
 }
 _MOST_READINGS = 16
 _LONGEST = 30
-_TOUCHING = regex.compile(r"[0-9@$!|](?:[\p{Latin}$]|(?<=\p{Latin}[0-9@$]))")
+_TOUCHING = regex.compile(r"[0-9@$!|](?:[\p{Latin}$]|(?<=\p{Latin}[0-9@$])|(?<=\p{Latin}!)\d|['’]\p{Latin})")
 _PART = r"[\p{Latin}0-9@$]"
 # A number with its separators is one token, so that no part of 4.50 or 1:15 is read as a word.
 _TOKEN = regex.compile(
-    rf"(?:{_PART}|_|[!|]{{1,2}}(?={_PART})|(?<={_PART})['’](?={_PART})|(?<=\d)(?:[.,:/-](?=\d)|%)){{1,1000}}+"
+    rf"(?:{_PART}|_|[!|]{{1,2}}(?={_PART})|(?<!\S)!(?=[\s'’])|(?<={_PART})['’](?={_PART})|(?<=\d)(?:[.,:/-](?=\d)|%)){{1,1000}}+"
 )
-_READABLE = regex.compile(r"[\p{Latin}013-9@$!|'’]++")
+_READABLE = regex.compile(r"[\p{Latin}01345789@$!|'’]++")
 _INSIDE = regex.compile(r"\p{L}[0-9@$!|]++\p{L}")
-_QUANTITY = re.compile(
-    r"""\$\d+(?:[kmb]|bn|mil+)? | \d+\$+ | [A-Z]{1,3}\$\d* | \d+x\d+ | \d+['’]s
-      | \d+(?:st|nd|rd|th|[ap]m|[kmg]b|[kcm]?m|[km]?g|s|k|x|h|p|d|ft|lbs?|mph|mins?|hrs?|yrs?|yo|ish|ers?)""",
+_EVERYDAY = re.compile(
+    r"""
+      \$\d+(?:[kmb]|bn|mil+)? | \d+\$ | [A-Z]{1,3}\$\d*
+    | \d*(?:1st|2nd|3rd) | \d+x\d+
+    | \d+(?:th|[ap]m|[kmg]b|[kc]?m|mm|[km]?g|['’]?s|[kxhpd]|ft|lbs?|mph|mins?|hrs?|yrs?|yo|ish|ers?)
+    | @\w+(?:['’]s)?
+    """,
     re.VERBOSE,
 )
-_EXCLAIMED = re.compile(r"([^\W\d]{2,})!+([^\W\d]+)")
+_CODE = re.compile(r"[A-Z]\d[A-Z]")
+_EXCLAIMED = re.compile(r"[^\W\d]{2,}!+[^\W\d]+")
 
 
 def read_leet(text: str) -> str:
@@ -38,12 +44,7 @@ def read_leet(text: str) -> str:
     mixed = [token for token in tokens if _is_mixed(token)]
     sure = [token for token in mixed if _is_disguised(token)]
     inside = sum(bool(_INSIDE.search(token)) for token in mixed if not token.isupper())
-    share = len(mixed) / len(tokens)
-    if (
-        (sure and len(mixed) > 2 and share > 0.3)
-        or (len(sure) > 1 and share > 0.3)
-        or (inside > 2 and share > 0.5)
-    ):
+    if _is_throughout(len(sure), inside, len(mixed), len(tokens)):
         used = set("".join(mixed))
         readings = {token: _loose_reading(token, used) for token in set(tokens)}
     else:
@@ -59,38 +60,45 @@ def likeliest(token: str) -> str:
     return word.upper() if token.isupper() and sum(map(str.isalpha, token)) > 1 else word
 
 
+def _is_throughout(sure: int, inside: int, mixed: int, tokens: int) -> bool:
+    """Whether the post is written in leet. Outside English, only the tokens' shape can show it."""
+    english = sure > 1 or (sure == 1 and mixed > 2)
+    return (english and mixed > 0.3 * tokens) or (inside > 2 and mixed > 0.5 * tokens)
+
+
 def _is_readable(token: str) -> bool:
     has_stand_in = not token.isalpha() and not _LETTERS.keys().isdisjoint(token)
     return has_stand_in and len(token) <= _LONGEST and bool(_READABLE.fullmatch(token))
 
 
 def _is_mixed(token: str) -> bool:
-    if not _is_readable(token) or not _TOUCHING.search(token) or _QUANTITY.fullmatch(token):
+    """Whether the token has letters and stand-ins, and no everyday reason for them."""
+    if not _is_readable(token) or not _TOUCHING.search(token) or _EVERYDAY.fullmatch(token):
         return False
-    exclaimed = _EXCLAIMED.fullmatch(token)
-    return not exclaimed or is_word(likeliest(token))
+    return not _EXCLAIMED.fullmatch(token) or is_word(likeliest(token))
 
 
 def _is_disguised(token: str) -> bool:
-    """Whether the token is a word in disguise whatever surrounds it."""
+    """Whether a mixed token is a word in disguise whatever surrounds it."""
     word = likeliest(token)
     if _INSIDE.search(token):
-        return (
-            is_word(word)
-            if len(token) > 4
-            else is_familiar(word) and not (len(token) < 4 and token.isupper())
-        )
-    if token.lower() in ("a55", "a$$", "@$$"):
-        return True
-    # A word beside a number, as in top5 and 5star, is just that.
+        # Short ones are often codes, such as M4A.
+        return is_word(word) if len(token) > 4 else is_familiar(word) and not _CODE.fullmatch(token)
+    if token.isupper() or not is_familiar(word):
+        return False
     letters = token.strip("".join(_LETTERS))
-    return len(letters) > 2 and not token.isupper() and is_familiar(word) and not is_familiar(letters)
+    if len(letters) > 2:
+        return not is_familiar(letters)  # A word beside a number, as in top5, is just that.
+    return (len(token) > 4 and is_common(word)) or token.endswith(("$$", "55"))
 
 
 def _loose_reading(token: str, used: set[str]) -> str:
     if not _is_readable(token):
         return token
     word = likeliest(token)
-    if not _is_mixed(token):
-        return word if is_common(word) and _LETTERS.keys() & set(token) <= used else token
-    return word if is_familiar(word) or len(token) > 3 or _INSIDE.search(token) else token
+    if _is_mixed(token):
+        return word if is_familiar(word) or len(token) > 3 or _INSIDE.search(token) else token
+    # It could be a number or a mention, so it must spell a likely word.
+    if len(token) > 1 and token.isdigit() and (token.endswith("00") or not used.issuperset(token)):
+        return token
+    return word if is_common(word) or (len(token) > 2 and is_familiar(word)) else token

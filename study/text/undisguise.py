@@ -3,20 +3,15 @@
 import re
 
 from study.text.decorations import drop_invisible, undecorate
-from study.text.gaps import close_gaps
+from study.text.gaps import HINT_OF_GAPS, close_gaps
 from study.text.leet import read_leet
 from study.text.lookalikes import replace_lookalikes
 from study.text.urls import outside_urls
 
 # Every disguise in ASCII has one of these, and most clean posts have none.
-_SUSPECT = re.compile(r"[0-9@$](?:[A-Za-z$]|(?<=[A-Za-z].))|[!|][A-Za-z]|[ ._*/~-]\S[ ._*/~-]\S(?![A-Za-z])")
-_ADDRESS = re.compile(
-    r"""(
-        (?<![\w@$!|]) @\w++ (?![@$])
-      | (?<![\w.+-]) [\w.+-]++ (?: @[\w-]++\.[A-Za-z]{2}[\w.-]*+ | (?<=\.com|\.org|\.net) )
-    )""",
-    re.VERBOSE,
-)
+_SUSPECT = re.compile(rf"[0-9@$](?:[A-Za-z$]|(?<=[A-Za-z].))|[!|]\w|{HINT_OF_GAPS.pattern}")
+# E-mail addresses, and hosts with no path.
+_ADDRESS = re.compile(r"(?<![\w.+-])([\w.+-]++@[\w-]++\.[A-Za-z][\w.-]++|[\w.-]+\.(?:com|org|net)\b)")
 # One disguise can hide another. The limit keeps the time linear.
 _MOST_LAYERS = 6
 
