@@ -13,6 +13,7 @@ from study.text import (
     pairs,
     spacing,
     typography,
+    undisguise,
 )
 
 STEPS: dict[str, Callable[[str], str]] = {
@@ -28,6 +29,7 @@ STEPS: dict[str, Callable[[str], str]] = {
     "cap_mentions": mentions.cap_mentions,
     "collapse_spaces": spacing.collapse_spaces,
     "unify_typography": typography.unify_typography,
+    "undisguise": undisguise.undisguise,
 }
 
 PRESETS: dict[str, tuple[str, ...]] = {

@@ -1,0 +1,104 @@
+"""Digits and symbols that stand for letters."""
+
+import re
+from functools import lru_cache
+from itertools import islice, product
+
+import regex
+
+from study.text.english import cost, is_common, is_familiar, is_word
+
+# Not 6, which Bangla in Latin letters uses for ch.
+_LETTERS = {
+    **{"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "7": "t", "8": "b", "9": "g"},
+    **{"@": "a", "$": "s", "!": "i", "|": "li"},
+}
+_MOST_READINGS = 16
+_LONGEST = 30
+_TOUCHING = regex.compile(r"[0-9@$!|](?:[\p{Latin}$]|(?<=\p{Latin}[0-9@$])|(?<=\p{Latin}!)\d|['’]\p{Latin})")
+_PART = r"[\p{Latin}0-9@$]"
+# A number with its separators is one token, so that no part of 4.50 or 1:15 is read as a word.
+_TOKEN = regex.compile(
+    rf"(?:{_PART}|_|[!|]{{1,2}}(?={_PART})|(?<!\S)!(?=[\s'’])|(?<={_PART})['’](?={_PART})|(?<=\d)(?:[.,:/-](?=\d)|%)){{1,1000}}+"
+)
+_READABLE = regex.compile(r"[\p{Latin}01345789@$!|'’]++")
+_INSIDE = regex.compile(r"\p{L}[0-9@$!|]++\p{L}")
+_EVERYDAY = re.compile(
+    r"""
+      \$\d+(?:[kmb]|bn|mil+)? | \d+\$ | [A-Z]{1,3}\$\d*
+    | \d*(?:1st|2nd|3rd) | \d+x\d+
+    | \d+(?:th|[ap]m|[kmg]b|[kc]?m|mm|[km]?g|['’]?s|[kxhpd]|ft|lbs?|mph|mins?|hrs?|yrs?|yo|ish|ers?)
+    | @\w+(?:['’]s)?
+    """,
+    re.VERBOSE,
+)
+_CODE = re.compile(r"[A-Z]\d[A-Z]")
+_EXCLAIMED = re.compile(r"[^\W\d]{2,}!+[^\W\d]+")
+
+
+def read_leet(text: str) -> str:
+    """Read the tokens that are plainly words, and doubtful ones too if the post is full of them."""
+    if not _TOUCHING.search(text):
+        return text
+    tokens = _TOKEN.findall(text)
+    mixed = [token for token in tokens if _is_mixed(token)]
+    sure = [token for token in mixed if _is_disguised(token)]
+    inside = sum(bool(_INSIDE.search(token)) for token in mixed if not token.isupper())
+    if _is_throughout(len(sure), inside, len(mixed), len(tokens)):
+        used = set("".join(mixed))
+        readings = {token: _loose_reading(token, used) for token in set(tokens)}
+    else:
+        readings = {token: likeliest(token) for token in sure}
+    return str(_TOKEN.sub(lambda token: readings.get(token[0], token[0]), text)) if readings else text
+
+
+@lru_cache(maxsize=2**14)
+def likeliest(token: str) -> str:
+    """The commonest word that the token can spell, or failing that its first reading."""
+    readings = product(*(_LETTERS.get(character, character) for character in token))
+    word = min(map("".join, islice(readings, _MOST_READINGS)), key=cost)
+    return word.upper() if token.isupper() and sum(map(str.isalpha, token)) > 1 else word
+
+
+def _is_throughout(sure: int, inside: int, mixed: int, tokens: int) -> bool:
+    """Whether the post is written in leet. Outside English, only the tokens' shape can show it."""
+    english = sure > 1 or (sure == 1 and mixed > 2)
+    return (english and mixed > 0.3 * tokens) or (inside > 2 and mixed > 0.5 * tokens)
+
+
+def _is_readable(token: str) -> bool:
+    has_stand_in = not token.isalpha() and not _LETTERS.keys().isdisjoint(token)
+    return has_stand_in and len(token) <= _LONGEST and bool(_READABLE.fullmatch(token))
+
+
+def _is_mixed(token: str) -> bool:
+    """Whether the token has letters and stand-ins, and no everyday reason for them."""
+    if not _is_readable(token) or not _TOUCHING.search(token) or _EVERYDAY.fullmatch(token):
+        return False
+    return not _EXCLAIMED.fullmatch(token) or is_word(likeliest(token))
+
+
+def _is_disguised(token: str) -> bool:
+    """Whether a mixed token is a word in disguise whatever surrounds it."""
+    word = likeliest(token)
+    if _INSIDE.search(token):
+        # Short ones are often codes, such as M4A.
+        return is_word(word) if len(token) > 4 else is_familiar(word) and not _CODE.fullmatch(token)
+    if token.isupper() or not is_familiar(word):
+        return False
+    letters = token.strip("".join(_LETTERS))
+    if len(letters) > 2:
+        return not is_familiar(letters)  # A word beside a number, as in top5, is just that.
+    return (len(token) > 4 and is_common(word)) or token.endswith(("$$", "55"))
+
+
+def _loose_reading(token: str, used: set[str]) -> str:
+    if not _is_readable(token):
+        return token
+    word = likeliest(token)
+    if _is_mixed(token):
+        return word if is_familiar(word) or len(token) > 3 or _INSIDE.search(token) else token
+    # It could be a number or a mention, so it must spell a likely word.
+    if len(token) > 1 and token.isdigit() and (token.endswith("00") or not used.issuperset(token)):
+        return token
+    return word if is_common(word) or (len(token) > 2 and is_familiar(word)) else token
