@@ -178,11 +178,17 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
     score = add("score", "score predictions against gold labels, matched by id")
     score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
     score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
-    named = {predict: ["text"], picks: ["text"], evaluate: ["text", "label", "id"], score: ["id", "label"]}
+    gold = ["id", "label", "labels", "label_separator"]
+    named = {predict: ["text"], picks: ["text"], evaluate: ["text", *gold], score: gold}
     for command, columns in named.items():
         for key in (*columns, *LAYOUT_KEYS):
-            kind = _place if key in (*columns, "sheet") else str
-            command.add_argument(f"--{key}", type=kind, help=f"as a task's `{key}`, where it is not inferred")
+            command.add_argument(
+                f"--{key.replace('_', '-')}",
+                type=_place if key in ("text", "label", "labels", "id", "sheet") else str,
+                action="append" if key in ("text", "labels") else "store",
+                help=f"as a task's `{key}`, where it is not inferred"
+                + ". Repeat it for each column" * (key in ("text", "labels")),
+            )
     for command in (score, evaluate):
         _add_json(command)
 

@@ -61,4 +61,6 @@ def collapsed(predicted: Ints, truth: Ints, classes: int) -> NDArray[np.bool_]:
 
 def _answers(bag: Floats, dev: Split) -> Ints:
     """A member that ranks a rare label well may never put it past a half, so its own mean is the bar."""
-    return (bag > bag.mean(1, keepdims=True) + 0.05).astype(np.int8) if dev.target.several else bag.argmax(-1)
+    return np.asarray(
+        (bag > bag.mean(1, keepdims=True) + 0.05).astype(np.int8) if dev.target.several else bag.argmax(-1)
+    )

@@ -1,0 +1,107 @@
+"""Pairs, long posts and disguised words, through the whole product."""
+
+import json
+import random
+
+import mlflow
+import pandas as pd
+import pytest
+
+from study import EnsembleClassifier, load
+from study.text.disguises import DISGUISES
+from tests import tiny
+from tests.workspace import status
+
+MODEL = "models:/tiny-mood@champion"
+
+
+def pairs(rows, seed, label):
+    rng = random.Random(seed)
+    cues = [rng.choices(["thanks", "fool"], k=2) for _ in range(rows)]
+    texts = [[f"{cue} {rng.choice(tiny.FILLER)} {rng.choice(tiny.FILLER)}" for cue in pair] for pair in cues]
+    return pd.DataFrame(texts, columns=["parent", "reply"]).assign(label=[label(*pair) for pair in cues])
+
+
+def test_an_encoder_learns_a_label_that_neither_text_gives_away(workspace, encoder, capsys):
+    def agrees(parent, reply):
+        return "agrees" if parent == reply else "differs"
+
+    for seed, (split, rows) in enumerate({"train": 400, "dev": 60, "test": 60}.items()):
+        pairs(rows, seed, agrees).to_csv(f"{split}.csv", index=False)
+    workspace.spec["tasks"]["mood"]["text"] = ["parent", "reply"]
+    workspace.spec |= {"families": {"bert": tiny.family(encoder(), epochs=15, patience=None)}, "export": {}}
+    assert workspace.study("run") == 0
+    assert workspace.results()["systems"]["bert"]["test"]["macro_f1"] > 0.95
+
+    test = pairs(60, 2, agrees)
+    served = mlflow.pyfunc.load_model(MODEL)
+    assert served.metadata.signature.inputs.input_names() == ["parent", "reply"]
+    answers = served.predict(test[["reply", "parent"]])
+    assert answers["label"].eq(test["label"]).mean() > 0.95
+
+    test.set_axis(["before", "after", "gold"], axis=1).to_csv("other.csv", index=False)
+    assert status("predict", MODEL, "other.csv", "-o", "out.csv") == 2
+    assert "--text PARENT --text REPLY" in capsys.readouterr().err
+    assert status("predict", MODEL, "other.csv", "-o", "out.csv", "--text", "before", "--text", "after") == 0
+    assert list(pd.read_csv("out.csv")["label"]) == list(answers["label"])
+    assert status("evaluate", MODEL, "test.csv", "--json") == 0
+    assert json.loads(capsys.readouterr().out)["scores"]["accuracy"]["value"] > 0.95
+
+
+@pytest.mark.parametrize("family", [{"kind": "linear"}, {"kind": "svc"}, {"kind": "fasttext", "epochs": 50}])
+def test_a_sparse_member_tells_the_two_texts_apart(family, tmp_path):
+    def provoked(parent, reply):
+        return parent == "thanks" and reply == "fool"
+
+    train, test = pairs(300, 0, provoked), pairs(80, 1, provoked)
+    model = EnsembleClassifier({"words": family}, text=["parent", "reply"], workers=1).fit(
+        train, train["label"]
+    )
+    model.save(tmp_path / "model")
+    assert load(tmp_path / "model").score(test, test["label"]) > 0.95
+    assert "fool" in model.explain(test[test["label"]][:1])[0]
+
+
+@pytest.mark.parametrize("passages", [True, False])
+def test_abuse_at_the_end_of_a_long_post_is_found_or_the_post_is_marked(workspace, encoder, passages):
+    for seed, split in enumerate(("train", "dev", "test")):
+        rng = random.Random(seed)
+        posts = [(rng.choices(tiny.FILLER, k=10), rng.random() < 0.4) for _ in range(200)]
+        rows = [
+            (" ".join(rng.sample(w + ["fool"] * bad, 10 + bad)), "rude" if bad else "ok") for w, bad in posts
+        ]
+        tiny.write_table(workspace.folder / f"{split}.csv", rows)
+    families = {
+        "bert": tiny.family(encoder(), epochs=8, patience=None),
+        "frozen": {"kind": "frozen", "encoder": encoder(), "max_length": 16},
+        "linear": {"kind": "linear"},
+    }
+    blocks = {"passages": passages, "export": {"system": "all/family"}, "operating_point": {"review": 0.01}}
+    workspace.spec |= {"families": families, "combiners": ["family"], **blocks}
+    harmless = " ".join(random.Random(0).choices(tiny.FILLER, k=400))
+    texts = ["you fool", harmless, f"{harmless} fool", f"fool {harmless}", " ".join([harmless] * 13)]
+    tiny.write_table(workspace.folder / "test.csv", [(text, "ok") for text in texts])
+    assert workspace.study("run", "--out", "out", "--set", "analysis.score_test=false") == 0
+
+    assert status("predict", MODEL, "test.csv", "-o", "out.csv") == 0
+    answers = pd.read_csv("out.csv")
+    labels, cut = list(answers["predicted_label"]), answers["predicted_truncated"]
+    assert list(cut) == [False, *[not passages] * 3, True]
+    assert answers["predicted_review"][cut].all()
+    assert labels[:3] == ["rude", "ok", "rude" if passages else "ok"]
+
+
+@pytest.mark.parametrize("folds", [None, 3])
+def test_the_report_shows_what_undoing_disguises_is_worth(workspace, folds):
+    if folds:
+        workspace.spec["tasks"]["mood"] = {"train": "train.csv", "folds": folds}
+    kept = {}
+    for steps in ("none", "undisguise"):
+        workspace.spec["families"] = {"linear": {"kind": "linear", "normalize": steps}}
+        assert workspace.study("run") == 0
+        kept[steps] = {
+            each["disguise"]: each["unchanged"]["value"] for each in workspace.results()["disguises"]
+        }
+    assert list(kept["none"]) == list(DISGUISES)
+    assert max(kept["none"]["spaced"], kept["none"]["decorated"]) < 0.8 < min(kept["undisguise"].values())
+    assert "Does a disguise fool it?" in (workspace.folder / "out/report.html").read_text()
