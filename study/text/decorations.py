@@ -22,11 +22,12 @@ _INVISIBLE = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _ANY_INVISIBLE = regex.compile(r"\p{DI}")
+_BLANKS = str.maketrans("\u3164\uffa0", "  ")  # Hangul fillers are invisible, but take up room.
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _DIRECTION = regex.compile(r"\p{Bidi_Control}")
 
 _MARK = r"[\u0300-\u036F\u0488\u0489\u1AB0-\u1AFF\u1DC0-\u1DFF\u20D0-\u20E2\u20E4-\u20F0\uFE20-\uFE2F]"
-_LINE = r"[\u0305\u0332-\u0338]"
+_LINE = r"[\u0332-\u0338]"
 _NO_ACCENT = rf"[{_LINE}\u033C-\u033F\u0346-\u0357\u0359-\u035B\u0363-\u036F\u0488\u0489\u20D8-\u20E2]"
 _MARKS = regex.compile(rf"{_MARK}++")
 _DEFACED = regex.compile(rf"[\p{{Latin}}0-9](?:{_MARK}{{3}}|{_MARK}?{_NO_ACCENT})", regex.V1)
@@ -55,7 +56,7 @@ def drop_invisible(text: str) -> str:
     def needed(match: regex.Match) -> str:
         return str(match[0]) if match[1] or (has_direction and _DIRECTION.match(match[0])) else ""
 
-    return str(_INVISIBLE.sub(needed, text))
+    return str(_INVISIBLE.sub(needed, text.translate(_BLANKS)))
 
 
 def undecorate(text: str) -> str:

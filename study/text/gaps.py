@@ -21,6 +21,7 @@ _RUN = regex.compile(
     regex.VERBOSE,
 )
 _WIDE_GAP = re.compile(r"( {2,}|[\t\r\n]+)")
+_GRADES_OR_VOWELS = re.compile(r"[a-f]+|[aeiouyàéè]+")
 _TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 
 
@@ -64,6 +65,6 @@ def _is_disguised(run: regex.Match) -> bool:
         ends_in_dot = run.string.startswith(".", run.end())
         if len(singles) == 3 and (word.isupper() or ends_in_dot):  # U.S.A and a.k.a.
             return False
-    if len(singles) > 4 and 4 * len(letters) > 3 * len(word):
+    if len(singles) > 4 and 4 * len(letters) > 3 * len(word) and not _GRADES_OR_VOWELS.fullmatch(letters):
         return True
     return len(word) < 30 and is_familiar(likeliest(word))

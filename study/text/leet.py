@@ -8,9 +8,8 @@ import regex
 
 from study.text.english import cost, is_common, is_familiar, is_word
 
-# Not 6, which Bangla in Latin letters uses for ch.
 _LETTERS = {
-    **{"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "7": "t", "8": "b", "9": "g"},
+    **{"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "6": "g", "7": "t", "8": "b", "9": "g"},
     **{"@": "a", "$": "s", "!": "i", "|": "li"},
 }
 _MOST_READINGS = 16
@@ -21,18 +20,20 @@ _PART = r"[\p{Latin}0-9@$]"
 _TOKEN = regex.compile(
     rf"(?:{_PART}|_|[!|]{{1,2}}(?={_PART})|(?<!\S)!(?=[\s'’])|(?<={_PART})['’](?={_PART})|(?<=\d)(?:[.,:/-](?=\d)|%)){{1,1000}}+"
 )
-_READABLE = regex.compile(r"[\p{Latin}01345789@$!|'’]++")
+# A lone 6 is left, because Bangla in Latin letters uses it for ch.
+_READABLE = regex.compile(r"(?:[\p{Latin}01345789@$!|'’]|66)++")
 _INSIDE = regex.compile(r"\p{L}[0-9@$!|]++\p{L}")
 _EVERYDAY = re.compile(
     r"""
-      \$\d+(?:[kmb]|bn|mil+)? | \d+\$ | [A-Z]{1,3}\$\d*
+      \$\d+(?:[kmb]|bn|mil+)? | \$[A-Z]{2,5} | \d+\$ | [A-Z]{1,3}\$\d*
     | \d*(?:1st|2nd|3rd) | \d+x\d+
     | \d+(?:th|[ap]m|[kmg]b|[kc]?m|mm|[km]?g|['’]?s|[kxhpd]|ft|lbs?|mph|mins?|hrs?|yrs?|yo|ish|ers?)
     | @\w+(?:['’]s)?
     """,
     re.VERBOSE,
 )
-_CODE = re.compile(r"[A-Z]\d[A-Z]")
+_CODE = re.compile(r"[A-Z](?:\d[A-Z]|\d\d[A-Za-z](?<!00.))")
+_SERIAL = re.compile(r"[0-9A-Z]+|[0-9a-f]+")
 _EXCLAIMED = re.compile(r"[^\W\d]{2,}!+[^\W\d]+")
 
 
@@ -43,8 +44,7 @@ def read_leet(text: str) -> str:
     tokens = _TOKEN.findall(text)
     mixed = [token for token in tokens if _is_mixed(token)]
     sure = [token for token in mixed if _is_disguised(token)]
-    inside = sum(bool(_INSIDE.search(token)) for token in mixed if not token.isupper())
-    if _is_throughout(len(sure), inside, len(mixed), len(tokens)):
+    if _is_throughout(tokens, mixed, sure):
         used = set("".join(mixed))
         readings = {token: _loose_reading(token, used) for token in set(tokens)}
     else:
@@ -56,14 +56,23 @@ def read_leet(text: str) -> str:
 def likeliest(token: str) -> str:
     """The commonest word that the token can spell, or failing that its first reading."""
     readings = product(*(_LETTERS.get(character, character) for character in token))
-    word = min(map("".join, islice(readings, _MOST_READINGS)), key=cost)
+    word = min(map("".join, islice(readings, _MOST_READINGS)), key=_rarity)
     return word.upper() if token.isupper() and sum(map(str.isalpha, token)) > 1 else word
 
 
-def _is_throughout(sure: int, inside: int, mixed: int, tokens: int) -> bool:
-    """Whether the post is written in leet. Outside English, only the tokens' shape can show it."""
-    english = sure > 1 or (sure == 1 and mixed > 2)
-    return (english and mixed > 0.3 * tokens) or (inside > 2 and mixed > 0.5 * tokens)
+def _rarity(word: str) -> tuple[float, float]:
+    return cost(word), cost(word.removesuffix("'s"))
+
+
+def _is_throughout(tokens: list[str], mixed: list[str], sure: list[str]) -> bool:
+    """Whether the post is written in leet, and is not a list of model numbers."""
+    if len(mixed) < 2 or len(mixed) < 0.3 * len(tokens):
+        return False
+    if sure and 2 * sum(is_familiar(likeliest(token)) for token in mixed) > len(mixed):
+        return len(sure) > 1 or len(mixed) > 2
+    # Outside English, only the tokens' shape can show it.
+    inside = sum(bool(_INSIDE.search(token)) for token in mixed if not _SERIAL.fullmatch(token))
+    return inside > 2 and inside > 0.3 * len(tokens)
 
 
 def _is_readable(token: str) -> bool:
@@ -89,7 +98,7 @@ def _is_disguised(token: str) -> bool:
     letters = token.strip("".join(_LETTERS))
     if len(letters) > 2:
         return not is_familiar(letters)  # A word beside a number, as in top5, is just that.
-    return (len(token) > 4 and is_common(word)) or token.endswith(("$$", "55"))
+    return (len(token) > 4 and is_common(word)) or (len(token) > 2 and token.endswith(("$$", "55")))
 
 
 def _loose_reading(token: str, used: set[str]) -> str:

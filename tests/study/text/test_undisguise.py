@@ -28,6 +28,8 @@ UNDONE = [
     ("you are an 1diot", "you are an idiot"),
     ("what a load of sh1t, you a$$", "what a load of shit, you ass"),
     ("stupid b!tch!", "stupid bitch!"),
+    ("you are a ma66ot", "you are a maggot"),
+    ("go\u3164away", "go away"),
     ("go to H3LL", "go to HELL"),
     ("1 w1ll k1ll 4ll 0f y0u", "i will kill all of you"),
     ("y0u @r3 51lly @nd vi1e, @bob", "you are silly and vile, @bob"),
@@ -71,6 +73,10 @@ UNHARMED = [
     "https://a.io/h4te/i-d-i-o-t www.sh1t.io",
     "stop!it is wrong!really",
     "tumi kemon a6o, bhalo a6i",
+    "Galaxy S10e, RTX 3080ti, i5 9400f, A55, Win10 x64 sha1 utf8 md5 log4j",
+    "it costs $$ to buy $TSLA",
+    "try a1b3c4 or d4e5f7 or b7c8d9",
+    "my grades were A B A C D",
     "commit 3fa4b7e1 and snake_c4se",
 ]
 
