@@ -1,18 +1,19 @@
 """The spec's `passages`, and what it comes to on a task's rows."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
 
 from study.core.settings import Settings
-from study.data.label_sets import tally
 from study.data.names import fold
-from study.data.task import TaskData
 from study.members.base import Family
 from study.members.rows import Profile
 from study.text.passages import Passages
+
+if TYPE_CHECKING:
+    from study.data.task import TaskData
 
 HARMLESS = re.compile(
     r"(ok|okay|fine|none|no|normal|neutral|neither|clean|harmless|benign|safe|civil|ham|keep|allow(ed)?"
@@ -28,17 +29,16 @@ class PassageSettings(Settings):
     harmless: str | None = None  # the class that a long post has only if all of its passages do
     most_words: int = Field(5000, ge=1000)  # that are read of a post
 
-    def harmless_class(self, data: TaskData) -> str | None:
+    def harmless_class(self, data: "TaskData") -> str | None:
         """As stated, or by its name. A guess by its size is made only where training posts are short."""
         if data.target.several or self.harmless:
             return None if data.target.several else self.harmless
         if len(named := [label for label in data.labels if HARMLESS.fullmatch(fold(label))]) == 1:
             return named[0]
-        commonest, rows = next(iter(tally(data.splits["train"]["label"]).items()))
-        is_usual = rows > 0.6 * len(data.splits["train"]) and (data.words > WINDOW).mean() < FEW_LONG
-        return commonest if is_usual else None
+        shares = data.splits["train"]["label"].value_counts(normalize=True)
+        return shares.index[0] if shares.iloc[0] > 0.5 and (data.words > WINDOW).mean() < FEW_LONG else None
 
-    def for_family(self, data: TaskData, family: Family, profile: Profile) -> Passages | None:
+    def for_family(self, data: "TaskData", family: Family, profile: Profile) -> Passages | None:
         """A passage is about as long as a training post, so that a bad sentence weighs as it did there."""
         harmless = self.harmless_class(data)
         if profile.lengths is not None:
@@ -49,10 +49,14 @@ class PassageSettings(Settings):
         else:
             return None  # it has no window, and reading the whole is the best mean
         longest = min(longest, self.most_words)
-        size = min(max(int(np.quantile(data.words, 0.75)), SHORTEST), longest)
+        size = (
+            min(max(int(np.median(data.words)), SHORTEST), longest)
+            if harmless or data.target.several
+            else longest
+        )
         return Passages(longest, size, self.most_words, data.labels.index(harmless) if harmless else None)
 
-    def describe(self, data: TaskData) -> str:
+    def describe(self, data: "TaskData") -> str:
         if data.target.several:
             rule = "It gets a label if any passage does."
         elif harmless := self.harmless_class(data):

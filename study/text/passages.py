@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import NormalDist
 
 import numpy as np
 import regex
@@ -14,6 +15,9 @@ from study.text import pairs
 _HAN = r"\p{Han}\p{Hiragana}\p{Katakana}"
 WORD = regex.compile(rf"[{_HAN}]|[^\s{_HAN}]{{1,20}}")  # in a script without spaces, a short piece
 OVERLAP = 16  # words, or half of a short passage
+CHANCE = 0.2  # that the highest of a post's harmless passages strays further than is allowed for
+FEWEST_TO_COMPARE = 8  # passages
+TINY = 1e-7
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,29 @@ class Passages:
     def _pooled(self, answers: Floats, target: Target) -> Floats:
         """One passage is enough for a label, or for a class other than the harmless one."""
         if target.several:
-            return np.asarray(answers.max(0))
-        return np.asarray(
-            answers.mean(0) if self.harmless is None else answers[answers[:, self.harmless].argmin()]
-        )
+            return _strongest(answers)
+        if self.harmless is None:
+            return np.asarray(answers.mean(0))
+        others = np.where(np.arange(target.size) == self.harmless, 0, answers + TINY)
+        totals = others.sum(1)
+        pooled = others[totals.argmax()] / totals.max() * _strongest(totals)
+        pooled[self.harmless] = 1 - pooled.sum()
+        return np.asarray(pooled)
+
+
+def _strongest(probabilities: Floats) -> Floats:
+    """The highest of the passages' probabilities, less what chance would give the highest of so many.
+
+    A classifier that is wrong on one short post in ten would otherwise flag every long one. The post's other
+    passages show how far a harmless one strays. If they all stay well under a half, nothing is taken off.
+    """
+    if len(probabilities) < FEWEST_TO_COMPARE:
+        return np.asarray(probabilities.max(0))
+    clipped = np.clip(probabilities.astype(float), TINY, 1 - TINY)
+    odds = np.log(clipped / (1 - clipped))
+    low, middle, high = np.quantile(odds, [NormalDist().cdf(-1), 0.5, 0.75], axis=0)
+    by_chance = np.minimum(middle, 0) + (middle - low) * NormalDist().inv_cdf((1 - CHANCE) ** (1 / len(odds)))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(odds.max(0) - np.maximum(by_chance, 0), high))))
 
 
 def count_words(post: str) -> int:

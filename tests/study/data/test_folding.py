@@ -15,7 +15,7 @@ from tests import tiny
 def folded(count=5, **columns):
     notes, rows = [], pd.DataFrame(columns)
     rows.index = pd.MultiIndex.from_product([["posts.csv"], rows.index], names=["file", "row"])
-    return with_folds(rows, ("a", "b"), count, notes), " ".join(notes)
+    return with_folds(rows, count, notes), " ".join(notes)
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

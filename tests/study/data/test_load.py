@@ -232,9 +232,6 @@ def test_labels_from_an_annotation_tool(write, posts, tmp_path, key, form):
 @pytest.mark.parametrize(
     ("label", "message"),
     [
-        ('["civil", "rude"]', "several labels"),
-        ("['civil' 'rude']", "several labels"),
-        ('{"civil": 1, "rude": 1}', "several labels"),
         ('{"civil": 0.7, "rude": 0.3}', "scores or other details"),
         ('[[0, 4, "rude"]]', "scores or other details"),
     ],

@@ -80,7 +80,7 @@ def test_a_spec_saved_on_windows_reads_the_same(path, encoding):
         ("families.bert.preset=x", "bagged-bert"),
         ("families.bert.holdout=0", "patience: null"),
         ("families.new={kind: transformer}", "families.new.encoder: this key is required"),
-        ("metric=accuracy", "'weighted_f1' or 'macro_f1'"),
+        ("metric=accuracy", "'weighted_f1', 'macro_f1' or"),
         ("tasks.one.families.brt.members=1", 'there is no "brt". Choose from: bert, ngrams'),
         ("tasks.a/b={train: x.csv}", "only letters, digits"),
         ("search.family=ngrams", "none of the default dimensions"),

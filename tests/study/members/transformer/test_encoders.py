@@ -11,8 +11,12 @@ from study.core.errors import UserError
 from study.core.metrics import score
 from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
+from study.members.transformer import packing
 from study.members.transformer.classifier import Classifier
 from study.members.transformer.encoders import encode, load_encoder, save_encoder
+from study.members.transformer.layers import run_layers
+from study.members.transformer.padding import run_padded
+from study.text import pairs
 from tests import tiny
 
 TEXTS, NAMES = map(list, zip(*tiny.posts(150, noise=0), strict=True))
@@ -139,3 +143,22 @@ def test_a_marker_that_is_also_a_word_piece_is_read_as_text(tmp_path, make):
             [post] = encode(tokenizer, [f"a {marker} b{marker}{marker}a"], 64)
             pieces = tokenizer.convert_ids_to_tokens([token for token in post if token >= len(MARKERS)])
             assert "".join(pieces) == f"▁a▁{marker}▁b{marker}{marker}a"
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert", "xlnet"])
+def test_a_pair_is_read_as_the_stock_model_reads_it(encoder, architecture):
+    network, tokenizer = load_encoder(encoder(architecture))
+    [post] = encode(tokenizer, [pairs.joined("lovely garden", "you fool")], 16)
+    inputs = tokenizer(
+        "lovely garden",
+        "you fool",
+        return_tensors="pt",
+        return_token_type_ids=architecture in ("bert", "xlnet"),
+    )
+    assert post == inputs["input_ids"][0].tolist()
+    states = run_padded(network.eval(), [post], tokenizer.pad_token_id)[0]
+    torch.testing.assert_close(states, network(**inputs).last_hidden_state[0])
+    if packing.can_pack(network.config):
+        torch.testing.assert_close(
+            run_layers(network.encoder.layer, packing.embed(network, [post]), [len(post)], False), states
+        )

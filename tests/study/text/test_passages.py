@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from study.core.targets import Classes, LabelSets
+from study.text import pairs
+from study.text.passages import Passages
+
+READING = Passages(longest=40, size=16, most=1000, harmless=0)
+LONG = " ".join(f"w{n}" for n in range(400))
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.integers(0, 1200))
+def test_passages_cover_a_post_up_to_the_limit_at_twice_the_cost(length):
+    words = [f"w{n}" for n in range(length)]
+    read = [word for passage in READING.split(" ".join(words)) for word in passage.split()]
+    assert set(read) == set(words[:1000]) and len(read) <= 2 * length + 16
+    assert READING.cuts(" ".join(words)) == (length > 1000)
+
+
+def test_a_script_without_spaces_is_split_and_a_pair_keeps_its_parent():
+    assert {len(passage) for passage in READING.split("好" * 100)} == {16}
+    assert {pairs.parts(passage)[0] for passage in READING.split(pairs.joined("why?", LONG))} == {"why?"}
+
+
+def pooled(odds, target, reading=READING):
+    """For a post whose passages have these log-odds of being bad."""
+    bad = 1 / (1 + np.exp(-np.array(odds, float)))
+    answers = np.column_stack([1 - bad, bad])
+    return reading.answer([LONG], target, lambda passages: (answers[: len(passages)], None))[0][0]
+
+
+@pytest.mark.parametrize("target", [Classes(2), LabelSets(2)])
+def test_one_bad_passage_counts_in_full_but_the_luckiest_of_many_doubtful_ones_does_not(target):
+    noise = np.random.default_rng(0).normal(size=49)
+    assert pooled([2, *(noise[1:] - 6)], target)[1] == pytest.approx(1 / (1 + np.exp(-2)))
+    assert (noise - 1.5).max() > 0 and pooled(noise - 1.5, target)[1] < 0.5
+    assert pooled([3] * 24 + [-6] * 25, target)[1] > 0.9
+
+
+def test_without_a_harmless_class_the_passages_are_averaged():
+    assert pooled([50] * 7 + [-50] * 42, Classes(2), Passages(40, 16, 1000)) == pytest.approx([6 / 7, 1 / 7])
+
+
+def test_a_pair_loses_its_first_text_before_its_second():
+    tokens, markers = list("[abc|xyz]"), [1, 0, 0, 0, 1, 0, 0, 0, 1]
+    assert ["".join(pairs.cut(tokens, markers, 3, most)) for most in (9, 7, 5)] == [
+        "[abc|xyz]",
+        "[a|xyz]",
+        "[|xy]",
+    ]
