@@ -64,7 +64,8 @@ def _member(data: TaskData, folds: list[Finished]) -> Finished:
             probabilities[split] = np.concatenate(answers)[np.argsort(by_fold)]
         else:
             probabilities[split] = np.mean(answers, 0, dtype=float)
-    seconds = {"train_seconds": sum(fold.metrics["train_seconds"] for fold in folds)}
+    times = [fold.metrics["train_seconds"] for fold in folds if "train_seconds" in fold.metrics]
+    seconds = {"train_seconds": sum(times)} if len(times) == len(folds) else {}  # an unpacked one has none
     runs = tuple(fold.run_id for fold in folds)
     return Finished(folds[0].index // data.folds, runs[0], probabilities, seconds, runs)
 

@@ -45,6 +45,7 @@ class Tag:
     AGGREGATES = "study.aggregates"  # as DATA, for an aggregator
     KEEPS = "study.keeps"  # weights, features, both or neither
     TWIN = "study.twin"  # the run whose weights it took
+    UNPACKED = "study.unpacked"  # the file that it came in, if it was trained in another store
     TEACHER = "study.teacher"
     SEARCH = "study.search"  # the key of the search that it is a trial's member in
     FAILURE = "study.failure"  # memory, store or error
