@@ -1,5 +1,6 @@
 """Training the members of bags, ablations and refits."""
 
+from study.engine.bag_scores import log_bag_scores
 from study.engine.engine import Engine
 from study.engine.room import check_room
 
@@ -15,6 +16,8 @@ def bag(engine: Engine) -> None:
         for job in plan.bag(family)
     ]
     engine.scheduler.complete("bag", jobs)
+    for plan in plans:
+        log_bag_scores(engine.store, plan)
 
 
 def ablate(engine: Engine) -> None:
