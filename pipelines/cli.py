@@ -132,6 +132,11 @@ def _parser() -> argparse.ArgumentParser:
     add("prune", "show the weights that no study can use any more").add_argument(
         "--delete", action="store_true", help="delete them"
     )
+    pack = add("pack", "write each finished member as a small file, without weights", takes_spec=True)
+    pack.add_argument("-o", "--out", dest="folder", metavar="FOLDER", type=_folder, required=True)
+    add("unpack", "add packed members to this store", takes_spec=True).add_argument(
+        "paths", metavar="FILE_OR_FOLDER", type=Path, nargs="+"
+    )
     _add_model_commands(add)
     for command in (check, status):
         _add_json(command)

@@ -51,7 +51,7 @@ def _seconds_left(plan: Plan, left: list[str], runs: list[Run]) -> float | None:
     timed, paced, workers, headway = defaultdict(list), defaultdict(list), 0, 0.0
     for run in runs:
         family, progress = run.data.tags[Tag.FAMILY], run.data.metrics.get("progress")
-        if run.info.status == "FINISHED":
+        if run.info.status == "FINISHED" and Tag.UNPACKED not in run.data.tags:
             timed[family].append((run.info.end_time - run.info.start_time) / 1000)
         elif run.info.status == "RUNNING":
             workers += 1
