@@ -1,0 +1,115 @@
+"""Rebuild the bagging paper's table and size curve from the packed members, with no training."""
+
+import argparse
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from matplotlib.figure import Figure
+
+from pipelines.shipped import resolve_spec
+from study.analysis.splits import Json
+from study.analysis.task import analyze_task
+from study.core.errors import UserError
+from study.engine.evidence import gather
+from study.engine.folder_store import FolderStore
+from study.engine.matching import match
+from study.engine.packed import read_all
+from study.engine.unpacking import unpack_task
+from study.report.figures import style
+from study.spec import Spec
+
+DOCS = Path(__file__).parents[1] / "docs"
+FAMILY = "bert"
+SIZES = (1, 2, 3, 5, 10, 15, 20, 25)
+
+
+def analysed(spec: Spec, folder: Path) -> dict[str, Json]:
+    """The results of each task that has members in the folder."""
+    tasks = {}
+    with TemporaryDirectory() as scratch:
+        store = FolderStore(spec.name, Path(scratch))
+        for each in match(spec, read_all([folder]), None):
+            unpack_task(store, each)
+            tasks[each.plan.name] = analyze_task(spec, each.plan.name, gather(store, each.plan)).results
+    return {name: task for name, task in tasks.items() if task["families"][FAMILY]["members"]}
+
+
+def score_table(tasks: dict[str, Json]) -> str:
+    rows = [["Task", "Members", "The paper", "Our bag", "Mean single member", "Gain from bagging"]]
+    for name, task in tasks.items():
+        systems, curve = task["systems"], task["curves"].get(FAMILY)
+        bag, single = (
+            systems[f"{FAMILY}/{kind}" if curve else FAMILY]["test"] for kind in ("soft", "single")
+        )
+        family, gain = task["families"][FAMILY], curve and curve["test"]["gain"]
+        rows.append(
+            [
+                name,
+                f"{len(family['members'])} of {family['settings']['members']}",
+                f"{100 * task['published'][0]['score']:.2f}",
+                *(_points(each[task["metric"]], each["interval"]) for each in (bag, single)),
+                _points(gain["value"], gain["interval"], "+") if gain else "-",
+            ]
+        )
+    return _markdown(rows)
+
+
+def size_table(tasks: dict[str, Json]) -> str:
+    """The mean score of random bags of each size."""
+    curves = {name: task["curves"][FAMILY] for name, task in tasks.items()}
+    wanted = {*SIZES, *(curve["sizes"][-1] for curve in curves.values())}
+    sizes = sorted(wanted & {size for curve in curves.values() for size in curve["sizes"]})
+    rows = [["Members in the bag", *map(str, sizes)]]
+    for name, curve in curves.items():
+        for split in ("dev", "test"):
+            means = dict(zip(curve["sizes"], curve[split]["mean"], strict=True))
+            rows.append(
+                [f"{name}, {split}", *(f"{100 * means[n]:.2f}" if n in means else "-" for n in sizes)]
+            )
+    return _markdown(rows)
+
+
+def size_figure(tasks: dict[str, Json]) -> Figure:
+    figure, grid = style.panels(1, len(tasks), 3.4)
+    for (name, task), axes in zip(tasks.items(), grid, strict=True):
+        curve = task["curves"][FAMILY]
+        low, mean, high = (style.percent(curve["test"][key]) for key in ("low", "mean", "high"))
+        axes.plot(curve["sizes"], mean, color=style.BLUE, marker="o", label="Mean of random bags")
+        band = f"{task['level']:.0%} of those bags (larger ones overlap, so it narrows)"
+        axes.fill_between(curve["sizes"], low, high, color=style.BLUE, alpha=0.14, lw=0, label=band)
+        axes.axhline(100 * task["published"][0]["score"], color=style.RED, ls="--", label="The paper's bag")
+        axes.set(title=f"{name}: {curve['pool']} members", ylabel=f"{style.metric_title(task)} on test")
+        style.count_along(axes, "Members in the bag")
+    style.legend(figure, *grid)
+    return figure
+
+
+def _points(value: float, interval: list[float], sign: str = "") -> str:
+    low, high = (f"{100 * end:{sign}.1f}" for end in interval)
+    return f"{100 * value:{sign}.2f} [{low}, {high}]"
+
+
+def _markdown(rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--members", type=Path, default=DOCS / "results/members", help="their folder")
+    parser.add_argument("--figure", type=Path, default=DOCS / "images/paper-size.svg", help="where to draw")
+    options = parser.parse_args(arguments)
+    try:
+        tasks = analysed(resolve_spec("trac2"), options.members)
+    except UserError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    print(f"Weighted F1 on test, in percent, with 95% intervals:\n\n{score_table(tasks)}")
+    if bags := {name: task for name, task in tasks.items() if FAMILY in task["curves"]}:
+        print(f"\nThe mean score of random bags of each size:\n\n{size_table(bags)}")
+        options.figure.write_text(style.to_svg(lambda: size_figure(bags), "paper") or "", "utf-8")
+        print(f"\nThe size curve is in {options.figure}.")
+
+
+if __name__ == "__main__":
+    main()

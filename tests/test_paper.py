@@ -1,0 +1,43 @@
+"""`benchmarks/paper.py`, on the real rows and made-up members."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score
+
+from benchmarks.paper import main
+from pipelines.shipped import resolve_spec
+from study.engine.inputs import Inputs, read_rows
+from study.engine.packed import Header, Packed
+from study.engine.plan import Plan
+from study.members.rows import Profile
+
+
+def made_up(task, indexes, folder):
+    """The weighted F1 of their soft vote on test, and their mean one."""
+    spec, rng = resolve_spec("trac2"), np.random.default_rng(0)
+    data = read_rows(spec, task)
+    plan, votes = Plan(spec, task, Inputs(data, {"bert": Profile("0" * 40)})), []
+    for index in indexes:
+        arrays = {
+            split: np.array([rng.dirichlet(1 + row) for row in np.eye(3)[data.targets(split)]], np.float32)
+            for split in ("dev", "test")
+        }
+        Packed(folder / task / f"{index}.npz", Header.of(plan.job("bert", index)), arrays).write()
+        votes.append(arrays["test"])
+    bag, *singles = (
+        100 * f1_score(data.targets("test"), each.argmax(1), average="weighted")
+        for each in [np.mean(votes, 0), *votes]
+    )
+    return bag, np.mean(singles)
+
+
+@pytest.mark.usefixtures("real_data")
+def test_the_table_and_curve_come_from_whichever_members_there_are(tmp_path, capsys):
+    (bag, single), (hindi, _) = made_up("eng-a", [0, 3, 19], tmp_path), made_up("hin-a", [2], tmp_path)
+    main(["--members", str(tmp_path), "--figure", str(tmp_path / "size.svg")])
+    lines = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()]
+    rows = {name: [cell.partition(" [")[0] for cell in cells] for name, *cells in lines}
+    assert rows["eng-a"] == ["3 of 20", "80.29", f"{bag:.2f}", f"{single:.2f}", f"{bag - single:+.2f}"]
+    assert rows["hin-a"] == ["1 of 15", "81.28", f"{hindi:.2f}", f"{hindi:.2f}", "-"]
+    assert rows["eng-a, test"][::2] == [f"{single:.2f}", f"{bag:.2f}"]
+    assert "eng-a: 3 members" in (tmp_path / "size.svg").read_text()
