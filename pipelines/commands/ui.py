@@ -4,12 +4,13 @@ import webbrowser
 
 from study.core.terminal import out
 from study.tracking.dashboards import dashboards
+from study.tracking.faults import explained_faults
 from study.tracking.store import MlflowStore
 
 
 def ui(browser: bool = True) -> None:
     """Serve both dashboards until interrupted."""
-    with dashboards(MlflowStore.existing()) as (pages, serve):
+    with explained_faults(), dashboards(MlflowStore.existing()) as (pages, serve):
         for title, url in pages.items():
             out.print(f"{title}: {url}")
             if browser:

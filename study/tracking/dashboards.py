@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from socketserver import ThreadingMixIn
@@ -13,12 +14,16 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 import optuna_dashboard
 import psutil
+from mlflow.exceptions import MlflowException
 
 from study.core.errors import StudyError, UserError
+from study.engine.format import Tag
+from study.tracking.links import RunNotes, with_current_links
 from study.tracking.store import HOST, MlflowStore, port
 
 # Left to itself, the UI starts 16 processes and takes 2.6 GB.
 LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_WORKERS": "1"}
+MEND_SECONDS = 20
 
 
 class _Server(ThreadingMixIn, WSGIServer):
@@ -34,17 +39,43 @@ class _QuietHandler(WSGIRequestHandler):
 def dashboards(store: MlflowStore) -> Iterator[tuple[dict[str, str], Callable[[], None]]]:
     """The pages' addresses once they answer, and the call that serves them until it is interrupted."""
     _claim("OPTUNA")
-    app = optuna_dashboard.wsgi(store.trial_storage())
+    app = with_current_links(optuna_dashboard.wsgi(store.trial_storage()), store)
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(make_server(HOST, port("OPTUNA"), app, _Server, _QuietHandler))
         if not store.is_remote:
             stack.enter_context(_mlflow_ui(store))
-        pages = {
-            "MLflow": f"{store.ui_root}/#/experiments?workflowType=machine_learning",
-            "Optuna": f"http://{HOST}:{port('OPTUNA')}/dashboard",
-        }
+        stack.enter_context(_mending(RunNotes(store)))
+        pages = {"MLflow": _runs_page(store), "Optuna": f"http://{HOST}:{port('OPTUNA')}/dashboard"}
         with contextlib.suppress(KeyboardInterrupt):
             yield pages, server.serve_forever
+
+
+def _runs_page(store: MlflowStore) -> str:
+    """That of the study which ran last. The others are one click away, under Experiments."""
+    runs = store.find({Tag.ROLE: "command"}, status=None) or store.find({Tag.ROLE: "task"})
+    page = f"experiments/{runs[-1].info.experiment_id}/runs" if runs else "experiments"
+    return f"{store.ui_root}/#/{page}?workflowType=machine_learning"
+
+
+@contextlib.contextmanager
+def _mending(notes: RunNotes) -> Iterator[None]:
+    """Now, and again for the trials that end while the dashboards are up."""
+    stopping = threading.Event()
+
+    def mend() -> None:
+        with contextlib.suppress(MlflowException):  # a viewer may have no right to write
+            notes.mend()
+
+    def repeat() -> None:
+        while not stopping.wait(MEND_SECONDS):
+            mend()
+
+    mend()
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()
 
 
 @contextlib.contextmanager
