@@ -1,8 +1,11 @@
 """What a finished search found."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel
+
+# Importances set the best tenth of the complete trials against the rest. With fewer, that is one trial.
+FEWEST_FOR_IMPORTANCES = 11
 
 
 class Trial(BaseModel):
@@ -19,3 +22,9 @@ class SearchOutcome(BaseModel):
     confirmation: dict[str, list[float]]  # fresh seeds' dev scores for `spec` and `best`, unless they are one
     settings: dict[str, Any]  # the searched settings that the bag uses
     importances: dict[str, float]  # empty if the trials are too few to tell
+
+    @classmethod
+    def stored(cls, fields: dict[str, Any]) -> Self:
+        """Earlier releases kept importances from as few as four trials."""
+        is_enough = sum(not trial["pruned"] for trial in fields["trials"]) >= FEWEST_FOR_IMPORTANCES
+        return cls.model_validate(fields if is_enough else fields | {"importances": {}})

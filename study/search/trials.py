@@ -13,7 +13,7 @@ from optuna_dashboard import save_note
 
 from study.core.errors import StudyError
 from study.core.hashing import seed_from
-from study.search.outcome import SearchOutcome, Trial
+from study.search.outcome import FEWEST_FOR_IMPORTANCES, SearchOutcome, Trial
 from study.search.settings import Search
 
 RANDOM_TRIALS = 4  # before the sampler starts to model the scores
@@ -193,9 +193,10 @@ def _confirm(rivals: dict[str, dict[str, Any]], seeds: int, objective: Objective
 
 
 def _importances(complete: list[FrozenTrial]) -> dict[str, float]:
-    if len({trial.value for trial in complete}) < RANDOM_TRIALS:
+    """As the Optuna dashboard works them out, so that the report's chart is the same as its."""
+    if len(complete) < FEWEST_FOR_IMPORTANCES or len({trial.value for trial in complete}) < RANDOM_TRIALS:
         return {}
     study = optuna.create_study(direction="maximize")
     study.add_trials(complete)
-    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.5)
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator()
     return optuna.importance.get_param_importances(study, evaluator=evaluator)

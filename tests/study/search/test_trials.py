@@ -1,12 +1,17 @@
+import json
+from wsgiref.util import setup_testing_defaults
+
 import numpy as np
 import optuna
 import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
+from optuna_dashboard import wsgi
 
 from study.core.errors import StudyError
 from study.members.kinds import parse_family
 from study.members.rows import Profile
+from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.search.space import search_space
 from study.search.trials import PRUNER, SeedScore, run_search
@@ -51,7 +56,7 @@ def test_the_specs_settings_go_first_and_a_confirmed_winner_replaces_them():
     assert study.trials[0].value == pytest.approx(0.405)
     assert outcome.settings == study.best_params != OWN
     assert {request.purpose for request in objective.batches[-1]} == {"confirmation"}
-    assert outcome.importances == {"x": 1}
+    assert outcome.importances == {}  # eight trials are too few
 
 
 def test_a_winner_that_loses_on_fresh_seeds_is_dropped():
@@ -118,3 +123,21 @@ def test_a_spec_adds_and_drops_dimensions():
     assert list(found) == ["max_length", "patience", "batch_size", "learning_rate"]
     assert found["batch_size"] == CategoricalDistribution([16, 32, 48])
     assert found["learning_rate"] == FloatDistribution(1e-5, 1e-4, log=True)
+
+
+@pytest.mark.parametrize("trials", [10, 11, 25])
+def test_importances_are_the_dashboards_or_else_none(trials):
+    study, space = new_study(), SPACE | {"y": FloatDistribution(0, 1)}
+    settings = Search(family="f", trials=trials, seeds=1)
+    outcome = run_search(study, settings, space, OWN | {"y": 0.5}, Objective())
+    request = {"PATH_INFO": f"/api/studies/{study._study_id}/param_importances"}
+    setup_testing_defaults(request)
+    [shown] = json.loads(b"".join(wsgi(study._storage)(request, lambda *_: None)))["param_importances"]
+    expected = {each["name"]: each["importance"] for each in shown} if trials > 10 else {}
+    assert len(shown) == 2
+    assert outcome.importances == pytest.approx(expected)
+
+
+def test_an_earlier_outcome_loses_importances_that_rest_on_few_trials():
+    fields = search(Objective(), trials=4).model_dump() | {"importances": {"x": 1.0}}
+    assert SearchOutcome.stored(fields).importances == {}
