@@ -29,5 +29,5 @@ def _outcome(store: Store, plan: Plan, family: str) -> SearchOutcome | None:
     path = outcome_path(plan.search)
     for run in store.find({Tag.SEARCH_KEY: plan.search_key(family)}):
         if store.files.holds(run, path) and store.files.is_intact(run, path):
-            return SearchOutcome.model_validate(store.files.read_json(run, path))
+            return SearchOutcome.stored(store.files.read_json(run, path))
     return None
