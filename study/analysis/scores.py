@@ -30,7 +30,7 @@ def score_system(candidate: Candidate, splits: dict[str, Split]) -> SystemScores
 
     about = {
         "title": candidate.plan.title,
-        "members": candidate.members,
+        "members": candidate.plan.beneath or candidate.members,  # an aggregator is no member
         "families": list(system.members),
         "fitted_parts": candidate.fitted_parts,
         "out_of_fold": system.fitted_parts > 0 and not system.refit,

@@ -118,7 +118,7 @@ def test_searched_families_and_aggregations_are_optimistic():
     systems = analysis.results["systems"]
     sober = [name for name in systems if not systems[name]["optimistic"]]
     assert sober == ["ngrams", "roberta/single", "roberta/soft", "roberta/hard"]
-    assert systems["pum"]["members"] == 2 + 2 * 2
+    assert systems["pum"]["members"] == 2 * 2  # two of each family, and the aggregators are none
     assert "pum" not in analysis.systems["all/family"].members
 
 
