@@ -91,7 +91,7 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: 
         needs = [library for kind in kinds for library in kind.needs]
         model = Path(scratch, "model")
         models.save_model(model, weights, output_columns(plan.data.labels, system), needs, card)
-        version = str(models.register(store, command.run_id, name, model, key, card).version)
+        version = str(models.register(store, command.run_id, name, model, key, card, system.name).version)
     for tag, value in _scores(analysis.results, system.name).items():
         store.client.set_model_version_tag(name, version, tag, value)
     return version, dev

@@ -69,9 +69,12 @@ def _has_files(store: MlflowStore, version: ModelVersion) -> bool:
     return not folder or (folder / ENSEMBLE).is_dir()
 
 
-def register(store: MlflowStore, run_id: str, name: str, folder: Path, key: str, card: str) -> ModelVersion:
+def register(
+    store: MlflowStore, run_id: str, name: str, folder: Path, key: str, card: str, system: str = ""
+) -> ModelVersion:
     client = store.client
-    model = client.create_logged_model(store.experiment_id, name, run_id)
+    title = " ".join([name, *re.findall(r"[^/:.%'\"]+", system)])  # MLflow refuses these in a name
+    model = client.create_logged_model(store.experiment_id, title, run_id)
     status: Literal["READY", "FAILED"] = "FAILED"
     try:
         client.log_model_artifacts(model.model_id, str(folder))

@@ -82,6 +82,8 @@ def test_the_registered_model_is_whole_and_is_not_registered_twice(trained, mode
         "champion": "2",
     }
     assert len(client.search_model_versions()) == 2
+    logged = client.search_logged_models([trained.store.experiment_id])
+    assert {each.name for each in logged} == {"tiny-mood student", "tiny-mood all family"}
     files = [file for file in model.rglob("*") if not file.is_dir()]
     assert not [file for file in files if file.is_symlink() or file.suffix in (".pkl", ".pt", ".pickle")]
     requirements = (model / "requirements.txt").read_text().split()
