@@ -69,7 +69,8 @@ class Packed:
 
     def write(self) -> None:
         """With no date and no compression, so that one member is the same bytes on every machine."""
-        entries = {HEADER: json.dumps(self.header.model_dump(), indent=1, sort_keys=True).encode()}
+        fields = self.header.model_dump() | {"arrays": sorted(self.arrays)}  # so that a lost one is missed
+        entries = {HEADER: json.dumps(fields, indent=1, sort_keys=True).encode()}
         for name in sorted(self.arrays):
             np.save(content := io.BytesIO(), np.ascontiguousarray(self.arrays[name]), allow_pickle=False)
             entries[f"{name}.npy"] = content.getvalue()
@@ -89,9 +90,8 @@ class Packed:
                 if fields["format"] > FORMAT:
                     raise UserError(f"{path} is from a later release. Upgrade to read it.")
                 arrays = {
-                    name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-                    for name in archive.namelist()
-                    if name.endswith(".npy")
+                    name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+                    for name in fields["arrays"]
                 }
             if all(np.isfinite(values).all() for values in arrays.values()):
                 return cls(path, Header.model_validate(fields), arrays)
