@@ -54,7 +54,8 @@ def main() -> None:
     is_bad, clean = rows["label"].eq(options.label), flagged(list(rows["text"]))
     caught, harmless = list(rows["text"][is_bad & clean]), list(rows["text"][~is_bad])
     print(
-        f"| Disguise | Still caught | Harmless posts flagged |\n| --- | --- | --- |\n| None | | {share(clean[~is_bad])} |"
+        "| Disguise | Still caught | Harmless posts flagged |\n| --- | --- | --- |\n"
+        f"| None | | {share(clean[~is_bad])} |"
     )
     for name, disguise in DISGUISES.items():
         cells = (share(flagged(list(map(disguise, posts)))) for posts in (caught, harmless))

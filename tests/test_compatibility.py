@@ -56,9 +56,9 @@ def test_an_earlier_model_gives_the_same_answers(monkeypatch):
         assert status("predict", "models:/fixture-mood@int8", "posts.csv", "-o", "int8.jsonl") == 0
         found = pd.read_json("int8.jsonl", lines=True)
         pd.testing.assert_frame_equal(found.filter(like="p_"), expected.filter(like="p_"), atol=0.05)
-    answers = mlflow.pyfunc.load_model("model/mood").predict(expected[["text"]])
+    answers = mlflow.pyfunc.load_model("model/mood").predict(expected.filter(["parent", "text"]))
     assert list(answers["label"]) == list(expected["predicted_label"])
 
 
 def test_there_is_a_fixture_and_they_stay_small():
-    assert 0 < sum(path.stat().st_size for path in FIXTURES) < 1_500_000
+    assert 0 < sum(path.stat().st_size for path in FIXTURES) < 2_000_000

@@ -10,10 +10,11 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from study.spec.limits import DEEPEST, LARGEST, LimitError
 
 # YAML alone would read the label 01 as 1, the column No as false, and the revision 1.10 as 1.1.
-COLUMN_KEYS = {"text", "label", "id", "group", "slices", "sheet"}
+COLUMN_KEYS = {"text", "label", "labels", "id", "group", "slices", "sheet"}
 TEXT_KEYS = COLUMN_KEYS | {
     *("name", "description", "family", "families", "system", "alias", "encoder", "revision"),
     *("path", "train", "dev", "test", "unlabelled", "vectors", "encoding", "separator"),
+    *("label_separator", "harmless"),
 }
 POSITION = re.compile(r"[1-9][0-9]{0,8}")
 NULLS = ("", "~", "null", "Null", "NULL")
@@ -22,7 +23,11 @@ TAG = "tag:yaml.org,2002:"
 
 def parse(source: str | IO[bytes], key: str = "") -> Any:
     """A whole spec, or the value of one key."""
-    if key in COLUMN_KEYS and isinstance(source, str) and not re.match(r"""\s*['"\[]""", source):
+    if (
+        key in (*COLUMN_KEYS, "label_separator", "harmless")
+        and isinstance(source, str)
+        and not re.match(r"""\s*['"\[]""", source)
+    ):
         text = source.strip()  # it may hold YAML's own marks, as #1 and >50K do
         return None if text in NULLS else int(text) if POSITION.fullmatch(text) else text
     loader = _Loader(source)
