@@ -71,7 +71,7 @@ def size_table(tasks: dict[str, Json]) -> str:
 
 
 def size_figure(tasks: dict[str, Json]) -> Figure:
-    figure, grid = style.panels(1, len(tasks), 3.4)
+    figure, grid = style.side_by_side(len(tasks), 3.4)
     for (name, task), axes in zip(tasks.items(), grid, strict=True):
         curve = task["curves"][FAMILY]
         low, mean, high = (style.percent(curve["test"][key]) for key in ("low", "mean", "high"))

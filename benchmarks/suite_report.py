@@ -36,7 +36,7 @@ def table_of(runs: pd.DataFrame, limit: str) -> str:
 
 
 def drawn(runs: pd.DataFrame) -> Figure:
-    figure, panels = style.panels(1, len(TABLES), 3.0, sharex=True)
+    figure, panels = style.side_by_side(len(TABLES), 3.0, sharex=True)
     for table, axes in zip(TABLES, panels, strict=True):
         for tool, (title, color, marker) in TOOLS.items():
             own = runs[runs["table"].eq(table) & runs["tool"].eq(tool)].sort_values("seconds")

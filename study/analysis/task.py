@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from study.analysis.ablation import ablation
+from study.analysis.aggregations import aggregations
 from study.analysis.candidates import Candidate, refitted
 from study.analysis.changes import changes
 from study.analysis.curves import size_curve
@@ -10,7 +11,7 @@ from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.disguises import under_disguise
 from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
-from study.analysis.members import families, member_records
+from study.analysis.members import families
 from study.analysis.operating import operating_point
 from study.analysis.planned import bag_name
 from study.analysis.pool import Pool, count
@@ -109,13 +110,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "systems": {},
         "diagnosis": {},
         "families": families(evidence, splits, metric),
-        "aggregations": {
-            key: {
-                "settings": aggregation.model_dump(mode="json"),
-                "members": member_records(evidence.aggregators.get(key, []), splits, metric),
-            }
-            for key, aggregation in spec.aggregations.items()
-        },
+        "aggregations": aggregations(spec, evidence, splits, metric),
         "curves": {
             family: size_curve(family, bag, splits, metric, spec.analysis, spec.seed)
             for family, bag in evidence.bags.items()

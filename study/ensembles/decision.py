@@ -10,7 +10,7 @@ from study.core.metrics import Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
 TINY = 1e-12
-BLUR = 0.5  # of the width that a density estimate would take
+BLUR = 0.35  # of the width that a density estimate would take
 LOG_ODDS = np.arange(-14, 14, 0.05)  # the thresholds that are tried
 
 

@@ -1,8 +1,8 @@
-"""The answer in plain words: which system, how good, how sure, how many members."""
+"""The answer in plain words: which model, how good, and whether it beats the cheap one."""
 
 from study.data.names import counted
 from study.report.cells import METRIC_TITLES, Json, Points, dig
-from study.report.findings import enough, in_points
+from study.report.findings import in_points
 from study.report.tables import every_member
 
 
@@ -10,13 +10,15 @@ def answer(task: Json) -> list[str]:
     """Paragraphs, of which the first can stand alone."""
     if task["chosen"] is None:
         return ["No member has finished yet, so there is no system to choose."]
-    paragraphs = [
-        f"{_which(task)} {_how_good(task)}",
-        " ".join(filter(None, [_why(task), _against_family(task), _against_linear(task)])),
-        *(enough(family, curve) for family, curve in task["curves"].items()),
-        _collapsed(task),
-    ]
-    return list(filter(None, paragraphs))
+    return list(filter(None, [f"{_which(task)} {_how_good(task)}", _against_linear(task), _collapsed(task)]))
+
+
+def plain_name(task: Json) -> str:
+    """The chosen system, for a reader who knows none of the spec's names."""
+    system = task["systems"][task["chosen_on_dev"]]
+    if system["members"] > 1:
+        return f"ensemble of {system['members']} models"
+    return "tf-idf model" if task["chosen_on_dev"] == task["baselines"]["linear"] else "single model"
 
 
 def gain(task: Json) -> str:
@@ -35,12 +37,33 @@ def headline(task: Json) -> tuple[str, Json]:
     return ("test", test) if test else ("dev", task["systems"][task["chosen_on_dev"]]["dev"])
 
 
-def _which(task: Json) -> str:
-    system = task["systems"][task["chosen"]]
-    caveat = (
-        " It is transductive: it has read the test posts, though not their labels." * system["transductive"]
+def cheap_score(task: Json) -> Points | None:
+    """The linear member's, on the headline's split, unless it is the chosen system."""
+    linear = task["baselines"]["linear"]
+    if linear in (None, task["chosen"]):
+        return None
+    scores = task["systems"][linear][headline(task)[0]]
+    return Points(scores[task["metric"]], scores["interval"])
+
+
+def why(task: Json) -> str:
+    choice, name = task["choice"], task["chosen_on_dev"]
+    if len(task["systems"]) == 1 + (name != task["chosen"]):
+        return "It is the only system."
+    if choice["best"] == name or choice["gap"] == 0:
+        return "No system scored higher on dev."
+    kept = "broader" if task["analysis"].get("choose") == "safest" else "simpler"
+    transductive = " (transductive)" * task["systems"][choice["best"]]["transductive"]
+    return (
+        f"It is as good as any on dev, within noise. {choice['best']}{transductive} scored "
+        f"{Points(choice['gap'])} points more, but one standard error is {Points(choice['standard_error'])}, "
+        f"so the {kept} system wins."
     )
-    return f"Use {task['chosen']}: {system['title']}.{caveat}"
+
+
+def _which(task: Json) -> str:
+    caveat = " It is transductive: it has read the test posts, though not their labels."
+    return f"Use the {plain_name(task)}.{caveat * task['systems'][task['chosen']]['transductive']}"
 
 
 def _how_good(task: Json) -> str:
@@ -56,29 +79,12 @@ def _how_good(task: Json) -> str:
     return sentence
 
 
-def _why(task: Json) -> str:
-    choice, name = task["choice"], task["chosen_on_dev"]
-    if len(task["systems"]) == 1 + (name != task["chosen"]):
-        return "It is the only system."
-    if choice["best"] == name or choice["gap"] == 0:
-        return "No system scored higher on dev."
-    kept = "broader" if task["analysis"].get("choose") == "safest" else "simpler"
-    transductive = " (transductive)" * task["systems"][choice["best"]]["transductive"]
-    return (
-        f"On dev, {choice['best']}{transductive} scored {Points(choice['gap'])} points more. That is "
-        f"within noise (one standard error is {Points(choice['standard_error'])}), so the {kept} one wins."
-    )
-
-
-def _against_family(task: Json) -> str:
-    best, linear = task["baselines"]["best_family"], task["baselines"]["linear"]
-    return "" if best in (linear, None) else _against(task, "best_family", f"the best single family ({best})")
-
-
 def _against_linear(task: Json) -> str:
-    if (linear := task["baselines"]["linear"]) is None:
-        return "There is no linear member to compare it with."
-    return _against(task, "linear", f"the linear member ({linear})")
+    if task["baselines"]["linear"] is None:
+        return "There is no linear member, so it can't be compared with a cheap tf-idf model."
+    if cheap := cheap_score(task):
+        return _against(task, "linear", f"a cheap tf-idf model, which scores {cheap.figure}")
+    return "That is the cheapest kind of model, and no other did clearly better." * (len(task["systems"]) > 1)
 
 
 def _against(task: Json, role: str, rival: str) -> str:

@@ -18,15 +18,22 @@ def in_points(difference: Json) -> str:
 
 
 def enough(family: str, curve: Json) -> str:
-    smallest, largest = curve["enough"], curve["sizes"][-1]
+    smallest, largest, means = curve["enough"], curve["sizes"][-1], curve["dev"]["mean"]
     if not smallest["gain"]:
-        return f"On dev, bags of up to {largest} {family} members do no better than the mean single one."
-    seconds = smallest["train_seconds"]
-    cost = "" if seconds is None else f", for {duration(seconds)} of training"
+        return f"One {family} member is enough: on dev, bags of up to {largest} do no better."
+    seconds, size = smallest["train_seconds"], smallest["size"]
+    cost = "" if seconds is None else f" They take {duration(seconds)} to train."
+    count = (
+        f"At least {size} {family} members are needed"
+        if smallest["still_rising"]
+        else f"{size} {family} members are enough"
+    )
+    if curve["dev"]["gain"]["interval"][0] <= 0:
+        count = f"One {family} member may be enough, as the gain from more is within noise"
     sentence = (
-        f"On dev, the bag of {curve['pool']} {family} members scores {in_points(curve['dev']['gain'])} "
-        f"against its mean single member. A bag of {smallest['size']} gets {smallest['share']:.0%} of the "
-        f"gain that the size curve reaches{cost}."
+        f"{count}. On dev, one member scores {Points(means[0])} and the best size {Points(max(means))}. "
+        f"A bag of {size} is the smallest to get {smallest['share']:.0%} of that gain.{cost} "
+        f"All {curve['pool']} together gain {in_points(curve['dev']['gain'])}."
     )
     if not smallest["still_rising"]:
         return sentence

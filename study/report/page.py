@@ -3,8 +3,8 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from study.data.tables.spreadsheet import to_csv
-from study.report import findings
-from study.report.answer import answer, headline
+from study.report import findings, verdicts
+from study.report.answer import answer, cheap_score, gain, headline, plain_name, why
 from study.report.cells import METRIC_TITLES, Json, Points
 from study.report.figures import figures_of
 from study.report.latex import to_latex
@@ -39,7 +39,12 @@ def templates() -> Environment:
     )
     environment.globals.update(
         answer=answer,
+        cheap_score=cheap_score,
+        gain=gain,
         headline=headline,
+        plain_name=plain_name,
+        why=why,
+        verdicts=verdicts,
         marked=marked,
         findings=findings,
         operating_point=operating_point,

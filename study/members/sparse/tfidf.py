@@ -44,10 +44,13 @@ class TfidfMember(Member[F]):
         return Profile(weight_bytes=BYTES_PER_CHARACTER * sum(map(len, read)))
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        from scipy.sparse import hstack
+
         has_firsts = sum(bool(first.split()) for first in _column(FIRST, train.texts)) > 1
         names = [*self.analyzers, *(FIRST + name for name in self.analyzers if has_firsts)]
-        self.vectorizers = {name: _vectorizer(name).fit(_column(name, train.texts)) for name in names}
-        features = self._features(train.texts)
+        self.vectorizers = {name: _vectorizer(name) for name in names}
+        parts = [each.fit_transform(_column(name, train.texts)) for name, each in self.vectorizers.items()]
+        features = hstack(parts, "csr").sorted_indices()
         if self.target.several:
             maps = [self._map(features, column, 2, seeds.order) for column in train.targets.T]
             self.weights, self.biases = (

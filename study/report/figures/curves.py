@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.report.cells import Json, dig
+from study.report.cells import METRIC_TITLES, Json, dig
 from study.report.figures import style
 from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
 
@@ -23,7 +23,7 @@ MOST_MARKERS = 25
 def size(task: Json) -> Figure | None:
     if not (curves := task["curves"]):
         return None
-    figure, grid = panels(len(curves), 2, 0.4 + 2.7 * len(curves), width_ratios=(3, 2))
+    figure, grid = panels(len(curves), 2, 0.4 + 2.7 * len(curves))
     for (family, curve), scores, flips in zip(curves.items(), grid[::2], grid[1::2], strict=True):
         for split in task["scored"]:
             _band(scores, curve[split], curve["half"], **SPLITS[split])
@@ -34,9 +34,7 @@ def size(task: Json) -> Figure | None:
             name = f"{enough['share']:.0%} of the gain on dev"
             scores.axvline(enough["size"], color=GREY, linestyle=":", linewidth=1.2, label=name)
         scores.set(title=f"{label(family)}: score", ylabel=metric_title(task))
-        flips.set(
-            title="Flips between two retrainings", ylabel="Posts whose label differs (%)", ylim=(0, None)
-        )
+        flips.set(title="Answers that change on retraining", ylabel="Posts (%)", ylim=(0, None))
         count_along(scores, "Members in the bag")
         count_along(flips, "Members in each bag")
     legend(figure, *grid)
@@ -56,7 +54,7 @@ def ablation(task: Json) -> Figure | None:
         axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
         axes.set_title(SPLITS[split]["label"])
         count_along(axes, "Members in the bag")
-    grid[0].set_ylabel(f"{metric_title(task)} over the mean single member")
+        axes.set_ylabel(f"Gain in {METRIC_TITLES[task['metric']]}")
     legend(figure, *grid)
     return figure
 

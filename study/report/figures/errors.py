@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from study.report.cells import Json, Points, dig
 from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
 
-GAP = 0.4
 MOST_CLASSES = 20
 MOST_ANNOTATED = 10
 MOST_COUNTED = 5  # beyond this many classes, a cell has room for its share but not its count
@@ -20,13 +19,13 @@ def confusion(task: Json) -> Figure | None:
         return None
     sizes = np.sum([np.sum(diagnosis["confusion"], 1) for diagnosis in diagnoses.values()], 0)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
-    figure, grid = _squares([label(task["labels"][at], 18) for at in shown], len(diagnoses))
+    figure, grid = _squares([label(task["labels"][at], 14) for at in shown], len(diagnoses))
     places = np.arange(len(shown))
     for (split, diagnosis), axes in zip(diagnoses.items(), grid, strict=True):
         counts = np.array(diagnosis["confusion"])[shown]
         shares = percent(counts / np.maximum(counts.sum(1, keepdims=True), 1))[:, shown]
         mesh = axes.pcolormesh(places, places, shares, cmap="Blues", vmin=0, vmax=100, ec="white", lw=0.5)
-        axes.set_title(split.title() + f", the {len(shown)} commonest classes" * (len(shown) < len(sizes)))
+        axes.set_title(split.title() + f", the {len(shown)} commonest" * (len(shown) < len(sizes)))
         for (row, column), share in np.ndenumerate(shares) if len(shown) <= MOST_ANNOTATED else ():
             count = f"%\n({counts[row, shown[column]]:,})" * (len(shown) <= MOST_COUNTED)
             ink = "white" if share > 60 else "#222222"
@@ -42,14 +41,14 @@ def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
     The layout is by hand because matplotlib overrates the width of every script that its font lacks.
     """
     longest = max(map(_width, names))
-    side = min(1.6 + 0.25 * len(names), (WIDTH - longest - 1.8) / 2)
+    side = min(1.6 + 0.25 * len(names), WIDTH - longest - 0.6 - 0.5 * (len(names) > MOST_ANNOTATED))
     slanted = longest > side / len(names)
     left, below = longest + 0.25, 0.3 + 0.72 * longest * slanted
-    figure = Figure((WIDTH, height := side + below + 0.55))
-    start = (WIDTH + left - count * side - (count - 1) * GAP) / 2
+    figure = Figure((WIDTH, height := count * (side + below + 0.55)))
+    start = (WIDTH + left - side) / 2 - 0.25 * (len(names) > MOST_ANNOTATED)
     grid = []
-    for place in range(count):
-        corner = ((start + place * (side + GAP)) / WIDTH, (below + 0.25) / height)
+    for place in reversed(range(count)):
+        corner = (start / WIDTH, place / count + (below + 0.25) / height)
         grid.append(axes := figure.add_axes((*corner, side / WIDTH, side / height), frameon=False))
         axes.set_xticks(
             range(len(names)),
@@ -58,10 +57,8 @@ def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
             rotation_mode="anchor",
             ha="right" if slanted else "center",
         )
-        axes.set_yticks(range(len(names)), [] if place else names)
-        axes.set(
-            xlabel="Predicted class", ylabel="" if place else "True class", ylim=(len(names) - 0.5, -0.5)
-        )
+        axes.set_yticks(range(len(names)), names)
+        axes.set(xlabel="Predicted class", ylabel="True class", ylim=(len(names) - 0.5, -0.5))
         axes.xaxis.set_label_coords(0.5, -below / side)
         axes.yaxis.set_label_coords(-left / side, 0.5)
         axes.tick_params(length=0)
@@ -111,6 +108,6 @@ def trade_off(task: Json) -> Figure | None:
             marks: Json = look | {"label": f"As served, on {split}"}
             axes.plot(*place, ls="", markersize=8, clip_on=False, **marks)
     limits = {"xlim": (0, 100), "ylim": (0, 100), "xlabel": "Recall (%)", "ylabel": "Precision (%)"}
-    axes.set(title=f"Precision against recall for {label(point['label'])}", **limits)
+    axes.set(title=f"Finding {label(point['label'])}", **limits)
     legend(figure, axes)
     return figure

@@ -1,5 +1,7 @@
 """Estimates with their intervals, one to a line."""
 
+from textwrap import fill
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -39,14 +41,14 @@ def gains(task: Json) -> Figure | None:
         }
         for arm in arms.values()
     ]
-    title = f"{metric_title(task)}: the bag's gain over the arm's mean single member"
+    title = f"{metric_title(task)}: gain over one member"
     figure, axes = _forest([arm["title"] for arm in arms.values()], lines, title)
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
     return figure
 
 
 def _forest(names: list[str], lines: list[Line], title: str) -> tuple[Figure, Axes]:
-    figure, (axes,) = panels(1, 1, 0.9 + 0.32 * len(names))
+    figure, (axes,) = panels(1, 1, 0.9 + (0.32 if max(map(len, names)) <= 40 else 0.48) * len(names))
     splits = [split for split in SPLITS if any(split in line for line in lines)]
     for order, split in enumerate(splits):
         shift = 0.32 * (order - (len(splits) - 1) / 2)
@@ -54,7 +56,7 @@ def _forest(names: list[str], lines: list[Line], title: str) -> tuple[Figure, Ax
         places, values, intervals = zip(*drawn, strict=True)
         axes.hlines(places, *percent(intervals).T, color=SPLITS[split]["color"], linewidth=1.4)
         axes.plot(percent(values), places, linestyle="none", markersize=5, **SPLITS[split])
-    axes.set_yticks(range(len(names)), [label(name, 64) for name in names])
+    axes.set_yticks(range(len(names)), [fill(label(name, 64), 24) for name in names])
     axes.set(xlabel=title, ylim=(len(names) - 0.5, -0.5))
     axes.grid(False, axis="y")
     legend(figure, axes)

@@ -23,11 +23,14 @@ def search(task: Json) -> Figure | None:
     }
     if not searches:
         return None
-    figure, grid = panels(len(searches), 2, 0.5 + 2.5 * len(searches), width_ratios=(5, 2))
-    for (family, outcome), trials, importances in zip(searches.items(), grid[::2], grid[1::2], strict=True):
-        _trials(trials, outcome)
+    count = sum(1 + bool(outcome["importances"]) for outcome in searches.values())
+    figure, grid = panels(count, 1, 0.9 + 2.2 * count)
+    free = iter(grid)
+    for family, outcome in searches.items():
+        _trials(trials := next(free), outcome)
         trials.set(title=f"{label(family)}: trials", ylabel=f"{metric_title(task)} on dev")
-        _importances(importances, outcome["importances"])
+        if outcome["importances"]:
+            _importances(next(free), outcome["importances"])
     legend(figure, *grid)
     return figure
 
@@ -56,9 +59,6 @@ def _trials(axes: Axes, outcome: Json) -> None:
 
 
 def _importances(axes: Axes, importances: dict[str, float]) -> None:
-    if not importances:
-        axes.set_visible(False)
-        return
     ranked = sorted(importances, key=importances.__getitem__)
     axes.barh(ranked, percent([importances[name] for name in ranked]), height=0.55, color=BLUE)
     axes.set(title="What mattered", xlabel="Importance (%)", xlim=(0, 100))

@@ -29,7 +29,7 @@ SPLITS: dict[str, dict[str, Any]] = {
     "dev": {"color": BLUE, "marker": "o", "label": "Dev"},
     "test": {"color": RED, "marker": "s", "label": "Test (reporting only)"},
 }
-WIDTH = 8.6  # inches
+WIDTH = 4.3  # inches: a column of a paper, or a phone's screen
 LONGEST_LABEL = 24
 STYLE: dict[str, Any] = {
     "svg.fonttype": "none",  # the viewer shapes the text, which matplotlib's font can't do for most scripts
@@ -70,8 +70,14 @@ def to_svg(draw: Callable[[], Figure | None], name: str) -> str | None:
 
 
 def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
-    figure = Figure((WIDTH, height), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    """Row by row, but all stacked, so that their text stays readable on a narrow screen."""
+    figure = Figure((WIDTH, height * (1 + 0.75 * (columns - 1))), layout="constrained")
+    return figure, list(figure.subplots(rows * columns, squeeze=False, **options).flat)
+
+
+def side_by_side(columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
+    figure = Figure((2 * WIDTH, height), layout="constrained")
+    return figure, list(figure.subplots(1, columns, squeeze=False, **options).flat)
 
 
 def legend(figure: Figure, *sources: Axes) -> None:
@@ -80,9 +86,8 @@ def legend(figure: Figure, *sources: Axes) -> None:
         for axes in sources
         for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=len(entries) if len(entries) < 6 else 3
-    )
+    columns = int(figure.get_figwidth() / (0.6 + 0.062 * max(map(len, entries), default=0)))
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=max(columns, 1))
 
 
 def count_along(axes: Axes, title: str) -> None:

@@ -119,6 +119,11 @@ def test_searched_families_and_aggregations_are_optimistic():
     sober = [name for name in systems if not systems[name]["optimistic"]]
     assert sober == ["ngrams", "roberta/single", "roberta/soft", "roberta/hard"]
     assert systems["pum"]["members"] == 2 * 2  # two of each family, and the aggregators are none
+    evidence = World().evidence(make_spec(families=THREE, aggregations=aggregations))
+    fed = [member.probabilities["test"] for name in ("bert", "roberta") for member in evidence.bags[name][:2]]
+    vote = score(evidence.data.targets("test"), sum(fed), "weighted_f1")
+    versus = analysis.results["aggregations"]["pum"]["versus_soft"]["test"]
+    assert versus["value"] == pytest.approx(systems["pum"]["test"]["weighted_f1"] - vote)
     assert "pum" not in analysis.systems["all/family"].members
 
 

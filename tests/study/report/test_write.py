@@ -87,15 +87,47 @@ def test_a_browser_opens_it_with_no_error_and_no_request(report):
         page.on("pageerror", errors.append)
         page.goto(address)
         shown = page.inner_text("body")
-        assert f"Use {results['tasks']['posts']['chosen']}:" in shown
-        assert all(
-            text in shown for text in ("<i>Plain</i>", "<b>bold</b>", "lacks a member", "(transductive)")
-        )
+        assert f"it is called {results['tasks']['posts']['chosen']}" in shown
+        assert all(text in shown for text in ("<i>Plain</i>", "<b>bold</b>", "lacks a member"))
         assert POST not in shown
         page.get_by_text("Most confidently wrong").click()
         assert POST in page.inner_text("body")
         assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (8, 0)
     assert (requests, errors) == ([address], [])
+
+
+CUT_OFF = """() => {
+  const width = document.documentElement.clientWidth;
+  const texts = [...document.querySelectorAll("svg text")];
+  const outside = (inner, outer) => inner.left < outer.left - 1 || inner.right > outer.right + 1;
+  return [
+    ...[...document.querySelectorAll("main *:not(svg *)")].filter(
+      each => outside(each.getBoundingClientRect(), {left: 0, right: width})
+        || (each.clientWidth && each.scrollWidth > each.clientWidth + 1)),
+    ...texts.filter(
+      text => outside(text.getBoundingClientRect(), text.ownerSVGElement.getBoundingClientRect())),
+    ...texts.filter(text => {
+      const {a, b} = text.getScreenCTM();
+      return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b) < 10;
+    }),
+  ].map(each => each.outerHTML.slice(0, 120));
+}"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.parametrize("width", [390, 1280])
+def test_nothing_is_cut_off_or_too_small_to_read(report, width):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+        page.goto((report[0] / "report.html").as_uri())
+        first = page.locator(".answer")
+        assert first.bounding_box()["y"] + first.bounding_box()["height"] < 800
+        assert "A cheap tf-idf model" in first.inner_text() and "/" not in first.inner_text()
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        assert page.evaluate(CUT_OFF) == []
 
 
 ONE = {"families": {"ngrams": FAMILIES["ngrams"]}, "combiners": []}
@@ -145,3 +177,11 @@ def test_unusual_studies_get_a_report(world, blocks, parts, words, tmp_path, cap
         assert (tmp_path / f"predictions/{name}.csv").exists() == bool(world.test and task["chosen"])
     assert not (tmp_path / "submissions").exists()
     assert (capfd.readouterr().err, caplog.text) == ("", "")
+
+
+def test_a_system_of_one_member_has_no_dissent(tmp_path):
+    spec = make_spec(**ONE)
+    written(tmp_path, spec, World().evidence(spec))
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Use the tf-idf model." in page and "Most confidently wrong" in page
+    assert "of the members" not in page and "disagreed" not in page
