@@ -56,7 +56,9 @@ def _forest(names: list[str], lines: list[Line], title: str) -> tuple[Figure, Ax
         places, values, intervals = zip(*drawn, strict=True)
         axes.hlines(places, *percent(intervals).T, color=SPLITS[split]["color"], linewidth=1.4)
         axes.plot(percent(values), places, linestyle="none", markersize=5, **SPLITS[split])
-    axes.set_yticks(range(len(names)), [fill(label(name, 64).replace("+", " +"), 24).replace(" +", "+") for name in names])
+    axes.set_yticks(
+        range(len(names)), [fill(label(name, 64).replace("+", " +"), 24).replace(" +", "+") for name in names]
+    )
     axes.set(xlabel=title, ylim=(len(names) - 0.5, -0.5))
     axes.grid(False, axis="y")
     legend(figure, axes)
