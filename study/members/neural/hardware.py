@@ -60,6 +60,18 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+@cache
+def prefers_onednn(dtype: torch.dtype) -> bool:
+    """For a CPU's products. It goes by features, as a timing could change the results from run to run.
+
+    In float32 torch calls MKL, which uses AVX-512 only on Intel's processors. Of the others, those that have
+    AVX-512 are AMD's, which alone report SSE4a.
+    """
+    features = torch.cpu.get_capabilities()
+    needed = {torch.float32: ("avx512_f", "sse4a"), torch.bfloat16: ("avx512_bf16",)}.get(dtype)
+    return bool(needed and torch.backends.mkldnn.is_available() and all(map(features.get, needed)))
+
+
 def has_flash_attention(query: torch.Tensor) -> bool:
     suits = query.is_cuda and query.dtype != torch.float32 and query.shape[-1] in range(8, 129, 8)
     return suits and _generation(query.device) >= 8 and torch.backends.cuda.is_flash_attention_available()

@@ -29,7 +29,7 @@ def reuse_freed_memory() -> None:
 
 
 def forgo_kernel_cache() -> None:
-    """oneDNN keeps a kernel for each shape, which splinters the heap. In float32 they are cheap to make."""
+    """oneDNN keeps a kernel for each shape, which splinters the heap. Only a product's is dear to make."""
     if _owned:
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
 

@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from study.core.metrics import Ints, score
 from study.members.neural import heap
-from study.members.neural.hardware import sent
+from study.members.neural.hardware import prefers_onednn, sent
 from study.members.neural.network import Network, Tokens
 from study.members.neural.stopping import EarlyStopping
 from study.members.rows import Log, Rows, Seeds, balanced_weights
@@ -35,7 +35,7 @@ def fit(
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)
     warmup = round(family.warmup * steps)
     unread: list[tuple[int, float, Tensor]] = []  # step, rate and loss
-    if network.dtype == torch.float32:
+    if network.dtype == torch.float32 and not prefers_onednn(network.dtype):
         heap.forgo_kernel_cache()
 
     with network.fitting(posts + held):

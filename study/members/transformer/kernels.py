@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, linear, scaled_dot_product_attention
+from torch.nn.functional import dropout, scaled_dot_product_attention
 
 from study.members.neural.hardware import has_flash_attention
 from study.members.transformer.packing import Pack
+from study.members.transformer.products import product, product_dtype, stacked
 
 Activation = Callable[[Tensor], Tensor]
 LEVELS = 2**16  # of a dropout draw
@@ -17,37 +18,47 @@ LEVELS = 2**16  # of a dropout draw
 
 def dense(layer: nn.Module, inputs: Tensor, before: Activation | None = None) -> Tensor:
     """layer(before(inputs))"""
-    if inputs.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu"):
-        return _Dense.apply(inputs, layer.weight, layer.bias, before)  # type: ignore[no-any-return, no-untyped-call]
-    return layer(before(inputs) if before else inputs)  # type: ignore[no-any-return]
+    if inputs.is_cpu and torch.is_grad_enabled():
+        if before and product_dtype() != torch.float32:  # there is room to keep a half-size activation
+            inputs, before = before(inputs), None
+        return _Dense.apply(inputs, before, layer.weight, layer.bias)  # type: ignore[no-any-return, no-untyped-call]
+    inputs = before(inputs) if before else inputs
+    if inputs.is_cpu and isinstance(layer, nn.Linear) and product_dtype() == torch.float32:
+        return product(inputs, layer.weight, layer.bias)
+    return layer(inputs)  # type: ignore[no-any-return]
+
+
+def side_by_side(layers: Sequence[nn.Module], inputs: Tensor) -> Sequence[Tensor]:
+    """Each layer's output, for layers of one shape. In training on a CPU they share a cast and a product."""
+    if inputs.is_cpu and torch.is_grad_enabled():
+        parameters = [each for layer in layers for each in (layer.weight, layer.bias)]
+        return _Dense.apply(inputs, None, *parameters).chunk(len(layers), 1)  # type: ignore[no-any-return, no-untyped-call]
+    return [dense(layer, inputs) for layer in layers]
 
 
 class _Dense(torch.autograd.Function):
-    """It repeats the activation to save memory, and adds to the weight's gradient within the product."""
+    """It repeats the activation to save memory, and adds to each weight's gradient in place."""
 
     @staticmethod
-    def forward(
-        context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, before: Activation | None
-    ) -> Tensor:
+    def forward(context: Any, inputs: Tensor, before: Activation | None, *parameters: Tensor) -> Tensor:
+        dtype, context.before, context.weights = product_dtype(), before, parameters[::2]
+        inputs, weight = inputs.to(dtype), stacked(context.weights, dtype)
         context.save_for_backward(inputs, weight)
-        context.before = before
-        return linear(before(inputs) if before else inputs, weight, bias)
+        return product(before(inputs) if before else inputs, weight, stacked(parameters[1::2], dtype))
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, None, Tensor, None]:
-        inputs, weight = context.saved_tensors
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (inputs, weight), count = context.saved_tensors, len(context.weights)
         with torch.enable_grad():
             activated = (
                 context.before(inputs := inputs.detach().requires_grad_()) if context.before else inputs
             )
-        if weight.grad is None:
-            weight.grad = gradient.T @ activated
-        else:
-            weight.grad.addmm_(gradient.T, activated)
-        passed = gradient @ weight if context.needs_input_grad[0] else None
+        for own, found in zip(context.weights, product(gradient.T, activated.T).chunk(count), strict=True):
+            own.grad = found.float() if own.grad is None else own.grad.add_(found)
+        passed = product(gradient, weight.T) if context.needs_input_grad[0] else None
         if context.before and passed is not None:
             [passed] = torch.autograd.grad(activated, inputs, passed)
-        return passed, None, gradient.sum(0), None
+        return passed, None, *(each for bias in gradient.sum(0).chunk(count) for each in (None, bias))
 
 
 def add_dropped(residual: Tensor, states: Tensor, chance: float) -> Tensor:

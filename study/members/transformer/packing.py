@@ -20,6 +20,8 @@ def can_pack(config: PreTrainedConfig) -> bool:
 
 
 def first_position(config: PreTrainedConfig) -> int:
+    if config.model_type == "mpnet":
+        return 2  # whatever its config says of padding
     return int(config.pad_token_id) + 1 if POSITIONS_FOLLOW_PADDING_ID.get(config.model_type) else 0
 
 

@@ -1,5 +1,6 @@
 """An encoder's frozen lower layers, which run once for each post however many members stand on them."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,8 +15,10 @@ from study.members.neural import heap
 from study.members.neural.network import Tokens, micro_batches
 from study.members.transformer import int8, packing
 from study.members.transformer.encoders import layers_above, load_encoder, save_encoder
+from study.members.transformer.inference import Prepared, can_prepare
 from study.members.transformer.layers import run_layers
 from study.members.transformer.padding import every_layer, run_padded
+from study.members.transformer.products import product_dtype
 from study.members.transformer.shards import shared_shards
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ class Trunk:
         self.layers_above: int = encoder.config.layers_above
         self.states: dict[tuple[int, ...], Tensor] = {}  # by post, on the host
         self._last_means: tuple[list[Tokens], Floats] | None = None
+        self._prepared: Prepared | None = None
 
     @classmethod
     def cut(cls, family: "TransformerFamily") -> tuple[Self, nn.ModuleList]:
@@ -56,7 +60,7 @@ class Trunk:
     def quantize(self) -> None:
         int8.quantize(self.encoder)
         self.states.clear()
-        self._last_means = None
+        self._last_means = self._prepared = None
 
     def hold(self, posts: list[Tokens], budget: int) -> None:
         """Have these posts' states at hand. If any is new, all others are let go."""
@@ -80,8 +84,7 @@ class Trunk:
         """
         if not self._last_means or self._last_means[0] != posts:
             means = np.empty((len(posts), 2, self.encoder.config.hidden_size), np.float32)
-            pads = not packing.can_pack(self.encoder.config)
-            for positions in micro_batches([len(post) for post in posts], MEANS_AT_ONCE, pads):
+            for positions in micro_batches([len(post) for post in posts], MEANS_AT_ONCE, self._pads()):
                 batch = [posts[i] for i in positions]
                 pack = packing.Pack([len(post) for post in batch], self.encoder.device)
                 layers = torch.stack([pack.means(states).float() for states in self._layers(batch)])
@@ -92,22 +95,31 @@ class Trunk:
             self._last_means = posts, means
         return self._last_means[1]
 
+    def _pads(self) -> bool:
+        return not (packing.can_pack(self.encoder.config) or can_prepare(self.encoder))
+
     def _layers(self, posts: list[Tokens]) -> Iterator[Tensor]:
-        if not packing.can_pack(self.encoder.config):
+        if can_prepare(self.encoder):
+            if not self._prepared or self._prepared.dtype != product_dtype():
+                self._prepared = Prepared(self.encoder, product_dtype())
+            yield from self._prepared.every_layer(posts)
+        elif packing.can_pack(self.encoder.config):
+            states, sizes = packing.embed(self.encoder, posts), [len(post) for post in posts]
+            for layer in self.encoder.encoder.layer:
+                yield (states := run_layers([layer], states, sizes, False))
+        else:
             yield from every_layer(self.encoder, posts, self.tokenizer.pad_token_id or 0)
-            return
-        states, sizes = packing.embed(self.encoder, posts), [len(post) for post in posts]
-        for layer in self.encoder.encoder.layer:
-            yield (states := run_layers([layer], states, sizes, False))
 
     @torch.no_grad()
     def _run(self, posts: list[Tokens], budget: int) -> list[Tensor]:
         encoder, packs = self.encoder, packing.can_pack(self.encoder.config)
         found: dict[int, Tensor] = {}
-        for positions in micro_batches([len(post) for post in posts], budget, not packs):
+        for positions in micro_batches([len(post) for post in posts], budget, self._pads()):
             batch = [posts[i] for i in positions]
             sizes = [len(post) for post in batch]
-            if packs:
+            if can_prepare(encoder):
+                [states] = deque(self._layers(batch), maxlen=1)
+            elif packs:
                 states = run_layers(encoder.encoder.layer, packing.embed(encoder, batch), sizes, False)
             else:
                 states, _ = run_padded(encoder, batch, self.tokenizer.pad_token_id or 0)

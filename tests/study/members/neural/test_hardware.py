@@ -34,3 +34,19 @@ def test_the_probe_passes_on_a_device_that_works():
 def test_auto_takes_the_first_usable_gpu(monkeypatch, usable, expected):
     monkeypatch.setattr(hardware, "usable_gpus", lambda: usable)
     assert hardware.pick_device("auto") == torch.device(expected)
+
+
+@pytest.mark.parametrize(
+    ("features", "expected"),
+    [
+        (["avx2", "sse4a"], []),  # AMD before Zen 4
+        (["avx512_f", "avx512_bf16", "sse4a"], [torch.float32, torch.bfloat16]),
+        (["avx512_f"], []),  # Intel
+        (["avx512_f", "avx512_bf16", "amx_bf16"], [torch.bfloat16]),
+    ],
+)
+def test_the_processors_features_choose_the_product(monkeypatch, features, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features, True))
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    dtypes = [torch.float32, torch.bfloat16, torch.float16]
+    assert list(filter(hardware.prefers_onednn.__wrapped__, dtypes)) == expected

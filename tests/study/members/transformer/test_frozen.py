@@ -25,7 +25,9 @@ def frozen(encoder, **changes):
     return member({"kind": "frozen", "encoder": encoder, "max_length": 32, "precision": "float32"} | changes)
 
 
-@pytest.mark.parametrize(("architecture", "layers"), [("bert", "all"), ("roberta", 2), ("deberta-v2", "all")])
+@pytest.mark.parametrize(
+    ("architecture", "layers"), [("bert", "all"), ("roberta", 2), ("mpnet", "all"), ("deberta-v2", "all")]
+)
 def test_its_features_are_the_stock_models_mean_states(tmp_path, architecture, layers):
     folder = tiny.save_encoder(tmp_path, architecture, num_hidden_layers=4)
     (fitted := frozen(folder, frozen_layers=layers)).fit(ROWS, SEEDS)

@@ -14,9 +14,11 @@ from transformers import AutoModel
 from benchmarks.workload import Workload
 from study.members.neural import network, training
 from study.members.rows import Rows, Seeds
-from study.members.transformer import kernels
+from study.members.transformer import kernels, layers, products
 from study.members.transformer.classifier import Classifier
+from study.members.transformer.encoders import load_encoder
 from study.members.transformer.packing import Pack
+from study.members.transformer.trunk import Trunk
 from tests import tiny
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -30,6 +32,21 @@ def build(folder, device, dtype, monkeypatch, **changes):
     monkeypatch.setattr(network, "fast_dtype", lambda device: dtype)
     family = Workload(folder, ROWS).family(max_length=16, **changes)
     return Classifier.pretrained(family, 3, 0).placed(device, None)
+
+
+@pytest.fixture(params=["default", "onednn"])
+def library(request, monkeypatch):
+    """Either float32 product, whatever this processor would choose, and even for a tiny encoder."""
+    usual = products.prefers_onednn
+    if request.param == "onednn" and not torch.backends.mkldnn.is_available():
+        pytest.skip("torch was built without oneDNN")
+    for module in (products, layers):
+        monkeypatch.setattr(module, "FEW", 1)
+        monkeypatch.setattr(
+            module,
+            "prefers_onednn",
+            lambda dtype: request.param == "onednn" and (dtype == torch.float32 or usual(dtype)),
+        )
 
 
 def stock_features(classifier, stock, texts):
@@ -46,6 +63,7 @@ def stock_features(classifier, stock, texts):
 @pytest.mark.parametrize(
     ("architecture", "pooling"), [("bert", "pooler"), ("roberta", "mean"), ("bert", "mean")]
 )
+@pytest.mark.usefixtures("library")
 def test_gradients_are_the_stock_models(tmp_path, monkeypatch, device, dtype, error, architecture, pooling):
     folder = tiny.save_encoder(tmp_path, architecture, **NO_DROPOUT)
     ours = build(folder, device, dtype, monkeypatch, pooling=pooling, dropout=0, micro_tokens=300)
@@ -61,6 +79,7 @@ def test_gradients_are_the_stock_models(tmp_path, monkeypatch, device, dtype, er
 
 
 @pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.usefixtures("library")
 def test_a_whole_fit_ends_at_the_weights_of_a_plain_padded_loop(tmp_path, monkeypatch, device):
     """Most of the vocabulary is in no post here, and those rows must decay all the same."""
     folder = tiny.save_encoder(tmp_path, vocab_size=500, **NO_DROPOUT)
@@ -91,6 +110,26 @@ def test_a_whole_fit_ends_at_the_weights_of_a_plain_padded_loop(tmp_path, monkey
         for each in (ours.encoder, stock)
     )
     torch.testing.assert_close(found, expected, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "mpnet"])
+@pytest.mark.usefixtures("library")
+def test_a_frozen_pass_gives_the_stock_models_states_in_each_precision(tmp_path, architecture):
+    """Some posts share a block, and one is longer than the farthest distance that MPNet tells apart."""
+    encoder, tokenizer = load_encoder(tiny.save_encoder(tmp_path, architecture, max_position_embeddings=160))
+    encoder.config.layers_above, rng = 1, np.random.default_rng(0)
+    torch.manual_seed(0)
+    for name, parameter in encoder.named_parameters():
+        if "bias" in name:  # most start at 0
+            parameter.data.normal_(0, 0.5)
+    posts = [rng.integers(5, len(tokenizer), size).tolist() for size in (3, 150, 1, 40, 17, 17, 9, 64)]
+    expected = torch.cat([encoder(torch.tensor([post])).last_hidden_state[0] for post in posts])
+    trunk = Trunk(encoder, tokenizer)
+    for dtype, error in ((torch.bfloat16, 0.02), (torch.float32, 1e-5)):
+        with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+            found = torch.cat(trunk._run(posts, 200))
+        assert trunk._prepared.dtype == dtype
+        assert (found - expected).norm() / expected.norm() < error
 
 
 @pytest.mark.parametrize("device", DEVICES)
