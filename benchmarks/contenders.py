@@ -16,7 +16,6 @@ from benchmarks.measuring import now
 from benchmarks.workload import RECIPE, Workload
 from study.engine.process import take_over_process
 from study.members.neural import training
-from study.members.neural.hardware import fast_dtype
 from study.members.rows import Rows, Seeds
 from study.members.transformer.classifier import Classifier
 from study.members.transformer.encoders import encode, load_encoder
@@ -62,7 +61,8 @@ def tuned_trainer(workload: Workload, device: torch.device, cycles: int) -> floa
     """Its sampler sorts a stretch of rows at a time, so only whole stretches are a fair sample."""
     posts = _examples(workload.encoder, workload.rows)
     steps = cycles * min(len(posts) // (4 * BATCH), 50)
-    reduced = {"bf16": fast_dtype(device) == torch.bfloat16, "fp16": fast_dtype(device) == torch.float16}
+    dtype = workload.dtype(device)
+    reduced = {"bf16": dtype == torch.bfloat16, "fp16": dtype == torch.float16}
     return _trainer(
         workload.encoder, posts, device, steps, train_sampling_strategy="group_by_length", **reduced
     )
@@ -112,7 +112,7 @@ def operations_per_token(encoder: str) -> int:
     return 6 * load_encoder(encoder)[0].num_parameters(exclude_embeddings=True)
 
 
-def peak_flops(device: torch.device) -> float:
+def peak_flops(device: torch.device, dtype: torch.dtype) -> float:
     """The fastest product that torch reaches, over BERT's shapes and a large square, in any backend."""
     side = 2048 if device.type == "cpu" else 8192
     products: list[Any] = [linear]
@@ -120,7 +120,7 @@ def peak_flops(device: torch.device) -> float:
         products.append(lambda x, w: torch.ops.mkldnn._linear_pointwise(x, w, None, "none", [], ""))
     rates = []
     for rows, inner, columns in ((1280, 768, 768), (1280, 768, 3072), (1280, 3072, 768), (side, side, side)):
-        pair = [torch.randn(n, inner, device=device, dtype=fast_dtype(device)) for n in (rows, columns)]
+        pair = [torch.randn(n, inner, device=device, dtype=dtype) for n in (rows, columns)]
         seconds = min(min(Timer(partial(each, *pair), timer=now).repeat(6, 3)) / 3 for each in products)
         rates.append(2 * rows * inner * columns / seconds)
     return max(rates)

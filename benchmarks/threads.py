@@ -16,7 +16,7 @@ def main() -> None:
     workload, cpu, gains = Workload(BERT_BASE, english_a("train")), torch.device("cpu"), []
     shares, operations = [], operations_per_token(BERT_BASE)
     for _ in range(ROUNDS):
-        limit = 1000 * operations / apart(peak_flops, cpu)
+        limit = 1000 * operations / apart(peak_flops, cpu, workload.dtype(cpu))
         alone = apart(member, workload, cpu, STEPS, 2)
         pair = 1 / sum(1 / each for each in together(2, member, workload, cpu, STEPS, 1))
         print(f"ms a token: {alone:.3f} for one member, {pair:.3f} for two", flush=True)

@@ -12,23 +12,30 @@ import torch
 from benchmarks import contenders
 from benchmarks.measuring import apart, now, spread
 from benchmarks.workload import BERT_BASE, Workload, bare, english_a, hardware
-from study.members.neural.hardware import fast_dtype, pick_device
+from study.members.neural.hardware import pick_device
 
 ROUNDS = 3
+RIVALS = ("default", "tuned")
 BUDGET_SECONDS = 720  # on a slow processor, the longest contender is not repeated beyond this
 
 
-def measure(workload: Workload, device: torch.device) -> dict[str, list[float]]:
+def measure(
+    workload: Workload, device: torch.device, rounds: int, rivals: list[str]
+) -> dict[str, list[float]]:
     """Each contender's ms a token in each round. They take turns, so that drift touches all alike."""
     steps = (10, 1, 1) if device.type == "cpu" else (300, 30, 4)
     operations = contenders.operations_per_token(workload.encoder)
     found: dict[str, list[float]] = defaultdict(list)
     started = now()
-    for number in range(ROUNDS):
-        found["limit"].append(1000 * operations / apart(contenders.peak_flops, device))
+    for number in range(rounds):
+        found["limit"].append(
+            1000 * operations / apart(contenders.peak_flops, device, workload.dtype(device))
+        )
         found["member"].append(apart(contenders.member, workload, device, steps[0]))
-        found["default"].append(apart(contenders.default_trainer, workload, device, steps[1]))
-        if not number or (now() - started) * ROUNDS / (number + 0.4) < BUDGET_SECONDS:
+        if "default" in rivals:
+            found["default"].append(apart(contenders.default_trainer, workload, device, steps[1]))
+        has_time = not number or (now() - started) * rounds / (number + 0.4) < BUDGET_SECONDS
+        if "tuned" in rivals and has_time:
             found["tuned"].append(apart(contenders.tuned_trainer, workload, device, steps[2]))
         print(
             f"Round {number + 1}:",
@@ -45,23 +52,22 @@ def main() -> None:
         "--bare", action="store_true", help="random weights and made-up posts: no hub, no data"
     )
     parser.add_argument("--device", default="auto")
+    parser.add_argument("--precision", choices=("auto", "float32"), default="auto")
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    parser.add_argument("--rivals", nargs="*", choices=RIVALS, default=RIVALS, help="which Trainers to time")
     options = parser.parse_args()
     device = pick_device(options.device)
     print(f"{hardware(device)}, torch {torch.__version__}", flush=True)
     with TemporaryDirectory() as folder:
-        found = measure(
-            bare(Path(folder)) if options.bare else Workload(BERT_BASE, english_a("train")), device
-        )
+        workload = bare(Path(folder)) if options.bare else Workload(BERT_BASE, english_a("train"))
+        workload = workload._replace(precision=options.precision)
+        found = measure(workload, device, options.rounds, options.rivals)
     for name, values in found.items():
         print(f"{name}: {spread(values)} ms a token")
     ours = median(found["member"])
-    rivals = {
-        "vs_default": median(found["default"]),
-        "vs_tuned": median(found["tuned"]),
-        "of_peak": min(found["limit"]),
-    }
+    rivals = {f"vs_{name}": median(found[name]) for name in options.rivals} | {"of_peak": min(found["limit"])}
     ratios = {name: round(value / ours, 3) for name, value in rivals.items()}
-    print(json.dumps({"dtype": str(fast_dtype(device)).removeprefix("torch."), **ratios}))
+    print(json.dumps({"dtype": str(workload.dtype(device)).removeprefix("torch."), **ratios}))
 
 
 if __name__ == "__main__":

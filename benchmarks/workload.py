@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
+from study.members.neural.hardware import fast_dtype
 from study.members.rows import Rows
 
 BERT_BASE = "google-bert/bert-base-uncased"
@@ -44,9 +45,13 @@ POSTS, MEDIAN_TOKENS, MEAN_TOKENS = 4263, 14, 26  # of TRAC-2's English training
 class Workload(NamedTuple):
     encoder: str
     rows: Rows
+    precision: str = "auto"
 
     def family(self, **changes: Any) -> Any:
-        return SimpleNamespace(**RECIPE | {"encoder": self.encoder} | changes)
+        return SimpleNamespace(**RECIPE | {"encoder": self.encoder, "precision": self.precision} | changes)
+
+    def dtype(self, device: torch.device) -> torch.dtype:
+        return fast_dtype(device) if self.precision == "auto" else torch.float32
 
 
 def english_a(split: str) -> Rows:

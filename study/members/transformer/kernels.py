@@ -19,8 +19,6 @@ LEVELS = 2**16  # of a dropout draw
 def dense(layer: nn.Module, inputs: Tensor, before: Activation | None = None) -> Tensor:
     """layer(before(inputs))"""
     if inputs.is_cpu and torch.is_grad_enabled():
-        if before and product_dtype() != torch.float32:  # there is room to keep a half-size activation
-            inputs, before = before(inputs), None
         return _Dense.apply(inputs, before, layer.weight, layer.bias)  # type: ignore[no-any-return, no-untyped-call]
     inputs = before(inputs) if before else inputs
     if inputs.is_cpu and isinstance(layer, nn.Linear) and product_dtype() == torch.float32:
