@@ -41,12 +41,14 @@ class _Dense(torch.autograd.Function):
     def forward(context: Any, inputs: Tensor, before: Activation | None, *parameters: Tensor) -> Tensor:
         dtype, context.before, context.weights = product_dtype(), before, parameters[::2]
         inputs, weight = inputs.to(dtype), stacked(context.weights, dtype)
-        context.save_for_backward(inputs, weight)
+        # Stacking float32 weights again costs less than the memory that their copy would hold.
+        context.save_for_backward(inputs, None if dtype == torch.float32 else weight)
         return product(before(inputs) if before else inputs, weight, stacked(parameters[1::2], dtype))
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (inputs, weight), count = context.saved_tensors, len(context.weights)
+        weight = stacked(context.weights, inputs.dtype) if weight is None else weight
         with torch.enable_grad():
             activated = (
                 context.before(inputs := inputs.detach().requires_grad_()) if context.before else inputs

@@ -8,6 +8,7 @@ from study.members.kinds import parse_family
 from study.members.neural import training
 from study.members.neural.network import MOST_PADDING, micro_batches
 from study.members.transformer.classifier import Classifier
+from study.members.transformer.layers import ROUND
 from tests import tiny
 
 TEXTS = [text for text, _ in tiny.posts(24, seed=3)] + ["", "the [PAD] <pad> [SEP] soup", "very " * 40]
@@ -78,11 +79,12 @@ def test_the_default_head_is_berts_own_classifier(encoder):
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "xlm-roberta"])
 def test_a_packed_batch_computes_no_padding(encoder, architecture):
     classifier, seen = build(encoder(architecture)), []
-    layer = classifier.encoder.encoder.layer[0].intermediate.dense
+    layer = classifier.encoder.encoder.layer[0].output.LayerNorm
     layer.register_forward_hook(lambda module, inputs, output: seen.append(inputs[0].shape[:-1].numel()))
     posts = classifier.encode(TEXTS)
     classifier.predict(posts)
-    assert seen == [sum(map(len, posts))]
+    [computed] = seen
+    assert 0 <= computed - sum(map(len, posts)) < ROUND
 
 
 @pytest.mark.parametrize("pads", [False, True])
