@@ -64,12 +64,12 @@ def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
 
 
 def likely_separator(counts: Mapping[str, int]) -> str | None:
-    """If these are lists of labels: with a list's usual mark, and mostly of labels that also occur alone."""
+    """If these are lists of labels: with a list's usual mark, and mostly of labels that occur elsewhere too."""
     odd = [label for label in counts if _joins(label, counts.keys())]
     if not odd or _scores(counts, odd) or (mark := _mark(odd)) not in ",;|":
         return None
-    items = [item.strip() for label in counts if mark in label for item in label.split(mark)]
-    return mark if fmean(item in counts for item in items) > 0.5 else None
+    items = Counter(item.strip() for label in counts if mark in label for item in label.split(mark))
+    return mark if fmean(item in counts or items[item] > 1 for item in items.elements()) > 0.5 else None
 
 
 def _mark(lists: list[str]) -> str:

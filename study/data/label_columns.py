@@ -12,31 +12,38 @@ from study.data.names import fold
 from study.data.settings import Columns
 from study.data.tables.columns import find_column, infer_label, require_column
 
-FLAGS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "true", "yes", "y", "x", "wahr"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "false", "no", "n", "falsch"], False),
+WORDS = {
+    **dict.fromkeys(["true", "yes", "y", "x", "wahr"], "1"),
+    **dict.fromkeys(["false", "no", "n", "falsch"], "0"),
 }
+MOSTLY = 0.8  # of a column's cells. The others are then mistakes to name, not a reason to pass it over
 
 
 def flag_columns(table: pd.DataFrame, taken: Collection[str]) -> list[str]:
-    """Those that hold nothing but ones and zeros, and at least one 1."""
-    found = {name: set(map(fold, table[name].unique())) - {""} for name in table if name not in taken}
-    return [name for name, cells in found.items() if cells <= set(FLAGS) and any(map(FLAGS.get, cells))]
+    """Those that hold ones and zeros, and at least one 1."""
+    found = {name: _flags(table[name])[table[name].str.strip().ne("")] for name in table if name not in taken}
+    return [name for name, flags in found.items() if flags.notna().mean() > MOSTLY and flags.eq(1).any()]
 
 
 def read_flags(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.Series:
-    """Where zeros are written out, a row with a gap is unlabelled. Where they aren't, a gap is a 0."""
-    cells = table[list(columns)].map(fold)
+    """Where a column's zeros are written out, a row with a gap is unlabelled. Elsewhere, a gap is a 0."""
+    flags = table[list(columns)].apply(_flags)
     for name in columns:
-        if len(odd := table[name][~cells[name].isin(["", *FLAGS])]):
+        if len(odd := table[name][flags[name].isna() & table[name].str.strip().ne("")]):
             raise UserError(
                 f'{file}, row {odd.index[0]} has "{odd.iloc[0]:.40}" under "{name}", which takes 1 or 0.\n'
                 "Turn scores into ones and zeros, and leave out the rows that nobody labelled."
             )
-    ones, gaps = cells.isin([cell for cell, flag in FLAGS.items() if flag]), cells.eq("")
-    sets = pd.Series([set_cell(ones.columns[row]) for row in ones.to_numpy()], table.index, str)
-    writes_zeros = (~ones & ~gaps).any()
-    return sets.mask(gaps.loc[:, writes_zeros].any(axis=1) | gaps.all(axis=None), "")
+    sets = pd.Series([set_cell(flags.columns[row]) for row in flags.eq(1).to_numpy()], table.index, str)
+    gaps = flags.isna()
+    return sets.mask(gaps.loc[:, flags.eq(0).any()].any(axis=1) | gaps.all(axis=None), "")
+
+
+def _flags(cells: pd.Series) -> pd.Series:
+    """1, 0, or missing for any other cell."""
+    spellings = {cell: WORDS.get(fold(cell), fold(cell).replace(",", ".")) for cell in cells.unique()}
+    numbers = pd.to_numeric(cells.map(spellings), errors="coerce")
+    return numbers.where(numbers.isin([0, 1]))
 
 
 def label_layout(table: pd.DataFrame, file: str, stated: Columns, taken: Collection[str]) -> dict[str, Any]:

@@ -40,6 +40,7 @@ def load(**keys):
         in_cells(lambda names: json.dumps({name: float(name in names) for name in NAMES})),
         in_columns("1", "0"),
         in_columns("1.0", "0.0"),
+        in_columns("1.00E+00", "0,0"),
         in_columns("TRUE", "FALSE"),
         in_columns("x", ""),
     ],
@@ -87,6 +88,8 @@ def test_a_gap_among_written_zeros_leaves_the_row_out_and_another_value_is_named
     rows[3][2] = "-1"
     with pytest.raises(UserError, match='row 4 has "-1" under "threat"'):
         load(train=write(rows), labels=NAMES)
+    with pytest.raises(UserError, match='row 4 has "-1" under "threat"'):
+        resolve_spec(str(write(rows)))
 
 
 @pytest.mark.parametrize("keys", [{"labels": NAMES}, {"label_separator": ","}])
