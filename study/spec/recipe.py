@@ -87,7 +87,11 @@ def split_of(task: Task, posts: list[str]) -> dict[str, Any]:
         return {}
     if len(posts) <= MOST_FOLDED[0] and sum(map(len, posts)) <= MOST_FOLDED[1]:
         return {"folds": FOLDS}
-    return {} if task.dataset else {"dev_share": min(task.dev_share, round(MOST_DEV / len(posts), 4) or 1e-4)}
+    return (
+        {}
+        if task.dataset or task.dev
+        else {"dev_share": min(task.dev_share, round(MOST_DEV / len(posts), 4) or 1e-4)}
+    )
 
 
 def is_accelerated(stated: Spec) -> bool:
