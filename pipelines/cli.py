@@ -118,6 +118,7 @@ def _parser() -> argparse.ArgumentParser:
     stages["export"].add_argument("--system", help="default: the chosen one")
     stages["export"].add_argument("--alias", help="default: champion")
     stages["export"].add_argument("--int8", action="store_true", help="with 8-bit encoders, scored on dev")
+    stages["export"].add_argument("--onnx", action="store_true", help="as a light model that needs no torch")
     stages["export"].add_argument(
         "--out", dest="folder", type=_folder, help="also write each task's model here"
     )

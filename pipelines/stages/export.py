@@ -4,6 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
+import numpy as np
+
 from pipelines.command import Command
 from study.analysis.pool import Pool
 from study.analysis.promotion import Verdict
@@ -12,18 +14,20 @@ from study.core.errors import UserError
 from study.core.hashing import digest
 from study.core.metrics import Ints, Metric
 from study.core.terminal import err, out
-from study.engine.bundles import bundle, manifest_of
+from study.engine.bundles import bundle
 from study.engine.plan import Plan
 from study.engine.scratch import using_scratch
-from study.ensembles.system import System
-from study.members.kinds import KINDS
+from study.engine.speeds import fast_enough
 from study.serving.card import int8_change, model_card
-from study.serving.ensemble import Ensemble, Manifest
-from study.serving.quantizing import write_int8
+from study.serving.checking import check_export
+from study.serving.ensemble import Ensemble
+from study.serving.forms import Form
 from study.serving.saved import put_model
 from study.serving.seen import Seen
 from study.spec.model import STUDENT, Export, checked_alias
 from study.tracking import aliases, models, promoting
+
+MOST_SCORED = 2000  # dev rows, for what int8 changes
 
 
 def export(
@@ -33,9 +37,11 @@ def export(
     folder: Path | None = None,
     int8: bool = False,
     promote: str = "always",
+    onnx: bool = False,
 ) -> None:
     """Log each task's chosen system, or the one named, as an MLflow model, and point an alias at it."""
     settings = command.spec.export or Export()
+    form = Form(onnx or settings.onnx, int8 or settings.int8)
     system = system or settings.system
     try:
         alias = checked_alias(alias or (STUDENT if system == STUDENT else settings.alias))
@@ -44,7 +50,8 @@ def export(
     for plan in command.plans():
         name = models.model_name(plan.spec.name, plan.name)
         with command.driver.turn(digest(name)), using_scratch(command.run_id):
-            version, dev = _version(command, plan, name, system, int8 or settings.int8)
+            wanted = system or fast_enough(command, plan, form)
+            version, dev = _version(command, plan, name, wanted, form)
             holder, verdict = aliases.holder(command.store, name, alias), Verdict(True, "")
             if promote != "always" and holder != version:
                 verdict = promoting.verdict(command.store, plan, dev, name, holder)
@@ -62,7 +69,7 @@ def export(
             out.print(f"Model folder: {folder.resolve() / plan.name}")
 
 
-def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: bool) -> tuple[str, Ints]:
+def _version(command: Command, plan: Plan, name: str, wanted: str | None, form: Form) -> tuple[str, Ints]:
     """The registered version that holds the system, new only if none does yet, and its answers on dev."""
     store, spec = command.store, plan.spec
     analysis = command.analysis(plan)
@@ -76,22 +83,21 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None, int8: 
         err.print(f"Exporting from an unfinished study: {gap}")
     card = model_card(spec, plan.name, analysis.results, system)
     pool, dev = analysis.pools[system.name], analysis.dev_answers[system.name]
-    key = digest(pool.key(system), system.to_json(), card, *["int8"] * int8)
+    key = digest(pool.key(system), system.to_json(), card, *["int8"] * form.int8, *["onnx"] * form.onnx)
     if found := models.find_version(store, name, key):
         return str(found.version), dev
-    families = plan.families | ({STUDENT: plan.student_family} if spec.distill else {})
-    kinds = [KINDS[families[family].kind] for family in manifest_of(plan, system).members]
-    if int8 and not any(kind.has_int8 for kind in kinds):
-        err.print(f"{system.name} has no transformer, so int8 changes nothing.")
     with bundle(store, plan, system, pool) as weights, TemporaryDirectory() as scratch:
-        if int8:
-            weights, change = _as_int8(plan, weights, pool, system)
-            err.print(change)
+        ensemble = Ensemble(folder := form.of(weights), spec.launcher.device)
+        if form.int8:
+            if not any(bag[0].has_int8 for bag in ensemble.members.values()):
+                err.print(f"{system.name} has no transformer, so int8 changes nothing.")
+            err.print(change := _int8_change(plan, ensemble, weights, pool))
             card += f"\n## Int8\n\n{change}\n"
-        Seen.of(plan.data, dev, system.refit).save(weights)
-        needs = [library for kind in kinds for library in kind.needs]
+        else:
+            err.print(check_export(ensemble, weights, plan.data, pool))
+        Seen.of(plan.data, dev, system.refit).save(folder)
         model = Path(scratch, "model")
-        models.save_model(model, weights, Manifest.read(weights).answer_columns(system), needs, card)
+        models.save_model(model, folder, ensemble.manifest.answer_columns(system), ensemble.needs, card)
         version = str(models.register(store, command.run_id, name, model, key, card).version)
     for tag, value in _scores(analysis.results, system.name).items():
         store.client.set_model_version_tag(name, version, tag, value)
@@ -111,13 +117,14 @@ def _scores(task: Json, system: str) -> dict[str, object]:
     return tags
 
 
-def _as_int8(plan: Plan, weights: Path, pool: Pool, system: System) -> tuple[Path, str]:
-    """The bundle's int8 copy, which lasts as long as it does, and what that changes on dev."""
-    write_int8(weights, copy := weights.with_name("int8") / weights.name)
-    texts, metric = plan.data.texts("dev"), plan.task.metric
+def _int8_change(plan: Plan, ensemble: Ensemble, weights: Path, pool: Pool) -> str:
+    """What it changes on dev, or on a sample of a large dev."""
+    texts, system = plan.data.texts("dev"), ensemble.system
+    rows = np.sort(np.random.default_rng(0).permutation(len(texts))[:MOST_SCORED])
+    texts, truth = [texts[row] for row in rows], plan.data.targets("dev")[rows]
     if seen := system.refit or plan.data.is_cross_fitted:  # the store has no answers of this model for dev
         before = Ensemble(weights, plan.spec.launcher.device).probabilities(texts)[0]
     else:
-        before = system.predict(pool.votes(system.members, "dev"))
-    after = Ensemble(copy, plan.spec.launcher.device).probabilities(texts)[0]
-    return copy, int8_change(plan.data.targets("dev"), before, after, metric, seen, system.decision)
+        before = system.predict(pool.votes(system.members, "dev"))[rows]
+    after = ensemble.probabilities(texts)[0]
+    return int8_change(truth, before, after, plan.task.metric, seen, system.decision)

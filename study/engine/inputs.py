@@ -12,6 +12,7 @@ from study.data.tables.table import read_table
 from study.data.task import TaskData
 from study.members.kinds import KINDS
 from study.members.rows import Profile
+from study.serving.light.coverage import check_spec
 from study.spec import Spec, Task
 
 
@@ -33,6 +34,7 @@ def read_inputs(spec: Spec, histories: Mapping[str, Sequence[TaskData]] = {}) ->
 
 
 def read_rows(spec: Spec, task: str, history: Sequence[TaskData] = ()) -> TaskData:
+    check_spec(spec, task)
     data = load_task(spec.tasks[task], history)
     for block in filter(None, (spec.operating_point, spec.passages)):
         if problem := block.mismatch(data.labels):  # type: ignore[attr-defined]

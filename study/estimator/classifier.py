@@ -156,11 +156,11 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             write_results(self.results_, Path(folder))
         return Path(folder, "report.html")
 
-    def save(self, folder: PathLike) -> None:
+    def save(self, folder: PathLike, *, onnx: bool = False) -> None:
         """Write the MLflow model that `study export --out` would. Only an earlier one is replaced."""
         check_is_fitted(self)
         with _as_library():
-            self._model.save(Path(folder))
+            self._model.save(Path(folder), onnx)
 
     @property
     def _pair(self) -> Sequence[str]:

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from study.core.files import copy_contents
 from study.core.metrics import Floats
 from study.core.targets import Target
+from study.serving.checking import check_conversion, made_up
 from study.serving.ensemble import Ensemble, Manifest
+from study.serving.light.coverage import check_saved
 from study.serving.saved import put_model
 
 CLASSES = "classes.json"  # beside the manifest, if the labels were numbers or booleans, or a matrix's columns
@@ -61,13 +63,19 @@ class Model:
             return np.asarray(answers @ np.eye(len(self.classes), dtype=int)[self.places])
         return np.asarray(self.classes[self.places[answers]])
 
-    def save(self, target: Path) -> None:
+    def save(self, target: Path, onnx: bool = False) -> None:
         from study.tracking.models import save_model
 
-        needs = [library for bag in self.ensemble.members.values() for library in bag[0].needs]
-        columns = self.manifest.answer_columns(self.ensemble.system)
+        folder, ensemble = self.folder, self.ensemble
         with TemporaryDirectory() as scratch:
-            save_model(Path(scratch, "model"), self.folder, columns, needs, self.card)
+            if onnx and self.manifest.runtime != "onnx":
+                from study.serving.light.converting import write_onnx
+
+                check_saved(self.folder)
+                write_onnx(self.folder, folder := Path(scratch, "light"))
+                check_conversion(ensemble := Ensemble(folder), self.folder, made_up(self.manifest))
+            columns = self.manifest.answer_columns(ensemble.system)
+            save_model(Path(scratch, "model"), folder, columns, ensemble.needs, self.card)
             put_model(Path(scratch, "model"), target)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -39,13 +39,20 @@ def parse_family(block: Any, folder: Path | None = None) -> Family:
     return KINDS[block["kind"]].family_type.model_validate(block, context=folder)
 
 
-def load_member(folder: Path, device: str = "cpu", trunk: "Trunk | None" = None) -> Member[Any]:
-    """Read what `Member.save` wrote. It needs no network and unpickles nothing."""
+def described_member(
+    folder: Path, device: str = "cpu", kinds: dict[str, type[Member[Any]]] = KINDS
+) -> Member[Any]:
+    """A saved member's settings, without its weights."""
     header = json.loads((folder / "member.json").read_text())
     family = parse_family(header["family"])
-    member = KINDS[family.kind](family, header["classes"], device)
+    member = kinds[family.kind](family, header["classes"], device)
     target, passages = (LabelSets if header.get("several") else Classes), header.get("passages")
-    member.for_task(target(member.classes), passages and Passages(**passages))
+    return member.for_task(target(member.classes), passages and Passages(**passages))
+
+
+def load_member(folder: Path, device: str = "cpu", trunk: "Trunk | None" = None) -> Member[Any]:
+    """Read what `Member.save` wrote. It needs no network and unpickles nothing."""
+    member = described_member(folder, device)
     member.trunk = trunk
     member._load(folder)
     return member

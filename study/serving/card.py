@@ -28,10 +28,13 @@ def model_card(spec: Spec, name: str, task: dict[str, Any], system: System) -> s
 
 def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iterator[str]:
     entry, metric = task["systems"][system.name], task["metric"]
+    for_speed = (
+        spec.export and spec.export.max_latency and task.get("speeds", {}).get("picked") == system.name
+    )
     choice = (
         "The study chose it without test labels."
         if system.name == task["chosen"]
-        else "It was picked by name."
+        else f"It was picked {'for its speed' if for_speed else 'by name'}."
     )
     yield f"# {_text(spec.name)}: {_text(name)}"
     yield _text(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")

@@ -1,27 +1,31 @@
 """A fitted system with its members' weights, loaded from one self-contained folder."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from study.core.errors import UserError
 from study.core.host import host_unchanged
 from study.core.metrics import Flags, Floats
 from study.core.targets import LabelSets, Target, target_with
+from study.ensembles.combiner import Votes
 from study.ensembles.system import System, disagreement
-from study.members.kinds import load_bag
 from study.serving.explaining import explanation
+from study.serving.runtimes import RUNTIMES
 from study.serving.seen import Seen
 from study.text import pairs
 
-FORMAT = 3  # 2 added `folds`; 3 adds several labels, pairs, passages and the column `truncated`
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 3  # 2 added `folds`; 3 adds several labels, pairs, passages, `truncated` and `runtime`
 MANIFEST, SYSTEM = "ensemble.json", "system.json"
-POSTS_AT_ONCE = 512  # every member's outputs for them are in memory together
+POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 
 
 class Manifest(BaseModel):
@@ -34,6 +38,7 @@ class Manifest(BaseModel):
     folds: int = 1  # each member is the mean of this many models, which `members` lists in turn
     separator: str | None = None  # if each post has a set of labels: what joins them in `label`
     text_columns: tuple[str, ...] = ("text",)
+    runtime: Literal["native", "onnx"] = "native"
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -71,43 +76,46 @@ def output_columns(labels: Sequence[str], system: System) -> dict[str, str]:
 
 class Ensemble:
     @host_unchanged()  # building a network draws on torch's random state
-    def __init__(self, folder: Path, device: str = "auto") -> None:
-        self.manifest = manifest = Manifest.read(folder)
+    def __init__(self, folder: Path | str, device: str = "auto") -> None:
+        self.manifest = manifest = Manifest.read(folder := Path(folder))
         self.system = System.from_json((folder / SYSTEM).read_text())
         self.seen = Seen.load(folder)
+        runtime = RUNTIMES[manifest.runtime](folder, device)
         self.members = {
-            family: list(load_bag(bag_folder(folder, family), indexes, device))
+            family: runtime.bag(bag_folder(folder, family), indexes)
             for family, indexes in manifest.members.items()
         }
-        self.aggregators = {}
-        for name in manifest.aggregations:
-            from study.ensembles.aggregation import Aggregator  # a system without one may need no torch
-
-            indexes = self.system.members[name]
-            self.aggregators[name] = [
-                Aggregator.load(weights_folder(folder, name, index)) for index in indexes
-            ]
+        self.aggregators = {
+            name: [runtime.aggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
+            for name in manifest.aggregations
+        }
         self._lock = threading.Lock()  # a tokenizer can't serve two threads at once
 
-    def predict(self, texts: Sequence[str]) -> pd.DataFrame:
-        """Each post's label, its probabilities, the members' disagreement, and the model's flags."""
-        probabilities, disagreements = self.probabilities(texts)
-        answers, review = self.system.decide(probabilities)
+    @property
+    def needs(self) -> set[str]:
+        """The distributions that its members import."""
+        return {library for bag in self.members.values() for library in bag[0].needs}
+
+    def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
+        """The answers as a table."""
+        import pandas as pd  # which `answers` does without
+
+        columns = self.answers(texts)
+        return pd.DataFrame(columns | {"label": pd.array(columns["label"], str)})
+
+    def answers(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
+        """By column: each post's label, its probabilities, the members' disagreement, and the flags."""
         labels, columns = self.manifest.labels, self.manifest.answer_columns(self.system)
-        cuts = self.cuts(texts) if "truncated" in columns else False
+        probabilities, disagreements, cuts = self._read(texts, "truncated" in columns)
+        answers, review = self.system.decide(probabilities)
         values = {
-            "label": pd.array(self.manifest.target.named(answers, labels), str),
+            "label": np.array(self.manifest.target.named(answers, labels), object),
             **{f"p_{label}": column for label, column in zip(labels, probabilities.T, strict=True)},
             "disagreement": disagreements,
-            "review": None if review is None else review | cuts,
+            "review": cuts if review is None else review | cuts,
             "truncated": cuts,
         }
-        return pd.DataFrame({name: values[name] for name in columns})
-
-    def cuts(self, texts: Sequence[str]) -> Flags:
-        """For each post, whether any member leaves some of it unread. A family's members read alike."""
-        with self._lock:
-            return np.asarray(np.any([bag[0].cuts(self._posts(texts)) for bag in self.members.values()], 0))
+        return {name: values[name] for name in columns}
 
     def explain(self, text: str, label: str) -> str:
         """The words that drove the post towards this label, or towards the likeliest of several."""
@@ -127,18 +135,26 @@ class Ensemble:
 
     def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """As (posts, classes), and the disagreement on each post."""
-        probabilities, disagreements = np.empty((len(texts), len(self.manifest.labels))), np.empty(len(texts))
-        for start in range(0, len(texts), POSTS_AT_ONCE):
-            part = slice(start, start + POSTS_AT_ONCE)
-            with self._lock:
-                votes = self._votes(self._posts(texts[part]))
-            probabilities[part], disagreements[part] = (
-                self.system.predict(votes),
-                disagreement(votes, self.system.decision),
-            )
-        return probabilities, disagreements
+        return self._read(texts, False)[:2]
 
-    def _votes(self, texts: Sequence[str]) -> dict[str, Floats]:
+    def _read(self, texts: Sequence[str], marks_cuts: bool) -> tuple[Floats, Floats, Flags]:
+        probabilities, disagreements = np.empty((len(texts), len(self.manifest.labels))), np.empty(len(texts))
+        cuts = np.zeros(len(texts), bool)
+        for part in _parts(texts):
+            with self._lock:
+                votes = {name: bag.mean(1) for name, bag in self.fold_votes(texts[part]).items()}
+                cuts[part] = marks_cuts and self._cuts(self._posts(texts[part]))
+            probabilities[part] = self.system.predict(votes)
+            disagreements[part] = disagreement(votes, self.system.decision)
+        return probabilities, disagreements, cuts
+
+    def _cuts(self, posts: Sequence[str]) -> Flags:
+        """For each post, whether any member leaves some of it unread. A family's members read alike."""
+        return np.asarray(np.any([bag[0].cuts(posts) for bag in self.members.values()], 0))
+
+    def fold_votes(self, texts: Sequence[str]) -> Votes:
+        """Each family's, as (members, folds, posts, classes). It is for one thread at a time."""
+        texts = self._posts(texts)
         outputs = {family: [member.predict(texts) for member in bag] for family, bag in self.members.items()}
         votes = {family: [output.probabilities for output in bag] for family, bag in outputs.items()}
         for name, families in self.manifest.aggregations.items():
@@ -148,4 +164,13 @@ class Ensemble:
                 for aggregator, inputs in zip(self.aggregators[name], beneath, strict=True)
             ]
         shape = (-1, self.manifest.folds, len(texts), len(self.manifest.labels))
-        return {name: np.reshape(votes[name], shape).mean(1, dtype=float) for name in self.system.members}
+        return {name: np.reshape(votes[name], shape).astype(float) for name in self.system.members}
+
+
+def _parts(texts: Sequence[str]) -> Iterator[slice]:
+    start = characters = 0
+    for at, text in enumerate(texts):
+        characters += len(text)
+        if at + 1 == len(texts) or at + 1 - start == POSTS_AT_ONCE or characters >= CHARACTERS_AT_ONCE:
+            yield slice(start, at + 1)
+            start, characters = at + 1, 0

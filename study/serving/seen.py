@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from study.core.hashing import digest
 from study.core.metrics import Ints
-from study.data.label_sets import cells_of
 from study.data.names import fold
-from study.data.task import TaskData
+
+if TYPE_CHECKING:
+    from study.data.task import TaskData
 
 SEEN = "seen.npz"
 
@@ -30,7 +31,9 @@ class Seen:
     class_rows: Ints  # in train
 
     @classmethod
-    def of(cls, data: TaskData, dev: Ints, refit: bool) -> Self:
+    def of(cls, data: "TaskData", dev: Ints, refit: bool) -> Self:
+        from study.data.label_sets import cells_of  # a light model loads without pandas
+
         posts = {split: hashes(data.texts(split)) for split in data.splits}
         return cls(
             np.unique(np.concatenate([posts["train"], *[posts["dev"]] * refit])),

@@ -65,6 +65,8 @@ class Export(Settings):
     system: str | None = None  # none: the chosen one
     alias: Annotated[str, AfterValidator(checked_alias)] = "champion"
     int8: bool = False
+    onnx: bool = False
+    max_latency: float | None = Field(None, gt=0)  # ms for one post
     promote: Literal["unless_worse", "always"] = "unless_worse"  # whether `run` moves the alias
 
 

@@ -28,7 +28,9 @@ from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[1]
 LONGEST_DESCRIPTION = 5000  # of a version in the registry
-ALWAYS = ("mlflow", "numpy", "pandas", "pydantic", "safetensors", "scipy")
+ALWAYS = ("filelock", "numpy", "pydantic", "safetensors")
+FOR_SERVER = ("mlflow", "pandas")
+PLAIN_REQUIREMENTS = "requirements-plain.txt"  # for use from Python, without MLflow
 FOR_TEXT = ("confusable-homoglyphs", "contractions", "emoji", "regex", "wordninja")
 EXAMPLE = ["Thanks, that was a great help.", "Nobody asked you."]  # made up, so that no user's post travels
 
@@ -37,8 +39,7 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
     """The package's code goes along, as no index serves it by name."""
     inputs = Manifest.read(bundle).text_columns
     outputs = Schema([ColSpec(kind, name) for name, kind in columns.items()])
-    # Without a build's suffix, such as +cpu, which a plain index doesn't have.
-    pins = [f"{name}=={version(name).partition('+')[0]}" for name in sorted({*ALWAYS, *FOR_TEXT, *needs})]
+    plain = {*ALWAYS, *FOR_TEXT, *needs}
     # MLflow refuses a bundle's links and records its sources' paths, so it is given stand-ins.
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         Path(scratch, "ensemble").mkdir()
@@ -49,11 +50,17 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
             code_paths=[str(PACKAGE)],
             signature=ModelSignature(Schema([ColSpec("string", name) for name in inputs]), outputs),
             input_example=pd.DataFrame(dict.fromkeys(inputs, EXAMPLE), dtype=object),
-            pip_requirements=pins,
+            pip_requirements=_pins({*plain, *FOR_SERVER}),
             metadata={"study.list_column": inputs[0]} if len(inputs) == 1 else None,  # for served.py
         )
     copy_contents(bundle, folder / ENSEMBLE)
     (folder / CARD).write_text(card, "utf-8")
+    (folder / PLAIN_REQUIREMENTS).write_text("\n".join(_pins(plain)) + "\n")
+
+
+def _pins(names: set[str]) -> list[str]:
+    """Without a build's suffix, such as +cpu, which a plain index doesn't have."""
+    return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
 
 
 def model_name(study: str, task: str) -> str:

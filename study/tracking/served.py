@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PyFuncModel
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from study.serving.ensemble import Ensemble
 from study.text import pairs
+from study.tracking.guard import guard_server
 
 LIST_COLUMN = "study.list_column"  # in a model's metadata: the column that a plain list stands for
 
@@ -20,13 +22,20 @@ class Served(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self.ensemble = Ensemble(Path(context.artifacts["ensemble"]), os.environ.get("STUDY_DEVICE", "auto"))
         _accept_lists()
+        guard_server(self.ensemble.manifest.text_columns)
 
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None
     ) -> pd.DataFrame:
-        rows = model_input[list(self.ensemble.manifest.text_columns)].itertuples(index=False)
-        posts = [pairs.joined(*("" if pd.isna(text) else str(text) for text in row)) for row in rows]
+        columns = (map(_text, model_input[name].tolist()) for name in self.ensemble.manifest.text_columns)
+        posts = list(map(pairs.joined, *columns))
         return self.ensemble.predict(posts).set_axis(model_input.index)
+
+
+def _text(cell: object) -> str:
+    if pd.api.types.is_list_like(cell):
+        raise MlflowException.invalid_parameter_value(f"A post must be text, not a {type(cell).__name__}.")
+    return "" if pd.isna(cell) else str(cell)
 
 
 def _accept_lists() -> None:

@@ -4,7 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -26,7 +26,7 @@ F = TypeVar("F", bound=Family)
 
 
 class TfidfMember(Member[F]):
-    needs = ("scikit-learn",)
+    needs: ClassVar[tuple[str, ...]] = ("scikit-learn", "scipy")
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
 
     @abstractmethod

@@ -194,11 +194,21 @@ def _unloadable(name: str, error: Exception) -> UserError:
     )
 
 
-def shape_of(name: str, revision: str | None) -> Shape:
+def config_of(name: str, revision: str | None) -> PreTrainedConfig:
     try:
-        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
-        return Shape(config.num_hidden_layers, config.hidden_size, can_pack(config))
+        config: PreTrainedConfig = AutoConfig.from_pretrained(
+            name, revision=revision, trust_remote_code=False
+        )
     except Exception as error:
+        raise _unloadable(name, error) from None
+    return config
+
+
+def shape_of(name: str, revision: str | None) -> Shape:
+    config = config_of(name, revision)
+    try:
+        return Shape(config.num_hidden_layers, config.hidden_size, can_pack(config))
+    except AttributeError as error:
         raise _unloadable(name, error) from None
 
 

@@ -7,9 +7,10 @@ from study.report.figures.curves import ablation, size
 from study.report.figures.errors import confusion, reliability, trade_off
 from study.report.figures.intervals import gains, scores
 from study.report.figures.search import search
+from study.report.figures.speed import speed
 from study.report.figures.style import to_svg
 
-DRAWINGS = (scores, size, ablation, gains, confusion, reliability, trade_off, search)
+DRAWINGS = (scores, size, ablation, gains, confusion, reliability, trade_off, search, speed)
 
 
 def figures_of(name: str, task: Json) -> dict[str, str]:

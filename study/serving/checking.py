@@ -1,0 +1,110 @@
+"""An export's check of itself: on a few posts, every member must answer as it did for the analysis."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from study.analysis.pool import Pool
+from study.core.errors import StudyError
+from study.core.metrics import Ints
+from study.data.task import FOLD, TaskData
+from study.ensembles.combiner import Votes
+from study.members.base import Member
+from study.members.transformer.member import EncoderFamily, Transformer
+from study.serving.ensemble import Ensemble, Manifest
+from study.text import pairs
+
+POSTS, LONGEST = 8, 400  # characters
+EXACT = 1e-4
+ROUGH = 0.05  # a member's mean gap, if the analysis's answers may have come from 16-bit products
+MADE_UP = ["", "Thanks, that was a great help!", "you <s> [SEP] 😡 तुम 你好", "Nobody asked you. " * 40]
+
+
+def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -> str:
+    """For a float32 export of the bundle `source`. It says how the check went, or raises."""
+    system, is_light = ensemble.system, ensemble.manifest.runtime == "onnx"
+    split = "test" if pool.has(system.members, "test") else "dev"
+    rows = _sample(posts := data.texts(split))
+    texts, found = [posts[row] for row in rows], ensemble.fold_votes([posts[row] for row in rows])
+    if split == "dev" and system.refit:
+        if is_light:
+            check_conversion(ensemble, source, texts)
+        return (
+            "The model loads and answers. With a refit and no test set, the analysis has no answers for it."
+        )
+    if FOLD in data.splits[split]:  # the analysis has each row's answer from the fold that left it out
+        folds = data.splits[split][FOLD].to_numpy(int)[rows]
+        votes = {name: bag[:, folds, np.arange(len(rows))] for name, bag in found.items()}
+    else:
+        votes = {name: bag.mean(1) for name, bag in found.items()}
+    stored = {name: bag[:, rows] for name, bag in pool.votes(system.members, split).items()}
+    gaps, rounded = _gaps(votes, stored), _rounded(ensemble)
+    for name in system.members:
+        is_rough = bool(rounded.intersection(ensemble.manifest.aggregations.get(name, [name])))
+        _require(
+            name,
+            *(
+                (abs(votes[name] - stored[name]).mean((1, 2)).max(), ROUGH)
+                if is_rough
+                else (gaps[name], EXACT)
+            ),
+        )
+    gap = abs(system.predict(votes) - system.predict(stored)).max()
+    said = f"On {len(rows)} {split} posts, the model's probabilities are within {gap:.0e} of the analysis's."
+    if max(gaps.values()) <= EXACT:
+        return said
+    if is_light:
+        check_conversion(ensemble, source, texts)
+    return f"{said} They differ as 16-bit products do."
+
+
+def check_conversion(light: Ensemble, source: Path, texts: Sequence[str]) -> None:
+    """Against the members that it was converted from, run in float32."""
+    native = Ensemble(source, "cpu")
+    for member in (member for bag in native.members.values() for member in bag):
+        _use_float32(member)
+    for name, gap in _gaps(light.fold_votes(texts), native.fold_votes(texts)).items():
+        _require(name, gap, EXACT)
+
+
+def made_up(manifest: Manifest) -> list[str]:
+    """Posts for a model whose own are not at hand."""
+    return [pairs.joined(*[text] * len(manifest.text_columns)) for text in MADE_UP]
+
+
+def _sample(texts: Sequence[str]) -> Ints:
+    """Of all lengths that are cheap to read, or else the two shortest."""
+    lengths = np.array([len(text) for text in texts])
+    cheap = np.argsort(lengths, kind="stable")[: max((lengths <= LONGEST).sum(), 2)]
+    return np.unique(cheap[np.linspace(0, len(cheap) - 1, POSTS).astype(int)])
+
+
+def _rounded(ensemble: Ensemble) -> set[str]:
+    """The families whose precision was left to the hardware."""
+    return {
+        name
+        for name, [member, *_] in ensemble.members.items()
+        if member.has_features and getattr(member.family, "precision", "auto") == "auto"
+    }
+
+
+def _use_float32(member: Member[Any]) -> None:
+    if isinstance(member.family, EncoderFamily):
+        member.family = member.family.changed({"precision": "float32"})
+    if isinstance(member, Transformer):
+        member.network.allows_reduced = False
+
+
+def _gaps(found: Votes, expected: Votes) -> dict[str, float]:
+    return {name: float(abs(bag - expected[name]).max()) for name, bag in found.items()}
+
+
+def _require(family: str, gap: float, allowed: float) -> None:
+    if not gap <= allowed:
+        raise StudyError(
+            f"The export failed its check, and was not kept: the probabilities of {family} are off by "
+            f"{gap:.1e}, where {allowed:.0e} is allowed.\nIf it was for ONNX, export without. Otherwise the "
+            "members were trained with other libraries or text steps, so train them in a new store."
+        )

@@ -1,0 +1,112 @@
+"""Writing an ONNX graph node by node, with its weights in a file that the runtime maps into memory."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from study.serving.light.stages import GRAPH
+
+WEIGHTS = "weights.bin"
+PAGE = 4096  # bytes; a smaller array lies in the graph itself
+OPSETS = {"": 18, "com.microsoft": 1}
+INPUT_TOP, INPUT_ZERO = 127, 128
+WEIGHT_TOP = 63  # without VNNI, pairs of products are summed in 16 bits, which 2 * 255 * 127 would overflow
+
+
+class Graph:
+    """Values go by name. Any array that is given in place of a name becomes a constant."""
+
+    def __init__(self, int8: bool) -> None:
+        self.int8 = int8
+        self._nodes: list[Any] = []
+        self._arrays: dict[str, NDArray[Any]] = {}
+        self._inputs: dict[str, Any] = {}
+        self._outputs: list[Any] = []
+        self._coded: dict[str, tuple[str, str]] = {}
+
+    def input(self, name: str, kind: int, shape: Sequence[str | int]) -> str:
+        self._inputs[name] = helper.make_tensor_value_info(name, kind, shape)
+        return name
+
+    def output(self, name: str, value: str) -> None:
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        domain, _, kind = operator.rpartition(":")
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        name = f"v{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [name], domain=domain, **attributes))
+        return name
+
+    def rows(self, table: NDArray[Any], numbers: str) -> str:
+        """Rows of a large table."""
+        if not self.int8:
+            return self.node("Gather", table, numbers)
+        codes, scales = _coded_rows(table, INPUT_TOP)
+        found = self.node("Cast", self.node("Gather", codes, numbers), to=TensorProto.FLOAT)
+        return self.node("Mul", found, self.node("Gather", scales, numbers))
+
+    def product(self, states: str, weight: NDArray[Any]) -> str:
+        """With a weight of (outputs, inputs). The next operator adds the bias, as that costs nothing."""
+        if not self.int8:
+            return self.node("MatMul", states, weight.T)
+        (inputs, input_scales), (codes, scales) = self._coded_tokens(states), _coded_rows(weight, WEIGHT_TOP)
+        operands = inputs, codes.T, input_scales, scales.ravel(), np.uint8(INPUT_ZERO)
+        return self.node("com.microsoft:MatMulIntegerToFloat", *operands)
+
+    def _coded_tokens(self, states: str) -> tuple[str, str]:
+        """Each token has its own scale, so a post's answer doesn't depend on its batch."""
+        if states not in self._coded:
+            largest = self.node("ReduceMax", self.node("Abs", states), [-1])
+            scales = self.node("Div", self.node("Max", largest, np.float32(1e-12)), np.float32(INPUT_TOP))
+            scaled = self.node("Mul", states, self.node("Reciprocal", scales))
+            codes = self.node("QuantizeLinear", scaled, np.float32(1), np.uint8(INPUT_ZERO))
+            self._coded[states] = codes, scales
+        return self._coded[states]
+
+    def _constant(self, value: Any) -> str:
+        self._arrays[name := f"c{len(self._arrays)}"] = np.asarray(value)
+        return name
+
+    def save(self, parent: Path) -> str:
+        """Into a folder that is named for its content, so that equal graphs are kept, and run, once."""
+        (folder := parent / "unnamed").mkdir(parents=True)
+        content, tensors = hashlib.sha256(), []
+        with (folder / WEIGHTS).open("wb") as file:
+            for name, array in self._arrays.items():
+                if array.nbytes < PAGE:
+                    tensors.append(numpy_helper.from_array(array, name))
+                    continue
+                tensors.append(_external(name, array, file.tell()))
+                content.update(data := np.ascontiguousarray(array).data)
+                file.writelines([data, bytes(-array.nbytes % PAGE)])
+        graph = helper.make_graph(self._nodes, "stage", list(self._inputs.values()), self._outputs, tensors)
+        opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+        content.update(model)
+        (folder / GRAPH).write_bytes(model)
+        (named := parent / content.hexdigest()[:16]).mkdir(exist_ok=True)
+        for written in folder.iterdir():
+            written.replace(named / written.name)
+        folder.rmdir()
+        return named.name
+
+
+def _coded_rows(rows: NDArray[Any], top: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    scales = np.maximum(np.maximum(rows.max(1), -rows.min(1)), 1e-12)[:, None] / np.float32(top)
+    scaled = rows / scales
+    return scaled.round(out=scaled).astype(np.int8), scales
+
+
+def _external(name: str, array: NDArray[Any], offset: int) -> TensorProto:
+    kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+    tensor = TensorProto(name=name, dims=array.shape, data_type=kind, data_location=TensorProto.EXTERNAL)
+    for key, value in {"location": WEIGHTS, "offset": offset, "length": array.nbytes}.items():
+        tensor.external_data.add(key=key, value=str(value))
+    return tensor

@@ -1,0 +1,85 @@
+"""Running an encoder in stages. A stage keeps its last answer, so the members on it share its pass."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from study.core.metrics import Floats
+
+GRAPH = "graph.onnx"
+TOKENS_AT_ONCE = 512
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Batches:
+    """Posts that have as many tokens as each other go together."""
+
+    def __init__(self, posts: list[list[int]], segment_end: int | None) -> None:
+        groups = list(_groups(posts))
+        self.inputs = [
+            _inputs(np.array([posts[at] for at in group], np.int64), segment_end) for group in groups
+        ]
+        self._order = np.argsort(np.concatenate(groups))
+
+    def in_order(self, outputs: list[Arrays], name: str) -> Floats:
+        return np.asarray(np.concatenate([each[name] for each in outputs])[self._order])
+
+
+def _groups(posts: list[list[int]]) -> Iterator[list[int]]:
+    by_length = defaultdict(list)
+    for at, post in enumerate(posts):
+        by_length[len(post)].append(at)
+    for length, places in by_length.items():
+        size = max(TOKENS_AT_ONCE // length, 1)
+        yield from (places[start : start + size] for start in range(0, len(places), size))
+
+
+def _inputs(ids: NDArray[np.int64], segment_end: int | None) -> Arrays:
+    ends = ids == (-1 if segment_end is None else segment_end)
+    return {"ids": ids, "types": (ends.cumsum(1) > ends).astype(np.int64)}
+
+
+class Stage:
+    def __init__(self, folder: Path, below: "Stage | None") -> None:
+        self.below = below
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, _options(), ["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self.outputs = [each.name for each in self._session.get_outputs()]
+        self._last: tuple[Batches, list[Arrays]] | None = None
+
+    def run(self, batches: Batches) -> list[Arrays]:
+        if not self._last or self._last[0] is not batches:
+            self._last, inputs = None, batches.inputs
+            if self.below:
+                lower = zip(inputs, self.below.run(batches), strict=True)
+                inputs = [given | {"below": found["states"]} for given, found in lower]
+            self._last = batches, list(map(self._run, inputs))
+        return self._last[1]
+
+    def _run(self, inputs: Arrays) -> Arrays:
+        found = self._session.run(self.outputs, {name: inputs[name] for name in self._inputs})
+        return dict(zip(self.outputs, found, strict=True))
+
+
+def _options() -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = _threads()
+    # The graph is already fused, and a rewrite could make its numbers depend on the batch.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
+    options.enable_cpu_mem_arena = False  # or each stage would hold on to its largest batch's memory
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # the next stage needs the cores
+    return options
+
+
+def _threads() -> int:
+    if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(stated)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0

@@ -1,0 +1,42 @@
+"""Posts as the tokens that the member trained on, from `tokenizers` alone."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from study.serving.light.stages import Batches
+from study.text import pairs
+
+
+class Reading(NamedTuple):
+    batches: Batches
+    cuts: list[bool]
+
+
+class Reader:
+    """It keeps its last answer, for the other members that read the same posts."""
+
+    def __init__(self, file: Path, unknown: int, segment_end: int | None) -> None:
+        self._tokenizer, self._unknown, self._segment_end = (
+            Tokenizer.from_file(str(file)),
+            unknown,
+            segment_end,
+        )
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # a post that spells out "[SEP]" holds text
+        self._last: tuple[tuple[list[str], int], Reading] | None = None
+
+    def read(self, texts: list[str], most: int) -> Reading:
+        if not self._last or self._last[0] != (texts, most):
+            posts, cuts = zip(*(self._tokens(text, most) for text in texts), strict=True)
+            self._last = (texts, most), Reading(Batches(list(posts), self._segment_end), list(cuts))
+        return self._last[1]
+
+    def _tokens(self, text: str, most: int) -> tuple[list[int], bool]:
+        first, joint, second = text.partition(pairs.JOINT)
+        found = self._tokenizer.encode(first, second if joint else None)
+        if len(found) <= most:
+            return found.ids or [self._unknown], False
+        return pairs.cut(found.ids, found.special_tokens_mask, found.sequence_ids.count(0), most), True

@@ -1,0 +1,126 @@
+"""A light copy answers as the members that it was made from."""
+
+import numpy as np
+import onnx
+import pytest
+
+from study.core.errors import StudyError, UserError
+from study.core.targets import LabelSets
+from study.ensembles.decision import Decision, LabelDecision
+from study.ensembles.soft import Soft
+from study.ensembles.system import System
+from study.members.base import TRUNK
+from study.members.kinds import KINDS, parse_family
+from study.members.rows import Rows, Seeds
+from study.serving.checking import check_conversion
+from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
+from study.serving.forms import Form
+from study.serving.light.coverage import check_covered
+from study.serving.light.stages import Stage
+from study.text import pairs
+from study.text.passages import Passages
+from tests import tiny
+
+TEXTS, LABELS = zip(*tiny.posts(48), strict=True)
+POSTS = [*TEXTS[:12], "", " \t", "YOU [SEP] Fool\x1f😡 तुम", "the kind soup " * 9 + "alas " * 30]
+
+
+def saved(folder, families, several=False, paired=False, passages=None):
+    """An ensemble of two members of each family."""
+    texts = list(map(pairs.joined, TEXTS[::-1], TEXTS) if paired else TEXTS)
+    targets = np.array([tiny.LABELS.index(label) for label in LABELS])
+    rows = Rows(texts, np.eye(3, dtype=np.int8)[targets] if several else targets)
+    for name, block in families.items():
+        for index in range(2):
+            member = KINDS[block["kind"]](parse_family(block), 3)
+            member.for_task(LabelSets(3) if several else member.target, passages).fit(
+                rows, Seeds(*[index] * 4)
+            )
+            member.save(weights_folder(folder, name, index), with_trunk=False)
+        if member.trunk:
+            member.trunk.save(bag_folder(folder, name) / TRUNK)
+    members = {name: [0, 1] for name in families}
+    manifest = Manifest(
+        format=FORMAT,
+        labels=tiny.LABELS,
+        members=members,
+        aggregations={},
+        separator="," if several else None,
+        text_columns=("parent", "text") if paired else ("text",),
+    )
+    decision = LabelDecision(thresholds=[0.3, 0.4, 0.5]) if several else Decision()
+    (folder / MANIFEST).write_text(manifest.model_dump_json())
+    (folder / SYSTEM).write_text(System("all", members, "soft", Soft(), decision=decision).to_json())
+    return folder
+
+
+def tuned(encoder, **changes):
+    return tiny.family(encoder, epochs=1, **changes)
+
+
+def frozen(encoder, **changes):
+    return {"kind": "frozen", "encoder": encoder, "max_length": 16, "precision": "float32"} | changes
+
+
+def assert_alike(source, posts=POSTS):
+    native, light = Ensemble(source), Ensemble(Form(onnx=True).of(source))
+    found = light.fold_votes(posts)
+    for name, expected in native.fold_votes(posts).items():
+        np.testing.assert_allclose(found[name], expected, atol=2e-5, err_msg=name)
+    columns = ["label", "truncated"]
+    assert light.predict(posts)[columns].equals(native.predict(posts)[columns])
+    return light
+
+
+@pytest.mark.parametrize("name", ["bert", "roberta", "xlm-roberta", "camembert", "mpnet", "distilbert"])
+def test_each_architecture(tmp_path, encoder, name):
+    families = {"tuned": tuned(encoder(name)), "frozen": frozen(encoder(name))}
+    light = assert_alike(saved(tmp_path / "model", families))
+    assert light.answers(POSTS)["truncated"].tolist() == [False] * (len(POSTS) - 1) + [True]
+
+
+def test_each_kind_and_head(tmp_path, encoder):
+    families = {
+        **{kind: {"kind": kind} for kind in ("naive_bayes", "svc")},
+        "linear": {"kind": "linear", "most_characters": 30},
+        "soup": tuned(encoder(), soup=2, pooling="mean", fitted_head=True),
+        "deep": tuned(encoder(), pooling="last", head=[8, 4], activation="tanh"),
+        "branch": tuned(encoder(), frozen_layers=1),
+        "head": tuned(encoder(), frozen_layers="all", head=[8]),
+    }
+    assert_alike(saved(tmp_path / "model", families))
+
+
+def test_several_labels_on_pairs_in_passages(tmp_path, encoder):
+    families = {"linear": {"kind": "linear"}, "tuned": tuned(encoder()), "frozen": frozen(encoder())}
+    source = saved(tmp_path / "model", families, several=True, paired=True, passages=Passages(8, 6, 40))
+    assert_alike(source, list(map(pairs.joined, POSTS * 2, POSTS[::-1] + POSTS)))
+
+
+def test_members_on_one_encoder_share_its_layers_and_its_pass(tmp_path, encoder, monkeypatch):
+    families = {"frozen": frozen(encoder()), "branch": tuned(encoder(), frozen_layers=1)}
+    light, runs, run = assert_alike(saved(tmp_path / "model", families)), [], Stage._run
+    monkeypatch.setattr(Stage, "_run", lambda stage, inputs: runs.append(stage) or run(stage, inputs))
+    light.answers(["you fool"])
+    # The lower layer, the frozen upper one, and each branch's own.
+    assert len(runs) == len(list(tmp_path.rglob("*.onnx"))) == 4
+
+
+def test_int8_is_close_and_takes_nothing_from_a_posts_neighbours(tmp_path, encoder):
+    source = saved(tmp_path / "model", {"bert": tuned(encoder()), "mpnet": tuned(encoder("mpnet"))})
+    light = Ensemble(folder := Form(onnx=True, int8=True).of(source))
+    together = light.probabilities(TEXTS)[0]
+    np.testing.assert_allclose(together, Ensemble(source).probabilities(TEXTS)[0], atol=0.03)
+    np.testing.assert_allclose(together, [light.probabilities([text])[0][0] for text in TEXTS], atol=1e-6)
+    graph = onnx.load(next(folder.rglob("*.onnx"))).graph
+    arrays = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    largest = max(abs(arrays[node.input[1]]).max() for node in graph.node if "Integer" in node.op_type)
+    assert 2 * 255 * int(largest) < 2**15  # or AVX2 would saturate
+    with pytest.raises(StudyError, match="probabilities of bert are off"):
+        check_conversion(light, source, TEXTS)
+
+
+def test_every_family_that_cannot_be_covered_is_named(encoder):
+    blocks = {"words": {"kind": "lstm"}, "fine": tuned(encoder()), "xl": tuned(encoder("xlnet"))}
+    with pytest.raises(UserError, match=r"words: its kind is lstm.*\n  xl: its encoder is a xlnet"):
+        check_covered({name: parse_family(block) for name, block in blocks.items()})
