@@ -1,18 +1,18 @@
-"""How fast BERT base answers English A's test posts: exported, in int8, on a trunk, and in a pipeline."""
+"""How one member is served, on English A's test posts: its speed, its start, its size, and under load."""
 
+import argparse
 import json
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
 
 from benchmarks.contenders import CLASSES, SEEDS
-from benchmarks.measuring import now, spread
+from benchmarks.serving_load import under_load
+from benchmarks.serving_speed import speeds
+from benchmarks.serving_start import fresh_environment, starts
 from benchmarks.workload import BERT_BASE, RECIPE, english_a, hardware
 from study.data.benchmarks.catalogue import read_split
 from study.engine.process import take_over_process
@@ -20,11 +20,14 @@ from study.ensembles.soft import Soft
 from study.ensembles.system import System
 from study.members.base import TRUNK
 from study.members.kinds import KINDS, parse_family
-from study.serving.ensemble import MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
-from study.serving.quantizing import write_int8
+from study.members.transformer.encoders import shape_of
+from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
+from study.serving.forms import Form
+from study.tracking.models import save_model
 
-ROUNDS = 3  # each takes a third of the posts
-BAG, FROZEN = 15, 10
+PARTS = ("speed", "trunk", "start", "size", "load")
+FORMS = {"member": Form(), "int8": Form(int8=True), "onnx": Form(onnx=True), "onnx_int8": Form(True, True)}
+BAG, OWN_LAYERS = 15, 2
 
 
 def export(folder: Path, members: int, **changes: Any) -> Path:
@@ -41,43 +44,53 @@ def export(folder: Path, members: int, **changes: Any) -> Path:
     if member.trunk:
         member.trunk.save(bag_folder(folder, "bert") / TRUNK)
     bag = {"bert": list(range(members))}
-    (folder / MANIFEST).write_text(
-        Manifest(labels=("a", "b", "c"), members=bag, aggregations={}).model_dump_json()
-    )
+    manifest = Manifest(format=FORMAT, labels=("a", "b", "c"), members=bag, aggregations={})
+    (folder / MANIFEST).write_text(manifest.model_dump_json())
     (folder / SYSTEM).write_text(System("bert", bag, "soft", Soft()).to_json())
     return folder
 
 
+def as_model(ensemble: Ensemble, folder: Path) -> Path:
+    model = folder.with_name("model")
+    save_model(model, folder, ensemble.manifest.answer_columns(ensemble.system), ensemble.needs, "")
+    return model
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--encoder", default=BERT_BASE)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--posts", type=int, default=1200, help="that are answered in bulk")
+    parser.add_argument("--seconds", type=float, default=60, help="of load")
+    options = parser.parse_args()
     take_over_process()
-    print(hardware(torch.device("cpu")))
-    texts = list(read_split("trac2/eng/a", "test")["text"])
+    print(hardware(torch.device("cpu")), options.encoder)
+    texts = list(read_split("trac2/eng/a", "test")["text"])[: options.posts]
+    found: dict[str, float] = {}
     with TemporaryDirectory() as scratch:
-        folders = {"member": export(Path(scratch, "member"), 1), "int8": Path(scratch, "int8")}
-        folders["bag_on_trunk"] = export(Path(scratch, "bag"), BAG, frozen_layers=FROZEN)
-        write_int8(folders["member"], folders["int8"])
-        pipeline = transformers.pipeline("text-classification", BERT_BASE, device="cpu")
-        contenders: dict[str, Callable[[list[str]], object]] = {
-            "pipeline": partial(pipeline, truncation=True, max_length=RECIPE["max_length"]),
-            **{name: Ensemble(folder, "cpu").predict for name, folder in folders.items()},
-        }
-        seconds = {name: np.zeros(ROUNDS) for name in contenders}
-        for number in range(ROUNDS):
-            for name, predict in contenders.items():
-                predict(texts[:8])
-                started = now()
-                predict(texts[number::ROUNDS])
-                seconds[name][number] = now() - started
-    for name, taken in seconds.items():
-        print(f"{name}: {len(texts) / taken.sum():.1f} posts a second,", end=" ")
-        print(f"{spread(list(seconds['pipeline'] / taken))} times the pipeline")
-    total = {name: taken.sum() for name, taken in seconds.items()}
-    ratios = {
-        "vs_pipeline": total["pipeline"] / total["member"],
-        "int8_vs_pipeline": total["pipeline"] / total["int8"],
-        "bag_in_members": total["bag_on_trunk"] / total["member"],
-    }
-    print(json.dumps({name: round(ratio, 2) for name, ratio in ratios.items()}))
+        # Mean pooling runs the whole last layer, as the pipeline does.
+        member = export(Path(scratch, "member"), 1, encoder=options.encoder, pooling="mean")
+        folders = {}
+        for name, form in FORMS.items():
+            Path(scratch, "forms", name).mkdir(parents=True)
+            (link := Path(scratch, "forms", name, "ensemble")).symlink_to(member)
+            folders[name] = form.of(link)
+        if "trunk" in options.parts:
+            frozen = shape_of(options.encoder, None).layers - OWN_LAYERS
+            folders["bag_on_trunk"] = export(
+                Path(scratch, "bag"), BAG, encoder=options.encoder, pooling="mean", frozen_layers=frozen
+            )
+        ensembles = {name: Ensemble(folder, "cpu") for name, folder in folders.items()}
+        if {"speed", "trunk"} & {*options.parts}:
+            found |= speeds(options.encoder, ensembles, texts)
+        light = as_model(ensembles["onnx_int8"], folders["onnx_int8"])
+        if "start" in options.parts:
+            found |= starts(as_model(ensembles["member"], folders["member"]), light)
+        if "size" in options.parts:
+            found |= fresh_environment(light, Path(scratch, "environment"))
+        if "load" in options.parts:
+            found |= under_load(light, texts, ensembles["onnx_int8"].answers(texts)["p_a"], options.seconds)
+    print(json.dumps({name: round(value, 2) for name, value in found.items()}))
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class Graph:
         return self.node("Mul", found, self.node("Gather", scales, numbers))
 
     def product(self, states: str, weight: NDArray[Any]) -> str:
-        """With a weight of (outputs, inputs). The next operator adds the bias, as that costs nothing."""
+        """With a weight of (outputs, inputs). The bias is left to the next operator."""
         if not self.int8:
             return self.node("MatMul", states, weight.T)
         (inputs, input_scales), (codes, scales) = self._coded_tokens(states), _coded_rows(weight, WEIGHT_TOP)

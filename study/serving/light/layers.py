@@ -69,11 +69,8 @@ class Layers(Graph):
         if types := getattr(tables, "token_type_embeddings", None):
             found = self.node("Gather", array(types.weight), self.input("types", TensorProto.INT64, SHAPE))
             states = self.node("Add", states, found)
-        states, norm = (
-            self.node("Add", states, self.node("Gather", positions, self._places)),
-            tables.LayerNorm,
-        )
-        return self.node("LayerNormalization", states, array(norm.weight), array(norm.bias), epsilon=norm.eps)
+        states = self.node("Add", states, self.node("Gather", positions, self._places))
+        return self._normed(states, tables.LayerNorm)
 
     @cached_property
     def _distance_bias(self) -> str:
@@ -108,7 +105,9 @@ class Layers(Graph):
         self.states = self._merged(states, wide, narrow, last_norm)
 
     def _merged(self, residual: str, states: str, dense: Any, norm: Any) -> str:
-        added, weights = self.product(states, array(dense.weight)), (norm.weight, norm.bias, dense.bias)
-        return self.node(
-            "com.microsoft:SkipLayerNormalization", added, residual, *map(array, weights), epsilon=norm.eps
-        )
+        """The runtime's fused SkipLayerNormalization would make a whole pass a fifth slower."""
+        added = self.node("Add", self.product(states, array(dense.weight)), array(dense.bias))
+        return self._normed(self.node("Add", added, residual), norm)
+
+    def _normed(self, states: str, norm: Any) -> str:
+        return self.node("LayerNormalization", states, array(norm.weight), array(norm.bias), epsilon=norm.eps)
