@@ -22,6 +22,8 @@ BATCH_SIZES = (8, 16, 32, 64)
 
 def speeds(encoder: str, ensembles: dict[str, Ensemble], texts: list[str]) -> dict[str, float]:
     """The pipeline runs in each precision that is fast here, and the faster one is the one to beat."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     pipelines = {
         f"pipeline in {str(dtype).removeprefix('torch.')}": transformers.pipeline(
             "text-classification", encoder, device="cpu", dtype=dtype
