@@ -98,7 +98,7 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None, form: 
         Seen.of(plan.data, dev, system.refit).save(folder)
         model = Path(scratch, "model")
         models.save_model(model, folder, ensemble.manifest.answer_columns(system), ensemble.needs, card)
-        version = str(models.register(store, command.run_id, name, model, key, card).version)
+        version = str(models.register(store, command.run_id, name, model, key, card, system.name).version)
     for tag, value in _scores(analysis.results, system.name).items():
         store.client.set_model_version_tag(name, version, tag, value)
     return version, dev

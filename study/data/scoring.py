@@ -57,7 +57,7 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
     if gold.as_posix() in DATASETS:
         truth, name = read_split(gold.as_posix(), "test").set_index("id")["label"], gold.as_posix()
     else:
-        truth, name = _labels(gold, stated, False, notes), gold.name
+        truth, name = _labels(gold, _as_predicted(stated, predictions), False, notes), gold.name
     several = any(map(is_set, truth.unique()))
     separator = separator_for(tally(truth), stated.label_separator) if several else None
     guesses = _labels(predictions, stated, True, notes, separator)
@@ -86,6 +86,15 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
     if strange:
         notes.append(f"These predicted labels are not in {name}: {listed(sorted(strange))}.")
     return truth, guesses, notes
+
+
+def _as_predicted(stated: Columns, predictions: Path) -> Columns:
+    """Gold cells such as `a,b` are split unasked only if the predictions' own `p_` columns show labels."""
+    table = _read(predictions, stated, True)
+    shares = table[[name for name in table if name.replace(PREDICTED, "").startswith("p_")]]
+    totals = shares.apply(pd.to_numeric, errors="coerce").sum(axis=1)
+    are_labels = shares.shape[1] and (totals - 1).abs().max() > 0.05
+    return stated if are_labels else stated.model_copy(update={"label_separator": stated.label_separator})
 
 
 def _labels(

@@ -73,7 +73,7 @@ def timed_recipe(stated: Spec, posts: list[str], several: bool = False) -> dict[
     return {
         "time": TIME,
         "families": families,
-        "passages": True,
+        "passages": {},
         "search": {"family": "small", "trials": 6, "seeds": 2, "space": rates | {"max_length": None}},
         "combiners": ["weighted"],
         "analysis": {"choose": "safest"},
