@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from itertools import zip_longest
 from typing import Any, Self
 
 from study.core.errors import UserError
@@ -49,6 +48,21 @@ class Limits:
                 if name in text_columns or isinstance(name, int):  # a column without a name may be the text
                     self._check_post(cell, f"The post in row {number}")
 
+    def as_records(self, body: Any, content_type: str, text_columns: Sequence[str]) -> Any:
+        """MLflow pads the posts of `inputs` and `instances` to the longest, which can take gigabytes."""
+        try:
+            request = json.loads(body) if content_type.startswith("application/json") else None
+        except ValueError:
+            return body
+        if not isinstance(request, dict) or set(request) - {"params"} not in ({"inputs"}, {"instances"}):
+            return body
+        places = list(range(len(text_columns)))
+        rows = [
+            dict(zip(text_columns, row.values(), strict=True)) if list(row) == places else row
+            for row in self._json_rows(request)
+        ]
+        return json.dumps({"dataframe_records": rows}).encode() if rows else body
+
     def _check_post(self, cell: object, what: str) -> None:
         if isinstance(cell, list | dict):
             kind = "a list" if isinstance(cell, list) else "an object"
@@ -84,7 +98,9 @@ class Limits:
                 yield from (self._named(names, _listed(row)) for row in _listed(table.get("data")))
             elif form in ("dataframe_records", "instances", "inputs") and isinstance(table, dict):
                 self.require("columns", len(table))
-                rows = zip_longest(*map(_listed, table.values()))
+                if len({len(_listed(column)) for column in table.values()}) > 1:
+                    raise UserError("The request's columns differ in length. Give each a cell for every row.")
+                rows = zip(*map(_listed, table.values()), strict=True)
                 yield from (dict(zip(table, row, strict=True)) for row in rows)
             elif form in ("dataframe_records", "instances", "inputs"):
                 yield from (

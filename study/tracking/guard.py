@@ -35,6 +35,7 @@ def guard_server(text_columns: Sequence[str]) -> None:
         try:
             limits.require("bytes", len(data))
             limits.check(data, content_type or "", text_columns)
+            data = limits.as_records(data, content_type or "", text_columns)
         except UserError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
         return invocations(data, content_type or "", *rest)

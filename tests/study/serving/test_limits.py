@@ -54,6 +54,14 @@ def test_what_cannot_be_read_is_left_to_the_server(kind):
     LIMITS.check(b"\xff{", kind, ["text"])
 
 
+@pytest.mark.parametrize(
+    "sent", [{"inputs": ["a", "b"]}, FORMS["columns"](["a", "b"]), FORMS["instances"](["a", "b"])]
+)
+def test_forms_that_the_server_would_pad_become_records(sent):
+    body = LIMITS.as_records(json.dumps(sent).encode(), JSON, ["text"])
+    assert json.loads(body) == {"dataframe_records": [{"text": "a"}, {"text": "b"}]}
+
+
 def test_limits_come_from_the_environment(monkeypatch):
     monkeypatch.setenv("STUDY_MAX_ROWS", "7")
     assert Limits.stated() == Limits(rows=7)
