@@ -63,7 +63,7 @@ def under_load(model: Path, texts: list[str], expected: Floats, seconds: float) 
     """A good request is one post, and is lost unless its first probability comes back as expected."""
     posts: list[Any] = [["word " * 4_000_000], ["x" * 60_000], ["x"] * 20_000, [["a", "b"]], [{"a": 1}], b"{"]
     bad = list(map(_body, posts))
-    answered, refused, lost, let_in = [], [], [], []
+    answered, refused, lost, let_in = (list[float]() for _ in range(4))
 
     def client(first: int) -> None:
         for at in count(first, CLIENTS):

@@ -20,7 +20,7 @@ sys.stdin.read()
 
 def starts(usual: Path, light: Path) -> dict[str, float]:
     """The light model's time and memory, as shares of the usual one's."""
-    found = {}
+    found: dict[str, float] = {}
     for way, start in {"python": _in_python, "server": _in_server}.items():
         (seconds, memory), (light_seconds, light_memory) = start(usual), start(light)
         print(f"First answer by {way}: {seconds:.1f} s and {memory:.0f} MB with torch,", end=" ")
