@@ -49,7 +49,8 @@ def test_an_earlier_model_gives_the_same_answers(monkeypatch):
     mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     expected = pd.read_json("written/answers.jsonl", lines=True)
-    for model in ("model/mood", "models:/fixture-mood@champion"):
+    light = ["models:/fixture-mood@light"] * ("parent" in expected)
+    for model in ("model/mood", "models:/fixture-mood@champion", *light):
         assert status("predict", model, "posts.csv", "-o", "answers.jsonl") == 0
         pd.testing.assert_frame_equal(pd.read_json("answers.jsonl", lines=True), expected, atol=1e-4)
     if "frozen_layers" in Path("spec.yaml").read_text():  # these fixtures have an int8 model too

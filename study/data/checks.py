@@ -64,7 +64,7 @@ def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
 
 
 def likely_separator(counts: Mapping[str, int]) -> str | None:
-    """If these are lists of labels: with a list's usual mark, and mostly of labels that occur elsewhere too."""
+    """If these are lists of labels: with a usual mark, and mostly of labels that occur elsewhere too."""
     odd = [label for label in counts if _joins(label, counts.keys())]
     if not odd or _scores(counts, odd) or (mark := _mark(odd)) not in ",;|":
         return None

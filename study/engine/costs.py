@@ -24,6 +24,7 @@ from study.members.kinds import KINDS
 from study.members.neural.iterative import IterativeFamily
 from study.members.rows import Profile, Rows, Seeds, Shape
 from study.members.transformer.member import EncoderFamily
+from study.spec.model import Export
 from study.spec.passages import PassageSettings
 from study.text.disguises import DISGUISES
 
@@ -33,6 +34,8 @@ RUN = 0.35  # recording one member
 PROCESS = 6  # starting one that imports torch and transformers
 REPORT, EXPORT = 2.5, 1.5
 PER_GIGABYTE = 4  # of weights, each time that they are loaded, stored or exported
+CHECKING, CONVERTING = 0.6, 2.5  # an export's weights, and making them ONNX, against storing them
+TIMING = 10  # the systems, for a limit on latency
 PER_SCORED_ROW = 2e-5  # for each system
 PER_HEAD_WEIGHT = 1e-8  # for each row
 
@@ -69,11 +72,15 @@ class Costs:
     def opening(self) -> float:
         return OPENING * self.pace
 
-    def closing(self, families: int, weight_bytes: int, exports: bool) -> float:
+    def closing(self, families: int, weight_bytes: int, export: Export | None) -> float:
         """The analysis, the report and any export."""
         rows = sum(len(rows) for split, rows in self.data.splits.items() if split != "train")
         scoring = PER_SCORED_ROW * (families + 2) * (rows + len(self.data.labels) ** 2)
-        return self.pace * (REPORT + scoring + EXPORT * exports + PER_GIGABYTE * weight_bytes / 1e9)
+        copies = 1 + CHECKING * bool(export) + CONVERTING * bool(export and export.onnx)
+        timing = TIMING * bool(export and export.max_latency)
+        return self.pace * (
+            REPORT + scoring + EXPORT * bool(export) + timing + copies * PER_GIGABYTE * weight_bytes / 1e9
+        )
 
     def fitting(self, family: Family, jobs: int, profile: Profile | None, shape: Shape | None) -> float:
         """Of this many of the family's jobs. Without a profile, it is the least that they could take."""

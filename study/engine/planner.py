@@ -88,7 +88,7 @@ class Planner:
 
     def _first(self) -> tuple[Spec, Inputs]:
         name, family = next(iter(self.families.items()))
-        fixed = self.costs.opening() + self.costs.closing(1, 0, bool(self.candidates.export))
+        fixed = self.costs.opening() + self.costs.closing(1, 0, self.candidates.export)
         needs = {each: self._least(each) for each in self._variants(family)}
         room = self.clock.left - fixed
         fitting = [each for each, cost in needs.items() if cost <= FIRST_SHARE * room]
@@ -197,7 +197,7 @@ class Planner:
             profiles[name].trunk_bytes + profiles[name].weight_bytes * family.members * self.costs.folds
             for name, family in spec.families.items()
         )
-        return self.costs.closing(len(spec.families), size, bool(spec.export))
+        return self.costs.closing(len(spec.families), size, spec.export)
 
     def _lacking(self, engine: Engine, spec: Spec, inputs: Inputs) -> Counter[str]:
         """The most jobs that are still to train, by family."""

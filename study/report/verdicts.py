@@ -8,12 +8,11 @@ from study.report.findings import in_points
 def weakest(task: Json) -> str:
     split = list(task["diagnosis"])[-1]
     classes = zip(task["labels"], task["diagnosis"][split]["classes"], strict=True)
-    label, entry = min(
-        ((name, each) for name, each in classes if each["rows"]),
-        key=lambda pair: pair[1]["f1"]["value"],
-        default=("", {}),
-    )
-    if not entry or entry["f1"]["value"] == 1:
+    present = [(name, each) for name, each in classes if each["rows"]]
+    if not present:
+        return f"No {split} post has a label, so that can't be told."
+    label, entry = min(present, key=lambda pair: pair[1]["f1"]["value"])
+    if entry["f1"]["value"] == 1:
         return f"It missed no label on {split}."
     return (
         f"It does worst on “{label}”, where it finds {round(entry['recall']['value'] * entry['rows']):,} of "

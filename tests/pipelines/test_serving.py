@@ -99,7 +99,7 @@ def test_the_registered_model_is_whole_and_is_not_registered_twice(trained, mode
     assert (
         list(answers)
         == loaded.metadata.get_output_schema().input_names()
-        == ["label", *COLUMNS, "disagreement", "review"]
+        == ["label", *COLUMNS, "disagreement", "review", "truncated"]
     )
     np.testing.assert_allclose(answers[COLUMNS], trained.analysis.probabilities["all/family"], atol=2e-5)
     assert 0 < answers["review"].mean() < 0.5
@@ -236,6 +236,7 @@ def test_predict_takes_a_registry_name_and_an_empty_table(trained, tmp_path, mon
         *COLUMNS,
         "disagreement",
         "review",
+        "truncated",
     ]
     assert status("predict", "models:/tiny-mood@nope", tmp_path / "none.csv", "-o", tmp_path / "out.csv") == 2
 

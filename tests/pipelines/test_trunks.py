@@ -83,7 +83,7 @@ def test_separate_processes_share_states_and_get_the_same_members(space, monkeyp
     monkeypatch.setenv("STUDY_TRUNK_DIR", (kept := space.folder / "kept").name)
     assert space.study("bag", "--set", "launcher={kind: projects, workers: 2, threads: 1}") == 0
     files = {file: file.stat().st_mtime_ns for file in kept.rglob("*.npy")}
-    assert len(files) == 3  # train, dev and test
+    assert len(files) == 4  # train, dev, test and the disguised copies
     first = [
         read_arrays(space.store, run, Artifact.PREDICTIONS, ["dev"])["dev"].tolist()
         for run in space.members()

@@ -62,7 +62,7 @@ def fit(
                     break
         kept = stopping.restore() or step
         if kept != step:  # MLflow shows a metric's last point, which must be that of the weights that stay
-            log(step + 1, {f"holdout_{family.stop_metric}": stopping.best})
+            log(step, {f"holdout_{family.stop_metric}": stopping.best})
         log(0, {"steps": step, "kept_step": kept})
 
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from study.report.cells import Json, Points, dig
 from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
 
+GAP = 0.55  # inches between two panels, for their titles
 MOST_CLASSES = 20
 MOST_ANNOTATED = 10
 MOST_COUNTED = 5  # beyond this many classes, a cell has room for its share but not its count
@@ -44,7 +45,7 @@ def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
     side = min(1.6 + 0.25 * len(names), WIDTH - longest - 0.6 - 0.5 * (len(names) > MOST_ANNOTATED))
     slanted = longest > side / len(names)
     left, below = longest + 0.25, 0.3 + 0.72 * longest * slanted
-    figure = Figure((WIDTH, height := count * (side + below + 0.55)))
+    figure = Figure((WIDTH, height := count * (side + below + GAP)))
     start = (WIDTH + left - side) / 2 - 0.25 * (len(names) > MOST_ANNOTATED)
     grid = []
     for place in reversed(range(count)):

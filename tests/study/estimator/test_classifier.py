@@ -144,7 +144,7 @@ def test_groups_stay_whole():
             'families.a.cc: unknown key. Did you mean "c"',
         ),
         ({"families": ["linear"]}, {}, "families: Input should be a valid dict"),
-        ({"metric": "auc"}, {}, "metric: Input should be 'weighted_f1' or 'macro_f1'"),
+        ({"metric": "auc"}, {}, "metric: Input should be 'weighted_f1', 'macro_f1' or"),
         ({"workers": 0}, {}, ": workers: Input should be greater"),
         ({"device": "cuda:7"}, {}, '^device: there is no "cuda:7"'),
         ({"tracking": True}, {}, "tracking must be"),

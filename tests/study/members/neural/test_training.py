@@ -4,6 +4,7 @@ import torch
 from sklearn.utils.class_weight import compute_sample_weight
 
 from benchmarks.workload import RECIPE
+from study.core.targets import Classes
 from study.members.base import split
 from study.members.kinds import KINDS, parse_family
 from study.members.neural import hardware, training
@@ -109,9 +110,10 @@ def test_the_best_checkpoint_is_the_one_that_predicts(encoder, monkeypatch):
         seen.append(probabilities)
         return [0.2, 0.9, 0.3, 0.4][len(seen) - 1]
 
-    monkeypatch.setattr(training, "score", scripted)
+    monkeypatch.setattr(Classes, "score", staticmethod(scripted))
     member, held, curves = fit(encoder(), eval_every=3, stop_in_warmup=True)
     assert curves["kept_step"] == {0: 6}
+    assert curves["holdout_weighted_f1"] == {3: 0.2, 6: 0.9, 9: 0.3, 12: 0.9}  # it ends at the kept one's
     np.testing.assert_array_equal(member.predict(ROWS.take(held).texts).probabilities, seen[1])
     assert not np.allclose(seen[1], seen[3])
 
