@@ -15,7 +15,7 @@ from study import load
 from study.core.metrics import Flags
 from study.text.disguises import DISGUISES
 
-WORDS, SAMPLE = 400, 30
+WORDS, SAMPLE = 400, 15  # posts in each place
 FRIENDLY = ["0", "1", "4", "7", "8", "13", "15", "17", "18", "20", "22"]  # GoEmotions' labels, such as joy
 
 
@@ -65,8 +65,10 @@ def main() -> None:
         "\n| The 400 words | Start | Middle | End | Harmless posts flagged |\n| --- | --- | --- | --- | --- |"
     )
     for name, filler in fillers(harmless).items():
-        groups = [(caught, 0.0), (caught, 0.5), (caught, 1.0), (harmless, 0.5)]
-        posts = [[buried(post, filler, at, rng) for post in rng.sample(pool, SAMPLE)] for pool, at in groups]
+        groups = [(caught, 0.0, 1), (caught, 0.5, 1), (caught, 1.0, 1), (harmless, 0.5, 2)]
+        posts = [
+            [buried(post, filler, at, rng) for post in rng.sample(pool, n * SAMPLE)] for pool, at, n in groups
+        ]
         print(f"| {name} | {' | '.join(share(flagged(each)) for each in posts)} |", flush=True)
 
 
