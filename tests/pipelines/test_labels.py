@@ -107,13 +107,13 @@ def test_a_missing_label_is_a_suspect_and_a_collapsed_model_is_no_champion(sever
 def test_a_search_an_ablation_a_student_and_a_threshold_work_on_several_labels(several, encoder):
     del several.spec["tasks"]["mood"]["folds"]
     several.spec |= {
-        "families": {"bert": tiny.family(encoder(), members=2, epochs=12)},
+        "families": {"bert": tiny.family(encoder(), members=2, epochs=20, patience=None, pooling="mean")},
         "combiners": [],
         "search": {
             "family": "bert",
             "trials": 2,
             "seeds": 1,
-            "space": {"max_length": None, "epochs": [11, 12]},
+            "space": {"max_length": None, "patience": None, "holdout": None, "epochs": [20, 21]},
         },
         "ablation": {"family": "bert", "members": 2, "arms": ["head", "neither"]},
         "distill": {"family": "bert"},
