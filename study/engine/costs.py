@@ -89,12 +89,14 @@ class Costs:
         rounds = math.ceil(jobs / len(self.slots))
         shared, each = 0.0, RUN * self.pace
         if isinstance(family, EncoderFamily) and shape:
-            shared, own = self._encoder(family, profile or Profile(), shape)
+            shared, own = self._encoder(family, profile or Profile(), shape, min(jobs, len(self.slots)))
         else:
             own = self._sparse_job(family)
         return shared + rounds * (each + own)
 
-    def _encoder(self, family: EncoderFamily, profile: Profile, shape: Shape) -> tuple[float, float]:
+    def _encoder(
+        self, family: EncoderFamily, profile: Profile, shape: Shape, busy: int
+    ) -> tuple[float, float]:
         """What the family's jobs share, and what each takes by itself."""
         tokens = {split: self._tokens(family, profile, split) for split in self.data.splits}
         fitted, answered = self._fitted_and_answered(tokens)
@@ -107,7 +109,7 @@ class Costs:
             len(DISGUISES) * POSTS * min(tokens["train"] / len(self.data.splits["train"]), LONGEST / 4) / 2
         )
         loading = self.pace * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
-        shared = every * frozen * layer / len(self.slots) + (loading + self.pace * PROCESS / 2) * bool(frozen)
+        shared = every * frozen * layer / busy + (loading + self.pace * PROCESS / 2) * bool(frozen)
         if not isinstance(family, IterativeFamily):
             weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
             return shared, self.pace * PER_HEAD_WEIGHT * weights

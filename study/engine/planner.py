@@ -56,7 +56,10 @@ class Planner:
         self.families = candidates.tasks[self.name].families
         settings = candidates.launcher
         uses_torch = any("torch" in KINDS[family.kind].needs for family in self.families.values())
-        self.slots = slots(settings, BASE_BYTES * uses_torch, gpus(settings, uses_torch))
+        devices = gpus(settings, uses_torch)
+        if not (data.folds or devices or settings.workers):  # a family is then one job, which gets every core
+            settings = settings.model_copy(update={"workers": 1})
+        self.slots = slots(settings, BASE_BYTES * uses_torch, devices)
         self.costs = Costs(data, self.slots, candidates.passages)
         self.shapes: dict[str, Shape] = {}
         self.interrupted = False
