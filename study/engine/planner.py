@@ -57,7 +57,8 @@ class Planner:
         settings = candidates.launcher
         uses_torch = any("torch" in KINDS[family.kind].needs for family in self.families.values())
         devices = gpus(settings, uses_torch)
-        if not (data.folds or devices or settings.workers):  # a family is then one job, which gets every core
+        # Without folds a family is one job, which gets every core.
+        if not (data.folds or devices or settings.workers or settings.threads):
             settings = settings.model_copy(update={"workers": 1})
         self.slots = slots(settings, BASE_BYTES * uses_torch, devices)
         self.costs = Costs(data, self.slots, candidates.passages)
