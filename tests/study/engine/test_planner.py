@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from joblib import cpu_count
 
 from study.core.errors import UserError
 from study.engine import planner as planning
@@ -164,3 +165,9 @@ def test_times_are_read_as_typed():
     for text in ("90", "0s", "-1m", "soon", "10 minutes", "9999h", ""):
         with pytest.raises(ValueError, match="such as 90s"):
             seconds_in(text)
+
+
+def test_a_table_without_folds_gives_its_one_job_every_core(blocks):
+    del blocks["tasks"]["t"]["folds"]
+    spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
+    assert planning.Planner(spec, read_rows(spec, "t"), time.monotonic()).slots == [Slot("cpu", cpu_count())]
