@@ -1,7 +1,6 @@
 """The labelled splits that systems are scored on, each with its draws."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -28,9 +27,7 @@ class Split:
 
 
 def scored_splits(data: TaskData, resamples: int, seed: int, main_label: str | None) -> dict[str, Split]:
-    measures: dict[str, Measure] = {
-        name: partial(data.target.f1, metric=name) for name in data.target.metrics
-    }
+    measures: dict[str, Measure] = {}
     if main_label is not None:
         measures["label_f1"] = lambda counts: data.target.per_label(counts)[2][
             ..., data.labels.index(main_label)
@@ -40,9 +37,9 @@ def scored_splits(data: TaskData, resamples: int, seed: int, main_label: str | N
         truth, groups = data.targets(split), group_numbers(data, split)
         draws = (truth, len(data.labels), resamples, seed)
         enough = groups is not None and groups.max() + 1 >= FEWEST_GROUPS
-        return Split(
-            truth, Bootstrap(*draws).measuring(measures), Bootstrap(*draws, groups) if enough else None
-        )
+        by_row = Bootstrap(*draws)
+        by_row = by_row.measuring({**by_row.measures, **measures})
+        return Split(truth, by_row, Bootstrap(*draws, groups) if enough else None)
 
     return {split: scored(split) for split in SCORED if data.is_labelled(split)}
 

@@ -67,11 +67,12 @@ class TaskData:
         """Whether dev is the training rows, as answered out of fold."""
         return FOLD in self.splits["dev"]
 
-    def for_fold(self, fold: int | None) -> "TaskData":
+    def for_fold(self, fold: int | None, models: int | None = None) -> "TaskData":
         """As the model that leaves this fold out sees it. It answers only that part of a cross-fitted dev."""
         if fold is None:
             return self
-        train, held = self.splits["train"], self.splits["train"][FOLD].eq(fold)
+        train = self.splits["train"]
+        held = answerers(train, models or self.folds) == fold
         dev = train[held] if self.is_cross_fitted else self.splits["dev"]
         return replace(self, splits=self.splits | {"train": train[~held], "dev": dev})
 
@@ -92,3 +93,8 @@ class TaskData:
             if with_test or name != "test"
         }
         return digest(content, self.labels)
+
+
+def answerers(rows: pd.DataFrame, models: int) -> Ints:
+    """Which of a member's models leaves each row out. If they are fewer than the folds, they take turns."""
+    return np.asarray(rows[FOLD].to_numpy(int) % models)

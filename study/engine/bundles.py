@@ -23,9 +23,10 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
     aggregations = {
         name: spec.aggregations[name].families for name in system.members if name in spec.aggregations
     }
-    folds = plan.data.folds or 1
     models = {
-        family: [index * folds + fold for index in indexes for fold in range(folds)]
+        family: [
+            index * plan.models(family) + fold for index in indexes for fold in range(plan.models(family))
+        ]
         for family, indexes in _families(plan, system).items()
     }
     return Manifest(
@@ -33,7 +34,7 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
         labels=plan.data.labels,
         members=models,
         aggregations=aggregations,
-        folds=folds,
+        folds=plan.data.folds or 1,
         separator=plan.data.separator,
         text_columns=plan.data.text_columns,
     )

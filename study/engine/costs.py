@@ -54,8 +54,6 @@ class Costs:
         self._paces: list[float] = []
         self._rates: list[float] = []
         self.measure()
-        self.folds = data.folds or 1
-        self.fitted = 1 - 1 / data.folds if data.folds else 1.0  # the share of train that a member fits on
         self._sparse: dict[str, tuple[float, float]] = {}
 
     def measure(self) -> None:
@@ -82,6 +80,12 @@ class Costs:
             REPORT + scoring + EXPORT * bool(export) + timing + copies * PER_GIGABYTE * weight_bytes / 1e9
         )
 
+    def rows(self, family: Family) -> int:
+        """That one of its models fits on."""
+        rows = len(self.data.splits["train"])
+        rows -= rows // family.models(self.data.folds) if self.data.folds else 0
+        return min(rows, getattr(family, "most_rows", None) or rows)
+
     def fitting(self, family: Family, jobs: int, profile: Profile | None, shape: Shape | None) -> float:
         """Of this many of the family's jobs. Without a profile, it is the least that they could take."""
         if not jobs:
@@ -99,7 +103,7 @@ class Costs:
     ) -> tuple[float, float]:
         """What the family's jobs share, and what each takes by itself."""
         tokens = {split: self._tokens(family, profile, split) for split in self.data.splits}
-        fitted, answered = self._fitted_and_answered(tokens)
+        fitted, answered = self._fitted_and_answered(family, tokens)
         frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
         layer = (
             2 * (12 * shape.width**2 + 2 * shape.width * family.max_length / 2) / self._operations
@@ -138,10 +142,9 @@ class Costs:
     def _sparse_job(self, family: Family) -> float:
         longest = getattr(family, "most_characters", None) or math.inf
         fitted, answered = self._fitted_and_answered(
-            {split: float(np.minimum(sizes, longest).sum()) for split, sizes in self._characters.items()}
+            family,
+            {split: float(np.minimum(sizes, longest).sum()) for split, sizes in self._characters.items()},
         )
-        rows = self.fitted * len(self.data.splits["train"])
-        fitted *= min(1, (getattr(family, "most_rows", None) or rows) / rows)
         if family.kind not in self._sparse:
             self._sparse[family.kind] = self._probe(family)
         fitting, answering = self._sparse[family.kind]
@@ -167,9 +170,9 @@ class Costs:
             member.predict(rows.texts)
         return (fitted - started) / size, (time.monotonic() - fitted) / size
 
-    def _fitted_and_answered(self, sizes: dict[str, float]) -> tuple[float, float]:
-        dev = sizes["dev"] / (self.folds if self.data.is_cross_fitted else 1)
-        return self.fitted * sizes["train"], dev + sizes.get("test", 0)
+    def _fitted_and_answered(self, family: Family, sizes: dict[str, float]) -> tuple[float, float]:
+        dev = sizes["dev"] / (family.models(self.data.folds) if self.data.is_cross_fitted else 1)
+        return sizes["train"] * self.rows(family) / len(self.data.splits["train"]), dev + sizes.get("test", 0)
 
     @cached_property
     def _characters(self) -> dict[str, Floats]:

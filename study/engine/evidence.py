@@ -6,7 +6,7 @@ import numpy as np
 
 from study.analysis.evidence import Evidence, Finished
 from study.data.disguised import disguised_rows
-from study.data.task import FOLD, TaskData
+from study.data.task import TaskData, answerers
 from study.engine.aggregators import planned_aggregators
 from study.engine.format import Tag
 from study.engine.job import Job
@@ -31,7 +31,9 @@ def gather(store: Store, plan: Plan) -> Evidence:
     evidence = Evidence(
         data=plan.data if plan.spec.analysis.score_test else plan.data.blind(),
         families=plan.families,
-        bags={family: _joined(plan.data, finished(jobs)) for family, jobs in bags.items()},
+        bags={
+            family: _joined(plan.data, finished(jobs), plan.models(family)) for family, jobs in bags.items()
+        },
         truncated=plan.truncated(),
         searches=dict(plan.outcomes),
         arms={arm: finished(jobs) for arm, jobs in arms.items()},
@@ -47,12 +49,12 @@ def gather(store: Store, plan: Plan) -> Evidence:
     return evidence
 
 
-def _joined(data: TaskData, models: list[Finished]) -> list[Finished]:
+def _joined(data: TaskData, models: list[Finished], each: int) -> list[Finished]:
     """Under folds, a member is its folds' models together, and is finished when they all are."""
     if not data.folds:
         return models
-    members = [list(group) for _, group in groupby(models, lambda model: model.index // data.folds)]
-    return [_member(data, folds) for folds in members if len(folds) == data.folds]
+    members = [list(group) for _, group in groupby(models, lambda model: model.index // each)]
+    return [_member(data, folds) for folds in members if len(folds) == each]
 
 
 def _member(data: TaskData, folds: list[Finished]) -> Finished:
@@ -64,14 +66,14 @@ def _member(data: TaskData, folds: list[Finished]) -> Finished:
         answers = [fold.probabilities[split] for fold in folds]
         if split != "test" and data.is_cross_fitted:
             rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
-            by_fold = np.argsort(rows[FOLD].to_numpy(), kind="stable")
+            by_fold = np.argsort(answerers(rows, len(folds)), kind="stable")
             probabilities[split] = np.concatenate(answers)[np.argsort(by_fold)]
         else:
             probabilities[split] = np.mean(answers, 0, dtype=float)
     times = [fold.metrics["train_seconds"] for fold in folds if "train_seconds" in fold.metrics]
     seconds = {"train_seconds": sum(times)} if len(times) == len(folds) else {}  # an unpacked one has none
     runs = tuple(fold.run_id for fold in folds)
-    return Finished(folds[0].index // data.folds, runs[0], probabilities, seconds, runs)
+    return Finished(folds[0].index // len(folds), runs[0], probabilities, seconds, runs)
 
 
 def student_jobs(store: Store, plan: Plan) -> list[Job]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny, model_validator
 
 from study.core.hashing import digest
+from study.data.task import TaskData
 from study.members.base import Family
 from study.members.kinds import parse_family
 from study.members.rows import Seeds
@@ -70,6 +71,10 @@ class Job(BaseModel):
         recipe, fold = self.family.identity(), [] if self.fold is None else [self.fold]
         later = [*fold, *([astuple(self.passages)] if self.passages else [])]
         return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *later)
+
+    def part_of(self, data: TaskData) -> TaskData:
+        """The task's rows as this model sees them."""
+        return data.for_fold(self.fold, self.family.models(data.folds))
 
     @property
     def trunk_key(self) -> str:

@@ -79,7 +79,7 @@ def _profile(family: Family, data: TaskData, known: Profile | None, headers: lis
 
 
 def _checked(file: Packed, job: Job, plan: Plan) -> Packed:
-    splits = plan.data.for_fold(job.fold).splits
+    splits = job.part_of(plan.data).splits
     for split in splits.keys() & job.answers:
         if split not in file.arrays or file.arrays[split].shape[:1] != (len(splits[split]),):
             raise DamagedError(file.path)

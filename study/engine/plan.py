@@ -80,7 +80,8 @@ class Plan:
 
     def job(self, family: str, index: int, /, **changes: Any) -> Job:
         """Model `index` of a family's bag, or a variation on it. Under folds, a member has one for each."""
-        member, fold = divmod(index, self.data.folds) if self.data.folds else (index, None)
+        models = changes.get("family", self.families[family]).models(self.data.folds)
+        member, fold = divmod(index, models) if self.data.folds else (index, None)
         aggregated = any(family in aggregation.families for aggregation in self.spec.aggregations.values())
         wanted = {"weights": self.spec.keep_weights, "features": aggregated}
         fields = {
@@ -107,8 +108,12 @@ class Plan:
             return None
         return self.spec.passages.for_family(self.data, variant or self.families[name], self.profiles[name])
 
+    def models(self, family: str) -> int:
+        """How many make one of its members."""
+        return self.families[family].models(self.data.folds)
+
     def bag(self, family: str) -> list[Job]:
-        models = self.families[family].members * (self.data.folds or 1)
+        models = self.families[family].members * self.models(family)
         answers = ("dev", "test", *[DISGUISED] * self.spec.analysis.disguises)
         return [
             self.job(family, index, answers=answers) for index in range(models) if family in self.profiles

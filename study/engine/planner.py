@@ -3,15 +3,15 @@
 The clock decides only which jobs the plan holds, never what a job computes.
 """
 
-import math
 import threading
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from study.core.errors import StudyError, UserError
 from study.core.terminal import err
 from study.data.task import TaskData
+from study.engine.cheaper import cheaper_forms
 from study.engine.clock import Clock
 from study.engine.costs import Costs
 from study.engine.engine import Engine
@@ -26,23 +26,18 @@ from study.engine.tasks import record_plan
 from study.engine.tuning import tuned
 from study.members.base import Family
 from study.members.kinds import KINDS
-from study.members.neural.iterative import IterativeFamily
 from study.members.rows import Profile, Shape
-from study.members.sparse.linear import LinearFamily
-from study.members.transformer.frozen import FrozenFamily
 from study.members.transformer.member import EncoderFamily
 from study.search.settings import Search
 from study.spec import Spec
 from study.spec.duration import seconds_in, typed
-from study.spec.recipe import ROWS_TO_SEE
 from study.spec.saving import to_yaml
 
 BASE_BYTES = 450_000_000  # of a base encoder's weights, which each worker must have the memory to train
 FIRST_SHARE = 0.6  # of the time, past which the first family is cut down to leave room for others
 SLACK = 0.04  # of the time, by which a step may overrun before it is stopped
 CAUTION = 1.25  # times its estimate, which a step must have room for if it has a cheaper form
-LONG_POST = 2000  # characters
-FEWEST_ROWS = 500  # that the linear member is cut down to
+THRIFT = 2.5  # the same if that form has fewer folds, since another family gains more than more folds do
 
 
 class Planner:
@@ -119,16 +114,21 @@ class Planner:
     def _add(self, engine: Engine, name: str) -> None:
         self.costs.measure()
         try:
-            for family in (variants := list(self._variants(self.families[name]))):
+            for family, cheaper in zip_longest(variants := self._variants(self.families[name]), variants[1:]):
                 spec = self._spec(self.spec.families | {name: family})
                 if self._may_fit(engine, name, family):
                     alone = inputs_of(self._spec({name: family}), self.name, self.data)
-                    caution = 1 if family is variants[-1] else CAUTION
+                    caution = self._caution(family, cheaper)
                     if self._try(engine, spec, self.inputs.profiles | alone.profiles, caution):
                         return
             err.print(f"plan: {name} is left out, as it would not finish in time.")
         except (UserError, StudyError) as error:
             err.print(f"plan: {name} is left out. {error}")
+
+    def _caution(self, family: Family, cheaper: Family | None) -> float:
+        if not cheaper:
+            return 1
+        return THRIFT if cheaper.models(self.data.folds) < family.models(self.data.folds) else CAUTION
 
     def _search(self, engine: Engine) -> None:
         search = self.candidates.search
@@ -194,11 +194,14 @@ class Planner:
         return True
 
     def _least(self, family: Family) -> float:
-        return self.costs.fitting(family, self.costs.folds * family.members, None, self._shape(family))
+        return self.costs.fitting(family, self._jobs(family), None, self._shape(family))
+
+    def _jobs(self, family: Family) -> int:
+        return family.members * family.models(self.data.folds)
 
     def _closing(self, spec: Spec, profiles: dict[str, Profile]) -> float:
         size = sum(
-            profiles[name].trunk_bytes + profiles[name].weight_bytes * family.members * self.costs.folds
+            profiles[name].trunk_bytes + profiles[name].weight_bytes * self._jobs(family)
             for name, family in spec.families.items()
         )
         return self.costs.closing(len(spec.families), size, spec.export)
@@ -212,28 +215,11 @@ class Planner:
         bags = [job for job in stages["bag"] if job.key not in done or job.family_name in unsettled]
         return Counter(job.family_name for job in [*stages["search"], *bags])
 
-    def _variants(self, family: Family) -> Iterator[Family]:
+    def _variants(self, family: Family) -> list[Family]:
         """As many members as the workers train at once, and then ever cheaper forms of them."""
-        at_once = max(len(self.slots) // self.costs.folds, 1)
-        yield (family := family.changed({"members": min(family.members, at_once)}))
-        if isinstance(family, IterativeFamily):
-            fewest = math.ceil(ROWS_TO_SEE / len(self.data.splits["train"]))
-            yield from (
-                family.changed({"epochs": epochs}) for epochs in range(family.epochs - 1, fewest - 1, -1)
-            )
-        if isinstance(family, LinearFamily):
-            if self.data.splits["train"]["text"].str.len().max() > LONG_POST and not family.most_characters:
-                yield (family := family.changed({"most_characters": LONG_POST}))
-            rows = family.most_rows or self.costs.fitted * len(self.data.splits["train"])
-            for doublings in reversed(range(math.ceil(math.log2(rows / FEWEST_ROWS)))):
-                yield family.changed({"most_rows": FEWEST_ROWS * 2**doublings})
-        shape = (
-            self._shape(family)
-            if isinstance(family, FrozenFamily) and family.frozen_layers == "all"
-            else None
-        )
-        if shape and shape.can_be_cut and shape.layers > 1:
-            yield family.changed({"frozen_layers": shape.layers // 2})
+        at_once = max(len(self.slots) // family.models(self.data.folds), 1)
+        family = family.changed({"members": min(family.members, at_once)})
+        return [family, *cheaper_forms(family, self.costs, self._shape(family))]
 
     def _shape(self, family: Family) -> Shape | None:
         if not isinstance(family, EncoderFamily):

@@ -36,7 +36,7 @@ def unpack_task(store: Store, matched: Match) -> int:
 
 
 def _record(store: Store, run_id: str, job: Job, file: Packed, data: TaskData) -> None:
-    splits = data.for_fold(job.fold).splits
+    splits = job.part_of(data).splits
     ids = {f"{split}_ids": np.array(splits[split]["id"], str) for split in splits if split in file.arrays}
     arrays = file.arrays | ids | {"format": np.array(FORMAT), "labels": np.array(data.labels)}
     with store.files.writing(run_id) as folder:

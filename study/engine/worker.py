@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from study.core.credentials import redacted
 from study.data.disguised import DISGUISED, disguised_rows
-from study.data.task import FOLD, TaskData
+from study.data.task import TaskData, answerers
 from study.engine import records
 from study.engine.attempts import cause_of
 from study.engine.format import Artifact, Tag
@@ -44,7 +44,7 @@ def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Even
 def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     run_id, job = run.info.run_id, records.read_job(store, run)
     whole, unlabelled = stored_rows(store, job.inputs)
-    data = whole.for_fold(job.fold)
+    data = job.part_of(whole)
     store.log_params(run_id, slot._asdict())
     store.log_inputs(run_id, job.task, whole, job.inputs)
     rows, ids = _fitted_rows(store, run, job, data, unlabelled)
@@ -75,7 +75,8 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     probabilities = {split: output.probabilities for split, output in outputs.items()}
     answered = data
     if len(copies):
-        copies = copies[copies[FOLD].eq(job.fold)] if whole.is_cross_fitted else copies
+        if whole.is_cross_fitted:
+            copies = copies[answerers(copies, job.family.models(whole.folds)) == job.fold]
         answered = replace(data, splits=data.splits | {DISGUISED: copies})
         probabilities[DISGUISED] = member.predict(list(copies["text"])).probabilities
     records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held])

@@ -58,6 +58,10 @@ class Family(Settings):
         """The family as tied to the files that were profiled, where it can be."""
         return self
 
+    def models(self, folds: int) -> int:
+        """How many models a member has, on a task with this many folds."""
+        return folds or 1
+
     def describe(self) -> str:
         """What a report calls a member of this family."""
         return self.kind

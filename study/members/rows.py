@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from study.core.metrics import Floats, Ints
 from study.core.targets import target_of
 
@@ -27,6 +29,9 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def sample(self, most: int | None, seed: int) -> "Rows":
+        return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:most]))
 
     def take(self, positions: Ints) -> "Rows":
         soft = None if self.soft is None else self.soft[positions]

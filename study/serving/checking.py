@@ -9,7 +9,7 @@ import numpy as np
 from study.analysis.pool import Pool
 from study.core.errors import StudyError
 from study.core.metrics import Ints
-from study.data.task import FOLD, TaskData
+from study.data.task import FOLD, TaskData, answerers
 from study.ensembles.combiner import Votes
 from study.members.base import Member
 from study.members.transformer.member import EncoderFamily, Transformer
@@ -35,8 +35,8 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
             "The model loads and answers. With a refit and no test set, the analysis has no answers for it."
         )
     if FOLD in data.splits[split]:  # the analysis has each row's answer from the fold that left it out
-        folds = data.splits[split][FOLD].to_numpy(int)[rows]
-        votes = {name: bag[:, folds, np.arange(len(rows))] for name, bag in found.items()}
+        asked, places = data.splits[split].iloc[rows], np.arange(len(rows))
+        votes = {name: bag[:, answerers(asked, bag.shape[1]), places] for name, bag in found.items()}
     else:
         votes = {name: bag.mean(1) for name, bag in found.items()}
     stored = {name: bag[:, rows] for name, bag in pool.votes(system.members, split).items()}

@@ -23,7 +23,7 @@ from study.text import pairs
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 3  # 2 added `folds`; 3 adds several labels, pairs, passages, `truncated` and `runtime`
+FORMAT = 4  # docs/running.md says what each added
 MANIFEST, SYSTEM = "ensemble.json", "system.json"
 POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 
@@ -35,7 +35,7 @@ class Manifest(BaseModel):
     labels: tuple[str, ...]
     members: dict[str, list[int]]  # by family, with those beneath an aggregation
     aggregations: dict[str, tuple[str, ...]]  # the families that each one reads
-    folds: int = 1  # each member is the mean of this many models, which `members` lists in turn
+    folds: int = 1  # a member is the mean of this many models or fewer, which `members` lists in turn
     separator: str | None = None  # if each post has a set of labels: what joins them in `label`
     text_columns: tuple[str, ...] = ("text",)
     runtime: Literal["native", "onnx"] = "native"
@@ -163,8 +163,10 @@ class Ensemble:
                 aggregator.predict([np.asarray(output.features) for output in inputs])
                 for aggregator, inputs in zip(self.aggregators[name], beneath, strict=True)
             ]
-        shape = (-1, self.manifest.folds, len(texts), len(self.manifest.labels))
-        return {name: np.reshape(votes[name], shape).astype(float) for name in self.system.members}
+        return {
+            name: np.reshape(votes[name], (len(indexes), -1, *votes[name][0].shape)).astype(float)
+            for name, indexes in self.system.members.items()
+        }
 
 
 def _parts(texts: Sequence[str]) -> Iterator[slice]:

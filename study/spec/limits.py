@@ -35,7 +35,7 @@ def check_spec(spec: Spec) -> None:
     _check_counts(spec.model_dump())
     search, ablation = spec.search, spec.ablation
     bags = sum(
-        family.members * (task.folds or 1)
+        family.members * family.models(task.folds or 0)
         for task in spec.tasks.values()
         for family in task.families.values()
     )

@@ -151,6 +151,13 @@ class Spec(Settings):
             )
         if used and any(task.folds for task in self.tasks.values()):
             raise ValueError(f"`{used[0]}` needs members that fit on all of train. Remove it, or `folds`.")
+        for name, task in self.tasks.items():
+            for key, family in task.families.items():
+                if (task.folds or 1) % (models := family.models(task.folds or 0)):
+                    raise ValueError(
+                        f"families.{key}.folds is {models}, so give the task {name} `folds` that are a "
+                        f"multiple of {models}."
+                    )
         if self.time and self.launcher.kind == "ray":
             raise ValueError("`time` measures this machine, so it can't plan for a Ray cluster. Remove one.")
         return self

@@ -18,7 +18,11 @@ SENTENCE_ENCODERS = {
     True: "sentence-transformers/all-mpnet-base-v2",
     False: "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
 }
-TIME, FOLDS = "10m", 5
+# With a time limit, English posts also get these, which beat others of their size when mostly frozen.
+E5 = {"medium": "intfloat/e5-small-v2", "large": "intfloat/e5-base-v2"}
+FROZEN = ("small", "medium", "sentence", "large")
+TUNED = {True: ("medium", "large", "small"), False: ("small", "large")}
+TIME, FOLDS = "10m", 4  # folds that divide among two or four workers, and into halves
 MOST_FOLDED = (15_000, 3_000_000)  # rows, and characters
 MOST_DEV = 5000  # rows that are carved from a larger table
 
@@ -38,7 +42,11 @@ SAMPLE = 2000  # posts, roughly
 def timed_recipe(stated: Spec, posts: list[str], several: bool = False) -> dict[str, Any]:
     """A spec's blocks for the planner: the families in the order of what they gain for their cost."""
     english = is_english(posts[:: max(1, len(posts) // SAMPLE)])
-    (large, small), metric = ENCODERS[english], next(iter(stated.tasks.values())).metric
+    is_large, metric = len(posts) > MOST_FOLDED[0], next(iter(stated.tasks.values())).metric
+    large, small = ENCODERS[english]
+    encoders = {"small": small, "sentence": SENTENCE_ENCODERS[english], "large": large} | (
+        E5 if english else {}
+    )
     # With several labels, each one's threshold does what class weights would.
     weights = {"class_weights": metric == "macro_f1" and not several}
     shared = {"normalize": ["undisguise", "plain", "cap_mentions"], **weights}
@@ -50,7 +58,7 @@ def timed_recipe(stated: Spec, posts: list[str], several: bool = False) -> dict[
         "pooling": "mean",
         "fitted_head": True,
         "epochs": 3,
-        "batch_size": 32,
+        "batch_size": 32 if is_large else 16,
         "learning_rate": 1e-4,
         "warmup": 0.1,
         "holdout": 0,
@@ -59,22 +67,21 @@ def timed_recipe(stated: Spec, posts: list[str], several: bool = False) -> dict[
     depth = {"learning_rate": 2e-5} if is_accelerated(stated) else {"frozen_layers": 8}
     rates = {"learning_rate": {"low": 2e-5, "high": 2e-4, "log": True}, "epochs": [2, 3, 5]}
     families = {
-        "linear": {"kind": "linear", "normalize": ["undisguise", "plain"], **(weights if several else {})},
-        "frozen-small": frozen | {"encoder": small},
-        "frozen-sentence": frozen | {"encoder": SENTENCE_ENCODERS[english]},
-        "frozen-large": frozen | {"encoder": large},
-        "small": tuned | {"encoder": small},
-        "large": tuned | {"encoder": large} | depth,
+        "linear": {"kind": "linear", "normalize": ["undisguise", "plain"], **(weights if several else {})}
     }
-    if (
-        len(posts) > MOST_FOLDED[0]
-    ):  # on so many rows, tuning a small encoder gains more than reading with a large
-        families = {name: families[name] for name in ("linear", "frozen-small", "small")} | families
+    families |= {
+        f"frozen-{size}": frozen | {"encoder": encoders[size]} for size in FROZEN if size in encoders
+    }
+    families |= {size: tuned | {"encoder": encoders[size]} for size in TUNED[english]}
+    families["large"] |= depth
+    searched = TUNED[english][0]
+    if is_large:  # on so many rows, tuning a small encoder gains more than reading with any
+        families = {name: families[name] for name in ("linear", "small")} | families
     return {
         "time": TIME,
         "families": families,
         "passages": {},
-        "search": {"family": "small", "trials": 6, "seeds": 2, "space": rates | {"max_length": None}},
+        "search": {"family": searched, "trials": 6, "seeds": 2, "space": rates | {"max_length": None}},
         "combiners": ["weighted"],
         "analysis": {"choose": "safest"},
         "launcher": {"kind": "mixed"},
@@ -82,7 +89,7 @@ def timed_recipe(stated: Spec, posts: list[str], several: bool = False) -> dict[
 
 
 def split_of(task: Task, posts: list[str]) -> dict[str, Any]:
-    """The task's keys for dev. Folds cost four times the training, which a large table needn't pay."""
+    """The task's keys for dev. Folds cost three times the training, which a large table needn't pay."""
     if task.solid or {"dev_share", "folds"} & task.model_fields_set:
         return {}
     if len(posts) <= MOST_FOLDED[0] and sum(map(len, posts)) <= MOST_FOLDED[1]:

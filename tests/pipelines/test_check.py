@@ -38,6 +38,7 @@ def comments(workspace, monkeypatch):
     deep = tiny.save_encoder(workspace.folder / "deep", num_hidden_layers=9, max_position_embeddings=128)
     monkeypatch.setattr(recipe, "ENCODERS", dict.fromkeys([True, False], (deep, deep)))
     monkeypatch.setattr(recipe, "SENTENCE_ENCODERS", dict.fromkeys([True, False], deep))
+    monkeypatch.setattr(recipe, "E5", {"medium": deep})
     monkeypatch.setattr(recipe, "MEMBERS", (2, 2))
     monkeypatch.setattr(recipe, "EPOCHS", (1, 1))
     table = pd.DataFrame(tiny.posts(200), columns=["What they wrote", "Decision"]).assign(

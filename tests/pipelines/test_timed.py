@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from study import EnsembleClassifier, load
+from study.engine.format import Artifact
+from study.engine.records import read_arrays
 from study.spec import recipe
 from tests import tiny
 from tests.workspace import status
@@ -74,12 +76,41 @@ def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that
     assert results("again")["systems"] == task["systems"]
 
 
+@pytest.mark.parametrize("form", [[], ["--onnx"]])
+def test_a_family_with_fewer_folds_answers_each_row_unseen_and_is_served(workspace, encoder, capsys, form):
+    rng = random.Random(0)
+    tiny.write_table(Path("noise.csv"), [(text, rng.choice("ab")) for text, _ in tiny.posts(120)])
+    halves = tiny.family(encoder(), folds=2, members=2, precision="float32")
+    workspace.spec["tasks"]["mood"] = {"train": "noise.csv", "folds": 4}
+    workspace.spec["families"] = {"linear": {"kind": "linear"}, "bert": halves}
+    assert workspace.study("run", "--out", "out") == 0
+    answered = {}
+    for run in workspace.members():
+        ids = read_arrays(workspace.store, run, Artifact.PREDICTIONS, ["dev_ids"])["dev_ids"]
+        answered[run.info.run_name.removeprefix("mood ")] = set(ids)
+    assert len(answered) == 8 and len(answered["bert #0 fold 0"] | answered["bert #0 fold 1"]) == 120
+    assert answered["bert #1 fold 1"] == answered["linear #0 fold 1"] | answered["linear #0 fold 3"]
+    assert results("out")["families"]["bert"]["title"].endswith("(2 folds)")
+    assert workspace.study("export", "--system", "bert/soft", "--out", "model", *form) == 0
+    printed = capsys.readouterr()
+    assert "On 8 dev posts, the model's probabilities are within" in printed.out + printed.err
+    assert set(load("model/mood").predict(TEST_POSTS)) <= {"a", "b"}
+
+
+def test_a_family_s_folds_must_divide_the_task_s(workspace, encoder, capsys):
+    workspace.spec["families"] = {"bert": tiny.family(encoder(), folds=2)}
+    for folds in ("null", "5"):
+        assert workspace.study("run", "--set", f"tasks.mood.folds={folds}") == 2
+        assert "a multiple of 2" in capsys.readouterr().err
+
+
 def test_out_of_fold_answers_cannot_learn_labels_that_are_noise():
     rng = random.Random(0)
     pairs = [(f"word{number}x{rng.random()}", rng.choice("ab")) for number in range(150)] * 2
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recipe, "ENCODERS", dict.fromkeys([True, False], ("no/such", "no/such")))
         patch.setattr(recipe, "SENTENCE_ENCODERS", dict.fromkeys([True, False], "no/such"))
+        patch.setattr(recipe, "E5", {"medium": "no/such"})
         model = EnsembleClassifier(time="1h", workers=1).fit(*zip(*pairs, strict=True))
     task = model.results_["tasks"]["posts"]
     assert (task["metric"], task["rows"]["dev"], list(task["families"])) == ("macro_f1", 300, ["linear"])

@@ -48,8 +48,7 @@ class Linear(TfidfMember[LinearFamily]):
         return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        sample = np.random.default_rng(seeds.split).permutation(len(train))[: self.family.most_rows]
-        super()._fit(train.take(np.sort(sample)), holdout, seeds, log)
+        super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
 
     def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
         from sklearn.linear_model import LogisticRegression

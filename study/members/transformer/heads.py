@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from study.core.metrics import Floats, Ints
 from study.core.targets import target_of
+from study.members.rows import balanced_weights
 
 STRENGTHS = (0.7, 3.0, 12.0, 50.0, 200.0)  # scikit-learn's C, for rows of about unit length
 FOLDS = 4
@@ -26,7 +27,7 @@ def fit_head(views: Sequence[Floats], targets: Ints, classes: int, balanced: boo
 
     It returns one linear map of the views side by side, as (classes, widths + 1) with the biases last.
     """
-    weights = target_of(targets, classes).balanced_weights(targets) if balanced else np.ones(targets.shape)
+    weights = balanced_weights(targets) if balanced else np.ones(targets.shape)
     centres = [view.mean(0) for view in views]
     # A dimension that a layer norm has all but silenced must not be blown up.
     scales = [(view.std(0) + 1e-3 * view.std() + 1e-12) * np.sqrt(view.shape[1]) for view in views]

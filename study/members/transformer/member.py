@@ -64,7 +64,7 @@ class EncoderFamily(Family):
 
 
 class TransformerFamily(IterativeFamily, EncoderFamily):
-    optional = ("frozen_layers", "fitted_head", "soup")
+    optional = ("frozen_layers", "fitted_head", "soup", "folds", "most_rows")
 
     pooling: Literal["pooler", "token", "last", "mean"] = "pooler"
     head: tuple[int, ...] = ()  # the widths of the hidden layers before the output layer
@@ -73,6 +73,8 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
     token_dropout: float = Field(0.0, ge=0, lt=1)
     fitted_head: bool = False  # whether training starts from a logistic head on the pretrained features
     soup: int = Field(1, ge=1, le=100)  # the runs from one start whose weights a member averages
+    folds: int | None = Field(None, ge=2)  # if fewer than the task's, so that each model leaves out several
+    most_rows: int | None = Field(None, ge=10)  # it fits on a sample, if train has more
     micro_tokens: int = Field(2048, ge=1)  # in one forward pass, which bounds the memory
 
     @model_validator(mode="before")
@@ -95,9 +97,14 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
             )
         return self
 
+    def models(self, folds: int) -> int:
+        return self.folds or super().models(folds)
+
     def describe(self) -> str:
         name, frozen = Path(self.encoder).name, self.frozen_layers
         title = f"{name} with {frozen} layer{'s' * (frozen != 1)} frozen" if frozen else name
+        title += f" ({self.folds} folds)" if self.folds else ""
+        title += f" on {self.most_rows:,} of the rows" if self.most_rows else ""
         return f"{title}, as a soup of {self.soup}" if self.soup > 1 else title
 
 
@@ -133,6 +140,9 @@ class Transformer(IterativeMember[TransformerFamily]):
         self.family = self.family.changed({"precision": "float32"})
         self.network.allows_reduced = False
         int8.quantize(self.network)
+
+    def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
+        super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
 
     def _train(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from study.members.neural import soup

@@ -10,6 +10,7 @@ from joblib import cpu_count
 
 from study.core.errors import UserError
 from study.engine import planner as planning
+from study.engine.cheaper import cheaper_forms
 from study.engine.costs import Costs
 from study.engine.driver import Driver
 from study.engine.engine import Engine
@@ -92,6 +93,31 @@ def test_a_family_is_cut_down_before_it_is_left_out(planned):
 def test_a_step_that_would_only_just_fit_takes_its_cheaper_form(planned):
     with planned(lambda family: 4.5 if family.kind == "frozen" else 0) as (_, engine):
         assert engine.spec.families["frozen"].frozen_layers == 1
+
+
+@pytest.mark.parametrize(("hours", "folds", "trained"), [(0.5, None, 4), (2, 2, 2)])
+def test_a_fine_tune_takes_halves_unless_there_is_time_to_spare(
+    planned, blocks, encoder, hours, folds, trained
+):
+    blocks["tasks"]["t"]["folds"] = 4
+    blocks["families"] = {"linear": {"kind": "linear"}, "bert": tiny.family(encoder(), epochs=1)}
+    with planned(lambda family: hours * (family.kind == "transformer")) as (_, engine):
+        assert (engine.spec.families["bert"].folds, len(members(engine))) == (folds, 4 + trained)
+
+
+def test_a_fine_tune_loses_folds_then_epochs_then_rows(blocks, tmp_path):
+    tiny.write_table(tmp_path / "t.csv", [(f"post {n}", "ab"[n % 2]) for n in range(12_000)])
+    blocks["tasks"]["t"]["folds"] = 4
+    costs = Costs(read_rows(build_spec(blocks, Path("s.yaml")), "t"), [Slot("cpu", 1)])
+    family = parse_family({"kind": "transformer", "encoder": "a/b", "epochs": 2})
+    forms = list(cheaper_forms(family, costs, None))
+    assert [(each.folds, each.epochs, costs.rows(each)) for each in (family, *forms)] == [
+        (None, 2, 9000),
+        (2, 2, 6000),
+        (2, 1, 6000),
+        (2, 1, 5000),
+        (2, 1, 4000),
+    ]
 
 
 def test_a_time_too_short_for_the_first_member_is_refused_before_any_store_opens(planned, tmp_path):
