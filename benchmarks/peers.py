@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks import outside
 from benchmarks.outside import BATCH, LENGTH, most_epochs, spare_vocabulary, step_clock, suffices
 from study.core.metrics import Ints
-from study.spec.recipe import ENCODERS, SENTENCE_ENCODERS, is_english
+from study.spec.recipe import E5, ENCODERS, SENTENCE_ENCODERS, is_english
 
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
 Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds
@@ -42,31 +42,51 @@ def tfidf(train: list[str], targets: Ints, test: list[str], limit: float) -> Ans
 
 
 def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
-    """The base sentence encoder if its pass fits, and else the small one."""
+    """The best by cross-validation of the base encoders whose pass fits, or else the small one."""
     import torch
     from transformers import AutoModel, AutoTokenizer
 
     @torch.inference_mode()
-    def means(texts: list[str]) -> Any:
-        order, parts = np.argsort([len(text) for text in texts]), []
+    def means(encoder: Any, texts: list[str]) -> Any:
+        tokenizer = AutoTokenizer.from_pretrained(encoder.name_or_path)
+        posts = tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"]
+        order, parts = np.argsort([len(post) for post in posts]), []
         for start in range(0, len(texts), BATCH):
-            batch = [texts[at] for at in order[start : start + BATCH]]
-            inputs = tokenizer(batch, padding=True, truncation=True, max_length=LENGTH, return_tensors="pt")
+            batch = [posts[at] for at in order[start : start + BATCH]]
+            inputs = tokenizer.pad({"input_ids": batch}, return_tensors="pt")
             mask = inputs["attention_mask"][..., None]
-            parts.append((encoder(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1))
+            parts.append((encoder(**inputs).last_hidden_state.float() * mask).sum(1) / mask.sum(1))
         return torch.cat(parts).numpy()[np.argsort(order)]
 
-    english, posts = is_english(train), train + test
-    for name in (SENTENCE_ENCODERS[english], ENCODERS[english][1]):
-        tokenizer, encoder = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name).eval()
-        means(posts[:BATCH])
-        started = time.monotonic()
-        means(sample := posts[:: len(posts) // PROBE])
-        if (time.monotonic() - started) * len(posts) / len(sample) < limit:
+    english, deadline = is_english(train), time.monotonic() + limit
+    bases, small = [SENTENCE_ENCODERS[english], *[E5["large"]] * english], _encoders(english)[1]
+    fitted = {}
+    for name in (*bases, small):
+        if name == small and fitted:
             break
-    states = means(posts)
-    model = make_pipeline(StandardScaler(), _head(np.logspace(-4, 0, 9))).fit(states[: len(train)], targets)
-    return model.predict(states[len(train) :]), f"{name}, C {model[-1].best_estimator_.C:.2g}"
+        encoder, started = AutoModel.from_pretrained(name, dtype=_fast_dtype()).eval(), time.monotonic()
+        parts = [means(encoder, train[: 4 * PROBE])]
+        rest = (time.monotonic() - started) * (len(train + test) / len(parts[0]) - 1)
+        if name == small or time.monotonic() + rest < deadline:
+            parts += [means(encoder, train[4 * PROBE :])] if train[4 * PROBE :] else []
+            head = make_pipeline(StandardScaler(), _head(np.logspace(-4, 0, 9)))
+            fitted[name] = encoder, head.fit(np.concatenate(parts), targets)
+    name = max(fitted, key=lambda name: fitted[name][1][-1].best_score_)
+    encoder, head = fitted[name]
+    return head.predict(means(encoder, test)), f"{name}, C {head[-1].best_estimator_.C:.2g}"
+
+
+def _encoders(english: bool) -> tuple[str, str]:
+    """The base and the small encoder that our own recipe fine-tunes."""
+    return (E5["large"], E5["medium"]) if english else ENCODERS[False]
+
+
+def _fast_dtype() -> Any:
+    import torch
+
+    from study.members.neural.hardware import fast_dtype
+
+    return fast_dtype(torch.device("cpu"))
 
 
 def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
@@ -74,7 +94,7 @@ def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> A
     import transformers
 
     english = is_english(train)
-    for name, rate in zip(ENCODERS[english], (4e-5, 1e-4), strict=True):
+    for name, rate in zip(_encoders(english), (4e-5, 1e-4), strict=True):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         posts, unseen = (
             tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"] for texts in (train, test)
@@ -100,8 +120,6 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int,
     import torch
     import transformers
 
-    from study.members.neural.hardware import fast_dtype
-
     weights = torch.tensor(len(targets) / np.bincount(targets) / (targets.max() + 1), dtype=torch.float32)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(weights))
     spare_vocabulary(model)
@@ -114,7 +132,7 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int,
             per_device_train_batch_size=BATCH,
             per_device_eval_batch_size=BATCH,
             train_sampling_strategy="group_by_length",
-            bf16=fast_dtype(torch.device("cpu")) == torch.bfloat16,
+            bf16=_fast_dtype() == torch.bfloat16,
             use_cpu=True,
             save_strategy="no",
             report_to="none",
@@ -137,11 +155,12 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int,
 def _outside(name: str, train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
     """In the Python that SETFIT_PYTHON or AUTOGLUON_PYTHON names."""
     english = is_english(train)
-    base = SENTENCE_ENCODERS[english] if name == "setfit" else ENCODERS[english][0]
+    base, small = _encoders(english)
+    base = SENTENCE_ENCODERS[english] if name == "setfit" else base
     job = {"train": train, "targets": targets.tolist(), "test": test, "limit": limit}
     with TemporaryDirectory() as folder:
         file = Path(folder, "job.json")
-        file.write_text(json.dumps(job | {"encoders": [base, ENCODERS[english][1]]}))
+        file.write_text(json.dumps(job | {"encoders": [base, small]}))
         python = os.environ[f"{name.upper()}_PYTHON"]
         subprocess.run([python, "-P", outside.__file__, name, file], cwd=folder, check=True)
         numbers, settings = json.loads(file.read_bytes())

@@ -36,6 +36,7 @@ REPORT, EXPORT = 2.5, 1.5
 PER_GIGABYTE = 4  # of weights, each time that they are loaded, stored or exported
 CHECKING, CONVERTING = 0.6, 2.5  # an export's weights, and making them ONNX, against storing them
 TIMING = 10  # the systems, for a limit on latency
+PER_CHARACTER = 2e-6  # normalising and tokenising
 PER_SCORED_ROW = 2e-5  # for each system
 PER_HEAD_WEIGHT = 1e-8  # for each row
 
@@ -114,6 +115,9 @@ class Costs:
         )
         loading = self.pace * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
         shared = every * frozen * layer / busy + (loading + self.pace * PROCESS / 2) * bool(frozen)
+        reading = self.pace * PER_CHARACTER * sum(sizes.sum() for sizes in self._characters.values())
+        reading /= 1 + self.data.is_cross_fitted  # dev is train again
+        shared += reading * (1 + (profile.lengths is None))  # making the profile reads the posts too
         if not isinstance(family, IterativeFamily):
             weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
             return shared, self.pace * PER_HEAD_WEIGHT * weights

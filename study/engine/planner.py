@@ -46,7 +46,7 @@ class Planner:
     def __init__(self, candidates: Spec, data: TaskData, started: float) -> None:
         assert candidates.time
         [self.name] = candidates.tasks
-        self.candidates, self.data = candidates, data
+        self.candidates, self.data, self.fingerprint = candidates, data, data.fingerprint()
         self.clock = Clock(seconds_in(candidates.time), started)
         self.families = candidates.tasks[self.name].families
         settings = candidates.launcher
@@ -113,13 +113,19 @@ class Planner:
 
     def _add(self, engine: Engine, name: str) -> None:
         self.costs.measure()
+        earlier = engine.store.find({Tag.DATA: self.fingerprint, Tag.STAGE: "bag"})
+        was_tried = any(run.data.tags[Tag.FAMILY] == name for run in earlier)
+        profiles: dict[object, dict[str, Profile]] = {}  # by the layers frozen: forms share the rest
         try:
             for family, cheaper in zip_longest(variants := self._variants(self.families[name]), variants[1:]):
-                spec = self._spec(self.spec.families | {name: family})
-                if self._may_fit(engine, name, family):
-                    alone = inputs_of(self._spec({name: family}), self.name, self.data)
-                    caution = self._caution(family, cheaper)
-                    if self._try(engine, spec, self.inputs.profiles | alone.profiles, caution):
+                if self._may_fit(family, was_tried):
+                    if (depth := getattr(family, "frozen_layers", 0)) not in profiles:
+                        profiles[depth] = inputs_of(self._spec({name: family}), self.name, self.data).profiles
+                    spec, caution = (
+                        self._spec(self.spec.families | {name: family}),
+                        self._caution(family, cheaper),
+                    )
+                    if self._try(engine, spec, self.inputs.profiles | profiles[depth], caution):
                         return
             err.print(f"plan: {name} is left out, as it would not finish in time.")
         except (UserError, StudyError) as error:
@@ -179,13 +185,12 @@ class Planner:
         self._announce(engine)
         return True
 
-    def _may_fit(self, engine: Engine, name: str, family: Family) -> bool:
+    def _may_fit(self, family: Family, was_tried: bool) -> bool:
         """Judged before the encoder is fetched. One whose members are in the store may cost nothing."""
         room = self.clock.left - self._closing(self.spec, self.inputs.profiles)
         if not isinstance(family, EncoderFamily):
             return room > 0
-        tried = engine.store.find({Tag.DATA: self.data.fingerprint(), Tag.STAGE: "bag"})
-        if not any(run.data.tags[Tag.FAMILY] == name for run in tried) and self._least(family) > room:
+        if not was_tried and self._least(family) > room:
             return False
         from study.members.transformer.encoders import fetch
 

@@ -27,6 +27,7 @@ from study.engine.tasks import stored_rows
 from study.engine.trunks import states_folder
 from study.members.kinds import KINDS
 from study.members.rows import Rows
+from study.text import remember_posts
 
 
 def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Event | None = None) -> None:
@@ -108,6 +109,7 @@ def _fitted_rows(
 def serve() -> None:
     """As one of `Processes`: train each member that the driver sends, and answer with a line."""
     become_worker(int(sys.argv[1]))
+    remember_posts()
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # so that what a library prints is not taken for an answer
     with contextlib.suppress(EOFError, KeyboardInterrupt):

@@ -1,6 +1,7 @@
 """Text normalisation: small steps, and presets that chain them as the papers do."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from study.text import (
     apostrophes,
@@ -64,6 +65,11 @@ def steps_of(recipe: str | Sequence[str]) -> tuple[str, ...]:
             )
         steps += PRESETS.get(name, (name,))
     return tuple(steps)
+
+
+def remember_posts() -> None:
+    """For a process that meets the same posts in many members, and then ends: undisguise each only once."""
+    STEPS["undisguise"] = cache(undisguise.undisguise)
 
 
 def normalize(texts: Iterable[str], recipe: str | Sequence[str]) -> list[str]:
