@@ -60,7 +60,7 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
 
     english, deadline = is_english(train), time.monotonic() + limit
     bases, small = [SENTENCE_ENCODERS[english], *[E5["large"]] * english], _encoders(english)[1]
-    fitted = {}
+    fitted: dict[str, Any] = {}
     for name in (*bases, small):
         if name == small and fitted:
             break

@@ -55,10 +55,11 @@ def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
         seconds = time.monotonic() - started
         families = load_spec(Path(scratch, "out/plan.yaml")).families
         answers = pd.read_csv(Path(scratch, "out/predictions/train.csv"), dtype=str, keep_default_na=False)
-    halved = {
-        name for name, family in families.items() if family.kind == "frozen" and "lowest" in family.describe()
-    }
-    plan = ", ".join(name + " (half)" * (name in halved) for name in families)
+    plan = "; ".join(
+        family.describe()
+        + (f", {family.members} x {family.epochs} epochs" if hasattr(family, "epochs") else "")
+        for family in families.values()
+    )
     return list(answers["label"]), {
         "seconds": round(seconds),
         "gigabytes": round(peak / 1e9, 1),

@@ -6,8 +6,10 @@ from matplotlib.figure import Figure
 from benchmarks.suite import RESULTS, TABLES, scored
 from study.report.cells import Points
 from study.report.figures import style
+from study.spec.duration import seconds_in
 
 FIGURE = RESULTS.parents[1] / "images/time.svg"
+PEERS_TIME = "10m"
 TOOLS = {
     "ours": ("Ours", style.BLUE, "o"),
     "tfidf": ("tf-idf", style.GREY, "x"),
@@ -18,20 +20,29 @@ TOOLS = {
 }
 
 
-def table_of(runs: pd.DataFrame, limit: str) -> str:
-    cells, leads = {}, {}
-    for run in runs.itertuples():
-        cells[run.tool, run.table] = f"{run.macro_f1} ({run.low} to {run.high}), {run.seconds} s"
-    for table, tools in runs.groupby("table")["tool"]:
-        scores = {tool: scored(table, tool, limit) for tool in tools}
-        if (ours := scores.pop("ours", None)) and scores:
-            lead = ours - max(scores.values(), key=lambda score: float(score.value))
-            leads[table] = Points(float(lead.value), lead.interval(lowest=-1), signed=True)
-    rows = [[limit, *TABLES], ["---"] * (len(TABLES) + 1)]
+def table_of(runs: pd.DataFrame) -> str:
+    """Ours at each of its limits is set against the best peer at `PEERS_TIME`."""
+    ours = runs["tool"].eq("ours")
+    limits = sorted(set(runs["limit"][ours]), key=seconds_in, reverse=True)
+    cells = {
+        (run.tool, run.limit, run.table): f"{run.macro_f1} ({run.low} to {run.high}), {run.seconds} s"
+        for run in runs.itertuples()
+    }
+    best = runs[~ours & runs["limit"].eq(PEERS_TIME)].sort_values("macro_f1").groupby("table")["tool"].last()
+
+    def lead(table: str, limit: str) -> str:
+        if ("ours", limit, table) not in cells or table not in best:
+            return ""
+        gap = scored(table, "ours", limit) - scored(table, best[table], PEERS_TIME)
+        return str(Points(float(gap.value), gap.interval(lowest=-1), signed=True))
+
+    rows = [["Test macro F1", *TABLES], ["---"] * (len(TABLES) + 1)]
     rows += [
-        [title, *(cells.get((tool, t), "Not run") for t in TABLES)] for tool, (title, *_) in TOOLS.items()
+        [f"{title}, {limit}", *(cells.get((tool, limit, table), "Not run") for table in TABLES)]
+        for tool, (title, *_) in TOOLS.items()
+        for limit in (limits if tool == "ours" else [PEERS_TIME])
     ]
-    rows.append(["Ours over the best peer", *(str(leads.get(table, "")) for table in TABLES)])
+    rows += [[f"Ours at {limit} over the best peer", *(lead(t, limit) for t in TABLES)] for limit in limits]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -52,8 +63,7 @@ def drawn(runs: pd.DataFrame) -> Figure:
 
 def main() -> None:
     runs = pd.read_csv(RESULTS)
-    for limit, timed in runs.groupby("limit"):
-        print(table_of(timed, limit), end="\n\n")
+    print(table_of(runs))
     FIGURE.write_text(style.to_svg(lambda: drawn(runs), "time") or "", "utf-8")
 
 

@@ -109,8 +109,8 @@ class Plan:
         return self.spec.passages.for_family(self.data, variant or self.families[name], self.profiles[name])
 
     def models(self, family: str) -> int:
-        """How many make one of its members."""
-        return self.families[family].models(self.data.folds)
+        """How many make one of its members. Only a task without folds has a student, which is no family."""
+        return self.families[family].models(self.data.folds) if self.data.folds else 1
 
     def bag(self, family: str) -> list[Job]:
         models = self.families[family].members * self.models(family)

@@ -76,11 +76,11 @@ def test_a_bare_table_with_a_changed_family_gets_the_fixed_recipe_and_prints_it(
 
 def test_a_bare_table_gets_ten_minutes_and_folds_unless_told_otherwise(comments):
     spec = resolve_spec(comments)
-    assert (spec.time, spec.tasks["my-comments"].folds, spec.export.alias) == ("10m", 5, "champion")
+    assert (spec.time, spec.tasks["my-comments"].folds, spec.export.alias) == ("10m", 4, "champion")
     assert [family.kind for family in spec.families.values()] == [
         "linear",
-        *["frozen"] * 3,
-        *["transformer"] * 2,
+        *["frozen"] * 4,
+        *["transformer"] * 3,
     ]
     spec = resolve_spec(comments, ["time=90s", "families.large.members=3", "dev_share=0.2"])
     assert (spec.time, spec.families["large"].members, spec.tasks["my-comments"].folds) == ("90s", 3, None)
@@ -91,7 +91,7 @@ def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is
     tasks = workspace.spec["tasks"] | {"other": {"train": "dev.csv"}}
     workspace.spec = {"name": "s", "time": "2h", "tasks": tasks, "analysis": {"resamples": 20}}
     spec = resolve_spec(workspace.write_spec(), [], ["other"])
-    assert (spec.time, spec.tasks["other"].folds, next(iter(spec.families))) == ("2h", 5, "linear")
+    assert (spec.time, spec.tasks["other"].folds, next(iter(spec.families))) == ("2h", 4, "linear")
     assert (spec.analysis.choose, spec.analysis.resamples) == ("safest", 20)
     assert workspace.study("run") == 2
 

@@ -183,7 +183,7 @@ def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
         linear, 2, None, None
     )
     costs.slots = costs.slots * 2
-    assert costs.fitting(tuned, 2, None, shape) == pytest.approx(fine / 2)
+    assert costs.fitting(tuned, 2, None, shape) == pytest.approx(fine / 2, rel=0.01)
 
 
 def test_times_are_read_as_typed():

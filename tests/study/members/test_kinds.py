@@ -171,3 +171,9 @@ def test_the_linear_member_scores_as_measured_on_trac2(real_data):
     member = fitted({"kind": "linear"}, Rows(data.texts("train"), data.targets("train")), classes=2)
     found = score(data.targets("dev"), member.predict(data.texts("dev")).probabilities, "weighted_f1")
     assert found == pytest.approx(0.9012, abs=0.002)
+
+
+def test_a_fine_tune_on_a_sample_takes_only_its_steps(encoder):
+    family, logged = parse_family(tiny.family(encoder(), most_rows=40, batch_size=10, epochs=1)), {}
+    KINDS["transformer"](family, 3).fit(rows(200), SEEDS, lambda _, metrics: logged.update(metrics))
+    assert logged["steps"] == 4
