@@ -102,6 +102,11 @@ class Processes(Local):
             if worker.stdout.readline():
                 self.idle[slot].append(worker)
 
+    def _retire(self, slot: Slot) -> None:
+        """End an idle worker, which holds on to the memory of the last encoder that it ran."""
+        with contextlib.suppress(IndexError):
+            self.idle[slot].pop().kill()
+
     def _started(self, slot: Slot) -> subprocess.Popen[bytes]:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), str(slot.threads))
         worker = subprocess.Popen(

@@ -58,7 +58,11 @@ class Mixed(Projects, Processes):
 
     def _train(self, run_id: str, slot: Slot) -> None:
         family = read_job(self.store, self.store.get(run_id)).family
-        (Projects if isinstance(family, IterativeFamily) else Processes)._train(self, run_id, slot)
+        if isinstance(family, IterativeFamily):
+            self._retire(slot)
+            Projects._train(self, run_id, slot)
+        else:
+            Processes._train(self, run_id, slot)
 
     def interrupt(self) -> None:
         Projects.interrupt(self)

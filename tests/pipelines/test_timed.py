@@ -7,6 +7,7 @@ from pathlib import Path
 
 import mlflow.projects
 import numpy as np
+import psutil
 import pytest
 
 from study import EnsembleClassifier, load
@@ -23,6 +24,11 @@ def results(folder):
     return json.loads(Path(folder, "results.json").read_text())["tasks"]["mood"]
 
 
+def workers():
+    children = (child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children())
+    return [words for words in children if words[1:3] == ["-m", "study.engine.worker"]]
+
+
 def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that_agrees(
     workspace, encoder, capsys, monkeypatch
 ):
@@ -34,17 +40,20 @@ def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that
         "frozen": {"kind": "frozen", "encoder": encoder(), "max_length": 16, "precision": "float32"},
         "bert": tiny.family(encoder(), pooling="mean", fitted_head=True),
     }
-    as_projects, start = [], mlflow.projects.run
+    as_projects, idle, start = [], [], mlflow.projects.run
 
     def started(*args, run_id, **options):
         insort(as_projects, workspace.store.get(run_id).info.run_name)
-        return start(*args, run_id=run_id, **options)
+        finished = start(*args, run_id=run_id, **options)
+        idle.extend(workers())
+        return finished
 
     monkeypatch.setattr(mlflow.projects, "run", started)
     assert workspace.study("run", "--time", "2h", "--out", "out") == 0
     task = results("out")
     assert (task["chosen"], task["folds"], task["rows"]["dev"]) == ("all/weighted", 2, 120)
     assert as_projects == ["mood bert #0 fold 0", "mood bert #0 fold 1"]
+    assert idle == []  # each would hold a frozen encoder's memory while the fine-tunes train
 
     assert "time:" not in Path("out/plan.yaml").read_text()
     assert workspace.study("export", "--set", "time=2h", "--out", "model") == 0
