@@ -31,7 +31,8 @@ from study.text.disguises import DISGUISES
 # In paces
 OPENING = 6  # the store, and a worker
 RUN = 0.35  # recording one member
-PROCESS = 6  # starting one that imports torch and transformers
+IMPORTS = 3  # of torch and transformers, by a worker that is already running
+PROCESS = 12  # starting one for a fine-tune, which imports those and MLflow
 REPORT, EXPORT = 2.5, 1.5
 PER_GIGABYTE = 4  # of weights, each time that they are loaded, stored or exported
 CHECKING, CONVERTING = 0.6, 2.5  # an export's weights, and making them ONNX, against storing them
@@ -42,6 +43,7 @@ PER_HEAD_WEIGHT = 1e-8  # for each row
 
 EFFICIENCY = {"cpu": 0.75, "cuda": 0.1, "mps": 0.2}  # of an encoder, against one large matrix product
 TRAINING = 3.6  # forward passes that a step costs
+UPDATE = 80  # tokens whose training costs what a step's update of the weights does
 BYTES_PER_TOKEN = 4.5  # of UTF-8, at best: enough to rule an encoder out before it is fetched
 PROBE_CHARACTERS = 40_000
 GROWTH = 1.3  # a sparse member's solver needs more steps on all the rows than on the probe's
@@ -114,7 +116,7 @@ class Costs:
             len(DISGUISES) * POSTS * min(tokens["train"] / len(self.data.splits["train"]), LONGEST / 4) / 2
         )
         loading = self.pace * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
-        shared = every * frozen * layer / busy + (loading + self.pace * PROCESS / 2) * bool(frozen)
+        shared = every * frozen * layer / busy + (loading + self.pace * IMPORTS) * bool(frozen)
         reading = self.pace * PER_CHARACTER * sum(sizes.sum() for sizes in self._characters.values())
         reading /= 1 + self.data.is_cross_fitted  # dev is train again
         shared += reading * (1 + (profile.lengths is None))  # making the profile reads the posts too
@@ -122,7 +124,8 @@ class Costs:
             weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
             return shared, self.pace * PER_HEAD_WEIGHT * weights
         epochs = family.epochs * getattr(family, "soup", 1)
-        passes = fitted * (TRAINING * epochs + getattr(family, "fitted_head", 0)) + answered
+        trained = epochs * (fitted + UPDATE * self.rows(family) / family.batch_size)
+        passes = TRAINING * trained + fitted * getattr(family, "fitted_head", 0) + answered
         return shared, passes * (shape.layers - frozen) * layer + loading + self.pace * PROCESS
 
     def _tokens(self, family: EncoderFamily, profile: Profile, split: str) -> float:

@@ -182,6 +182,7 @@ def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
     assert costs.fitting(linear.changed({"most_rows": 100}), 2, None, None) < costs.fitting(
         linear, 2, None, None
     )
+    assert costs.fitting(tuned.changed({"batch_size": 4}), 2, None, shape) > fine
     costs.slots = costs.slots * 2
     assert costs.fitting(tuned, 2, None, shape) == pytest.approx(fine / 2, rel=0.01)
 
