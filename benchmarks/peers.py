@@ -25,6 +25,7 @@ from study.spec.recipe import E5, ENCODERS, SENTENCE_ENCODERS, is_english
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
 Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds
 PROBE = 112  # posts
+WARMUP = 0.1  # of the training
 
 
 def _head(strengths: Any) -> GridSearchCV:
@@ -100,23 +101,40 @@ def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> A
             tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"] for texts in (train, test)
         )
         rows = [{"input_ids": post, "label": int(label)} for post, label in zip(posts, targets, strict=True)]
-        sample = rows[:: len(rows) // PROBE][:PROBE]  # a whole pass, as it runs from long posts to short
-        _trained(name, sample, targets, rate, PROBE // BATCH, clock := step_clock())
+        # The sampler doesn't group so few posts by length, so they are put in order here.
+        sample = sorted(rows[:: len(rows) // PROBE][:PROBE], key=lambda row: len(row["input_ids"]))
+        _trained(name, sample, targets, rate, 1, "sequential", clock := step_clock())
         step = clock.seconds()
-        answering = step * len(test) / BATCH / 4
-        steps = max(1, int((limit - answering) / step))
-        if suffices(steps * BATCH / len(rows), len(rows), targets.max() + 1):
+        room = limit - step * len(test) / BATCH / 4  # less the time to answer
+        if suffices(room / step * BATCH / len(rows), len(rows), targets.max() + 1):
             break
-    steps = min(steps, most_epochs(len(rows)) * len(rows) // BATCH)
-    fitted = _trained(name, rows, targets, rate, steps)
+    fitted = _trained(name, rows, targets, rate, most_epochs(len(rows)), "group_by_length", _schedule(room))
     order = np.argsort([len(post) for post in unseen])
     fitted.args.train_sampling_strategy = "sequential"
     logits = fitted.predict([{"input_ids": unseen[at]} for at in order]).predictions
-    return logits.argmax(1)[np.argsort(order)], f"{name}, {steps * BATCH / len(rows):.1f} epochs"
+    return logits.argmax(1)[np.argsort(order)], f"{name}, {fitted.state.epoch:.1f} epochs"
 
 
-def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int, *callbacks: Any) -> Any:
-    """With length-grouped batches, warm-up and balanced classes."""
+def _schedule(seconds: float) -> Any:
+    """A `Trainer`'s callback. The rate warms up and decays by the clock, unless the epochs end first."""
+    from transformers import TrainerCallback
+
+    started = time.monotonic()
+
+    class Schedule(TrainerCallback):
+        def on_step_begin(self, args: Any, state: Any, control: Any, **parts: Any) -> None:
+            done = max((time.monotonic() - started) / seconds, (state.global_step + 0.5) / state.max_steps)
+            for group in parts["optimizer"].param_groups:
+                group["lr"] = args.learning_rate * np.interp(done, [0, WARMUP, 1], [0, 1, 0]).item()
+            control.should_training_stop = done >= 1
+
+    return Schedule()
+
+
+def _trained(
+    name: str, rows: list[Any], targets: Ints, rate: float, epochs: int, order: str, callback: Any
+) -> Any:
+    """With balanced classes."""
     import torch
     import transformers
 
@@ -126,12 +144,11 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int,
     with TemporaryDirectory() as folder:
         settings = transformers.TrainingArguments(
             folder,
-            max_steps=steps,
+            num_train_epochs=epochs,
             learning_rate=rate,
-            warmup_steps=steps // 10,
             per_device_train_batch_size=BATCH,
             per_device_eval_batch_size=BATCH,
-            train_sampling_strategy="group_by_length",
+            train_sampling_strategy=order,
             bf16=_fast_dtype() == torch.bfloat16,
             use_cpu=True,
             save_strategy="no",
@@ -142,7 +159,7 @@ def _trained(name: str, rows: list[Any], targets: Ints, rate: float, steps: int,
             model,
             settings,
             train_dataset=rows,
-            callbacks=list(callbacks),
+            callbacks=[callback],
             processing_class=transformers.AutoTokenizer.from_pretrained(name),
             compute_loss_func=lambda outputs, labels, **_: torch.nn.functional.cross_entropy(
                 outputs.logits, labels, weights
