@@ -1,5 +1,6 @@
 """Scores from confusion matrices, for any number of systems at once. They equal scikit-learn's."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -14,15 +15,18 @@ METRICS: tuple[Metric, ...] = ("weighted_f1", "macro_f1")  # of a task with one 
 
 def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> Floats:
     """Counts as (..., true class, predicted class), for predictions and row weights as (..., rows)."""
-    cells = truth.astype(np.int64) * classes + predicted
+    return tally((truth.astype(np.int64) * classes + predicted)[..., None], (classes, classes), weights)
+
+
+def tally(cells: Ints, shape: tuple[int, ...], weights: Floats | None) -> Floats:
+    """Counts as (..., *shape), of the flat cells that rows fall in as (..., rows, cells of a row)."""
     if weights is not None:
-        cells, weights = np.broadcast_arrays(cells, weights)
-    systems = cells.shape[:-1]
-    starts = np.arange(np.prod(systems, dtype=int)).reshape(*systems, 1) * classes**2
-    counts = np.bincount(
-        (cells + starts).ravel(), None if weights is None else weights.ravel(), starts.size * classes**2
-    )
-    return counts.reshape(*systems, classes, classes).astype(float)
+        cells, weights = np.broadcast_arrays(cells, weights[..., None])
+    systems, width = cells.shape[:-2], math.prod(shape)
+    starts = np.arange(math.prod(systems)).reshape(*systems, 1, 1) * width
+    weighing = None if weights is None else weights.ravel()
+    counts = np.bincount((cells + starts).ravel(), weighing, starts.size * width)
+    return counts.reshape(*systems, *shape).astype(float)
 
 
 def per_class(counts: Floats) -> tuple[Floats, Floats, Floats]:

@@ -4,7 +4,6 @@ Probabilities are (..., rows, size) for both. Answers, true or predicted, are cl
 or zeros and ones as (..., rows, size).
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, rates, totals
+from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, rates, tally, totals
 
 
 @dataclass(frozen=True)
@@ -70,14 +69,7 @@ class Target(ABC):
 
     def counts(self, truth: Ints, predicted: Ints, weights: Floats | None = None) -> Floats:
         """(..., *shape), for any number of systems' answers, and row weights as (..., rows)."""
-        cells, width = self.cells(truth, predicted), math.prod(self.shape)
-        if weights is not None:
-            cells, weights = np.broadcast_arrays(cells, weights[..., None])
-        systems = cells.shape[:-2]
-        starts = np.arange(math.prod(systems)).reshape(*systems, 1, 1) * width
-        weighing = None if weights is None else weights.ravel()
-        counts = np.bincount((cells + starts).ravel(), weighing, starts.size * width)
-        return counts.reshape(*systems, *self.shape).astype(float)
+        return tally(self.cells(truth, predicted), self.shape, weights)
 
     def per_label(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
         """Precision, recall and F1 as (..., size). An undefined one is 0."""
