@@ -143,5 +143,9 @@ def _seconds_a_post(name: str, texts: list[str]) -> float:
 PEERS = {"setfit": setfit, "autogluon": autogluon}
 
 if __name__ == "__main__":
+    import torch
+
     job = json.loads((file := Path(sys.argv[2])).read_bytes())
-    file.write_text(json.dumps(PEERS[sys.argv[1]](**job)))
+    # Neither peer has a setting for bfloat16 on a CPU. Cached casts would hide the weights' updates.
+    with torch.autocast("cpu", torch.bfloat16, enabled=job.pop("bfloat16"), cache_enabled=False):
+        file.write_text(json.dumps(PEERS[sys.argv[1]](**job)))

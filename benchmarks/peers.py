@@ -65,7 +65,7 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
     for name in (*bases, small):
         if name == small and fitted:
             break
-        encoder, started = AutoModel.from_pretrained(name, dtype=_fast_dtype()).eval(), time.monotonic()
+        encoder, started = AutoModel.from_pretrained(name, dtype=precision()).eval(), time.monotonic()
         parts = [means(encoder, train[: 4 * PROBE])]
         rest = (time.monotonic() - started) * (len(train + test) / len(parts[0]) - 1)
         if name == small or time.monotonic() + rest < deadline:
@@ -82,12 +82,13 @@ def _encoders(english: bool) -> tuple[str, str]:
     return (E5["large"], E5["medium"]) if english else ENCODERS[False]
 
 
-def _fast_dtype() -> Any:
+def precision() -> str:
+    """The one that our own members use on this processor."""
     import torch
 
     from study.members.neural.hardware import fast_dtype
 
-    return fast_dtype(torch.device("cpu"))
+    return str(fast_dtype(torch.device("cpu"))).removeprefix("torch.")
 
 
 def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
@@ -149,7 +150,7 @@ def _trained(
             per_device_train_batch_size=BATCH,
             per_device_eval_batch_size=BATCH,
             train_sampling_strategy=order,
-            bf16=_fast_dtype() == torch.bfloat16,
+            bf16=precision() == "bfloat16",
             use_cpu=True,
             save_strategy="no",
             report_to="none",
@@ -177,7 +178,7 @@ def _outside(name: str, train: list[str], targets: Ints, test: list[str], limit:
     job = {"train": train, "targets": targets.tolist(), "test": test, "limit": limit}
     with TemporaryDirectory() as folder:
         file = Path(folder, "job.json")
-        file.write_text(json.dumps(job | {"encoders": [base, small]}))
+        file.write_text(json.dumps(job | {"encoders": [base, small], "bfloat16": precision() == "bfloat16"}))
         python = os.environ[f"{name.upper()}_PYTHON"]
         subprocess.run([python, "-P", outside.__file__, name, file], cwd=folder, check=True)
         numbers, settings = json.loads(file.read_bytes())

@@ -19,7 +19,7 @@ import psutil
 import torch
 
 from benchmarks.measuring import apart
-from benchmarks.peers import PEERS
+from benchmarks.peers import PEERS, precision
 from study.analysis.bootstrap import Bootstrap, Estimate
 from study.spec import load_spec
 from study.spec.duration import seconds_in
@@ -101,7 +101,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
         {"table": table, "tool": tool, "limit": limit}
         | {key: round(100 * value, 1) for key, value in scores.items()}
         | about
-        | {"processor": torch.cpu.get_capabilities()["cpu_name"]}
+        | {"processor": torch.cpu.get_capabilities()["cpu_name"], "precision": precision()}
     )
 
 
