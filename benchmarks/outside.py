@@ -12,6 +12,8 @@ from typing import Any
 
 LENGTH, BATCH, PROBE = 128, 16, 64
 FEWEST_STEPS = 30  # of SetFit's, below which the small encoder gets the time
+MOST_STEPS = 2000  # of SetFit's
+WARMUP = 0.1  # of the training
 STEP = 3.5  # forward passes that training on a post costs
 Answer = tuple[list[int], str]
 
@@ -23,33 +25,31 @@ def setfit(
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    def trained(steps: int, *callbacks: Any) -> Any:
-        model = SetFitModel.from_pretrained(name, head_params={"class_weight": "balanced", "max_iter": 500})
-        model.model_body.max_seq_length = LENGTH
-        spare_vocabulary(model.model_body[0].auto_model)
-        with TemporaryDirectory() as folder:
-            settings = TrainingArguments(
-                folder,
-                batch_size=BATCH,
-                max_steps=steps,
-                max_length=LENGTH,
-                save_strategy="no",
-                report_to="none",
-                show_progress_bar=False,
-            )
-            rows = Dataset.from_dict({"text": train, "label": targets})
-            Trainer(model, settings, rows, callbacks=list(callbacks)).train_embeddings(train, targets)
-        return model
-
     for name in encoders:
         post = _seconds_a_post(name, train)
         room = limit - post * (len(train) + len(test))
         if room > FEWEST_STEPS * 2 * BATCH * STEP * 2 * post:  # pairs, about half of them padding
             break
-    trained(5, clock := step_clock())
-    model = trained(steps := max(2, int(room / clock.seconds())))
+    model = SetFitModel.from_pretrained(name, head_params={"class_weight": "balanced", "max_iter": 500})
+    model.model_body.max_seq_length = LENGTH
+    spare_vocabulary(model.model_body[0].auto_model)
+    with TemporaryDirectory() as folder:
+        settings = TrainingArguments(
+            folder,
+            batch_size=BATCH,
+            max_steps=MOST_STEPS,
+            max_length=LENGTH,
+            save_strategy="no",
+            report_to="none",
+            show_progress_bar=False,
+        )
+        rows = Dataset.from_dict({"text": train, "label": targets})
+        trainer = Trainer(model, settings, rows, callbacks=[schedule(room)])
+        trainer.train_embeddings(train, targets)
     model.model_head.fit(model.encode(train), targets)
-    return model.predict(test, as_numpy=True).tolist(), f"{name}, {steps} steps"
+    return model.predict(
+        test, as_numpy=True
+    ).tolist(), f"{name}, {trainer.st_trainer.state.global_step} steps"
 
 
 def autogluon(
@@ -98,20 +98,21 @@ def spare_vocabulary(encoder: Any) -> None:
     words.requires_grad_(words.num_embeddings < 100_000)
 
 
-def step_clock() -> Any:
-    """A `Trainer`'s callback, whose `seconds()` is a step's mean time. It leaves out the slow first one."""
+def schedule(seconds: float) -> Any:
+    """A `Trainer`'s callback. The rate warms up and decays by the clock, unless the steps end first."""
+    import numpy as np
     from transformers import TrainerCallback
 
-    ends: list[float] = []
+    started = time.monotonic()
 
-    class Clock(TrainerCallback):
-        def on_step_end(self, *args: Any, **options: Any) -> None:
-            ends.append(time.monotonic())
+    class Schedule(TrainerCallback):
+        def on_step_begin(self, args: Any, state: Any, control: Any, **parts: Any) -> None:
+            done = max((time.monotonic() - started) / seconds, (state.global_step + 0.5) / state.max_steps)
+            for group in parts["optimizer"].param_groups:
+                group["lr"] = group["initial_lr"] * np.interp(done, [0, WARMUP, 1], [0, 1, 0]).item()
+            control.should_training_stop = done >= 1
 
-        def seconds(self) -> float:
-            return (ends[-1] - ends[0]) / (len(ends) - 1)
-
-    return Clock()
+    return Schedule()
 
 
 def suffices(epochs: float, rows: int, classes: int) -> bool:

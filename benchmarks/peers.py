@@ -18,14 +18,13 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import outside
-from benchmarks.outside import BATCH, LENGTH, most_epochs, spare_vocabulary, step_clock, suffices
+from benchmarks.outside import BATCH, LENGTH, most_epochs, schedule, spare_vocabulary, suffices
 from study.core.metrics import Ints
 from study.spec.recipe import E5, ENCODERS, SENTENCE_ENCODERS, is_english
 
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
 Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds
 PROBE = 112  # posts
-WARMUP = 0.1  # of the training
 
 
 def _head(strengths: Any) -> GridSearchCV:
@@ -104,32 +103,32 @@ def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> A
         rows = [{"input_ids": post, "label": int(label)} for post, label in zip(posts, targets, strict=True)]
         # The sampler doesn't group so few posts by length, so they are put in order here.
         sample = sorted(rows[:: len(rows) // PROBE][:PROBE], key=lambda row: len(row["input_ids"]))
-        _trained(name, sample, targets, rate, 1, "sequential", clock := step_clock())
+        _trained(name, sample, targets, rate, 1, "sequential", clock := _step_clock())
         step = clock.seconds()
         room = limit - step * len(test) / BATCH / 4  # less the time to answer
         if suffices(room / step * BATCH / len(rows), len(rows), targets.max() + 1):
             break
-    fitted = _trained(name, rows, targets, rate, most_epochs(len(rows)), "group_by_length", _schedule(room))
+    fitted = _trained(name, rows, targets, rate, most_epochs(len(rows)), "group_by_length", schedule(room))
     order = np.argsort([len(post) for post in unseen])
     fitted.args.train_sampling_strategy = "sequential"
     logits = fitted.predict([{"input_ids": unseen[at]} for at in order]).predictions
     return logits.argmax(1)[np.argsort(order)], f"{name}, {fitted.state.epoch:.1f} epochs"
 
 
-def _schedule(seconds: float) -> Any:
-    """A `Trainer`'s callback. The rate warms up and decays by the clock, unless the epochs end first."""
+def _step_clock() -> Any:
+    """A `Trainer`'s callback, whose `seconds()` is a step's mean time. It leaves out the slow first one."""
     from transformers import TrainerCallback
 
-    started = time.monotonic()
+    ends: list[float] = []
 
-    class Schedule(TrainerCallback):
-        def on_step_begin(self, args: Any, state: Any, control: Any, **parts: Any) -> None:
-            done = max((time.monotonic() - started) / seconds, (state.global_step + 0.5) / state.max_steps)
-            for group in parts["optimizer"].param_groups:
-                group["lr"] = args.learning_rate * np.interp(done, [0, WARMUP, 1], [0, 1, 0]).item()
-            control.should_training_stop = done >= 1
+    class Clock(TrainerCallback):
+        def on_step_end(self, *args: Any, **options: Any) -> None:
+            ends.append(time.monotonic())
 
-    return Schedule()
+        def seconds(self) -> float:
+            return (ends[-1] - ends[0]) / (len(ends) - 1)
+
+    return Clock()
 
 
 def _trained(
