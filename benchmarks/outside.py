@@ -46,10 +46,9 @@ def setfit(
         rows = Dataset.from_dict({"text": train, "label": targets})
         trainer = Trainer(model, settings, rows, callbacks=[schedule(room)])
         trainer.train_embeddings(train, targets)
+    steps = trainer.st_trainer.state.global_step
     model.model_head.fit(model.encode(train), targets)
-    return model.predict(
-        test, as_numpy=True
-    ).tolist(), f"{name}, {trainer.st_trainer.state.global_step} steps"
+    return model.predict(test, as_numpy=True).tolist(), f"{name}, {steps} steps"
 
 
 def autogluon(
@@ -58,7 +57,13 @@ def autogluon(
     """The base encoder if it has time to train, and else the small one. Its schedule is cut to the time."""
     import pandas as pd
     from autogluon.multimodal import MultiModalPredictor
+    from torch.nn.modules.module import register_module_forward_pre_hook
+    from transformers import PreTrainedModel
 
+    # It builds its own model, and has no setting that freezes a part of a text encoder.
+    register_module_forward_pre_hook(
+        lambda module, _: spare_vocabulary(module) if isinstance(module, PreTrainedModel) else None
+    )
     for name in encoders:
         post = 1.5 * _seconds_a_post(name, train)  # it doesn't sort posts by length
         room = limit - post * len(test)
