@@ -32,7 +32,7 @@ from study.text.disguises import DISGUISES
 OPENING = 6  # the store, and a worker
 RUN = 0.35  # recording one member
 IMPORTS = 3  # of torch and transformers, by a worker that is already running
-PROCESS = 12  # starting one for a fine-tune, which imports those and MLflow
+PROCESS = 14  # starting one for a fine-tune, which imports those and MLflow
 REPORT, EXPORT = 2.5, 1.5
 PER_GIGABYTE = 4  # of weights, each time that they are loaded, stored or exported
 CHECKING, CONVERTING = 0.6, 2.5  # an export's weights, and making them ONNX, against storing them
@@ -40,10 +40,12 @@ TIMING = 10  # the systems, for a limit on latency
 PER_CHARACTER = 2e-6  # normalising and tokenising
 PER_SCORED_ROW = 2e-5  # for each system
 PER_HEAD_WEIGHT = 1e-8  # for each row
+# What a processor does around an encoder's products, which takes no less time where they are fast
+PER_STATE = 5e-8  # attention, norms and casts, for each number that a layer puts out
+PER_UPDATE = 7e-9  # for each weight, in each step
 
-EFFICIENCY = {"cpu": 0.75, "cuda": 0.1, "mps": 0.2}  # of an encoder, against one large matrix product
-TRAINING = 3.6  # forward passes that a step costs
-UPDATE = 80  # tokens whose training costs what a step's update of the weights does
+EFFICIENCY = {"cpu": 0.9, "cuda": 0.1, "mps": 0.2}  # of an encoder's products, against one large one
+TRAINING = 3.2  # forward passes that a step costs, before its update
 BYTES_PER_TOKEN = 4.5  # of UTF-8, at best: enough to rule an encoder out before it is fetched
 PROBE_CHARACTERS = 40_000
 GROWTH = 1.3  # a sparse member's solver needs more steps on all the rows than on the probe's
@@ -106,15 +108,12 @@ class Costs:
     ) -> tuple[float, float]:
         """What the family's jobs share, and what each takes by itself."""
         tokens = {split: self._tokens(family, profile, split) for split in self.data.splits}
+        post = min(tokens["train"] / len(self.data.splits["train"]), LONGEST / 4)
+        tokens["dev"] += len(DISGUISES) * POSTS * post  # its disguised copies
         fitted, answered = self._fitted_and_answered(family, tokens)
         frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
-        layer = (
-            2 * (12 * shape.width**2 + 2 * shape.width * family.max_length / 2) / self._operations
-        )  # a token
+        layer, update = self._layer(shape.width, family.max_length)
         every = sum(tokens.values()) - tokens["train"] * self.data.is_cross_fitted
-        every += (
-            len(DISGUISES) * POSTS * min(tokens["train"] / len(self.data.splits["train"]), LONGEST / 4) / 2
-        )
         loading = self.pace * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
         shared = every * frozen * layer / busy + (loading + self.pace * IMPORTS) * bool(frozen)
         reading = self.pace * PER_CHARACTER * sum(sizes.sum() for sizes in self._characters.values())
@@ -124,9 +123,20 @@ class Costs:
             weights = 2 * shape.width * (len(self.data.labels) + 10) * len(self.data.splits["train"])
             return shared, self.pace * PER_HEAD_WEIGHT * weights
         epochs = family.epochs * getattr(family, "soup", 1)
-        trained = epochs * (fitted + UPDATE * self.rows(family) / family.batch_size)
-        passes = TRAINING * trained + fitted * getattr(family, "fitted_head", 0) + answered
-        return shared, passes * (shape.layers - frozen) * layer + loading + self.pace * PROCESS
+        passes = (TRAINING * epochs + getattr(family, "fitted_head", 0)) * fitted + answered
+        steps = epochs * self.rows(family) / family.batch_size
+        training = (passes * layer + steps * update) * (shape.layers - frozen)
+        return shared, training + loading + self.pace * PROCESS
+
+    def _layer(self, width: int, length: int) -> tuple[float, float]:
+        """A token's way through one layer, and a step's update of that layer."""
+        from study.members.neural.hardware import pick_device
+
+        weights, slot = 12 * width**2, self.slots[0]
+        products = 2 * (weights + width * length) / self._operations
+        on_cpu = pick_device(slot.device).type == "cpu"
+        pace = on_cpu * self.pace / math.sqrt(slot.threads)  # threads share such work poorly
+        return products + pace * PER_STATE * width, pace * PER_UPDATE * weights
 
     def _tokens(self, family: EncoderFamily, profile: Profile, split: str) -> float:
         sizes = self._bytes[split]

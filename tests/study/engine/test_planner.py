@@ -187,6 +187,15 @@ def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
     assert costs.fitting(tuned, 2, None, shape) == pytest.approx(fine / 2, rel=0.01)
 
 
+def test_fast_products_leave_the_rest_of_an_encoders_work_to_pay_for(blocks, monkeypatch):
+    monkeypatch.setattr(Costs, "_operations", float("inf"))
+    costs = Costs(read_rows(build_spec(blocks, Path("s.yaml")), "t"), [Slot("cpu", 1)])
+    for kind in ("frozen", "transformer"):
+        family = parse_family({"kind": kind, "encoder": "a/b"})
+        shallow, deep = (costs.fitting(family, 2, None, Shape(layers, 768, True)) for layers in (6, 12))
+        assert shallow < deep
+
+
 def test_times_are_read_as_typed():
     assert list(map(seconds_in, ["90s", "10m", "2h", "1h30m", "1.5 h"])) == [90, 600, 7200, 5400, 5400]
     for text in ("90", "0s", "-1m", "soon", "10 minutes", "9999h", ""):
