@@ -49,6 +49,8 @@ TRAINING = 3.2  # forward passes that a step costs, before its update
 BYTES_PER_TOKEN = 4.5  # of UTF-8, at best: enough to rule an encoder out before it is fetched
 PROBE_CHARACTERS = 40_000
 GROWTH = 1.3  # a sparse member's solver needs more steps on all the rows than on the probe's
+TRUST = 20  # paces of work for which the first estimates count as right, so that one short step says little
+LEAST_CORRECTION = 0.7  # since a step that found its encoder's pass in the cache says nothing of speed
 
 
 class Costs:
@@ -60,12 +62,22 @@ class Costs:
         self._rates: list[float] = []
         self.measure()
         self._sparse: dict[str, tuple[float, float]] = {}
+        self._expected = self._taken = TRUST * self.pace
 
     def measure(self) -> None:
         """A shared machine's speed drifts, so each estimate goes by the mean of all measurements so far."""
         self._paces.append(10 * timeit.timeit("sum(n % 7 for n in range(2_000_000))", number=1))
         if self._rates:
             self._rates.append(self._rate())
+
+    def learn(self, estimate: float, seconds: float) -> None:
+        """From what a step took. Later estimates of `fitting` are scaled by how far off these were."""
+        self._expected += estimate / self._correction
+        self._taken += seconds
+
+    @property
+    def _correction(self) -> float:
+        return max(self._taken / self._expected, LEAST_CORRECTION)
 
     @property
     def pace(self) -> float:
@@ -101,7 +113,7 @@ class Costs:
             shared, own = self._encoder(family, profile or Profile(), shape, min(jobs, len(self.slots)))
         else:
             own = self._sparse_job(family)
-        return shared + rounds * (each + own)
+        return self._correction * (shared + rounds * (each + own))
 
     def _encoder(
         self, family: EncoderFamily, profile: Profile, shape: Shape, busy: int

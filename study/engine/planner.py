@@ -174,6 +174,7 @@ class Planner:
         engine.spec, engine.inputs = spec, {self.name: inputs}
         alarm = threading.Timer(room + SLACK * self.clock.limit, engine.driver.stopping.set)
         alarm.start()
+        started = self.clock.used
         try:
             train(engine)
             engine.raise_problems()
@@ -181,6 +182,8 @@ class Planner:
             alarm.cancel()
             engine.scheduler.failures.clear()
             engine.setbacks.clear()
+        if lacking and not spec.search:  # a search's estimate is only the most that it could take
+            self.costs.learn(cost, self.clock.used - started)
         self.spec, self.inputs = spec, inputs
         self._announce(engine)
         return True

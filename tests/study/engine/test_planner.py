@@ -187,6 +187,25 @@ def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
     assert costs.fitting(tuned, 2, None, shape) == pytest.approx(fine / 2, rel=0.01)
 
 
+@pytest.mark.parametrize(("taken", "expected"), [(2, 2), (1, 1), (0.8, 0.8), (0.01, 0.7)])
+def test_steps_that_ran_correct_the_estimates_of_later_ones(blocks, taken, expected):
+    costs = Costs(read_rows(build_spec(blocks, Path("s.yaml")), "t"), [Slot("cpu", 1)])
+    step = parse_family({"kind": "transformer", "encoder": "a/b"}), 10_000, None, Shape(12, 768, True)
+    first = costs.fitting(*step)
+    for _ in range(3):
+        costs.learn(costs.fitting(*step), taken * first)
+        assert costs.fitting(*step) == pytest.approx(expected * first, rel=0.01)
+
+
+def test_only_steps_that_trained_correct_the_estimates(planned, blocks, monkeypatch):
+    del blocks["families"]["svc"]
+    estimates = []
+    monkeypatch.setattr(Costs, "learn", lambda self, estimate, seconds: estimates.append(estimate))
+    for _ in range(2):
+        with planned(lambda _: 1):
+            assert estimates == [2 * HOUR]
+
+
 def test_fast_products_leave_the_rest_of_an_encoders_work_to_pay_for(blocks, monkeypatch):
     monkeypatch.setattr(Costs, "_operations", float("inf"))
     costs = Costs(read_rows(build_spec(blocks, Path("s.yaml")), "t"), [Slot("cpu", 1)])
