@@ -55,8 +55,9 @@ def drawn(runs: pd.DataFrame) -> Figure:
             axes.errorbar(
                 own["seconds"], own["macro_f1"], errors, color=color, marker=marker, lw=0.8, label=title
             )
-        axes.set(title=table, xlabel="Seconds")
-    panels[0].set(ylabel="Test macro F1", xlim=(0, None))
+        axes.set(title=table, xlabel="Seconds", xscale="log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    panels[0].set(ylabel="Test macro F1")
     style.legend(figure, panels[0])
     return figure
 
