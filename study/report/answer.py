@@ -28,7 +28,7 @@ def gain(task: Json) -> str:
     best = task["baselines"]["best_family"]
     if best == task["chosen_on_dev"]:
         return f"Combining the families shows no gain here, so {best} is chosen alone."
-    return _against(task, "best_family", f"the best single family ({best})")
+    return _against(task, "best_family", f"the family that did best on dev ({best})")
 
 
 def headline(task: Json) -> tuple[str, Json]:

@@ -37,7 +37,7 @@ def task_status(store: MlflowStore, plan: Plan) -> dict[str, Any]:
     left = [family for family, state in states if state != "FINISHED"]
     return counts | {
         "waiting": len(states) - sum(counts.values()),
-        "seconds_left": _seconds_left(plan, left, runs),
+        "seconds_left": _seconds_left(store, plan, left, runs),
     }
 
 
@@ -46,18 +46,29 @@ def _unfinished(run: Run | None) -> str:
     return run.info.status if run and run.info.status != "FINISHED" else "WAITING"
 
 
-def _seconds_left(plan: Plan, left: list[str], runs: list[Run]) -> float | None:
+def projected_seconds(store: MlflowStore, run: Run) -> float | None:
+    """What a running member will take in all. Its pace leaves out start-up, so it needs two reports."""
+    history = store.client.get_metric_history(run.info.run_id, "progress")
+    reports = dict(sorted((point.timestamp, point.value) for point in history))  # a batch shares a time
+    if len(set(reports.values())) < 2:
+        return None
+    first, last = min(reports), max(reports)
+    pace = (last - first) / (reports[last] - reports[first])
+    return float(last - run.info.start_time + pace * (1 - reports[last])) / 1000
+
+
+def _seconds_left(store: MlflowStore, plan: Plan, left: list[str], runs: list[Run]) -> float | None:
     """From each family's finished runs, or else the pace of its running ones. None if there are neither."""
     timed, paced, workers, headway = defaultdict(list), defaultdict(list), 0, 0.0
     for run in runs:
-        family, progress = run.data.tags[Tag.FAMILY], run.data.metrics.get("progress")
+        family = run.data.tags[Tag.FAMILY]
         if run.info.status == "FINISHED" and Tag.UNPACKED not in run.data.tags:
             timed[family].append((run.info.end_time - run.info.start_time) / 1000)
         elif run.info.status == "RUNNING":
             workers += 1
-            headway += (elapsed := time.time() - run.info.start_time / 1000)
-            if progress:
-                paced[family].append(elapsed / progress)
+            headway += time.time() - run.info.start_time / 1000
+            if projected := projected_seconds(store, run):
+                paced[family].append(projected)
     seconds = {family: fmean(found) for family, found in (paced | timed).items()}
     if left and not seconds:
         return None
