@@ -11,11 +11,11 @@ from pathlib import Path
 
 LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = 1, -1, -3
-# Bytes that the process may gain between trims: a little more than one pass needs.
+# Bytes that the process may gain between trims: a little more than most passes need.
 TRAINING, PREDICTING = 1_300_000_000, 400_000_000
 
 _owned = False
-_trimmed = 0  # resident bytes after the last trim
+_trimmed = _refilled = 0  # resident bytes after the last trim, and after the pass that followed it
 
 
 def reuse_freed_memory() -> None:
@@ -35,11 +35,18 @@ def forgo_kernel_cache() -> None:
 
 
 def tidy(allowance: int) -> None:
-    """Passes differ in size, so reused memory has gaps. This keeps them from growing for ever."""
-    global _trimmed
-    if _owned and LIBC and _resident() > _trimmed + allowance:
+    """Passes differ in size, so reused memory has gaps. This keeps them from growing for ever.
+
+    What one pass takes straight back is no gap, however large: to trim it would only fault it in again.
+    """
+    global _trimmed, _refilled
+    if not (_owned and LIBC):
+        return
+    resident = _resident()
+    _refilled = _refilled or resident
+    if resident > max(_trimmed + allowance, _refilled + allowance // 4):
         LIBC.malloc_trim(0)
-        _trimmed = _resident()
+        _trimmed, _refilled = _resident(), 0
 
 
 def _resident() -> int:
