@@ -4,10 +4,7 @@ It adds each result to docs/results/suite.csv as it finishes, and skips those th
 """
 
 import argparse
-import contextlib
 import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,13 +12,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import psutil
-import torch
 
+from benchmarks import whole_command
 from benchmarks.measuring import apart
-from benchmarks.peers import PEERS, precision
+from benchmarks.peers import PEERS
 from study.analysis.bootstrap import Bootstrap, Estimate
-from study.spec import load_spec
 from study.spec.duration import seconds_in
 
 TABLES = ("banking", "ethos", "emotion", "germeval", "cold")
@@ -30,41 +25,10 @@ ANSWERS = RESULTS.with_suffix("")  # each run's class numbers, for paired differ
 
 
 def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
-    """The whole command, in a new store. Memory is that of all its processes, a shared page counting once."""
-    words = [
-        "run",
-        folder / "train.csv",
-        "--time",
-        limit,
-        "--set",
-        f"test={folder / 'test.csv'}",
-        "--out",
-        "out",
-    ]
     with TemporaryDirectory() as scratch:
-        process, peak = psutil.Popen([sys.executable, "-m", "pipelines", *words], cwd=scratch), 0
-        started = time.monotonic()
-        while True:
-            with contextlib.suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_full_info().pss for each in family))
-            with contextlib.suppress(psutil.TimeoutExpired):
-                if status := process.wait(2):
-                    raise subprocess.CalledProcessError(status, "study run")
-                break
-        seconds = time.monotonic() - started
-        families = load_spec(Path(scratch, "out/plan.yaml")).families
+        about = whole_command.run(folder, limit, Path(scratch))
         answers = pd.read_csv(Path(scratch, "out/predictions/train.csv"), dtype=str, keep_default_na=False)
-    plan = "; ".join(
-        family.describe()
-        + (f", {family.members} x {family.epochs} epochs" if hasattr(family, "epochs") else "")
-        for family in families.values()
-    )
-    return list(answers["label"]), {
-        "seconds": round(seconds),
-        "gigabytes": round(peak / 1e9, 1),
-        "settings": plan,
-    }
+    return list(answers["label"]), about
 
 
 def peer(name: str, train: pd.DataFrame, posts: list[str], limit: str) -> tuple[list[str], dict[str, Any]]:
@@ -101,7 +65,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
         {"table": table, "tool": tool, "limit": limit}
         | {key: round(100 * value, 1) for key, value in scores.items()}
         | about
-        | {"processor": torch.cpu.get_capabilities()["cpu_name"], "precision": precision()}
+        | whole_command.machine()
     )
 
 
