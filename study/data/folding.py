@@ -24,20 +24,26 @@ def with_folds(rows: pd.DataFrame, count: int, notes: list[str]) -> pd.DataFrame
     targets, copies = stratum_numbers(rows["label"]), pd.factorize(rows["text"].map(fold))[0]
     units = {"each post with its copies": copies}
     if "group" in rows:
-        units = {"each group, and each post with its copies,": _joined(copies, rows["group"])} | units
-    for what, unit in units.items():
+        # A few stock posts, such as "thanks", can tie most threads into one. The groups matter more then.
+        groups = pd.factorize(rows["group"])[0]
+        both = _joined(copies, groups)
+        units = {"each group, and each post with its copies,": both, "each group": groups} | units
+    for rank, (what, unit) in enumerate(units.items()):
         numbers = folds(targets, unit, count)
         if pd.Series(numbers).groupby(unit).nunique().max() == 1 and len(set(numbers)) == count:
             notes.append(f"The training rows are in {count} folds, stratified by label, with {what} in one.")
             break
-        notes.append(f"The folds can't keep {what} together, as too many rows are tied. That flatters dev.")
+        if rank == 0:
+            notes.append(
+                f"The folds can't keep {what} together, as too many rows are tied. That flatters dev."
+            )
     else:
         numbers = folds(targets, None, count)
     return rows.assign(**{FOLD: numbers})
 
 
-def _joined(copies: Ints, groups: pd.Series) -> Ints:
+def _joined(copies: Ints, groups: Ints) -> Ints:
     """Each row's unit: a post that is in two groups ties them together."""
-    numbers = pd.factorize(groups)[0] + len(copies)
+    numbers = groups + len(copies)
     ties = coo_array((np.ones(len(copies)), (copies, numbers)), shape=(2 * len(copies),) * 2)
     return np.asarray(connected_components(ties, directed=False)[1][copies])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from study.core.errors import UserError
 from study.data.audit import audit
+from study.data.benchmarks.catalogue import read_split
 from study.data.folding import with_folds
 from study.data.load import load_task
 from study.data.settings import Source
@@ -36,6 +37,21 @@ def test_groups_that_cannot_be_kept_whole_are_named_and_copies_still_are():
     rows, notes = folded(text=[f"post {n // 2}" for n in range(60)], label=["a", "b"] * 30, group=["x"] * 60)
     assert "can't keep each group" in notes
     assert (rows["fold"].nunique(), rows.groupby("text")["fold"].nunique().max()) == (5, 1)
+
+
+def test_a_stock_post_in_every_thread_does_not_break_the_threads_up():
+    texts = ["Thanks" if n % 10 == 0 else f"post {n}" for n in range(200)]
+    rows, notes = folded(text=texts, label=["a", "b"] * 100, group=[n // 10 for n in range(200)])
+    assert (rows["fold"].nunique(), rows.groupby("group")["fold"].nunique().max()) == (5, 1)
+    assert "can't keep each group, and each post with its copies, together" in notes
+    assert "with each group in one" in notes
+
+
+@pytest.mark.parametrize("language", ["eng", "hin", "iben"])
+def test_trac_is_folded_by_thread(real_data, language):
+    posts = pd.concat(read_split(f"trac2/{language}/a", split) for split in ("train", "dev"))
+    rows, _ = folded(4, **posts.to_dict("list"))
+    assert (rows["fold"].nunique(), rows.groupby("group")["fold"].nunique().max()) == (4, 1)
 
 
 def test_too_few_rows_are_refused():
