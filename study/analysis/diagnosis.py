@@ -49,6 +49,20 @@ def diagnosis(
     }
 
 
+def copies(data: TaskData, name: str, split: Split, predicted: Ints, metric: Metric) -> Json | None:
+    """How many of the split's posts are also in an earlier one, and the score without them."""
+    if name == "dev" and data.is_cross_fitted:  # it is train itself, and the folds see to its copies
+        return None
+    seen = {post for earlier in {"train", "dev"} - {name} for post in data.posts[earlier]}
+    new = np.array([post not in seen for post in data.posts[name]])
+    if new.all():
+        return None
+    return {
+        "rows": int((~new).sum()),
+        "others": _slice_score(split.truth[new], predicted[new], split, metric),
+    }
+
+
 def by_class(draws: Bootstrap, predicted: Ints, probabilities: Floats | None = None) -> list[Json]:
     target = draws.target
     scores = draws.measuring({"": lambda counts: np.stack(target.per_label(counts), -1)}).fixed(predicted)[""]

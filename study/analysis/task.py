@@ -7,7 +7,7 @@ from study.analysis.aggregations import aggregations
 from study.analysis.candidates import Candidate, refitted
 from study.analysis.changes import changes
 from study.analysis.curves import size_curve
-from study.analysis.diagnosis import diagnosis, posts
+from study.analysis.diagnosis import copies, diagnosis, posts
 from study.analysis.disguises import under_disguise
 from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
@@ -188,6 +188,7 @@ def _examination(
         else on_dev.pool.members(list(evidence.bags))
     )
     point, decision = spec.operating_point, final.system.decision
+    answers = {name: (on_dev if name == "dev" else final).answers(name) for name in splits}
     return {
         "diagnosis": {
             name: diagnosis(
@@ -196,8 +197,9 @@ def _examination(
                 probabilities[name],
                 metric,
                 data.labels.index(positive),
-                (on_dev if name == "dev" else final).answers(name),
+                answers[name],
             )
+            | {"copies": copies(data, name, split, answers[name], metric)}
             for name, split in splits.items()
         },
         "posts": posts(

@@ -5,12 +5,15 @@ from study.report.cells import METRIC_TITLES, Json, Points, dig
 from study.report.findings import in_points
 from study.report.tables import every_member
 
+FEW_COPIES = 0.01  # of a split, which can hardly move its score
+
 
 def answer(task: Json) -> list[str]:
     """Paragraphs, of which the first can stand alone."""
     if task["chosen"] is None:
         return ["No member has finished yet, so there is no system to choose."]
-    return list(filter(None, [f"{_which(task)} {_how_good(task)}", _against_linear(task), _collapsed(task)]))
+    lead = f"{_which(task)} {_how_good(task)}"
+    return list(filter(None, [lead, copied(task), _against_linear(task), _collapsed(task)]))
 
 
 def plain_name(task: Json) -> str:
@@ -29,6 +32,24 @@ def gain(task: Json) -> str:
     if best == task["chosen_on_dev"]:
         return f"Combining the families shows no gain here, so {best} is chosen alone."
     return _against(task, "best_family", f"the family that did best on dev ({best})")
+
+
+def copied(task: Json) -> str:
+    """Whether the headline score rests on posts that the chosen system has met before."""
+    if task["chosen"] is None:
+        return ""
+    split = headline(task)[0]
+    found, rows = dig(task, "diagnosis", split, "copies"), task["rows"][split]
+    if not found or found["rows"] < FEW_COPIES * rows:
+        return ""
+    sentence = (
+        f"Posts that the study learned from recur in {found['rows']:,} of the {rows:,} {split} rows, "
+        f"which can flatter {split} scores."
+    )
+    if others := found["others"]:
+        score = Points(others["value"], others["interval"])
+        sentence += f" On the other {rows - found['rows']:,}, the chosen system scores {score}."
+    return sentence
 
 
 def headline(task: Json) -> tuple[str, Json]:

@@ -9,6 +9,7 @@ import numpy as np
 from study.core.metrics import Floats, Ints, Metric
 from study.core.targets import target_of
 from study.core.terminal import printable
+from study.data.names import counted
 from study.ensembles.decision import Decision
 from study.ensembles.system import System
 from study.spec import Spec
@@ -74,6 +75,9 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
         "Test was not scored, so no score is independent of the study's choices.": not entry["test"],
     }
     yield from (caveat for caveat, holds in caveats.items() if holds)
+    for split, found in task["diagnosis"].items():
+        if copies := found.get("copies"):
+            yield f"Posts that the study learned from recur in {counted(copies['rows'], f'{split} row')}."
 
     yield "## Data"
     yield "\n".join(

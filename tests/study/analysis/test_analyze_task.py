@@ -9,6 +9,8 @@ from study.analysis.task import analyze_task
 from study.core.metrics import score
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
+from study.report.answer import answer
+from study.serving.card import model_card
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]
@@ -164,3 +166,33 @@ def test_posts_come_from_dev_and_slices_cover_every_row():
     assert all(post["label"] != post["predicted"] for post in results["posts"]["wrong"])
     authors = results["diagnosis"]["dev"]["slices"]["author"]
     assert (sum(part["rows"] for part in authors), sum(part["values"] for part in authors)) == (300, 70)
+
+
+def with_copies(count, split="test", **world):
+    data = World(**world).data()
+    data.splits[split].loc[: count - 1, "text"] = " POST 7 of  train"
+    return analysed(make_spec(combiners=[]), World(**world), data=data), data
+
+
+def test_the_answer_counts_test_posts_that_are_copies_of_training_posts_and_scores_the_others():
+    analysis, data = with_copies(120)
+    probabilities = analysis.probabilities[analysis.results["chosen"]]
+    others = score(data.targets("test")[120:], probabilities[120:], "weighted_f1")
+    words = answer(analysis.results)[1]
+    assert "recur in 120 of the 300 test rows" in words
+    assert f"On the other 180, the chosen system scores {100 * others:.1f} (" in words
+    assert "recur in 120 test rows." in model_card(make_spec(), "posts", analysis.results, analysis.chosen)
+
+
+@pytest.mark.parametrize(
+    ("count", "split", "test", "said"),
+    [
+        (2, "test", "labelled", []),
+        (120, "dev", "labelled", []),
+        (300, "test", "labelled", ["300 of the 300 test rows, which can flatter test scores."]),
+        (300, "dev", None, ["300 of the 300 dev rows, which can flatter dev scores."]),
+    ],
+)
+def test_copies_are_mentioned_where_they_can_move_the_headline(count, split, test, said):
+    paragraphs = answer(with_copies(count, split, test=test)[0].results)
+    assert [words.partition(" recur in ")[2] for words in paragraphs if "recur" in words] == said
