@@ -21,6 +21,7 @@ from study.data.tables.columns import find_column, infer_label, require_column
 from study.data.tables.spreadsheet import restored
 from study.data.tables.table import read_table
 from study.data.tables.writing import PREDICTED
+from study.data.task import OWN_ID
 
 
 def labelled_rows(
@@ -45,6 +46,8 @@ def labelled_rows(
     reading = read(Source(train=(Part(path=file),)).model_copy(update=found), several=bool(separator))
     rows = usable(reading.splits["train"], "the scores", reading.notes)
     notes = reading.notes + check_kind(tally(rows["label"]), file.name)
+    if rows["id"].str.fullmatch(r"train-\d+").all():  # the reader's own numbers, which the file doesn't show
+        rows = rows.assign(id=rows.get(OWN_ID, [f"row {row}" for _, row in rows.index]))
     return rows.reset_index(drop=True), notes
 
 

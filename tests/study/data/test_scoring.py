@@ -1,0 +1,14 @@
+import pytest
+
+from study.data.scoring import labelled_rows
+from study.data.settings import Columns
+
+
+@pytest.mark.parametrize(
+    ("column", "ids"), [("id", ["a", "c"]), ("comment_id", ["a", "c"]), ("note", ["row 2", "row 4"])]
+)
+def test_a_scored_row_is_named_so_that_it_can_be_found_in_its_file(tmp_path, column, ids):
+    file = tmp_path / "labelled.csv"
+    file.write_text(f"{column},text,label\na,Thank you,calm\nb,No label yet,\nc,Get lost,rude\n")
+    rows, _ = labelled_rows(file, Columns(), ["calm", "rude"], None, ["text"])
+    assert list(rows["id"]) == ids
