@@ -53,7 +53,7 @@ def _compared(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric,
         high >= 0,
         f"On {len(truth):,} dev rows that neither trained on, it scores {100 * ours.value:.1f} "
         f"{metric.replace('_f1', ' F1')} against {100 * theirs.value:.1f} for {holder}. That is {finding} "
-        f"({100 * low:+.1f} to {100 * high:+.1f} points).",
+        + f"({100 * low:+z.1f} to {100 * high:+z.1f} points).".replace("-", "−"),
     )
 
 
