@@ -9,7 +9,7 @@ from rich.table import Table
 from study.core.metrics import Metric
 from study.core.terminal import out
 from study.report import cells
-from study.report.answer import copied, gain
+from study.report.answer import copied, gains
 from study.report.findings import changes
 from study.report.operating import operating_point
 
@@ -29,7 +29,7 @@ def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
         )
     out.print(table, soft_wrap=False)
     point, changed = task["operating_point"], task["changes"]
-    findings = [copied(task), gain(task), point and operating_point(point), changed and changes(changed)]
+    findings = [copied(task), *gains(task), point and operating_point(point), changed and changes(changed)]
     for line in filter(None, [*findings, *task["missing"]]):
         out.print(line)
 

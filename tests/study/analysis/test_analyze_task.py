@@ -9,7 +9,7 @@ from study.analysis.task import analyze_task
 from study.core.metrics import score
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
-from study.report.answer import answer
+from study.report.answer import answer, gains
 from study.serving.card import model_card
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
@@ -196,3 +196,12 @@ def test_the_answer_counts_test_posts_that_are_copies_of_training_posts_and_scor
 def test_copies_are_mentioned_where_they_can_move_the_headline(count, split, test, said):
     paragraphs = answer(with_copies(count, split, test=test)[0].results)
     assert [words.partition(" recur in ")[2] for words in paragraphs if "recur" in words] == said
+
+
+def test_a_loss_to_tfidf_on_test_is_said_even_if_another_family_did_best_on_dev():
+    spec, world = make_spec(combiners=[]), World()
+    evidence = world.evidence(spec)
+    evidence.bags["ngrams"][0].probabilities["test"] = np.eye(3, dtype=np.float32)[world.truth("test")]
+    results = analyze_task(spec, "posts", evidence).results
+    assert results["baselines"]["best_family"] == "bert/soft"
+    assert gains(results)[-1].startswith("On test the chosen system trails a cheap tf-idf model")
