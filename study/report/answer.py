@@ -24,16 +24,22 @@ def plain_name(task: Json) -> str:
     return "tf-idf model" if task["chosen_on_dev"] == task["baselines"]["linear"] else "single model"
 
 
-def gains(task: Json) -> list[str]:
-    """Whether combining families has paid, and whether anything dearer than tf-idf has."""
+def gain(task: Json) -> str:
+    """Whether combining families has paid."""
     if task["chosen"] is None or len(task["families"]) < 2:
-        return []
+        return ""
     best = task["baselines"]["best_family"]
     if best == task["chosen_on_dev"]:
-        combining = f"Combining the families shows no gain here, so {best} is chosen alone."
-    else:
-        combining = _against(task, "best_family", f"the family that did best on dev ({best})")
-    return [combining] if task["baselines"]["linear"] in (None, best) else [combining, _against_linear(task)]
+        return f"Combining the families shows no gain here, so {best} is chosen alone."
+    return _against(task, "best_family", f"the family that did best on dev ({best})")
+
+
+def gains(task: Json) -> list[str]:
+    """The `gain`, and the comparison with tf-idf if that is another one."""
+    if not (combining := gain(task)):
+        return []
+    is_other = task["baselines"]["linear"] not in (None, task["baselines"]["best_family"])
+    return [combining, _against_linear(task)] if is_other else [combining]
 
 
 def copied(task: Json) -> str:
