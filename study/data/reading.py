@@ -22,6 +22,7 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     several: bool = False  # whether each post has a set of labels
     text_columns: tuple[str, ...] = ALONE
+    numbered: set[str] = field(default_factory=set)  # the splits whose ids were made up
 
 
 def read(source: Source, several: bool | None = None) -> Reading:
@@ -44,7 +45,7 @@ def read(source: Source, several: bool | None = None) -> Reading:
         if len(pieces) > 1:
             sizes = listed(f"{name} ({len(rows):,} rows)" for name, rows in pieces)
             reading.notes.append(f"The training rows were joined from {sizes}.")
-    reading.text_columns = tables.text_columns
+    reading.text_columns, reading.numbered = tables.text_columns, tables.numbered
     return reading
 
 

@@ -46,7 +46,7 @@ def labelled_rows(
     reading = read(Source(train=(Part(path=file),)).model_copy(update=found), several=bool(separator))
     rows = usable(reading.splits["train"], "the scores", reading.notes)
     notes = reading.notes + check_kind(tally(rows["label"]), file.name)
-    if rows["id"].str.fullmatch(r"train-\d+").all():  # the reader's own numbers, which the file doesn't show
+    if reading.numbered:
         rows = rows.assign(id=rows.get(OWN_ID, [f"row {row}" for _, row in rows.index]))
     return rows.reset_index(drop=True), notes
 
