@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.suite import RESULTS, TABLES, scored
-from study.report.cells import Points
+from study.core.points import Points
 from study.report.figures import style
 from study.spec.duration import seconds_in
 

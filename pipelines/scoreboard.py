@@ -7,6 +7,7 @@ from rich.console import JustifyMethod
 from rich.table import Table
 
 from study.core.metrics import Metric
+from study.core.points import Points
 from study.core.terminal import out
 from study.report import cells
 from study.report.answer import copied, gains
@@ -47,7 +48,7 @@ def print_table(source: cells.Table, intervals: bool) -> None:
 
 
 def _shown(cell: cells.Cell, intervals: bool) -> str:
-    if isinstance(cell, cells.Points):
+    if isinstance(cell, Points):
         return str(cell) if intervals else cell.figure
     return "-" if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
 

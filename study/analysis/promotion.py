@@ -8,6 +8,7 @@ import pandas as pd
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.members import collapsed
 from study.core.metrics import Metric
+from study.core.points import Points
 from study.core.targets import Classes, LabelSets
 from study.data.label_sets import answers_in, is_set, tally
 from study.data.names import counted
@@ -48,12 +49,13 @@ def _compared(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric,
     draws = Bootstrap(true, classes, RESAMPLES, 0)
     ours, theirs = (draws.fixed(each)[metric] for each in answers)
     low, high = (ours - theirs).interval(lowest=-1)
+    lead = Points(ours.value - theirs.value, (low, high), signed=True)
     finding = "worse beyond noise" if high < 0 else "better beyond noise" if low > 0 else "within noise"
     return Verdict(
         high >= 0,
-        f"On {len(truth):,} dev rows that neither trained on, it scores {100 * ours.value:.1f} "
-        f"{metric.replace('_f1', ' F1')} against {100 * theirs.value:.1f} for {holder}. That is {finding} "
-        + f"({100 * low:+z.1f} to {100 * high:+z.1f} points).".replace("-", "−"),
+        f"On {len(truth):,} dev rows that neither trained on, it scores {Points(ours.value)} "
+        f"{metric.replace('_f1', ' F1')} against {Points(theirs.value)} for {holder}. That is {finding} "
+        f"({lead.bounds} points).",
     )
 
 

@@ -1,7 +1,8 @@
 """The answer in plain words: which model, how good, and whether it beats the cheap one."""
 
+from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import METRIC_TITLES, Json, Points, dig
+from study.report.cells import METRIC_TITLES, Json, dig
 from study.report.findings import in_points
 from study.report.tables import every_member
 

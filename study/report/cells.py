@@ -4,33 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from study.core.points import Points
+
 Json = dict[str, Any]
 METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1", "micro_f1": "micro F1"}
-
-
-@dataclass(frozen=True)
-class Points:
-    """A fraction, shown out of 100."""
-
-    value: float
-    interval: Sequence[float] | None = None
-    signed: bool = False
-
-    @property
-    def figure(self) -> str:
-        return self._shown(self.value)
-
-    @property
-    def bounds(self) -> str:
-        return " to ".join(map(self._shown, self.interval or ()))
-
-    def __str__(self) -> str:
-        return f"{self.figure} ({self.bounds})" if self.interval else self.figure
-
-    def _shown(self, fraction: float) -> str:
-        return format(100 * fraction, "+z.1f" if self.signed else "z.1f").replace("-", "−")
-
-
 Cell = str | int | Points | None
 
 

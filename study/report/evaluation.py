@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 from study.core.files import write_texts
+from study.core.points import Points
 from study.data.names import counted
 from study.data.tables.spreadsheet import to_csv
-from study.report.cells import METRIC_TITLES, Json, Points, Table, estimate
+from study.report.cells import METRIC_TITLES, Json, Table, estimate
 from study.report.findings import in_points
 from study.report.page import templates
 from study.report.tables import BY_CLASS, Rows, class_cells, slice_cells, slice_header

@@ -1,8 +1,9 @@
 """What the curves, the ablation, the search and the changes in the data show."""
 
 from study.analysis.ablation import SOURCES
+from study.core.points import Points
 from study.data.names import counted, listed
-from study.report.cells import Json, Points
+from study.report.cells import Json
 
 
 def duration(seconds: float) -> str:

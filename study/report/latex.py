@@ -2,7 +2,8 @@
 
 import unicodedata
 
-from study.report.cells import Cell, Points, Table
+from study.core.points import Points
+from study.report.cells import Cell, Table
 
 ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}

@@ -1,7 +1,8 @@
 """What an operating point promises and how it held, in plain words. Results of format 1 have no counts."""
 
+from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json, Points
+from study.report.cells import Json
 
 
 def operating_point(point: Json) -> str:

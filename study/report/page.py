@@ -2,10 +2,11 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
 from study.report import findings, verdicts
 from study.report.answer import answer, cheap_score, gain, headline, plain_name, why
-from study.report.cells import METRIC_TITLES, Json, Points
+from study.report.cells import METRIC_TITLES, Json
 from study.report.figures import figures_of
 from study.report.latex import to_latex
 from study.report.operating import operating_point

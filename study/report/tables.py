@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterator
 
-from study.report.cells import METRIC_TITLES, Cell, Json, Points, Table, dig, estimate, points, score
+from study.core.points import Points
+from study.report.cells import METRIC_TITLES, Cell, Json, Table, dig, estimate, points, score
 
 SPLITS = ("dev", "test")
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")

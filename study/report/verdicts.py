@@ -1,7 +1,8 @@
 """The first sentence under each of the page's questions, where the finding doesn't lead with one."""
 
+from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json, Points
+from study.report.cells import Json
 from study.report.findings import in_points
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.report.cells import Json, Points, dig
+from study.core.points import Points
+from study.report.cells import Json, dig
 from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
 
 GAP = 0.55  # inches between two panels, for their titles

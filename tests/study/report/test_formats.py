@@ -1,7 +1,8 @@
 import pytest
 
+from study.core.points import Points
 from study.data.tables.spreadsheet import defused
-from study.report.cells import Points, Table
+from study.report.cells import Table
 from study.report.latex import to_latex
 
 TABLE = Table(
