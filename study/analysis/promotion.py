@@ -49,12 +49,13 @@ def _compared(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric,
     draws = Bootstrap(true, classes, RESAMPLES, 0)
     ours, theirs = (draws.fixed(each)[metric] for each in answers)
     low, high = (ours - theirs).interval(lowest=-1)
-    lead = Points(ours.value - theirs.value, (low, high), signed=True)
+    score, rival = Points(float(ours.value)), Points(float(theirs.value))
+    lead = Points(score.value - rival.value, (low, high), signed=True)
     finding = "worse beyond noise" if high < 0 else "better beyond noise" if low > 0 else "within noise"
     return Verdict(
         high >= 0,
-        f"On {len(truth):,} dev rows that neither trained on, it scores {Points(ours.value)} "
-        f"{metric.replace('_f1', ' F1')} against {Points(theirs.value)} for {holder}. That is {finding} "
+        f"On {len(truth):,} dev rows that neither trained on, it scores {score} "
+        f"{metric.replace('_f1', ' F1')} against {rival} for {holder}. That is {finding} "
         f"({lead.bounds} points).",
     )
 
