@@ -29,7 +29,7 @@ class OwnTables:
         self._notes = notes
         self._first: dict[str, str] = {}
         self.text_columns: tuple[str, ...] = ALONE  # as the first table names a pair's
-        self.numbered: set[str] = set()  # the splits whose ids were made up, so no file shows them
+        self.numbered = False  # whether any table's ids were made up, so that its file doesn't show them
 
     def read(self, path: Path, part: Part, split: str) -> pd.DataFrame:
         table = read_table(path, part.under(self._source))
@@ -139,7 +139,7 @@ class OwnTables:
             if ids.loc[posts].is_unique and ids.loc[posts].ne("").all():
                 return ids
             self._notes.append(f'{file}: "{name}" has gaps or repeats, so the rows were numbered instead.')
-        self.numbered.add(split)
+        self.numbered = True
         return pd.Series([f"{split}-{n + 1}" for n in range(len(table))], table.index, dtype=str)
 
 

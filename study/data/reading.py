@@ -22,7 +22,7 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     several: bool = False  # whether each post has a set of labels
     text_columns: tuple[str, ...] = ALONE
-    numbered: set[str] = field(default_factory=set)  # the splits whose ids were made up
+    numbered: bool = False  # whether any table's ids were made up
 
 
 def read(source: Source, several: bool | None = None) -> Reading:
