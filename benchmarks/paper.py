@@ -2,13 +2,14 @@
 
 import argparse
 import sys
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from matplotlib.figure import Figure
 
 from pipelines.shipped import resolve_spec
-from study.analysis.splits import Json
+from study.analysis.splits import SCORED, Json
 from study.analysis.task import analyze_task
 from study.core.errors import UserError
 from study.engine.evidence import gather
@@ -37,17 +38,15 @@ def analysed(spec: Spec, folder: Path) -> dict[str, Json]:
 
 def score_table(tasks: dict[str, Json]) -> str:
     rows = [["Task", "Members", "The paper", "Our bag", "Mean single member", "Gain from bagging"]]
-    for name, task in tasks.items():
+    for (name, task), split in product(tasks.items(), SCORED):
         systems, curve = task["systems"], task["curves"].get(FAMILY)
-        bag, single = (
-            systems[f"{FAMILY}/{kind}" if curve else FAMILY]["test"] for kind in ("soft", "single")
-        )
-        family, gain = task["families"][FAMILY], curve and curve["test"]["gain"]
+        bag, single = (systems[f"{FAMILY}/{kind}" if curve else FAMILY][split] for kind in ("soft", "single"))
+        family, gain = task["families"][FAMILY], curve and curve[split]["gain"]
         rows.append(
             [
-                name,
+                f"{name}, {split}",
                 f"{len(family['members'])} of {family['settings']['members']}",
-                f"{100 * task['published'][0]['score']:.2f}",
+                f"{100 * task['published'][0]['score']:.2f}" if split == "test" else "-",
                 *(_points(each[task["metric"]], each["interval"]) for each in (bag, single)),
                 _points(gain["value"], gain["interval"], "+") if gain else "-",
             ]
@@ -62,7 +61,7 @@ def size_table(tasks: dict[str, Json]) -> str:
     sizes = sorted(wanted & {size for curve in curves.values() for size in curve["sizes"]})
     rows = [["Members in the bag", *map(str, sizes)]]
     for name, curve in curves.items():
-        for split in ("dev", "test"):
+        for split in SCORED:
             means = dict(zip(curve["sizes"], curve[split]["mean"], strict=True))
             rows.append(
                 [f"{name}, {split}", *(f"{100 * means[n]:.2f}" if n in means else "-" for n in sizes)]
@@ -104,7 +103,7 @@ def main(arguments: list[str] | None = None) -> None:
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
-    print(f"Weighted F1 on test, in percent, with 95% intervals:\n\n{score_table(tasks)}")
+    print(f"Weighted F1 in percent, with 95% intervals:\n\n{score_table(tasks)}")
     if bags := {name: task for name, task in tasks.items() if FAMILY in task["curves"]}:
         print(f"\nThe mean score of random bags of each size:\n\n{size_table(bags)}")
         options.figure.write_text(style.to_svg(lambda: size_figure(bags), "paper") or "", "utf-8")

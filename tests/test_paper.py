@@ -13,7 +13,7 @@ from study.members.rows import Profile
 
 
 def made_up(task, indexes, folder):
-    """The weighted F1 of their soft vote on test, and their mean one."""
+    """For dev and for test, the weighted F1 of their soft vote and their mean one."""
     spec, rng = resolve_spec("trac2"), np.random.default_rng(0)
     data = read_rows(spec, task)
     plan, votes = Plan(spec, task, Inputs(data, {"bert": Profile("0" * 40)})), []
@@ -23,21 +23,30 @@ def made_up(task, indexes, folder):
             for split in ("dev", "test")
         }
         Packed(folder / task / f"{index}.npz", Header.of(plan.job("bert", index)), arrays).write()
-        votes.append(arrays["test"])
+        votes.append(arrays)
+    return [scores(data.targets(split), [each[split] for each in votes]) for split in ("dev", "test")]
+
+
+def scores(truth, votes):
     bag, *singles = (
-        100 * f1_score(data.targets("test"), each.argmax(1), average="weighted")
-        for each in [np.mean(votes, 0), *votes]
+        100 * f1_score(truth, each.argmax(1), average="weighted") for each in [np.mean(votes, 0), *votes]
     )
     return bag, np.mean(singles)
 
 
+def cells(table):
+    lines = [line.strip("| ").split(" | ") for line in table.splitlines()]
+    return {name: [cell.partition(" [")[0] for cell in rest] for name, *rest in lines}
+
+
 @pytest.mark.usefixtures("real_data")
 def test_the_table_and_curve_come_from_whichever_members_there_are(tmp_path, capsys):
-    (bag, single), (hindi, _) = made_up("eng-a", [0, 3, 19], tmp_path), made_up("hin-a", [2], tmp_path)
+    english, (_, (hindi, _)) = made_up("eng-a", [0, 3, 19], tmp_path), made_up("hin-a", [2], tmp_path)
     main(["--members", str(tmp_path), "--figure", str(tmp_path / "size.svg")])
-    lines = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()]
-    rows = {name: [cell.partition(" [")[0] for cell in cells] for name, *cells in lines}
-    assert rows["eng-a"] == ["3 of 20", "80.29", f"{bag:.2f}", f"{single:.2f}", f"{bag - single:+.2f}"]
-    assert rows["hin-a"] == ["1 of 15", "81.28", f"{hindi:.2f}", f"{hindi:.2f}", "-"]
-    assert rows["eng-a, test"][::2] == [f"{single:.2f}", f"{bag:.2f}"]
+    rows, sizes = map(cells, capsys.readouterr().out.split("random bags"))
+    for split, paper, (bag, single) in zip(("dev", "test"), ("-", "80.29"), english, strict=True):
+        name = f"eng-a, {split}"
+        assert rows[name] == ["3 of 20", paper, f"{bag:.2f}", f"{single:.2f}", f"{bag - single:+.2f}"]
+        assert sizes[name][::2] == [f"{single:.2f}", f"{bag:.2f}"]
+    assert rows["hin-a, test"] == ["1 of 15", "81.28", f"{hindi:.2f}", f"{hindi:.2f}", "-"]
     assert "eng-a: 3 members" in (tmp_path / "size.svg").read_text()
