@@ -37,7 +37,7 @@ def analysed(spec: Spec, folder: Path) -> dict[str, Json]:
 
 
 def score_table(tasks: dict[str, Json]) -> str:
-    rows = [["Task", "Members", "The paper", "Our bag", "Mean single member", "Gain from bagging"]]
+    rows = [["Task", "Members", "The paper", "Our bag", "Mean member (worst to best)", "Gain from bagging"]]
     for (name, task), split in product(tasks.items(), SCORED):
         systems, curve = task["systems"], task["curves"].get(FAMILY)
         bag, single = (systems[f"{FAMILY}/{kind}" if curve else FAMILY][split] for kind in ("soft", "single"))
@@ -47,7 +47,8 @@ def score_table(tasks: dict[str, Json]) -> str:
                 f"{name}, {split}",
                 f"{len(family['members'])} of {family['settings']['members']}",
                 f"{100 * task['published'][0]['score']:.2f}" if split == "test" else "-",
-                *(_points(each[task["metric"]], each["interval"]) for each in (bag, single)),
+                _points(bag[task["metric"]], bag["interval"]),
+                _ranged(single[task["metric"]], single["spread"]),
                 _points(gain["value"], gain["interval"], "+") if gain else "-",
             ]
         )
@@ -89,6 +90,12 @@ def _points(value: float, interval: list[float], sign: str = "") -> str:
     return f"{100 * value:{sign}.2f} [{low}, {high}]"
 
 
+def _ranged(mean: float, spread: Json | None) -> str:
+    """The mean's own interval resamples only rows, and so hides how far the members differ."""
+    ends = f" ({100 * spread['lowest']:.1f} to {100 * spread['highest']:.1f})" if spread else ""
+    return f"{100 * mean:.2f}{ends}"
+
+
 def _markdown(rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
 
@@ -103,7 +110,7 @@ def main(arguments: list[str] | None = None) -> None:
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
-    print(f"Weighted F1 in percent, with 95% intervals:\n\n{score_table(tasks)}")
+    print(f"Weighted F1 in percent, with 95% intervals in square brackets:\n\n{score_table(tasks)}")
     if bags := {name: task for name, task in tasks.items() if FAMILY in task["curves"]}:
         print(f"\nThe mean score of random bags of each size:\n\n{size_table(bags)}")
         options.figure.write_text(style.to_svg(lambda: size_figure(bags), "paper") or "", "utf-8")

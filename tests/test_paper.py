@@ -13,7 +13,7 @@ from study.members.rows import Profile
 
 
 def made_up(task, indexes, folder):
-    """For dev and for test, the weighted F1 of their soft vote and their mean one."""
+    """For dev and for test, the weighted F1 of their soft vote and each one's."""
     spec, rng = resolve_spec("trac2"), np.random.default_rng(0)
     data = read_rows(spec, task)
     plan, votes = Plan(spec, task, Inputs(data, {"bert": Profile("0" * 40)})), []
@@ -31,7 +31,7 @@ def scores(truth, votes):
     bag, *singles = (
         100 * f1_score(truth, each.argmax(1), average="weighted") for each in [np.mean(votes, 0), *votes]
     )
-    return bag, np.mean(singles)
+    return bag, singles
 
 
 def cells(table):
@@ -44,9 +44,10 @@ def test_the_table_and_curve_come_from_whichever_members_there_are(tmp_path, cap
     english, (_, (hindi, _)) = made_up("eng-a", [0, 3, 19], tmp_path), made_up("hin-a", [2], tmp_path)
     main(["--members", str(tmp_path), "--figure", str(tmp_path / "size.svg")])
     rows, sizes = map(cells, capsys.readouterr().out.split("random bags"))
-    for split, paper, (bag, single) in zip(("dev", "test"), ("-", "80.29"), english, strict=True):
-        name = f"eng-a, {split}"
-        assert rows[name] == ["3 of 20", paper, f"{bag:.2f}", f"{single:.2f}", f"{bag - single:+.2f}"]
+    for split, paper, (bag, singles) in zip(("dev", "test"), ("-", "80.29"), english, strict=True):
+        name, single = f"eng-a, {split}", np.mean(singles)
+        members = f"{single:.2f} ({min(singles):.1f} to {max(singles):.1f})"
+        assert rows[name] == ["3 of 20", paper, f"{bag:.2f}", members, f"{bag - single:+.2f}"]
         assert sizes[name][::2] == [f"{single:.2f}", f"{bag:.2f}"]
     assert rows["hin-a, test"] == ["1 of 15", "81.28", f"{hindi:.2f}", f"{hindi:.2f}", "-"]
     assert "eng-a: 3 members" in (tmp_path / "size.svg").read_text()
