@@ -12,6 +12,7 @@ from pipelines.shipped import resolve_spec
 from study.analysis.splits import SCORED, Json
 from study.analysis.task import analyze_task
 from study.core.errors import UserError
+from study.core.points import Points
 from study.engine.evidence import gather
 from study.engine.folder_store import FolderStore
 from study.engine.matching import match
@@ -37,7 +38,7 @@ def analysed(spec: Spec, folder: Path) -> dict[str, Json]:
 
 
 def score_table(tasks: dict[str, Json]) -> str:
-    rows = [["Task", "Members", "The paper", "Our bag", "Mean member (worst to best)", "Gain from bagging"]]
+    rows = [["Task", "Members", "The paper", "Our bag", "Worst, mean and best member", "Gain from bagging"]]
     for (name, task), split in product(tasks.items(), SCORED):
         systems, curve = task["systems"], task["curves"].get(FAMILY)
         bag, single = (systems[f"{FAMILY}/{kind}" if curve else FAMILY][split] for kind in ("soft", "single"))
@@ -47,9 +48,9 @@ def score_table(tasks: dict[str, Json]) -> str:
                 f"{name}, {split}",
                 f"{len(family['members'])} of {family['settings']['members']}",
                 f"{100 * task['published'][0]['score']:.2f}" if split == "test" else "-",
-                _points(bag[task["metric"]], bag["interval"]),
+                str(Points(bag[task["metric"]], bag["interval"])),
                 _ranged(single[task["metric"]], single["spread"]),
-                _points(gain["value"], gain["interval"], "+") if gain else "-",
+                str(Points(gain["value"], gain["interval"], signed=True)) if gain else "-",
             ]
         )
     return _markdown(rows)
@@ -64,9 +65,7 @@ def size_table(tasks: dict[str, Json]) -> str:
     for name, curve in curves.items():
         for split in SCORED:
             means = dict(zip(curve["sizes"], curve[split]["mean"], strict=True))
-            rows.append(
-                [f"{name}, {split}", *(f"{100 * means[n]:.2f}" if n in means else "-" for n in sizes)]
-            )
+            rows.append([f"{name}, {split}", *(str(Points(means[n])) if n in means else "-" for n in sizes)])
     return _markdown(rows)
 
 
@@ -85,15 +84,10 @@ def size_figure(tasks: dict[str, Json]) -> Figure:
     return figure
 
 
-def _points(value: float, interval: list[float], sign: str = "") -> str:
-    low, high = (f"{100 * end:{sign}.1f}" for end in interval)
-    return f"{100 * value:{sign}.2f} [{low}, {high}]"
-
-
 def _ranged(mean: float, spread: Json | None) -> str:
     """The mean's own interval resamples only rows, and so hides how far the members differ."""
-    ends = f" ({100 * spread['lowest']:.1f} to {100 * spread['highest']:.1f})" if spread else ""
-    return f"{100 * mean:.2f}{ends}"
+    scores = (spread["lowest"], mean, spread["highest"]) if spread else (mean,)
+    return ", ".join(str(Points(score)) for score in scores)
 
 
 def _markdown(rows: list[list[str]]) -> str:
@@ -110,7 +104,7 @@ def main(arguments: list[str] | None = None) -> None:
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
-    print(f"Weighted F1 in percent, with 95% intervals in square brackets:\n\n{score_table(tasks)}")
+    print(f"Weighted F1 in percent, with 95% intervals in brackets:\n\n{score_table(tasks)}")
     if bags := {name: task for name, task in tasks.items() if FAMILY in task["curves"]}:
         print(f"\nThe mean score of random bags of each size:\n\n{size_table(bags)}")
         options.figure.write_text(style.to_svg(lambda: size_figure(bags), "paper") or "", "utf-8")

@@ -36,7 +36,7 @@ def scores(truth, votes):
 
 def cells(table):
     lines = [line.strip("| ").split(" | ") for line in table.splitlines()]
-    return {name: [cell.partition(" [")[0] for cell in rest] for name, *rest in lines}
+    return {name: [cell.partition(" (")[0].replace("−", "-") for cell in rest] for name, *rest in lines}
 
 
 @pytest.mark.usefixtures("real_data")
@@ -46,8 +46,8 @@ def test_the_table_and_curve_come_from_whichever_members_there_are(tmp_path, cap
     rows, sizes = map(cells, capsys.readouterr().out.split("random bags"))
     for split, paper, (bag, singles) in zip(("dev", "test"), ("-", "80.29"), english, strict=True):
         name, single = f"eng-a, {split}", np.mean(singles)
-        members = f"{single:.2f} ({min(singles):.1f} to {max(singles):.1f})"
-        assert rows[name] == ["3 of 20", paper, f"{bag:.2f}", members, f"{bag - single:+.2f}"]
-        assert sizes[name][::2] == [f"{single:.2f}", f"{bag:.2f}"]
-    assert rows["hin-a, test"] == ["1 of 15", "81.28", f"{hindi:.2f}", f"{hindi:.2f}", "-"]
+        members = f"{min(singles):.1f}, {single:.1f}, {max(singles):.1f}"
+        assert rows[name] == ["3 of 20", paper, f"{bag:.1f}", members, f"{bag - single:+z.1f}"]
+        assert sizes[name][::2] == [f"{single:.1f}", f"{bag:.1f}"]
+    assert rows["hin-a, test"] == ["1 of 15", "81.28", f"{hindi:.1f}", f"{hindi:.1f}", "-"]
     assert "eng-a: 3 members" in (tmp_path / "size.svg").read_text()

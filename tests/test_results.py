@@ -27,3 +27,12 @@ def test_the_suites_recorded_answers_give_its_published_scores(real_data):
     for run in pd.read_csv(RESULTS).itertuples():
         assert round(100 * float(scored(run.table, run.tool, run.limit).value), 1) == run.macro_f1
         assert f"{run.macro_f1} ({run.low} to {run.high}), {run.seconds} s" in page
+
+
+def test_the_packed_members_give_the_published_tables(real_data):
+    from benchmarks.paper import analysed, score_table, size_table
+
+    page = (DOCS / "results.md").read_text(encoding="utf-8")
+    tasks = analysed(resolve_spec("trac2"), DOCS / "results/members")
+    assert score_table(tasks) in page
+    assert size_table(tasks) in page
