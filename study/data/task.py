@@ -1,13 +1,13 @@
 """A task's rows, as every later stage sees them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from study.core.hashing import digest
-from study.core.metrics import Ints
+from study.core.metrics import Flags, Ints
 from study.core.targets import Target, target_with
 from study.data.label_sets import answers_in
 from study.data.names import fold
@@ -32,6 +32,7 @@ class TaskData:
     notes: tuple[str, ...] = ()  # what a reader of the scores should know about these rows
     separator: str | None = None  # if each post has a set of labels: what joins them in an answer
     text_columns: tuple[str, ...] = ALONE  # a pair's have the user's names
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the training table's, by their role
 
     @property
     def target(self) -> Target:
@@ -44,6 +45,14 @@ class TaskData:
     def posts(self) -> dict[str, list[str]]:
         """Each split's texts, in the form in which copies are equal."""
         return {split: list(map(fold, self.texts(split))) for split in self.splits}
+
+    def repeats(self, split: str) -> Flags:
+        """Which rows of dev or test are copies of a post that whatever answers them has learnt from."""
+        if split == "dev" and self.is_cross_fitted:
+            folds = self.splits["dev"][FOLD].groupby(np.array(self.posts["dev"], object))
+            return np.asarray(folds.transform("nunique") > 1)
+        seen = {post for earlier in {"train", "dev"} - {split} for post in self.posts[earlier]}
+        return np.array([post in seen for post in self.posts[split]], bool)
 
     @cached_property
     def words(self) -> Ints:

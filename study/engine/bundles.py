@@ -37,6 +37,7 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
         folds=plan.data.folds or 1,
         separator=plan.data.separator,
         text_columns=plan.data.text_columns,
+        columns={role: names for role, names in plan.data.columns.items() if role in ("text", "label")},
     )
 
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from study.core.errors import UserError
-from study.core.host import host_unchanged
 from study.core.metrics import Flags, Floats
 from study.core.targets import LabelSets, Target, target_with
 from study.ensembles.combiner import Votes
@@ -23,7 +22,7 @@ from study.text import pairs
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 4  # docs/running.md says what each added
+FORMAT = 5  # docs/running.md says what each added
 MANIFEST, SYSTEM = "ensemble.json", "system.json"
 POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 
@@ -38,6 +37,7 @@ class Manifest(BaseModel):
     folds: int = 1  # a member is the mean of this many models or fewer, which `members` lists in turn
     separator: str | None = None  # if each post has a set of labels: what joins them in `label`
     text_columns: tuple[str, ...] = ("text",)
+    columns: dict[str, tuple[str, ...]] = {}  # what the training table called its `text` and its `label`
     runtime: Literal["native", "onnx"] = "native"
 
     @classmethod
@@ -75,7 +75,6 @@ def output_columns(labels: Sequence[str], system: System) -> dict[str, str]:
 
 
 class Ensemble:
-    @host_unchanged()  # building a network draws on torch's random state
     def __init__(self, folder: Path | str, device: str = "auto") -> None:
         self.manifest = manifest = Manifest.read(folder := Path(folder))
         self.system = System.from_json((folder / SYSTEM).read_text())
