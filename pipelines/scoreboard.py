@@ -10,9 +10,11 @@ from study.core.metrics import Metric
 from study.core.points import Points
 from study.core.terminal import out
 from study.report import cells
-from study.report.answer import copied, gains
+from study.report.answer import answer, gain
 from study.report.findings import changes
 from study.report.operating import operating_point
+from study.report.served import differs, served
+from study.report.verdicts import stands_in
 
 LONGEST_WORD = 40  # that a narrow terminal leaves whole
 
@@ -22,17 +24,35 @@ def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("system", "members", "dev", "test"):
         table.add_column(heading, justify="left" if heading == "system" else "right", overflow="fold")
-    for system, scores in task["systems"].items():
-        chosen = system == task["chosen"]
+    chosen = task["chosen"]
+    rows = {system + " (chosen)" * (system == chosen): scores for system, scores in task["systems"].items()}
+    stressed = f"{chosen} (chosen)"
+    if chosen and differs(task, chosen):
+        rows[stressed := f"{chosen} as served"] = served(task, chosen)
+    for label, scores in rows.items():
         cells = [_cell(scores.get(split), metric) for split in ("dev", "test")]
-        table.add_row(
-            system + " (chosen)" * chosen, str(scores["members"]), *cells, style="bold" if chosen else None
-        )
+        table.add_row(label, str(scores["members"]), *cells, style="bold" if label == stressed else None)
     out.print(table, soft_wrap=False)
     point, changed = task["operating_point"], task["changes"]
-    findings = [copied(task), *gains(task), point and operating_point(point), changed and changes(changed)]
-    for line in filter(None, [*findings, *task["missing"]]):
+    findings = [
+        *answer(task),
+        _combining(task),
+        point and operating_point(point),
+        changed and changes(changed),
+    ]
+    for line in filter(None, [*findings, student(task), *task["missing"]]):
         out.print(line)
+
+
+def _combining(task: dict[str, Any]) -> str:
+    """Unless the answer has just made the same comparison, with tf-idf."""
+    rivals = task["baselines"]
+    is_said = rivals and task["chosen_on_dev"] != rivals["best_family"] == rivals["linear"]
+    return "" if is_said else gain(task)
+
+
+def student(task: dict[str, Any]) -> str:
+    return f"Can the student replace its teacher? {stands_in(task)}" if task["distillation"] else ""
 
 
 def print_table(source: cells.Table, intervals: bool) -> None:

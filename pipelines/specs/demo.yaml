@@ -23,6 +23,7 @@ families:
 
 search: {family: bert, trials: 4, seeds: 1}
 ablation: {family: bert, members: 3, arms: [both, head, split]}
+analysis: {choose: safest}  # an ensemble, so that its student has something to speed up
 distill: {family: bert}
 export: {alias: champion}
 aggregations:

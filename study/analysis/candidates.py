@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from study.analysis.members import collapsed
 from study.analysis.planned import PlannedSystem
 from study.analysis.pool import Pool, count
 from study.analysis.splits import SCORED
 from study.core.metrics import Floats, Ints, Metric
 from study.data.task import TaskData
 from study.ensembles.combiner import Votes
+from study.ensembles.greedy import Greedy
 from study.ensembles.system import System
+from study.ensembles.weighted import Weighted
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,50 @@ class Candidate:
     pool: Pool
     probabilities: dict[str, Floats]  # by split
     dev_answers: Ints | None = None  # from thresholds that were fitted on other rows
+    plain: "Candidate | None" = None  # the same with its collapsed members, which is scored but never served
 
     def answers(self, split: str) -> Ints:
         """Before any operating point."""
         if split == "dev" and self.dev_answers is not None:
             return self.dev_answers
         return self.system.decision.usual(self.probabilities[split])
+
+    def served(self, split: str) -> Ints:
+        """At any operating point."""
+        decision, usual = self.system.decision, self.answers(split)
+        if decision.label is None:
+            return usual
+        given = decision.apply(self.probabilities[split])[0]
+        # Of several labels, the others keep the answers that no threshold was fitted on.
+        return (
+            given if given.ndim == 1 else np.where(np.arange(given.shape[1]) == decision.label, given, usual)
+        )
+
+    def has_collapsed(self, truth: Ints) -> bool:
+        """By dev's labels. An operating point may rightly flag few posts, or make use of a faint ranking."""
+        readings, size = (
+            np.array([self.answers("dev"), self.served("dev")]),
+            self.probabilities["dev"].shape[1],
+        )
+        return self.plan.collapsed or bool(collapsed(readings, truth, size).all())
+
+    @property
+    def title(self) -> str:
+        return self.plan.title(self.system.members, self.weights)
+
+    @property
+    def weights(self) -> dict[str, float] | None:
+        """Each family's share, largest first, where the combiner has fitted one."""
+        match self.system.combiner:
+            case Weighted(weights=weights):
+                parts = weights
+            case Greedy(picks=picks):
+                parts = {family: sum(counts) for family, counts in picks.items()}
+            case _:
+                return None
+        return {
+            name: parts[name] / sum(parts.values()) for name in sorted(parts, key=lambda name: -parts[name])
+        }
 
     @property
     def members(self) -> int:
@@ -59,15 +100,16 @@ def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: 
             rival, held = fitted(np.flatnonzero(folds != fold), votes["dev"]), folds == fold
             probabilities["dev"][held] = rival.predict(pool.votes(rival.members, "dev"))[held]
             answers[held] = rival.decision.usual(probabilities["dev"][held])
-    return Candidate(plan, system, pool, probabilities, answers if system.has_thresholds else None)
+    plain = fit(plan.plain, pool, data, metric, folds) if plan.plain else None
+    return Candidate(plan, system, pool, probabilities, answers if system.has_thresholds else None, plain)
 
 
 def refitted(chosen: Candidate, refits: Pool) -> Candidate:
     """The same combiner and thresholds over members that were trained on dev too."""
-    name, title = f"{chosen.plan.name}/refit", f"{chosen.plan.title}, retrained on train and dev"
+    name, remarks = f"{chosen.plan.name}/refit", (*chosen.plan.remarks, "retrained on train and dev")
     system = replace(chosen.system, name=name, refit=True)
     splits = set(chosen.probabilities) - {"dev"}
     probabilities = {split: system.predict(refits.votes(system.members, split)) for split in splits}
     return Candidate(
-        replace(chosen.plan, name=name, title=title, optimistic=False), system, refits, probabilities
+        replace(chosen.plan, name=name, remarks=remarks, optimistic=False), system, refits, probabilities
     )

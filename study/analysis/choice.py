@@ -9,6 +9,8 @@ MARGINS = {"simplest": 1, "best": 0, "safest": 2}  # in paired standard errors
 
 def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: str) -> tuple[str, Json]:
     """The simplest or the safest system within a margin of the best, and the grounds for it."""
+    sound = {name: each for name, each in candidates.items() if not each.has_collapsed(dev.truth)}
+    candidates = sound or candidates  # if none has learnt anything, the results say so of the chosen one
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
     labels = {name: candidate.answers("dev") for name, candidate in candidates.items()}

@@ -4,8 +4,8 @@ import numpy as np
 
 from study.analysis.bootstrap import random_stream
 from study.analysis.evidence import Finished
+from study.analysis.members import member_scores
 from study.analysis.pool import stack
-from study.analysis.scores import member_scores
 from study.analysis.splits import SCORED, Json, Split
 from study.analysis.subsets import random_orders, score_subsets
 from study.core.metrics import Floats, Metric

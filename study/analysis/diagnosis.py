@@ -26,12 +26,13 @@ def diagnosis(
     split: Split,
     probabilities: Floats,
     metric: Metric,
-    positive: int = 0,
-    predicted: Ints | None = None,
+    positive: int,
+    predicted: Ints,
 ) -> Json:
     """A slice's recall and false positives are those of the `positive` class."""
     truth, target = split.truth, split.target
-    predicted = target.likeliest(probabilities) if predicted is None else predicted
+    rows, probabilities, predicted = rows.iloc[split.rows], probabilities[split.rows], predicted[split.rows]
+    others = None if split.is_whole else _slice_score(truth, predicted, split, metric)
     return {
         "confusion": target.counts(truth, predicted).astype(int).tolist(),
         "classes": by_class(split.by_row, predicted, probabilities),
@@ -46,20 +47,7 @@ def diagnosis(
             for column in rows
             if column.startswith(SLICE)
         },
-    }
-
-
-def copies(data: TaskData, name: str, split: Split, predicted: Ints, metric: Metric) -> Json | None:
-    """How many of the split's posts are also in an earlier one, and the score without them."""
-    if name == "dev" and data.is_cross_fitted:  # it is train itself, and the folds see to its copies
-        return None
-    seen = {post for earlier in {"train", "dev"} - {name} for post in data.posts[earlier]}
-    new = np.array([post not in seen for post in data.posts[name]])
-    if new.all():
-        return None
-    return {
-        "rows": int((~new).sum()),
-        "others": _slice_score(split.truth[new], predicted[new], split, metric),
+        "copies": {"rows": split.copies, "others": others} if split.copies else None,
     }
 
 
@@ -104,9 +92,9 @@ def reliability(probabilities: Floats, truth: Ints) -> Json:
     return {"bins": bins, "error": error}
 
 
-def posts(data: TaskData, probabilities: Floats, votes: Votes, decision: Decision | None = None) -> Json:
+def posts(data: TaskData, probabilities: Floats, votes: Votes, decision: Decision) -> Json:
     """From dev, because whoever reads test's mistakes starts deciding by them."""
-    rows, predicted = data.splits["dev"], (decision or Decision()).usual(probabilities)
+    rows, predicted = data.splits["dev"], decision.apply(probabilities)[0]
     confidence, discord = data.target.confidence(probabilities, predicted), disagreement(votes, decision)
     cells = cells_of(predicted, data.labels)
 

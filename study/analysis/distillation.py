@@ -19,14 +19,13 @@ def student_of(teacher: Candidate, spec: Spec, evidence: Evidence, metric: Metri
         return None
     pool, members, data = Pool({STUDENT: [finished]}), {STUDENT: [finished.index]}, evidence.data
     title = f"one {evidence.families[spec.distill.family].describe()}, taught by {teacher.plan.name}"
+    plan = PlannedSystem(STUDENT, {STUDENT: title}, SOFT, members, optimistic=True)
     dev = pool.votes(members, "dev")
     system = System.fit(STUDENT, members, SOFT, dev, data.targets("dev"), metric, dev)
     probabilities = {
         split: system.predict(pool.votes(members, split)) for split in SCORED if split in data.splits
     }
-    return Candidate(
-        PlannedSystem(STUDENT, title, SOFT, members, optimistic=True), system, pool, probabilities
-    )
+    return Candidate(plan, system, pool, probabilities)
 
 
 def distillation(teacher: Candidate, spec: Spec, evidence: Evidence, systems: Json, metric: Metric) -> Json:
@@ -34,8 +33,14 @@ def distillation(teacher: Candidate, spec: Spec, evidence: Evidence, systems: Js
     assert spec.distill
     family = spec.distill.family
     single = f"{family}/single" if f"{family}/single" in systems else family
+    data = evidence.data
+
+    def taught(split: str) -> float:
+        """By the teacher itself, which has no collapsed member."""
+        return float(data.target.f1(data.target.counts(data.targets(split), teacher.answers(split)), metric))
+
     gains = {
-        split: _gains(*(systems[name][split][metric] for name in (single, STUDENT, teacher.plan.name)))
+        split: _gains(systems[single][split][metric], systems[STUDENT][split][metric], taught(split))
         for split in SCORED
         if single in systems and systems[single][split]
     }

@@ -2,17 +2,24 @@
 
 import numpy as np
 
-from study.analysis.bootstrap import Bootstrap
 from study.analysis.splits import Json, Split
 from study.analysis.thresholds import TradeOff
 from study.core.metrics import Floats, Ints, Metric
 from study.core.rates import rate
 from study.core.targets import target_of
+from study.data.task import TaskData
 from study.ensembles.decision import Decision, Flags
 from study.spec.analysis import OperatingPoint
 
 LISTED = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)  # in the table of thresholds
 UNKNOWN = {"value": 0.0, "interval": [0.0, 1.0], "hits": 0, "rows": 0}  # a rate of no rows
+ALL_COPIES = "Every dev post is a copy of a training post, so dev can't support an operating point."
+
+
+def decision_for(point: OperatingPoint, data: TaskData, dev: Floats, usual: Decision) -> Decision:
+    """From dev's new posts alone, if it has any, as a model is far surer of a post that it has learnt."""
+    new = ~data.repeats("dev")
+    return fit_decision(point, data.labels, dev[new], data.targets("dev")[new], usual) if new.any() else usual
 
 
 def fit_decision(
@@ -35,20 +42,23 @@ def operating_point(
     labels: tuple[str, ...],
     decision: Decision,
     probabilities: dict[str, Floats],
+    answers: dict[str, Ints],
     splits: dict[str, Split],
     metric: Metric,
 ) -> Json:
+    """The probabilities and the served answers are for every row, and the splits say which ones count."""
+    is_unchecked = splits["dev"].copies == len(probabilities["dev"])
     results = point.model_dump() | {
-        "problem": point.mismatch(labels),
+        "problem": point.mismatch(labels) or (ALL_COPIES if is_unchecked else None),
         "reached": None if point.label is None else decision.label is not None,
         "threshold": None if decision.label is None else decision.threshold,
         "review_below": decision.review_below,
         **dict.fromkeys(["best_precision", "shortfall", "curve", "thresholds", "test"]),
     }
     label = labels.index(point.label) if point.label in labels else None
-    if label is not None:
+    if label is not None and not is_unchecked:
         dev, wanted = (
-            probabilities["dev"][:, label],
+            probabilities["dev"][splits["dev"].rows, label],
             splits["dev"].target.indicators(splits["dev"].truth)[:, label],
         )
         trade, chosen = TradeOff.of(dev, wanted), [decision.threshold] * (decision.label is not None)
@@ -62,14 +72,13 @@ def operating_point(
             ],
         }
     for name, split in splits.items():
-        results[name] = _outcome(decision, label, probabilities[name], split.by_row, metric)
+        flags = decision.apply(probabilities[name][split.rows])[1]
+        results[name] = _outcome(label, answers[name][split.rows], flags, split, metric)
     return results
 
 
-def _outcome(
-    decision: Decision, label: int | None, probabilities: Floats, draws: Bootstrap, metric: Metric
-) -> Json:
-    (predicted, flags), target = decision.apply(probabilities), draws.target
+def _outcome(label: int | None, predicted: Ints, flags: Flags | None, split: Split, metric: Metric) -> Json:
+    draws, target = split.by_row, split.target
     found: Json = {"score": draws.fixed(predicted)[metric].as_score()}
     if label is not None:
         found |= _rates(*(target.indicators(answers)[:, label] for answers in (predicted, draws.truth)))

@@ -1,9 +1,10 @@
 """Which systems a spec asks for among the finished members, and what each is called."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from study.analysis.evidence import Evidence
+from study.analysis.members import collapsed_members
 from study.analysis.pool import Pool, count
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.combiner import Members
@@ -16,11 +17,33 @@ SOFT = Combination(kind="soft")
 @dataclass(frozen=True)
 class PlannedSystem:
     name: str
-    title: str
+    titles: dict[str, str]  # of one member, by family or aggregation
     combination: Combination
     members: Members
     optimistic: bool  # whether dev has already shaped its members
     beneath: int = 0  # the members that feed its aggregators
+    collapsed: bool = False  # whether all of its members have
+    plain: "PlannedSystem | None" = None  # the same with its collapsed members, if it leaves any out
+    remarks: tuple[str, ...] = ()  # that end its title
+
+    def title(self, members: Members, weights: dict[str, float] | None) -> str:
+        """Of the members that its combiner keeps."""
+        if self.beneath:
+            [title] = self.titles.values()
+            title += f", by a soft vote of {count(members)} aggregators" * (count(members) > 1)
+        else:
+            parts = {
+                name: f"{len(bag)} × " * (len(bag) > 1) + self.titles[name] for name, bag in members.items()
+            }
+            if weights and len(weights) > 1:
+                parts = {
+                    name: f"{parts[name]} ({name}, {share:.0%} of the weight)"
+                    for name, share in weights.items()
+                }
+            title = f"{COMBINERS[self.combination.kind].title} over " * (count(members) > 1) + " and ".join(
+                parts.values()
+            )
+        return ", ".join([title, *self.remarks])
 
 
 def planned_systems(spec: Spec, evidence: Evidence, pool: Pool) -> list[PlannedSystem]:
@@ -29,15 +52,11 @@ def planned_systems(spec: Spec, evidence: Evidence, pool: Pool) -> list[PlannedS
     wanted = [(bag_name(name, len(bag)), SOFT, {name: bag}) for name, bag in bags.items()]
     for combination in spec.combiners:
         wanted += [(f"{scope}/{combination}", combination, who) for scope, who in _scopes(combination, bags)]
-    found = {
-        name: PlannedSystem(
-            name, _title(how, who, evidence), how, who, any(map(evidence.searches.__contains__, who))
-        )
-        for name, how, who in wanted
-    }
+    found = {name: _planned(name, how, who, evidence) for name, how, who in wanted}
     place: dict[tuple[str, ...], int] = {(name,): position for position, name in enumerate(bags)}
     ordered = sorted(found.values(), key=lambda plan: place.get(tuple(plan.members), len(place)))
-    return [*ordered, *_aggregations(spec, evidence, pool)]
+    guessing = _collapsed(spec, evidence)
+    return [_without(guessing, plan) for plan in [*ordered, *_aggregations(spec, evidence, pool)]]
 
 
 def bag_name(family: str, members: int) -> str:
@@ -61,22 +80,39 @@ def _scopes(combination: Combination, bags: Members) -> Iterator[tuple[str, Memb
             yield scope, members
 
 
-def _title(combination: Combination, members: Members, evidence: Evidence) -> str:
-    title = " and ".join(
-        f"{len(bag)} × " * (len(bag) > 1) + evidence.families[name].describe()
-        for name, bag in members.items()
-    )
-    if count(members) > 1:
-        title = f"{COMBINERS[combination.kind].title} over {title}"
+def _planned(name: str, combination: Combination, members: Members, evidence: Evidence) -> PlannedSystem:
+    titles = {family: evidence.families[family].describe() for family in members}
     folds = [f"in {evidence.data.folds} folds"] if evidence.data.folds else []
-    return ", ".join([title, *folds, *(STEPS[step].title for step in combination.steps)])
+    remarks = (*folds, *(STEPS[step].title for step in combination.steps))
+    searched = any(family in evidence.searches for family in members)
+    return PlannedSystem(name, titles, combination, members, searched, remarks=remarks)
 
 
 def _aggregations(spec: Spec, evidence: Evidence, pool: Pool) -> Iterator[PlannedSystem]:
     for name, indexes in pool.members(list(spec.aggregations)).items():
         families = spec.aggregations[name].families
         title = "feature aggregation of " + " and ".join(evidence.families[f].describe() for f in families)
-        if len(indexes) > 1:
-            title += f", by a soft vote of {len(indexes)} aggregators"
         beneath = sum(min(len(indexes), evidence.families[family].members) for family in families)
-        yield PlannedSystem(name, title, SOFT, {name: indexes}, optimistic=True, beneath=beneath)
+        yield PlannedSystem(name, {name: title}, SOFT, {name: indexes}, optimistic=True, beneath=beneath)
+
+
+def _collapsed(spec: Spec, evidence: Evidence) -> dict[str, set[int]]:
+    """By family or aggregation. An aggregator counts as collapsed if a member that feeds it has."""
+    truth = evidence.data.targets("dev")
+    own = {
+        name: collapsed_members(bag, truth) for name, bag in (evidence.bags | evidence.aggregators).items()
+    }
+    return {name: own[name].union(*(own.get(each, ()) for each in spec.families_under(name))) for name in own}
+
+
+def _without(guessing: dict[str, set[int]], plan: PlannedSystem) -> PlannedSystem:
+    """The system as it would be served."""
+    sound = {name: [at for at in bag if at not in guessing[name]] for name, bag in plan.members.items()}
+    if sound == plan.members:
+        return plan
+    if not count(sound):
+        return replace(plan, collapsed=True)
+    beneath = plan.beneath * count(sound) // count(plan.members)
+    return replace(
+        plan, members={name: bag for name, bag in sound.items() if bag}, beneath=beneath, plain=plan
+    )

@@ -7,7 +7,7 @@ from functools import partial
 from study.analysis.bootstrap import Bootstrap, Estimates
 from study.analysis.candidates import Candidate
 from study.analysis.splits import SCORED, Json, Split
-from study.core.metrics import Floats, Metric
+from study.core.metrics import Metric
 from study.ensembles.combiner import Vote
 
 
@@ -24,23 +24,41 @@ def score_system(candidate: Candidate, splits: dict[str, Split]) -> SystemScores
     resampled = not system.fitted_parts and any(len(bag) > 1 for bag in system.members.values())
 
     def estimate(split: str, draws: Bootstrap) -> Estimates:
+        rows = splits[split].rows
         if resampled and isinstance(system.combiner, Vote):
-            return draws.vote(system.combiner.ballots(candidate.votes(split)))
-        return draws.fixed(candidate.answers(split))
+            votes = {family: bag[:, rows] for family, bag in candidate.votes(split).items()}
+            return draws.vote(system.combiner.ballots(votes))
+        return draws.fixed(candidate.answers(split)[rows])
 
-    about = {
-        "title": candidate.plan.title,
+    return _scored(_about(candidate, resampled), _answered(candidate, splits), estimate)
+
+
+def score_at_point(candidate: Candidate, splits: dict[str, Split]) -> SystemScores:
+    """Its threshold was fitted to these very members, so only the rows are resampled."""
+    return _scored(
+        _about(candidate, False),
+        _answered(candidate, splits),
+        lambda split, draws: draws.fixed(candidate.served(split)[splits[split].rows]),
+    )
+
+
+def _answered(candidate: Candidate, splits: dict[str, Split]) -> dict[str, Split]:
+    return {name: split for name, split in splits.items() if name in candidate.probabilities}
+
+
+def _about(candidate: Candidate, resampled: bool) -> Json:
+    system = candidate.system
+    return {
+        "title": candidate.title,
         "members": candidate.plan.beneath or candidate.members,  # an aggregator is no member
         "families": list(system.members),
+        "weights": candidate.weights,
         "fitted_parts": candidate.fitted_parts,
         "out_of_fold": system.fitted_parts > 0 and not system.refit,
         "optimistic": candidate.plan.optimistic,
         "transductive": system.transductive,
         "resampled": "members and rows" if resampled else "rows",
     }
-    return _scored(
-        about, {name: splits[name] for name in splits if name in candidate.probabilities}, estimate
-    )
 
 
 def score_singles(
@@ -65,10 +83,6 @@ def score_singles(
             "highest": float(scores.max()),
         }
     return scored
-
-
-def member_scores(bag: Floats, split: Split, metric: Metric) -> Floats:
-    return split.target.f1(split.target.counts(split.truth, split.target.likeliest(bag)), metric)
 
 
 def entries(

@@ -7,7 +7,7 @@ from study.analysis.aggregations import aggregations
 from study.analysis.candidates import Candidate, refitted
 from study.analysis.changes import changes
 from study.analysis.curves import size_curve
-from study.analysis.diagnosis import copies, diagnosis, posts
+from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.disguises import under_disguise
 from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
@@ -18,7 +18,8 @@ from study.analysis.pool import Pool, count
 from study.analysis.scores import SystemScores, entries, score_singles, score_system
 from study.analysis.searches import search_summary
 from study.analysis.selection import Selection, select, with_decision
-from study.analysis.splits import Json, Split, scored_splits
+from study.analysis.served import qualified, score_served
+from study.analysis.splits import Json, Split, scored_splits, without_copies
 from study.core.metrics import Floats, Ints, Metric
 from study.core.rates import LEVEL
 from study.data.benchmarks.published import main_label, published
@@ -53,28 +54,36 @@ def analyze_task(
 
     candidates, final = dict(selection.candidates), selection.chosen
     on_dev, picked = final, final.plan.name
-    scored = _scores(candidates, evidence, splits, task.metric)
     if spec.refit and (refit := _refit(on_dev, evidence, results)):
         final = candidates[refit.plan.name] = refit
-        scored[refit.plan.name] = score_system(refit, splits)
     if student := student_of(on_dev, spec, evidence, task.metric):
         candidates[STUDENT] = student = with_decision(student, spec, data)
-        scored[STUDENT] = score_system(student, splits)
-        scored[STUDENT].about["transductive"] = reads_test_text(on_dev, evidence)
     elif spec.distill:
         results["missing"].append(f"{picked} has no student yet. `study distill` trains it.")
 
-    baselines = _baselines(evidence, scored, task.metric)
+    new = {key: without_copies(data, key, split) for key, split in splits.items()}
+    scored = _scores(candidates, evidence, splits, task.metric)
+    served = {key: score_served(each, scored[key], new) for key, each in candidates.items()}
+    for scores in (scored, served) if student else ():
+        scores[STUDENT].about["transductive"] = reads_test_text(on_dev, evidence)
+    baselines = _baselines(evidence, candidates, splits["dev"], task.metric)
+    listed = entries(scored, baselines, task.metric)
+    for key, entry in entries(
+        served, baselines | {"teacher": picked if student else None}, task.metric
+    ).items():
+        judged = candidates[key] if "dev" in candidates[key].probabilities else on_dev
+        entry["collapsed"] = judged.has_collapsed(splits["dev"].truth)
+        listed[key]["served"] = qualified(entry, candidates[key], data, new, task.metric)
     results |= {
         "chosen": final.plan.name,
         "chosen_on_dev": picked,
         "choice": selection.grounds,
         "baselines": baselines,
-        "systems": entries(scored, baselines, task.metric),
-        **_examination(spec, on_dev, final, evidence, splits, task.metric, results["positive"]),
+        "systems": listed,
+        **_examination(spec, on_dev, final, evidence, new, task.metric, results["positive"]),
     }
     if student:
-        results["distillation"] = distillation(on_dev, spec, evidence, results["systems"], task.metric)
+        results["distillation"] = distillation(on_dev, spec, evidence, listed, task.metric)
     systems = {key: candidate.system for key, candidate in candidates.items()}
     tested = {key: each.probabilities["test"] for key, each in candidates.items() if "test" in data.splits}
     pools = {key: each.pool for key, each in candidates.items()}
@@ -95,6 +104,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "labels": list(data.labels),
         "several_labels": data.target.several,
         "text_columns": list(data.text_columns),
+        "columns": {role: list(names) for role, names in data.columns.items()},
         "passages": spec.passages and spec.passages.describe(data),
         "rows": {split: len(rows) for split, rows in data.splits.items()},
         "folds": data.folds or None,
@@ -102,6 +112,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "level": LEVEL,
         "analysis": spec.analysis.model_dump(),
         "notes": list(data.notes),
+        "warnings": [],
         "changes": evidence.previous and changes(evidence.previous, data),
         "positive": _positive(spec, name, data),
         "missing": list(evidence.missing),
@@ -135,9 +146,11 @@ def _positive(spec: Spec, name: str, data: TaskData) -> str:
 def _scores(
     candidates: dict[str, Candidate], evidence: Evidence, splits: dict[str, Split], metric: Metric
 ) -> dict[str, SystemScores]:
+    """Of each system as it was planned, with any collapsed members, as the papers score theirs."""
     bags = {f"{family}/soft": family for family in evidence.families}
     scored = {}
-    for name, candidate in candidates.items():
+    for name, served in candidates.items():
+        candidate = served.plain or served
         whole = score_system(candidate, splits)
         if name in bags:
             title = evidence.families[bags[name]].describe()
@@ -146,11 +159,17 @@ def _scores(
     return scored
 
 
-def _baselines(evidence: Evidence, scored: dict[str, SystemScores], metric: Metric) -> dict[str, str | None]:
+def _baselines(
+    evidence: Evidence, candidates: dict[str, Candidate], dev: Split, metric: Metric
+) -> dict[str, str | None]:
     own = {family: bag_name(family, len(bag)) for family, bag in evidence.bags.items() if bag}
     linear = [name for family, name in own.items() if evidence.families[family].kind == "linear"]
+
+    def score(name: str) -> float:
+        return float(dev.target.f1(dev.target.counts(dev.truth, candidates[name].answers("dev")), metric))
+
     return {
-        role: max(names, key=lambda name: float(scored[name].by_row["dev"][metric].value), default=None)
+        role: max(names, key=score, default=None)
         for role, names in (("best_family", list(own.values())), ("linear", linear))
     }
 
@@ -179,7 +198,7 @@ def _examination(
     metric: Metric,
     positive: str,
 ) -> Json:
-    """A closer look at the chosen system. On dev, a refitted one is represented by its forerunner."""
+    """A closer look at the chosen system as served. On dev, a refit's forerunner stands for it."""
     data, probabilities = evidence.data, on_dev.probabilities | final.probabilities
     # One member can't disagree with itself, so then all that are finished are asked.
     voters = (
@@ -188,7 +207,7 @@ def _examination(
         else on_dev.pool.members(list(evidence.bags))
     )
     point, decision = spec.operating_point, final.system.decision
-    answers = {name: (on_dev if name == "dev" else final).answers(name) for name in splits}
+    answers = {name: (on_dev if name == "dev" else final).served(name) for name in splits}
     return {
         "diagnosis": {
             name: diagnosis(
@@ -199,7 +218,6 @@ def _examination(
                 data.labels.index(positive),
                 answers[name],
             )
-            | {"copies": copies(data, name, split, answers[name], metric)}
             for name, split in splits.items()
         },
         "posts": posts(
@@ -211,5 +229,5 @@ def _examination(
         "disguises": under_disguise(on_dev, data, data.labels.index(positive)),
         "thresholds": getattr(decision, "thresholds", None),
         "operating_point": point
-        and operating_point(point, data.labels, decision, probabilities, splits, metric),
+        and operating_point(point, data.labels, decision, probabilities, answers, splits, metric),
     }

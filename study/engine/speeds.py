@@ -69,17 +69,19 @@ def pick(systems: Json, chosen: str, limit: float) -> str | None:
 
 
 def _rivals(analysis: TaskAnalysis) -> list[str]:
-    """The choice, the pruned ensembles, each family alone (which a soup is), and the student."""
+    """The choice, and any sound pruned ensemble, family alone (which a soup is) or student."""
     results, systems = analysis.results, analysis.systems
     pruned = [name for name, system in systems.items() if system.kind == "greedy"]
     alone = [bag_name(name, len(family["members"])) for name, family in results["families"].items()]
-    return [name for name in dict.fromkeys([results["chosen"], *pruned, *alone, STUDENT]) if name in systems]
+    others = [name for name in [*pruned, *alone, STUDENT] if name in systems]
+    sound = [name for name in others if not results["systems"][name]["served"]["collapsed"]]
+    return list(dict.fromkeys([results["chosen"], *sound]))
 
 
 def _dev_score(results: Json, name: str) -> float:
-    """A refit has its forerunner's."""
-    scores = results["systems"][name]["dev"] or results["systems"][results["chosen_on_dev"]]["dev"]
-    return float(scores[results["metric"]])
+    """Before any operating point, which not all may reach. A refit has its forerunner's."""
+    own, forerunner = (results["systems"][each]["served"]["dev"] for each in (name, results["chosen_on_dev"]))
+    return float((own or forerunner)["before_point"])
 
 
 def _milliseconds(engine: Engine, plan: Plan, analysis: TaskAnalysis, name: str, form: Form) -> float:

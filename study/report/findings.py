@@ -140,6 +140,16 @@ def disguises(found: list[Json]) -> str:
     )
 
 
+def columns(task: Json) -> str:
+    """What each of the training table's columns was used as."""
+    roles = [
+        f"{role.capitalize()}: {listed(f'“{name[:50]}”' for name in names)}."
+        for role, names in task.get("columns", {}).items()
+        if names
+    ]
+    return " ".join(roles)
+
+
 def changes(found: Json) -> str:
     sentences = [
         f"Since the last run on other data, the task has gained {counted(found['added'], 'row')} and lost "

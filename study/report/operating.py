@@ -60,7 +60,7 @@ def _rate(rate: Json) -> str:
 
 
 def _review(point: Json) -> str:
-    if point["review"] is None:
+    if point["review_below"] is None:
         return ""
     split = "test" if point["test"] else "dev"
     rule = (

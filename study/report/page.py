@@ -5,11 +5,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
 from study.report import findings, verdicts
-from study.report.answer import answer, cheap_score, gain, headline, plain_name, why
+from study.report.answer import answer, gain, plain_name, why
 from study.report.cells import METRIC_TITLES, Json
 from study.report.figures import figures_of
 from study.report.latex import to_latex
 from study.report.operating import operating_point
+from study.report.served import cheap_score, headline, headline_score, served
 from study.report.tables import marked, summary, tables_of
 
 
@@ -43,6 +44,8 @@ def templates() -> Environment:
         cheap_score=cheap_score,
         gain=gain,
         headline=headline,
+        headline_score=headline_score,
+        served=served,
         plain_name=plain_name,
         why=why,
         verdicts=verdicts,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from study.core.points import Points
 from study.report.cells import METRIC_TITLES, Cell, Json, Table, dig, estimate, points, score
+from study.report.served import differs, served
 
 SPLITS = ("dev", "test")
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
@@ -15,24 +16,30 @@ Rows = list[list[Cell]]
 def summary(tasks: dict[str, Json]) -> Table:
     rows: Rows = []
     for name, task in tasks.items():
-        metric, systems = task["metric"], task["systems"]
-        chosen, on_dev = systems.get(task["chosen"]), systems.get(task["chosen_on_dev"])
-        linear = systems.get(dig(task, "baselines", "linear"))
+        metric, names = (
+            task["metric"],
+            (task["chosen"], task["chosen_on_dev"], dig(task, "baselines", "linear")),
+        )
+        chosen, on_dev, linear = (served(task, each) if each else {} for each in names)
         published = [entry["score"] for entry in task["published"] if entry["metric"] == metric]
         rows.append(
             [
-                *(name, METRIC_TITLES[metric], task["chosen"], dig(chosen, "members"), marks(on_dev or {})),
+                *(name, METRIC_TITLES[metric], task["chosen"], dig(chosen, "members"), marks(on_dev)),
                 *(score(dig(on_dev, "dev"), metric), score(dig(chosen, "test"), metric)),
-                *(points(dig(linear, "test", metric)), points(max(published, default=None))),
+                points(dig(linear, "test", metric)),
+                points(chosen["test"]["all_rows"]) if dig(chosen, "test", "copies") else None,
+                points(max(published, default=None)),
             ]
         )
-    header = ["Task", "Metric", "Chosen", "Members", "Notes", "Dev", "Test", "Linear, test", "Best published"]
-    return Table("The chosen system of each task", header, rows).trimmed()
+    scores = ["Dev", "Test", "Linear, test", "Test with copies", "Best published"]
+    header = ["Task", "Metric", "Chosen", "Members", "Notes", *scores]
+    return Table("The chosen system of each task, as served", header, rows).trimmed()
 
 
 def marks(system: Json) -> str:
     """What a reader must know before comparing a system's scores."""
     flags = {
+        "collapsed": system.get("served", system).get("collapsed"),
         "transductive": system.get("transductive"),
         "optimistic": system.get("optimistic"),
         "out of fold": system.get("out_of_fold"),
@@ -61,6 +68,23 @@ def scores(task: Json) -> Table:
     ]
     measures = [f"Dev {title}", f"Test {title}", *(f"{last.title()} {name}" for name in others.values())]
     return Table("Scores of every system", ["System", "Members", *measures, "Notes"], rows, task["chosen"])
+
+
+def as_served(task: Json) -> Table:
+    """Only where that is another table than `scores`."""
+    metric, title = task["metric"], METRIC_TITLES[task["metric"]]
+    systems = {name: system["served"] for name, system in task["systems"].items() if "served" in system}
+    rows: Rows = [
+        [
+            *(name, system["members"], system["left_out"] or None),
+            *(score(system[split], metric) for split in SPLITS),
+            ", ".join(filter(None, ["at the operating point" * system["at_point"], marks(system)])),
+        ]
+        for name, system in systems.items()
+    ]
+    header = ["System", "Members", "Collapsed, left out", f"Dev {title}", f"Test {title}", "Notes"]
+    is_other = any(differs(task, name) for name in systems)
+    return Table("Scores of every system as it would be served", header, rows * is_other, task["chosen"])
 
 
 def differences(task: Json) -> Table:
@@ -113,7 +137,9 @@ def published(task: Json) -> Table:
         for system, source, metric, f1, name in entries
     ]
     header = ["Published system", "Source", "Metric", "Published", "Our system", "Ours"]
-    return Table("Published test scores beside ours", header, rows)
+    return Table(
+        "Published test scores beside ours, on every row and before any operating point", header, rows
+    )
 
 
 def sizes(task: Json) -> Table:
@@ -159,7 +185,9 @@ def class_cells(entry: Json) -> list[Cell]:
 
 
 def classes(task: Json) -> Table:
-    thresholds = task.get("thresholds") or [None] * len(task["labels"])
+    thresholds = list(task.get("thresholds") or [None] * len(task["labels"]))
+    if dig(point := task["operating_point"], "reached"):
+        thresholds[task["labels"].index(point["label"])] = point["threshold"]
     rows: Rows = [
         [label, split, entry["rows"], *class_cells(entry), points(thresholds[number])]
         for number, label in enumerate(task["labels"])
@@ -340,7 +368,7 @@ def _listing(block: Json) -> str:
 
 
 BUILDERS: tuple[Callable[[Json], Table], ...] = (
-    *(scores, differences, groups, published, sizes, ablation, operating_point, thresholds),
+    *(scores, as_served, differences, groups, published, sizes, ablation, operating_point, thresholds),
     *(classes, confusion, disguises, slices, trials, families, settings, members),
 )
 

@@ -4,6 +4,10 @@ from study.core.points import Points
 from study.data.names import counted
 from study.report.cells import Json
 from study.report.findings import in_points
+from study.report.served import doubt, headline
+from study.spec.model import STUDENT
+
+WORTHWHILE = 1.5  # times the teacher's speed; less is within the noise of timing two runs
 
 
 def weakest(task: Json) -> str:
@@ -34,16 +38,22 @@ def holds(point: Json) -> str:
     )
 
 
-def stands_in(found: Json) -> str:
-    split, gains = list(found["gains"].items())[-1] if found["gains"] else ("", None)
-    if not gains:
-        return "There is no ordinary member to judge the student by."
-    loss = gains["teacher"] - gains["student"]
-    return (
-        f"It can, at a cost of {Points(loss)} points on {split}."
-        if loss > 0
-        else f"Yes, it loses nothing on {split}."
+def stands_in(task: Json) -> str:
+    """A student is of use only if it is faster than its teacher and about as good, both as served."""
+    speeds, (split, scores) = task["distillation"]["rows_per_second"], headline(task, STUDENT)
+    speed, difference = speeds["student"] / speeds["teacher"], scores["versus"]["teacher"]
+    low, high = difference["interval"]
+    pace = (
+        f"{speed:.1f} times as fast as"
+        if speed >= WORTHWHILE
+        else "hardly faster than"
+        if speed > 1
+        else "slower than"
     )
+    reason = doubt(task, STUDENT)
+    verdict = "No" if reason or speed < WORTHWHILE or high < 0 else "Yes" if low >= 0 else "Perhaps"
+    facts = f"the student is {pace} its teacher, and scores {in_points(difference)} against it on {split}."
+    return f"{verdict}: {facts} {reason}".strip()
 
 
 def search_helped(searches: Json) -> str:

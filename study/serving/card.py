@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from study.core.metrics import Floats, Ints, Metric
+from study.core.points import Points
 from study.core.targets import target_of
 from study.core.terminal import printable
-from study.data.names import counted
 from study.ensembles.decision import Decision
 from study.ensembles.system import System
+from study.report import findings
+from study.report.cells import METRIC_TITLES
+from study.report.served import against_linear, doubt, qualifications, served
 from study.spec import Spec
 
 LIMITS = """\
@@ -28,7 +29,7 @@ def model_card(spec: Spec, name: str, task: dict[str, Any], system: System) -> s
 
 
 def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iterator[str]:
-    entry, metric = task["systems"][system.name], task["metric"]
+    entry, metric = served(task, system.name), task["metric"]
     for_speed = (
         spec.export and spec.export.max_latency and task.get("speeds", {}).get("picked") == system.name
     )
@@ -39,6 +40,8 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
     )
     yield f"# {_text(spec.name)}: {_text(name)}"
     yield _text(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
+    if reason := doubt(task, system.name):
+        yield f"**Don't rely on this model.** {reason}"
 
     yield "## Use"
     columns = task.get("text_columns", ["text"])
@@ -63,26 +66,25 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
     for split in ("dev", "test"):
         if scores := entry[split]:
             low, high = scores["interval"]
-            rows.append(
-                f"| {split} | {task['rows'][split]:,} | {scores[metric]:.2%} | {low:.1%} to {high:.1%} |"
-            )
+            rows.append(f"| {split} | {scores['rows']:,} | {scores[metric]:.2%} | {low:.1%} to {high:.1%} |")
     yield "\n".join(rows)
+    said = [
+        "These are the scores at its operating point." * entry["at_point"],
+        *qualifications(task, system.name),
+    ]
+    yield from map(_text, filter(None, [*said, against_linear(task, system.name)]))
     caveats = {
         "The dev score is optimistic, as dev also steered a search or early stopping.": entry["optimistic"],
         "It is transductive: its class shares were estimated on unlabelled test text.": entry["transductive"],
-        "The scores are for the likeliest class, before the operating point.": system.decision.label
-        is not None,
         "Test was not scored, so no score is independent of the study's choices.": not entry["test"],
     }
     yield from (caveat for caveat, holds in caveats.items() if holds)
-    for split, found in task["diagnosis"].items():
-        if copies := found.get("copies"):
-            yield f"Posts that the study learned from recur in {counted(copies['rows'], f'{split} row')}."
 
     yield "## Data"
-    yield "\n".join(
-        f"- {_text(note)}" for note in [f"Train has {task['rows']['train']:,} rows.", *task["notes"]]
-    )
+    warnings = [f"Warning: {warning}" for warning in task["warnings"]]
+    table = findings.columns(task) and f"The table's columns were used as follows. {findings.columns(task)}"
+    facts = [*warnings, f"Train has {task['rows']['train']:,} rows.", table, *task["notes"]]
+    yield "\n".join(f"- {_text(fact)}" for fact in facts if fact)
     yield "## Limits"
     yield "\n".join([*(f"- {limit}" for limit in _own_limits(task, system)), LIMITS])
 
@@ -109,16 +111,19 @@ def _own_limits(task: dict[str, Any], system: System) -> Iterator[str]:
 def int8_change(
     truth: Ints, before: Floats, after: Floats, metric: Metric, refit: bool, decision: Decision | None = None
 ) -> str:
-    target, answers = (
-        target_of(truth, before.shape[1]),
-        (decision or Decision()).usual(np.array([before, after])),
-    )
-    was, now = target.f1(target.counts(truth, answers), metric)
+    """Only the change. The rows may be a sample, or ones that it has learnt, so their score is not dev's."""
+    target = target_of(truth, before.shape[1])
+    answers = [(decision or Decision()).apply(probabilities)[0] for probabilities in (before, after)]
     changed = int((~target.agree(*answers)).sum())
-    seen = " Its members were trained on dev too, so only the change means anything." * refit
+    was, now = (float(target.f1(target.counts(truth, each), metric)) for each in answers)
+    effect = (
+        "It has learnt those posts, so more may change on new ones."
+        if refit
+        else f"That moves {METRIC_TITLES[metric]} on them by {Points(now - was, signed=True)} points."
+    )
     return (
-        f"With int8 encoders, {metric.replace('_f1', ' F1')} on dev goes from {was:.2%} to {now:.2%}, and "
-        f"{changed:,} of {len(truth):,} labels change. Every other score is from before the conversion.{seen}"
+        f"With int8 encoders, the answers to {changed:,} of {len(truth):,} dev posts change. {effect} "
+        "The model's scores are from before the conversion."
     )
 
 

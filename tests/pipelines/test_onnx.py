@@ -155,7 +155,7 @@ def test_max_latency_exports_the_best_that_is_fast_enough(trained, monkeypatch, 
     assert results["speeds"]["picked"] == best
     assert f"the export takes {best}" in (trained.folder / "out/report.html").read_text()
     assert trained.study("export", *limit, "--out", "fast") == 0
-    assert "With int8 encoders, weighted F1 on dev goes from" in capsys.readouterr().err
+    assert "With int8 encoders, the answers to" in capsys.readouterr().err
     assert Ensemble(trained.folder / "fast/mood/artifacts/ensemble").system.name == best
 
 

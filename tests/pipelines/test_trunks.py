@@ -55,7 +55,7 @@ def test_a_trunk_is_stored_and_exported_once_in_float_or_int8(space, capsys):
         np.testing.assert_allclose(
             Ensemble(folder).probabilities(TEST_POSTS)[0], np.mean(means, 0), atol=error
         )
-    assert "With int8 encoders, weighted F1 on dev goes from" in capsys.readouterr().err
+    assert "With int8 encoders, the answers to" in capsys.readouterr().err
     assert "of 60 labels change" in (space.folder / "small/mood/MODEL_CARD.md").read_text()
     assert space.study("bag") == 0
     assert "bag: 0 trained" in capsys.readouterr().err  # converting left the store's weights alone

@@ -28,8 +28,8 @@ def log_report(engine: Engine, folder: Path | None = None) -> Json:
 
 
 def _points(name: str, task: Json) -> list[Point]:
-    """The chosen system's scores and the curves, which the MLflow UI can overlay between studies."""
-    chosen = task["systems"].get(task["chosen"], {})
+    """The chosen system's scores as served, and the curves, for the MLflow UI to overlay between studies."""
+    chosen = task["systems"][task["chosen"]]["served"] if task["chosen"] else {}
     scores = [
         (f"{name}/{split}_{metric}", chosen[split][metric], 0)
         for split in ("dev", "test")

@@ -4,13 +4,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from study.analysis.evidence import Finished
 from study.analysis.task import analyze_task
 from study.core.metrics import score
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
-from study.report.answer import answer, gains
-from study.serving.card import model_card
+from study.report.answer import answer
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]
@@ -101,19 +99,6 @@ def test_choosing_the_best_gives_up_nothing_on_dev_for_simplicity():
     assert max(gaps["best"]) == 0 < max(gaps["simplest"])
 
 
-def test_a_collapsed_member_is_flagged_and_kept():
-    constant = np.tile([0.5, 0.3, 0.2], (300, 1))
-    bag = [*World().bag("bert", 2), Finished(2, "stuck", {"dev": constant, "test": constant}, {})]
-    analysis = analysed(make_spec(), bags={"bert": bag})
-    assert [member["collapsed"] for member in analysis.results["families"]["bert"]["members"]] == [
-        False,
-        False,
-        True,
-    ]
-    assert analysis.systems["bert/soft"].members == {"bert": [0, 1, 2]}
-    assert analysis.results["baselines"]["linear"] is None
-
-
 def test_searched_families_and_aggregations_are_optimistic():
     aggregations = {"pum": {"families": ["bert", "roberta"]}}
     analysis = analysed(make_spec(families=THREE, aggregations=aggregations, search={"family": "bert"}))
@@ -168,40 +153,10 @@ def test_posts_come_from_dev_and_slices_cover_every_row():
     assert (sum(part["rows"] for part in authors), sum(part["values"] for part in authors)) == (300, 70)
 
 
-def with_copies(count, split="test", **world):
-    data = World(**world).data()
-    data.splits[split].loc[: count - 1, "text"] = " POST 7 of  train"
-    return analysed(make_spec(combiners=[]), World(**world), data=data), data
-
-
-def test_the_answer_counts_test_posts_that_are_copies_of_training_posts_and_scores_the_others():
-    analysis, data = with_copies(120)
-    probabilities = analysis.probabilities[analysis.results["chosen"]]
-    others = score(data.targets("test")[120:], probabilities[120:], "weighted_f1")
-    words = answer(analysis.results)[1]
-    assert "recur in 120 of the 300 test rows" in words
-    assert f"On the other 180, the chosen system scores {100 * others:.1f} (" in words
-    assert "recur in 120 test rows." in model_card(make_spec(), "posts", analysis.results, analysis.chosen)
-
-
-@pytest.mark.parametrize(
-    ("count", "split", "test", "said"),
-    [
-        (2, "test", "labelled", []),
-        (120, "dev", "labelled", []),
-        (300, "test", "labelled", ["300 of the 300 test rows, which can flatter test scores."]),
-        (300, "dev", None, ["300 of the 300 dev rows, which can flatter dev scores."]),
-    ],
-)
-def test_copies_are_mentioned_where_they_can_move_the_headline(count, split, test, said):
-    paragraphs = answer(with_copies(count, split, test=test)[0].results)
-    assert [words.partition(" recur in ")[2] for words in paragraphs if "recur" in words] == said
-
-
 def test_a_loss_to_tfidf_on_test_is_said_even_if_another_family_did_best_on_dev():
     spec, world = make_spec(combiners=[]), World()
     evidence = world.evidence(spec)
     evidence.bags["ngrams"][0].probabilities["test"] = np.eye(3, dtype=np.float32)[world.truth("test")]
     results = analyze_task(spec, "posts", evidence).results
     assert results["baselines"]["best_family"] == "bert/soft"
-    assert gains(results)[-1].startswith("On test the chosen system trails a cheap tf-idf model")
+    assert answer(results)[-1].startswith("On test the chosen system trails a cheap tf-idf model")

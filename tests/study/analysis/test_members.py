@@ -2,7 +2,7 @@ import numpy as np
 
 from study.analysis.bootstrap import Bootstrap
 from study.analysis.evidence import Finished
-from study.analysis.members import member_records
+from study.analysis.members import collapsed_members, member_records
 from study.analysis.splits import Split
 
 
@@ -14,3 +14,11 @@ def test_a_member_tilted_towards_a_rare_class_has_not_collapsed():
     records = member_records(bag, {"dev": Split(truth, Bootstrap(truth, 2, 20, 0), None)}, "weighted_f1")
     assert records[3]["dev"] < records[0]["dev"]
     assert [record["collapsed"] for record in records] == [True, True, True, False]
+
+
+def test_a_member_that_ranks_a_rare_class_well_has_not_collapsed_even_if_it_never_gives_it():
+    truth = np.repeat([0, 1], [90, 10])
+    rare = [0.05 + 0.35 * truth, 0.1 + 0.001 * truth]
+    bag = [Finished(at, "run", {"dev": np.column_stack([1 - p, p])}, {}) for at, p in enumerate(rare)]
+    assert collapsed_members(bag, truth) == {1}
+    assert collapsed_members(bag, np.zeros(100, int)) == set()  # one class can't show it

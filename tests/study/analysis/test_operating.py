@@ -3,9 +3,10 @@ import pytest
 from pydantic import ValidationError
 from scipy.stats import binomtest
 
-from study.analysis.operating import fit_decision
+from study.analysis.operating import decision_for, fit_decision
 from study.analysis.task import analyze_task
 from study.analysis.thresholds import TradeOff
+from study.ensembles.decision import Decision
 from study.spec.analysis import OperatingPoint
 from tests.simulation import World, make_spec
 
@@ -38,6 +39,20 @@ def test_it_holds_on_test_where_test_is_like_dev():
     assert point["test"]["reviewed"] == pytest.approx(0.1, abs=0.02)
     assert point["test"]["errors_caught"] > 0.2
     assert point["test"]["precision"]["value"] == pytest.approx(0.93, abs=0.03)
+
+
+def test_copies_of_training_posts_in_dev_set_no_threshold():
+    world, point = World(rows=600), OperatingPoint(label="OAG", precision=0.8, review=0.1)
+    data, dev, truth = world.data(), world.probabilities("dev", "bert", 0), world.truth("dev")
+    data.splits["dev"].loc[:299, "text"] = data.splits["train"]["text"][:300]
+    dev[:300] = 0.1 + 0.7 * np.eye(3)[truth[:300]]  # it has learnt them by heart
+    decision = decision_for(point, data, dev, Decision())
+    assert decision == fit_decision(point, world.labels, dev[300:], truth[300:])
+    assert (decision.label, fit_decision(point, world.labels, dev, truth).label) == (None, 2)
+
+    data = world.data()
+    data.splits["dev"]["text"] = data.splits["train"]["text"]
+    assert decision_for(point, data, dev, Decision()) == Decision()
 
 
 def test_a_few_lucky_posts_promise_nothing_and_enough_of_them_do():

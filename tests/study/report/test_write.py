@@ -152,7 +152,7 @@ CASES = {
         {"bags": {"bert": World().bag("bert", 2)}},
         "no linear member",
     ),
-    "one row": (World(rows=1), POINT, {}, "Collapsed"),
+    "one row": (World(rows=1), POINT, {}, "too few posts to judge"),
     "many classes, some absent": (
         World(rows=60, labels=tuple(f"class {n:02}" for n in range(40))),
         {},
