@@ -1,5 +1,7 @@
 """The chosen system's student, and how much of its teacher's gain it keeps."""
 
+from statistics import median
+
 from study.analysis.candidates import Candidate
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.planned import SOFT, PlannedSystem
@@ -44,16 +46,12 @@ def distillation(teacher: Candidate, spec: Spec, evidence: Evidence, systems: Js
         for split in SCORED
         if single in systems and systems[single][split]
     }
-    student = evidence.students[teacher.pool.key(teacher.system)]
     return {
         "teacher": teacher.plan.name,
         "single": single,
         "unlabelled": len(evidence.unlabelled),
         "gains": gains,
-        "rows_per_second": {
-            "teacher": _speed(_encoders(teacher, spec, evidence)),
-            "student": _speed([student]),
-        },
+        "rows_per_second": _speeds(teacher, spec, evidence),
     }
 
 
@@ -67,16 +65,22 @@ def reads_test_text(teacher: Candidate, evidence: Evidence) -> bool:
     return teacher.system.transductive or not set(evidence.unlabelled).isdisjoint(test)
 
 
-def _encoders(teacher: Candidate, spec: Spec, evidence: Evidence) -> list[Finished]:
-    return [
-        member
+def _speeds(teacher: Candidate, spec: Spec, evidence: Evidence) -> Json:
+    """In posts a second, with the teacher's members one after another.
+
+    One run's timing depends on what else the machine was doing, so a model gets the median of all that are
+    built like it.
+    """
+    assert spec.distill
+    student = evidence.students[teacher.pool.key(teacher.system)]
+    alike = [] if spec.distill.settings else evidence.bags.get(spec.distill.family, [])
+    seconds = sum(
+        len(indexes) / _median_speed(evidence.bags[family])
         for name, indexes in teacher.system.members.items()
         for family in spec.families_under(name)
-        for member in evidence.bags[family]
-        if member.index in indexes
-    ]
+    )
+    return {"teacher": 1 / seconds, "student": _median_speed([student, *alike])}
 
 
-def _speed(members: list[Finished]) -> float:
-    """Of members that run one after another, each as fast as its run measured."""
-    return 1 / sum(1 / member.metrics[SPEED] for member in members)
+def _median_speed(members: list[Finished]) -> float:
+    return median(member.metrics[SPEED] for member in members if SPEED in member.metrics)

@@ -244,6 +244,15 @@ def test_a_student_replaces_its_teacher_only_if_it_is_faster_and_no_worse(signal
     assert verdict in study.printed(capsys)
 
 
+def test_a_student_that_was_timed_on_a_busy_machine_is_as_fast_as_its_family():
+    bag = [replace(each, metrics={"predict_rows_per_second": 600}) for each in World().bag("bert", 6)]
+    taught = Study(parts={"bags": {"bert": bag}}).analysis
+    student = replace(bag[0], metrics={"predict_rows_per_second": 60})
+    parts = {"bags": {"bert": bag}, "students": {taught.pools["bert/soft"].key(taught.chosen): student}}
+    speeds = Study(parts=parts, distill={"family": "bert"}).task["distillation"]["rows_per_second"]
+    assert speeds == pytest.approx({"teacher": 100, "student": 600})
+
+
 def test_the_report_and_the_card_name_the_columns():
     columns = {"text": ("comentario",), "label": ("<final>",), "group": (), "unused": ("account", "date")}
     study = Study(parts={"data": replace(World().data(), columns=columns)}, families=LINEAR)
