@@ -36,6 +36,8 @@ def trunks(space):
 
 
 def test_a_trunk_is_stored_and_exported_once_in_float_or_int8(space, capsys):
+    for name in ("top", "heads", "whole"):  # none may collapse, or the export would leave it out
+        space.spec["families"][name] |= {"epochs": 12, "patience": None, "pooling": "mean"}
     assert space.study("bag") == 0
     assert len(trunks(space)) == 2
     assert not list((space.folder / "scratch").glob("study-trunks-*"))
