@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from pipelines.overview import overview
 from study.core.terminal import err
-from study.data.checks import overruled_shares
 from study.engine.engine import Engine
-from study.engine.history import history
-from study.engine.inputs import read_inputs, read_rows
+from study.engine.history import rows_after
+from study.engine.inputs import read_inputs
 from study.engine.planner import Planner
 from study.engine.tasks import as_planned
 from study.engine.watchdog import end_with
@@ -36,17 +36,16 @@ def open_command(
         end_with(os.getppid())  # `mlflow run` passes no signal on
     with explained_faults():
         earlier = MlflowStore.if_any(spec.name) if reads_inputs else None
-        histories = {name: history(earlier, name) if earlier else [] for name in spec.tasks}
-    for task in spec.tasks.values():
-        for warning in overruled_shares(task):
-            err.print(f"Warning: {warning}")
+        tables = {name: rows_after(earlier, spec, name) for name in spec.tasks if reads_inputs}
+    for name, data in tables.items():
+        err.print("\n  ".join([name, *overview(spec, data)]))
     planner = None
     if spec.time and stage == "run":
         [name], started = spec.tasks, started or time.monotonic()
-        planner = Planner(spec, read_rows(spec, name, histories[name]), started)
+        planner = Planner(spec, tables[name], started)
         spec, inputs = planner.spec, {name: planner.inputs}
     else:
-        inputs = read_inputs(spec, histories) if reads_inputs else {}
+        inputs = read_inputs(spec, tables)
     with explained_faults():
         store = MlflowStore(spec.name, experiment_id=os.environ.get("MLFLOW_EXPERIMENT_ID"))
         spec = spec if inputs else as_planned(store, spec)

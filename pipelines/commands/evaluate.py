@@ -5,13 +5,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from pipelines.commands.options import columns_from
 from pipelines.scoreboard import print_table
+from study.core.errors import UserError
 from study.core.terminal import err, out
+from study.data.names import listed
+from study.data.posts import remembered
 from study.data.scoring import labelled_rows
+from study.data.tables.table import read_table
 from study.report import evaluation
 from study.serving import evaluating
-from study.serving.ensemble import Ensemble
+from study.serving.ensemble import Ensemble, Manifest
 from study.serving.saved import ENSEMBLE
 from study.tracking.models import model_folder
 
@@ -36,8 +42,12 @@ def evaluate(
             for name in (model, against)
         )
         assert ours
-        shape = ours.manifest.labels, ours.manifest.separator, ours.manifest.text_columns
-        rows, notes = labelled_rows(file, stated.model_copy(update={"label_map": None}), *shape)
+        shape, unmapped = ours.manifest, stated.model_copy(update={"label_map": None})
+        if theirs and not stated.text:
+            _check_same_column(read_table(file, stated), shape, theirs.manifest, file.name)
+        rows, notes = labelled_rows(
+            file, unmapped, shape.labels, shape.separator, shape.text_columns, shape.columns
+        )
         results = evaluating.evaluate(ours, rows, stated.label_map or {}, positive, theirs)
     results |= {"model": model, "other": against, "file": file.name, "notes": notes + results["notes"]}
     if as_json:
@@ -46,6 +56,15 @@ def evaluate(
         _print(results)
     if folder:
         err.print(f"Page: {evaluation.write(results, folder).resolve()}")
+
+
+def _check_same_column(table: pd.DataFrame, ours: Manifest, theirs: Manifest, file: str) -> None:
+    one, other = (remembered(table, manifest.columns, "text") for manifest in (ours, theirs))
+    if one and other and one != other:
+        raise UserError(
+            f"The two models were trained on other columns of {file}: {listed(one)} and {listed(other)}.\n"
+            f"Score them apart, or give both the same one, as in `text: {one[-1]}`."
+        )
 
 
 def _print(results: dict[str, Any]) -> None:

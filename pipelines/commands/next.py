@@ -7,7 +7,7 @@ from pipelines.commands.options import columns_from
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.data.names import counted
-from study.data.posts import described, post_columns, posts_in
+from study.data.posts import described, post_columns, posts_in, remembered
 from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
 from study.data.tables.writing import beside, check_target, write_table
@@ -24,12 +24,15 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
     table = read_table(file, stated)
     for note in table.attrs["notes"]:
         err.print(note)
-    if (label := find_column(table, "label")) and (is_blank := table[label].str.strip().eq("")).any():
-        err.print(f'Only the {counted(int(is_blank.sum()), "row")} with nothing in "{label}" can be picked.')
-        table = table[is_blank]
     with model_folder(model) as folder:
         ensemble = Ensemble(folder / ENSEMBLE, device)
-        columns = post_columns(table, stated.text, file.name, ensemble.manifest.text_columns)
+        manifest = ensemble.manifest
+        columns = post_columns(table, stated.text, file.name, manifest.text_columns, manifest.columns)
+        label = [*remembered(table, manifest.columns, "label"), find_column(table, "label")][0]
+        if label and (is_blank := table[label].str.strip().eq("")).any():
+            blanks = counted(int(is_blank.sum()), "row")
+            err.print(f'Only the {blanks} with nothing in "{label}" can be picked.')
+            table = table[is_blank]
         err.print(described(columns))
         picks = worth_labelling(ensemble, list(posts_in(table, columns)), rows)
     if not ensemble.seen:

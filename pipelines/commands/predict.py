@@ -35,7 +35,8 @@ def predict(
     )
     first = next(chunks)
     with model_folder(model) as folder:
-        columns = post_columns(first, stated.text, file.name, Manifest.read(folder / ENSEMBLE).text_columns)
+        manifest = Manifest.read(folder / ENSEMBLE)
+        columns = post_columns(first, stated.text, file.name, manifest.text_columns, manifest.columns)
         for note in [*last.attrs["notes"], described(columns)]:
             err.print(note)
         ensemble = Ensemble(folder / ENSEMBLE, device)

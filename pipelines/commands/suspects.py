@@ -14,11 +14,10 @@ from study.data.reading import own_columns
 from study.data.tables.writing import beside, check_target, write_table
 from study.data.task import FOLD, TaskData
 from study.engine.evidence import gather
-from study.engine.history import history
-from study.engine.inputs import read_rows
+from study.engine.history import rows_after
 from study.engine.stages.cross_fit import out_of_fold
 from study.engine.store import Store
-from study.engine.tasks import as_planned
+from study.engine.tasks import as_planned, locations
 from study.engine.tuning import load_plans
 from study.spec import Spec
 from study.tracking.faults import explained_faults
@@ -33,8 +32,8 @@ def suspects(spec: Spec, target: Path, rows: int | None = None) -> None:
     check_target(target, [part.path for part in (*task.train, task.dev, task.test) if part and part.path])
     with explained_faults():
         store = MlflowStore.if_any(spec.name)
-        earlier = history(store, name) if store else []
-        data = read_rows(spec, name, earlier)
+        data = rows_after(store, spec, name)
+        earlier = store and locations(store, spec.name, name)
         judge = _stored(store, spec, data) if store and earlier and data.is_cross_fitted else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
     labelled = pd.concat([data.splits["train"], *[data.splits["dev"]] * is_carved], ignore_index=True)

@@ -1,25 +1,32 @@
-"""Labels as annotation tools export them: in a list, as a flag for each class, or with a verdict."""
+"""Labels as tools export them: in a list, as flags by name or by position, or with a verdict."""
 
 import ast
 import json
+import re
+from collections.abc import Collection
 from contextlib import suppress
 
 import pandas as pd
 
 from study.core.errors import UserError
+from study.data.flags import sets_from
 from study.data.label_sets import is_set, names_in, set_cell
 from study.data.names import counted, fold
+from study.data.settings import Columns
 from study.data.tables.cells import as_text
 from study.data.tables.columns import find_column
 
 DECLINED = ("reject", "ignore")
+NUMPY_GAP = re.compile(r"(?<=[\w.])\s+(?=[\w.-])")  # between numbers, where a list has commas
+NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
+BARE_LIST = re.compile(r"\[[^\[\]{}]*\]")  # such as [toxic, insult]
 
 
 def read_labels(
     table: pd.DataFrame, column: str, file: str, notes: list[str], separator: str | None = None
 ) -> pd.Series:
     """The cell of each row that its annotator did not decline. A list stays one until `as_classes`."""
-    declined = _declined(table, column)
+    declined = declined_rows(table, column)
     cells = table[column].drop(declined)
     if len(declined):
         if cells.empty:
@@ -28,16 +35,23 @@ def read_labels(
             f'{file}: left out {counted(len(declined), "row")} whose "answer" is reject or ignore, '
             f"the first at row {declined[0]}."
         )
-    labels = {cell: _label(cell, f"{file}, row {row}") for row, cell in cells.drop_duplicates().items()}
+    labels = _labels(cells.drop_duplicates(), file)
     if separator and any(labels.values()):  # then an empty cell is an answer too
         labels = {
-            cell: each if is_set(each) else set_cell(each.split(separator)) for cell, each in labels.items()
+            cell: each if is_set(each) or each != cell else set_cell(each.split(separator))
+            for cell, each in labels.items()
         }
     return cells.map(labels).astype(str)
 
 
 def has_several(cells: pd.Series) -> pd.Series:
     return cells.isin([cell for cell in cells.unique() if len(names_in(cell)) > 1])
+
+
+def has_row_of_zeros(cells: pd.Series) -> bool:
+    """Among flags by position. It is an answer, which one class for each post could not express."""
+    values = _values(cells.unique()).values()
+    return _are_flags(values) and any(isinstance(value, list) and set(value) == {0} for value in values)
 
 
 def as_classes(cells: pd.Series, file: str | None = None) -> pd.Series:
@@ -55,7 +69,21 @@ def as_sets(cells: pd.Series) -> pd.Series:
     return cells.map({cell: cell.strip() and set_cell(names_in(cell)) for cell in cells.unique()}).astype(str)
 
 
-def _declined(table: pd.DataFrame, label: str) -> pd.Index:
+def blank_label(cells: pd.Series, stated: Columns, file: str) -> str:
+    """The class that a blank stands for. A sheet may mark only the bad posts, so many are a question."""
+    blank = cells.str.strip().eq("")
+    if not stated.states("blank_label") and not blank.all():
+        labels = cells[~blank].unique()
+        if blank.mean() > 0.5 or (len(labels) == 1 and blank.any() and not is_set(labels[0])):
+            raise UserError(
+                f"{file} has no label in {blank.sum():,} of its {counted(len(cells), 'row')}.\n"
+                "If a blank is a class, name it, as in `blank_label: fine`. If nobody has labelled those "
+                "rows, leave them out with `blank_label: null`."
+            )
+    return "" if blank.all() else stated.blank_label or ""
+
+
+def declined_rows(table: pd.DataFrame, label: str | None) -> pd.Index:
     """No rows, where the answers are the labels themselves, or are not an annotator's verdicts."""
     column = find_column(table, "answer")
     if column in (None, label):
@@ -65,27 +93,63 @@ def _declined(table: pd.DataFrame, label: str) -> pd.Index:
     return table.index[answers.isin(DECLINED) & are_verdicts]
 
 
-def _label(cell: str, place: str) -> str:
-    match value := _parsed(cell.strip()):
-        case dict() if all(flag in (0, 1, None) for flag in value.values()):
-            chosen = [name for name, flag in value.items() if flag]
-        case list() if not any(isinstance(item, list | dict) for item in value):
-            chosen = value
-        case dict() | list():
-            raise UserError(
-                f"{place} has scores or other details in place of a label: {cell:.80}\n"
-                "Give each row the names of its labels, or name another column with `label: NAME`."
-            )
-        case _:
-            return cell
-    return set_cell(map(as_text, chosen))
+def _labels(distinct: pd.Series, file: str) -> dict[str, str]:
+    """For each distinct cell: a set of labels, the cell itself, or nothing if a flag has a gap."""
+    values = _values(distinct)
+    by_position = _are_flags(values.values())
+    labels, flags = {}, {}
+    for row, cell in distinct.items():
+        value = values[cell]
+        match dict(enumerate(value)) if by_position and isinstance(value, list) else value:
+            case None:
+                labels[cell] = cell
+            case dict(named) if all(flag in (0, 1, None) for flag in named.values()):
+                flags[cell] = {as_text(name): flag for name, flag in named.items()}
+            case list(items) if _are_names(items):
+                labels[cell] = set_cell(map(as_text, items))
+            case _:
+                raise UserError(
+                    f"{file}, row {row} has scores or other details in place of a label: {cell:.80}\n"
+                    "Give each row the names of its labels, each once, or name another column with "
+                    "`label: NAME`."
+                )
+    return labels | dict(sets_from(pd.DataFrame(list(flags.values()), list(flags), dtype=float)))
+
+
+def _are_flags(values: Collection[object]) -> bool:
+    lists = [value for value in values if isinstance(value, list) and value]
+    lengths = set(map(len, lists))
+    return (
+        len(lengths) == 1 and lengths != {1} and all(flag in (0, 1, None) for each in lists for flag in each)
+    )
+
+
+def _are_names(items: list[object]) -> bool:
+    """A label that is repeated is a vote or a flag, and a fraction is a score."""
+    if any(isinstance(item, list | tuple | dict) or (isinstance(item, float) and item % 1) for item in items):
+        return False
+    return len(set(map(as_text, items))) == len(items)
+
+
+def _values(cells: Collection[str]) -> dict[str, object]:
+    """Brackets around plain words make a list only if every cell has them."""
+    values = {cell: _parsed(cell.strip()) for cell in cells}
+    filled = {cell: cell.strip() for cell in cells if cell.strip()}
+    if all(map(BARE_LIST.fullmatch, filled.values())) and any("," in cell for cell in filled):
+        for cell in filter(lambda cell: values[cell] is None, filled):
+            values[cell] = [name.strip() for name in filled[cell][1:-1].split(",")]
+    return values
 
 
 def _parsed(cell: str) -> object:
     """A list or mapping as JSON, Python or numpy writes it, or else None."""
-    if cell.startswith(("[", "{")):
+    if cell.startswith(("[", "{", "(")):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
+        python = NUMPY_SCALAR.sub(r"\1", cell)
+        spaced = re.sub(r"'\s+'", "', '", python) if "'" in python else NUMPY_GAP.sub(", ", python)
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return ast.literal_eval(cell.replace("' '", "', '"))
+            value = ast.literal_eval(spaced)
+            if isinstance(value, list | tuple | set | dict):
+                return value if isinstance(value, dict) else list(value)
     return None

@@ -4,81 +4,99 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from study.data.checks import SMALL_CLASS, absent_classes, overruled_shares
+from study.data.checks import SMALL_CLASS
 from study.data.label_sets import tally
 from study.data.labels import near_identical
-from study.data.load import prepare
-from study.data.names import counted, fold, listed
-from study.data.reading import read
-from study.data.settings import Source
+from study.data.names import counted, listed
+from study.data.reading import Reading
+from study.data.task import FOLD, TaskData
 
 EXAMPLES = 5
+FEWEST_JUDGED = 10  # rows of a class; with fewer, a rate's interval spans about half of the scale or more
 
 
-def audit(source: Source) -> dict[str, Any]:
-    """A JSON-ready report. Rows that could not be trained on raise the same error as in `load_task`."""
-    reading = read(source)
-    task = prepare(reading, source)
-    # Posts count as the same whatever their case and spacing, as they are to most encoders.
-    posts = {split: rows.assign(text=rows["text"].map(fold)) for split, rows in task.splits.items()}
-    if task.is_cross_fitted:  # its dev is train itself
-        del posts["dev"]
-    used = {split: _sizes(rows) for split, rows in task.splits.items()}
-    counts = used["train"]["labels"]
-    report = {
-        "splits": {split: _sizes(rows) for split, rows in reading.splits.items()},
-        "used": used,
+def audit(reading: Reading, data: TaskData) -> dict[str, Any]:
+    """A JSON-ready report on the rows as they were read, and as they are used."""
+    counts = tally(data.splits["train"]["label"])
+    return {
+        "columns": {role: list(names) for role, names in data.columns.items()},
+        "splits": {split: sizes(rows) for split, rows in reading.splits.items()},
+        "used": {split: sizes(rows) for split, rows in data.splits.items()},
         "merged_labels": {old: new for old, new in sorted(reading.spellings.items()) if old != new},
         "similar_labels": [list(pair) for pair in near_identical(counts)],
         "small_classes": {label: count for label, count in counts.items() if count < SMALL_CLASS},
-        "duplicates": {split: _duplicates(rows) for split, rows in posts.items()},
-        "overlap": [_overlap(posts, earlier, later) for earlier, later in combinations(posts, 2)],
+        "duplicates": {split: _duplicates(data, split) for split in data.distinct_splits},
+        "overlap": _overlaps(data),
     }
-    grave = [*overruled_shares(source), *absent_classes(task.splits["dev"], "dev", task.labels)]
-    report["notes"] = [note for note in task.notes if note not in grave]
-    return report | {"warnings": [*grave, *_warnings(report)]}
 
 
-def _sizes(rows: pd.DataFrame) -> dict[str, Any]:
+def sizes(rows: pd.DataFrame) -> dict[str, Any]:
     counts = tally(rows["label"]).items() if "label" in rows else ()
     return {"rows": len(rows), "labels": {label: int(count) for label, count in sorted(counts) if label}}
 
 
-def _duplicates(rows: pd.DataFrame) -> dict[str, Any]:
+def warnings_on(data: TaskData) -> list[str]:
+    return [*_on_classes(data), *_on_copies(data), *_on_folds(data)]
+
+
+def _duplicates(data: TaskData, split: str) -> dict[str, Any]:
+    rows = data.splits[split].assign(post=data.copies[split])
     conflicts = rows.iloc[:0]
     if "label" in rows:
-        readings = rows.drop_duplicates(["text", "label"])
-        conflicts = readings[readings["text"].duplicated(keep=False)]
-    texts = conflicts["text"].unique()
+        readings = rows.drop_duplicates(["post", "label"])
+        conflicts = readings[readings["post"].duplicated(keep=False)]
+    posts = conflicts["post"].unique()
     return {
-        "rows": int(rows["text"].duplicated().sum()),
-        "conflicts": len(texts),
-        "conflicting_ids": [list(conflicts["id"][conflicts["text"].eq(text)]) for text in texts[:EXAMPLES]],
+        "rows": int(rows["post"].duplicated().sum()),
+        "conflicts": len(posts),
+        "conflicting_ids": [list(conflicts["id"][conflicts["post"].eq(post)]) for post in posts[:EXAMPLES]],
     }
 
 
-def _overlap(posts: dict[str, pd.DataFrame], earlier: str, later: str) -> dict[str, Any]:
-    seen, rows = posts[earlier], posts[later]
-    grouped = "group" in seen and "group" in rows
-    return {
-        "split": later,
-        "with": earlier,
-        "rows": sum(map(set(seen["text"]).__contains__, rows["text"])),
-        "rows_sharing_a_group": sum(map(set(seen["group"]).__contains__, rows["group"])) if grouped else None,
-    }
+def _overlaps(data: TaskData) -> list[dict[str, Any]]:
+    def sharing_a_group(seen: pd.DataFrame, rows: pd.DataFrame) -> int | None:
+        is_grouped = "group" in seen and "group" in rows
+        return (
+            sum(map(set(seen["group"].tolist()).__contains__, rows["group"].tolist())) if is_grouped else None
+        )
+
+    return [
+        {
+            "split": later,
+            "with": earlier,
+            "rows": int(np.isin(data.copies[later], data.copies[earlier]).sum()),
+            "rows_sharing_a_group": sharing_a_group(data.splits[earlier], data.splits[later]),
+        }
+        for earlier, later in combinations(data.distinct_splits, 2)
+    ]
 
 
-def _warnings(report: dict[str, Any]) -> Iterator[str]:
-    for one, other in report["similar_labels"]:
+def _on_classes(data: TaskData) -> Iterator[str]:
+    counts = tally(data.splits["train"]["label"])
+    for one, other in near_identical(counts):
         yield f'The labels "{one}" and "{other}" look alike. If they are one class, spell them alike.'
-    if small := [f"{label} ({count})" for label, count in report["small_classes"].items()]:
+    if small := [f"{label} ({count})" for label, count in sorted(counts.items()) if count < SMALL_CLASS]:
         yield (
             f"These classes have too few training rows to split and score reliably: {listed(small)}. "
             "Add rows, or merge them with other classes."
         )
-    for split, found in report["duplicates"].items():
+    for split in (name for name in data.distinct_splits if name != "train" and data.is_labelled(name)):
+        counts = tally(data.splits[split]["label"])
+        if absent := [label for label in data.labels if label not in counts]:
+            yield (
+                f"The {split} split has no row of these classes: {listed(absent)}. They can still be "
+                f"predicted, but {split} can't show how well."
+            )
+        if few := [f"{label} ({count})" for label, count in sorted(counts.items()) if count < FEWEST_JUDGED]:
+            yield f"These classes have too few {split} rows to judge their scores: {listed(few)}."
+
+
+def _on_copies(data: TaskData) -> Iterator[str]:
+    for split in data.distinct_splits:
+        found = _duplicates(data, split)
         if found["rows"]:
             yield f"An earlier post is repeated in {counted(found['rows'], 'row')} of {split}."
         if found["conflicts"]:
@@ -86,11 +104,31 @@ def _warnings(report: dict[str, Any]) -> Iterator[str]:
                 f"The labels conflict for {counted(found['conflicts'], 'repeated post')} in {split}, "
                 f"such as the one with the ids {listed(found['conflicting_ids'][0])}."
             )
-    for found in report["overlap"]:
-        split, size = found["split"], report["used"][found["split"]]["rows"]
-        for key, what in (("rows", "post"), ("rows_sharing_a_group", "group")):
-            if found[key]:
-                yield (
-                    f"For {found[key]:,} of the {size:,} {split} rows, the {what} also occurs in "
-                    f"{found['with']}, which can flatter {split} scores."
-                )
+    for found in _overlaps(data):
+        split, rows = found["split"], f"of the {len(data.splits[found['split']]):,} {found['split']} rows"
+        if found["rows"]:
+            yield f"For {found['rows']:,} {rows}, the post also occurs in {found['with']}. {_left_out(split)}"
+        if shared := found["rows_sharing_a_group"]:
+            yield f"For {shared:,} {rows}, the group also occurs in {found['with']}, {_flatters(split)}"
+
+
+def _on_folds(data: TaskData) -> Iterator[str]:
+    if not data.is_cross_fitted:
+        return
+    rows = data.splits["dev"]
+    if repeats := int(data.repeats("dev").sum()):
+        which = f"{repeats:,} of the {len(rows):,} training rows"
+        yield f"For {which}, the post is in several folds. {_left_out('dev')}"
+    if "group" in rows and (spread := rows[FOLD].groupby(rows["group"]).nunique().gt(1)).any():
+        yield (
+            f"The folds divide {spread.sum():,} of the {len(spread):,} groups, as those are too large or "
+            f"share posts with others, {_flatters('dev')}"
+        )
+
+
+def _left_out(split: str) -> str:
+    return f"A headline score on {split} leaves those rows out."
+
+
+def _flatters(split: str) -> str:
+    return f"so {split} scores are partly for groups that the model has met."

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from statistics import fmean, median
 
 import pandas as pd
@@ -11,7 +11,9 @@ from study.core.errors import UserError
 from study.data.label_sets import names_in, shown_labels, tally
 from study.data.limits import LONGEST_POST, MOST_CLASSES
 from study.data.names import counted, listed
+from study.data.notes import Caution
 from study.data.settings import Source
+from study.data.tables.garbling import is_garbled
 
 FEWEST_IDS = 10  # with fewer distinct values, the table is just small
 SMALL_CLASS = 10  # training rows; with fewer, a hold-out of 10% expects none
@@ -30,7 +32,8 @@ def files_of(rows: pd.DataFrame) -> str:
     return listed(rows.index.unique("file"))
 
 
-def check_posts(rows: pd.DataFrame) -> None:
+def check_posts(rows: pd.DataFrame) -> list[str]:
+    """Posts that were garbled before the file was saved get a warning, as no reading of it can help."""
     if len(long := rows[rows["text"].str.len() > LONGEST_POST]):
         raise UserError(
             f"{first_place(long)}: the post has {len(long['text'].iloc[0]):,} characters, past the limit of "
@@ -45,6 +48,11 @@ def check_posts(rows: pd.DataFrame) -> None:
             f"{rows[rows['id'].eq(repeated)].index[0][1]}.\n"
             "Give each row an id of its own, or remove `id` to number the rows."
         )
+    garbled = rows[[is_garbled(text, "cp1252") for text in rows["text"].tolist()]]
+    if garbled.empty:
+        return []
+    count = counted(len(garbled), "post")
+    return [Caution(f"Letters look garbled in {count}, the first at {first_place(garbled)}, as in cafÃ©.")]
 
 
 def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
@@ -60,7 +68,7 @@ def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
     message = f"The labels of {file} look like {kind}: {examples}."
     if len(odd) > FEWEST_IDS and median(counts[label] for label in odd) < SMALL_CLASS:
         raise UserError(f"{message}\n{fix}, or name another column with `label: NAME`.")
-    return [f"{message} Each was read as a class of its own. If that is wrong: {fix.lower()}."]
+    return [Caution(f"{message} Each was read as a class of its own. If that is wrong: {fix.lower()}.")]
 
 
 def likely_separator(counts: Mapping[str, int]) -> str | None:
@@ -130,21 +138,12 @@ def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> Non
         )
 
 
-def absent_classes(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> list[str]:
-    absent = sorted(set(labels) - set(tally(rows["label"])))
-    if not absent:
-        return []
+def overruled_shares(source: Source, splits: Collection[str]) -> list[str]:
+    """For the `splits` that the task's files have."""
     return [
-        f"The {split} split has no row of these classes: {listed(absent)}. They can still be predicted, "
-        f"but {split} can't show how well."
-    ]
-
-
-def overruled_shares(source: Source) -> list[str]:
-    """A warning, not an error, since released specs have both."""
-    return [
-        f"The task has both `{split}` and `{split}_share`. The file is used, and no {split} rows are carved. "
-        "Remove one of the two."
+        Caution(
+            f"The task has both {split} rows and `{split}_share`. Those rows are used, and none are carved."
+        )
         for split, share in (("test", source.test_share), ("dev", source.dev_share))
-        if getattr(source, split) and share != Source.model_fields[f"{split}_share"].default
+        if split in splits and share != Source.model_fields[f"{split}_share"].default
     ]

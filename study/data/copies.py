@@ -109,7 +109,7 @@ def _similar(posts: list[str], pieces: Callable[[str], list[str]]) -> Ints:
         sets = list(map(pieces, posts[start : start + AT_ONCE]))
         digests = RMinHash.digests_from_token_sets(sets, BANDS * BAND, 0)
         signatures[start : start + AT_ONCE] = np.array(digests, np.uint32)
-    numbers = np.arange(len(posts))
+    numbers: Ints = np.arange(len(posts))
     for band in np.split(signatures, BANDS, axis=1):
         keys = band.astype(np.int64) @ (1 << 16 * np.arange(BAND))
         order = np.argsort(keys, kind="stable")

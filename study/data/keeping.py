@@ -1,64 +1,139 @@
-"""Carving a table that earlier runs have carved, so that a row that was held out stays held out."""
+"""Splitting a table that earlier runs have split, so that a row that was held out stays held out."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from study.core.hashing import seed_from
+from study.core.metrics import Flags, Ints
+from study.data.copies import are_stock, copy_numbers
 from study.data.label_sets import strata
 from study.data.names import fold
-from study.data.task import TaskData
+from study.data.task import FOLD, OWN_ID, TaskData
 
 ALONE = r"(?:train|dev|test) row "  # starts the name of a row's own group, which another table may reuse
+MADE_UP = r"(?:\d+:)?(?:train|dev|test)-\d+$"  # an id that is only the row's position
+
+
+class History(NamedTuple):
+    """The rows of a store's earlier runs."""
+
+    own: Sequence[TaskData] = ()  # the task's, with the latest last
+    others: Sequence[TaskData] = ()  # any of which may be the same table under another name
+
+
+def kept_folds(rows: pd.DataFrame, count: int, history: History) -> Ints | None:
+    """Those that the very same rows were given before."""
+    for data in reversed(history.own):
+        if data.folds == count and np.array_equal(_keys(data.splits["train"]), _keys(rows)):
+            return np.asarray(data.splits["train"][FOLD])
+    return None
 
 
 def kept(
-    rows: pd.DataFrame, split: str, share: float, fresh: NDArray[np.bool_], history: Sequence[TaskData]
-) -> NDArray[np.bool_] | None:
-    """Which rows to set aside, or None if the `fresh` carving stands. The last of `history` is the latest.
-
-    A row is known by its post, since ids may be positions and labels may be corrected.
-    """
+    rows: pd.DataFrame, copies: Ints, split: str, share: float, fresh: Flags, history: History
+) -> Flags | None:
+    """Which rows to set aside, or None if the `fresh` carving stands."""
     earlier = [
-        data for data in history if split in data.splits and not (split == "dev" and data.is_cross_fitted)
+        data for data in history.own if split in data.splits and not (split == "dev" and data.is_cross_fitted)
     ]
-    posts = rows["text"].map(fold) if earlier else rows["text"]
-    if any(_is_repeated(posts, fresh, data, split) for data in earlier):
-        return None
+    if (stored := _as_before(rows, split, earlier)) is not None:
+        is_nested = (stored <= fresh).all() or (fresh <= stored).all()
+        if is_nested and not np.isin(copies[stored], copies[~stored]).any():  # it differs only by its share
+            return None
+        if stored.mean() >= share / 2:
+            return stored
     earlier = earlier if split == "test" else earlier[-1:]
-    held = set().union(*(_posts(data, [split]) for data in earlier))
+    others = [data for data in history.others if split == "test" and split in data.splits]
+    if not earlier and not others:
+        return None
+
+    rows_in = _Matches(rows, [*history.own, *others])
+    known, aside = rows_in.any_of(history.own), rows_in.any_of(earlier, [split])
+    is_new = ~known
+    for data in others:
+        tested = rows_in.by_post([data], [split]) & is_new
+        # A test file of another task may be this one's whole table, and any two tables share stock posts.
+        if tested.mean() < 0.5 and not are_stock(rows["text"][tested].tolist()).all():
+            known, earlier = known | rows_in.any_of([data]), [*earlier, data]
+            aside = aside | (rows_in.any_of([data], [split]) & is_new)
     whole = set().union(
         *(_groups(data, [split]) - _groups(data, {*data.splits} - {split}) for data in earlier)
     )
-    units = posts
+    units = rows["text"].map(fold).groupby(copies).transform("first")
     if whole and "group" in rows:
-        units = ("group " + rows["group"]).where(~rows["group"].str.match(ALONE), posts)
-    aside = posts.isin(held) | units.isin(whole)
+        units = ("group " + rows["group"]).where(~rows["group"].str.match(ALONE), units)
+        aside |= units.isin(whole).to_numpy()
+        known |= units.isin(set().union(*(_groups(data, data.splits) for data in earlier))).to_numpy()
     if not aside.any():
         return None
+    return np.isin(copies, copies[aside | _drawn(rows, units, split, share, aside, known)])
 
-    known = set().union(*(_posts(data, data.splits) | _groups(data, data.splits) for data in history))
-    drawn = units.map(lambda unit: seed_from(split, unit) / 2**31 < share)
-    new = drawn & ~posts.isin(known) & ~units.isin(known)
-    drawn = new if (aside | new).mean() >= share / 2 else drawn
+
+def _drawn(
+    rows: pd.DataFrame, units: pd.Series, split: str, share: float, aside: Flags, known: Flags
+) -> Flags:
+    """At random from the new rows, unless that would leave the split with less than half of its share."""
+    sizes = units.value_counts()
+    lucky = [
+        unit for unit in sizes.index[sizes <= share * len(rows)] if seed_from(split, unit) < share * 2**31
+    ]
+    drawn = units.isin(lucky).to_numpy()
+    drawn = drawn & ~known if (aside | (drawn & ~known)).mean() >= share / 2 else drawn
     classes = strata(rows["label"])
-    drawn &= classes.isin(classes[~aside & ~drawn])  # every class keeps a row
-    return np.asarray(posts.isin(posts[aside | drawn]))
+    return np.asarray(drawn & classes.isin(classes[~aside & ~drawn]))  # every class keeps a row
 
 
-def _is_repeated(posts: pd.Series, fresh: NDArray[np.bool_], data: TaskData, split: str) -> bool:
-    """Whether it is the same table, carved as it was then, if perhaps by another share."""
-    then, now = _posts(data, [split]), set(posts[fresh])
-    is_same = _posts(data, ["train", split]) <= set(posts) <= _posts(data, data.splits)
-    return is_same and (then <= now or now <= then)
+def _as_before(rows: pd.DataFrame, split: str, earlier: Sequence[TaskData]) -> Flags | None:
+    """The split of the latest run on the very same rows."""
+    keys = _keys(rows) if earlier else pd.Series()
+    for data in reversed(earlier):
+        stored = {name: _keys(each) for name, each in data.splits.items()}
+        needed = pd.concat([stored["train"], stored[split]])
+        if needed.isin(keys).all() and keys.isin(pd.concat(stored.values())).all():
+            return np.asarray(keys.isin(stored[split]))
+    return None
 
 
-def _posts(data: TaskData, splits: Iterable[str]) -> set[str]:
-    return set().union(*(data.posts[split] for split in splits))
+def _keys(rows: pd.DataFrame) -> pd.Series:
+    """A row's own group is named after the split that it was read from, so it is no part of its key."""
+    groups = rows["group"].mask(rows["group"].str.match(ALONE), "") if "group" in rows else ""
+    contents = rows.reindex(columns=["id", "text", "label"], fill_value="").assign(group=groups)
+    return pd.util.hash_pandas_object(contents, index=False)
+
+
+class _Matches:
+    """Which of a table's rows are in the splits of earlier runs."""
+
+    def __init__(self, rows: pd.DataFrame, runs: Sequence[TaskData]) -> None:
+        columns = [rows["text"], *(each["text"] for data in runs for each in data.splits.values())]
+        texts = pd.concat(columns).unique().tolist()
+        self.numbers = pd.Series(copy_numbers(texts), texts)
+        self.posts, self.ids = self.numbers[rows["text"]].to_numpy(), _ids(rows)
+
+    def by_post(self, runs: Sequence[TaskData], splits: Sequence[str] | None = None) -> Flags:
+        return np.isin(self.posts, self.numbers[_rows(runs, splits)["text"]])
+
+    def any_of(self, runs: Sequence[TaskData], splits: Sequence[str] | None = None) -> Flags:
+        """By its post. An id may be a position, so it counts only for a new post in place of a lost one."""
+        stored = _rows(runs, splits)
+        gone = stored["id"][~np.isin(self.numbers[stored["text"]], self.posts)]
+        edited = self.ids.isin(gone[~gone.str.match(MADE_UP)]).to_numpy() & ~self.by_post(runs)
+        return np.asarray(self.by_post(runs, splits) | edited)
+
+
+def _rows(runs: Sequence[TaskData], splits: Sequence[str] | None) -> pd.DataFrame:
+    found = [data.splits[split] for data in runs for split in splits or data.splits]
+    frames = [pd.DataFrame({"id": _ids(rows), "text": rows["text"]}) for rows in found]
+    return pd.concat(frames or [pd.DataFrame(columns=["id", "text"], dtype=str)], ignore_index=True)
+
+
+def _ids(rows: pd.DataFrame) -> pd.Series:
+    return rows[OWN_ID].where(rows[OWN_ID].ne(""), rows["id"]) if OWN_ID in rows else rows["id"]
 
 
 def _groups(data: TaskData, splits: Iterable[str]) -> set[str]:
     columns = [data.splits[split]["group"] for split in splits if "group" in data.splits[split]]
-    return {f"group {name}" for column in columns for name in column[~column.str.match(ALONE)]}
+    return {f"group {name}" for column in columns for name in column[~column.str.match(ALONE)].unique()}

@@ -15,13 +15,14 @@ RARE = 0.2  # a slip of the finger is much rarer than the word that was meant
 
 def respell(counts: Mapping[str, int], known: Mapping[str, str]) -> dict[str, str]:
     """The label that each spelling stands for: a `known` one, else its own commonest spelling."""
-    chosen = {_key(label): label for label in known.values()}
+    keys = _keys([*known.values(), *counts, *map(tidy, counts)])
+    chosen = {keys[label]: label for label in known.values()}
     tidied: Counter[str] = Counter()
     for spelling, count in counts.items():
         tidied[tidy(spelling)] += count
     for spelling in sorted(tidied, key=lambda spelling: (-tidied[spelling], spelling)):
-        chosen.setdefault(_key(spelling), spelling)
-    return {spelling: chosen[_key(spelling)] for spelling in counts}
+        chosen.setdefault(keys[spelling], spelling)
+    return {spelling: chosen[keys[spelling]] for spelling in counts}
 
 
 def near_identical(counts: Mapping[str, int]) -> list[tuple[str, str]]:
@@ -42,8 +43,24 @@ def near_identical(counts: Mapping[str, int]) -> list[tuple[str, str]]:
     )
 
 
+def _keys(spellings: list[str]) -> dict[str, str]:
+    """In Turkish, I is the capital of ı and not of i. The other spellings show which it is here."""
+    keys = {spelling: _key(spelling) for spelling in spellings}
+    plain = {key for spelling, key in keys.items() if "I" not in spelling}
+    dotless = sorted({key for key in plain if "ı" in key}, reverse=True)
+    for spelling in filter(lambda spelling: "I" in spelling, keys):
+        turkish = _key(tidy(spelling).replace("I", "ı"))
+        if turkish in plain or "ı" in spelling or "İ" in tidy(spelling):
+            keys[spelling] = turkish
+        elif keys[spelling] not in plain:  # capitalised by a program that knows no Turkish
+            keys[spelling] = next(
+                (k for k in dotless if k.replace("ı", "i") == keys[spelling]), keys[spelling]
+            )
+    return keys
+
+
 def _key(spelling: str) -> str:
-    key = fold(spelling)
+    key = fold(spelling).replace("i\N{COMBINING DOT ABOVE}", "i")  # which is how İ folds
     if number := WHOLE_NUMBER.fullmatch(key):
         return number[1]
     return key.removesuffix(".") or key

@@ -1,5 +1,6 @@
 """How the names of columns and labels are compared, and the names that columns usually have."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -10,6 +11,41 @@ LABEL_NAMES = frozenset(
     {"label", "labels", "class", "classification", "decision", "gold", "target", "verdict"}
 )
 FAMILIAR_NAMES = TEXT_NAMES | LABEL_NAMES | {"id"}
+CHOICE_NAMES = frozenset({"cats", "accept", "choices"})  # where annotation tools put the label
+CONTEXT_WORDS = frozenset({"parent", "context", "previous", "prev"})
+LABEL_WORDS = LABEL_NAMES - {"gold", "target"}  # those two as often mean a checked part, and a victim
+QUALIFIERS = frozenset({"final", "gold", "true", "correct", "majority", "consensus", "human", "name", "id"})
+GUESS_WORDS = frozenset({"predicted", "pred", "prediction", "model", "auto", "old", "previous", "suggested"})
+GROUP_WORDS = frozenset(
+    {
+        "thread",
+        "conversation",
+        "conv",
+        "dialog",
+        "dialogue",
+        "author",
+        "user",
+        "username",
+        "account",
+        "speaker",
+    }
+)
+KEY_WORDS = frozenset({"id", "str", "no", "number", "name", "screen", "handle"})
+DETAIL_WORDS = frozenset(
+    {
+        "verified",
+        "edited",
+        "deleted",
+        "pinned",
+        "retweet",
+        "retweeted",
+        "reply",
+        "quote",
+        "truncated",
+        "media",
+    }
+    | {"reviewed", "checked", "url", "link", "image"}
+)
 INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 MOST_LISTED = 20
 
@@ -22,6 +58,33 @@ def tidy(name: str) -> str:
 def fold(name: str) -> str:
     """The form in which two spellings of one name are equal."""
     return tidy(unicodedata.normalize("NFKC", name)).casefold()
+
+
+def words_in(name: str) -> list[str]:
+    """Of a column's name, such as `thread_id` or `threadId`."""
+    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def is_label(name: str) -> bool:
+    """As `verdict`, `label_final` and `toxicity_label` are, but not `label_source` or `predicted_label`."""
+    words = [word for word in words_in(name) if word not in QUALIFIERS]
+    if not words or GUESS_WORDS & {*words}:
+        return False
+    return name in CHOICE_NAMES or words == ["class"] or words[-1] in LABEL_WORDS - {"class"}
+
+
+def is_group(name: str) -> bool:
+    words = {word.removesuffix("id") for word in words_in(name) if word not in KEY_WORDS}
+    return bool(words) and words <= GROUP_WORDS
+
+
+def is_id(name: str) -> bool:
+    return "id" in words_in(name) and not is_label(name)
+
+
+def is_detail(name: str) -> bool:
+    """Whether it names a fact about a post that a platform records, and not a judgement of it."""
+    return not DETAIL_WORDS.isdisjoint(words_in(name))
 
 
 def listed(names: Iterable[str]) -> str:

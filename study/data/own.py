@@ -1,24 +1,26 @@
 """A user's own tables, with their columns renamed for what they hold."""
 
-from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.annotations import read_labels
-from study.data.label_columns import read_flags
+from study.data.annotations import has_row_of_zeros, read_labels
+from study.data.contents import Contents, split_named
+from study.data.flags import read_flags
 from study.data.label_map import LabelMap, mapped
 from study.data.label_sets import renamed, tally
-from study.data.names import LABEL_NAMES, fold, listed
-from study.data.posts import ALONE, places_of, posts_in, unused_context
+from study.data.names import CONTEXT_WORDS, fold, listed, words_in
+from study.data.posts import posts_in
+from study.data.roles import SAMPLE, Roles, familiar_label, roles_of
 from study.data.settings import Part, Source
-from study.data.tables.columns import find_column, find_ids, infer_label, infer_text, require_column
+from study.data.tables.columns import find_column, places_of
 from study.data.tables.table import read_table
 from study.data.task import OWN_ID, SLICE
-from study.text.pairs import JOINT
 
-FIRST, FLAG = "first", "flag:"  # the roles of a pair's first column, and of each column in `labels`
+SPLIT = "split"  # the column of each row's split, until the rows are sorted by it
+FIRST_OF_PAIR = CONTEXT_WORDS | {"prompt", "premise", "question", "title"}
 
 
 class OwnTables:
@@ -27,97 +29,79 @@ class OwnTables:
     def __init__(self, source: Source, notes: list[str]) -> None:
         self._source = source
         self._notes = notes
-        self._first: dict[str, str] = {}
-        self.text_columns: tuple[str, ...] = ALONE  # as the first table names a pair's
+        self.roles: Roles | None = None  # in the first table
         self.numbered = False  # whether any table's ids were made up, so that its file doesn't show them
+        self.several = False  # whether any table has flags that only a set of labels can express
 
     def read(self, path: Path, part: Part, split: str) -> pd.DataFrame:
         table = read_table(path, part.under(self._source))
         self._notes += table.attrs.pop("notes")
         if table.empty:
             raise UserError(f"{path.name} has a header but no rows. Export it again.")
-        stated, columns = part.under(self._source), self._named(table, path.name, part, split)
-        columns |= self._inferred(table, path.name, columns, split, bool(stated.labels))
-        texts = [columns[role] for role in (FIRST, "text") if role in columns]
-        if columns.get("label") in texts:
-            raise UserError(f'{path.name}: `text` and `label` both name "{columns["label"]}". Change one.')
-        self._check_texts(table, path.name, texts, columns.values())
-        self._first = self._first or columns
-        others = {role: name for role, name in columns.items() if role in ("id", "group") or SLICE in role}
-        rows = pd.DataFrame({role: table[name].str.strip() for role, name in others.items()}, table.index)
-        rows["text"] = posts_in(table, texts)
-        if (labels := self._labels(table, path.name, columns, stated)) is not None:
+        stated = self._expected(table, path.name, part, split)
+        roles = roles_of(table, path.name, stated, needs_label=split != "test")
+        self._compare(table, path.name, roles)
+        self.roles = self.roles or roles
+
+        ids = self._ids(table, path.name, roles, bool(stated.id), split)
+        rows = pd.DataFrame({"id": ids.pop("id"), "text": posts_in(table, roles.text)})
+        is_withheld = split == "test" and roles.labels and table[list(roles.labels)].eq("-1").all(axis=None)
+        if not is_withheld and (labels := self._labels(table, path.name, roles, stated)) is not None:
             rows = rows.loc[labels.index].assign(label=labels)
-        if "id" not in rows:
-            posts = rows.index[has_text(rows)]
-            rows["id"] = self._ids(table, posts, path.name, split)
-            if name := find_ids(table.loc[posts], columns.values()):
-                rows[OWN_ID] = table[name].str.strip()
-        leading = [role for role in ("id", "text", "label") if role in rows]
-        return rows[leading + [role for role in rows if role not in leading]]
+        slices = {
+            f"{SLICE}{place if isinstance(place, str) else name}": name
+            for place, name in zip(stated.slices, roles.slices, strict=True)
+        }
+        others = {"group": roles.group} | slices
+        rows = rows.assign(**{role: table[name].str.strip() for role, name in others.items() if name} | ids)
+        return rows.assign(**{SPLIT: _splits(table, roles, path.name)}) if roles.split else rows
 
-    def _check_texts(self, table: pd.DataFrame, file: str, texts: list[str], taken: Collection[str]) -> None:
-        if self._first:
-            if len(texts) != len(self.text_columns):
-                raise UserError(f"{file}: either every file has a pair in `text`, or none has. Change one.")
-        elif len(texts) > 1:
-            self.text_columns = tuple(texts)
-            self._notes.append(
-                f'Each post is a pair: "{texts[0]}", and then "{texts[1]}", which is cut last.'
-            )
-        elif context := unused_context(table, taken):
-            pair = f"`text: [{context}, {texts[0]}]`"
-            self._notes.append(f'{file}: the column "{context}" is not read. To read pairs, add {pair}.')
-
-    def _labels(
-        self, table: pd.DataFrame, file: str, columns: dict[str, str], stated: Part
-    ) -> pd.Series | None:
-        if flags := [name for role, name in columns.items() if role.startswith(FLAG)]:
-            labels = read_flags(table, flags, file)
-            if len(flags) < len(stated.labels):
+    def _expected(self, table: pd.DataFrame, file: str, part: Part, split: str) -> Part:
+        """The part's keys. A later table takes the first one's columns, and may lack the lesser ones."""
+        stated, first = part.under(self._source), self.roles
+        changes: dict[str, Any] = {} if split == "train" else {"split": None}
+        dispensable = ["id", "group", "split", "slices"] * bool(first) + ["label", "labels"] * (
+            split == "test"
+        )
+        for key in filter(lambda key: not getattr(part, key) and key not in changes, dispensable):
+            places = places_of(getattr(stated, key))
+            found = tuple(place for place in places if find_column(table, place))
+            if key == "labels" and 0 < len(found) < len(places):
                 raise UserError(f"{file} has only some of the columns in `labels`. Give it all, or none.")
-        elif "label" in columns:
-            labels = read_labels(table, columns["label"], file, self._notes, stated.label_separator)
+            for place in filter(lambda place: place not in found, places):
+                self._notes.append(f'{file} has no column "{place}", which `{key}` names.')
+                changes[key] = found if key in ("slices", "labels") else None
+        stated = stated.model_copy(update=changes)
+        return _like(first, table, stated, split) if first else stated
+
+    def _compare(self, table: pd.DataFrame, file: str, roles: Roles) -> None:
+        """The first table's columns are shown with the task. Another's are noted where they differ."""
+        if first := self.roles:
+            if len(roles.text) != len(first.text):
+                raise UserError(f"{file}: either every file has a pair in `text`, or none has. Change one.")
+            if (roles.text, roles.label or first.label) != (first.text, first.label):
+                label = f' and the label in "{roles.label}"' * bool(roles.label)
+                self._notes.append(f'{file}: the text is in "{listed(roles.text)}"{label}.')
+        elif len(roles.text) > 1:
+            self._notes.append(
+                f'Each post is a pair: "{roles.text[0]}", and then "{roles.text[1]}", which is cut last.'
+            )
+        else:
+            named = [name for name in roles.unused if FIRST_OF_PAIR & {*words_in(name)}]
+            for name in [name for name in named if Contents(table[name][:SAMPLE]).is_prose][:1]:
+                pair = f"`text: [{name}, {roles.text[0]}]`"
+                self._notes.append(f'{file}: the column "{name}" is not read. To read pairs, add {pair}.')
+
+    def _labels(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> pd.Series | None:
+        if roles.labels:
+            labels, self.several = read_flags(table, roles.labels, file), True
+        elif roles.label:
+            labels = read_labels(table, roles.label, file, self._notes, stated.label_separator)
+            training = _splits(table, roles, file).eq("train") if roles.split else table.index
+            self.several |= has_row_of_zeros(table[roles.label].loc[training])
         else:
             return None
         return self._renamed(labels, stated.label_map, file) if stated.label_map else labels
-
-    def _named(self, table: pd.DataFrame, file: str, part: Part, split: str) -> dict[str, str]:
-        stated = part.under(self._source)
-        keys = ("id", "text", "label", "labels", "group", "slices")
-        columns: dict[str, str] = {}
-        places = [(key, place) for key in keys for place in places_of(getattr(stated, key))]
-        for key, place in places:
-            dispensable = split == "test" if key.startswith("label") else key != "text" and bool(self._first)
-            if dispensable and not getattr(part, key) and not find_column(table, place):
-                self._notes.append(f'{file} has no column "{place}", which `{key}` names.')
-                continue
-            name = require_column(table, place, key, file)
-            prefix = {"slices": SLICE, "labels": FLAG}.get(key)
-            if key == "text" and key in columns:
-                columns[FIRST] = columns[key]
-            columns[f"{prefix}{place if isinstance(place, str) else name}" if prefix else key] = name
-        return columns
-
-    def _inferred(
-        self, table: pd.DataFrame, file: str, named: dict[str, str], split: str, has_flags: bool
-    ) -> dict[str, str]:
-        columns: dict[str, str] = {}
-        for role, infer in (("text", infer_text), ("label", infer_label)):
-            if role in named or (role == "label" and has_flags):
-                continue
-            taken = {name for name in (named | columns).values() if fold(name) != role}
-            free = table.drop(columns=list(taken))
-            if role in self._first and (name := find_column(free, self._first[role])):
-                columns[role] = name
-            elif (role, split) != ("label", "test"):
-                columns[role] = infer(table, file, taken)
-            elif len(familiar := [name for name in free if fold(name) in LABEL_NAMES]) == 1:
-                columns[role] = familiar[0]  # never by its cells: an unlabelled test file is normal
-        if columns:
-            choices = listed(f"`{role}: {name}`" for role, name in columns.items())
-            self._notes.append(f"{file}: inferred {choices}.")
-        return columns
 
     def _renamed(self, labels: pd.Series, label_map: LabelMap, file: str) -> pd.Series:
         if split := [label for label, classes in label_map.items() if len(classes) > 1]:
@@ -133,15 +117,43 @@ class OwnTables:
         )
         return renamed(labels, names)
 
-    def _ids(self, table: pd.DataFrame, posts: pd.Index, file: str, split: str) -> pd.Series:
-        if name := find_column(table, "id"):
-            ids = table[name].str.strip()
-            if ids.loc[posts].is_unique and ids.loc[posts].ne("").all():
-                return ids
+    def _ids(
+        self, table: pd.DataFrame, file: str, roles: Roles, is_stated: bool, split: str
+    ) -> dict[str, pd.Series]:
+        """A column such as `comment_id` only names the rows in reports, unless the task states it."""
+        if roles.id and (is_stated or fold(roles.id) == "id"):
+            return {"id": table[roles.id].str.strip()}
+        if name := find_column(table[list(roles.unused)], "id"):
             self._notes.append(f'{file}: "{name}" has gaps or repeats, so the rows were numbered instead.')
         self.numbered = True
-        return pd.Series([f"{split}-{n + 1}" for n in range(len(table))], table.index, dtype=str)
+        numbers = pd.Series([f"{split}-{n + 1}" for n in range(len(table))], table.index, dtype=str)
+        return {"id": numbers} | ({OWN_ID: table[roles.id].str.strip()} if roles.id else {})
 
 
-def has_text(rows: pd.DataFrame) -> pd.Series:
-    return rows["text"].str.replace(JOINT, "").str.strip().ne("")
+def _like(first: Roles, table: pd.DataFrame, stated: Part, split: str) -> Part:
+    """With the first table's columns, wherever nothing is stated and this table has them."""
+    changes: dict[str, Any] = {}
+    if not stated.text and len(first.text) == 1:
+        changes["text"] = find_column(table, first.text[0])
+    if not stated.states("group"):
+        changes["group"] = first.group and find_column(table, first.group)
+    if not stated.label and not stated.labels:
+        if first.labels and all(find_column(table, name) for name in first.labels):
+            changes["labels"] = first.labels
+        elif label := first.label and find_column(table, first.label):
+            changes["label"] = label
+        elif split == "test":
+            changes["label"] = familiar_label(table, first.unused)
+    return stated.model_copy(update=changes)
+
+
+def _splits(table: pd.DataFrame, roles: Roles, file: str) -> pd.Series:
+    cells = table[roles.split]
+    splits = cells.map({cell: split_named(cell) for cell in cells.unique()})
+    if len(odd := cells[splits.isna() & table[roles.text[-1]].str.strip().ne("")]):
+        has = f'has "{odd.iloc[0]:.40}"' if odd.iloc[0].strip() else "has nothing"
+        raise UserError(
+            f'{file}, row {odd.index[0]} {has} under "{roles.split}", which should say train, dev or test.\n'
+            "Give each such row its split, or ignore the column with `split: null`."
+        )
+    return splits.fillna("train").astype(str)

@@ -1,45 +1,55 @@
 """The column of a table's posts, or the two columns of its pairs."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.names import fold, listed
-from study.data.tables.columns import PROSE, find_column, infer_text, require_column
+from study.data.names import listed
+from study.data.roles import FreeColumns
+from study.data.tables.columns import Stated, find_column, places_of, require_column
 from study.text import pairs
 
 ALONE = ("text",)  # what a model calls its input, unless that is a pair
-CONTEXTS = ("parent", "context", "previous", "prompt", "premise", "question", "title")
-Stated = str | int | Sequence[str | int] | None
+UNNAMED = re.compile(r"column \d+")
 
 
-def places_of(stated: Stated) -> list[str | int]:
-    return [stated] if isinstance(stated, str | int) else list(stated or ())
+def remembered(table: pd.DataFrame, columns: Mapping[str, Sequence[str]], role: str) -> list[str]:
+    """The columns that had this role in a model's training table, if this table has them all."""
+    found = [None if UNNAMED.fullmatch(name) else find_column(table, name) for name in columns.get(role, ())]
+    return [name for name in found if name and all(found)]
 
 
-def post_columns(table: pd.DataFrame, stated: Stated, file: str, model: Sequence[str] = ALONE) -> list[str]:
-    """Those that stand for a model's own. A pair's must have the model's names, unless they are stated."""
-    places = places_of(stated)
-    if len(model) > 1 and not places and all(find_column(table, name) for name in model):
-        places = list(model)
-    if max(len(places), 1) != len(model):
-        reads = f"pairs of {' and '.join(model)}" if len(model) > 1 else "one text for each row"
-        fix = " ".join(f"`text: {'NAME' if len(model) == 1 else name.upper()}`" for name in model)
+def post_columns(
+    table: pd.DataFrame,
+    stated: Stated,
+    file: str,
+    inputs: Sequence[str] = ALONE,
+    columns: Mapping[str, Sequence[str]] = {},
+) -> list[str]:
+    """Those that stand for the `inputs` of a model, whose training table had `columns`."""
+    known = {"text": inputs} if len(inputs) > 1 else columns
+    places = places_of(stated) or places_of(remembered(table, known, "text"))
+    if max(len(places), 1) != len(inputs):
+        reads = f"pairs of {' and '.join(inputs)}" if len(inputs) > 1 else "one text for each row"
+        fix = " ".join(f"`text: {'NAME' if len(inputs) == 1 else name.upper()}`" for name in inputs)
         raise UserError(f"The model reads {reads}, and {file} has: {listed(table)}.\nSay which with {fix}.")
-    return [require_column(table, place, "text", file) for place in places] or [infer_text(table, file)]
+    return [require_column(table, place, "text", file) for place in places] or [
+        FreeColumns(table, file).text()
+    ]
 
 
 def posts_in(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
-    return pd.Series(list(map(pairs.joined, *(table[name] for name in columns))), table.index, str)
+    return pd.Series(list(map(pairs.joined, *(table[name].tolist() for name in columns))), table.index, str)
 
 
-def described(columns: Sequence[str]) -> str:
-    names = " and ".join(f'"{name}"' for name in columns)
-    return f"The text is in the column{'s' * (len(columns) > 1)} {names}."
+def has_text(rows: pd.DataFrame) -> pd.Series:
+    return rows["text"].str.replace(pairs.JOINT, "").str.strip().ne("")
 
 
-def unused_context(table: pd.DataFrame, taken: Collection[str]) -> str | None:
-    """A column that seems to hold what each post answers."""
-    named = [name for name in table if name not in taken and any(word in fold(name) for word in CONTEXTS)]
-    return next((name for name in named if table[name][:1000].str.contains(PROSE).mean() > 0.4), None)
+def described(texts: Sequence[str], labels: Sequence[str] = ()) -> str:
+    def place(columns: Sequence[str]) -> str:
+        return f"the column{'s' * (len(columns) > 1)} " + listed(f'"{name}"' for name in columns)
+
+    return f"The text is in {place(texts)}" + (f", and the labels are in {place(labels)}." if labels else ".")

@@ -1,18 +1,25 @@
 """A task's splits as their files hold them, before any row is dropped or carved."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
 
-from study.data.annotations import as_classes, as_sets, has_several
+from study.core.errors import UserError
+from study.data.annotations import as_classes, as_sets, blank_label, has_several
 from study.data.benchmarks import catalogue
-from study.data.label_sets import renamed, tally
+from study.data.label_sets import names_in, renamed, set_cell, tally
 from study.data.labels import respell
-from study.data.names import listed
-from study.data.own import OwnTables, has_text
-from study.data.posts import ALONE
+from study.data.names import fold, listed
+from study.data.notes import Caution
+from study.data.own import SPLIT, OwnTables
+from study.data.posts import ALONE, has_text
 from study.data.settings import Part, Source
 from study.data.tables.table import read_table
+
+PLACEHOLDERS = frozenset(
+    {"-1", "-1.0", "-100", "?", "-", "na", "n/a", "nan", "null", "unlabelled", "unlabeled"}
+)
 
 
 @dataclass
@@ -23,70 +30,124 @@ class Reading:
     several: bool = False  # whether each post has a set of labels
     text_columns: tuple[str, ...] = ALONE
     numbered: bool = False  # whether any table's ids were made up
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the first table's, by their role
+
+
+class Piece(NamedTuple):
+    """One source's rows of a split."""
+
+    name: str
+    stated: Part
+    rows: pd.DataFrame
 
 
 def read(source: Source, several: bool | None = None) -> Reading:
-    """Unless `several` says, posts have sets of labels if a key says so or a training row has two."""
+    """Unless `several` says, posts have sets of labels if a key or their flags say so, or a row has two."""
     reading = Reading()
     if source.dataset:
         for split in catalogue.split_names(source.dataset):
-            reading.splits[split] = _joined([(source.dataset, catalogue.read_split(source.dataset, split))])
+            reading.splits[split] = _named(source.dataset, catalogue.read_split(source.dataset, split))
         return reading
     tables = OwnTables(source, reading.notes)
-    for split, parts in (("train", source.train), ("dev", [source.dev]), ("test", [source.test])):
-        if pieces := [_piece(part, split, tables) for part in parts if part]:
-            rows = _joined(pieces)
-            if split == "train":
-                stated = any(part.under(source).states_several for part in source.train)
-                reading.several = (
-                    bool(stated or has_several(rows["label"]).any()) if several is None else several
-                )
+    joined = _training_pieces(source, tables)
+    train = _of_split(joined, "train")
+    if not train:
+        raise UserError(
+            f"{joined[0].name} marks no row as train. Add some, or ignore the column with `split: null`."
+        )
+    if len(train) > 1:
+        sizes = listed(f"{piece.name} ({len(piece.rows):,} rows)" for piece in train)
+        reading.notes.append(f"The training rows were joined from {sizes}.")
+    found = any(piece.stated.states_several or has_several(piece.rows["label"]).any() for piece in train)
+    reading.several = found or tables.several if several is None else several
+
+    for split, part in (("train", None), ("dev", source.dev), ("test", source.test)):
+        pieces = _of_split(joined, split)
+        if part and pieces:
+            raise UserError(
+                f"{pieces[0].name} marks rows as {split}, and the task names a `{split}` file too.\n"
+                "Remove that key, or ignore the column with `split: null`."
+            )
+        if pieces := [_piece(part, split, source, tables)] if part else pieces:
+            rows = pd.concat([_labelled(piece, split, reading) for piece in pieces]).fillna("")
             reading.splits[split] = _respelt(rows, split, reading)
-        if len(pieces) > 1:
-            sizes = listed(f"{name} ({len(rows):,} rows)" for name, rows in pieces)
-            reading.notes.append(f"The training rows were joined from {sizes}.")
-    reading.text_columns, reading.numbered = tables.text_columns, tables.numbered
+    if roles := tables.roles:
+        reading.columns, reading.numbered = roles.by_role(), tables.numbered
+        reading.text_columns = roles.text if len(roles.text) > 1 else ALONE
     return reading
 
 
 def own_columns(source: Source) -> pd.DataFrame:
-    """The training rows with all the columns that their files have, indexed by the rows' ids."""
-    tables = OwnTables(source, [])
-    pieces = [_piece(part, "train", tables) for part in source.train]
+    """The training tables' rows with all the columns that their files have, indexed by the rows' ids."""
+    pieces = _training_pieces(source, OwnTables(source, []))
     own = [
-        read_table(part.path, part.under(source)).loc[rows.index] if part.path else rows
-        for part, (_, rows) in zip(source.train, pieces, strict=True)
+        read_table(stated.path, stated).loc[rows.index.get_level_values("row")] if stated.path else rows
+        for _, stated, rows in pieces
     ]
-    rows = _joined(pieces)
-    used = pd.concat(own).fillna("").set_axis(rows["id"])[(has_text(rows) & rows["label"].ne("")).to_numpy()]
+    rows = pd.concat(piece.rows for piece in pieces)
+    # Only a row that is left out may repeat an id, so the others go first.
+    order = (~has_text(rows) | rows["label"].eq("")).argsort(kind="stable").to_numpy()
+    used = pd.concat(own).fillna("").set_axis(rows["id"]).iloc[order]
     return used[~used.index.duplicated()]
 
 
-def _piece(part: Part, split: str, tables: OwnTables) -> tuple[str, pd.DataFrame]:
-    if part.path:
-        return part.path.name, tables.read(part.path, part, split)
-    return str(part.dataset), catalogue.read_split(str(part.dataset), "train")
-
-
-def _joined(pieces: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
+def _training_pieces(source: Source, tables: OwnTables) -> list[Piece]:
     """Sources number their rows independently, so ids after the first source's get its position."""
-    frames = [
-        rows.assign(id=rows["id"].where(rows["id"].eq("") | (position == 1), f"{position}:" + rows["id"]))
-        for position, (_, rows) in enumerate(pieces, 1)
+    first, *others = (_piece(part, "train", source, tables) for part in source.train)
+    return [first] + [
+        Piece(name, stated, rows.assign(id=rows["id"].where(rows["id"].eq(""), f"{position}:" + rows["id"])))
+        for position, (name, stated, rows) in enumerate(others, 2)
     ]
-    return pd.concat(frames, keys=[name for name, _ in pieces], names=["file", "row"]).fillna("")
+
+
+def _piece(part: Part, split: str, source: Source, tables: OwnTables) -> Piece:
+    name = part.path.name if part.path else str(part.dataset)
+    rows = tables.read(part.path, part, split) if part.path else catalogue.read_split(name, "train")
+    return Piece(name, part.under(source), _named(name, rows))
+
+
+def _named(file: str, rows: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat({file: rows}, names=["file", "row"]).fillna("")
+
+
+def _of_split(pieces: list[Piece], split: str) -> list[Piece]:
+    """A training table's rows are train, unless a column says otherwise."""
+    found = [
+        Piece(name, stated, rows[rows[SPLIT].eq(split)].drop(columns=SPLIT) if SPLIT in rows else rows)
+        for name, stated, rows in pieces
+        if SPLIT in rows or split == "train"
+    ]
+    return [piece for piece in found if len(piece.rows)]
+
+
+def _labelled(piece: Piece, split: str, reading: Reading) -> pd.DataFrame:
+    """With a class or a set of labels in each cell. Test rows that hold only a placeholder have no labels."""
+    name, stated, rows = piece
+    if "label" not in rows:
+        return rows
+    cells = (as_sets if reading.several else as_classes)(rows["label"])
+    posted = cells[has_text(rows)]
+    if split == "test":
+        given = {fold(label) for cell in posted.unique() for label in names_in(cell) or [cell]} - {""}
+        if not given or (len(given) == 1 and given <= PLACEHOLDERS - set(map(fold, reading.spellings))):
+            return rows.drop(columns="label")
+        if len(given) == 1 and given <= PLACEHOLDERS:
+            reading.notes.append(
+                Caution(f'Every test label is "{min(given)}". If that stands for none, empty the column.')
+            )
+    blank = blank_label(posted, stated, name)
+    blank = set_cell([blank]) if blank and reading.several else blank
+    return rows.assign(label=cells.mask(cells.str.strip().eq(""), blank))
 
 
 def _respelt(rows: pd.DataFrame, split: str, reading: Reading) -> pd.DataFrame:
     """With one spelling for each label. Train is read first, so its spellings win."""
     if "label" not in rows:
         return rows
-    cells = (as_sets if reading.several else as_classes)(rows["label"])
-    spellings = respell(tally(cells), reading.spellings)
+    spellings = respell(tally(rows["label"]), reading.spellings)
     reading.spellings |= spellings
     if changed := [f'"{old}" as "{new}"' for old, new in sorted(spellings.items()) if old != new]:
         reading.notes.append(
             f"Labels in {split} that are only typed differently were read as one: {listed(changed)}."
         )
-    rows = rows.assign(label=renamed(cells, spellings))
-    return rows.drop(columns="label") if split == "test" and rows["label"].eq("").all() else rows
+    return rows.assign(label=renamed(rows["label"], spellings))

@@ -1,23 +1,32 @@
 """Gold labels to score against: alone, or matched to predictions by id."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.annotations import as_classes, as_sets, has_several, read_labels
+from study.data.annotations import (
+    as_classes,
+    as_sets,
+    blank_label,
+    has_row_of_zeros,
+    has_several,
+    read_labels,
+)
 from study.data.benchmarks.catalogue import read_split
 from study.data.checks import check_kind, likely_separator
-from study.data.label_columns import label_layout, read_flags
+from study.data.flags import read_flags
 from study.data.label_sets import is_set, renamed, separator_for, set_cell, tally
 from study.data.labels import respell
 from study.data.load import usable
 from study.data.names import counted, fold, listed
-from study.data.posts import post_columns
+from study.data.posts import described, post_columns, remembered
 from study.data.reading import read
+from study.data.roles import FreeColumns, label_keys
 from study.data.settings import DATASETS, Columns, Part, Source
-from study.data.tables.columns import find_column, infer_label, require_column
+from study.data.tables.columns import find_column, require_column
 from study.data.tables.spreadsheet import restored
 from study.data.tables.table import read_table
 from study.data.tables.writing import PREDICTED
@@ -25,27 +34,35 @@ from study.data.task import OWN_ID
 
 
 def labelled_rows(
-    file: Path, stated: Columns, labels: Sequence[str], separator: str | None, text_columns: Sequence[str]
+    file: Path,
+    stated: Columns,
+    labels: Sequence[str],
+    separator: str | None,
+    inputs: Sequence[str],
+    columns: Mapping[str, Sequence[str]] = {},
 ) -> tuple[pd.DataFrame, list[str]]:
     """The rows that have a post and a label, read as a model's training rows were, and notes on them."""
-    table, found = read_table(file, stated), dict(stated)
-    if len(text_columns) > 1 or isinstance(stated.text, tuple):
-        found["text"] = tuple(post_columns(table, stated.text, file.name, text_columns))
-    if (
-        separator
-        and not stated.label
-        and not stated.labels
-        and all(find_column(table, name) for name in labels)
-    ):
-        found["labels"] = tuple(labels)
-    elif separator:
-        found |= label_layout(
-            table, file.name, stated, post_columns(table, stated.text, file.name, text_columns)
-        )
-        found["label_separator"] = found["label_separator"] or separator
-    reading = read(Source(train=(Part(path=file),)).model_copy(update=found), several=bool(separator))
+    table = read_table(file, stated)
+    texts = post_columns(table, stated.text, file.name, inputs, columns)
+    found: dict[str, Any] = {"text": tuple(texts), "group": None, "split": None}
+    if not stated.label and not stated.labels:
+        if separator and all(find_column(table, name) for name in labels):
+            found["labels"] = tuple(labels)
+        elif own := remembered(table, columns, "label"):
+            found |= {"labels": tuple(own)} if own[1:] else {"label": own[0]}
+    if separator:
+        found |= label_keys(table, file.name, stated.model_copy(update=found), texts)
+        found.setdefault("label_separator", stated.label_separator or separator)
+    source = Source(train=(Part(path=file),)).model_copy(
+        update={key: getattr(stated, key) for key in stated.model_fields_set} | found
+    )
+    reading = read(source, several=bool(separator))
     rows = usable(reading.splits["train"], "the scores", reading.notes)
-    notes = reading.notes + check_kind(tally(rows["label"]), file.name)
+    notes = [
+        described(texts, reading.columns["label"]),
+        *reading.notes,
+        *check_kind(tally(rows["label"]), file.name),
+    ]
     if reading.numbered:
         rows = rows.assign(id=rows.get(OWN_ID, [f"row {row}" for _, row in rows.index]))
     return rows.reset_index(drop=True), notes
@@ -110,13 +127,14 @@ def _labels(
     if predicted:
         answers = [name for name in table if fold(name).replace(PREDICTED, "") == "label"]
         label = answers[-1] if answers else stated.label and find_column(table, stated.label)
-        label = label or infer_label(table, path.name, [ids])
+        label = label or FreeColumns(table, path.name, [ids]).label()[0] or "label"
+        label = require_column(table, label, "label", path.name)
         labels = _answers(
             table.assign(**{label: table[label].map(_bare)}), label, path.name, notes, separator
         )
     else:
         labels = _gold(
-            table, stated.model_copy(update=label_layout(table, path.name, stated, [ids])), path.name, notes
+            table, stated.model_copy(update=label_keys(table, path.name, stated, [ids])), path.name, notes
         )
     keys, labels = (cells.str.strip().map(_bare) for cells in (table[ids].loc[labels.index], labels))
     if len(bad := keys[keys.duplicated() | keys.eq("")]):
@@ -131,7 +149,10 @@ def _gold(table: pd.DataFrame, stated: Columns, file: str, notes: list[str]) -> 
             table, [require_column(table, place, "labels", file) for place in stated.labels], file
         )
     cells = read_labels(table, str(stated.label), file, notes, stated.label_separator)
-    return as_sets(cells) if stated.label_separator or has_several(cells).any() else as_classes(cells, file)
+    if stated.label_separator or has_several(cells).any() or has_row_of_zeros(table[stated.label]):
+        return as_sets(cells)
+    cells = as_classes(cells, file)
+    return cells.mask(cells.str.strip().eq(""), blank_label(cells, stated, file))
 
 
 def _answers(

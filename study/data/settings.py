@@ -13,6 +13,7 @@ DATASETS = (
     *(f"trac2/{language}/{level}" for language in ("eng", "hin", "iben") for level in "ab"),
     *(f"{corpus}/{level}" for corpus in ("olid", "offenseval2020") for level in "abc"),
 )
+NULLABLE = ("group", "split", "blank_label", "label_separator")  # found or asked for, unless they are null
 
 
 def _name_or_position(value: object) -> str | int:
@@ -78,6 +79,8 @@ class Columns(Layout):
     label_separator: str | None = Field(None, min_length=1)  # between the labels in one cell of `label`
     id: Place | None = None
     group: Place | None = None
+    split: Place | None = None  # its cells say train, dev or test
+    blank_label: str | None = Field(None, min_length=1)  # the class of a row whose label is blank
     slices: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()
     label_map: Annotated[LabelMap, BeforeValidator(parse_label_map)] | None = None
 
@@ -88,6 +91,10 @@ class Columns(Layout):
                 "`labels` names a column for each label, so remove `label` and `label_separator`."
             )
         return self
+
+    def states(self, key: str) -> bool:
+        """For the keys in `NULLABLE`, null is a choice too."""
+        return getattr(self, key) not in (None, ()) or (key in NULLABLE and key in self.model_fields_set)
 
     @property
     def states_several(self) -> bool:
@@ -115,7 +122,7 @@ class Part(Columns):
 
     def under(self, task: Columns) -> Self:
         """With the task's value for each key that this part leaves open."""
-        open_keys = [key for key in Columns.model_fields if getattr(self, key) in (None, ())]
+        open_keys = [key for key in Columns.model_fields if task.states(key) and not self.states(key)]
         if self.label or self.labels:  # it lays its labels out in its own way
             open_keys = [key for key in open_keys if key not in ("label", "labels")]
         return self.model_copy(update={key: getattr(task, key) for key in open_keys})

@@ -9,6 +9,7 @@ import pandas as pd
 from study.core.hashing import digest
 from study.core.metrics import Flags, Ints
 from study.core.targets import Target, target_with
+from study.data.copies import copy_numbers
 from study.data.label_sets import answers_in
 from study.data.names import fold
 from study.data.posts import ALONE
@@ -33,26 +34,40 @@ class TaskData:
     separator: str | None = None  # if each post has a set of labels: what joins them in an answer
     text_columns: tuple[str, ...] = ALONE  # a pair's have the user's names
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the training table's, by their role
+    warnings: tuple[str, ...] = ()  # what deserves a look
 
     @property
     def target(self) -> Target:
         return target_with(len(self.labels), self.separator)
 
     def texts(self, split: str) -> list[str]:
-        return list(self.splits[split]["text"])
+        texts: list[str] = self.splits[split]["text"].tolist()
+        return texts
 
     @cached_property
     def posts(self) -> dict[str, list[str]]:
         """Each split's texts, in the form in which copies are equal."""
         return {split: list(map(fold, self.texts(split))) for split in self.splits}
 
+    @property
+    def distinct_splits(self) -> list[str]:
+        """Without a dev that is train itself."""
+        return [split for split in self.splits if not (split == "dev" and self.is_cross_fitted)]
+
+    @cached_property
+    def copies(self) -> dict[str, Ints]:
+        """For each split's rows, the number that a post shares with its copies and near copies."""
+        texts = {split: self.texts(split) for split in self.distinct_splits}
+        numbers = copy_numbers([text for each in texts.values() for text in each])
+        found = dict(zip(texts, np.split(numbers, np.cumsum(list(map(len, texts.values())))), strict=False))
+        return {"dev": found["train"]} | found
+
     def repeats(self, split: str) -> Flags:
         """Which rows of dev or test are copies of a post that whatever answers them has learnt from."""
         if split == "dev" and self.is_cross_fitted:
-            folds = self.splits["dev"][FOLD].groupby(np.array(self.posts["dev"], object))
-            return np.asarray(folds.transform("nunique") > 1)
-        seen = {post for earlier in {"train", "dev"} - {split} for post in self.posts[earlier]}
-        return np.array([post in seen for post in self.posts[split]], bool)
+            return np.asarray(self.splits["dev"][FOLD].groupby(self.copies["dev"]).transform("nunique") > 1)
+        seen = np.concatenate([self.copies[earlier] for earlier in {"train", "dev"} - {split}])
+        return np.isin(self.copies[split], seen)
 
     @cached_property
     def words(self) -> Ints:

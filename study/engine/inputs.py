@@ -24,18 +24,19 @@ class Inputs:
     location: str = ""  # in the store, once they are recorded: a run's id and a path in its artifacts
 
 
-def read_inputs(spec: Spec, histories: Mapping[str, Sequence[TaskData]] = {}) -> dict[str, Inputs]:
-    """Each task's inputs. The tables come first, as they fail sooner than an encoder downloads."""
-    tables = {name: read_rows(spec, name, histories.get(name, ())) for name in spec.tasks}
+def read_inputs(spec: Spec, tables: Mapping[str, TaskData]) -> dict[str, Inputs]:
+    """Each task's inputs. Its rows are read first, as they fail sooner than an encoder downloads."""
     unlabelled = {
         name: _unlabelled(spec.tasks[name], data) if spec.distill else () for name, data in tables.items()
     }
     return {name: inputs_of(spec, name, data, unlabelled[name]) for name, data in tables.items()}
 
 
-def read_rows(spec: Spec, task: str, history: Sequence[TaskData] = ()) -> TaskData:
+def read_rows(
+    spec: Spec, task: str, history: Sequence[TaskData] = (), others: Sequence[TaskData] = ()
+) -> TaskData:
     check_spec(spec, task)
-    data = load_task(spec.tasks[task], history)
+    data = load_task(spec.tasks[task], history, others)
     for block in filter(None, (spec.operating_point, spec.passages)):
         if problem := block.mismatch(data.labels):  # type: ignore[attr-defined]
             raise UserError(f"{task}: {problem}")
@@ -73,7 +74,7 @@ def _unlabelled(task: Task, data: TaskData) -> tuple[str, ...]:
     table = read_table(part.path, part)
     for note in table.attrs["notes"]:
         err.print(note)
-    columns = post_columns(table, part.text, part.path.name, data.text_columns)
+    columns = post_columns(table, part.text, part.path.name, data.text_columns, data.columns)
     return tuple(text for text in posts_in(table, columns) if text.strip())
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from study.core.errors import StudyError, UserError
 from study.data.task import TaskData
-from study.engine.history import history
-from study.engine.inputs import Inputs, read_rows
+from study.engine.history import rows_after
+from study.engine.inputs import Inputs
 from study.engine.job import Job
 from study.engine.packed import DamagedError, Header, Packed, hub_name
 from study.engine.packing import portable_jobs
@@ -53,7 +53,7 @@ def match(spec: Spec, files: list[Packed], store: Store | None) -> list[Match]:
 
 
 def _plan(spec: Spec, name: str, headers: list[Header], store: Store | None) -> Plan:
-    data = read_rows(spec, name, history(store, name) if store else ())
+    data = rows_after(store, spec, name)
     known = Inputs(data, {})
     with suppress(UserError, StudyError):  # the store may not have met this task
         if store and (stored := stored_inputs(store, spec, name)).data.fingerprint() == data.fingerprint():

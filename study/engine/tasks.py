@@ -17,7 +17,7 @@ from study.core.terminal import err
 from study.data.posts import ALONE
 from study.data.settings import Source
 from study.data.task import TaskData
-from study.engine.format import FORMAT, TASK_FORMAT, Artifact, Tag
+from study.engine.format import TASK_FORMAT, Artifact, Tag
 from study.engine.inputs import Inputs
 from study.engine.store import Run, Store
 from study.members.base import Family
@@ -29,15 +29,17 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
     """Make these the task's current inputs. Earlier ones stay, for the members that trained on them."""
     data, families = inputs.data, spec.tasks[name].families
     header = {
-        "format": FORMAT,
+        "format": TASK_FORMAT,
         "splits": list(data.splits),
         "labels": data.labels,
         "notes": data.notes,
+        "warnings": data.warnings,
+        "separator": data.separator,
+        "text_columns": data.text_columns,
+        "columns": data.columns,
         "unlabelled": inputs.unlabelled,
         "surveys": {_origin(name, families[name]): _to_json(s) for name, s in inputs.profiles.items()},
     }
-    if data.separator or len(data.text_columns) > 1:
-        header |= {"format": TASK_FORMAT, "separator": data.separator, "text_columns": data.text_columns}
     path = Artifact.INPUTS.format(key=digest(header, [rows.to_dict("list") for rows in data.splits.values()]))
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
@@ -93,9 +95,19 @@ def previous_rows(store: Store, location: str) -> TaskData | None:
 
 def locations(store: Store, study: str, name: str) -> list[str]:
     """Of all the task's rows, with the current ones first. `mlflow run` may have used another experiment."""
+    return _locations(_task_runs(store, study, name))
+
+
+def other_locations(store: Store, study: str, name: str) -> list[str]:
+    """Of the rows of every other task in the store."""
+    runs = store.find({Tag.ROLE: "task"})
+    return _locations([run for run in runs if run.data.tags[Tag.TASK_KEY] != digest(study, name)])
+
+
+def _locations(runs: list[Run]) -> list[str]:
     prefix = Tag.CHECKSUMS + Artifact.INPUTS.format(key="")
     found = []
-    for run in _task_runs(store, study, name):
+    for run in runs:
         paths = [tag.removeprefix(Tag.CHECKSUMS) for tag in run.data.tags if tag.startswith(prefix)]
         found += [f"{run.info.run_id}/{path}" for path in [run.data.tags[Tag.INPUTS], *sorted(paths)]]
     return list(dict.fromkeys(found))
@@ -176,10 +188,16 @@ def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]
         splits = {
             split: pd.read_parquet(folder / Artifact.SPLIT.format(split=split)) for split in header["splits"]
         }
-    shape = header.get("separator"), tuple(header.get("text_columns", ALONE))
-    return TaskData(splits, tuple(header["labels"]), tuple(header["notes"]), *shape), tuple(
-        header["unlabelled"]
+    data = TaskData(
+        splits,
+        tuple(header["labels"]),
+        tuple(header["notes"]),
+        header.get("separator"),
+        tuple(header.get("text_columns", ALONE)),
+        {role: tuple(names) for role, names in header.get("columns", {}).items()},
+        tuple(header.get("warnings", ())),
     )
+    return data, tuple(header["unlabelled"])
 
 
 def _by_age(runs: list[Run]) -> list[Run]:

@@ -1,20 +1,15 @@
 """The spec that a bare table gets: its columns, a test split and the default recipe."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from study.core.terminal import err
-from study.data.label_columns import label_layout
+from study.data.contents import split_named
 from study.data.load import load_task
-from study.data.posts import places_of
 from study.data.reading import read
-from study.data.settings import Columns, Source
-from study.data.tables.columns import infer_text, require_column
+from study.data.roles import label_keys, roles_of
+from study.data.settings import Source
 from study.data.tables.table import read_table
 from study.spec import Spec
 from study.spec.load import build_spec, overridden
@@ -29,7 +24,7 @@ BARE: dict[str, Any] = {"metric": "macro_f1", "families": {"linear": {"kind": "l
 
 
 def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> Spec:
-    """The table's spec, which is printed ready to edit. An override may name a task's key alone."""
+    """The table's spec. An override may name a task's key alone."""
     name = re.sub(r"\W+", "-", path.stem).strip("-")[:60] or "posts"
     overrides = [
         f"tasks.{name}.{override}" if override.partition("=")[0] in Source.model_fields else override
@@ -38,14 +33,10 @@ def default_spec(path: Path, overrides: Sequence[str], tasks: Sequence[str]) -> 
     blocks: dict[str, Any] = {"name": name, "tasks": {name: {"train": str(path.resolve())}}} | BARE
     early = [each for each in overrides if each.startswith(BEFORE_RECIPE) and ".families" not in each]
     stated = build_spec(blocks, path, early).tasks[name]
-    blocks["tasks"][name] |= ({} if stated.test else {"test_share": TEST_SHARE}) | _columns(path, stated)
+    blocks["tasks"][name] |= _task_keys(path, stated)
     del blocks["families"]
     blocks = with_recipe(blocks | {"export": {"alias": "champion"}}, path, overrides)
-    spec = build_spec(blocks, path, tasks=tasks)
-    err.print(f"# The default recipe for {path.name}. To change it, edit what `study check --save` writes.")
-    unshared = json.loads(json.dumps(blocks, default=str))  # or YAML would write anchors
-    err.print(yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, default_flow_style=None))
-    return spec
+    return build_spec(blocks, path, tasks=tasks)
 
 
 def with_recipe(
@@ -62,7 +53,10 @@ def with_recipe(
     if not stated.time and any(SHAPING.match(key) for key in keys):
         recipe = default_recipe(load_task(task).texts("train"), task.metric, is_accelerated(stated))
     else:
-        recipe, splitting = timed_recipe(stated, list(posts), reading.several), split_of(task, list(posts))
+        recipe, splitting = (
+            timed_recipe(stated, list(posts), reading.several),
+            split_of(task, list(posts), "dev" in reading.splits),
+        )
         bare["tasks"] = bare["tasks"] | {name: splitting | bare["tasks"][name]}
     own = {key: blocks[key] for key in ("search", "combiners") if key in blocks}
     merged = {
@@ -71,12 +65,15 @@ def with_recipe(
     return overridden({"metric": stated.metric} | recipe | bare | own | merged, overrides)
 
 
-def _columns(path: Path, stated: Columns) -> dict[str, Any]:
-    table, file = read_table(path, stated), path.name
-    named = {
-        key: [require_column(table, place, key, file) for place in places_of(getattr(stated, key))]
-        for key in ("text", "label", "labels", "id", "group")
-    }
-    taken = set().union(*named.values())
-    texts = named["text"] or [infer_text(table, file, taken)]
-    return {"text": texts if texts[1:] else texts[0]} | label_layout(table, file, stated, {*texts, *taken})
+def _task_keys(path: Path, stated: Source) -> dict[str, Any]:
+    """The columns that were found, written out, and a share for test unless the table has its own."""
+    table = read_table(path, stated)
+    roles = roles_of(table, path.name, stated)
+    keys: dict[str, Any] = {"text": list(roles.text) if roles.text[1:] else roles.text[0]}
+    if roles.label:
+        keys |= label_keys(table, path.name, stated.model_copy(update={"label": roles.label}), ())
+    else:
+        keys["labels"] = list(roles.labels)
+    keys |= {key: name for key, name in (("group", roles.group), ("split", roles.split)) if name}
+    has_test = stated.test or (roles.split and "test" in map(split_named, table[roles.split].unique()))
+    return keys | ({} if has_test else {"test_share": TEST_SHARE})

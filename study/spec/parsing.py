@@ -10,11 +10,12 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from study.spec.limits import DEEPEST, LARGEST, LimitError
 
 # YAML alone would read the label 01 as 1, the column No as false, and the revision 1.10 as 1.1.
-COLUMN_KEYS = {"text", "label", "labels", "id", "group", "slices", "sheet"}
+COLUMN_KEYS = {"text", "label", "labels", "id", "group", "split", "slices", "sheet"}
+MARKED_KEYS = ("label_separator", "blank_label", "harmless")  # whose values may hold YAML's own marks
 TEXT_KEYS = COLUMN_KEYS | {
     *("name", "description", "family", "families", "system", "alias", "encoder", "revision"),
     *("path", "train", "dev", "test", "unlabelled", "vectors", "encoding", "separator"),
-    *("label_separator", "harmless"),
+    *MARKED_KEYS,
 }
 POSITION = re.compile(r"[1-9][0-9]{0,8}")
 NULLS = ("", "~", "null", "Null", "NULL")
@@ -24,7 +25,7 @@ TAG = "tag:yaml.org,2002:"
 def parse(source: str | IO[bytes], key: str = "") -> Any:
     """A whole spec, or the value of one key."""
     if (
-        key in (*COLUMN_KEYS, "label_separator", "harmless")
+        key in (*COLUMN_KEYS, *MARKED_KEYS)
         and isinstance(source, str)
         and not re.match(r"""\s*['"\[]""", source)
     ):

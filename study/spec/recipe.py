@@ -88,7 +88,7 @@ def timed_recipe(stated: Spec, posts: list[str], several: bool = False) -> dict[
     }
 
 
-def split_of(task: Task, posts: list[str]) -> dict[str, Any]:
+def split_of(task: Task, posts: list[str], has_dev: bool = False) -> dict[str, Any]:
     """The task's keys for dev. Folds cost three times the training, which a large table needn't pay."""
     if task.solid or {"dev_share", "folds"} & task.model_fields_set:
         return {}
@@ -96,7 +96,7 @@ def split_of(task: Task, posts: list[str]) -> dict[str, Any]:
         return {"folds": FOLDS}
     return (
         {}
-        if task.dataset or task.dev
+        if task.dataset or has_dev
         else {"dev_share": min(task.dev_share, round(MOST_DEV / len(posts), 4) or 1e-4)}
     )
 

@@ -48,17 +48,11 @@ def comments(workspace, monkeypatch):
     return "my comments.xlsx"
 
 
-def test_a_bare_table_with_a_changed_family_gets_the_fixed_recipe_and_prints_it(
-    workspace, comments, capsys, monkeypatch
-):
+def test_a_bare_table_with_a_changed_family_gets_the_fixed_recipe(workspace, comments, capsys, monkeypatch):
     mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    assert (
-        status(
-            "run", comments, "--out", "out", "--set", "launcher.kind=inline", "--set", "families.linear.c=2"
-        )
-        == 0
-    )
+    changes = ["--set", "launcher.kind=inline", "--set", "families.linear.c=2"]
+    assert status("run", comments, "--out", "out", *changes) == 0
     printed = capsys.readouterr()
     assert "models:/my-comments@champion" in printed.out
     task = json.loads((workspace.folder / "out/results.json").read_text())["tasks"]["my-comments"]
@@ -66,9 +60,13 @@ def test_a_bare_table_with_a_changed_family_gets_the_fixed_recipe_and_prints_it(
     assert {"large/soft", "small/soft", "linear", "all/family"} <= set(task["systems"])
     assert list(task["searches"]) == ["small"]
 
-    (workspace.folder / "edit.yaml").write_text(
-        printed.err[printed.err.index("# The default") :].split("\n\n")[0]
-    )
+    assert printed.err.splitlines()[1:4] == [
+        "  Columns used: text: What they wrote; label: Decision",
+        "  Columns left unused: queue",
+        "  Kept 200 rows",
+    ]
+    assert "Warning: These classes have too few test rows" in printed.err
+    assert status("check", comments, "--save", "edit.yaml", *changes) == 0
     assert load_spec(workspace.folder / "edit.yaml").tasks["my-comments"].text == "What they wrote"
     assert status("bag", "edit.yaml") == 0
     assert "bag: 0 trained, 5 reused" in capsys.readouterr().err

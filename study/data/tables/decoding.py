@@ -1,7 +1,7 @@
 """Bytes to lines of text."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -9,6 +9,7 @@ import chardet
 
 from study.core.errors import UserError
 from study.data.limits import MEGABYTE
+from study.data.notes import Caution
 
 SAMPLE = 16 * MEGABYTE
 UTF_8 = (None, "ascii", "utf-8")  # ASCII may go on as UTF-8 after the sample
@@ -20,19 +21,26 @@ def open_text(path: Path, stated: str | None, notes: list[str]) -> Iterator[Text
     found = stated or _encoding(path)
     encoding = "utf-8" if found in UTF_8 else str(found)
     if not stated and not encoding.startswith("utf"):
-        notes.append(f"{path.name} was read as {encoding}. If letters look wrong, state its `encoding`.")
+        notes.append(
+            Caution(f"{path.name} was read as {encoding}. If letters look wrong, state its `encoding`.")
+        )
     try:
         with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
             yield file
-    except UnicodeError as error:
-        near = ""
-        if isinstance(error, UnicodeDecodeError):
-            context = error.object[max(error.start - 30, 0) : error.end + 10]
-            near = f" near {context.decode(encoding, 'replace')!r}"
+    except UnicodeError:
         raise UserError(
-            f"{path.name} is not {encoding} text{near}.\n"
+            f"{path.name} is not {encoding} text{_damage(path, encoding)}.\n"
             "Save it as CSV UTF-8, or state its encoding, such as `encoding: cp1252`."
         ) from None
+
+
+def _damage(path: Path, encoding: str) -> str:
+    """Where the first byte is that doesn't fit."""
+    with suppress(UnicodeError), path.open(encoding=encoding, errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            if (at := line.find("\N{REPLACEMENT CHARACTER}")) >= 0:
+                return f" near {line[max(at - 30, 0) : at + 10]!r}, in line {number}"
+    return ""
 
 
 def _encoding(path: Path) -> str | None:

@@ -6,13 +6,24 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from study.core.errors import UserError
-from study.data.names import FAMILIAR_NAMES, LABEL_NAMES, MOST_LISTED, TEXT_NAMES, counted, fold, listed
+from study.data.names import (
+    FAMILIAR_NAMES,
+    LABEL_NAMES,
+    MOST_LISTED,
+    TEXT_NAMES,
+    counted,
+    fold,
+    listed,
+    words_in,
+)
+from study.data.notes import Caution
 from study.data.tables.cells import Row, is_empty
 
 HEAD = 200  # rows that show the table's shape
 DEEPEST_HEADER = 20
 LONGEST_TITLE = 3  # rows
 LONGEST_NAME = 200
+FEWEST_POSTS = 20  # that show what a column's cells are like
 SURE_NAMES = frozenset({"id", "text", "label"})  # the other familiar names are likely enough as cells
 NAME = re.compile(r"\s*[^\W\d][^:]*")  # unlike "Exported:", "# Source" and a date
 
@@ -51,7 +62,7 @@ def table_rows(
             raise UserError(_too_wide(f"{file}, row {number}", stop - start, sheet))
         if cells == ["```"] and (fenced or width > 1):
             continue
-        if cells == names and width > 1:
+        if width > 1 and (cells == names or (header is None and _repeats_header(cells, names, file, number))):
             _once(notes, f"{file}: left out each repeat of the header.")
             continue
         if len(cells) < named and not sheet:
@@ -65,10 +76,29 @@ def table_rows(
         yield number, _padded(cells, stop)[start:stop]
     if spills:
         notes.append(
-            f"{file}: the columns without a name have cells in {counted(spills, 'row')} "
-            f"({listed(spilled)}{', ...' * (spills > MOST_LISTED)}). A post that spilled into them is cut "
-            "short: wrap it in quotes, or join its cells."
+            Caution(
+                f"{file}: the columns without a name have cells in {counted(spills, 'row')} "
+                f"({listed(spilled)}{', ...' * (spills > MOST_LISTED)}). A post that spilled into them is "
+                "cut short: wrap it in quotes, or join its cells."
+            )
         )
+
+
+def _repeats_header(cells: list[str], names: list[str], file: str, number: int) -> bool:
+    """Another export's header is a question, since its columns may be in another order."""
+    if SURE_NAMES.isdisjoint(cell.strip().lower() for cell in cells) or not _names_columns(cells):
+        return False
+    if list(map(fold, cells)) == list(map(fold, names)):
+        return True
+    raise UserError(
+        f"{file}, row {number} looks like a second header: {listed(cells)}. The first is: {listed(names)}.\n"
+        "Delete that row if the columns below it are in the same order, or else save the two tables as two "
+        "files. If the row is a post, state `header: true`."
+    )
+
+
+def _names_columns(cells: list[str]) -> bool:
+    return sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) >= 2
 
 
 def _header_position(head: list[Row], file: str, notes: list[str]) -> int:
@@ -78,11 +108,13 @@ def _header_position(head: list[Row], file: str, notes: list[str]) -> int:
         return position
     first = _first_full(grid)
     for position, (number, cells) in enumerate(head[:DEEPEST_HEADER]):
-        if sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) < 2:
+        if not _names_columns(cells):
             continue
         if position <= first or not _is_within_table(head[first : position + 1], grid[position + 1 :]):
             return position
-        notes.append(f"{file}: row {number} looks like a header, but was read as data: {listed(cells)}.")
+        notes.append(
+            Caution(f"{file}: row {number} looks like a header, but was read as data: {listed(cells)}.")
+        )
     return first
 
 
@@ -113,11 +145,28 @@ def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
         return True
     unbroken = bottom - top < len(rows) and all(len(_filled(cells)) > 1 for _, cells in rows)
     plain = len(names) == len(last) and all(NAME.fullmatch(names[place]) for place in _filled(names))
+    if plain and any(len(_filled(cells)) > 1 and _resembles(cells, below) for _, cells in rows[1:-1]):
+        return True
     return unbroken and plain and SURE_NAMES.isdisjoint(map(fold, last))
 
 
+def _resembles(row: list[str], body: list[list[str]]) -> bool:
+    """Whether it has a label, an id or a post like those of the rows, which details of an export have not."""
+
+    def form(cell: str) -> str:
+        if len(cell.split()) > 2 or re.search(r"[^\x00-\u024f]{4}", cell):
+            return "post"
+        return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", cell)) if re.search(r"\d", cell) else cell
+
+    forms, same_width = (
+        list(map(form, row)),
+        [list(map(form, cells)) for cells in body if len(cells) == len(row)],
+    )
+    return any(cells[place] == forms[place] for cells in same_width for place in _filled(row))
+
+
 def _check_header(names: list[str], body: list[list[str]], place: str, notes: list[str]) -> None:
-    if FAMILIAR_NAMES.intersection(map(fold, names)):
+    if any(map(_is_familiar, names)):
         return
     if _is_data(names, body):
         raise UserError(
@@ -125,7 +174,24 @@ def _check_header(names: list[str], body: list[list[str]], place: str, notes: li
             "Add a header row, or state `header: false`. If it is the header, state `header: true`."
         )
     if len(_filled(names)) == 1 or any(len(name.split()) > 2 for name in names):
-        notes.append(f"{place} was read as the header: {listed(names)}. For a post, state `header: false`.")
+        notes.append(
+            Caution(f"{place} was read as the header: {listed(names)}. For a post, state `header: false`.")
+        )
+
+
+def _is_familiar(name: str) -> bool:
+    """Also as in `comments` and `tweet_text`, which no post would be."""
+    words = {word.removesuffix("s") for word in words_in(name)} if re.fullmatch(r"\s*\w+\s*", name) else set()
+    return fold(name) in FAMILIAR_NAMES or not words.isdisjoint(TEXT_NAMES)
+
+
+def _heads_posts(names: list[str], body: list[list[str]]) -> bool:
+    """Whether one word stands above a column that has nothing but longer posts."""
+    return len(body) >= FEWEST_POSTS and any(
+        re.fullmatch(r"[^\W\d]{1,20}", name.strip())
+        and all(len("".join(cells[place : place + 1]).split()) > 2 for cells in body)
+        for place, name in enumerate(names)
+    )
 
 
 def _is_data(names: list[str], body: list[list[str]]) -> bool:
@@ -137,7 +203,9 @@ def _is_data(names: list[str], body: list[list[str]]) -> bool:
         for cells in body or [names]
         for cell in cells[place : place + 1]
     )
-    return _recurs(names, body) or sentence or counts_on or any(len(name) > LONGEST_NAME for name in names)
+    is_post = len(names) == 1 and len(names[0].split()) > 3
+    labelled = _recurs(names, body) and not _heads_posts(names, body)  # a column may be named after a class
+    return labelled or sentence or is_post or counts_on or any(len(name) > LONGEST_NAME for name in names)
 
 
 def _recurs(row: list[str], body: list[list[str]]) -> bool:

@@ -10,7 +10,7 @@ from study.data.tables.decoding import open_text
 from study.data.tables.delimited import has_columns
 
 SUFFIXES = (".txt", ".text", "")
-LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?: ,)?(?!\S)\s*")
+LABEL = re.compile(r"(?<![^\s,;|])__label__(\S+?)(?: ?[,;|])?(?:\s+|$|(?=__label__))")
 
 
 def is_fasttext(head: list[str], layout: Layout) -> bool:

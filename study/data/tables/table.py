@@ -20,6 +20,7 @@ from study.data.settings import Layout
 from study.data.tables.cells import Row
 from study.data.tables.decoding import open_text
 from study.data.tables.delimited import delimited_rows, head_of
+from study.data.tables.garbling import checked_rows
 from study.data.tables.header import table_rows
 from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, may_be_plain, plain_rows
 from study.data.tables.records import json_rows, parquet_rows
@@ -119,7 +120,12 @@ def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
 
 def _text_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     with open_text(path, layout.encoding, []) as file:
-        head = head_of(file)
+        head, encoding = head_of(file), file.encoding
+    rows = _parsed_rows(path, head, layout, notes)
+    return rows if layout.encoding or encoding.startswith("utf") else checked_rows(rows, encoding, path.name)
+
+
+def _parsed_rows(path: Path, head: list[str], layout: Layout, notes: list[str]) -> Iterator[Row]:
     if path.suffix.lower() in JSON_SUFFIXES or JSON_START.match("".join(head[:3])):
         return json_rows(path, layout, notes)
     if head and not layout.separator and not layout.header:

@@ -39,7 +39,7 @@ def out_of_fold(spec: Spec, name: str, rows: pd.DataFrame, data: TaskData) -> Ca
         "launcher": spec.launcher.model_dump(include={"workers", "threads", "device"}) | {"kind": kind},
     }
     quick = build_spec(blocks, Path(name))
-    folded = with_folds(pd.concat({name: rows}, names=["file"]), FOLDS, []).reset_index(drop=True)
+    folded = with_folds(pd.concat({name: rows}, names=["file"]), FOLDS).reset_index(drop=True)
     inputs = inputs_of(quick, name, replace(data, splits={"train": folded, "dev": folded}))
     with (
         TemporaryDirectory() as folder,

@@ -5,20 +5,25 @@ import pytest
 from study.data.audit import audit
 from study.data.labels import near_identical
 from study.data.load import load_task
+from study.data.reading import read
 from study.data.settings import Source
 
 
+def audited(**keys):
+    data = load_task(source := Source(**keys))
+    return audit(read(source), data), data.warnings
+
+
 def test_a_clean_table_has_no_warnings(write, posts):
-    report = audit(Source(train=write(posts), dev=write("text,label\nnew,rude\nold,civil\n", "dev.csv")))
-    assert report["warnings"] == []
+    dev = write([posts[0][1:3], *([f"new {text}", label] for _, text, label, _ in posts[1:])], "dev.csv")
+    report, warnings = audited(train=write(posts), dev=dev)
+    assert warnings == ()
     assert report["splits"] == report["used"]
 
 
 def test_a_dev_file_that_lacks_a_class_gets_a_warning(write, posts):
-    source = Source(train=write(posts), dev=write("text,label\nnew,rude\n", "dev.csv"))
-    [warning] = audit(source)["warnings"]
-    assert "The dev split has no row of these classes: civil." in warning
-    assert warning in load_task(source).notes
+    _, warnings = audited(train=write(posts), dev=write("text,label\nnew,rude\n", "dev.csv"))
+    assert "The dev split has no row of these classes: civil." in warnings[0]
 
 
 def test_everything_that_is_found(write, posts):
@@ -30,7 +35,7 @@ def test_everything_that_is_found(write, posts):
     ]
     dev = write("text,label,thread\nPost number 7,civil,t99\nnew,rude,t1\nnewer,rude,t1\n", "dev.csv")
     test = write("text,thread\nnew,t50\n", "test.csv")
-    report = audit(Source(train=write(posts + extra), dev=dev, test=test, group="thread"))
+    report, warnings = audited(train=write(posts + extra), dev=dev, test=test, group="thread")
     assert json.loads(json.dumps(report)) == report
     assert report["splits"]["train"] == {"rows": 44, "labels": {"civil": 32, "civli": 1, "rude": 10}}
     assert report["splits"]["test"] == {"rows": 1, "labels": {}}
@@ -44,7 +49,7 @@ def test_everything_that_is_found(write, posts):
         ("test", "train", 0, 0),
         ("test", "dev", 1, 0),
     ]
-    assert len(report["warnings"]) == 8
+    assert len(warnings) == 9
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from study.core.errors import UserError
-from study.data.audit import audit
+from study.data.audit import warnings_on
 from study.data.benchmarks.catalogue import read_split
+from study.data.copies import copy_numbers
 from study.data.folding import with_folds
 from study.data.load import load_task
 from study.data.settings import Source
+from study.data.task import TaskData
 from tests import tiny
 
 
 def folded(count=5, **columns):
-    notes, rows = [], pd.DataFrame(columns)
+    rows = pd.DataFrame(columns)
     rows.index = pd.MultiIndex.from_product([["posts.csv"], rows.index], names=["file", "row"])
-    return with_folds(rows, count, notes), " ".join(notes)
+    rows = with_folds(rows, count).assign(id="")
+    data = TaskData({"train": rows, "dev": rows}, tuple(sorted(set(rows["label"]))))
+    return rows, " ".join(warnings_on(data))
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -30,12 +34,12 @@ def test_folds_keep_groups_and_copies_whole_and_share_out_the_labels(seed, count
     for unit in (rows["group"], rows["text"].str.lower().str.split().str.join(" ")):
         assert rows.groupby(unit.to_numpy())["fold"].nunique().max() == 1
     assert pd.crosstab(rows["fold"], rows["label"]).to_numpy().min() > 100 / count
-    assert "can't" not in notes
+    assert "fold" not in notes
 
 
 def test_groups_that_cannot_be_kept_whole_are_named_and_copies_still_are():
     rows, notes = folded(text=[f"post {n // 2}" for n in range(60)], label=["a", "b"] * 30, group=["x"] * 60)
-    assert "can't keep each group" in notes
+    assert "The folds divide 1 of the 1 groups" in notes
     assert (rows["fold"].nunique(), rows.groupby("text")["fold"].nunique().max()) == (5, 1)
 
 
@@ -43,15 +47,33 @@ def test_a_stock_post_in_every_thread_does_not_break_the_threads_up():
     texts = ["Thanks" if n % 10 == 0 else f"post {n}" for n in range(200)]
     rows, notes = folded(text=texts, label=["a", "b"] * 100, group=[n // 10 for n in range(200)])
     assert (rows["fold"].nunique(), rows.groupby("group")["fold"].nunique().max()) == (5, 1)
-    assert "can't keep each group, and each post with its copies, together" in notes
-    assert "with each group in one" in notes
+    assert "For 20 of the 200 training rows, the post is in several folds" in notes
+
+
+def test_copies_that_tie_all_groups_together_stay_together_and_so_does_the_rest_of_each_group():
+    texts = [f"the words of post number {n}" for n in range(300)]
+    groups = [n // 10 for n in range(300)] + [n % 30 for n in range(100)]
+    rows, _ = folded(
+        text=texts + [f"RT @a: {text}" for text in texts[::3]], label=["a", "b"] * 200, group=groups
+    )
+    assert list(rows["fold"][300:]) == list(rows["fold"][:300:3])
+    assert (rows["fold"].nunique(), rows[:300].groupby("group")["fold"].nunique().max()) == (5, 1)
+
+
+def test_only_the_group_that_holds_most_rows_comes_apart():
+    groups = ["big"] * 300 + [f"g{n // 5}" for n in range(200)]
+    rows, notes = folded(4, text=[f"post {n}" for n in range(500)], label=["a", "b"] * 250, group=groups)
+    assert rows.groupby("group")["fold"].nunique().loc[lambda folds: folds > 1].index.tolist() == ["big"]
+    assert rows["fold"].value_counts().max() < 130
+    assert "divide 1 of the 41 groups" in notes
 
 
 @pytest.mark.parametrize("language", ["eng", "hin", "iben"])
 def test_trac_is_folded_by_thread(real_data, language):
     posts = pd.concat(read_split(f"trac2/{language}/a", split) for split in ("train", "dev"))
     rows, _ = folded(4, **posts.to_dict("list"))
-    assert (rows["fold"].nunique(), rows.groupby("group")["fold"].nunique().max()) == (4, 1)
+    alone = rows[~pd.Series(copy_numbers(list(rows["text"]))).duplicated().to_numpy()]
+    assert (rows["fold"].nunique(), alone.groupby("group")["fold"].nunique().max()) == (4, 1)
 
 
 def test_too_few_rows_are_refused():
@@ -80,4 +102,4 @@ def test_dev_is_train_out_of_fold_unless_there_is_a_dev_file(tmp_path):
     )
     assert beside.for_fold(0).texts("dev") == beside.texts("dev")
     assert crossed.fingerprint() != load_task(Source(train=train, folds=4)).fingerprint()
-    assert audit(Source(train=train, folds=3))["overlap"] == []
+    assert not crossed.repeats("dev").any()

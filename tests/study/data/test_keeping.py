@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -17,9 +18,11 @@ def rows(start, count, threads=None):
     ]
 
 
-def loaded(folder, table, history=(), **keys):
+def loaded(folder, table, history=(), others=(), **keys):
     pd.DataFrame(table, columns=["text", "label", "thread"]).to_csv(folder / "posts.csv", index=False)
-    return load_task(Source(train=folder / "posts.csv", **{"test_share": 0.2} | keys), history)
+    return load_task(
+        Source(train=folder / "posts.csv", **{"test_share": 0.2, "group": None} | keys), history, others
+    )
 
 
 @settings(max_examples=12, derandomize=True, deadline=None, database=None)
@@ -78,3 +81,57 @@ def test_a_label_map_renames_a_files_labels(tmp_path, label_map):
 def test_a_label_map_that_cannot_train(tmp_path, label_map, message):
     with pytest.raises((ValueError, UserError), match=message):
         loaded(tmp_path, rows(0, 50), label_map=label_map)
+
+
+def with_ids(folder, table, history=(), name="id"):
+    pd.DataFrame(table, columns=[name, "text", "label"]).to_csv(folder / "posts.csv", index=False)
+    return load_task(Source(train=folder / "posts.csv", test_share=0.2), history)
+
+
+@pytest.mark.parametrize("name", ["id", "comment_id"])
+@pytest.mark.parametrize("edit", [lambda text: text.replace("'", "’"), lambda text: f"{text} (edited)"])
+def test_an_edited_post_stays_in_test(tmp_path, edit, name):
+    table = [(f"c{n}", f"it's {text}", label) for n, (text, label, _) in enumerate(rows(0, 200))]
+    first = with_ids(tmp_path, table, name=name)
+    edited = [(id, edit(text), label) for id, text, label in reversed(table)]
+    assert set(with_ids(tmp_path, edited, [first], name).texts("test")) == set(map(edit, first.texts("test")))
+
+
+def test_ids_that_are_only_positions_move_no_row(tmp_path):
+    table = [(n, text, label) for n, (text, label, _) in enumerate(rows(0, 200))]
+    first = with_ids(tmp_path, table)
+    shifted = [(n, text, label) for n, (_, text, label) in enumerate(table[7:])]
+    assert set(with_ids(tmp_path, shifted, [first]).texts("test")) <= set(first.texts("test"))
+
+
+def wordy(start, count):
+    return [(f"this is the {text}", label, thread) for text, label, thread in rows(start, count)]
+
+
+def test_a_row_that_another_task_tested_on_stays_in_test(tmp_path):
+    first = loaded(tmp_path, wordy(0, 200))
+    second = loaded(tmp_path, wordy(0, 300)[::-1], others=[first])
+    assert set(second.texts("test")) & {text for text, _, _ in wordy(0, 200)} == set(first.texts("test"))
+    assert len(second.texts("test")) > len(first.texts("test"))
+
+
+def test_an_unrelated_task_changes_no_split_and_neither_does_one_that_came_later(tmp_path):
+    alone, stock = loaded(tmp_path, table := wordy(0, 200) + rows(0, 50)), rows(0, 50)
+    unrelated, rival = loaded(tmp_path, wordy(500, 200) + stock), loaded(tmp_path, table[::-1])
+    assert loaded(tmp_path, table, others=[unrelated]).fingerprint() == alone.fingerprint()
+    assert loaded(tmp_path, table, [alone], [rival]).fingerprint() == alone.fingerprint()
+
+
+@pytest.mark.parametrize("keys", [{}, {"folds": 3}])
+def test_a_stored_split_that_separates_copies_keeps_its_rows_until_the_table_changes(tmp_path, keys):
+    table = rows(0, 200)
+    stored = loaded(tmp_path, table, **keys)
+    copies = {f"post {n}": f"RT @ann: post {n - 100}" for n in range(100, 200)}
+    stored = replace(stored, splits={name: each.replace(copies) for name, each in stored.splits.items()})
+    table = [(copies.get(text, text), label, thread) for text, label, thread in table]
+    again = loaded(tmp_path, table, [stored], **keys)
+    assert again.fingerprint() == stored.fingerprint()
+    assert again.repeats("test").any() and again.repeats("dev").any()
+    grown = loaded(tmp_path, table + rows(200, 20), [stored], **keys)
+    assert set(stored.texts("test")) < set(grown.texts("test"))
+    assert not grown.repeats("test").any() and not grown.repeats("dev").any()

@@ -62,7 +62,7 @@ def test_numbers_with_commas_are_labels_unless_the_user_says_otherwise(write):
 
 def test_a_spec_that_names_no_separator_keeps_its_classes_and_is_told_the_key(write):
     data = load(train=write(in_cells("|".join)))
-    assert "insult|toxic" in data.labels and any("`label_separator: '|'`" in note for note in data.notes)
+    assert "insult|toxic" in data.labels and any("`label_separator: '|'`" in each for each in data.warnings)
 
 
 def test_a_rare_label_reaches_every_fold(write):

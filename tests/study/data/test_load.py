@@ -10,7 +10,6 @@ from study.data import checks
 from study.data.load import load_task
 from study.data.reading import read
 from study.data.settings import Source
-from study.data.tables.columns import infer_label, infer_text
 
 
 def load(**keys):
@@ -22,16 +21,11 @@ def counts(task):
 
 
 def noted(task, words):
-    return any(words in note for note in task.notes)
-
-
-def infer_columns(table):
-    text = infer_text(table)
-    return text, infer_label(table, taken=[text])
+    return any(words in note for note in (*task.notes, *task.warnings))
 
 
 def test_dev_and_test_are_carved_from_train(write, posts):
-    task = load(train=write(posts), dev_share=0.1, test_share=0.2)
+    task = load(train=write(posts), dev_share=0.1, test_share=0.2, group=None)
     assert task.labels == ("civil", "rude")
     assert counts(task) == {
         "train": {"civil": 21, "rude": 7},
@@ -43,7 +37,14 @@ def test_dev_and_test_are_carved_from_train(write, posts):
 
 def test_the_carving_never_changes(write, posts):
     """Finished members are keyed by these rows."""
-    assert list(load(train=write(posts)).splits["dev"]["id"]) == ["p13", "p27", "p32", "p36", "p38", "p39"]
+    assert list(load(train=write(posts), group=None).splits["dev"]["id"]) == [
+        "p13",
+        "p27",
+        "p32",
+        "p36",
+        "p38",
+        "p39",
+    ]
 
 
 def test_groups_stay_on_one_side(write, posts):
@@ -60,30 +61,14 @@ def test_columns_by_name_in_any_case_by_position_or_inferred(write, posts):
     indexed = write([["", *posts[0]], *([n, *row] for n, row in enumerate(posts[1:]))], "indexed.csv")
     bare = write(posts[1:], "bare.csv")
     assert load(train=renamed, text="body", label="verdict", id="id").fingerprint() == clean
-    assert load(train=bare, header=False, id=1, text=2, label=3).fingerprint() == clean
+    assert load(train=bare, header=False, id=1, text=2, label=3, group=4).fingerprint() == clean
     assert load(train=indexed).fingerprint() == load(train=renamed).fingerprint() == clean
-    assert noted(load(train=renamed), "inferred `text: Body`, `label: Verdict`")
-
-
-def test_inference_by_content():
-    table = pd.DataFrame(
-        {
-            "comment_id": [f"c{n}" for n in range(8)],
-            "Autor": [f"Ann Lee {n}" for n in range(8)],
-            "Beitrag": [f"Das ist ein ziemlich langer Beitrag, Nummer {n}" for n in range(8)],
-            "Urteil": ["gut", "böse"] * 4,
-        }
-    )
-    assert infer_columns(table) == ("Beitrag", "Urteil")
-    assert infer_columns(table.assign(final_label=["0", "1"] * 4))[1] == "final_label"
-    with pytest.raises(UserError, match="could hold the label: Urteil, Forum"):
-        infer_columns(table.assign(Forum=["a", "b"] * 4))
-    with pytest.raises(UserError, match="could hold the text: Beitrag, Antwort"):
-        infer_columns(table.assign(Antwort=table["Beitrag"]))
-    with pytest.raises(UserError, match="no column that looks like the text"):
-        infer_columns(table[["comment_id", "Urteil"]])
-    with pytest.raises(UserError, match="no column that looks like the text"):
-        infer_text(table[["Urteil"]])
+    assert load(train=renamed).columns == {
+        "text": ("Body",),
+        "label": ("Verdict",),
+        "id": ("ID",),
+        "group": ("thread",),
+    }
 
 
 @pytest.mark.parametrize("spelling", ["RUDE", " rude ", "rude.", "ｒｕｄｅ", "rude\u200b"])
@@ -148,7 +133,7 @@ def test_test_labels_decide_nothing(write, posts):
     [
         ("dev", "text,label\na,rude\nb,spam\n", 'other.csv, row 3 has the label "spam", which no training'),
         ("test", "text,label\na,spam\n", 'other.csv, row 2 has the label "spam"'),
-        ("test", "text,label\na,rude\nb,\n", "other.csv, row 3 has no label"),
+        ("test", "text,label\na,rude\nb,\nc,civil\n", "other.csv, row 3 has no label"),
         ("dev", "text,label\na,\n", "other.csv has no row with a label"),
         ("train", "text,label\n", "other.csv has a header but no rows"),
         ("train", "text,label\n" + "a,x\n" * 20, 'other.csv has only one class, "x"'),
@@ -222,7 +207,7 @@ def test_labels_from_an_annotation_tool(write, posts, tmp_path, key, form):
     records = [{"id": id, "text": text, key: form(label), "by": by} for id, text, label, by in rows]
     pd.DataFrame(records).to_csv(tmp_path / "pandas.csv", index=False)
     pd.DataFrame(records).to_parquet(tmp_path / "posts.parquet")
-    clean = load(train=write(posts)).fingerprint()
+    clean = load(train=write(posts), group=None).fingerprint()
     for path in (write(as_lines(records), "a.jsonl"), tmp_path / "pandas.csv", tmp_path / "posts.parquet"):
         task = load(train=path)
         assert task.fingerprint() == clean
@@ -254,7 +239,7 @@ def test_rejected_and_ignored_rows_are_left_out(write, posts):
     declined = [records[0] | {"label": "civil", "answer": answer} for answer in ("Reject.", "ignore")]
     records[1]["answer"] = "unsure"
     task = load(train=write(as_lines(records + declined), "posts.jsonl"))
-    assert task.fingerprint() == load(train=write(posts)).fingerprint()
+    assert task.fingerprint() == load(train=write(posts), group=None).fingerprint()
     assert noted(task, 'left out 2 rows whose "answer" is reject or ignore, the first at row 41')
     with pytest.raises(UserError, match='no row whose "answer" is accept'):
         load(train=write(as_lines(declined), "posts.jsonl"))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from study.data.splits import carve, folds
+from study.data.splits import carve, carve_groups, folds
 
 pytestmark = pytest.mark.filterwarnings("error")
 TARGETS = np.repeat([0, 1, 2], [120, 60, 20])
@@ -32,10 +32,10 @@ def test_folds_of_very_few_rows():
 
 def test_carving_gives_each_class_its_share_and_leaves_it_a_row():
     targets = np.repeat([0, 1, 2], [100, 2, 1])
-    assert np.bincount(targets[carve(targets, None, 0.15)], minlength=3).tolist() == [15, 1, 0]
+    assert np.bincount(targets[carve(targets, np.arange(103), 0.15)], minlength=3).tolist() == [15, 1, 0]
 
 
 def test_carving_keeps_groups_whole():
-    aside = carve(TARGETS, GROUPS, 0.2)
+    aside = carve_groups(TARGETS, GROUPS, 0.2)
     assert not set(GROUPS[aside]) & set(GROUPS[~aside])
     assert aside.sum() == pytest.approx(40, abs=5)

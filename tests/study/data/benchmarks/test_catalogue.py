@@ -88,7 +88,7 @@ def test_offenseval_trains_on_olid_and_solid_joins_train_only(write):
     path = write("id\ttext\taverage\tstd\n1\tfirst\t0.1\t0\n2\tsecond\t0.9\t0\n", "solid.tsv")
     olid, alone = (load_task(Source(dataset=name)) for name in ("olid/b", "offenseval2020/b"))
     joined = load_task(Source(dataset="offenseval2020/b", solid={"path": path}))
-    assert olid.fingerprint() == "b83068bce5e2e60dccfdba4ed3284b61"  # finished members are keyed by it
+    assert olid.fingerprint() == "db2982c61c86d2b78ce40d39024a5108"  # finished members are keyed by it
     assert olid.splits["dev"]["label"].value_counts().to_dict() == {"TIN": 388, "UNT": 52}
     assert olid.texts("dev") == alone.texts("dev") == joined.texts("dev")
     assert joined.texts("train") == [*olid.texts("train"), "first", "second"]

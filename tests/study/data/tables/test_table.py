@@ -276,12 +276,62 @@ def test_streaming_memory_does_not_grow_with_the_rows(write):
     assert peak(15_000) < 2 * peak(1_500)
 
 
-def test_a_damaged_utf8_file_shows_the_guess_and_its_stated_encoding_finds_the_damage(write):
-    rows = "यह टिप्पणी बहुत खराब है,x\n".encode() * 50
-    path = write(b"text,label\n" + rows + b"\xff" + rows)
-    assert "If letters look wrong, state its `encoding`" in read_table(path).attrs["notes"][0]
-    with pytest.raises(UserError, match="not utf-8 text near"):
+@pytest.mark.parametrize("post", ["यह टिप्पणी बहुत खराब है", "你真是个傻瓜", "Das wäre schön", "it’s fine 😀"])
+@pytest.mark.parametrize("damage", [b"caf\xe9", b"\xff", b"\x81", "😀".encode()[:2]])
+def test_a_damaged_byte_in_utf8_is_refused_with_its_place(write, post, damage):
+    rows = "".join(f"{post} {n},x\n" for n in range(50)).encode()
+    path = write(b"text,label\n" + rows + damage + b" here,y\n" + rows)
+    with pytest.raises(UserError, match=r"(row|line) 52\b"):
+        cells(path)
+    with pytest.raises(UserError, match=r"not utf-8 text near .* here.*line 52"):
         cells(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("post", "encoding"),
+    [
+        ("Das wäre schön, süß", "cp1252"),
+        ("这是一个非常糟糕的评论", "gbk"),
+    ],
+)
+def test_a_sound_file_in_an_old_encoding_is_not_taken_for_a_damaged_one(write, post, encoding):
+    rows = [["text", "label"], *([f"{post} {n}", "x"] for n in range(50))]
+    assert cells(write(as_csv(rows).encode(encoding))) == rows
+
+
+def test_a_guess_that_turns_letters_into_control_characters_is_refused(write, monkeypatch):
+    monkeypatch.setattr(decoding, "_encoding", lambda path: "tis-620")  # as it is for some such files
+    with pytest.raises(UserError, match="read as tis-620, which garbles 5 rows"):
+        cells(write(("text,label\n" + "これはとても悪いコメントです,x\n" * 5).encode("cp932")))
+
+
+@pytest.mark.parametrize("name", ["comments", "tweet_text", "Kommentar"])
+def test_a_column_may_be_named_after_one_of_its_classes(write, name):
+    rows = [[name, "spam"], *([f"buy item number {n}", ["spam", "fine"][n % 2]] for n in range(30))]
+    assert cells(write(rows)) == rows
+    with pytest.raises(UserError, match="looks like data"):
+        cells(write(rows[1:]))
+
+
+@pytest.mark.parametrize("first", [1, 2, 30, 300])
+@pytest.mark.parametrize("label", ["rude", "grob"])
+def test_the_header_of_a_second_export_is_a_question(write, first, label):
+    rows = [
+        ["Nummer", "Beitrag", "Urteil"],
+        *([str(n), f"ein guter Beitrag {n}", label] for n in range(first)),
+    ]
+    with pytest.raises(UserError, match=f"row {first + 2} looks like a second header"):
+        cells(write([*rows, HEADER, *ROWS]))
+
+
+def test_a_repeat_of_the_header_in_capitals_is_left_out(write):
+    assert cells(write([HEADER, *ROWS[:2], ["ID", "Text", "Label"], *ROWS[2:]])) == [HEADER, *ROWS]
+
+
+@pytest.mark.parametrize("between", [", ", ",", " , ", "; "])
+def test_fasttexts_labels_with_marks_between_them(write, between):
+    path = write(f"__label__login{between}__label__billing reset my refund\n", "posts.txt")
+    assert cells(path)[1] == ['["login", "billing"]', "reset my refund"]
 
 
 def test_utf8_after_a_sample_of_ascii(write, monkeypatch):

@@ -1,0 +1,39 @@
+"""What a command says about a task's rows before it does anything with them."""
+
+import math
+from collections.abc import Iterator
+
+from study.analysis.thresholds import fewest_rows
+from study.data.label_sets import tally
+from study.data.names import counted, listed
+from study.data.task import TaskData
+from study.spec import Spec
+
+
+def overview(spec: Spec, data: TaskData) -> Iterator[str]:
+    """The columns, the splits, what was left out or decided, and every warning."""
+    used = [f"{role}: {listed(names)}" for role, names in data.columns.items() if role != "unused"]
+    if used:
+        yield f"Columns used: {'; '.join(used)}"
+    if unused := data.columns.get("unused"):
+        yield f"Columns left unused: {listed(unused)}"
+    yield f"Kept {counted(sum(len(data.splits[split]) for split in data.distinct_splits), 'row')}"
+    for split in data.distinct_splits:
+        counts = tally(data.splits[split]["label"]) if data.is_labelled(split) else {}
+        labels = listed(f"{label} {count:,}" for label, count in sorted(counts.items()))
+        yield f"{split}: {counted(len(data.splits[split]), 'row')} ({labels or 'no labels'})"
+    yield from (f"Note: {note}" for note in data.notes)
+    yield from (f"Warning: {warning}" for warning in warnings_for(spec, data))
+
+
+def warnings_for(spec: Spec, data: TaskData) -> Iterator[str]:
+    """Those on the rows, and whether they are enough for the operating point."""
+    yield from data.warnings
+    if (point := spec.operating_point) and point.label is not None:
+        (measure, target), rows = point.target, tally(data.splits["dev"]["label"]).get(point.label, 0)
+        if rows < (fewest := fewest_rows(target) or math.inf):
+            enough = (
+                f"That takes at least {fewest:,}, with no mistake." if target < 1 else "No number would do."
+            )
+            has = f'Dev has {counted(rows, "row")} of "{point.label}"'
+            yield f"{has}, too few to show {target:.1%} {measure}. {enough}"

@@ -1,0 +1,43 @@
+"""Garbled text, such as cafÃ©, which is UTF-8 that was read in another encoding."""
+
+import re
+from collections.abc import Iterator
+
+from study.core.errors import UserError
+from study.data.names import counted
+from study.data.tables.cells import Row
+
+BY_CHANCE = 0.1  # of the rows in an old encoding, at most, are also UTF-8
+NO_LETTER = re.compile("[\x80-\x9f]")  # control characters, which a wrong encoding makes of letters
+
+
+def is_garbled(text: str, encoding: str) -> bool:
+    try:
+        return not text.isascii() and text.encode(encoding).decode() != text
+    except UnicodeError:
+        return False
+
+
+def checked_rows(rows: Iterator[Row], encoding: str, file: str) -> Iterator[Row]:
+    """Rows in an encoding that was guessed. One damaged byte is enough to make UTF-8 pass for another."""
+    garbled = sound = first = senseless = 0
+    for number, cells in rows:
+        if is_garbled(text := " ".join(cells), encoding):
+            garbled += 1
+        elif not text.isascii():
+            sound, first = sound + 1, first if sound else number
+            senseless += bool(NO_LETTER.search(text))
+        yield number, cells
+    if garbled > BY_CHANCE * (garbled + sound):
+        place = f"row {first}" if first else "the header" if sound else "a line outside the table"
+        raise UserError(
+            f"{file}: {place} is not UTF-8{f', like {sound - 1:,} more' * (sound > 1)}. The file was "
+            f"therefore read as {encoding}, which garbles {counted(garbled, 'row')}.\n"
+            f"Mend that and save the file as UTF-8. If the file is all in one encoding, state it, as in "
+            f"`encoding: {encoding}`."
+        )
+    if senseless > sound / 2:
+        raise UserError(
+            f"{file} was read as {encoding}, which garbles {counted(senseless, 'row')}.\n"
+            "Save it as CSV UTF-8, or state its encoding, such as `encoding: cp932`."
+        )
