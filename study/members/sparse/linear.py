@@ -1,17 +1,13 @@
 """Logistic regression on tf-idf of character and word n-grams."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 
-from study.core.metrics import Flags, Floats, Ints
+from study.core.metrics import Floats, Ints
 from study.members.base import Family
-from study.members.rows import Log, Outputs, Rows, Seeds
+from study.members.rows import Log, Rows, Seeds
 from study.members.sparse.tfidf import TfidfMember
-from study.text import pairs
 
 
 class LinearFamily(Family):
@@ -30,22 +26,6 @@ class LinearFamily(Family):
 
 class Linear(TfidfMember[LinearFamily]):
     family_type = LinearFamily
-
-    def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
-        return super().fit(replace(rows, texts=self._starts(rows.texts)), seeds, log)
-
-    def predict(self, texts: Sequence[str]) -> Outputs:
-        return super().predict(self._starts(texts))
-
-    def cuts(self, texts: Sequence[str]) -> Flags:
-        starts = self._starts(texts)
-        return np.logical_or(
-            super().cuts(starts), [len(a) < len(b) for a, b in zip(starts, texts, strict=True)]
-        )
-
-    def _starts(self, texts: Sequence[str]) -> list[str]:
-        most = self.family.most_characters
-        return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)

@@ -3,6 +3,7 @@
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -10,17 +11,16 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from study.core.errors import UserError
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
-from study.text.pairs import JOINT
+from study.members.sparse.counting import ANALYZERS, Block
+from study.text import pairs
 
-ANALYZERS: dict[str, dict[str, Any]] = {
-    "characters": {"analyzer": "char_wb", "ngram_range": (2, 5), "min_df": 2},
-    "words": {"token_pattern": r"\S+", "ngram_range": (1, 2)},
-}
 FIRST = "first "  # starts the name of an analyzer that reads the first text of a pair
 BYTES_PER_CHARACTER = 10  # of saved member, for each character of training text, roughly
+MOST_CHARACTERS = 1_000_000  # that are read of a text. No post of a task's splits is longer
+LONG = 10_000  # characters. Scikit-learn lists every n-gram of a text, at 250 bytes a character
 
 F = TypeVar("F", bound=Family)
 
@@ -38,10 +38,26 @@ class TfidfMember(Member[F]):
 
     @classmethod
     def profile(cls, family: F, texts: Sequence[str]) -> Profile:
-        if sum(bool(text.rpartition(JOINT)[2].split()) for text in texts) < 2:
+        if sum(bool(text.rpartition(pairs.JOINT)[2].split()) for text in texts) < 2:
             raise UserError("A tf-idf member needs at least two training posts with words in them.")
         read = texts[: getattr(family, "most_rows", None)]
         return Profile(weight_bytes=BYTES_PER_CHARACTER * sum(map(len, read)))
+
+    def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
+        return super().fit(replace(rows, texts=self._starts(rows.texts)), seeds, log)
+
+    def predict(self, texts: Sequence[str]) -> Outputs:
+        return super().predict(self._starts(texts))
+
+    def cuts(self, texts: Sequence[str]) -> Flags:
+        starts = self._starts(texts)
+        return np.logical_or(
+            super().cuts(starts), [len(a) < len(b) for a, b in zip(starts, texts, strict=True)]
+        )
+
+    def _starts(self, texts: Sequence[str]) -> list[str]:
+        most = getattr(self.family, "most_characters", None) or MOST_CHARACTERS
+        return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from scipy.sparse import hstack
@@ -69,15 +85,30 @@ class TfidfMember(Member[F]):
             weights[solved], biases[solved] = found
         return weights, biases
 
-    def _features(self, texts: list[str]) -> Any:
+    def _predict(self, texts: list[str]) -> Outputs:
+        return Outputs(self.target.probabilities(self._logits(texts) + self.biases))
+
+    def _logits(self, texts: list[str]) -> Floats:
         from scipy.sparse import hstack
 
-        return hstack(
-            [each.transform(_column(name, texts)) for name, each in self.vectorizers.items()], "csr"
-        )
+        short = [text if len(text) <= LONG else "" for text in texts]
+        parts = [each.transform(_column(name, short)) for name, each in self.vectorizers.items()]
+        logits = np.asarray(hstack(parts, "csr") @ self.weights.T)
+        for at, text in enumerate(texts):
+            if len(text) > LONG:
+                logits[at] = self._counted(text)
+        return logits
 
-    def _predict(self, texts: list[str]) -> Outputs:
-        return Outputs(self.target.probabilities(self._features(texts) @ self.weights.T + self.biases))
+    def _vocabularies(self) -> dict[str, tuple[dict[str, int], Floats]]:
+        """Each analyzer's terms with their places, and their idfs."""
+        return {name: (each.vocabulary_, each.idf_) for name, each in self.vectorizers.items()}
+
+    def _counted(self, text: str) -> Floats:
+        logits, start = np.zeros(len(self.weights)), 0
+        for name, (places, idfs) in self._vocabularies().items():
+            weights = self.weights[:, start : (start := start + len(idfs))]
+            logits += Block(name.removeprefix(FIRST), places, idfs, weights).logits(*_column(name, [text]))
+        return logits
 
     def _save(self, folder: Path) -> None:
         terms = {name: list(v.get_feature_names_out()) for name, v in self.vectorizers.items()}
@@ -94,7 +125,7 @@ class TfidfMember(Member[F]):
 
 
 def _column(analyzer: str, texts: list[str]) -> list[str]:
-    return [text.rpartition(JOINT)[0 if analyzer.startswith(FIRST) else 2] for text in texts]
+    return [text.rpartition(pairs.JOINT)[0 if analyzer.startswith(FIRST) else 2] for text in texts]
 
 
 def _vectorizer(analyzer: str, terms: list[str] | None = None) -> Any:
