@@ -1,44 +1,95 @@
-"""Putting the limits in front of MLflow's server, which has none and offers no hook."""
+"""Answering /invocations in place of MLflow's server, which has no limits and offers no hook."""
 
+import asyncio
+import inspect
+import json
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
+from mlflow.environment_variables import MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT
 from mlflow.exceptions import MlflowException
 
 from study.core.errors import UserError
+from study.serving.ensemble import Ensemble
 from study.serving.limits import Limits
+from study.serving.line import BusyError
+from study.serving.request import JSON, ContentTypeError, RequestReader
+from study.serving.service import Service
 
-SERVER = "mlflow.pyfunc.scoring_server.app"  # it loads the model as it is imported
+if TYPE_CHECKING:
+    from fastapi import Request
+
+SERVER = "mlflow.pyfunc.scoring_server.app"  # it loads the model as it is imported, and then adds its routes
+GONE = 499  # the usual status for a client that left
 
 
 def guard_server(text_columns: Sequence[str]) -> None:
     """Any other process is left as it is, so a caller in Python has no limits."""
     if SERVER not in sys.modules:
         return
-    from fastapi import Request
     from mlflow.pyfunc import scoring_server
 
-    limits = Limits.stated()
-    invocations: Callable[..., Any] = scoring_server.invocations
+    reader = RequestReader(text_columns, Limits.stated())
+    decorate: Callable[[Any], Any] = scoring_server._async_catch_mlflow_exception  # only that route has it
 
-    async def body(request: Request) -> bytes:
-        """Past the limit it reads on but keeps nothing, since a client that is cut off sees no answer."""
-        chunks, size = [], 0
-        async for chunk in request.stream():
-            if size <= limits.bytes:
-                chunks.append(chunk)
-            size += len(chunk)
-        return b"".join(chunks)
+    def in_its_place(route: Callable[..., Any]) -> Any:
+        scoring_server._async_catch_mlflow_exception = decorate  # type: ignore[assignment]
+        if ensemble := _ensemble(inspect.getclosurevars(route).nonlocals["model"]):
+            route = _route(Service(ensemble, reader, MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT.get()))
+        return decorate(route)
 
-    def checked(data: bytes, content_type: str | None, *rest: Any) -> Any:
+    scoring_server._async_catch_mlflow_exception = in_its_place  # type: ignore[assignment]
+
+
+def _ensemble(model: Any) -> Ensemble | None:
+    """None for a user's own model that loads ours, since its requests are for its own `predict`."""
+    with suppress(MlflowException):
+        served = model.unwrap_python_model()
+        if type(served).__name__ == "Served" and isinstance(
+            found := getattr(served, "ensemble", None), Ensemble
+        ):
+            return found
+    return None
+
+
+def _route(service: Service) -> Callable[..., Any]:
+    from fastapi import Request, Response
+    from starlette.requests import ClientDisconnect
+
+    def refusal(error: Exception, code: str, status: int) -> Response:
+        reply = json.dumps({"error_code": code, "message": str(error)})
+        return Response(reply, status, media_type=JSON)
+
+    async def invocations(request: Request) -> Response:
         try:
-            limits.require("bytes", len(data))
-            limits.check(data, content_type or "", text_columns)
-            data = limits.as_records(data, content_type or "", text_columns)
+            body = await _body(request, service.reader.limits)
+            reply = asyncio.wrap_future(service.ask(body, request.headers.get("content-type", "")))
+            gone = asyncio.ensure_future(request.receive())  # MLflow's time-out also comes as this
+            try:
+                await asyncio.wait([reply, gone], return_when=asyncio.FIRST_COMPLETED)
+                return Response(reply.result(), media_type=JSON) if reply.done() else Response(None, GONE)
+            finally:
+                reply.cancel()
+                gone.cancel()
+        except ClientDisconnect:
+            return Response(None, GONE)
+        except BusyError as error:
+            return refusal(error, "TEMPORARILY_UNAVAILABLE", 503)
         except UserError as error:
-            raise MlflowException.invalid_parameter_value(str(error)) from None
-        return invocations(data, content_type or "", *rest)
+            return refusal(
+                error, "INVALID_PARAMETER_VALUE", 415 if isinstance(error, ContentTypeError) else 400
+            )
 
-    Request.body = body  # type: ignore[method-assign, assignment]
-    scoring_server.invocations = checked
+    return invocations
+
+
+async def _body(request: "Request", limits: Limits) -> bytes:
+    """Past the limit it reads on but keeps nothing, since a client that is cut off sees no answer."""
+    chunks, size = [], 0
+    async for chunk in request.stream():
+        if (size := size + len(chunk)) <= limits.bytes:
+            chunks.append(chunk)
+    limits.require("bytes", size)
+    return b"".join(chunks)

@@ -182,7 +182,7 @@ def test_the_real_server_answers_from_the_models_own_files(trained, model, tmp_p
             atol=2e-5,
         )
         for body, words in [
-            ({"dataframe_records": [{"body": "x"}]}, "missing inputs ['text']"),
+            ({"dataframe_records": [{"body": "x"}]}, 'no column "text"'),
             (b"{not json", "JSON"),
         ]:
             with pytest.raises(urllib.error.HTTPError) as caught:

@@ -1,0 +1,196 @@
+"""What posts cost a model on this machine, and answering them in steps that are each short.
+
+A long post is hundreds of passages for every member, and `Ensemble.answers` has no place to stop. So members
+are made to raise when a step is over. What they have found is kept, and the call is made again.
+"""
+
+import random
+import sys
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from time import monotonic
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from study.members.base import Member
+from study.members.rows import Outputs
+from study.serving.ensemble import Ensemble
+
+STEP = 0.25  # seconds
+PER_TEXT = 20  # characters that cost as much as starting on a text
+CHARACTERS_PER_TOKEN = 4
+PART = 30_000  # characters that the ensemble is given at once
+WORDS = (
+    "I think that you should have told us about the meeting before everyone went home, but thanks anyway. "
+    "Nobody really knows what happened yesterday, and it is not a good idea to keep asking!"
+)
+
+T = TypeVar("T")
+Texts = tuple[str, ...]
+Known = dict[tuple[object, Texts], Any]  # what a member's method gave for these texts
+
+
+class Pace:
+    """How fast a family reads. Its members read the same texts in turn, so that they share a trunk's pass."""
+
+    def __init__(self, bag: Sequence[Member[Any]]) -> None:
+        self.readers = [member._predict for member in bag]
+        self._passages, tokens = bag[0].passages, getattr(bag[0].family, "max_length", None)
+        self._window = tokens * CHARACTERS_PER_TOKEN if tokens else sys.maxsize
+        self.rate = 0.0  # seconds a character
+        self.read(["Thanks."])  # a first call also prepares the weights
+        self.measure()
+
+    def measure(self) -> None:
+        """On made-up posts. They differ, as members remember what they last read."""
+        rng, posts = random.Random(), 1
+        while True:
+            texts = [" ".join(rng.choices(WORDS.split(), k=20)) for _ in range(posts)]
+            started = monotonic()
+            self.read(texts)
+            self.rate = (seconds := monotonic() - started) / self.size(texts)
+            if seconds > STEP / 4 or self.size(texts) > PART / 4:
+                return
+            posts *= 4
+
+    def size(self, texts: Sequence[str]) -> int:
+        return sum(min(len(text), self._window) + PER_TEXT for text in texts)
+
+    def size_of_posts(self, posts: Sequence[str]) -> int:
+        return sum(self.size(self._passages.split(post) if self._passages else [post]) for post in posts)
+
+    def read(self, texts: Sequence[str]) -> list[Outputs]:
+        return [read(list(texts)) for read in self.readers]
+
+    def read_in_steps(self, texts: Texts) -> Iterator[tuple[int, list[Outputs]]]:
+        """Each step also brings the rate nearer to that of real posts, at the machine's present load."""
+        while texts:
+            step = next(_groups(texts, lambda text: self.size([text]) * self.rate, STEP))
+            started, texts = monotonic(), texts[len(step) :]
+            outputs = self.read(step)
+            if texts:  # the last may be too small to tell
+                self.rate += ((monotonic() - started) / self.size(step) - self.rate) / 4
+            yield self.size(step), outputs
+
+
+class _StepOver(Exception):
+    """The attempt has had its time."""
+
+
+@dataclass
+class _Unread(Exception):
+    """A family is asked for texts that it has yet to read."""
+
+    pace: Pace
+    texts: Texts
+
+
+@dataclass
+class _Call:
+    """One attempt at a part."""
+
+    known: Known
+    started: float
+    has_advanced: bool = False
+
+
+Work = Counter[Pace]  # the characters that each family has to read
+
+
+class Paced:
+    """It takes the ensemble's members over, and is for one thread."""
+
+    def __init__(self, ensemble: Ensemble) -> None:
+        self.ensemble, self.paces = ensemble, [Pace(bag) for bag in ensemble.members.values()]
+        self._call: _Call | None = None
+        for pace, bag in zip(self.paces, ensemble.members.values(), strict=True):
+            for member in bag:
+                vars(member).update(
+                    predict=partial(self._once, member.predict),
+                    cuts=partial(self._once, member.cuts),
+                    _predict=partial(self._read, pace, member._predict),
+                )
+
+    def work(self, posts: Sequence[str]) -> Work:
+        return Counter({pace: pace.size_of_posts(posts) for pace in self.paces})
+
+    def answers(
+        self, part: Texts, left: Work, check: Callable[[Work], None]
+    ) -> Generator[None, None, dict[str, NDArray[Any]]]:
+        """The ensemble's answers, with a pause after each step. `check` is shown the work that is left."""
+        known: Known = {}
+        while True:
+            try:
+                return self._attempt(part, _Call(known, monotonic()))
+            except _StepOver:
+                yield
+            except _Unread as unread:
+                yield
+                check(left)
+                pace, steps = unread.pace, []
+                for size, outputs in pace.read_in_steps(unread.texts):
+                    steps.append(outputs)
+                    left[pace] = max(left[pace] - size, 0)
+                    yield
+                    check(left)
+                for read, pieces in zip(pace.readers, zip(*steps, strict=True), strict=True):
+                    known[read, unread.texts] = _joined(pieces)
+
+    def _attempt(self, part: Sequence[str], call: _Call) -> dict[str, NDArray[Any]]:
+        self._call = call
+        try:
+            return self.ensemble.answers(part)
+        finally:
+            self._call = None
+
+    def _once(self, method: Callable[[Sequence[str]], T], texts: Sequence[str]) -> T:
+        if not (call := self._call):
+            return method(texts)
+        if (key := (method, tuple(texts))) not in call.known:
+            if call.has_advanced and monotonic() - call.started > STEP:
+                raise _StepOver
+            call.known[key], call.has_advanced = method(texts), True
+        result: T = call.known[key]
+        return result
+
+    def _read(self, pace: Pace, read: Callable[[list[str]], Outputs], texts: list[str]) -> Outputs:
+        if not self._call:
+            return read(texts)
+        if (key := (read, tuple(texts))) not in self._call.known:
+            raise _Unread(pace, key[1])
+        outputs: Outputs = self._call.known[key]
+        return outputs
+
+
+def seconds(work: Work) -> float:
+    return sum(pace.rate * size for pace, size in work.items())
+
+
+def size_of(posts: Sequence[str]) -> int:
+    return sum(len(post) + PER_TEXT for post in posts)
+
+
+def parts(posts: Sequence[str]) -> Iterator[Texts]:
+    return _groups(posts, lambda post: size_of([post]), PART)
+
+
+def _groups(texts: Sequence[str], cost: Callable[[str], float], most: float) -> Iterator[Texts]:
+    """In order, as many as cost at most so much, and at least one."""
+    start, total = 0, 0.0
+    for at, text in enumerate(texts):
+        if (total := total + cost(text)) > most and at > start:
+            yield tuple(texts[start:at])
+            start, total = at, cost(text)
+    yield tuple(texts[start:])
+
+
+def _joined(pieces: Sequence[Outputs]) -> Outputs:
+    features = [piece.features for piece in pieces if piece.features is not None]
+    return Outputs(
+        np.concatenate([piece.probabilities for piece in pieces]),
+        np.concatenate(features) if features else None,
+    )

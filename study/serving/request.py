@@ -1,0 +1,156 @@
+"""The one reading of a request's body. The posts that it checks are the posts that the model gets."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from email.message import Message
+from typing import Any
+
+from study.core.errors import UserError
+from study.serving.limits import Limits
+from study.text import pairs
+
+JSON, CSV, PARQUET = "application/json", "text/csv", "application/vnd.apache.parquet"
+FORMS = ("dataframe_records", "dataframe_split", "inputs", "instances")
+PARQUET_ROWS = 8  # unpacked at once
+ONE_COLUMN = "\x1f"  # a separator that no text holds
+
+Cells = Iterable[Sequence[Any]]  # for each row, those of the model's columns
+
+
+class ContentTypeError(UserError):
+    pass
+
+
+@dataclass(frozen=True)
+class RequestReader:
+    columns: Sequence[str]  # that the model reads. Any other is passed over
+    limits: Limits
+
+    def posts(self, body: bytes, content_type: str) -> list[str]:
+        header = Message()
+        header["Content-Type"] = content_type
+        read = {JSON: self._json, CSV: self._csv, PARQUET: self._parquet}.get(header.get_content_type())
+        if not read or header.get_content_charset("utf-8") != "utf-8":
+            raise ContentTypeError(f"Send UTF-8, with the Content-Type {JSON}, {CSV} or {PARQUET}.")
+        posts = []
+        try:
+            for number, cells in enumerate(read(body), 1):
+                self.limits.require("rows", number)
+                posts.append(pairs.joined(*(self._text(cell, f"The post in row {number}") for cell in cells)))
+        except UnicodeDecodeError:
+            raise UserError("The request is not valid UTF-8. Encode its text as UTF-8.") from None
+        return posts
+
+    def _text(self, cell: object, what: str) -> str:
+        if isinstance(cell, list | dict):
+            kind = "a list" if isinstance(cell, list) else "an object"
+            raise UserError(f"{what} is {kind}. Send each post as one string.")
+        if cell is None or cell != cell:  # NaN is how pandas writes a blank
+            return ""
+        text = cell.decode() if isinstance(cell, bytes) else str(cell)
+        self.limits.require("characters", len(text), what)
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise UserError(f"{what} holds half of a surrogate pair. Send valid Unicode.") from None
+        return text
+
+    def _places(self, names: list[Any], what: str = "The request") -> list[int]:
+        for column in self.columns:
+            if column not in names:
+                others = ", ".join(repr(name)[:40] for name in names[:20] if isinstance(name, str))
+                raise UserError(f'{what} has no column "{column}". Its columns are: {others or "none"}.')
+            if names.count(column) > 1:
+                raise UserError(f'{what} has more than one column "{column}". Send only one.')
+        return [names.index(column) for column in self.columns]
+
+    def _table(self, names: list[Any], rows: Iterable[Any], fix: str = "") -> Cells:
+        places = self._places(names)
+        for number, row in enumerate(rows, 1):
+            cells = _listed(row)
+            if len(cells) != len(names):
+                raise UserError(
+                    f"Row {number} needs a cell for each of {len(names)} columns, but has {len(cells)}.{fix}"
+                )
+            yield [cells[at] for at in places]
+
+    def _json(self, body: bytes) -> Cells:
+        try:  # a number stays as it was spelled
+            request = json.loads(body, parse_int=str, parse_float=str)
+        except RecursionError:
+            raise UserError("The request is nested too deeply. Send each post as one string.") from None
+        except json.JSONDecodeError as error:
+            raise UserError(f"The request is not valid JSON: {error}.") from None
+        forms = [form for form in FORMS if form in request] if isinstance(request, dict) else []
+        if len(forms) != 1:
+            example = json.dumps({FORMS[0]: [dict.fromkeys(self.columns, "Thanks.")]})
+            raise UserError(f"Send an object with exactly one of the keys {', '.join(FORMS)}: {example}")
+        table = request[forms[0]]
+        if forms == ["dataframe_split"]:
+            if not isinstance(table, dict) or not isinstance(table.get("data"), list):
+                raise UserError('dataframe_split must be an object with the lists "columns" and "data".')
+            return self._table(_listed(table.get("columns", list(self.columns))), table["data"])
+        return self._by_column(table) if isinstance(table, dict) else self._by_row(_listed(table))
+
+    def _by_column(self, table: dict[str, Any]) -> Cells:
+        self._places(list(table))
+        columns = [_listed(table[column]) for column in self.columns]
+        if len(set(map(len, columns))) > 1:
+            raise UserError("The request's columns differ in length. Give each a cell for every row.")
+        return zip(*columns, strict=True)
+
+    def _by_row(self, rows: list[Any]) -> Cells:
+        for number, row in enumerate(rows, 1):
+            if isinstance(row, dict):
+                self._places(list(row), f"Row {number}")
+                yield [row[column] for column in self.columns]
+            elif len(cells := _listed(row)) == len(self.columns):
+                yield cells
+            else:
+                raise UserError(f"Row {number} must be an object with {' and '.join(self.columns)}.")
+
+    def _csv(self, body: bytes) -> Cells:
+        csv.field_size_limit(max(csv.field_size_limit(), self.limits.bytes))
+        lines = io.StringIO(body.decode("utf-8-sig").strip("\r\n"), newline="")
+        try:
+            names = next(csv.reader(lines, strict=True), [])
+            rows = _lone_cells(lines) if len(names) == 1 else filter(None, csv.reader(lines, strict=True))
+            yield from self._table(names, rows, " Wrap a post that holds a comma or a line break in quotes.")
+        except csv.Error as error:
+            raise UserError(
+                "The request is not valid CSV. Wrap a post that holds a quote in quotes, "
+                f'and double those inside it ("She said ""no"""). The reader said: {error!r}.'
+            ) from None
+
+    def _parquet(self, body: bytes) -> Cells:
+        """It is compressed, so the limit on bytes also holds for what it unpacks to."""
+        from pyarrow import ArrowException
+        from pyarrow.parquet import ParquetFile
+
+        try:
+            file, unpacked, what = ParquetFile(io.BytesIO(body)), 0, "Unpacked, the request"
+            self._places(file.schema_arrow.names)
+            if any(file.schema_arrow.field(column).type.num_fields for column in self.columns):
+                raise UserError("The request's posts are lists or objects. Send each post as one string.")
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            self.limits.require("bytes", sum(group.total_byte_size for group in groups), what)
+            for batch in file.iter_batches(PARQUET_ROWS, columns=self.columns):
+                self.limits.require("bytes", unpacked := unpacked + batch.nbytes, what)
+                yield from zip(*(batch[column].to_pylist() for column in self.columns), strict=True)
+        except (ArrowException, OSError) as error:
+            raise UserError(f"The request is not valid Parquet: {error}") from None
+
+
+def _lone_cells(lines: Iterable[str]) -> Iterator[list[str]]:
+    """In a table of one column, a comma is part of the post, and a blank line may or may not be one."""
+    for number, row in enumerate(csv.reader(lines, delimiter=ONE_COLUMN, strict=True), 1):
+        if not row:
+            raise UserError(f'Row {number} is a blank line. Remove it, or write an empty post as "".')
+        yield [ONE_COLUMN.join(row)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,77 @@
+"""From a request's body to its reply, within the time that the server gives it."""
+
+import json
+from collections.abc import Sequence
+from concurrent.futures import Future
+from math import inf
+from time import monotonic
+from typing import Any
+
+from numpy.typing import NDArray
+
+from study.core.errors import UserError
+from study.serving.ensemble import Ensemble
+from study.serving.line import SHORT, BusyError, Line, Steps
+from study.serving.pacing import Paced, Texts, Work, parts, seconds, size_of
+from study.serving.request import RequestReader
+
+SHARE = 0.5  # of the time-out, that one request's own work may be expected to take
+FRESH = 30  # seconds for which a measured speed is good enough to refuse a request by
+
+
+class Service:
+    def __init__(self, ensemble: Ensemble, reader: RequestReader, timeout: float) -> None:
+        self.ensemble, self.reader, self.timeout = ensemble, reader, timeout
+        self._paced, self._line, self._measured = Paced(ensemble), Line(), -inf
+
+    def ask(self, body: bytes, content_type: str) -> Future[str]:
+        """The reply, as JSON. Cancel it when nobody waits for it."""
+        return self._line.join(self._reply(body, content_type, monotonic() + self.timeout), len(body))
+
+    def _reply(self, body: bytes, content_type: str, deadline: float) -> Steps[str]:
+        posts = self.reader.posts(body, content_type)
+        yield (size := size_of(posts))
+        rows = (
+            _rows(self.ensemble.answers(posts)) if size < SHORT else (yield from self._long(posts, deadline))
+        )
+        return json.dumps({"predictions": rows})
+
+    def _long(self, posts: Sequence[str], deadline: float) -> Steps[list[dict[str, Any]]]:
+        plan = yield from self._plan(posts)
+        rows, later = [], sum((work for _, work in plan), Work())
+
+        def check(left: Work) -> None:
+            if monotonic() + seconds(left + later) > deadline:
+                raise BusyError(
+                    f"The server is too busy to answer this within its time-out of {self.timeout:g} s. "
+                    "Try again later, or send less at once."
+                )
+
+        for part, work in plan:
+            later -= work
+            rows += _rows((yield from self._paced.answers(part, work, check)))
+        return rows
+
+    def _plan(self, posts: Sequence[str]) -> Steps[list[tuple[Texts, Work]]]:
+        """The request's parts, and the work in each, unless it is too much."""
+        plan, total, most = [], Work(), SHARE * self.timeout
+        for part in parts(posts):
+            plan.append((part, work := self._paced.work(part)))
+            total += work
+            yield None
+            if seconds(total) > most and monotonic() - self._measured > FRESH:
+                for pace in self._paced.paces:  # the machine may have been busier then
+                    pace.measure()
+                    yield None
+                self._measured = monotonic()
+            if seconds(total) > most:
+                raise UserError(
+                    f"The request would take this model more than {most:g} s on this machine, which is the "
+                    "limit. Send fewer or shorter posts, or start the server with a higher --timeout."
+                )
+        return plan
+
+
+def _rows(answers: dict[str, NDArray[Any]]) -> list[dict[str, Any]]:
+    columns = (column.tolist() for column in answers.values())
+    return [dict(zip(answers, row, strict=True)) for row in zip(*columns, strict=True)]
