@@ -24,6 +24,8 @@ STEP = 0.25  # seconds
 PER_TEXT = 20  # characters that cost as much as starting on a text
 CHARACTERS_PER_TOKEN = 4
 PART = 30_000  # characters that the ensemble is given at once
+MOST_IN_STEP = 200_000  # characters, since those past a member's window still have to be tokenized
+FRESH = 30  # seconds for which a measurement stands
 WORDS = (
     "I think that you should have told us about the meeting before everyone went home, but thanks anyway. "
     "Nobody really knows what happened yesterday, and it is not a good idea to keep asking!"
@@ -41,20 +43,25 @@ class Pace:
         self.readers = [member._predict for member in bag]
         self._passages, tokens = bag[0].passages, getattr(bag[0].family, "max_length", None)
         self._window = tokens * CHARACTERS_PER_TOKEN if tokens else sys.maxsize
-        self.rate = 0.0  # seconds a character
         self.read(["Thanks."])  # a first call also prepares the weights
-        self.measure()
+        self._measured, self._when = self._measure(), monotonic()
+        self.rate = self._measured  # seconds a character
 
-    def measure(self) -> None:
+    def reset(self) -> None:
+        """Forget what earlier requests, and the machine's earlier load, did to the rate."""
+        if monotonic() - self._when > FRESH:
+            self._measured, self._when = self._measure(), monotonic()
+        self.rate = self._measured
+
+    def _measure(self) -> float:
         """On made-up posts. They differ, as members remember what they last read."""
         rng, posts = random.Random(), 1
         while True:
             texts = [" ".join(rng.choices(WORDS.split(), k=20)) for _ in range(posts)]
             started = monotonic()
             self.read(texts)
-            self.rate = (seconds := monotonic() - started) / self.size(texts)
-            if seconds > STEP / 4 or self.size(texts) > PART / 4:
-                return
+            if (seconds := monotonic() - started) > STEP / 4 or self.size(texts) > PART / 4:
+                return seconds / self.size(texts)
             posts *= 4
 
     def size(self, texts: Sequence[str]) -> int:
@@ -69,12 +76,15 @@ class Pace:
     def read_in_steps(self, texts: Texts) -> Iterator[tuple[int, list[Outputs]]]:
         """Each step also brings the rate nearer to that of real posts, at the machine's present load."""
         while texts:
-            step = next(_groups(texts, lambda text: self.size([text]) * self.rate, STEP))
+            step = next(_groups(texts, self._share_of_step, 1))
             started, texts = monotonic(), texts[len(step) :]
             outputs = self.read(step)
             if texts:  # the last may be too small to tell
                 self.rate += ((monotonic() - started) / self.size(step) - self.rate) / 4
             yield self.size(step), outputs
+
+    def _share_of_step(self, text: str) -> float:
+        return max(self.size([text]) * self.rate / STEP, len(text) / MOST_IN_STEP)
 
 
 class _StepOver(Exception):
@@ -113,6 +123,7 @@ class Paced:
                     predict=partial(self._once, member.predict),
                     cuts=partial(self._once, member.cuts),
                     _predict=partial(self._read, pace, member._predict),
+                    _cuts=partial(self._cuts, member._cuts),
                 )
 
     def work(self, posts: Sequence[str]) -> Work:
@@ -128,6 +139,7 @@ class Paced:
                 return self._attempt(part, _Call(known, monotonic()))
             except _StepOver:
                 yield
+                check(left)
             except _Unread as unread:
                 yield
                 check(left)
@@ -147,7 +159,7 @@ class Paced:
         finally:
             self._call = None
 
-    def _once(self, method: Callable[[Sequence[str]], T], texts: Sequence[str]) -> T:
+    def _once(self, method: Callable[[list[str]], T], texts: list[str]) -> T:
         if not (call := self._call):
             return method(texts)
         if (key := (method, tuple(texts))) not in call.known:
@@ -156,6 +168,9 @@ class Paced:
             call.known[key], call.has_advanced = method(texts), True
         result: T = call.known[key]
         return result
+
+    def _cuts(self, cuts: Callable[[list[str]], list[bool]], texts: list[str]) -> list[bool]:
+        return [cut for step in _groups(texts, len, MOST_IN_STEP) for cut in self._once(cuts, list(step))]
 
     def _read(self, pace: Pace, read: Callable[[list[str]], Outputs], texts: list[str]) -> Outputs:
         if not self._call:

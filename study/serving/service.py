@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from concurrent.futures import Future
-from math import inf
 from time import monotonic
 from typing import Any
 
@@ -16,13 +15,12 @@ from study.serving.pacing import Paced, Texts, Work, parts, seconds, size_of
 from study.serving.request import RequestReader
 
 SHARE = 0.5  # of the time-out, that one request's own work may be expected to take
-FRESH = 30  # seconds for which a measured speed is good enough to refuse a request by
 
 
 class Service:
     def __init__(self, ensemble: Ensemble, reader: RequestReader, timeout: float) -> None:
         self.ensemble, self.reader, self.timeout = ensemble, reader, timeout
-        self._paced, self._line, self._measured = Paced(ensemble), Line(), -inf
+        self._paced, self._line = Paced(ensemble), Line()
 
     def ask(self, body: bytes, content_type: str) -> Future[str]:
         """The reply, as JSON. Cancel it when nobody waits for it."""
@@ -59,11 +57,10 @@ class Service:
             plan.append((part, work := self._paced.work(part)))
             total += work
             yield None
-            if seconds(total) > most and monotonic() - self._measured > FRESH:
-                for pace in self._paced.paces:  # the machine may have been busier then
-                    pace.measure()
+            if seconds(total) > most:
+                for pace in self._paced.paces:
+                    pace.reset()
                     yield None
-                self._measured = monotonic()
             if seconds(total) > most:
                 raise UserError(
                     f"The request would take this model more than {most:g} s on this machine, which is the "

@@ -8,6 +8,7 @@ import pytest
 
 from study.core.errors import UserError
 from study.members.sparse.tfidf import TfidfMember
+from study.members.transformer.frozen import Frozen
 from study.members.transformer.trunk import Trunk
 from study.serving import pacing, service
 from study.serving.ensemble import Ensemble
@@ -89,6 +90,23 @@ def test_a_familys_members_still_share_their_trunks_pass(tmp_path, encoder, monk
     assert len(run) == len(PASSAGES.split(LONG))
 
 
+def test_a_long_parent_that_every_passage_repeats_is_tokenized_in_steps(tmp_path, encoder, monkeypatch):
+    folder = saved(tmp_path / "model", {"frozen": frozen(encoder())}, paired=True, passages=PASSAGES)
+    sizes = []
+    for name in ("_predict", "_cuts"):
+
+        def noted(member, texts, method=getattr(Frozen, name)):  # noqa: B008
+            sizes.append(sum(map(len, texts)))
+            return method(member, texts)
+
+        monkeypatch.setattr(Frozen, name, noted)
+    ask = asker(folder)
+    monkeypatch.setattr(pacing, "MOST_IN_STEP", 10_000)
+    sizes.clear()
+    assert table(ask([pairs.joined(LONG, LONG[:400])]))["truncated"].tolist() == [True]
+    assert max(sizes) <= 10_000 < sum(sizes) / 10
+
+
 def test_a_short_request_is_answered_in_the_middle_of_one_long_post(linear, clock):
     ask, short = asker(linear), []
     clock.read.clear()
@@ -104,7 +122,7 @@ def test_the_limit_is_on_work_and_follows_the_machine(linear, clock):
         table(ask([LONG] * 22))
     assert clock.now - started < 1
     assert len(table(ask([LONG * 15] * 2))) == 2  # more characters, most of which go unread
-    clock.rate, clock.now = clock.rate / 10, clock.now + service.FRESH
+    clock.rate, clock.now = clock.rate / 10, clock.now + pacing.FRESH
     assert len(table(ask([LONG] * 22))) == 22
 
 
@@ -114,4 +132,5 @@ def test_work_that_can_no_longer_end_in_time_is_given_up(linear, clock):
     with pytest.raises(BusyError, match="time-out of 60 s"):
         table(ask([LONG] * 10))
     assert clock.now - started < 15
-    assert len(table(ask(["Thanks."]))) == 1
+    clock.rate /= 8
+    assert len(table(ask([LONG] * 10))) == 10  # the slow spell is not held against the next request
