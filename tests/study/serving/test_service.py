@@ -32,7 +32,7 @@ class Clock:
     each: object = lambda: None
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def clock(monkeypatch):
     clock, predict = Clock(), TfidfMember._predict
 
@@ -73,9 +73,9 @@ def test_answers_made_in_steps_are_the_ensembles(tmp_path, encoder, monkeypatch,
     folder = Form(onnx=light).of(saved(tmp_path / "model", families, paired, paired, PASSAGES))
     posts = [*POSTS, LONG, LONG * 2, *POSTS]
     posts = [pairs.joined("the soup", post) for post in posts] if paired else posts
-    monkeypatch.setattr(pacing, "STEP", 0.002)
+    monkeypatch.setattr(pacing, "STEP", -1)  # it is over at every chance
+    monkeypatch.setattr(pacing, "MOST_IN_STEP", 4000)
     monkeypatch.setattr(pacing, "PART", 5000)
-    monkeypatch.setattr(service, "SHARE", float("inf"))
     found = table(asker(folder)(posts))
     pd.testing.assert_frame_equal(found, Ensemble(folder).predict(posts), atol=1e-5)
     assert found["truncated"].any()
@@ -85,7 +85,7 @@ def test_a_familys_members_still_share_their_trunks_pass(tmp_path, encoder, monk
     ask = asker(saved(tmp_path / "model", {"frozen": frozen(encoder())}, passages=PASSAGES))
     run, layers = [], Trunk._layers
     monkeypatch.setattr(Trunk, "_layers", lambda trunk, posts: run.extend(posts) or layers(trunk, posts))
-    monkeypatch.setattr(pacing, "STEP", 0.002)
+    monkeypatch.setattr(pacing, "MOST_IN_STEP", 2000)
     table(ask([LONG]))
     assert len(run) == len(PASSAGES.split(LONG))
 

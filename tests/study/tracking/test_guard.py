@@ -43,17 +43,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def port(folder):
     (folder / "sitecustomize.py").write_text(SLOW)
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "models",
-        "serve",
-        "-m",
-        "model/mood",
-        "--env-manager",
-        "local",
-    ]
+    command = [sys.executable, "-m", "mlflow", "models", "serve", "-m", "model/mood", "--env-manager=local"]
     port, environment = free_port(), {"PYTHONPATH": f"{folder}:{ROOT}", "OMP_NUM_THREADS": "1"}
     with server([*command, "-p", port], port, environment, cwd=folder):
         yield port
