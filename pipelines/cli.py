@@ -130,7 +130,7 @@ def _parser() -> argparse.ArgumentParser:
             "--time", help="a limit on the clock, such as 90s, 10m or 2h (a table's default: 10m)"
         )
     status = add("status", "show each task's members and the time left", takes_spec=True)
-    add("prune", "show the weights that no study can use any more").add_argument(
+    add("prune", "show the versions and weights that nothing needs any more").add_argument(
         "--delete", action="store_true", help="delete them"
     )
     pack = add("pack", "write each finished member as a small file, without weights", takes_spec=True)
@@ -198,6 +198,9 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
     for command in (score, evaluate):
         _add_json(command)
 
+    promote = add("promote", "give an alias to a version, whatever the evidence")
+    promote.add_argument("model", metavar="MODEL", help="models:/NAME/VERSION, or models:/NAME@challenger")
+    promote.add_argument("--alias", help="default: champion")
     rollback = add("rollback", "give an alias back to the version that held it before")
     rollback.add_argument("model", metavar="MODEL", help="models:/NAME@ALIAS")
     rollback.add_argument("--to", dest="version", type=_count, help="give it to this version instead")

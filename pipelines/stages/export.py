@@ -1,33 +1,33 @@
 """The `export` stage."""
 
+import shlex
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import get_args
-
-import numpy as np
+from typing import NamedTuple
 
 from pipelines.command import Command
-from study.analysis.pool import Pool
 from study.analysis.promotion import Verdict
-from study.analysis.splits import SCORED, Json
-from study.core.errors import UserError
+from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
-from study.core.metrics import Ints, Metric
 from study.core.terminal import err, out
-from study.engine.bundles import bundle
 from study.engine.plan import Plan
 from study.engine.scratch import using_scratch
 from study.engine.speeds import fast_enough
-from study.serving.card import int8_change, model_card
-from study.serving.checking import check_export
-from study.serving.ensemble import Ensemble
+from study.ensembles.system import System
 from study.serving.forms import Form
-from study.serving.saved import put_model
-from study.serving.seen import Seen
+from study.serving.saved import REGISTRY, put_model
 from study.spec.model import STUDENT, Export, checked_alias
-from study.tracking import aliases, models, promoting
+from study.tracking import aliases, models, promoting, sharing
+from study.tracking.exporting import version_of
+from study.tracking.registry import ModelVersion
 
-MOST_SCORED = 2000  # dev rows, for what int8 changes
+
+class Order(NamedTuple):
+    system: str | None  # none: the chosen one, or the best that is fast enough
+    form: Form
+    alias: str
+    promote: str
+    folder: Path | None = None
+    insists: bool = False  # whether a person has just named the system, and so gets it even if collapsed
 
 
 def export(
@@ -36,42 +36,53 @@ def export(
     alias: str | None = None,
     folder: Path | None = None,
     int8: bool = False,
-    promote: str = "always",
+    promote: str | None = None,
     onnx: bool = False,
 ) -> None:
     """Log each task's chosen system, or the one named, as an MLflow model, and point an alias at it."""
     settings = command.spec.export or Export()
-    form = Form(onnx or settings.onnx, int8 or settings.int8)
-    system = system or settings.system
+    only_wants_files = (folder or int8 or onnx) and not (system or alias)
+    promote = promote or (settings.promote if only_wants_files else "always")
+    form, wanted = Form(onnx or settings.onnx, int8 or settings.int8), system or settings.system
     try:
-        alias = checked_alias(alias or (STUDENT if system == STUDENT else settings.alias))
+        alias = checked_alias(alias or (STUDENT if wanted == STUDENT else settings.alias))
     except ValueError as error:
         raise UserError(str(error)) from None
     for plan in command.plans():
-        name = models.model_name(plan.spec.name, plan.name)
-        with command.driver.turn(digest(name)), using_scratch(command.run_id):
-            wanted = system or fast_enough(command, plan, form)
-            version, dev = _version(command, plan, name, wanted, form)
-            holder, verdict = aliases.holder(command.store, name, alias), Verdict(True, "")
-            if promote != "always" and holder != version:
-                verdict = promoting.verdict(command.store, plan, dev, name, holder)
-            aliases.move(
-                command.store, name, given := alias if verdict.promotes else aliases.CHALLENGER, version
-            )
-        out.print(f"Model: models:/{name}@{given} (version {version})")
-        if verdict.reason:
-            out.print(verdict.reason)
-        if given != alias:
-            out.print(f"{alias} stays with version {holder}. `study export` would move it all the same.")
-        if folder:
-            with using_scratch(command.run_id), models.model_folder(f"models:/{name}/{version}") as source:
-                put_model(source, folder / plan.name)
-            out.print(f"Model folder: {folder.resolve() / plan.name}")
+        _export(command, plan, Order(wanted, form, alias, promote, folder, system not in (None, STUDENT)))
 
 
-def _version(command: Command, plan: Plan, name: str, wanted: str | None, form: Form) -> tuple[str, Ints]:
-    """The registered version that holds the system, new only if none does yet, and its answers on dev."""
-    store, spec = command.store, plan.spec
+def export_students(command: Command) -> None:
+    """Of the tasks that have a sound one. The study's own model doesn't wait for them."""
+    settings = command.spec.export or Export()
+    order = Order(STUDENT, Form(settings.onnx, settings.int8), STUDENT, settings.promote)
+    for plan in command.plans():
+        if STUDENT not in command.analysis(plan).systems:
+            continue
+        if collapse := _collapse(command, plan, STUDENT):
+            err.print(f"{collapse} So it was not exported.")
+        else:
+            _export(command, plan, order)
+
+
+def _export(command: Command, plan: Plan, order: Order) -> None:
+    store, name = command.store, models.model_name(plan.spec.name, plan.name)
+    with command.driver.turn(digest(name)), using_scratch(command.run_id):
+        system = _system(command, plan, order.system or fast_enough(command, plan, order.form))
+        if (collapse := _collapse(command, plan, system.name)) and not order.insists:
+            command.setbacks.append(f"{collapse} So it was not exported. Check the labels, or add rows.")
+            return
+        version = version_of(command, store, plan, name, system, order.form)
+        sharing.share(store, sharing.copies(sharing.weight_folders(store)))
+        verdict = Verdict(False, collapse) if collapse else _verdict(command, plan, version, order)
+        _place(command, version, order.alias, verdict)
+    if order.folder:
+        with using_scratch(command.run_id), models.model_folder(_address(version)) as source:
+            put_model(source, order.folder / plan.name)
+        out.print(f"Model folder: {order.folder.resolve() / plan.name}")
+
+
+def _system(command: Command, plan: Plan, wanted: str | None) -> System:
     analysis = command.analysis(plan)
     system = analysis.systems.get(wanted) if wanted else analysis.chosen
     if system is None:
@@ -81,50 +92,39 @@ def _version(command: Command, plan: Plan, name: str, wanted: str | None, form: 
         )
     for gap in analysis.results["missing"]:
         err.print(f"Exporting from an unfinished study: {gap}")
-    card = model_card(spec, plan.name, analysis.results, system)
-    pool, dev = analysis.pools[system.name], analysis.dev_answers[system.name]
-    key = digest(pool.key(system), system.to_json(), card, *["int8"] * form.int8, *["onnx"] * form.onnx)
-    if found := models.find_version(store, name, key):
-        return str(found.version), dev
-    with bundle(store, plan, system, pool) as weights, TemporaryDirectory() as scratch:
-        ensemble = Ensemble(folder := form.of(weights), spec.launcher.device)
-        if form.int8:
-            if not any(bag[0].has_int8 for bag in ensemble.members.values()):
-                err.print(f"{system.name} has no transformer, so int8 changes nothing.")
-            err.print(change := _int8_change(plan, ensemble, weights, pool))
-            card += f"\n## Int8\n\n{change}\n"
-        else:
-            err.print(check_export(ensemble, weights, plan.data, pool))
-        Seen.of(plan.data, dev, system.refit).save(folder)
-        model = Path(scratch, "model")
-        models.save_model(model, folder, ensemble.manifest.answer_columns(system), ensemble.needs, card)
-        version = str(models.register(store, command.run_id, name, model, key, card, system.name).version)
-    for tag, value in _scores(analysis.results, system.name).items():
-        store.client.set_model_version_tag(name, version, tag, value)
-    return version, dev
+    return system
 
 
-def _scores(task: Json, system: str) -> dict[str, object]:
-    tags: dict[str, object] = {"system": system}
-    for split in SCORED:
-        if scores := task["systems"][system][split]:
-            tags |= {
-                f"{split}_{metric}": round(scores[metric], 4)
-                for metric in scores
-                if metric in get_args(Metric)
-            }
-            tags[f"{split}_rows"] = task["rows"][split]
-    return tags
+def _collapse(command: Command, plan: Plan, system: str) -> str | None:
+    if not command.analysis(plan).results["systems"][system]["served"]["collapsed"]:
+        return None
+    return f"{system} of {plan.name} has collapsed: on dev it does hardly better than a guess."
 
 
-def _int8_change(plan: Plan, ensemble: Ensemble, weights: Path, pool: Pool) -> str:
-    """What it changes on dev, or on a sample of a large dev."""
-    texts, system = plan.data.texts("dev"), ensemble.system
-    rows = np.sort(np.random.default_rng(0).permutation(len(texts))[:MOST_SCORED])
-    texts, truth = [texts[row] for row in rows], plan.data.targets("dev")[rows]
-    if seen := system.refit or plan.data.is_cross_fitted:  # the store has no answers of this model for dev
-        before = Ensemble(weights, plan.spec.launcher.device).probabilities(texts)[0]
-    else:
-        before = system.predict(pool.votes(system.members, "dev"))[rows]
-    after = ensemble.probabilities(texts)[0]
-    return int8_change(truth, before, after, plan.task.metric, seen, system.decision)
+def _verdict(command: Command, plan: Plan, version: ModelVersion, order: Order) -> Verdict:
+    holder = aliases.holder(command.store, version.name, order.alias)
+    if order.promote == "always" or not holder or holder == str(version.version):
+        return Verdict(True, "")
+    try:
+        return promoting.verdict(command.store, plan, version, order.alias, holder)
+    except StudyError as error:
+        command.setbacks.append(f"{error}\nPut that right, and run the same command.")
+        return Verdict(False, "")
+
+
+def _place(command: Command, version: ModelVersion, alias: str, verdict: Verdict) -> None:
+    """Give the version the alias, or else make it the challenger."""
+    given = alias if verdict.promotes else aliases.challenger_to(alias)
+    aliases.move(command.store, version.name, given, str(version.version))
+    out.print(f"Model: {REGISTRY}{version.name}@{given} (version {version.version})")
+    if verdict.reason:
+        out.print(verdict.reason)
+    if given != alias:
+        holder = aliases.holder(command.store, version.name, alias)
+        state = f"stays with version {holder}" if holder else "has no holder"
+        words = ["study", "promote", _address(version), *[f"--alias={alias}"] * (alias != Export().alias)]
+        out.print(f"{alias} {state}. To give it to this version all the same:\n    {shlex.join(words)}")
+
+
+def _address(version: ModelVersion) -> str:
+    return f"{REGISTRY}{version.name}/{version.version}"

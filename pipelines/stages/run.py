@@ -4,11 +4,10 @@ from pathlib import Path
 
 from pipelines.command import Command
 from pipelines.stages.analyze import analyze
-from pipelines.stages.export import export
+from pipelines.stages.export import export, export_students
 from study.core.terminal import out
 from study.engine.format import Artifact
 from study.engine.stages.train import train
-from study.spec.model import STUDENT
 from study.spec.saving import to_yaml
 
 
@@ -19,9 +18,10 @@ def run(command: Command, folder: Path | None = None) -> None:
     if planner and folder:
         (folder / Artifact.PLAN).write_text(to_yaml(planner.spec), "utf-8")
         out.print(f"Plan: {folder.resolve() / Artifact.PLAN}")
-    if command.spec.distill and not command.problems():
-        export(command, STUDENT)
-    if command.spec.export and not command.problems():
-        export(command, promote=command.spec.export.promote)
+    if not command.problems():
+        if command.spec.distill:
+            export_students(command)
+        if command.spec.export:
+            export(command, promote=command.spec.export.promote)
     if planner and planner.interrupted:
         raise KeyboardInterrupt

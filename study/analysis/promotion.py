@@ -1,69 +1,71 @@
 """Whether a new model may take an alias from its holder. Both are judged on dev rows that neither fitted."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from study.analysis.bootstrap import Bootstrap
-from study.analysis.members import collapsed
-from study.core.metrics import Metric
+from study.core.metrics import Floats, Ints, Metric, mean_f1
 from study.core.points import Points
-from study.core.targets import Classes, LabelSets
-from study.data.label_sets import answers_in, is_set, tally
+from study.core.targets import target_of
+from study.data.label_sets import answers_in
 from study.data.names import counted
+from study.data.task import TaskData
 
-FEWEST_SHARED = 30  # rows
+FEWEST_ROWS = 30
+TOLERATED = 0.03  # the evidence must rule out any greater loss
 RESAMPLES = 1000
 
 
 class Verdict(NamedTuple):
     promotes: bool
     reason: str
+    is_worse: bool = False  # beyond noise
 
 
-def has_collapsed(truth: pd.Series, answers: pd.Series) -> bool:
-    (true, given), classes = _numbered(truth, answers)
-    return truth.nunique() > 1 and bool(collapsed(given, true, classes))
-
-
-def judged(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric, holder: str) -> Verdict:
-    """From labels on the same rows. `held` has the holder's, and lacks one where it has no honest answer."""
-    comparison = _compared(truth[held.notna()], new[held.notna()], held.dropna(), metric, holder)
-    if has_collapsed(truth, new):
-        collapse = (
-            f"It has collapsed: on {counted(len(truth), 'dev row')}, it does hardly better than a guess."
-        )
-        return Verdict(False, f"{collapse} {comparison.reason}")
-    return comparison
-
-
-def _compared(truth: pd.Series, new: pd.Series, held: pd.Series, metric: Metric, holder: str) -> Verdict:
-    if len(truth) < FEWEST_SHARED or truth.nunique() < 2:
-        return Verdict(
-            True,
-            f"It shares {counted(len(truth), 'out-of-sample row')} with {holder}, too few to tell which is "
-            "better. Compare them on new posts with `study evaluate --against`.",
-        )
-    (true, *answers), classes = _numbered(truth, new, held)
-    draws = Bootstrap(true, classes, RESAMPLES, 0)
+def judged(
+    data: TaskData, new: pd.Series, held: pd.Series, metric: Metric, holder: str, rows: str = "dev row"
+) -> Verdict:
+    """From two models' labels for the dev rows. Each lacks a label where it has no honest answer."""
+    both = (new.notna() & held.notna()).to_numpy()
+    truth, where = (
+        data.splits["dev"]["label"][both],
+        f"{counted(int(both.sum()), rows)} that neither trained on",
+    )
+    if len(truth) < FEWEST_ROWS or truth.nunique() < 2:
+        lack = "too few" if len(truth) < FEWEST_ROWS else "all of one class"
+        return Verdict(False, f"There is no telling whether it beats {holder}: the {where} are {lack}.")
+    true, *answers = (_numbered(cells, data) for cells in (truth, new[both], held[both]))
+    draws = _draws(true, data.labels, metric)
     ours, theirs = (draws.fixed(each)[metric] for each in answers)
     low, high = (ours - theirs).interval(lowest=-1)
     score, rival = Points(float(ours.value)), Points(float(theirs.value))
-    lead = Points(score.value - rival.value, (low, high), signed=True)
-    finding = "worse beyond noise" if high < 0 else "better beyond noise" if low > 0 else "within noise"
-    return Verdict(
-        high >= 0,
-        f"On {len(truth):,} dev rows that neither trained on, it scores {score} "
-        f"{metric.replace('_f1', ' F1')} against {rival} for {holder}. That is {finding} "
-        f"({lead.bounds} points).",
-    )
+    lead = f"{Points(score.value - rival.value, (low, high), signed=True).bounds} points"
+    if high < 0 or low > 0:
+        finding = f"That is {'worse' if high < 0 else 'better'} beyond noise ({lead})."
+    else:
+        loss = f"rules out a loss of over {100 * TOLERATED:g} points"
+        finding = f"That is within noise ({lead}), " + (
+            f"and {loss}." if low >= -TOLERATED else f"so there is no telling: nothing {loss}."
+        )
+    scores = f"it scores {score} {metric.replace('_f1', ' F1')} against {rival} for {holder}"
+    return Verdict(high >= 0 and low >= -TOLERATED, f"On {where}, {scores}. {finding}", high < 0)
 
 
-def _numbered(*columns: pd.Series) -> tuple[np.ndarray, int]:
-    """The columns' answers, as sets of labels if any is one."""
-    cells = pd.concat(columns)
-    labels = list(tally(cells))
-    kind = LabelSets if any(map(is_set, cells.unique())) else Classes
-    answers = answers_in(cells, labels, kind(len(labels)))
-    return answers.reshape(len(columns), len(columns[0]), *answers.shape[1:]), len(labels)
+def _numbered(cells: pd.Series, data: TaskData) -> Ints:
+    """A class that the rows don't have gets the number after theirs, and so is simply wrong."""
+    answers = answers_in(cells, data.labels, data.target)
+    return np.where(answers < 0, len(data.labels), answers)
+
+
+def _draws(truth: Ints, labels: Sequence[str], metric: Metric) -> Bootstrap:
+    """Macro F1 would also count a class that only one model names, so here it keeps to those in the rows."""
+    target = target_of(truth, size := len(labels) + (truth.ndim == 1))
+
+    def measure(counts: Floats) -> Floats:
+        hits, actual, called = target.totals(counts)
+        return mean_f1(hits, actual, called * (actual > 0) if metric == "macro_f1" else called, metric)
+
+    return Bootstrap(truth, size, RESAMPLES, 0).measuring({metric: measure})

@@ -67,13 +67,18 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
             link = weights_folder(folder, name, index)
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(stack.enter_context(store.files.reading(run, Artifact.WEIGHTS)))
-        for family, indexes in manifest.members.items():
-            if trunk := _trunk_under(store, run_ids[family, indexes[0]]):
-                link = bag_folder(folder, family) / TRUNK
-                link.symlink_to(stack.enter_context(store.files.reading(trunk, Artifact.WEIGHTS)))
+        for family, trunk in trunks_of(store, plan, system, pool).items():
+            link = bag_folder(folder, family) / TRUNK
+            link.symlink_to(stack.enter_context(store.files.reading(trunk, Artifact.WEIGHTS)))
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         (folder / SYSTEM).write_text(system.to_json())
         yield folder
+
+
+def trunks_of(store: Store, plan: Plan, system: System, pool: Pool) -> dict[str, Run]:
+    """By family, for those that stand on one."""
+    runs = {family: run_id for (family, _), run_id in pool.run_ids(_families(plan, system)).items()}
+    return {family: trunk for family, run_id in runs.items() if (trunk := _trunk_under(store, run_id))}
 
 
 def _trunk_under(store: Store, run_id: str) -> Run | None:

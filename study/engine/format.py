@@ -62,6 +62,8 @@ class Tag:
     # On a registered model's version
     EXPORT_KEY = "study.export_key"
     REPLACED = "study.replaced."  # followed by an alias: the version that it took the alias from
+    WITHDRAWN = "study.withdrawn."  # followed by an alias: the version that a rollback gave it to
+    OPERATING_POINT = "study.operating_point"  # the label, measure and target that its threshold is for
 
 
 class Artifact:

@@ -29,9 +29,10 @@ class Seen:
     test: Ints
     dev_answers: np.ndarray  # the answer to each dev row, from members that had not seen it
     class_rows: Ints  # in train
+    dev_served: np.ndarray | None = None  # as `dev_answers`, at the threshold of an operating point
 
     @classmethod
-    def of(cls, data: "TaskData", dev: Ints, refit: bool) -> Self:
+    def of(cls, data: "TaskData", dev: Ints, refit: bool, served: Ints | None = None) -> Self:
         from study.data.label_sets import cells_of  # a light model loads without pandas
 
         posts = {split: hashes(data.texts(split)) for split in data.splits}
@@ -41,6 +42,7 @@ class Seen:
             np.unique(posts.get("test", hashes([]))),
             np.array(cells_of(dev, data.labels), str),
             data.target.indicators(data.targets("train")).sum(0),
+            None if served is None else np.array(cells_of(served, data.labels), str),
         )
 
     @classmethod
@@ -52,4 +54,5 @@ class Seen:
             return cls(**arrays)
 
     def save(self, folder: Path) -> None:
-        np.savez_compressed(folder / SEEN, allow_pickle=False, **vars(self))
+        arrays = {name: values for name, values in vars(self).items() if values is not None}
+        np.savez_compressed(folder / SEEN, allow_pickle=False, **arrays)

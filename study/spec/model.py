@@ -67,7 +67,7 @@ class Export(Settings):
     int8: bool = False
     onnx: bool = False
     max_latency: float | None = Field(None, gt=0)  # ms for one post
-    promote: Literal["unless_worse", "always"] = "unless_worse"  # whether `run` moves the alias
+    promote: Literal["unless_worse", "always"] = "unless_worse"  # whether the alias waits for evidence
 
 
 class Distill(Settings):

@@ -1,56 +1,72 @@
 """Moving a registered model's aliases, and moving them back."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import mlflow.artifacts
-from mlflow.exceptions import MlflowException
+from mlflow.entities.model_registry import ModelVersion
 
 from study.core.errors import UserError
 from study.engine.format import Tag
-from study.serving.saved import ENSEMBLE, REGISTRY
-from study.serving.seen import SEEN, Seen
+from study.serving.saved import REGISTRY
+from study.spec.model import STUDENT
+from study.tracking import registry
 from study.tracking.store import MlflowStore
 
-CHALLENGER = "challenger"  # the alias of the latest version that was refused another
+CHALLENGERS = ("challenger", f"{STUDENT}-challenger")  # of the latest versions that were refused an alias
+
+
+def challenger_to(alias: str) -> str:
+    return CHALLENGERS[alias == STUDENT]
 
 
 def holder(store: MlflowStore, name: str, alias: str) -> str | None:
-    version = store.client.get_registered_model(name).aliases.get(alias)
-    return None if version is None else str(version)
+    return (registry.aliases_of(store, name) or {}).get(alias)
 
 
 def move(store: MlflowStore, name: str, alias: str, version: str) -> None:
     """The version remembers which one it took the alias from."""
     if (previous := holder(store, name, alias)) not in (None, version):
         store.client.set_model_version_tag(name, version, Tag.REPLACED + alias, previous)
-    store.client.set_registered_model_alias(name, alias, version)
+    _give(store, name, alias, version)
+
+
+def promote(store: MlflowStore, name: str, alias: str, version: str) -> str | None:
+    """Give the alias to a version that a person has named. It returns the version that had it."""
+    previous = holder(store, name, alias)
+    _check(store, name, _versions(store, name), version, "Name one")
+    move(store, name, alias, version)
+    return previous
 
 
 def roll_back(store: MlflowStore, name: str, alias: str, version: str | None) -> tuple[str, str]:
     """Give the alias to the version named, or else to its previous holder. It returns from and to."""
-    known = {each.name: each.aliases for each in store.client.search_registered_models()}
-    if alias not in known.get(name, {}):
-        names = ", ".join(f"{REGISTRY}{model}@{each}" for model in known for each in known[model])
-        raise UserError(f"There is no {REGISTRY}{name}@{alias}. This store has: {names or 'no model'}.")
-    current = str(known[name][alias])
-    versions = {str(each.version): each for each in store.client.search_model_versions(f"name = '{name}'")}
-    target = version or versions[current].tags.get(Tag.REPLACED + alias)
-    if target not in versions:
-        problem = f"has no version {version}" if version else f"knows of no holder before version {current}"
+    if not (current := holder(store, name, alias)):
+        raise UserError(f"There is no {REGISTRY}{name}@{alias}. {registry.contents(store)}")
+    versions = _versions(store, name)
+    if not (target := version or versions[current].tags.get(Tag.REPLACED + alias)):
         raise UserError(
-            f"{name} {problem}. Name one with --to, from: {', '.join(sorted(versions, key=int))}."
+            f"{name} knows of no holder before version {current}. "
+            f"Name one with --to, from: {', '.join(versions)}."
         )
-    store.client.set_registered_model_alias(name, alias, str(target))
-    return current, str(target)
+    _check(store, name, versions, target, "Name one with --to")
+    store.client.set_model_version_tag(name, current, Tag.WITHDRAWN + alias, target)
+    _give(store, name, alias, target)
+    return current, target
 
 
-def seen_by(store: MlflowStore, name: str, version: str) -> Seen | None:
-    """Without fetching the version's weights."""
-    with TemporaryDirectory() as scratch, store.as_global():
-        try:
-            location = f"{store.client.get_model_version_download_uri(name, version)}/{ENSEMBLE}/{SEEN}"
-            mlflow.artifacts.download_artifacts(location, dst_path=scratch, tracking_uri=store.uri)
-        except (MlflowException, OSError):
-            return None
-        return Seen.load(Path(scratch))
+def _give(store: MlflowStore, name: str, alias: str, version: str) -> None:
+    store.client.set_registered_model_alias(name, alias, version)
+    if Tag.WITHDRAWN + alias in store.client.get_model_version(name, version).tags:
+        store.client.delete_model_version_tag(name, version, Tag.WITHDRAWN + alias)
+
+
+def _versions(store: MlflowStore, name: str) -> dict[str, ModelVersion]:
+    """In order. A filter can't escape a quote, and `model_name` leaves none."""
+    if "'" in name or registry.aliases_of(store, name) is None:
+        raise UserError(f"There is no {REGISTRY}{name}. {registry.contents(store)}")
+    found = sorted(registry.versions(store, f"name = '{name}'"), key=lambda each: int(each.version))
+    return {str(each.version): each for each in found}
+
+
+def _check(store: MlflowStore, name: str, versions: dict[str, ModelVersion], target: str, fix: str) -> None:
+    if target not in versions:
+        raise UserError(f"{name} has no version {target}. {fix}, from: {', '.join(versions)}.")
+    if registry.is_lost(store, versions[target]):
+        raise UserError(f"The files of version {target} are gone. Restore {store.home}, or name another.")

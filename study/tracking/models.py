@@ -23,7 +23,7 @@ from study.core.files import copy_contents
 from study.engine.format import Tag
 from study.serving.ensemble import Manifest
 from study.serving.saved import CARD, ENSEMBLE, REGISTRY, checked_folder, is_registered
-from study.tracking.artifacts import local_path
+from study.tracking import registry
 from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[1]
@@ -51,6 +51,7 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
             signature=ModelSignature(Schema([ColSpec("string", name) for name in inputs]), outputs),
             input_example=pd.DataFrame(dict.fromkeys(inputs, EXAMPLE), dtype=object),
             pip_requirements=_pins({*plain, *FOR_SERVER}),
+            uv_project_path=scratch,  # or it takes the pyproject.toml and uv.lock of the caller's folder
             metadata={"study.list_column": inputs[0]} if len(inputs) == 1 else None,  # for served.py
         )
     copy_contents(bundle, folder / ENSEMBLE)
@@ -69,20 +70,15 @@ def model_name(study: str, task: str) -> str:
 
 
 def find_version(store: MlflowStore, name: str, key: str) -> ModelVersion | None:
-    versions = store.client.search_model_versions(f"tags.`{Tag.EXPORT_KEY}` = '{key}'")
-    return next((each for each in versions if each.name == name and _has_files(store, each)), None)
-
-
-def _has_files(store: MlflowStore, version: ModelVersion) -> bool:
-    folder = local_path(store.client.get_model_version_download_uri(version.name, version.version))
-    return not folder or (folder / ENSEMBLE).is_dir()
+    versions = registry.versions(store, f"tags.`{Tag.EXPORT_KEY}` = '{key}'")
+    return next((each for each in versions if each.name == name and not registry.is_lost(store, each)), None)
 
 
 def register(
-    store: MlflowStore, run_id: str, name: str, folder: Path, key: str, card: str, system: str = ""
+    store: MlflowStore, run_id: str, name: str, folder: Path, tags: dict[str, str], card: str
 ) -> ModelVersion:
     client = store.client
-    title = " ".join([name, *re.findall(r"[^/:.%'\"]+", system)])  # MLflow refuses these in a name
+    title = " ".join([name, *re.findall(r"[^/:.%'\"]+", tags["system"])])  # MLflow refuses these in a name
     model = client.create_logged_model(store.experiment_id, title, run_id)
     status: Literal["READY", "FAILED"] = "FAILED"
     try:
@@ -92,9 +88,8 @@ def register(
         client.finalize_logged_model(model.model_id, status)
     client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
     with store.lock:
-        if not client.search_registered_models(f"name = '{name}'"):  # `model_name` leaves no quote in it
+        if registry.aliases_of(store, name) is None:
             client.create_registered_model(name)
-    tags = {Tag.EXPORT_KEY: key}
     with store.as_global():
         return client.create_model_version(
             name, model.model_uri, run_id, tags, description=_description(card), model_id=model.model_id
@@ -131,11 +126,9 @@ def model_folder(model: str, tracking: str | None = None) -> Iterator[Path]:
 
 
 def _advice(store: MlflowStore, model: str) -> str:
-    known = [
-        f"{REGISTRY}{each.name}@{alias}"
-        for each in store.client.search_registered_models()
-        for alias in each.aliases
-    ]
-    if model in known:
+    name, _, alias = model.removeprefix(REGISTRY).partition("@")
+    if not (number := (registry.aliases_of(store, name) or {}).get(alias)):
+        return registry.contents(store)
+    if registry.is_lost(store, store.client.get_model_version(name, number)):
         return f"The registry knows it, but its files are gone. Restore {store.home}, or `study run` again."
-    return f"This store has: {', '.join(known) or 'no model'}."
+    return "The registry knows it. Check that this account may read its files, and try again."

@@ -1,53 +1,108 @@
-"""Setting a new version beside an alias's holder, on the dev rows that both answered out of sample."""
+"""Setting a new version beside an alias's holder, on the dev rows that neither has learnt from."""
 
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from zipfile import BadZipFile
 
 import numpy as np
-import pandas as pd
+from mlflow.entities.model_registry import ModelVersion
+from safetensors import SafetensorError
 
-from study.analysis.promotion import Verdict, has_collapsed, judged
-from study.core.errors import UserError
-from study.core.metrics import Ints
-from study.data.label_sets import cells_of, is_set
+from study.analysis.promotion import Verdict, judged
+from study.core.errors import StudyError, UserError
+from study.data.task import TaskData
+from study.engine.format import Tag
 from study.engine.history import history
 from study.engine.plan import Plan
-from study.serving.ensemble import Ensemble
+from study.serving.contender import Contender
 from study.serving.saved import ENSEMBLE, REGISTRY
 from study.serving.seen import hashes
-from study.tracking.aliases import seen_by
+from study.tracking import registry
 from study.tracking.models import model_folder
 from study.tracking.store import MlflowStore
 
-MOST_ASKED = 1000  # rows that a holder is run on, if it kept no answers
+UNREADABLE = (UserError, StudyError, OSError, ValueError, EOFError, BadZipFile, SafetensorError)
 
 
-def verdict(store: MlflowStore, plan: Plan, dev: Ints, name: str, holder: str | None) -> Verdict:
-    truth = plan.data.splits["dev"]["label"]
-    new = pd.Series(cells_of(dev, plan.data.labels), truth.index)
-    if holder is None:
-        warning = (
-            "It has collapsed: on dev it does hardly better than a guess. No other version has the alias."
+def verdict(store: MlflowStore, plan: Plan, new: ModelVersion, alias: str, holder: str) -> Verdict:
+    """It raises `StudyError` if a model can't be read, which is never taken for a lack of evidence."""
+    held, title = store.client.get_model_version(new.name, holder), f"version {holder}"
+    if Tag.WITHDRAWN + alias in new.tags:
+        return Verdict(False, f"It had the alias {alias} before, and was rolled back.")
+    if registry.is_lost(store, held) and _scores(held) == _scores(new):
+        return Verdict(True, f"The files of {title} are gone, and this is the same system made again.")
+    rows = history(store, plan.name)
+    try:
+        with _opened(store, plan, new, rows) as ours, _opened(store, plan, held, rows) as theirs:
+            if problem := _mismatch(plan, ours, theirs, title):
+                return Verdict(False, problem)
+            served = new.tags.get(Tag.OPERATING_POINT) == held.tags.get(Tag.OPERATING_POINT)
+            found = _compared(plan, ours, theirs, served, title)
+    except UNREADABLE as error:
+        raise StudyError(f"Version {new.version} could not be compared with {title}. {error}") from None
+    note = " Their operating points differ, so both gave their likeliest labels." * (not served)
+    return found._replace(reason=found.reason + note)
+
+
+@contextmanager
+def _opened(
+    store: MlflowStore, plan: Plan, version: ModelVersion, rows: Sequence[TaskData]
+) -> Iterator[Contender]:
+    place = registry.folder_of(store, version) or f"{REGISTRY}{version.name}/{version.version}"
+    if registry.is_lost(store, version):
+        raise StudyError(f"Its files are gone from {place}.")
+    with model_folder(str(place), store.uri) as folder:
+        yield Contender(folder / ENSEMBLE, rows, plan.spec.launcher.device)
+
+
+def _scores(version: ModelVersion) -> dict[str, str]:
+    """With the system's name and the numbers of rows."""
+    return {tag: value for tag, value in version.tags.items() if tag.startswith(("system", "dev_"))}
+
+
+def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str | None:
+    """What the holder's callers would lose, which no score makes up for."""
+    ours, theirs, point = new.manifest, held.manifest, plan.spec.operating_point
+    if ours.text_columns != theirs.text_columns:
+        return f"It reads {_listed(ours.text_columns)}, but {holder} reads {_listed(theirs.text_columns)}."
+    if ours.target.several != theirs.target.several:
+        return f"Of it and {holder}, one gives a post several labels and the other gives it one."
+    if lost := [label for label in theirs.labels if label not in ours.labels]:
+        return f"It never answers {_listed(lost)}, which {holder} does. Is this table for the same task?"
+    label = held.system.decision.label
+    if (
+        point
+        and new.system.decision.label is None
+        and label is not None
+        and theirs.labels[label] == point.label
+    ):
+        return f"Dev can't promise its operating point, and {holder} has a threshold for that label."
+    return None
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+
+
+def _compared(plan: Plan, new: Contender, held: Contender, served: bool, holder: str) -> Verdict:
+    data, metric = plan.data, plan.task.metric
+    if held.rows is new.rows and new.kept(data, served).equals(held.kept(data, served)):
+        return Verdict(True, f"It has the dev rows of {holder}, and gives them the same labels.")
+    today = judged(data, new.kept(data, served), held.answers(data, served), metric, holder)
+    if not today.promotes or not _is_replaced(held, data):
+        return today
+    # A model of another task also beats the holder on its own table.
+    replaced = f"{today.reason}\nThe table has lost most of the posts that {holder} was judged on."
+    if not (earlier := held.rows):
+        return Verdict(
+            False, f"{replaced} So has the store, and there is no telling if the task is the same."
         )
-        return Verdict(True, warning * has_collapsed(truth, new))
-    posts = hashes(plan.data.texts("dev"))
-    if seen := seen_by(store, name, holder):
-        answers = dict(zip(seen.dev.tolist(), seen.dev_answers.tolist(), strict=True))
-    else:
-        answers = _asked(store, plan, f"{REGISTRY}{name}/{holder}")
-    answers = {post: cell for post, cell in answers.items() if is_set(cell) == plan.data.target.several}
-    held = pd.Series([answers.get(post) for post in posts.tolist()], truth.index, object)
-    return judged(truth, new, held, plan.task.metric, f"version {holder}")
+    then = judged(
+        earlier, new.answers(earlier, served), held.kept(earlier, served), metric, holder, "earlier row"
+    )
+    return Verdict(not then.is_worse, f"{replaced} {then.reason}")
 
 
-def _asked(store: MlflowStore, plan: Plan, model: str) -> dict[int, str]:
-    """A model of format 1 had no folds, so it never saw a row that no run without them trained on."""
-    earlier = [data for data in history(store, plan.name) if not data.folds]
-    trained = set().union(*(data.posts["train"] for data in earlier))
-    rows = zip(plan.data.texts("dev"), plan.data.posts["dev"], strict=True)
-    texts = [text for text, post in rows if post not in trained][:MOST_ASKED]
-    with suppress(UserError), model_folder(model, store.uri) as folder:  # its files may be gone
-        ensemble = Ensemble(folder / ENSEMBLE, plan.spec.launcher.device)
-        if earlier and not ensemble.system.refit and ensemble.manifest.folds == 1:
-            labels = np.array(ensemble.manifest.labels)[ensemble.probabilities(texts)[0].argmax(1)]
-            return dict(zip(hashes(texts).tolist(), labels.tolist(), strict=True))
-    return {}
+def _is_replaced(held: Contender, data: TaskData) -> bool:
+    posts = hashes(text for split in data.splits for text in data.texts(split))
+    return bool(held.seen and np.isin(held.seen.dev, posts).mean() < 0.5)

@@ -1,8 +1,17 @@
-"""The weights and features in a store that no study's current spec can use."""
+"""What a store can do without: weights and features that no spec uses, and versions that no alias needs."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from mlflow.entities import Run
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from study.engine.evidence import student_jobs
 from study.engine.format import Artifact, Tag
@@ -10,18 +19,92 @@ from study.engine.records import find_members
 from study.engine.tasks import stored_specs
 from study.engine.trunks import find_trunk
 from study.engine.tuning import load_plans
+from study.serving.saved import REGISTRY
+from study.tracking import registry, sharing
+from study.tracking.aliases import CHALLENGERS
+from study.tracking.artifacts import local_folder, local_path
 from study.tracking.store import MlflowStore
 
 PARTS = {"weights": Artifact.WEIGHTS, "features": Artifact.FEATURES}
 
 
 class Spare(NamedTuple):
-    run: Run
-    part: str
-    size: int
+    kind: str
+    name: str
+    size: int  # what deleting it frees, once the spares before it have gone
+    delete: Callable[[], int | None]  # which gives the size that it freed, if that may be less
 
 
-def spare_parts(store: MlflowStore) -> list[Spare]:
+def spares(store: MlflowStore) -> list[Spare]:
+    disk, found = _Disk(), []
+    for version in _spare_versions(store):
+        folder = local_path(place := registry.location(store, version))
+        files = get_artifact_repository(place, tracking_uri=store.uri)
+        size = disk.free(folder) if folder else _remote_size(files)
+        name = f"{REGISTRY}{version.name}/{version.version}"
+        found.append(Spare("version", name, size, partial(_delete_version, store, version, files)))
+    for run, part in _spare_parts(store):
+        if size := store.files.size(run, PARTS[part]):
+            size = disk.free(folder / PARTS[part]) if (folder := local_folder(run)) else size
+            found.append(Spare(part, run.info.run_name, size, partial(_delete_part, store, run, part)))
+    if copies := list(sharing.copies(filter(disk.keeps, sharing.weight_folders(store)))):
+        name, size = "weights that the store holds more than once", sum(copy.size for copy in copies)
+        found.append(Spare("copies", name, size, partial(sharing.share, store, copies)))
+    return found
+
+
+class _Disk:
+    """Tallies deletions. A file with several links is freed with the last of them."""
+
+    def __init__(self) -> None:
+        self._paths: set[Path] = set()
+        self._links: Counter[tuple[int, int]] = Counter()
+
+    def free(self, path: Path) -> int:
+        self._paths.add(path)
+        size = 0
+        for stat in (file.stat() for file in [path, *path.rglob("*")] if file.is_file()):
+            self._links[stat.st_dev, stat.st_ino] += 1
+            size += stat.st_size * (self._links[stat.st_dev, stat.st_ino] == stat.st_nlink)
+        return size
+
+    def keeps(self, path: Path) -> bool:
+        return self._paths.isdisjoint([path, *path.parents])
+
+
+def _spare_versions(store: MlflowStore) -> list[ModelVersion]:
+    """Ours that have no alias or stage, that no alias would roll back to, and whose files no other has."""
+    versions = {(each.name, str(each.version)): each for each in registry.versions(store)}
+    needed = {
+        key
+        for key, each in versions.items()
+        if Tag.EXPORT_KEY not in each.tags or each.current_stage not in (None, "None", "Archived")
+    }
+    for name, held in registry.all_aliases(store).items():
+        for alias, number in held.items():
+            needed.add((name, number))
+            if alias not in CHALLENGERS and (name, number) in versions:
+                needed.add((name, versions[name, number].tags.get(Tag.REPLACED + alias, number)))
+    places = {key: registry.location(store, each) for key, each in versions.items()}
+    users = Counter(places.values())
+    spare = [each for key, each in versions.items() if key not in needed and users[places[key]] == 1]
+    return sorted(spare, key=lambda each: (each.name, int(each.version)))
+
+
+def _remote_size(files: ArtifactRepository, path: str | None = None) -> int:
+    entries = files.list_artifacts(path)
+    return sum(_remote_size(files, each.path) if each.is_dir else each.file_size or 0 for each in entries)
+
+
+def _delete_version(store: MlflowStore, version: ModelVersion, files: ArtifactRepository) -> None:
+    """The files go first, as on a full disk the database can't change until they have."""
+    files.delete_artifacts()
+    store.client.delete_model_version(version.name, version.version)
+    with suppress(MlflowException):  # someone may have deleted it in the UI
+        store.client.delete_logged_model(str(version.source).removeprefix(REGISTRY))
+
+
+def _spare_parts(store: MlflowStore) -> Iterator[tuple[Run, str]]:
     """Those of members and trunks that failed, were deleted or superseded, or that no task uses now."""
     runs = [run for run in store.find(status=None, deleted=True) if Tag.KEEPS in run.data.tags]
     needed: set[tuple[str, str]] = set()
@@ -35,19 +118,15 @@ def spare_parts(store: MlflowStore) -> list[Spare]:
         }
         trunks = (find_trunk(store, key) for key in {job.trunk_key for job in jobs if "weights" in job.keeps})
         needed |= {(trunk.info.run_id, "weights") for trunk in trunks if trunk}
-    return [
-        Spare(run, part, size)
-        for run in runs
-        for part, path in PARTS.items()
-        if run.info.status != "RUNNING" and (run.info.run_id, part) not in needed
-        if (size := store.files.size(run, path))
-    ]
+    for run in runs:
+        if run.info.status != "RUNNING":
+            yield from ((run, part) for part in PARTS if (run.info.run_id, part) not in needed)
 
 
-def delete(store: MlflowStore, spare: Spare) -> None:
+def _delete_part(store: MlflowStore, run: Run, part: str) -> None:
     """The run stays finished, with its predictions, and says that it no longer has this part."""
-    run = store.get(spare.run.info.run_id)
-    store.files.delete(run, PARTS[spare.part])
+    run = store.get(run.info.run_id)
+    store.files.delete(run, PARTS[part])
     if run.info.lifecycle_stage == "active":
-        keeps = set(run.data.tags[Tag.KEEPS].split(",")) - {spare.part}
+        keeps = set(run.data.tags[Tag.KEEPS].split(",")) - {part}
         store.set_tags(run.info.run_id, {Tag.KEEPS: ",".join(sorted(keeps))})

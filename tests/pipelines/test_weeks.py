@@ -99,9 +99,7 @@ def test_an_earlier_timed_spec_exports_its_own_plan(team):
     assert (team.study("export"), aliases(team)["champion"]) == (0, 1)
 
 
-def test_a_released_champion_is_asked_for_its_answers_and_a_collapsed_model_is_refused(
-    tmp_path, monkeypatch, capsys
-):
+def test_a_released_champion_is_asked_for_its_answers(tmp_path, monkeypatch, capsys):
     with tarfile.open(Path(__file__).parents[1] / "fixtures/format-1-6af2658.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
@@ -111,13 +109,13 @@ def test_a_released_champion_is_asked_for_its_answers_and_a_collapsed_model_is_r
         "export": {},
     }
     spec |= {
-        "families": {"flat": {"kind": "naive_bayes", "alpha": 1e9, "class_weights": False}},
+        "families": {"hasty": {"kind": "linear", "most_characters": 10}},
         "launcher": {"kind": "inline"},
     }
     Path("worse.yaml").write_text(json.dumps(spec))
     assert status("run", "worse.yaml") == 0
     printed = capsys.readouterr().out
-    assert re.search(r"@challenger.*\nIt has collapsed.* It shares [1-9]\d out-of-sample rows", printed)
+    assert re.search(r"@challenger.*\n.* [1-9]\d dev rows that neither trained on", printed)
     assert status("evaluate", "models:/fixture-mood@champion", "posts.csv") == 0
     assert "doesn't record its training posts" in capsys.readouterr().out
 

@@ -1,9 +1,15 @@
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
 from study.analysis.promotion import judged
+from study.data.task import TaskData
 
-TRUTH = pd.Series(list("ab" * 100))
+TRUTH = pd.Series(list("ab" * 500))
+
+
+def table(labels="ab", truth=TRUTH, separator=None):
+    return TaskData({"dev": pd.DataFrame({"label": truth})}, tuple(labels), separator=separator)
 
 
 def wrong_on(rows):
@@ -13,13 +19,30 @@ def wrong_on(rows):
 @pytest.mark.parametrize(
     ("new", "held", "promotes", "words"),
     [
-        (wrong_on(range(20, 44)), wrong_on(range(20)), True, "within noise"),
-        (wrong_on(range(60)), wrong_on(range(20)), False, "worse beyond noise"),
+        (wrong_on(range(20, 44)), wrong_on(range(20)), True, "rules out a loss"),
+        (wrong_on(range(300, 600)), wrong_on(range(300)), False, "no telling"),
+        (wrong_on(range(30)), wrong_on(range(20)), False, "worse beyond noise"),
         (wrong_on(range(20)), wrong_on(range(60)), True, "better beyond noise"),
-        (wrong_on(range(60)), TRUTH.where(TRUTH.index < 12), True, "shares 12 out-of-sample rows"),
-        (pd.Series(["a"] * 200), TRUTH.where(TRUTH.index < 0), False, "collapsed"),
+        (TRUTH, wrong_on(range(60)).where(TRUTH.index < 12), False, "12 dev rows that neither trained on"),
+        (TRUTH, wrong_on(range(60)).where(TRUTH == "a"), False, "all of one class"),
+        (TRUTH, TRUTH.where(TRUTH.index < 0), False, "too few"),
     ],
 )
 def test_the_verdict(new, held, promotes, words):
-    verdict = judged(TRUTH, new, held, "macro_f1", "version 1")
+    verdict = judged(table(), new, held, "macro_f1", "version 1")
     assert (verdict.promotes, words in verdict.reason) == (promotes, True)
+
+
+@pytest.mark.parametrize("labels", ["abc", "ab"])
+def test_a_class_that_only_one_model_names_is_a_mistake_and_no_term_of_the_mean(labels):
+    new = TRUTH.where(TRUTH.index >= 4, "c")
+    verdict = judged(table(labels), new, wrong_on(range(4)), "macro_f1", "version 1")
+    score = f1_score(TRUTH, new, labels=["a", "b"], average="macro")
+    assert verdict.promotes and f"it scores {100 * score:.1f} macro F1" in verdict.reason
+
+
+def test_a_label_that_the_holder_lacks_counts_against_it():
+    truth = pd.Series(['["a"]', '["a", "b"]', "[]"] * 20)
+    held = truth.replace('["a", "b"]', '["a"]')
+    verdict = judged(table("ab", truth, ","), truth, held, "macro_f1", "version 1")
+    assert verdict.promotes and "100.0 macro F1 against 50.0" in verdict.reason
