@@ -34,7 +34,7 @@ class Candidate:
     def served(self, split: str) -> Ints:
         """At any operating point."""
         decision, usual = self.system.decision, self.answers(split)
-        if decision.label is None:
+        if not self.at_point:
             return usual
         given = decision.apply(self.probabilities[split])[0]
         # Of several labels, the others keep the answers that no threshold was fitted on.
@@ -49,6 +49,11 @@ class Candidate:
             self.probabilities["dev"].shape[1],
         )
         return self.plan.collapsed or bool(collapsed(readings, truth, size).all())
+
+    @property
+    def at_point(self) -> bool:
+        """Whether dev supports an operating point's target for it."""
+        return self.system.decision.label is not None
 
     @property
     def title(self) -> str:

@@ -9,8 +9,8 @@ MARGINS = {"simplest": 1, "best": 0, "safest": 2}  # in paired standard errors
 
 def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: str) -> tuple[str, Json]:
     """The simplest or the safest system within a margin of the best, and the grounds for it."""
-    sound = {name: each for name, each in candidates.items() if not each.has_collapsed(dev.truth)}
-    candidates = sound or candidates  # if none has learnt anything, the results say so of the chosen one
+    eligible = _eligible(candidates, dev)
+    ruled_out, candidates = [name for name in candidates if name not in eligible], eligible
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
     labels = {name: candidate.answers("dev") for name, candidate in candidates.items()}
@@ -37,6 +37,13 @@ def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: s
     return chosen, {
         "best": best,
         "close": close,
+        "ruled_out": ruled_out,
         "gap": float(gap.value),
         "standard_error": gap.standard_error,
     }
+
+
+def _eligible(candidates: dict[str, Candidate], dev: Split) -> dict[str, Candidate]:
+    """Those that have not collapsed and that reach any operating point. A test that none passes is waived."""
+    sound = {name: each for name, each in candidates.items() if not each.has_collapsed(dev.truth)} or candidates
+    return {name: each for name, each in sound.items() if each.at_point} or sound

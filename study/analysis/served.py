@@ -17,7 +17,7 @@ FEWEST_OF_A_CLASS = 5  # scored rows; with fewer, one post moves the class's rec
 
 def score_served(candidate: Candidate, plain: SystemScores, new: dict[str, Split]) -> SystemScores:
     """`plain` is the system's score as planned and on every row, which often is the same."""
-    if candidate.system.decision.label is not None:
+    if candidate.at_point:
         return score_at_point(candidate, new)
     is_same = not candidate.plain and all(split.is_whole for split in new.values())
     return plain if is_same else score_system(candidate, new)
@@ -29,7 +29,7 @@ def qualified(
     """A served system's entry, with all that a reader needs in order to weigh its scores."""
     plan = candidate.plan
     return entry | {
-        "at_point": candidate.system.decision.label is not None,
+        "at_point": candidate.at_point,
         "left_out": count(plan.plain.members) - count(plan.members) if plan.plain else 0,
         **{
             name: entry[name] | _context(candidate, data, name, split, metric)

@@ -1,7 +1,7 @@
 """The answer in plain words: which model, how good, and whether it beats the cheap one."""
 
 from study.core.points import Points
-from study.data.names import counted
+from study.data.names import counted, listed
 from study.report.cells import Json
 from study.report.served import against, against_linear, doubt, how_good, qualifications, served
 from study.report.tables import every_member
@@ -40,9 +40,7 @@ def why(task: Json) -> str:
     if len(task["systems"]) == 1 + (name != task["chosen"]):
         return "It is the only system."
     if choice["best"] == name or choice["gap"] == 0:
-        fallen = [each for each in task["systems"] if served(task, each).get("collapsed")]
-        aside = ", collapsed ones aside" * (bool(fallen) and name not in fallen)
-        return f"No system scored higher on dev{aside}."
+        return f"No {'eligible ' * bool(choice.get('ruled_out'))}system scored higher on dev."
     kept = "broader" if task["analysis"].get("choose") == "safest" else "simpler"
     transductive = " (transductive)" * task["systems"][choice["best"]]["transductive"]
     return (
@@ -50,6 +48,14 @@ def why(task: Json) -> str:
         f"{Points(choice['gap'])} points more, but one standard error is {Points(choice['standard_error'])}, "
         f"so the {kept} system wins."
     )
+
+
+def ruled_out(task: Json) -> str:
+    """The systems that could not be chosen, whatever their scores."""
+    names = task["choice"].get("ruled_out", [])
+    collapsed = [name for name in names if served(task, name)["collapsed"]]
+    reasons = {"collapsed": collapsed, "short of the operating point's target": [name for name in names if name not in collapsed]}
+    return " ".join(f"Ruled out as {reason}: {listed(each)}." for reason, each in reasons.items() if each)
 
 
 def _which(task: Json) -> str:
@@ -64,7 +70,8 @@ def _against_linear(task: Json) -> str:
         return "There is no linear member, so it can't be compared with a cheap tf-idf model."
     if task["baselines"]["linear"] != task["chosen"]:
         return against_linear(task, task["chosen"])
-    return "That is the cheapest kind of model, and no other did clearly better." * (len(task["systems"]) > 1)
+    eligible = " eligible one" * bool(task["choice"].get("ruled_out"))
+    return f"That is the cheapest kind of model, and no other{eligible} did clearly better." * (len(task["systems"]) > 1)
 
 
 def _collapsed(task: Json) -> str:

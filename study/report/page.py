@@ -5,7 +5,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
 from study.report import findings, verdicts
-from study.report.answer import answer, gain, plain_name, why
+from study.report.answer import answer, gain, plain_name, ruled_out, why
 from study.report.cells import METRIC_TITLES, Json
 from study.report.figures import figures_of
 from study.report.latex import to_latex
@@ -48,6 +48,7 @@ def templates() -> Environment:
         served=served,
         plain_name=plain_name,
         why=why,
+        ruled_out=ruled_out,
         verdicts=verdicts,
         marked=marked,
         findings=findings,

@@ -106,14 +106,11 @@ def against(task: Json, name: str, role: str, rival: str) -> str:
     split, scores = headline(task, name)
     if not (difference := dig(scores, "versus", role)):
         return ""
-    low, high = difference["interval"]
-    verdict = "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
     subject = "the chosen system" if name == task["chosen"] else "it"
-    sentence = f"On {split} {subject} {verdict} {rival}: {in_points(difference)}."
     ours, theirs = (served(task, each).get("at_point") for each in (name, task["baselines"][role]))
     if ours != theirs:
-        only = subject if ours else "that rival"
-        sentence += (
-            f" Only {only} reaches the operating point's target, and the other's score is without one."
-        )
-    return sentence
+        fact = f"{subject} {'reaches' if ours else 'misses'} the operating point's target"
+        return f"Unlike {rival}, {fact}, so their scores don't compare."
+    low, high = difference["interval"]
+    verdict = "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
+    return f"On {split} {subject} {verdict} {rival}: {in_points(difference)}."

@@ -77,7 +77,17 @@ def test_a_rival_that_misses_the_target_is_not_passed_off_as_its_equal():
     world = World(rows=1500)
     bags = {"bert": world.bag("bert", 8), "ngrams": replace(world, signal=0.4).bag("ngrams", 1)}
     study = Study(world, {"bags": bags}, operating_point={"label": "OAG", "precision": 0.9})
-    assert "Only the chosen system reaches the operating point's target" in answer(study.task)[-1]
+    assert answer(study.task)[-1].endswith("reaches the operating point's target, so their scores don't compare.")
+
+
+def test_a_system_that_reaches_the_target_is_chosen_over_a_higher_score_that_does_not():
+    world = World(rows=1500)
+    [sure] = replace(world, signal=2.5).bag("bert", 1)  # right more often, but as sure of its mistakes
+    sure.probabilities["dev"] = np.eye(3)[sure.probabilities["dev"].argmax(-1)]
+    parts = {"bags": {"bert": [sure], "ngrams": world.bag("ngrams", 1)}}
+    study = Study(world, parts, operating_point={"label": "OAG", "precision": 0.8})
+    assert (Study(world, parts).task["chosen"], study.task["chosen"]) == ("bert", "ngrams")
+    assert "Ruled out as short of the operating point&#39;s target: bert." in study.page()
 
 
 @pytest.mark.parametrize("combiner", ["weighted", "greedy"])
