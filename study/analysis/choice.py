@@ -45,5 +45,7 @@ def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: s
 
 def _eligible(candidates: dict[str, Candidate], dev: Split) -> dict[str, Candidate]:
     """Those that have not collapsed and that reach any operating point. A test that none passes is waived."""
-    sound = {name: each for name, each in candidates.items() if not each.has_collapsed(dev.truth)} or candidates
+    sound = {
+        name: each for name, each in candidates.items() if not each.has_collapsed(dev.truth)
+    } or candidates
     return {name: each for name, each in sound.items() if each.at_point} or sound

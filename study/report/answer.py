@@ -31,7 +31,12 @@ def gain(task: Json) -> str:
         return ""
     best = task["baselines"]["best_family"]
     if best == task["chosen_on_dev"]:
-        return f"Combining the families shows no gain here, so {best} is chosen alone."
+        had_no_chance = any(
+            task["systems"][each]["families"][1:] for each in task["choice"].get("ruled_out", [])
+        )
+        return (
+            "" if had_no_chance else f"Combining the families shows no gain here, so {best} is chosen alone."
+        )
     return against(task, task["chosen"], "best_family", f"the family that did best on dev ({best})")
 
 
@@ -54,7 +59,10 @@ def ruled_out(task: Json) -> str:
     """The systems that could not be chosen, whatever their scores."""
     names = task["choice"].get("ruled_out", [])
     collapsed = [name for name in names if served(task, name)["collapsed"]]
-    reasons = {"collapsed": collapsed, "short of the operating point's target": [name for name in names if name not in collapsed]}
+    reasons = {
+        "collapsed": collapsed,
+        "short of the operating point's target": [name for name in names if name not in collapsed],
+    }
     return " ".join(f"Ruled out as {reason}: {listed(each)}." for reason, each in reasons.items() if each)
 
 
@@ -71,7 +79,9 @@ def _against_linear(task: Json) -> str:
     if task["baselines"]["linear"] != task["chosen"]:
         return against_linear(task, task["chosen"])
     eligible = " eligible one" * bool(task["choice"].get("ruled_out"))
-    return f"That is the cheapest kind of model, and no other{eligible} did clearly better." * (len(task["systems"]) > 1)
+    return f"That is the cheapest kind of model, and no other{eligible} did clearly better." * (
+        len(task["systems"]) > 1
+    )
 
 
 def _collapsed(task: Json) -> str:

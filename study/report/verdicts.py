@@ -1,5 +1,6 @@
 """The first sentence under each of the page's questions, where the finding doesn't lead with one."""
 
+from study.analysis.served import FEWEST_OF_A_CLASS
 from study.core.points import Points
 from study.data.names import counted
 from study.report.cells import Json
@@ -16,11 +17,15 @@ def weakest(task: Json) -> str:
     present = [(name, each) for name, each in classes if each["rows"]]
     if not present:
         return f"No {split} post has a label, so that can't be told."
-    label, entry = min(present, key=lambda pair: pair[1]["f1"]["value"])
-    if entry["f1"]["value"] == 1:
+    label, entry = min(
+        present, key=lambda pair: (pair[1]["rows"] < FEWEST_OF_A_CLASS, pair[1]["f1"]["value"])
+    )
+    if all(each["f1"]["value"] == 1 for _, each in present):
         return f"It missed no label on {split}."
+    has_smaller = any(each["rows"] < FEWEST_OF_A_CLASS <= entry["rows"] for _, each in present)
+    subject = "Classes that are too small to judge aside, it" if has_smaller else "It"
     return (
-        f"It does worst on “{label}”, where it finds {round(entry['recall']['value'] * entry['rows']):,} of "
+        f"{subject} does worst on “{label}”, where it finds {round(entry['recall']['value'] * entry['rows']):,} of "
         f"{counted(entry['rows'], f'{split} post')} with a precision of "
         f"{Points(entry['precision']['value'])}%."
     )

@@ -77,7 +77,9 @@ def test_a_rival_that_misses_the_target_is_not_passed_off_as_its_equal():
     world = World(rows=1500)
     bags = {"bert": world.bag("bert", 8), "ngrams": replace(world, signal=0.4).bag("ngrams", 1)}
     study = Study(world, {"bags": bags}, operating_point={"label": "OAG", "precision": 0.9})
-    assert answer(study.task)[-1].endswith("reaches the operating point's target, so their scores don't compare.")
+    assert answer(study.task)[-1].endswith(
+        "reaches the operating point's target, so their scores don't compare."
+    )
 
 
 def test_a_system_that_reaches_the_target_is_chosen_over_a_higher_score_that_does_not():
@@ -226,6 +228,7 @@ def test_classes_of_a_few_posts_are_named_and_the_others_are_scored_without_them
     large = f1_score(world.truth("test"), study.given(), labels=[0, 1], average="macro")
     assert study.served["test"]["large_classes"]["value"] == pytest.approx(large)
     assert study.served["test"]["macro_f1"] == pytest.approx(large / 2)
+    assert "does worst on “rude”" in study.page()
     said = f"to judge “spam” (2), “typo” (1). On the other 2 classes, it scores {100 * large:.1f} ("
     assert said in study.printed(capsys) and said in study.page() and said in study.card()
 
