@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
-import psutil
-from joblib import cpu_count
-
+from study.core import machine
 from study.spec.model import LauncherSettings
 
 MOST_WORKERS = 8  # by default; more cores become threads, as a small bag would leave them idle
@@ -32,13 +30,13 @@ def gpus(launcher: LauncherSettings, uses_torch: bool) -> list[str]:
         return []
     from study.members.neural.hardware import usable_gpus
 
-    return [name for name in usable_gpus() if launcher.device == "auto" or name.startswith("cuda")]
+    return usable_gpus()
 
 
 def slots(launcher: LauncherSettings, weight_bytes: int, devices: Sequence[str]) -> list[Slot]:
-    """By the machine's whole memory, not what is free now, so that threads and so results repeat."""
-    cores = cpu_count()
-    fitting = int(0.8 * psutil.virtual_memory().total) // (IDLE_BYTES + COPIES * weight_bytes)
+    """By all the memory that it may use, not what is free now, so that threads and so results repeat."""
+    cores = machine.cores()
+    fitting = int(0.8 * machine.memory()) // (IDLE_BYTES + COPIES * weight_bytes)
     usual = len(devices) or (cores // (launcher.threads or 1) if launcher.device in ("auto", "cpu") else 1)
     workers = launcher.workers or max(1, min(usual, fitting, max(MOST_WORKERS, len(devices))))
     if launcher.kind == "inline":  # members in one process would share torch's random state

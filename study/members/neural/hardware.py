@@ -17,9 +17,11 @@ PROBE = "import sys, torch; ones = torch.ones(8, 8, device=sys.argv[1]); (ones @
 
 
 def pick_device(wanted: str) -> torch.device:
+    """`auto` passes over MPS, which keeps a graph for each shape, and nearly every batch has a new one."""
     if wanted == "auto":
         return torch.device([*usable_gpus(), "cpu"][0].removesuffix(":0"))
     present = ["cuda"] * torch.cuda.is_available() + _listed_gpus() + ["cpu"]
+    present += ["mps"] * torch.backends.mps.is_available()
     if wanted not in present:
         raise UserError(
             f'launcher.device: there is no "{wanted}" here. Choose from: auto, {", ".join(present)}.'
@@ -36,7 +38,7 @@ def usable_gpus() -> list[str]:
 
 def _listed_gpus() -> list[str]:
     cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    return [f"cuda:{index}" for index in range(cards)] + ["mps"] * torch.backends.mps.is_available()
+    return [f"cuda:{index}" for index in range(cards)]
 
 
 @cache

@@ -10,6 +10,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from study.core import machine
+from study.core.finite import finite
 from study.core.metrics import Floats
 
 GRAPH = "graph.onnx"
@@ -29,7 +31,7 @@ class Batches:
         self._order = np.argsort(np.concatenate(groups))
 
     def in_order(self, outputs: list[Arrays], name: str) -> Floats:
-        return np.asarray(np.concatenate([each[name] for each in outputs])[self._order])
+        return finite(np.concatenate([each[name] for each in outputs])[self._order])
 
 
 def _groups(posts: list[list[int]]) -> Iterator[list[int]]:
@@ -82,4 +84,4 @@ def _options() -> Any:
 def _threads() -> int:
     if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         return int(stated)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    return machine.cores()

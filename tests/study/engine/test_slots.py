@@ -1,9 +1,7 @@
-from types import SimpleNamespace
-
 import pytest
 
+from study.core import machine
 from study.engine import slots
-from study.members.neural import hardware
 from study.spec.model import LauncherSettings
 
 BERT_BASE = 440_000_000
@@ -26,20 +24,6 @@ BERT_BASE = 440_000_000
 def test_workers_fit_the_memory_and_spread_over_the_gpus(
     monkeypatch, settings, cores, gigabytes, gpus, expected
 ):
-    monkeypatch.setattr(slots, "cpu_count", lambda: cores)
-    monkeypatch.setattr(slots.psutil, "virtual_memory", lambda: SimpleNamespace(total=gigabytes * 1e9))
+    monkeypatch.setattr(machine, "cores", lambda: cores)
+    monkeypatch.setattr(machine, "memory", lambda: gigabytes * 1e9)
     assert slots.slots(LauncherSettings(**settings), BERT_BASE, gpus) == expected
-
-
-@pytest.mark.parametrize(
-    ("device", "uses_torch", "expected"),
-    [("auto", True, [("mps", 8)]), ("auto", False, [("auto", 1)] * 8), ("cpu", True, [("cpu", 1)] * 8)],
-)
-def test_a_macs_one_gpu_gets_one_worker(monkeypatch, device, uses_torch, expected):
-    monkeypatch.setattr(hardware.torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(hardware.torch.backends.mps, "is_available", lambda: True)
-    monkeypatch.setattr(hardware, "_computes", lambda device: True)
-    monkeypatch.setattr(slots, "cpu_count", lambda: 8)
-    monkeypatch.setattr(slots.psutil, "virtual_memory", lambda: SimpleNamespace(total=64e9))
-    launcher = LauncherSettings(device=device)
-    assert slots.slots(launcher, BERT_BASE, slots.gpus(launcher, uses_torch)) == expected

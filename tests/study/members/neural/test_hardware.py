@@ -28,12 +28,18 @@ def test_the_probe_passes_on_a_device_that_works():
     assert hardware._computes("cpu")
 
 
-@pytest.mark.parametrize(
-    ("usable", "expected"), [(["cuda:0", "cuda:1"], "cuda"), (["cuda:1"], "cuda:1"), (["mps"], "mps")]
-)
+@pytest.mark.parametrize(("usable", "expected"), [(["cuda:0", "cuda:1"], "cuda"), (["cuda:1"], "cuda:1")])
 def test_auto_takes_the_first_usable_gpu(monkeypatch, usable, expected):
     monkeypatch.setattr(hardware, "usable_gpus", lambda: usable)
     assert hardware.pick_device("auto") == torch.device(expected)
+
+
+def test_a_macs_gpu_is_used_only_when_it_is_named(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(hardware, "_computes", lambda device: True)
+    assert [hardware.pick_device(name).type for name in ("auto", "mps")] == ["cpu", "mps"]
+    assert gpus(LauncherSettings(), uses_torch=True) == []
 
 
 @pytest.mark.parametrize(
