@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from study.core.finite import finite
 from study.members.neural import heap
 from study.members.neural.hardware import fast_dtype, pick_device
 from study.members.rows import Outputs
@@ -80,7 +81,7 @@ class Network(nn.Module, ABC):
             positions, logits, features = zip(*self.passes(posts), strict=True)
         order = torch.tensor([i for part in positions for i in part]).argsort()
         probabilities = torch.cat(logits).sigmoid() if self.several else torch.cat(logits).softmax(-1)
-        return Outputs(probabilities.cpu()[order].numpy(), torch.cat(features).cpu()[order].numpy())
+        return Outputs(finite(probabilities.cpu()[order].numpy()), torch.cat(features).cpu()[order].numpy())
 
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         """One for each choice in the targets, which may be soft."""

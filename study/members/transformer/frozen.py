@@ -9,6 +9,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from study.core.errors import UserError
+from study.core.finite import finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
 from study.members.base import TRUNK, Member
@@ -78,7 +79,8 @@ class Frozen(Member[FrozenFamily]):
 
     def _predict(self, texts: list[str]) -> Outputs:
         features = self._means(texts).reshape(len(texts), -1)
-        return Outputs(self.target.probabilities(features @ self.head[:, :-1].T + self.head[:, -1]), features)
+        logits = finite(features @ self.head[:, :-1].T + self.head[:, -1])
+        return Outputs(self.target.probabilities(logits), features)
 
     def _cuts(self, texts: list[str]) -> list[bool]:
         from study.members.transformer.encoders import cuts
@@ -112,7 +114,7 @@ class Frozen(Member[FrozenFamily]):
             torch.set_num_threads(self.threads)
         reduced = dtype != torch.float32
         with torch.autocast(device.type, dtype if reduced else None, enabled=reduced):
-            return trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length))
+            return finite(trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length)))
 
     def _trunk(self) -> "Trunk":
         from study.members.transformer.trunk import Trunk

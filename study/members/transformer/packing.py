@@ -88,6 +88,10 @@ class Pack:
         return states.index_select(0, self.bounds[1:] - 1 if pooling == "last" else self.bounds[:-1])
 
     def means(self, states: Tensor) -> Tensor:
-        """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU."""
-        owned = (torch.arange(len(self.lengths), device=self.device)[:, None] == self.owners).to(states.dtype)
-        return (owned @ states) / owned.sum(1, keepdim=True, dtype=torch.float32)
+        """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU.
+
+        It is in float32, since a long post's sum can pass the largest number in float16.
+        """
+        owned = (torch.arange(len(self.lengths), device=self.device)[:, None] == self.owners).float()
+        with torch.autocast("cuda" if states.is_cuda else "cpu", enabled=False):
+            return (owned @ states.float()) / owned.sum(1, keepdim=True)

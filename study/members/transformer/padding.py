@@ -1,9 +1,11 @@
 """Padded batches on the stock model, for the architectures that can't be packed."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
@@ -11,6 +13,7 @@ from study.members.neural.hardware import sent
 from study.members.transformer.packing import segments
 
 XLNET_CLASS_SEGMENT = 2
+FLOAT32_ONLY = ("deberta",)  # it masks its scores with a number that 16 bits can't hold
 
 
 def run_padded(
@@ -44,4 +47,6 @@ def _run(
         types[:, -1] = XLNET_CLASS_SEGMENT
     if types.any():
         inputs["token_type_ids"] = sent(types, encoder.device)
-    return encoder(**inputs, **options), sent(np.flatnonzero(real), encoder.device)
+    is_exact = encoder.config.model_type in FLOAT32_ONLY
+    with torch.autocast(encoder.device.type, enabled=False) if is_exact else nullcontext():
+        return encoder(**inputs, **options), sent(np.flatnonzero(real), encoder.device)

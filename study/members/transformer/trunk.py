@@ -87,7 +87,7 @@ class Trunk:
             for positions in micro_batches([len(post) for post in posts], MEANS_AT_ONCE, self._pads()):
                 batch = [posts[i] for i in positions]
                 pack = packing.Pack([len(post) for post in batch], self.encoder.device)
-                layers = torch.stack([pack.means(states).float() for states in self._layers(batch)])
+                layers = torch.stack([pack.means(states) for states in self._layers(batch)])
                 means[positions] = (
                     torch.stack([layers[-1], layers[len(layers) // 2 :].mean(0)], 1).cpu().numpy()
                 )
