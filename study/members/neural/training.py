@@ -37,6 +37,7 @@ def fit(
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)
     warmup = round(family.warmup * steps)
     unread: list[tuple[int, float, Tensor]] = []  # step, rate and loss
+    results: dict[int, float] = {}  # on the hold-out, by step
     if network.dtype == torch.float32 and not prefers_onednn(network.dtype):
         heap.forgo_kernel_cache()
 
@@ -56,14 +57,13 @@ def fit(
             if held and is_due:
                 answers = network.predict(held).probabilities
                 target = target_of(holdout.targets, answers.shape[1])
-                result = target.score(holdout.targets, answers, family.stop_metric)
+                results[step] = result = target.score(holdout.targets, answers, family.stop_metric)
                 log(step, {f"holdout_{family.stop_metric}": result})
                 if stopping.is_over(step, result, counts=family.stop_in_warmup or step > warmup):
                     break
         kept = stopping.restore() or step
-        if kept != step:  # MLflow shows a metric's last point, which must be that of the weights that stay
-            log(step, {f"holdout_{family.stop_metric}": stopping.best})
-        log(0, {"steps": step, "kept_step": kept})
+        score = {f"kept_holdout_{family.stop_metric}": results[kept]} if held else {}
+        log(0, {"steps": step, "kept_step": kept} | score)
 
 
 def _read_losses(unread: list[tuple[int, float, Tensor]], steps: int, log: Log) -> None:

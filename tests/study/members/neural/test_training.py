@@ -113,7 +113,8 @@ def test_the_best_checkpoint_is_the_one_that_predicts(encoder, monkeypatch):
     monkeypatch.setattr(Classes, "score", staticmethod(scripted))
     member, held, curves = fit(encoder(), eval_every=3, stop_in_warmup=True)
     assert curves["kept_step"] == {0: 6}
-    assert curves["holdout_weighted_f1"] == {3: 0.2, 6: 0.9, 9: 0.3, 12: 0.9}  # it ends at the kept one's
+    assert curves["holdout_weighted_f1"] == {3: 0.2, 6: 0.9, 9: 0.3, 12: 0.4}
+    assert curves["kept_holdout_weighted_f1"] == {0: 0.9}
     np.testing.assert_array_equal(member.predict(ROWS.take(held).texts).probabilities, seen[1])
     assert not np.allclose(seen[1], seen[3])
 
