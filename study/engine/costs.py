@@ -8,7 +8,7 @@ import math
 import time
 import timeit
 import warnings
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean, harmonic_mean
 from typing import Any
 
@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from study.core.metrics import Floats
 from study.data.disguised import LONGEST, POSTS
 from study.data.task import TaskData
+from study.engine.apart import apart
 from study.engine.slots import Slot
 from study.members.base import Family
 from study.members.kinds import KINDS
@@ -67,7 +68,7 @@ class Costs:
     def measure(self) -> None:
         """A shared machine's speed drifts, so each estimate goes by the mean of all measurements so far."""
         self._paces.append(10 * timeit.timeit("sum(n % 7 for n in range(2_000_000))", number=1))
-        if self._rates:
+        if self._rates and self._device == "cpu":
             self._rates.append(self._rate())
 
     def learn(self, estimate: float, seconds: float) -> None:
@@ -142,11 +143,9 @@ class Costs:
 
     def _layer(self, width: int, length: int) -> tuple[float, float]:
         """A token's way through one layer, and a step's update of that layer."""
-        from study.members.neural.hardware import pick_device
-
         weights, slot = 12 * width**2, self.slots[0]
         products = 2 * (weights + width * length) / self._operations
-        on_cpu = pick_device(slot.device).type == "cpu"
+        on_cpu = self._device == "cpu"
         pace = on_cpu * self.pace / math.sqrt(slot.threads)  # threads share such work poorly
         return products + pace * PER_STATE * width, pace * PER_UPDATE * weights
 
@@ -220,9 +219,18 @@ class Costs:
         self._rates = self._rates or [self._rate()]
         return harmonic_mean(self._rates)
 
+    @cached_property
+    def _device(self) -> str:
+        """Its type."""
+        from study.members.neural.hardware import pick_device
+
+        return pick_device(self.slots[0].device).type
+
     def _rate(self) -> float:
+        """A GPU is timed in another process, since this one would hold some of it until the command ends."""
         from study.members.neural.hardware import operations_a_second, pick_device
 
         device, threads = pick_device(self.slots[0].device), sum(slot.threads for slot in self.slots)
         sharing = sum(slot.device == self.slots[0].device for slot in self.slots)
-        return EFFICIENCY[device.type] * operations_a_second(device, threads) / sharing
+        measure = operations_a_second if self._device == "cpu" else partial(apart, operations_a_second)
+        return EFFICIENCY[self._device] * measure(device, threads) / sharing

@@ -7,18 +7,16 @@ import subprocess
 import sys
 import threading
 from abc import ABC, abstractmethod
-from pathlib import Path
 from queue import LifoQueue
 from typing import Protocol
 
 from study.engine.attempts import MOST_ATTEMPTS, Ticket, start_attempt
 from study.engine.format import Tag
+from study.engine.process import child_environment
 from study.engine.slots import Slot
 from study.engine.store import Store
-from study.engine.trunks import KEPT, forget_states
+from study.engine.trunks import forget_states
 from study.engine.worker import train_member
-
-ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
 
 
 class Launcher(Protocol):
@@ -41,8 +39,6 @@ class Local(ABC):
         for slot in reversed(slots):
             self.free.put(slot)
         self.running: set[str] = set()
-        if kept := os.environ.get(KEPT):  # a member's process starts in another folder
-            os.environ[KEPT] = str(Path(kept).expanduser().resolve())
 
     def run(self, ticket: Ticket) -> None:
         slot = self.free.get()
@@ -114,8 +110,7 @@ class Processes(Local):
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=ROOT,
-            env=os.environ | threads,
+            env=child_environment() | threads,
             start_new_session=True,  # Ctrl-C is the driver's to answer
         )
         self.workers.append(worker)

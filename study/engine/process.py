@@ -2,10 +2,12 @@
 
 import os
 import signal
+from pathlib import Path
 
 from study.engine.watchdog import end_with
 from study.members.neural import heap
 
+ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
 QUIET_MLFLOW = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs a traceback for each error that it raises
@@ -14,9 +16,18 @@ QUIET_MLFLOW = {
 }
 
 
+def child_environment() -> dict[str, str]:
+    """For a process that imports this copy of the package, and nothing from the working folder.
+
+    It works in that folder all the same, so that a relative path, such as HF_HOME's, means one place.
+    """
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    return os.environ | {"PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
+
+
 def take_over_process() -> None:
-    """Call it before MLflow is imported."""
-    os.environ.update(QUIET_MLFLOW | dict(os.environ))
+    """Call it before MLflow is imported, or the hub's client, whose telemetry makes a request of its own."""
+    os.environ.update(QUIET_MLFLOW | {"HF_HUB_DISABLE_TELEMETRY": "1"} | dict(os.environ))
     heap.reuse_freed_memory()
 
 

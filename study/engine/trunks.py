@@ -30,7 +30,7 @@ def record_trunk(store: Store, job: Job, command: str) -> None:
 
 def states_folder(command: str, job: Job) -> Path:
     """Where this machine's members share the job's states. They derive from posts, so it is private."""
-    root = Path(os.environ.get(KEPT) or scratch_folder(command))
+    root = Path(os.environ.get(KEPT) or scratch_folder(command)).expanduser()
     root.mkdir(0o700, parents=True, exist_ok=True)
     return root / job.trunk_key
 

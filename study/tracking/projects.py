@@ -12,7 +12,8 @@ from mlflow.exceptions import ExecutionException, MlflowException
 
 from study.core.credentials import redacted
 from study.engine.format import Artifact
-from study.engine.launchers import ROOT, Local, Processes
+from study.engine.launchers import Local, Processes
+from study.engine.process import child_environment
 from study.engine.records import read_job
 from study.engine.slots import Slot
 from study.members.neural.iterative import IterativeFamily
@@ -31,12 +32,12 @@ class Projects(Local):
         with TemporaryDirectory() as folder:
             log = Path(folder, Artifact.LOG)
             log.touch()
-            where = {"python": sys.executable, "root": ROOT, "launcher": os.getpid(), "log": log}
+            where = {"python": sys.executable, "path": child_environment()["PYTHONPATH"], "cwd": Path.cwd()}
             with contextlib.suppress(ExecutionException, MlflowException):  # the run says what went wrong
                 mlflow.projects.run(
                     str(PROJECT),
                     "member",
-                    parameters=slot._asdict() | where,
+                    parameters=slot._asdict() | where | {"launcher": os.getpid(), "log": log},
                     run_id=run_id,
                     experiment_id=self.store.experiment_id,
                     env_manager="local",

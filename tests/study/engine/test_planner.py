@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from joblib import cpu_count
+import torch
 
+from study.core import machine
 from study.core.errors import UserError
 from study.engine import planner as planning
+from study.engine.apart import apart
 from study.engine.cheaper import cheaper_forms
 from study.engine.costs import Costs
 from study.engine.driver import Driver
@@ -19,6 +21,7 @@ from study.engine.format import Tag
 from study.engine.inputs import read_rows
 from study.engine.slots import Slot
 from study.members.kinds import parse_family
+from study.members.neural.hardware import operations_a_second
 from study.members.rows import Shape
 from study.members.sparse.svc import Svc
 from study.spec.duration import seconds_in
@@ -215,6 +218,18 @@ def test_fast_products_leave_the_rest_of_an_encoders_work_to_pay_for(blocks, mon
         assert shallow < deep
 
 
+def test_a_gpu_is_timed_once_and_never_in_the_drivers_process(blocks, monkeypatch):
+    asked = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr("study.engine.costs.apart", lambda *call: asked.append(call) or 1e13)
+    costs = Costs(read_rows(build_spec(blocks, Path("s.yaml")), "t"), [Slot("cuda", 1)])
+    for _ in range(2):
+        costs.fitting(parse_family({"kind": "frozen", "encoder": "a/b"}), 2, None, Shape(12, 768, True))
+        costs.measure()
+    assert asked == [(operations_a_second, torch.device("cuda"), 1)]
+    assert apart(operations_a_second, torch.device("cpu"), 1) > 0
+
+
 def test_times_are_read_as_typed():
     assert list(map(seconds_in, ["90s", "10m", "2h", "1h30m", "1.5 h"])) == [90, 600, 7200, 5400, 5400]
     for text in ("90", "0s", "-1m", "soon", "10 minutes", "9999h", ""):
@@ -225,4 +240,6 @@ def test_times_are_read_as_typed():
 def test_a_table_without_folds_gives_its_one_job_every_core(blocks):
     del blocks["tasks"]["t"]["folds"]
     spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
-    assert planning.Planner(spec, read_rows(spec, "t"), time.monotonic()).slots == [Slot("cpu", cpu_count())]
+    assert planning.Planner(spec, read_rows(spec, "t"), time.monotonic()).slots == [
+        Slot("cpu", machine.cores())
+    ]
