@@ -31,8 +31,10 @@ class Native:
 
     def aggregator(self, folder: Path) -> Aggregates:
         from study.ensembles.aggregation import Aggregator  # a system without one may need no torch
+        from study.members.neural.blank import BlankWeights
 
-        return Aggregator.load(folder)
+        with BlankWeights():
+            return Aggregator.load(folder)
 
 
 RUNTIMES: dict[str, Callable[[Path, str], Runtime]] = {"native": Native, "onnx": Light}

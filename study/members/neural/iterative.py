@@ -65,7 +65,11 @@ class IterativeMember(Member[F]):
         self.network.save(folder)
 
     def _load(self, folder: Path) -> None:
-        self._take(self._saved_network(folder))
+        from study.members.neural.blank import BlankWeights
+
+        with BlankWeights():
+            network = self._saved_network(folder)
+        self._take(network)
 
     def _take(self, network: "Network") -> None:
         self.network = network.placed(self.device, self.threads)

@@ -1,16 +1,13 @@
-"""Fetching a Hugging Face encoder, by name or folder, and checking that a family can train on it."""
+"""Loading a Hugging Face encoder, by name or folder, and checking that a family can train on it."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import huggingface_hub
 import numpy as np
 import torch
-import transformers
 from safetensors.torch import load_file, save_file
 from tokenizers import Regex, pre_tokenizers
 from transformers import (
@@ -21,14 +18,15 @@ from transformers import (
     PreTrainedModel,
     PreTrainedTokenizerBase,
 )
-from transformers.initialization import no_init_weights
 
 from study.core.errors import UserError
 from study.core.hashing import digest, file_digest, top_files
+from study.members.neural.blank import BlankWeights
 from study.members.rows import Profile, Shape
-from study.members.transformer import int8
+from study.members.transformer import hub, int8
 from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
 from study.members.transformer.padding import run_padded
+from study.members.transformer.quiet import quiet
 from study.text import pairs
 
 if TYPE_CHECKING:
@@ -39,27 +37,14 @@ PROBE_TOKENS = 16
 MOST_NAMED = 5  # weights, in a message
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Every load would draw a bar, and list the pretraining head as unused."""
-    logging = transformers.logging
-    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if had_bars:
-            logging.enable_progress_bar()
-
-
-@_quiet()
+@quiet()
 def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+    folder = hub.whole_folder(name, revision)
+    tokenizer = AutoTokenizer.from_pretrained(  # by name, which for a few models decides its class
+        name, revision=folder.name, local_files_only=True, trust_remote_code=False
+    )
     _read_markers_as_text(tokenizer)
-    is_int8 = Path(name, INT8_WEIGHTS).is_file()
-    encoder = _load_int8(Path(name)) if is_int8 else _load_float32(name, revision)
+    encoder = _load_int8(folder) if (folder / INT8_WEIGHTS).is_file() else _load_float32(name, folder)
     has_types = (
         getattr(encoder.config, "type_vocab_size", 0) > 1 and "token_type_ids" in tokenizer.model_input_names
     )
@@ -82,11 +67,10 @@ def _read_markers_as_text(tokenizer: PreTrainedTokenizerBase) -> None:
         backend.pre_tokenizer = pre_tokenizers.Sequence([step for step in steps if step is not None])
 
 
-def _load_float32(name: str, revision: str | None) -> PreTrainedModel:
+def _load_float32(name: str, folder: Path) -> PreTrainedModel:
     encoder: PreTrainedModel
     encoder, report = AutoModel.from_pretrained(
-        name,
-        revision=revision,
+        folder,
         trust_remote_code=False,
         use_kernels=False,  # by default, transformers would also fetch and run kernels from the hub
         dtype=torch.float32,
@@ -114,14 +98,14 @@ def _load_float32(name: str, revision: str | None) -> PreTrainedModel:
 
 def _load_int8(folder: Path) -> PreTrainedModel:
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    with no_init_weights():
+    with BlankWeights():
         encoder: PreTrainedModel = AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
     int8.quantize(encoder)
     encoder.load_state_dict(load_file(folder / INT8_WEIGHTS))
     return encoder
 
 
-@_quiet()
+@quiet()
 def save_encoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:
     tokenizer.save_pretrained(folder)
     if int8.is_quantized(encoder):
@@ -197,7 +181,7 @@ def _unloadable(name: str, error: Exception) -> UserError:
 def config_of(name: str, revision: str | None) -> PreTrainedConfig:
     try:
         config: PreTrainedConfig = AutoConfig.from_pretrained(
-            name, revision=revision, trust_remote_code=False
+            hub.config_folder(name, revision), trust_remote_code=False
         )
     except Exception as error:
         raise _unloadable(name, error) from None
@@ -213,14 +197,9 @@ def shape_of(name: str, revision: str | None) -> Shape:
 
 
 def fetch(name: str, revision: str | None) -> None:
-    """Download the encoder, unless its weights are here. Whatever goes wrong, `profile` will name."""
-    files = ("model.safetensors", "pytorch_model.bin")
+    """Download the encoder, unless it is here. Whatever goes wrong, `profile` will name."""
     with suppress(Exception):
-        if not Path(name).is_dir() and not any(
-            isinstance(huggingface_hub.try_to_load_from_cache(name, file, revision=revision), str)
-            for file in files
-        ):
-            load_encoder(name, revision)
+        hub.whole_folder(name, revision)
 
 
 def _longest(encoder: PreTrainedModel) -> int:
@@ -274,4 +253,4 @@ def _revision(name: str, revision: str | None) -> str:
     """A hub model's commit, or a hash of a folder's files."""
     if Path(name).is_dir():
         return digest([(file.name, file_digest(file)) for file in top_files(Path(name))])
-    return Path(huggingface_hub.hf_hub_download(name, "config.json", revision=revision)).parent.name
+    return hub.config_folder(name, revision).name
