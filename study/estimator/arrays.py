@@ -1,6 +1,6 @@
 """From the lists, arrays and frames that a caller has to a task's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from study.data.label_sets import cells_of, is_set
 from study.data.posts import ALONE
 from study.data.reading import Reading
 from study.data.task import SLICE
+from study.estimator.names import HALF, cell_of, escaped, whole
 from study.text import pairs
 
 NAME = "X"  # what messages call the rows, where they would name a file
@@ -22,7 +23,7 @@ def texts_of(texts: Any, columns: Sequence[str] = ALONE) -> list[str]:
         if not isinstance(texts, pd.DataFrame) or not set(columns) <= set(texts):
             raise ValueError(f"X must be a DataFrame with the columns {' and '.join(columns)}.")
         return list(map(pairs.joined, *(texts_of(texts[name]) for name in columns)))
-    column = _column(texts, "X", "Select the texts' column, as in table['text'].", object)
+    column = _column(texts, "X", "Select the texts' column, as in table['text'].")
     kinds = {type(cell) for cell in column.dropna()}
     odd = [kind for kind in kinds if not issubclass(kind, str | int | float | np.number)]
     if odd or (kinds and not any(issubclass(kind, str) for kind in kinds)):
@@ -30,17 +31,17 @@ def texts_of(texts: Any, columns: Sequence[str] = ALONE) -> list[str]:
         raise ValueError(
             f"X must hold one text for each row, but holds {kind}. Pass the raw texts as strings."
         )
-    return [pairs.joined(text) for text in column.fillna("").map(str)]
+    return [pairs.joined(whole(text)) for text in column.astype(object).fillna("")]
 
 
 def is_matrix(labels: Any) -> bool:
     """Whether each row has a 1 or a 0 for each of several labels."""
     is_table = np.ndim(labels) == 2 if hasattr(labels, "shape") else isinstance(labels, list | tuple)
-    return is_table and as_frame(labels).shape[1] > 1
+    return is_table and as_frame(labels, object).shape[1] > 1
 
 
-def as_frame(labels: Any) -> pd.DataFrame:
-    return pd.DataFrame(labels.toarray() if hasattr(labels, "toarray") else labels)
+def as_frame(labels: Any, dtype: type | None = None) -> pd.DataFrame:
+    return pd.DataFrame(labels.toarray() if hasattr(labels, "toarray") else labels, dtype=dtype)
 
 
 def _sets_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
@@ -51,6 +52,7 @@ def _sets_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
             f"y holds several labels in a row, so it must be a matrix of ones and zeros with {rows:,} rows "
             "and a column for each label. scikit-learn's MultiLabelBinarizer makes one from lists."
         )
+    _check_names(matrix.columns)
     return matrix.columns.to_numpy(), cells_of(matrix.to_numpy(bool), list(map(str, matrix.columns)))
 
 
@@ -61,6 +63,8 @@ def classes_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
     if is_matrix(labels):
         return _sets_of(labels, rows)
     column = _beside_texts(labels, "y", rows)
+    _check_names(column)
+    column = column.infer_objects()
     if len(blank := np.flatnonzero(column.isna() | column.map(lambda label: not str(label).strip()))):
         raise ValueError(
             f"y has no label in {len(blank):,} of its rows, the first at position {blank[0]}. "
@@ -76,7 +80,13 @@ def classes_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
         raise ValueError(
             "y holds fractions, which look like scores. Turn them into classes, as with y > 0.5."
         )
-    return classes, [str(classes[number]) for number in numbers]
+    cells = list(map(cell_of, classes))
+    return classes, [cells[number] for number in numbers]
+
+
+def _check_names(labels: Iterable[object]) -> None:
+    if broken := next((label for label in labels if isinstance(label, str) and HALF.search(label)), None):
+        raise ValueError(f"y has the label {broken!a}, which holds half a character. Rename it.")
 
 
 def reading_of(
@@ -85,9 +95,7 @@ def reading_of(
     """The rows as a training table with these columns would be read. Messages count them from 0."""
     columns = {"id": [f"train-{n + 1}" for n in range(len(texts))], "text": texts, "label": labels}
     if groups is not None:
-        columns["group"] = list(
-            _beside_texts(groups, "groups", len(texts)).astype(object).fillna("").map(str)
-        )
+        columns["group"] = _keys(groups, "groups", len(texts))
     index = pd.MultiIndex.from_product([[NAME], range(len(texts))], names=["file", "row"])
     return Reading(
         {"train": pd.DataFrame(columns, index, dtype=str)},
@@ -101,12 +109,10 @@ def table_of(texts: Any, labels: Any, slices: Any, text_columns: Sequence[str] =
     posts = texts_of(texts, text_columns)
     if not posts:
         raise ValueError("X has no rows. Pass at least one labelled text.")
-    columns = {"id": list(map(str, _index(texts, len(posts)))), "text": posts}
+    columns = {"id": list(map(escaped, _index(texts, len(posts)))), "text": posts}
     columns["label"] = classes_of(labels, len(posts))[1]
-    for name, values in pd.DataFrame(slices).items():
-        columns[f"{SLICE}{name}"] = list(
-            _beside_texts(values, "slices", len(posts)).astype(object).fillna("").map(str)
-        )
+    for name, values in pd.DataFrame(slices, dtype=object).items():
+        columns[SLICE + escaped(name)] = _keys(values, "slices", len(posts))
     return pd.DataFrame(columns, dtype=str)
 
 
@@ -120,6 +126,10 @@ def _index(texts: Any, rows: int) -> pd.Index:
     return texts.index if isinstance(texts, pd.Series | pd.DataFrame) else pd.RangeIndex(rows)
 
 
+def _keys(values: Any, name: str, rows: int) -> list[str]:
+    return list(map(escaped, _beside_texts(values, name, rows).astype(object).fillna("")))
+
+
 def _beside_texts(values: Any, name: str, rows: int) -> pd.Series:
     column = _column(values, name, "Pass one value for each text.")
     if len(column) != rows:
@@ -129,7 +139,8 @@ def _beside_texts(values: Any, name: str, rows: int) -> pd.Series:
     return column
 
 
-def _column(values: Any, name: str, fix: str, dtype: type | None = None) -> pd.Series:
+def _column(values: Any, name: str, fix: str) -> pd.Series:
+    """Text stays in Python's own strings, since pandas' refuse half a character."""
     if not pd.api.types.is_list_like(values, allow_sets=False) or isinstance(values, dict):
         raise ValueError(
             f"{name} must be a list, an array, a Series or a DataFrame of one column, "
@@ -139,7 +150,8 @@ def _column(values: Any, name: str, fix: str, dtype: type | None = None) -> pd.S
         raise ValueError(
             f"{name} is a sparse matrix. Pass the raw values, with no vectorizer before this step."
         )
-    table = pd.DataFrame(values if hasattr(values, "shape") else list(values), dtype=dtype)
+    is_typed = hasattr(values, "shape") and not (isinstance(values, np.ndarray) and values.dtype.kind in "OU")
+    table = pd.DataFrame(values) if is_typed else pd.DataFrame(list(values), dtype=object)
     if table.shape[1] > 1:
         raise ValueError(f"{name} has {table.shape[1]} columns. {fix}")
     return table.iloc[:, 0].reset_index(drop=True) if table.shape[1] else pd.Series([], dtype=object)

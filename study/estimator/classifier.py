@@ -1,33 +1,42 @@
-"""`EnsembleClassifier` and `load`."""
+"""`EnsembleClassifier` and `load`.
+
+Only answering runs in the caller's process. Whatever trains, draws or uses MLflow runs `apart`.
+"""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import monotonic
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from study.core.errors import UserError
-from study.core.host import host_unchanged
 from study.core.metrics import Floats, Metric
 from study.data.label_map import parse_label_map
 from study.data.label_sets import names_in, separator_for
 from study.data.posts import ALONE
-from study.engine.process import QUIET_MLFLOW
+from study.engine.apart import apart
+from study.estimator import saving
 from study.estimator.arrays import as_frame, classes_of, is_matrix, reading_of, table_of, texts_of, with_texts
-from study.estimator.model import Model
+from study.estimator.model import Model, name_classes
+from study.estimator.names import cell_of, respelt
+from study.serving.ensemble import Ensemble
 from study.serving.saved import CARD, ENSEMBLE, checked_folder, is_registered
 
 PathLike = str | os.PathLike[str]
+TINY = 1e-15  # so that log odds are finite
 
 
 class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,6 +50,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     After `fit`, `classes_` holds the labels in the order of `predict_proba`'s columns, and `results_` holds
     what results.json would.
     """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -63,26 +74,36 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Train on texts and their labels. Rows that share a group stay on one side of every split."""
+        from study.estimator import fitting
+
         started, texts = monotonic(), texts_of(X, self._pair)
         classes, labels = classes_of(y, len(texts))
-        with _as_library():
-            from study.estimator.fitting import fitted
-
-            rows = reading_of(texts, labels, groups, self._pair)
-            with fitted(self.get_params(), rows, started) as (results, folder, card, answers):
-                self._model = Model(folder, card, self.device, classes)
-        self.classes_, self.results_, self._out_of_fold = classes, results, answers
+        with _as_value_errors(), TemporaryDirectory() as scratch:
+            spec, data = fitting.request(self.get_params(), reading_of(texts, labels, groups, self._pair))
+            folder = Path(scratch)
+            results, card, answers = apart(fitting.fit, spec, data, self.tracking, started, folder)
+            name_classes(folder, classes)
+            self._model = Model(folder, card, classes)
+        self.classes_, self.results_, self._out_of_fold = classes, respelt(results, classes), answers
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        with _as_library():
-            return self._model.labels(self._posts(X))
+        with _as_value_errors():
+            return self._model.labels(self._posts(X), self.device)
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
-        with _as_library():
-            return self._model.probabilities(self._posts(X))
+        with _as_value_errors():
+            return self._model.probabilities(self._posts(X), self.device)
+
+    def _log_odds(self, X: Any) -> Floats:
+        """Each label's, if a post can have several."""
+        return np.asarray(logit(self.predict_proba(X).clip(TINY, 1 - TINY)))
+
+    # scikit-learn's scorers take two labels for two classes. They would keep one column of `predict_proba`,
+    # and might negate the answer of a method that was defined under this name.
+    decision_function = available_if(lambda self: self._model.target.several)(_log_odds)
 
     def evaluate(
         self,
@@ -100,49 +121,51 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if is_matrix(y) and not isinstance(y, pd.DataFrame) and np.shape(y)[1] == len(self.classes_):
             y = as_frame(y).set_axis(self.classes_, axis=1)
         rows = table_of(X, y, slices, self._model.manifest.text_columns)
-        with _as_library():
+        with _as_value_errors():
             from study.serving.evaluating import evaluate
 
             bridge, focus = (
                 parse_label_map(label_map) if label_map else {},
                 None if positive is None else str(positive),
             )
-            return evaluate(self._model.ensemble, rows, bridge, focus, against and against._model.ensemble)
+            found = evaluate(self._ensemble, rows, bridge, focus, against and against._ensemble)
+        results: dict[str, Any] = respelt(found, classes_of(y, len(rows))[0])
+        return results
 
     def suspects(self, X: Any, y: Any, groups: Any = None, rows: int | None = None) -> pd.DataFrame:
         """The rows whose labels are likeliest to be wrong, worst first. It needs no `fit`, but reuses one."""
+        from study.estimator.fitting import request, suspect_rows
+
         texts = texts_of(X, self._pair)
         classes, labels = classes_of(y, len(texts))
-        with _as_library():
-            from study.estimator.fitting import suspect_rows
-
-            known = getattr(self, "_out_of_fold", {})
-            found = suspect_rows(
-                self.get_params(), reading_of(texts, labels, groups, self._pair), known, _count(rows)
-            )
+        reading, known = reading_of(texts, labels, groups, self._pair), getattr(self, "_out_of_fold", {})
+        with _as_value_errors():
+            found = suspect_rows(*request(self.get_params(), reading), reading, known, _count(rows))
         separator = separator_for(map(str, classes)) if is_matrix(y) else None
         given = [(separator or "").join(names_in(labels[at])) for at in found.index]
-        found.insert(0, "label", _typed(given, classes, separator))
-        return with_texts(
-            found.assign(suggested_label=_typed(found["suggested_label"], classes, separator)), X, texts
-        )
+        cells = list(map(str if separator else cell_of, classes))
+        found.insert(0, "label", _typed(given, cells, classes, separator))
+        suggested = _typed(found["suggested_label"], cells, classes, separator)
+        return with_texts(found.assign(suggested_label=suggested), X, texts)
 
     def next(self, X: Any, rows: int = 200) -> pd.DataFrame:
         """The unlabelled posts that are most worth labelling, best first."""
         check_is_fitted(self)
         texts = self._posts(X)
-        with _as_library():
+        with _as_value_errors():
             from study.serving.choosing import worth_labelling
 
-            picks = worth_labelling(self._model.ensemble, texts, _count(rows) or 0)
-        labels = _typed(picks["predicted_label"], self.classes_, self._model.manifest.separator)
+            picks = worth_labelling(self._ensemble, texts, _count(rows) or 0)
+        labels = _typed(
+            picks["predicted_label"], map(str, self.classes_), self.classes_, self._model.manifest.separator
+        )
         return with_texts(picks.assign(predicted_label=labels), X, texts)
 
     def explain(self, X: Any) -> list[str]:
         """For each post, the words that drove its answer, strongest first."""
         check_is_fitted(self)
-        with _as_library():
-            ensemble, texts = self._model.ensemble, self._posts(X)
+        with _as_value_errors():
+            ensemble, texts = self._ensemble, self._posts(X)
             return list(map(ensemble.explain, texts, ensemble.predict(texts)["label"]))
 
     def report(self, folder: PathLike) -> Path:
@@ -150,17 +173,21 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not hasattr(self, "results_"):
             raise ValueError("A loaded model has no results. Call `report` on the estimator that was fitted.")
-        with _as_library():
-            from study.report.write import write_results
+        from study.report.write import write_results
 
-            write_results(self.results_, Path(folder))
+        with _as_value_errors():
+            apart(write_results, self.results_, Path(folder))
         return Path(folder, "report.html")
 
     def save(self, folder: PathLike, *, onnx: bool = False) -> None:
         """Write the MLflow model that `study export --out` would. Only an earlier one is replaced."""
         check_is_fitted(self)
-        with _as_library():
-            self._model.save(Path(folder), onnx)
+        with _as_value_errors(), self._model.files.unpacked() as source:
+            apart(saving.save, source, self._model.card, Path(folder), onnx)
+
+    @property
+    def _ensemble(self) -> Ensemble:
+        return self._model.ensemble(self.device)
 
     @property
     def _pair(self) -> Sequence[str]:
@@ -185,23 +212,24 @@ def load(model: PathLike, *, device: str = "auto", tracking: str | None = None) 
 
     The registry is that of `tracking`, or else of MLFLOW_TRACKING_URI, or else of mlflow.db here.
     """
-    with _as_library(), ExitStack() as stack:
+    with _as_value_errors(), TemporaryDirectory() as scratch:
         if is_registered(name := os.fspath(model)):
-            from study.tracking.models import model_folder
-
-            folder = stack.enter_context(model_folder(name, tracking))
+            apart(saving.download, name, tracking, folder := Path(scratch))
         else:
             folder = checked_folder(name)
-        estimator = EnsembleClassifier(device=device)
-        estimator._model = Model(folder / ENSEMBLE, (folder / CARD).read_text("utf-8"), device)
-        estimator._model.ensemble  # noqa: B018  (so that a fault shows now)
-    estimator.classes_ = estimator._model.classes
+        found = Model(folder / ENSEMBLE, (folder / CARD).read_text("utf-8"))
+        found.ensemble(device)  # so that a fault shows now
+    columns = found.manifest.text_columns
+    estimator = EnsembleClassifier(device=device, text=list(columns) if len(columns) > 1 else None)
+    estimator._model, estimator.classes_ = found, found.classes
     return estimator
 
 
-def _typed(answers: Iterable[str], classes: NDArray[Any], separator: str | None) -> list[Any]:
+def _typed(
+    answers: Iterable[str], names: Iterable[str], classes: NDArray[Any], separator: str | None
+) -> list[Any]:
     """Each answer in the labels' own type, or a list of those if a post can have several."""
-    typed = dict(zip(map(str, classes), classes, strict=True))
+    typed = dict(zip(names, classes, strict=True))
     if separator is None:
         return [typed[answer] for answer in answers]
     return [[typed[name] for name in answer.split(separator) if name] for answer in answers]
@@ -214,11 +242,9 @@ def _count(rows: int | None) -> int | None:
 
 
 @contextmanager
-def _as_library() -> Iterator[None]:
-    """The caller's process stays as it is, and a mistake is a `ValueError` in the parameters' names."""
-    quiet = {name: value for name, value in QUIET_MLFLOW.items() if name != "MLFLOW_LOGGING_LEVEL"}
+def _as_value_errors() -> Iterator[None]:
+    """A mistake is a `ValueError` in the parameters' names."""
     try:
-        with host_unchanged(quiet | {"MLFLOW_CONFIGURE_LOGGING": "false"}):
-            yield
+        yield
     except UserError as error:
         raise ValueError(re.sub(r"\blauncher\.(?=workers|device)", "", str(error))) from None

@@ -10,11 +10,13 @@ import pandas as pd
 
 from study.analysis.splits import Json
 from study.analysis.suspects import suspects
+from study.core.files import copy_contents
 from study.core.hashing import digest
 from study.core.metrics import Floats, Ints
 from study.data.load import prepare, usable
 from study.data.reading import Reading
 from study.data.task import TaskData
+from study.engine.apart import apart
 from study.engine.bundles import bundle
 from study.engine.driver import Driver
 from study.engine.engine import Engine
@@ -36,25 +38,20 @@ Answers = dict[str, tuple[Floats, Ints]]  # probabilities and labels, by the `ro
 SPEC_KEYS = ("families", "search", "combiners", "time", "metric", "seed", "passages")
 
 
-@contextmanager
-def fitted(
-    parameters: dict[str, Any], reading: Reading, started: float
-) -> Iterator[tuple[Json, Path, str, Answers]]:
-    """The results, the chosen system's folder and card, and any out-of-fold answers.
-
-    The folder lasts as long as the context.
-    """
-    spec, data = _spec(parameters, reading)
+def fit(
+    spec: Spec, data: TaskData, tracking: str | None, started: float, target: Path
+) -> tuple[Json, str, Answers]:
+    """Put the chosen system in `target`, and return the results, its card and any out-of-fold answers."""
     planner = Planner(spec, data, started) if spec.time else None
     spec, inputs = (planner.spec, planner.inputs) if planner else (spec, inputs_of(spec, TASK, data))
     with ExitStack() as stack:
-        store, driver = stack.enter_context(_opened(parameters["tracking"]))
+        store, driver = stack.enter_context(_opened(tracking))
         engine = stack.enter_context(Engine.open(spec, store, driver, "run", {TASK: inputs}))
         (planner.train if planner else train)(engine)
         engine.raise_problems()
         [plan] = engine.plans()
         analysis = engine.analysis(plan)
-        results = log_report(engine) if parameters["tracking"] else results_of(plan.spec, {TASK: analysis})
+        results = log_report(engine) if tracking else results_of(plan.spec, {TASK: analysis})
         assert analysis.chosen, "with no problem, every member has finished"
         folder = stack.enter_context(
             bundle(store, plan, analysis.chosen, analysis.pools[analysis.chosen.name])
@@ -62,29 +59,33 @@ def fitted(
         dev = analysis.dev[analysis.chosen.name], analysis.dev_answers[analysis.chosen.name]
         Seen.of(data, dev[1], analysis.chosen.refit).save(folder)
         answers = {rows_key(data.splits["dev"]): dev} if data.is_cross_fitted else {}
-        yield results, folder, model_card(plan.spec, TASK, analysis.results, analysis.chosen), answers
+        copy_contents(folder, target)
+        return results, model_card(plan.spec, TASK, analysis.results, analysis.chosen), answers
 
 
 def suspect_rows(
-    parameters: dict[str, Any], reading: Reading, known: Answers, count: int | None
+    spec: Spec, data: TaskData, reading: Reading, known: Answers, count: int | None
 ) -> pd.DataFrame:
     """Indexed by position. Rows that `fit` has not answered out of fold get quick members of their own."""
-    spec, data = _spec(parameters, reading)
     rows = usable(reading.splits["train"], "train", []).droplevel("file")
-    if (answers := known.get(rows_key(rows))) is None:
-        judge = out_of_fold(spec, TASK, rows, data)
-        answers = judge.probabilities["dev"], judge.answers("dev")
+    answers = known.get(rows_key(rows)) or apart(_out_of_fold, spec, rows, data)
     return suspects(rows, data, *answers, count)
+
+
+def _out_of_fold(spec: Spec, rows: pd.DataFrame, data: TaskData) -> tuple[Floats, Ints]:
+    judge = out_of_fold(spec, TASK, rows, data)
+    return judge.probabilities["dev"], judge.answers("dev")
 
 
 def rows_key(rows: pd.DataFrame) -> str:
     return digest(list(rows["text"]), list(rows["label"]))
 
 
-def _spec(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]:
+def request(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]:
     stated = {key: parameters[key] for key in SPEC_KEYS if parameters[key] is not None}
     stated = {"metric": "macro_f1"} | stated if reading.several else stated
-    launcher = {"kind": "processes", "workers": parameters["workers"], "device": parameters["device"]}
+    workers = None if parameters["workers"] == -1 else parameters["workers"]  # scikit-learn's "every core"
+    launcher = {"kind": "processes", "workers": workers, "device": parameters["device"]}
     blocks = {"name": STUDY, "tasks": {TASK: {"train": "X"}}, "launcher": launcher}
     if "families" not in stated:
         from study.spec.bare_table import BARE

@@ -1,95 +1,81 @@
-"""A fitted estimator's state: the files of an exported model, in a temporary folder of its own."""
+"""A fitted estimator's state: the files of an exported model, and the caller's classes."""
 
 import json
+import threading
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from study.core.files import copy_contents
 from study.core.metrics import Floats
 from study.core.targets import Target
-from study.serving.checking import check_conversion, made_up
-from study.serving.ensemble import Ensemble, Manifest
-from study.serving.light.coverage import check_saved
-from study.serving.saved import put_model
+from study.estimator.files import Files
+from study.estimator.names import cell_of
+from study.serving.ensemble import MANIFEST, Ensemble, Manifest
 
 CLASSES = "classes.json"  # beside the manifest, if the labels were numbers or booleans, or a matrix's columns
+LOADING = threading.Lock()  # transformers patches torch as it loads, and two threads would leave it patched
+
+
+def name_classes(folder: Path, classes: NDArray[Any]) -> None:
+    """Make a new ensemble answer with the caller's own labels, wherever it is served."""
+    manifest = Manifest.read(folder)
+    if not manifest.target.several:
+        names = {cell_of(label): str(label) for label in classes}
+        manifest.labels = tuple(names[cell] for cell in manifest.labels)
+        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
+    if all(isinstance(label, int | float) for label in classes.tolist()) or manifest.target.several:
+        (folder / CLASSES).write_text(json.dumps(classes.tolist()))
 
 
 class Model:
-    def __init__(self, ensemble: Path, card: str, device: str, classes: NDArray[Any] | None = None) -> None:
+    def __init__(self, folder: Path, card: str, classes: NDArray[Any] | None = None) -> None:
         """Without `classes`, they are those that were saved."""
-        self.card, self.device = card, device
-        self._scratch = TemporaryDirectory()
-        copy_contents(ensemble, self.folder)
-        labels = self.manifest.labels
+        self.card, self.files, self.manifest = card, Files.of(folder), Manifest.read(folder)
         if classes is None:
-            typed = self.folder / CLASSES
+            typed, labels = folder / CLASSES, self.manifest.labels
             classes = np.array(json.loads(typed.read_bytes())) if typed.exists() else np.array(labels, object)
-        elif all(isinstance(label, int | float) for label in classes.tolist()) or self.target.several:
-            (self.folder / CLASSES).write_text(json.dumps(classes.tolist()))
         self.classes = classes
-        self.places = pd.Index(map(str, classes)).get_indexer(labels)  # the ensemble sorts labels as text
-
-    @property
-    def folder(self) -> Path:
-        return Path(self._scratch.name)
-
-    @cached_property
-    def manifest(self) -> Manifest:
-        return Manifest.read(self.folder)
+        self._loaded: dict[str, Ensemble] = {}  # on one device at most
 
     @property
     def target(self) -> Target:
         return self.manifest.target
 
     @cached_property
-    def ensemble(self) -> Ensemble:
-        return Ensemble(self.folder, self.device)
+    def places(self) -> NDArray[Any]:
+        """Of the ensemble's labels among the classes. It sorts them as text."""
+        return np.asarray(pd.Index(map(str, self.classes)).get_indexer(self.manifest.labels))
 
-    def probabilities(self, texts: list[str]) -> Floats:
+    def ensemble(self, device: str) -> Ensemble:
+        if ensemble := self._loaded.get(device):
+            return ensemble
+        with LOADING:
+            if device not in self._loaded:
+                with self.files.unpacked() as folder:
+                    self._loaded = {device: Ensemble(folder, device)}
+            return self._loaded[device]
+
+    def probabilities(self, texts: list[str], device: str) -> Floats:
         probabilities = np.zeros((len(texts), len(self.classes)))
-        probabilities[:, self.places] = self.ensemble.probabilities(texts)[0]
+        probabilities[:, self.places] = self.ensemble(device).probabilities(texts)[0]
         return probabilities if self.target.several else probabilities / probabilities.sum(1, keepdims=True)
 
-    def labels(self, texts: list[str]) -> NDArray[Any]:
-        answers, _ = self.ensemble.system.decide(self.ensemble.probabilities(texts)[0])
+    def labels(self, texts: list[str], device: str) -> NDArray[Any]:
+        ensemble = self.ensemble(device)
+        answers, _ = ensemble.system.decide(ensemble.probabilities(texts)[0])
         if self.target.several:
             return np.asarray(answers @ np.eye(len(self.classes), dtype=int)[self.places])
         return np.asarray(self.classes[self.places[answers]])
 
-    def save(self, target: Path, onnx: bool = False) -> None:
-        from study.tracking.models import save_model
-
-        folder, ensemble = self.folder, self.ensemble
-        with TemporaryDirectory() as scratch:
-            if onnx and self.manifest.runtime != "onnx":
-                from study.serving.light.converting import write_onnx
-
-                check_saved(self.folder)
-                write_onnx(self.folder, folder := Path(scratch, "light"))
-                check_conversion(ensemble := Ensemble(folder), self.folder, made_up(self.manifest))
-            columns = self.manifest.answer_columns(ensemble.system)
-            save_model(Path(scratch, "model"), folder, columns, ensemble.needs, self.card)
-            put_model(Path(scratch, "model"), target)
-
     def __getstate__(self) -> dict[str, Any]:
         """The files themselves, so that a pickle depends on no folder and on no network's classes."""
-        files = {
-            file.relative_to(self.folder).as_posix(): file.read_bytes()
-            for file in self.folder.rglob("*")
-            if file.is_file()
-        }
-        return {name: vars(self)[name] for name in ("card", "device", "classes", "places")} | {"files": files}
+        return {"card": self.card, "classes": self.classes, "files": dict(self.files)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._scratch = TemporaryDirectory()
-        for name, content in state.pop("files").items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(content)
-        vars(self).update(state)
+        self.card, self.classes, self.files = state["card"], state["classes"], Files(state["files"].items())
+        with Files([(MANIFEST, state["files"][MANIFEST])]).unpacked() as folder:
+            self.manifest, self._loaded = Manifest.read(folder), {}

@@ -23,7 +23,6 @@ from sqlalchemy import URL, make_url
 from study.core.credentials import without_credentials
 from study.core.errors import UserError
 from study.core.hashing import digest
-from study.core.host import host_unchanged
 from study.data.task import TaskData
 from study.engine.format import FORMAT, Artifact, Tag
 from study.engine.store import Point, Store, shown
@@ -86,8 +85,15 @@ class MlflowStore(Store):
     @contextmanager
     def as_global(self) -> Iterator[None]:
         """Likewise for a while. MLflow's public calls can't restore a global store that was unset."""
-        with host_unchanged(), _use_tracking_uri(self.uri):
-            yield
+        named = os.environ.get("MLFLOW_TRACKING_URI")
+        try:
+            with _use_tracking_uri(self.uri):
+                yield
+        finally:
+            if named:  # MLflow has just unset it
+                os.environ["MLFLOW_TRACKING_URI"] = named
+            else:
+                os.environ.pop("MLFLOW_TRACKING_URI", None)
 
     @cached_property
     def lock(self) -> AbstractContextManager[object]:

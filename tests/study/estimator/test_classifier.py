@@ -10,10 +10,11 @@ import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.metrics import average_precision_score, check_scoring, log_loss, roc_auc_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -130,9 +131,52 @@ def test_a_saved_model_serves_load_the_command_and_mlflow(fitted, tmp_path, monk
         fitted.save(tmp_path)
 
 
-def test_groups_stay_whole():
-    model = EnsembleClassifier(LINEAR).fit(TEXTS, LABELS, groups=np.arange(120) // 4)
-    assert any("in whole groups" in note for note in model.results_["tasks"]["posts"]["notes"])
+def test_groups_reach_fit_under_metadata_routing_and_stay_whole():
+    groups, model = np.arange(120) // 4, EnsembleClassifier(LINEAR)
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(
+            model, TEXTS, LABELS, cv=GroupKFold(2), params={"groups": groups}, return_estimator=True
+        )
+    for each in found["estimator"]:
+        assert any("in whole groups" in note for note in each.results_["tasks"]["posts"]["notes"])
+
+
+@pytest.mark.parametrize("form", [list, np.array, lambda texts: pd.Series(texts, dtype=object)])
+def test_half_a_character_is_read_as_the_replacement_character(fitted, form):
+    halves, replaced = form(["a\ud800 fool", "\ud83d\ude00"]), ["a\ufffd fool", "😀"]
+    np.testing.assert_array_equal(fitted.predict_proba(halves), fitted.predict_proba(replaced))
+    assert set(fitted.next(halves)["text"]) == set(replaced)
+    assert len(fitted.evaluate(halves, [2, 10], slices={"own": halves})["slices"]["own"]) == 2
+
+
+def test_a_class_that_looks_like_a_list_is_a_class(tmp_path):
+    names = ["[1]", "[]", '["1"]']
+    labels, texts = [names[tiny.LABELS.index(label)] for label in LABELS], ["a\ud800", *TEXTS[1:]]
+    model = EnsembleClassifier(LINEAR).fit(texts, labels, groups=texts)
+    cues = ["lovely thanks", "awful fool", "alas tears"]
+    assert model.predict(cues).tolist() == names
+    assert sorted(model.results_["tasks"]["posts"]["labels"]) == sorted(names)
+    found = model.evaluate(cues, names, positive=names[0])
+    assert (sorted(found["labels"]), found["scores"]["macro_f1"]["value"]) == (sorted(names), 1)
+    assert set(model.next(NEW)["predicted_label"]) == set(names)
+    assert set(model.suspects(texts, labels, rows=3)["suggested_label"]) <= set(names)
+    model.save(tmp_path / "model")
+    assert list(mlflow.pyfunc.load_model(tmp_path / "model").predict(cues)["label"]) == names
+
+
+def test_scorers_take_two_label_columns_for_two_labels(fitted):
+    y = pd.DataFrame({1: [label == "rude" for label in LABELS], 2: [label != "sad" for label in LABELS]})
+    model = EnsembleClassifier(LINEAR).fit(TEXTS, y)
+    scores = {"roc_auc": roc_auc_score, "average_precision": average_precision_score}
+    expected = {name: score(y, model.predict_proba(TEXTS)) for name, score in scores.items()}
+    assert check_scoring(model, list(scores))(model, TEXTS, y) == pytest.approx(expected)
+    assert not hasattr(fitted, "decision_function")
+
+
+def test_a_loaded_model_of_pairs_knows_its_columns(tmp_path):
+    table = pd.DataFrame({"parent": "my garden", "reply": TEXTS})
+    EnsembleClassifier(LINEAR, text=["parent", "reply"]).fit(table, LABELS).save(tmp_path / "model")
+    assert clone(load(tmp_path / "model")).text == ["parent", "reply"]
 
 
 @pytest.mark.parametrize(
@@ -156,6 +200,7 @@ def test_groups_stay_whole():
         ({}, {"y": [1, *LABELS[1:]]}, "y mixes types"),
         ({}, {"y": np.linspace(0, 1, 120)}, "look like scores"),
         ({}, {"y": ["calm"] * 120}, "one"),
+        ({}, {"y": ["a\ud800", *LABELS[1:]]}, "half a character"),
         ({}, {"groups": [1, 2]}, "groups has 2 rows"),
     ],
 )

@@ -1,0 +1,34 @@
+"""The estimator's models in MLflow's format and registry. Each of these runs `apart`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from study.core.files import copy_contents
+from study.serving.checking import check_conversion, made_up
+from study.serving.ensemble import Ensemble
+from study.serving.light.coverage import check_saved
+from study.serving.saved import put_model
+
+
+def save(source: Path, card: str, target: Path, onnx: bool) -> None:
+    from study.tracking.models import save_model
+
+    folder, ensemble = source, Ensemble(source, "cpu")
+    manifest = ensemble.manifest
+    with TemporaryDirectory() as scratch:
+        if onnx and manifest.runtime != "onnx":
+            from study.serving.light.converting import write_onnx
+
+            check_saved(source)
+            write_onnx(source, folder := Path(scratch, "light"))
+            check_conversion(ensemble := Ensemble(folder), source, made_up(manifest))
+        columns = manifest.answer_columns(ensemble.system)
+        save_model(Path(scratch, "model"), folder, columns, ensemble.needs, card)
+        put_model(Path(scratch, "model"), target)
+
+
+def download(name: str, tracking: str | None, target: Path) -> None:
+    from study.tracking.models import model_folder
+
+    with model_folder(name, tracking) as folder:
+        copy_contents(folder, target)
