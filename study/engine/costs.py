@@ -8,7 +8,7 @@ import math
 import time
 import timeit
 import warnings
-from functools import cached_property, partial
+from functools import cached_property
 from statistics import fmean, harmonic_mean
 from typing import Any
 
@@ -232,5 +232,8 @@ class Costs:
 
         device, threads = pick_device(self.slots[0].device), sum(slot.threads for slot in self.slots)
         sharing = sum(slot.device == self.slots[0].device for slot in self.slots)
-        measure = operations_a_second if self._device == "cpu" else partial(apart, operations_a_second)
-        return EFFICIENCY[self._device] * measure(device, threads) / sharing
+        if self._device == "cpu":
+            rate = operations_a_second(device, threads)
+        else:
+            rate = apart(operations_a_second, device, threads)
+        return EFFICIENCY[self._device] * rate / sharing
