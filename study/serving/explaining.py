@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from study.core.metrics import Floats
-from study.text.pairs import JOINT
+from study.text.pairs import JOINT, joined, parts
 
 Probabilities = Callable[[Sequence[str]], Floats]
 
@@ -17,7 +17,7 @@ LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--{HAN}--{UNSPACED}]+"
 WORD = regex.compile(
     rf"{HAN}|(?:(?={UNSPACED})\X){{1,3}}|{LETTERS}(?:['’]{LETTERS})*|(?=[^\s{JOINT}])\X", regex.V1
 )
-READ = 10_000  # characters of a post
+READ, STRETCHES = 10_000, 10  # characters whose words are tried, and how many such are compared for that
 TRIES = 48  # removals in one round. A post with more words loses them in groups first
 MOST_WORDS = 5
 LEAST_SHARE = 0.2  # of the strongest word's effect
@@ -25,9 +25,10 @@ LEAST_SHARE = 0.2  # of the strongest word's effect
 
 def explanation(probabilities: Probabilities, text: str, label: int) -> str:
     """The driving words as the post spells them, strongest first, with commas between."""
+    text = _telling_stretch(probabilities, text, label)
     ranks = {word: rank for rank, word in enumerate(driving_words(probabilities, text, label))}
     phrases: list[tuple[int, int, int]] = []  # rank, start and end
-    for match in WORD.finditer(text[:READ]):
+    for match in WORD.finditer(text):
         if (rank := ranks.get(match[0].casefold())) is not None:
             joins = phrases and phrases[-1][2] == match.start()
             earlier, start, _ = phrases.pop() if joins else (rank, *match.span())
@@ -39,19 +40,36 @@ def explanation(probabilities: Probabilities, text: str, label: int) -> str:
 
 
 def driving_words(probabilities: Probabilities, text: str, label: int) -> list[str]:
-    text = text[:READ]
     suspects = words_of(text)
     while suspects:
         size = -(-len(suspects) // TRIES)
         groups = [suspects[start : start + size] for start in range(0, len(suspects), size)]
-        found = probabilities([without(text, group) for group in [[], *groups]])
-        odds = np.log(found[:, label] + 1e-12) - np.log(np.delete(found, label, 1).sum(1) + 1e-12)
-        effects = odds[0] - odds[1:]
+        effects = _effects(probabilities([without(text, group) for group in [[], *groups]]), label)
         order = np.argsort(-effects, kind="stable")
         if size == 1:
             return [suspects[at] for at in order[:MOST_WORDS] if effects[at] > LEAST_SHARE * effects.max()]
         suspects = [word for at in order[: max(TRIES // size, MOST_WORDS)] for word in groups[at]]
     return []
+
+
+def _telling_stretch(probabilities: Probabilities, text: str, label: int) -> str:
+    """Of a very long post, the stretch whose removal moves the answer most. A pair keeps its first text."""
+    if len(text) <= READ:
+        return text
+    *context, last = parts(text)
+    context = [first[: READ // 2] for first in context]
+    size = READ - sum(map(len, context))
+    last = last[: size * STRETCHES]
+    starts = range(0, max(len(last), 1), size)
+    rests = [last, *(last[:at] + last[at + size :] for at in starts)]
+    at = starts[abs(_effects(probabilities([joined(*context, rest) for rest in rests]), label)).argmax()]
+    return joined(*context, last[at : at + size])
+
+
+def _effects(found: Floats, label: int) -> Floats:
+    """How far each later row's log-odds lie under the first's."""
+    odds = np.log(found[:, label] + 1e-12) - np.log(np.delete(found, label, 1).sum(1) + 1e-12)
+    return np.asarray(odds[0] - odds[1:])
 
 
 def words_of(text: str) -> list[str]:

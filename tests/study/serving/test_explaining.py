@@ -17,6 +17,7 @@ LONG = " ".join(f"word{n}" for n in range(900))
         ("أنت غبي جدا", "غبي"),
         ("fine 👨‍👩‍👧 then", "👨‍👩‍👧"),
         pytest.param(f"{LONG} fool", "fool", id="long"),
+        pytest.param(f"{LONG} " * 4 + f"fool {LONG}", "fool", id="far in"),
         ("", ""),
     ],
 )
