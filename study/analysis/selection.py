@@ -1,10 +1,12 @@
 """Build every system from the finished members, and choose one. Refits and students start from this."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from study.analysis.candidates import Candidate, fit
 from study.analysis.choice import choose
-from study.analysis.evidence import Evidence
+from study.analysis.evidence import Evidence, Finished
+from study.analysis.long_posts import LongPosts
 from study.analysis.operating import fit_decision
 from study.analysis.planned import planned_systems
 from study.analysis.pool import Pool
@@ -32,10 +34,23 @@ def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
 
 
 def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Candidate]:
-    data, pool = evidence.data, Pool(evidence.bags | evidence.aggregators)
+    data, bags = evidence.data, evidence.bags | evidence.aggregators
+    pool, long_posts = Pool(bags), LongPosts(data)
     numbers = folds(data.target.strata(data.targets("dev")), group_numbers(data, "dev"), spec.analysis.folds)
     fitted = (fit(plan, pool, data, metric, numbers) for plan in planned_systems(spec, evidence, pool))
-    return {each.plan.name: with_decision(each, spec, data) for each in fitted if each}
+    return {each.plan.name: as_served(each, spec, long_posts, bags) for each in fitted if each}
+
+
+def as_served(
+    candidate: Candidate, spec: Spec, long_posts: LongPosts, bags: Mapping[str, list[Finished]]
+) -> Candidate:
+    """The discount depends on the operating point, which is then set again on the discounted answers."""
+    candidate = replace(candidate, plain=candidate.plain and long_posts.fitted(candidate.plain, bags))
+    found = long_posts.fitted(with_decision(candidate, spec, long_posts.data), bags)
+    if not found.system.discount:
+        return found
+    system = replace(found.system, decision=candidate.system.decision)
+    return with_decision(replace(found, system=system), spec, long_posts.data)
 
 
 def with_decision(candidate: Candidate, spec: Spec, data: TaskData) -> Candidate:

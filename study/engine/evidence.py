@@ -1,18 +1,20 @@
 """Gather what the store holds on a task, and say what it lacks."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 from study.analysis.evidence import Evidence, Finished
+from study.analysis.long_posts import Reader
 from study.data.disguised import disguised_rows
 from study.data.task import TaskData, answerers
 from study.engine.aggregators import planned_aggregators
 from study.engine.format import Tag
 from study.engine.job import Job
 from study.engine.plan import Plan
-from study.engine.records import find_members, read_finished
-from study.engine.store import Store
+from study.engine.records import find_members, read_finished, read_job
+from study.engine.store import Run, Store
 
 
 def gather(store: Store, plan: Plan) -> Evidence:
@@ -25,7 +27,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
     runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
 
     def finished(jobs: list[Job]) -> list[Finished]:
-        return [read_finished(store, runs[job.key], job.index) for job in jobs if job.key in runs]
+        return [_finished(store, runs[job.key], job) for job in jobs if job.key in runs]
 
     aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
     evidence = Evidence(
@@ -47,6 +49,14 @@ def gather(store: Store, plan: Plan) -> Evidence:
     )
     evidence.missing.extend(_gaps(plan, evidence))
     return evidence
+
+
+def _finished(store: Store, run: Run, job: Job) -> Finished:
+    """Its own record says how it pools passages, as its key does not."""
+    member = read_finished(store, run, job.index)
+    if job.passages and job.passages.by_odds and read_job(store, run).passages == job.passages:
+        return Reader(**vars(member), passages=job.passages, normalize=job.family.normalize)
+    return member
 
 
 def _joined(data: TaskData, models: list[Finished], each: int) -> list[Finished]:
@@ -73,7 +83,11 @@ def _member(data: TaskData, folds: list[Finished]) -> Finished:
     times = [fold.metrics["train_seconds"] for fold in folds if "train_seconds" in fold.metrics]
     seconds = {"train_seconds": sum(times)} if len(times) == len(folds) else {}  # an unpacked one has none
     runs = tuple(fold.run_id for fold in folds)
-    return Finished(folds[0].index // len(folds), runs[0], probabilities, seconds, runs)
+    first = next((fold for fold in folds if not isinstance(fold, Reader)), folds[0])
+    index = folds[0].index // len(folds)
+    return replace(
+        first, index=index, run_id=runs[0], probabilities=probabilities, metrics=seconds, folds=runs
+    )
 
 
 def student_jobs(store: Store, plan: Plan) -> list[Job]:

@@ -1,6 +1,5 @@
 """One model to train. A bag's member, a fold, a trial, a refit and a student differ only in its values."""
 
-from dataclasses import astuple
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny, model_validator
@@ -69,7 +68,8 @@ class Job(BaseModel):
     def _key_on(self, data: str) -> str:
         rows = "dev" in self.fits if self.targets == LABELS else self.targets
         recipe, fold = self.family.identity(), [] if self.fold is None else [self.fold]
-        later = [*fold, *([astuple(self.passages)] if self.passages else [])]
+        way = self.passages  # without `by_odds`, so that a stored member is reused, and pools as it did
+        later = [*fold, *([(way.longest, way.size, way.most, way.harmless)] if way else [])]
         return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *later)
 
     def part_of(self, data: TaskData) -> TaskData:

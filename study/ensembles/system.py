@@ -1,6 +1,7 @@
 """A fitted system: all that turns its members' probabilities into an answer."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
@@ -13,10 +14,11 @@ from study.core.targets import Target, target_of
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
 from study.ensembles.decision import Decision, Flags, LabelDecision
+from study.ensembles.discount import Discount
 from study.ensembles.each_label import EachLabel
 from study.ensembles.settings import Combination
 
-FORMAT = 3  # which adds several labels; a system of classes is still written as format 1
+FORMATS = (1, 3, 5)  # 3 adds several labels, and 5 a discount. A system has the first that holds it
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class System:
     steps: dict[str, Step | EachLabel] = field(default_factory=dict)
     decision: Decision = field(default_factory=Decision)
     refit: bool = False  # whether its members are those trained on train and dev
+    discount: Discount | None = None  # for long posts, if their worst passages decide
 
     @classmethod
     def fit(
@@ -77,26 +80,33 @@ class System:
             combined = step.predict(combined)
         return combined
 
+    def discounted(self, probabilities: Floats, posts: Sequence[str]) -> Floats:
+        """What `predict` returned for these posts, allowing for the length of the long ones."""
+        if not self.discount:
+            return probabilities
+        return self.discount.apply(probabilities, self.discount.lengths(posts))
+
     def decide(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
         """The answers for what `predict` returned, and review flags if the operating point has a share."""
         return self.decision.apply(probabilities)
 
     def to_json(self) -> str:
         state = {
-            "format": FORMAT if self.has_thresholds else 1,
+            "format": 5 if self.discount else 3 if self.has_thresholds else 1,
             **vars(self),
             "combiner": self.combiner.model_dump(),
             "steps": {kind: step.model_dump() for kind, step in self.steps.items()},
             "decision": self.decision.model_dump(),
+            "discount": self.discount and self.discount.model_dump(),
         }
-        return json.dumps(state, allow_nan=False)
+        return json.dumps({key: part for key, part in state.items() if part is not None}, allow_nan=False)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         state = json.loads(text)
-        if (found := state.pop("format", None)) not in (1, FORMAT):
+        if (found := state.pop("format", None)) not in FORMATS:
             raise UserError(
-                f"This system has format {found}, but only 1 and {FORMAT} can be read. Export it again."
+                f"This system has format {found}, which this release can't read. Export it again."
             )
         several = "thresholds" in state["decision"]
         parts = {
@@ -106,6 +116,7 @@ class System:
                 for kind, step in state["steps"].items()
             },
             "decision": (LabelDecision if several else Decision).model_validate(state["decision"]),
+            "discount": state.get("discount") and Discount.model_validate(state["discount"]),
         }
         return cls(**state | parts)
 

@@ -22,7 +22,7 @@ from study.text.passages import Passages
 if TYPE_CHECKING:
     from study.members.transformer.trunk import Trunk
 
-FORMAT = 3  # which adds `several` and `passages`; a member with neither is still written as format 1
+FORMAT = 5  # 3 added `several` and `passages`, and 5 `by_odds`; a member with neither is still format 1
 TRUNK = "trunk"  # its folder, within a member's or a bag's
 
 

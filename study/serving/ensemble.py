@@ -140,10 +140,11 @@ class Ensemble:
         probabilities, disagreements = np.empty((len(texts), len(self.manifest.labels))), np.empty(len(texts))
         cuts = np.zeros(len(texts), bool)
         for part in _parts(texts):
+            posts = self._posts(texts[part])
             with self._lock:
                 votes = {name: bag.mean(1) for name, bag in self.fold_votes(texts[part]).items()}
-                cuts[part] = marks_cuts and self._cuts(self._posts(texts[part]))
-            probabilities[part] = self.system.predict(votes)
+                cuts[part] = marks_cuts and self._cuts(posts)
+            probabilities[part] = self.system.discounted(self.system.predict(votes), posts)
             disagreements[part] = disagreement(votes, self.system.decision)
         return probabilities, disagreements, cuts
 

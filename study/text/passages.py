@@ -8,13 +8,14 @@ from statistics import NormalDist
 import numpy as np
 import regex
 
-from study.core.metrics import Floats
-from study.core.targets import Target
-from study.text import pairs
+from study.core.metrics import Floats, Ints
+from study.core.targets import Classes, LabelSets, Target
+from study.text import normalize, pairs
 
 _HAN = r"\p{Han}\p{Hiragana}\p{Katakana}"
 WORD = regex.compile(rf"[{_HAN}]|[^\s{_HAN}]{{1,20}}")  # in a script without spaces, a short piece
 OVERLAP = 16  # words, or half of a short passage
+SHARPNESS = 2  # the power of the mean of odds. At 1, bland padding soon drowns an insult
 CHANCE = 0.2  # that the highest of a post's harmless passages strays further than is allowed for
 FEWEST_TO_COMPARE = 8  # passages
 TINY = 1e-7
@@ -27,7 +28,8 @@ class Passages:
     longest: int  # of a post that is read whole
     size: int
     most: int  # that are read of a post
-    harmless: int | None = None  # the class that a post has only if all of its passages do
+    harmless: int | None = None  # the class that one bad passage can take from a post
+    by_odds: bool = False  # or else by `_strongest`, as the members of formats 3 and 4 pool
 
     def split(self, post: str) -> list[str]:
         *context, text = pairs.parts(post)
@@ -40,6 +42,10 @@ class Passages:
     @property
     def stride(self) -> int:
         return self.size - min(self.size // 2, OVERLAP)
+
+    def count(self, words: int) -> int:
+        """How many passages a long post of this length has."""
+        return -(-(words - self.size) // self.stride) + 1
 
     def cuts(self, post: str) -> bool:
         return len(post) > self.most and len(_spans(pairs.parts(post)[-1], self.most + 1)) > self.most
@@ -57,16 +63,33 @@ class Passages:
         return pooled, None if features is None else np.array([f.mean(0) for f in np.split(features, ends)])
 
     def _pooled(self, answers: Floats, target: Target) -> Floats:
-        """One passage is enough for a label, or for a class other than the harmless one."""
+        """The worst passages lead, for a label or for a class other than the harmless one."""
+        if len(answers) == 1 or (self.harmless is None and not target.several):
+            return np.asarray(answers.mean(0))
+        if self.by_odds:
+            powers = np.exp(SHARPNESS * log_odds(answers, self.harmless))
+            return from_log_odds(np.log(powers.mean(0)) / SHARPNESS, self.harmless)
         if target.several:
             return _strongest(answers)
-        if self.harmless is None:
-            return np.asarray(answers.mean(0))
         others = np.where(np.arange(target.size) == self.harmless, 0, answers + TINY)
         totals = others.sum(1)
         pooled = others[totals.argmax()] / totals.max() * _strongest(totals)
         pooled[self.harmless] = 1 - pooled.sum()
         return np.asarray(pooled)
+
+
+def log_odds(probabilities: Floats, harmless: int | None) -> Floats:
+    """Of each class against the harmless one, or without one, of each label against its absence."""
+    found = probabilities.astype(float)
+    against = 1 - found if harmless is None else found[..., [harmless]]
+    return np.asarray(np.log(found.clip(TINY) / against.clip(TINY)))
+
+
+def from_log_odds(odds: Floats, harmless: int | None) -> Floats:
+    size = odds.shape[-1]
+    if harmless is None:
+        return LabelSets(size).probabilities(odds)
+    return Classes(size).probabilities(np.where(np.arange(size) == harmless, 0, odds))
 
 
 def _strongest(probabilities: Floats) -> Floats:
@@ -86,6 +109,12 @@ def _strongest(probabilities: Floats) -> Floats:
 
 def count_words(post: str) -> int:
     return sum(1 for _ in WORD.finditer(post))
+
+
+def lengths_of(posts: Sequence[str], steps: Sequence[str], most: int) -> Ints:
+    """In words, as a member with these text steps counts them when it splits a post."""
+    texts = normalize((pairs.parts(post)[-1] for post in posts), steps)
+    return np.array([len(_spans(text, most)) for text in texts], int)
 
 
 def _spans(text: str, most: int) -> list[tuple[int, int]]:

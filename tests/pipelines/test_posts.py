@@ -6,6 +6,7 @@ import random
 import mlflow
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
 from study import EnsembleClassifier, load
 from study.text.disguises import DISGUISES
@@ -66,9 +67,10 @@ def test_a_sparse_member_tells_the_two_texts_apart(family, tmp_path):
 def test_abuse_at_the_end_of_a_long_post_is_found_or_the_post_is_marked(workspace, encoder, passages):
     for seed, split in enumerate(("train", "dev", "test")):
         rng = random.Random(seed)
-        posts = [(rng.choices(tiny.FILLER, k=10), rng.random() < 0.4) for _ in range(200)]
-        rows = [
-            (" ".join(rng.sample(w + ["fool"] * bad, 10 + bad)), "rude" if bad else "ok") for w, bad in posts
+        posts = [(rng.choices(tiny.FILLER, k=rng.randint(8, 13)), rng.random() < 0.4) for _ in range(200)]
+        rows = [  # the insult replaces a word, or a post's length would give its label away
+            (" ".join(rng.sample(w[bad:] + ["fool"] * bad, len(w))), "rude" if bad else "ok")
+            for w, bad in posts
         ]
         tiny.write_table(workspace.folder / f"{split}.csv", rows)
     families = {
@@ -89,6 +91,56 @@ def test_abuse_at_the_end_of_a_long_post_is_found_or_the_post_is_marked(workspac
     assert list(cut) == [False, *[not passages] * 3, True]
     assert answers["predicted_review"][cut].all()
     assert labels[:3] == ["rude", "ok", "rude" if passages else "ok"]
+
+
+def doubtful_posts(count, seed):
+    """Half are rude. Each word leans one way or the other, so a harmless post may well look rude."""
+    rng, words = random.Random(seed), [f"{a}{b}{a}{b}" for a in "bcdfghjk" for b in "aeiou"]
+    leanings = {"ok": range(60, 20, -1), "rude": range(21, 61)}
+    labels = ["ok", "rude"] * (count // 2)
+    return [(" ".join(rng.choices(words, leanings[label], k=16)), label) for label in labels]
+
+
+def long_posts(rows, label, count):
+    rng, texts = random.Random(0), [text for text, given in rows if given == label]
+    return [" ".join(rng.sample(texts, 12)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_long_harmless_posts_are_flagged_no_more_than_short_ones_in_every_form(tmp_path, several):
+    (texts, labels), new = zip(*doubtful_posts(1000, 0), strict=True), doubtful_posts(1000, 1)
+    y = pd.DataFrame({"rude": [0, 1] * 500, "vile": [0, 1, 0, 0] * 250})
+    model = EnsembleClassifier({"linear": {"kind": "linear"}}, passages=True, workers=1)
+    model.fit(list(texts), y if several else list(labels))
+
+    def flagged(posts):
+        answers = model.predict(posts)
+        return (answers.any(1) if several else answers == "rude").mean()
+
+    harmless, short = long_posts(new, "ok", 200), [text for text, label in new if label == "ok"]
+    assert flagged(harmless) <= flagged(short) + 0.05
+    assert flagged(long_posts(new, "rude", 20)) > 0.9
+    for onnx in (False, True):
+        model.save(tmp_path / "model", onnx=onnx)
+        found = load(tmp_path / "model").predict_proba(harmless[:5])
+        assert found == pytest.approx(model.predict_proba(harmless[:5]), abs=1e-4)
+
+
+def test_long_test_posts_are_scored_as_the_served_model_answers_them(workspace):
+    new = doubtful_posts(200, 1)
+    test = [(text, label) for label in ("ok", "rude") for text in long_posts(new, label, 20)]
+    tiny.write_table(workspace.folder / "train.csv", doubtful_posts(300, 0))
+    tiny.write_table(workspace.folder / "test.csv", test)
+    workspace.spec["tasks"]["mood"] = {"train": "train.csv", "test": "test.csv", "folds": 2}
+    workspace.spec |= {"families": {"linear": {"kind": "linear"}}, "passages": True, "export": {}}
+    assert workspace.study("run", "--out", "out") == 0
+    assert status("predict", MODEL, "test.csv", "-o", "out.csv") == 0
+    served = f1_score(
+        [label for _, label in test], pd.read_csv("out.csv")["predicted_label"], average="macro"
+    )
+    results = workspace.results()
+    assert results["systems"][results["chosen"]]["test"]["macro_f1"] == pytest.approx(served)
+    assert served > 0.75
 
 
 @pytest.mark.parametrize("folds", [None, 3])

@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import pytest
 
 from study.data.task import TaskData
 from study.members.kinds import parse_family
@@ -14,17 +13,11 @@ def task(labels, text="a short post"):
     return TaskData({"train": pd.DataFrame({"text": text, "label": labels})}, tuple(sorted(set(labels))))
 
 
-@pytest.mark.parametrize(
-    ("data", "harmless"),
-    [
-        (task(["hate", "hate", "Not hate"]), "Not hate"),
-        (task(["0", "0", "1"]), "0"),
-        (task(["0", "0", "1"], "a long review " * 100), None),
-        (task(["cars", "food", "news"]), None),
-    ],
-)
-def test_the_harmless_class_goes_by_name_or_by_size_among_short_posts(data, harmless):
-    assert PassageSettings().harmless_class(data) == harmless
+def test_the_commonest_class_is_harmless_only_if_that_is_stated():
+    data, profile = task(["0", "1", "1", "1", "2"]), Profile(lengths=np.array([5]))
+    assert PassageSettings().for_family(data, ENCODER, profile).harmless is None
+    assert "averaged" in PassageSettings().describe(data)
+    assert PassageSettings(harmless="2").for_family(data, ENCODER, profile).harmless == 2
 
 
 def test_a_post_like_the_training_ones_that_fits_the_window_is_read_whole():

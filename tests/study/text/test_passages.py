@@ -33,7 +33,14 @@ def pooled(odds, target, reading=READING):
 
 
 @pytest.mark.parametrize("target", [Classes(2), LabelSets(2)])
-def test_one_bad_passage_counts_in_full_but_the_luckiest_of_many_doubtful_ones_does_not(target):
+def test_pooling_by_odds_follows_the_worst_passages_and_leaves_like_ones_as_they_are(target):
+    reading = Passages(40, 16, 1000, None if target.several else 0, by_odds=True)
+    assert pooled([1] * 49, target, reading)[1] == pytest.approx(1 / (1 + np.exp(-1)))
+    assert pooled([np.log(7), *[-50] * 48], target, reading)[1] == pytest.approx(0.5)  # 7 is the root of 49
+
+
+@pytest.mark.parametrize("target", [Classes(2), LabelSets(2)])
+def test_a_member_of_format_3_counts_one_bad_passage_but_not_the_luckiest_of_many(target):
     noise = np.random.default_rng(0).normal(size=49)
     assert pooled([2, *(noise[1:] - 6)], target)[1] == pytest.approx(1 / (1 + np.exp(-2)))
     assert (noise - 1.5).max() > 0 and pooled(noise - 1.5, target)[1] < 0.5
