@@ -20,6 +20,7 @@ DAYS = (
 )
 DATE = rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(DAYS)})(?:[\d\s:.,+tz-]|utc|[ap]m)*$"
 SHARE = r"(?:0?[.,]\d+|[01](?:[.,]0+)?)$"
+MOST_SPLITS = 6
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev"),
@@ -82,12 +83,9 @@ class Contents:
 
     @property
     def has_splits(self) -> bool:
-        """Only names of splits, or else train and another among a few stray values."""
-        names = self.filled.map({cell: split_named(cell) for cell in self.filled.unique()})
-        is_pure = len(names) > 0 and names.notna().all()
-        return bool(
-            is_pure or (names.nunique() > 1 and names.eq("train").any() and names.notna().mean() > 0.5)
-        )
+        """Only names of splits, or else two of them among a few other values."""
+        splits = list(map(split_named, self.values))
+        return bool(splits) and (all(splits) or (len({*splits} - {None}) > 1 and len(splits) <= MOST_SPLITS))
 
     @staticmethod
     def _mostly(flags: pd.Series) -> bool:

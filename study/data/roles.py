@@ -80,7 +80,11 @@ class FreeColumns:
             self.columns = {name: Contents(each.cells[~is_test]) for name, each in self.columns.items()}
 
     def split(self) -> str | None:
-        found = [name for name, cells in self.columns.items() if cells.has_splits and fold(name) != "label"]
+        found = [
+            name
+            for name, cells in self.columns.items()
+            if (cells.has_splits and fold(name) != "label") or (fold(name) == "split" and cells.has_classes)
+        ]
         return self._only("split", found, "`split: null`") if found else None
 
     def text(self) -> str:
@@ -117,12 +121,16 @@ class FreeColumns:
 
     def label(self, slices: Collection[str] = ()) -> tuple[str | None, tuple[str, ...]]:
         """One column of labels, or else a column of flags for each."""
-        undated = {name: cells for name, cells in self.columns.items() if not cells.has_dates}
-        if exact := [name for name in undated if fold(name) == "label"]:
+        possible = {
+            name: cells
+            for name, cells in self.columns.items()
+            if not (cells.has_dates or names.is_group(name) or names.is_id(name))
+        }
+        if exact := [name for name in possible if fold(name) == "label"]:
             return self._only("label", exact), ()
         found = [
             name
-            for name, cells in undated.items()
+            for name, cells in possible.items()
             if name not in slices
             if cells.has_classes
             or cells.has_flags
@@ -130,9 +138,8 @@ class FreeColumns:
             or (fold(name) in names.LABEL_NAMES and len(cells.filled))
             or (name in names.CHOICE_NAMES and cells.has_lists)
         ]
-        found = [name for name in found if not names.is_group(name) and not names.is_id(name)] or found
         if not found and len(self.columns) == 1:
-            found = list(undated)  # the checks on labels will say what is wrong with it
+            found = list(possible)  # the checks on labels will say what is wrong with it
         named = [name for name in found if names.is_label(name)]
         named = [name for name in named if {*words_in(name)} == {"label", "gold"}] or named
         if len(named) == 1 and not any(self._is_fuller(name, named[0]) for name in found):

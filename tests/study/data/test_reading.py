@@ -60,6 +60,8 @@ def test_what_a_column_of_splits_lacks_is_carved(write):
     [
         (["train", "train", "train", "test", "extra"], {}, 'row 6 has "extra" under "split"'),
         (["train", "train", "train", "test", ""], {}, 'row 6 has nothing under "split"'),
+        (["treino", "treino", "treino", "dev", "test"], {}, 'row 2 has "treino" under "split"'),
+        (["1", "1", "1", "2", "3"], {}, 'row 2 has "1" under "split"'),
         (["test"] * 5, {}, "marks no row as train"),
         (["train"] * 4 + ["test"], {"test": "posts.csv"}, "names a `test` file too"),
     ],

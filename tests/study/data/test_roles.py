@@ -69,7 +69,6 @@ def test_a_text_that_is_not_plain_is_a_question(columns):
         ({"label": FLAGS, "label_text": OTHERS, "verified": FLAGS}, "label"),
         ({"toxicity_label": OTHERS, "predicted_label": OTHERS}, "toxicity_label"),
         ({"topic": CLASSES, "author": THREADS}, "topic"),
-        ({"author": cycle(*NAMES)}, "author"),
         ({"target": FLAGS}, "target"),
         ({"topic": CLASSES, "part": cycle("train", "train", "test")}, "topic"),
     ],
@@ -95,6 +94,12 @@ def test_a_label_that_is_not_plain_is_a_question(columns):
     with pytest.raises(UserError, match="could hold the label") as error:
         roles(Tweet=POSTS, **columns)
     assert all(f"`label: {name}`" in str(error.value) for name in columns)
+
+
+@pytest.mark.parametrize("name", ["author", "thread_id", "forum_id"])
+def test_a_table_that_has_lost_its_labels_is_not_trained_on_its_authors(name):
+    with pytest.raises(UserError, match="no column that looks like the label"):
+        roles(text=POSTS, **{name: cycle(*NAMES)})
 
 
 def test_a_table_without_posts():
