@@ -112,7 +112,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "level": LEVEL,
         "analysis": spec.analysis.model_dump(),
         "notes": list(data.notes),
-        "warnings": [],
+        "warnings": list(data.warnings),
         "changes": evidence.previous and changes(evidence.previous, data),
         "positive": _positive(spec, name, data),
         "missing": list(evidence.missing),

@@ -24,8 +24,9 @@ def weakest(task: Json) -> str:
         return f"It missed no label on {split}."
     has_smaller = any(each["rows"] < FEWEST_OF_A_CLASS <= entry["rows"] for _, each in present)
     subject = "Classes that are too small to judge aside, it" if has_smaller else "It"
+    found = round(entry["recall"]["value"] * entry["rows"])
     return (
-        f"{subject} does worst on “{label}”, where it finds {round(entry['recall']['value'] * entry['rows']):,} of "
+        f"{subject} does worst on “{label}”, where it finds {found:,} of "
         f"{counted(entry['rows'], f'{split} post')} with a precision of "
         f"{Points(entry['precision']['value'])}%."
     )

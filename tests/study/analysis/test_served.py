@@ -273,6 +273,13 @@ def test_the_report_and_the_card_name_the_columns():
     assert "Text: “comentario”. Label: “\\<final\\>”. Unused: “account”, “date”." in study.card()
 
 
+def test_a_warning_is_in_the_results_the_card_and_the_open_part_of_the_report():
+    warning = "Half of the posts are garbled."
+    study = Study(parts={"data": replace(World().data(), warnings=(warning,))}, families=LINEAR)
+    assert study.task["warnings"] == [warning] and f"Warning: {warning}" in study.card()
+    assert warning in study.page().partition("<details")[0]
+
+
 def test_results_from_before_systems_had_served_scores_still_give_a_report():
     study = Study()
     for system in study.task["systems"].values():
