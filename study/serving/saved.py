@@ -37,4 +37,6 @@ def put_model(source: Path, target: Path) -> None:
             target.rename(scratch / "old")
         (scratch / "new").rename(target)
     finally:
+        if (scratch / "old").exists() and not target.exists():
+            (scratch / "old").rename(target)
         shutil.rmtree(scratch, ignore_errors=True)

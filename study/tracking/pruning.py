@@ -23,6 +23,7 @@ from study.serving.saved import REGISTRY
 from study.tracking import registry, sharing
 from study.tracking.aliases import CHALLENGERS
 from study.tracking.artifacts import local_folder, local_path
+from study.tracking.relocation import is_anothers
 from study.tracking.store import MlflowStore
 
 PARTS = {"weights": Artifact.WEIGHTS, "features": Artifact.FEATURES}
@@ -39,13 +40,18 @@ def spares(store: MlflowStore) -> list[Spare]:
     disk, found = _Disk(), []
     for version in _spare_versions(store):
         folder = local_path(place := registry.location(store, version))
+        if store.database and is_anothers(folder, store.home):
+            continue
         files = get_artifact_repository(place, tracking_uri=store.uri)
         size = disk.free(folder) if folder else _remote_size(files)
         name = f"{REGISTRY}{version.name}/{version.version}"
         found.append(Spare("version", name, size, partial(_delete_version, store, version, files)))
     for run, part in _spare_parts(store):
+        folder = local_folder(run)
+        if store.database and is_anothers(folder, store.home):
+            continue
         if size := store.files.size(run, PARTS[part]):
-            size = disk.free(folder / PARTS[part]) if (folder := local_folder(run)) else size
+            size = disk.free(folder / PARTS[part]) if folder else size
             found.append(Spare(part, run.info.run_name, size, partial(_delete_part, store, run, part)))
     if copies := list(sharing.copies(filter(disk.keeps, sharing.weight_folders(store)))):
         name, size = "weights that the store holds more than once", sum(copy.size for copy in copies)

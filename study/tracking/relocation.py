@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+MARKER = ".location"
 LOCATIONS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
@@ -12,9 +13,15 @@ LOCATIONS = {
 }
 
 
+def is_anothers(folder: Path | None, home: Path) -> bool:
+    """Whether it lies in another store, as it does for a database that was copied without its artifacts."""
+    homes = [each for each in folder.resolve().parents if (each / MARKER).is_file()] if folder else []
+    return bool(homes) and homes[0] != home.resolve()
+
+
 def relocate(database: Path, home: Path) -> None:
     """Point the database at the artifacts beside it, if the folder was last opened somewhere else."""
-    marker = home / ".location"
+    marker = home / MARKER
     last = Path(marker.read_text("utf-8")) if marker.is_file() and marker.stat().st_size else None
     if last == home:
         return

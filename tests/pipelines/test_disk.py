@@ -7,6 +7,7 @@ from pathlib import Path
 import mlflow.pyfunc
 import pytest
 
+from study.serving.saved import ENSEMBLE, put_model
 from study.tracking import registry
 from tests import tiny
 from tests.pipelines.test_weeks import MODEL, aliases, posts, team, write  # noqa: F401
@@ -86,3 +87,26 @@ def test_a_version_is_made_again_when_its_shared_trunk_was_damaged(weeks):
     next(Path("mlruns").rglob("model.safetensors")).write_bytes(b"cut short")
     assert weeks.study("run", "--set", "export.promote=unless_worse") == 0
     assert (aliases(weeks), answers()) == ({"champion": 4}, expected)
+
+
+def test_pruning_a_copy_of_the_database_leaves_the_stores_files_alone(weeks, tmp_path_factory, monkeypatch):
+    files = set((weeks.folder / "mlruns").rglob("*"))
+    monkeypatch.chdir(Path(shutil.copy("mlflow.db", tmp_path_factory.mktemp("backup"))).parent)
+    assert status("prune", "--delete") == 0
+    assert set((weeks.folder / "mlruns").rglob("*")) == files
+
+
+def test_an_interrupted_copy_leaves_the_earlier_model(tmp_path, monkeypatch):
+    for name in ("earlier", "later"):
+        (tmp_path / name / ENSEMBLE / name).mkdir(parents=True)
+    rename = Path.rename
+
+    def interrupted(source, target):
+        if source.name == "new":
+            raise KeyboardInterrupt
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        put_model(tmp_path / "later", tmp_path / "earlier")
+    assert (tmp_path / "earlier" / ENSEMBLE / "earlier").is_dir()
