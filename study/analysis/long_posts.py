@@ -24,9 +24,10 @@ from study.text.passages import SHARPNESS, Passages, from_log_odds, lengths_of, 
 ALLOWED = 0.04  # of the five points that are promised. The fifth is for the error of so few joined posts
 KEPT = 0.98  # of the catch, which counts as catching as much
 POSTS, DRAWS = 500, 8000  # joined posts of each length, and the draws of a row that they are joined from
-# Both are in standard deviations of a member's log-odds for harmless rows.
+# These are in standard deviations of a member's log-odds for harmless rows.
 BLUR = 1.5  # times rows ** -0.2, since new posts hold worse passages than the worst of a few dev rows
-LEAN = 0.15  # since a passage, which is cut from its context, may look worse than a whole post does
+LUCK = 1.5  # times rows ** -0.5, since those rows may be milder than most
+LEAN = 0.1  # since a passage, which is cut from its context, may look worse than a whole post does
 MOST, HALVINGS = 32.0, 14  # of a discount, which at this size leaves nothing flagged
 Alarms = Callable[[Ints], Flags]  # from answers, as (posts, alarms)
 
@@ -135,7 +136,8 @@ class Joining:
         """The probabilities of `POSTS` posts of each length in turn. Each has one of any guilty rows."""
         rng, harmless = np.random.default_rng(0), self.passages.harmless
         rows = _drawn(innocent, DRAWS, rng)
-        moves = LEAN + BLUR * rng.normal(size=(DRAWS, 1)) * innocent.sum(0).clip(1) ** -0.2
+        known = innocent.sum(0).clip(1)
+        moves = LEAN + LUCK * known**-0.5 + BLUR * known**-0.2 * rng.normal(size=(DRAWS, 1))
         sizes = np.repeat(np.round(self._words / self.lengths[rows].clip(1).mean()).clip(1), POSTS).astype(
             int
         )
