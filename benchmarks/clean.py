@@ -7,11 +7,11 @@ import os
 from pathlib import Path
 
 import pandas as pd
+from study.spec.recipe import ENCODERS, is_english
 
 from benchmarks.suite import TABLES
 from study import EnsembleClassifier
 from study.report.cells import estimate
-from study.spec.recipe import ENCODERS, is_english
 
 
 def fitted(train: pd.DataFrame, robust: bool) -> EnsembleClassifier:

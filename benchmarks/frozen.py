@@ -5,6 +5,7 @@ import json
 from statistics import median
 
 import torch
+from study.spec.recipe import SENTENCE_ENCODERS
 
 from benchmarks.measuring import now, spread
 from benchmarks.workload import english_a, hardware
@@ -15,7 +16,6 @@ from study.members.transformer.encoders import encode
 from study.members.transformer.frozen import SHARD, FrozenFamily
 from study.members.transformer.padding import run_padded
 from study.members.transformer.trunk import MEANS_AT_ONCE, Trunk
-from study.spec.recipe import SENTENCE_ENCODERS
 
 CPU = torch.device("cpu")
 

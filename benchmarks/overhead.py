@@ -2,7 +2,7 @@
 
 import json
 
-from study.engine.format import Tag
+from study.store.format import Tag
 from study.tracking.store import MlflowStore
 
 

@@ -8,18 +8,18 @@ from tempfile import TemporaryDirectory
 
 from matplotlib.figure import Figure
 
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.analysis.splits import SCORED, Json
 from study.analysis.task import analyze_task
 from study.core.errors import UserError
 from study.core.points import Points
-from study.engine.evidence import gather
-from study.engine.folder_store import FolderStore
-from study.engine.matching import match
-from study.engine.packed import read_all
-from study.engine.unpacking import unpack_task
 from study.report.figures import style
 from study.spec import Spec
+from study.store.evidence import gather
+from study.store.folder import FolderStore
+from study.store.packs.file import read_all
+from study.store.packs.matching import match
+from study.store.packs.reading import unpack_task
 
 DOCS = Path(__file__).parents[1] / "docs"
 FAMILY = "bert"
@@ -100,7 +100,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--figure", type=Path, default=DOCS / "images/paper-size.svg", help="where to draw")
     options = parser.parse_args(arguments)
     try:
-        tasks = analysed(resolve_spec("trac2"), options.members)
+        tasks = analysed(resolve("trac2").spec, options.members)
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -16,11 +16,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
+from study.spec.recipe import E5, ENCODERS, SENTENCE_ENCODERS, is_english
 
 from benchmarks import outside
 from benchmarks.outside import BATCH, LENGTH, most_epochs, schedule, spare_vocabulary, suffices
 from study.core.metrics import Ints
-from study.spec.recipe import E5, ENCODERS, SENTENCE_ENCODERS, is_english
 
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
 Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds

@@ -18,11 +18,11 @@ from study.data.benchmarks.catalogue import read_split
 from study.engine.process import take_over_process
 from study.ensembles.soft import Soft
 from study.ensembles.system import System
+from study.export.forms import Form
 from study.members.base import TRUNK
 from study.members.kinds import KINDS, parse_family
 from study.members.transformer.encoders import shape_of
 from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
-from study.serving.forms import Form
 from study.tracking.models import save_model
 
 PARTS = ("speed", "trunk", "start", "size", "load")

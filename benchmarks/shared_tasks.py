@@ -14,10 +14,10 @@ from typing import Any
 import pandas as pd
 
 from benchmarks import whole_command
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.data.benchmarks.catalogue import read_split, split_names
 
-TASKS = resolve_spec("benchmarks").tasks
+TASKS = resolve("benchmarks").spec.tasks
 
 
 def write_tables(dataset: str, folder: Path) -> list[str]:

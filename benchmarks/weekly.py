@@ -18,6 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.preprocessing import StandardScaler
+from study.spec.recipe import ENCODERS, is_english
 
 from benchmarks.suite import TABLES
 from study import EnsembleClassifier
@@ -28,7 +29,6 @@ from study.ensembles.decision import Decision
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
 from study.serving.explaining import driving_words, without, words_of
-from study.spec.recipe import ENCODERS, is_english
 
 MOST_ROWS, FLIPPED, EXPLAINED = 1500, 0.1, 40
 REPEATS, SHARES = 10, np.linspace(0.1, 0.5, 9)  # of the pool, labelled after each round

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from pipelines.shipped import is_table, resolve_spec
+from pipelines.shipped import is_table, resolve
 from study.core.errors import StudyError, UserError
 from study.engine.process import take_over_process
 
@@ -27,7 +27,7 @@ STAGES = {
     "export": "log and register the chosen system as an MLflow model",
     "distill": "train one model to imitate the chosen system, and export it",
 }
-FROM_STORE_ALONE = {"combine", "analyze", "export"}
+TRAINING = ("search", "member", "bag", "ablate", "combine", "distill")  # the stages that share a module
 LAYOUT_KEYS = ("header", "encoding", "separator", "quoted", "sheet")
 
 
@@ -37,10 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     take_over_process()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        from study.data.tables.table import each_table_once
-
-        with each_table_once():
-            _dispatch(options.pop("command"), dict(options), started)
+        _dispatch(options.pop("command"), dict(options), started)
     except (UserError, StudyError) as error:
         from study.core.terminal import printable
 
@@ -70,22 +67,12 @@ def _reworded(message: str, options: dict[str, Any]) -> str:
 
 def _dispatch(name: str, options: dict[str, Any], started: float) -> None:
     if "spec" in options:
-        spec, overrides, tasks = options["spec"], options.pop("set"), options.pop("task")
+        spec, overrides, tasks = options.pop("spec"), options.pop("set"), options.pop("task")
         overrides = [*overrides, f"time={limit}"] if (limit := options.pop("time", None)) else overrides
-        options["spec"] = None if spec is None else resolve_spec(spec, overrides, tasks)
-    if name not in STAGES:
-        _function(name)(**options)
-        return
-    from pipelines.command import open_command
-
-    with open_command(options.pop("spec"), name, name not in FROM_STORE_ALONE, started) as command:
-        _function(name)(command, **options)
-
-
-def _function(name: str) -> Callable[..., None]:
+        options["setup"] = None if spec is None else resolve(spec, overrides, tasks)
     package = "stages" if name in (*STAGES, "check") else "commands"
-    function: Callable[..., None] = getattr(import_module(f"pipelines.{package}.{name}"), name)
-    return function
+    module = import_module(f"pipelines.{package}.{'training' if name in TRAINING else name}")
+    getattr(module, name)(**options | ({"started": started} if name == "run" else {}))
 
 
 def _parser() -> argparse.ArgumentParser:

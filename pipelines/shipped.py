@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from study.core.errors import UserError
 
 if TYPE_CHECKING:
-    from study.spec import Spec
+    from study.plan.setup import Setup
 
 SHIPPED = Path(__file__).parent / "specs"
 
@@ -21,17 +21,15 @@ def is_table(name: str) -> bool:
     return Path(name).expanduser().is_file() and Path(name).suffix.lower() not in (".yaml", ".yml")
 
 
-def resolve_spec(name: str, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> "Spec":
+def resolve(name: str, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> "Setup":
+    from study.plan.setup import set_up
+    from study.spec.request import Request
+
     path = Path(name).expanduser()
     if is_table(name):
-        from study.spec.bare_table import default_spec
-
-        return default_spec(path, overrides, tasks)
-    from study.spec import load_spec
-
-    return load_spec(
-        path if path.is_file() else shipped_studies().get(name) or _missing(path), overrides, tasks
-    )
+        return set_up(Request.for_table(path, overrides, tasks))
+    path = path if path.is_file() else shipped_studies().get(name) or _missing(path)
+    return set_up(Request.from_file(path, overrides, tasks))
 
 
 def _missing(path: Path) -> Path:

@@ -3,14 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from study import released
-
 if TYPE_CHECKING:
     from study.estimator.classifier import EnsembleClassifier, load
 
 __all__ = ["EnsembleClassifier", "load"]
-
-released.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -5,17 +5,18 @@ import pytest
 from sklearn.metrics import f1_score
 
 from benchmarks.paper import main
-from pipelines.shipped import resolve_spec
-from study.engine.inputs import Inputs, read_rows
-from study.engine.packed import Header, Packed
-from study.engine.plan import Plan
+from pipelines.shipped import resolve
+from study.data.load import load_task
 from study.members.rows import Profile
+from study.plan.inputs import Inputs
+from study.plan.plan import Plan
+from study.store.packs.file import Header, Packed
 
 
 def made_up(task, indexes, folder):
     """For dev and for test, the weighted F1 of their soft vote and each one's."""
-    spec, rng = resolve_spec("trac2"), np.random.default_rng(0)
-    data = read_rows(spec, task)
+    spec, rng = resolve("trac2").spec, np.random.default_rng(0)
+    data = load_task(spec.tasks[task])
     plan, votes = Plan(spec, task, Inputs(data, {"bert": Profile("0" * 40)})), []
     for index in indexes:
         arrays = {

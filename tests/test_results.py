@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from tests.workspace import status
 
 DOCS = Path(__file__).parents[1] / "docs"
-TASKS = resolve_spec("benchmarks").tasks
+TASKS = resolve("benchmarks").spec.tasks
 
 
 @pytest.mark.parametrize("name", TASKS)
@@ -33,6 +33,6 @@ def test_the_packed_members_give_the_published_tables(real_data):
     from benchmarks.paper import analysed, score_table, size_table
 
     page = (DOCS / "results.md").read_text(encoding="utf-8")
-    tasks = analysed(resolve_spec("trac2"), DOCS / "results/members")
+    tasks = analysed(resolve("trac2").spec, DOCS / "results/members")
     assert score_table(tasks) in page
     assert size_table(tasks) in page

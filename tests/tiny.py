@@ -91,3 +91,10 @@ def family(encoder, **changes):
     """Settings with which a tiny encoder learns the table in about a second, the same on any processor."""
     settings = {"kind": "transformer", "encoder": encoder, "max_length": 16, "precision": "float32"}
     return settings | {"learning_rate": 0.01, "epochs": 3, "batch_size": 24} | changes
+
+
+def use_in_recipe(monkeypatch, encoder):
+    """In place of each of the default recipe's encoders."""
+    from study.recipe import default
+
+    monkeypatch.setattr(default, "ENCODERS", [each._replace(name=encoder) for each in default.ENCODERS])

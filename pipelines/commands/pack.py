@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from study.core.terminal import out
-from study.engine.packing import pack_task
-from study.engine.tasks import as_planned, begun_tasks
-from study.engine.tuning import load_plans
-from study.spec import Spec
+from study.plan.setup import Setup
+from study.store.packs.writing import pack_task
+from study.store.tasks import as_planned, begun_tasks
+from study.store.tuning import load_plans
 from study.tracking.faults import explained_faults
 from study.tracking.store import MlflowStore
 
 
-def pack(spec: Spec, folder: Path) -> None:
+def pack(setup: Setup, folder: Path) -> None:
     """Write each finished member as a small file that `unpack` can add to another store."""
+    spec = setup.spec
     with explained_faults():
         store = MlflowStore.existing()
         for plan in load_plans(store, begun_tasks(store, as_planned(store, spec))):

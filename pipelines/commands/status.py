@@ -5,18 +5,19 @@ from collections import defaultdict
 from typing import Any
 
 from study.core.terminal import out
-from study.engine.tasks import as_planned, begun_tasks, stored_specs
-from study.engine.tuning import load_plans
+from study.plan.setup import Setup
 from study.report.findings import duration
-from study.spec import Spec
+from study.store.tasks import as_planned, begun_tasks, stored_specs
+from study.store.tuning import load_plans
 from study.tracking.drivers import reap
 from study.tracking.faults import explained_faults
 from study.tracking.progress import task_status
 from study.tracking.store import MlflowStore
 
 
-def status(spec: Spec | None = None, as_json: bool = False) -> None:
+def status(setup: Setup | None = None, as_json: bool = False) -> None:
     """Each task's members and the time left, for one spec or for every study in the store."""
+    spec = setup and setup.spec
     studies: dict[str, dict[str, Any]] = defaultdict(lambda: {"tasks": {}})
     with explained_faults():
         store = MlflowStore.existing()

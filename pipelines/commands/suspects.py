@@ -13,26 +13,28 @@ from study.data.names import counted
 from study.data.reading import own_columns
 from study.data.tables.writing import beside, check_target, write_table
 from study.data.task import FOLD, TaskData
-from study.engine.evidence import gather
-from study.engine.history import rows_after
-from study.engine.stages.cross_fit import out_of_fold
-from study.engine.store import Store
-from study.engine.tasks import as_planned, locations
-from study.engine.tuning import load_plans
+from study.plan.setup import Setup
+from study.run import out_of_fold
 from study.spec import Spec
+from study.store.contract import Store
+from study.store.evidence import gather
+from study.store.history import rows_after
+from study.store.tasks import as_planned, locations
+from study.store.tuning import load_plans
 from study.tracking.faults import explained_faults
 from study.tracking.store import MlflowStore
 
 
-def suspects(spec: Spec, target: Path, rows: int | None = None) -> None:
+def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
     """Write the training rows whose labels are likeliest to be wrong, worst first. Test rows are left out."""
+    spec = setup.spec
     if len(spec.tasks) > 1:
         raise UserError(f"Suspects are of one task. Pick one with --task, from: {', '.join(spec.tasks)}.")
     [(name, task)] = spec.tasks.items()
     check_target(target, [part.path for part in (*task.train, task.dev, task.test) if part and part.path])
     with explained_faults():
         store = MlflowStore.if_any(spec.name)
-        data = rows_after(store, spec, name)
+        data = rows_after(store, setup, name)
         earlier = store and locations(store, spec.name, name)
         judge = _stored(store, spec, data) if store and earlier and data.is_cross_fitted else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)

@@ -3,17 +3,18 @@
 from pathlib import Path
 
 from study.core.terminal import err, out
-from study.engine.matching import match
-from study.engine.packed import read_all
-from study.engine.records import find_members
-from study.engine.unpacking import unpack_task
-from study.spec import Spec
+from study.plan.setup import Setup
+from study.store.packs.file import read_all
+from study.store.packs.matching import match
+from study.store.packs.reading import unpack_task
+from study.store.records import find_members
 from study.tracking.faults import explained_faults
 from study.tracking.store import MlflowStore
 
 
-def unpack(spec: Spec, paths: list[Path]) -> None:
+def unpack(setup: Setup, paths: list[Path]) -> None:
     """Add packed members to this store. Every file is checked before anything is written."""
+    spec = setup.spec
     files = read_all(paths)
     with explained_faults():
         matches = match(spec, files, MlflowStore.if_any(spec.name))

@@ -10,25 +10,28 @@ from rich.filesize import decimal
 from pipelines.overview import overview, warnings_for
 from study.core.terminal import out
 from study.data.audit import audit
-from study.data.reading import read
-from study.engine.estimate import describe_families, estimate
-from study.engine.inputs import read_inputs, read_rows
-from study.engine.plan import Plan
-from study.spec import Spec
+from study.export.onnx.coverage import check_spec
+from study.plan.estimate import describe_families, estimate
+from study.plan.inputs import read_inputs, read_rows
+from study.plan.plan import Plan
+from study.plan.setup import Setup
 from study.spec.saving import save_spec
 
 
-def check(spec: Spec, as_json: bool = False, save: Path | None = None) -> None:
+def check(setup: Setup, as_json: bool = False, save: Path | None = None) -> None:
     """Audit the data and estimate the study's cost. It trains nothing, and opens no store."""
-    tasks, pages = {}, []
-    for name, inputs in read_inputs(spec, {name: read_rows(spec, name) for name in spec.tasks}).items():
+    spec, tasks, pages = setup.spec, {}, []
+    for name in spec.tasks:
+        check_spec(spec, name)
+    setup = Setup(spec, {name: setup.reading(name) for name in spec.tasks})
+    for name, inputs in read_inputs(spec, {name: read_rows(setup, name) for name in spec.tasks}).items():
         plan, data = Plan(spec, name, inputs), inputs.data
         passages = [spec.passages.describe(data)] if spec.passages else []
         task = {"families": describe_families(plan), "estimate": estimate(plan)}
         pages.append("\n  ".join([name, *overview(spec, data), *passages, *_costs(task)]))
         if as_json:
             said = {"notes": [*data.notes, *passages], "warnings": list(warnings_for(spec, data))}
-            tasks[name] = audit(read(spec.tasks[name]), data) | task | said
+            tasks[name] = audit(setup.reading(name), data) | task | said
     if save:
         save_spec(spec, save)
     if as_json:

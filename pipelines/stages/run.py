@@ -2,26 +2,29 @@
 
 from pathlib import Path
 
-from pipelines.command import Command
-from pipelines.stages.analyze import analyze
-from pipelines.stages.export import export, export_students
+from pipelines.command import shown_tables, tracking_for
+from pipelines.stages.analyze import report
 from study.core.terminal import out
-from study.engine.format import Artifact
-from study.engine.stages.train import train
+from study.plan.setup import Setup
+from study.run import run_study
 from study.spec.saving import to_yaml
+from study.store.format import Artifact
+from study.tracking.publishing import publish, publish_students
 
 
-def run(command: Command, folder: Path | None = None) -> None:
-    planner = command.planner
-    (planner.train if planner else train)(command)
-    analyze(command, folder)
-    if planner and folder:
-        (folder / Artifact.PLAN).write_text(to_yaml(planner.spec), "utf-8")
-        out.print(f"Plan: {folder.resolve() / Artifact.PLAN}")
-    if not command.problems():
-        if command.spec.distill:
-            export_students(command)
-        if command.spec.export:
-            export(command, promote=command.spec.export.promote)
-    if planner and planner.interrupted:
-        raise KeyboardInterrupt
+def run(setup: Setup, started: float, folder: Path | None = None) -> None:
+    with (
+        tracking_for(setup.spec.name) as tracking,
+        run_study(setup.spec, shown_tables(setup, tracking), tracking, started) as study,
+    ):
+        report(engine := study.engine, folder)
+        if setup.spec.time and folder:
+            (folder / Artifact.PLAN).write_text(to_yaml(engine.spec), "utf-8")
+            out.print(f"Plan: {folder.resolve() / Artifact.PLAN}")
+        study.trained.require()
+        if engine.spec.distill:
+            publish_students(engine)
+        if engine.spec.export:
+            publish(engine, engine.spec.export)
+        if study.interrupted:
+            raise KeyboardInterrupt

@@ -7,7 +7,7 @@ from study.analysis.candidates import Candidate, fit
 from study.analysis.choice import choose
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.long_posts import LongPosts
-from study.analysis.operating import fit_decision
+from study.analysis.operating import decision_for
 from study.analysis.planned import planned_systems
 from study.analysis.pool import Pool
 from study.analysis.splits import Json, group_numbers, scored_splits
@@ -56,11 +56,7 @@ def as_served(
 def with_decision(candidate: Candidate, spec: Spec, data: TaskData) -> Candidate:
     if not spec.operating_point:
         return candidate
-    decision = fit_decision(
-        spec.operating_point,
-        data.labels,
-        candidate.probabilities["dev"],
-        data.targets("dev"),
-        candidate.system.decision,
+    decision = decision_for(
+        spec.operating_point, data, candidate.probabilities["dev"], candidate.system.decision
     )
     return replace(candidate, system=replace(candidate.system, decision=decision))

@@ -1,5 +1,6 @@
 """A user's own tables, with their columns renamed for what they hold."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +27,16 @@ FIRST_OF_PAIR = CONTEXT_WORDS | {"prompt", "premise", "question", "title"}
 class OwnTables:
     """Reads a task's tables in turn. The first shows which columns to expect in the others."""
 
-    def __init__(self, source: Source, notes: list[str]) -> None:
+    def __init__(self, source: Source, notes: list[str], tables: Mapping[Path, pd.DataFrame] = {}) -> None:
         self._source = source
         self._notes = notes
+        self._tables = dict(tables)  # that have been read already, and are used once
         self.roles: Roles | None = None  # in the first table
         self.numbered = False  # whether any table's ids were made up, so that its file doesn't show them
         self.several = False  # whether any table has flags that only a set of labels can express
 
     def read(self, path: Path, part: Part, split: str) -> pd.DataFrame:
-        table = read_table(path, part.under(self._source))
+        table = self._tables.pop(path) if path in self._tables else read_table(path, part.under(self._source))
         self._notes += table.attrs.pop("notes")
         if table.empty:
             raise UserError(f"{path.name} has a header but no rows. Export it again.")

@@ -1,6 +1,8 @@
 """A task's splits as their files hold them, before any row is dropped or carved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -41,15 +43,18 @@ class Piece(NamedTuple):
     rows: pd.DataFrame
 
 
-def read(source: Source, several: bool | None = None) -> Reading:
-    """Unless `several` says, posts have sets of labels if a key or their flags say so, or a row has two."""
+def read(source: Source, several: bool | None = None, tables: Mapping[Path, pd.DataFrame] = {}) -> Reading:
+    """Unless `several` says, posts have sets of labels if a key or their flags say so, or a row has two.
+
+    `tables` has any that the caller has read already.
+    """
     reading = Reading()
     if source.dataset:
         for split in catalogue.split_names(source.dataset):
             reading.splits[split] = _named(source.dataset, catalogue.read_split(source.dataset, split))
         return reading
-    tables = OwnTables(source, reading.notes)
-    joined = _training_pieces(source, tables)
+    own = OwnTables(source, reading.notes, tables)
+    joined = _training_pieces(source, own)
     train = _of_split(joined, "train")
     if not train:
         raise UserError(
@@ -59,7 +64,7 @@ def read(source: Source, several: bool | None = None) -> Reading:
         sizes = listed(f"{piece.name} ({len(piece.rows):,} rows)" for piece in train)
         reading.notes.append(f"The training rows were joined from {sizes}.")
     found = any(piece.stated.states_several or has_several(piece.rows["label"]).any() for piece in train)
-    reading.several = found or tables.several if several is None else several
+    reading.several = found or own.several if several is None else several
 
     for split, part in (("train", None), ("dev", source.dev), ("test", source.test)):
         pieces = _of_split(joined, split)
@@ -68,11 +73,11 @@ def read(source: Source, several: bool | None = None) -> Reading:
                 f"{pieces[0].name} marks rows as {split}, and the task names a `{split}` file too.\n"
                 "Remove that key, or ignore the column with `split: null`."
             )
-        if pieces := [_piece(part, split, source, tables)] if part else pieces:
+        if pieces := [_piece(part, split, source, own)] if part else pieces:
             rows = pd.concat([_labelled(piece, split, reading) for piece in pieces]).fillna("")
             reading.splits[split] = _respelt(rows, split, reading)
-    if roles := tables.roles:
-        reading.columns, reading.numbered = roles.by_role(), tables.numbered
+    if roles := own.roles:
+        reading.columns, reading.numbered = roles.by_role(), own.numbered
         reading.text_columns = roles.text if len(roles.text) > 1 else ALONE
     return reading
 

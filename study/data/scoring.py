@@ -56,7 +56,7 @@ def labelled_rows(
     source = Source(train=(Part(path=file),)).model_copy(
         update={key: getattr(stated, key) for key in stated.model_fields_set} | found
     )
-    reading = read(source, several=bool(separator))
+    reading = read(source, bool(separator), {file.resolve(): table})
     rows = usable(reading.splits["train"], "the scores", reading.notes)
     notes = [
         described(texts, reading.columns["label"]),

@@ -1,1 +1,1 @@
-"""From a spec to finished jobs: the plan, the scheduler, the launchers and the store's contract."""
+"""Getting jobs trained: the scheduler, its launchers and workers, and the stages of a study."""

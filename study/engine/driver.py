@@ -5,12 +5,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from study.engine.format import FORMAT, Tag
+from study.core.errors import StudyError
 from study.engine.launchers import Inline, Launcher, Processes
 from study.engine.slots import Slot
-from study.engine.store import Store
-from study.engine.trunks import forget_states
 from study.spec.model import LauncherSettings
+from study.store.contract import Store
+from study.store.format import FORMAT, Tag
+from study.store.trunks import forget_states
 
 
 class Driver:
@@ -37,18 +38,19 @@ class Driver:
         yield True
 
     @contextmanager
-    def turn(self, key: str) -> Iterator[None]:
+    def holding(self, key: str) -> Iterator[None]:
         """Wait until the work is ours."""
         while True:
             with self.claim(key) as ours:
                 if ours:
                     yield
                     return
-            self.pause()
+            if not self.pause():
+                raise StudyError("The command was stopped while it waited for another.")
 
-    def pause(self) -> None:
-        if self.stopping.wait(random.SystemRandom().uniform(0.5, 1.5)):
-            raise KeyboardInterrupt
+    def pause(self) -> bool:
+        """Whether to go on afterwards."""
+        return not self.stopping.wait(random.SystemRandom().uniform(0.5, 1.5))
 
     def leave(self) -> None:
         """No run outlives its driver."""

@@ -10,19 +10,19 @@ from abc import ABC, abstractmethod
 from queue import LifoQueue
 from typing import Protocol
 
-from study.engine.attempts import MOST_ATTEMPTS, Ticket, start_attempt
-from study.engine.format import Tag
 from study.engine.process import child_environment
 from study.engine.slots import Slot
-from study.engine.store import Store
-from study.engine.trunks import forget_states
 from study.engine.worker import train_member
+from study.store.attempts import MOST_ATTEMPTS, Submission, start_attempt
+from study.store.contract import Store
+from study.store.format import Tag
+from study.store.trunks import forget_states
 
 
 class Launcher(Protocol):
-    capacity: int  # how many tickets it takes at once
+    capacity: int  # how many submissions it takes at once
 
-    def run(self, ticket: Ticket) -> None:
+    def run(self, submission: Submission) -> None:
         """Try the job, again where that can help. The runs say how it went."""
 
     def interrupt(self) -> None:
@@ -40,11 +40,11 @@ class Local(ABC):
             self.free.put(slot)
         self.running: set[str] = set()
 
-    def run(self, ticket: Ticket) -> None:
+    def run(self, submission: Submission) -> None:
         slot = self.free.get()
         try:
             for _ in range(MOST_ATTEMPTS):
-                if self.stopping.is_set() or self._settles(start_attempt(self.store, ticket), slot):
+                if self.stopping.is_set() or self._settles(start_attempt(self.store, submission), slot):
                     return
         finally:
             self.free.put(slot)

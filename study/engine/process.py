@@ -2,12 +2,14 @@
 
 import os
 import signal
+import threading
+import time
 from pathlib import Path
 
-from study.engine.watchdog import end_with
 from study.members.neural import heap
 
 ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
+GRACE_SECONDS = 10
 QUIET_MLFLOW = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs a traceback for each error that it raises
@@ -36,3 +38,16 @@ def become_worker(driver: int) -> None:
     take_over_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     end_with(driver)
+
+
+def end_with(parent: int) -> None:
+    """When the parent is gone, SIGTERM lets this process settle its runs. A stuck one is ended anyway."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(GRACE_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -6,39 +6,40 @@ import optuna
 from optuna.trial import FrozenTrial
 
 from study.core.terminal import Bar
-from study.engine.format import Tag
-from study.engine.plan import Plan, seeds_for
-from study.engine.scheduler import Scheduler
-from study.engine.tuning import outcome_path
+from study.engine.scheduler import Scheduler, Trained
+from study.plan.plan import Plan, seeds_for
 from study.search.space import search_space
 from study.search.trials import PRUNER, Request, SearchError, SeedScore, run_search
+from study.store.format import Tag
+from study.store.tuning import outcome_path
 
 
 class LoggedSearch:
     """One family's search on one task. It is the search's `Objective`, with members that are logged runs."""
 
-    def __init__(self, scheduler: Scheduler, plan: Plan, family: str, bar: Bar) -> None:
-        self.store, self.scheduler, self.plan, self.family, self.bar = (
-            scheduler.store,
-            scheduler,
-            plan,
-            family,
-            bar,
-        )
+    def __init__(self, scheduler: Scheduler, plan: Plan, family: str, bar: Bar, deadline: float) -> None:
+        self.store, self.scheduler, self.bar, self.deadline = scheduler.store, scheduler, bar, deadline
+        self.plan, self.family, self.trained = plan, family, Trained()
         # Other data, settings or another space make another study, so their trials never mix.
         self.key = plan.search_key(family)
         self.place = f"search {family} {self.key[:6]}"
         self.name = f"{plan.spec.name}/{plan.name}/{family}/{self.key[:6]}"
 
-    def run(self) -> None:
+    def run(self) -> Trained:
         """If another command is at this search, wait for it. Going through a finished one trains nothing."""
         search, family = self.plan.search, self.plan.task.families[self.family]
         space = search_space(search, family, self.plan.profiles[self.family])
         run_id = self.store.folder(self.plan.name, self.place)
-        with self.scheduler.driver.turn(self.key):
+        with self.scheduler.driver.holding(self.key):
             study = self._open_study(run_id)
-            outcome = run_search(study, search, space, {name: family.recipe()[name] for name in space}, self)
+            try:
+                outcome = run_search(
+                    study, search, space, {name: family.recipe()[name] for name in space}, self
+                )
+            except SearchError as error:
+                return self.trained + Trained(broken_searches=() if self.trained.late else (str(error),))
             self.store.files.write_text(run_id, outcome_path(search), outcome.model_dump_json(indent=2))
+        return self.trained
 
     def _open_study(self, run_id: str) -> optuna.Study:
         storage = self.store.trial_storage()
@@ -74,15 +75,16 @@ class LoggedSearch:
             )
             for request in requests
         ]
-        runs = self.scheduler.train(jobs, self.bar)
-        causes = [self.scheduler.failures[job.key] for job in jobs if job.key not in runs]
-        if not all(cause.startswith(FloatingPointError.__name__) for cause in causes):
+        self.trained += (trained := self.scheduler.train(jobs, self.bar, self.deadline))
+        if trained.late or not all(
+            cause.startswith(FloatingPointError.__name__) for cause in trained.failed.values()
+        ):
             # A full disk is no verdict on a trial's settings, as a loss that diverges is.
             raise SearchError(f"The search {self.name} is unfinished, and will go on with the same command.")
         metric = f"dev_{self.plan.task.metric}"
         return [
             SeedScore(run.data.metrics[metric], run.info.run_id, self.store.link(run)) if run else None
-            for run in (runs.get(job.key) for job in jobs)
+            for run in (trained.finished.get(job.key) for job in jobs)
         ]
 
     def record(self, trial: FrozenTrial) -> None:

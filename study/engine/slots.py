@@ -2,12 +2,14 @@
 
 import resource
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
 from study.core import machine
-from study.spec.model import LauncherSettings
+from study.members.kinds import uses_torch
+from study.plan.inputs import Inputs
+from study.spec.model import LauncherSettings, Spec
 
 MOST_WORKERS = 8  # by default; more cores become threads, as a small bag would leave them idle
 IDLE_BYTES = 1_000_000_000  # of a member's process, once it has imported its libraries
@@ -25,12 +27,19 @@ def peak_megabytes(usage: resource.struct_rusage | None = None) -> float:
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def gpus(launcher: LauncherSettings, uses_torch: bool) -> list[str]:
-    if not uses_torch or launcher.device not in ("auto", "cuda"):
+def gpus(launcher: LauncherSettings, needs_torch: bool) -> list[str]:
+    if not needs_torch or launcher.device not in ("auto", "cuda"):
         return []
     from study.members.neural.hardware import usable_gpus
 
     return usable_gpus()
+
+
+def slots_for(spec: Spec, inputs: Iterable[Inputs]) -> list[Slot]:
+    """With the memory for the largest family. A trunk is in memory once."""
+    profiles = [profile for each in inputs for profile in each.profiles.values()]
+    largest = max(profile.weight_bytes + profile.trunk_bytes // COPIES for profile in profiles)
+    return slots(spec.launcher, largest, gpus(spec.launcher, uses_torch(spec.families.values())))
 
 
 def slots(launcher: LauncherSettings, weight_bytes: int, devices: Sequence[str]) -> list[Slot]:

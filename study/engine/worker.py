@@ -15,18 +15,18 @@ from threadpoolctl import threadpool_limits
 from study.core.credentials import redacted
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.task import TaskData, answerers
-from study.engine import records
-from study.engine.attempts import cause_of
-from study.engine.format import Artifact, Tag
-from study.engine.job import LABELS, UNLABELLED, Job
-from study.engine.pretrained import local_family
 from study.engine.process import become_worker
 from study.engine.slots import Slot, peak_megabytes
-from study.engine.store import Run, Store
-from study.engine.tasks import stored_rows
-from study.engine.trunks import states_folder
 from study.members.kinds import KINDS
 from study.members.rows import Rows
+from study.plan.job import LABELS, UNLABELLED, Job
+from study.store import records
+from study.store.attempts import cause_of
+from study.store.contract import Run, Store
+from study.store.format import Artifact, Tag
+from study.store.pretrained import local_family
+from study.store.tasks import stored_rows
+from study.store.trunks import states_folder
 from study.text import remember_posts
 
 
@@ -57,9 +57,9 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
             splits = [*map(whole.texts, whole.splits), unlabelled if UNLABELLED in job.fits else ()]
             member.share(splits, states_folder(run.data.tags[Tag.COMMAND], job), list(copies["text"]))
         started = time.monotonic()
-        if twin := records.find_twin(store, run):
-            store.set_tags(run_id, {Tag.TWIN: twin.info.run_id})
-            with store.files.reading(twin, Artifact.WEIGHTS) as weights:
+        if donor := records.find_same_weights(store, run):
+            store.set_tags(run_id, {Tag.WEIGHTS_FROM: donor.info.run_id})
+            with store.files.reading(donor, Artifact.WEIGHTS) as weights:
                 held = member.adopt(weights, len(rows), job.seeds)
         else:
             held = member.fit(rows, job.seeds, curves.add)
@@ -68,7 +68,7 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     unseen["holdout"] = rows.take(held).texts
     outputs = {split: member.predict(texts) for split, texts in unseen.items()}
     speed = sum(map(len, unseen.values())) / ((predicted := time.monotonic()) - trained)
-    seconds = twin.data.metrics["train_seconds"] if twin else trained - started
+    seconds = donor.data.metrics["train_seconds"] if donor else trained - started
     costs = {"train_seconds": seconds, "predict_seconds": predicted - trained}
     curves.add(0, costs | {"predict_rows_per_second": speed, "peak_megabytes": peak_megabytes()})
     curves.flush()
@@ -83,8 +83,8 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held])
     if "features" in job.keeps:
         features = {split: np.asarray(outputs[split].features) for split in data.splits if split in outputs}
-        if twin and "features" in twin.data.tags[Tag.KEEPS]:
-            features |= records.read_arrays(store, twin, Artifact.FEATURES, ["train"])
+        if donor and "features" in donor.data.tags[Tag.KEEPS]:
+            features |= records.read_arrays(store, donor, Artifact.FEATURES, ["train"])
         else:
             features["train"] = np.asarray(member.predict(rows.texts).features)
         records.log_features(store, run_id, features)

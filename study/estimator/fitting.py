@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -17,21 +16,17 @@ from study.data.load import prepare, usable
 from study.data.reading import Reading
 from study.data.task import TaskData
 from study.engine.apart import apart
-from study.engine.bundles import bundle
-from study.engine.driver import Driver
-from study.engine.engine import Engine
-from study.engine.folder_store import FolderStore
-from study.engine.inputs import inputs_of
-from study.engine.planner import Planner
-from study.engine.stages.cross_fit import out_of_fold
+from study.engine.engine import Tracking
 from study.engine.stages.report import log_report
-from study.engine.stages.train import train
-from study.engine.store import Store
+from study.export.bundles import bundle
+from study.export.card import model_card
+from study.plan.setup import with_recipe
 from study.report.write import results_of
-from study.serving.card import model_card
+from study.run import out_of_fold, run_study, untracked
 from study.serving.seen import Seen
 from study.spec import Spec
-from study.spec.load import build_spec
+from study.spec.request import Request
+from study.store.contract import Store
 
 STUDY, TASK = "EnsembleClassifier", "posts"
 Answers = dict[str, tuple[Floats, Ints]]  # probabilities and labels, by the `rows_key` of their rows
@@ -42,13 +37,11 @@ def fit(
     spec: Spec, data: TaskData, tracking: str | None, started: float, target: Path
 ) -> tuple[Json, str, Answers]:
     """Put the chosen system in `target`, and return the results, its card and any out-of-fold answers."""
-    planner = Planner(spec, data, started) if spec.time else None
-    spec, inputs = (planner.spec, planner.inputs) if planner else (spec, inputs_of(spec, TASK, data))
     with ExitStack() as stack:
-        store, driver = stack.enter_context(_opened(tracking))
-        engine = stack.enter_context(Engine.open(spec, store, driver, "run", {TASK: inputs}))
-        (planner.train if planner else train)(engine)
-        engine.raise_problems()
+        where = stack.enter_context(untracked(STUDY) if tracking is None else _tracked(tracking))
+        study = stack.enter_context(run_study(spec, {TASK: data}, where, started))
+        study.trained.require()
+        store = (engine := study.engine).store
         [plan] = engine.plans()
         analysis = engine.analysis(plan)
         results = log_report(engine) if tracking else results_of(plan.spec, {TASK: analysis})
@@ -87,24 +80,13 @@ def request(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskDat
     workers = None if parameters["workers"] == -1 else parameters["workers"]  # scikit-learn's "every core"
     launcher = {"kind": "processes", "workers": workers, "device": parameters["device"]}
     blocks = {"name": STUDY, "tasks": {TASK: {"train": "X"}}, "launcher": launcher}
-    if "families" not in stated:
-        from study.spec.bare_table import BARE
-        from study.spec.recipe import split_of, timed_recipe
-
-        given = {key: value for key, value in stated.items() if key in ("metric", "seed", "time")}
-        bare, posts = build_spec(blocks | BARE | given, Path(STUDY)), list(reading.splits["train"]["text"])
-        task = {"train": "X"} | split_of(bare.tasks[TASK], posts)
-        blocks = BARE | timed_recipe(bare, posts, reading.several) | blocks | {"tasks": {TASK: task}}
-    spec = build_spec(blocks | stated, Path(STUDY))
+    asked = Request(blocks | stated, Path(STUDY))
+    spec = asked.spec() if "families" in stated else with_recipe(asked, reading).spec
     return spec, prepare(reading, spec.tasks[TASK])
 
 
 @contextmanager
-def _opened(tracking: object) -> Iterator[tuple[Store, type[Driver]]]:
-    if tracking is None:
-        with TemporaryDirectory() as folder:
-            yield FolderStore(STUDY, Path(folder)), Driver
-        return
+def _tracked(tracking: object) -> Iterator[Tracking[Store]]:
     if not isinstance(tracking, str) or "://" not in tracking:
         raise ValueError(
             f"tracking must be an MLflow store's URI, such as 'sqlite:///mlflow.db', but got {tracking!r}."
@@ -114,4 +96,5 @@ def _opened(tracking: object) -> Iterator[tuple[Store, type[Driver]]]:
     from study.tracking.store import MlflowStore
 
     with explained_faults():
-        yield MlflowStore(STUDY, tracking), TrackedDriver
+        store = MlflowStore(STUDY, tracking)
+        yield Tracking(lambda: store, TrackedDriver, store)

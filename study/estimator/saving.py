@@ -4,9 +4,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from study.core.files import copy_contents
-from study.serving.checking import check_conversion, made_up
+from study.export.checking import check_conversion, made_up
+from study.export.onnx.coverage import check_saved
 from study.serving.ensemble import Ensemble
-from study.serving.light.coverage import check_saved
 from study.serving.saved import put_model
 
 
@@ -17,7 +17,7 @@ def save(source: Path, card: str, target: Path, onnx: bool) -> None:
     manifest = ensemble.manifest
     with TemporaryDirectory() as scratch:
         if onnx and manifest.runtime != "onnx":
-            from study.serving.light.converting import write_onnx
+            from study.export.onnx.converting import write_onnx
 
             check_saved(source)
             write_onnx(source, folder := Path(scratch, "light"))

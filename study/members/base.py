@@ -3,7 +3,7 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import compress
 from pathlib import Path
@@ -15,6 +15,7 @@ from pydantic import Field, field_validator
 from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
+from study.members.costs import Cost, Work
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
 from study.text.passages import Passages
@@ -62,6 +63,29 @@ class Family(Settings):
         """How many models a member has, on a task with this many folds."""
         return folds or 1
 
+    @property
+    def window(self) -> int:
+        """The most tokens that it reads at once, or 0 if it has no limit."""
+        return 0
+
+    @property
+    def trunk_layers(self) -> int | str:
+        """Those of its encoder that never train, and that its members share."""
+        return 0
+
+    @property
+    def hub_name(self) -> str | None:
+        """None without an encoder, or with one in a folder, whose path is no one else's business."""
+        return None
+
+    def encoder_settings(self) -> dict[str, Any]:
+        """What another family needs to read posts with the same encoder, if there is one."""
+        return {}
+
+    def in_less_memory(self, times: int) -> Self:
+        """After it has run out."""
+        return self
+
     def describe(self) -> str:
         """What a report calls a member of this family."""
         return self.kind
@@ -84,6 +108,7 @@ class Member(ABC, Generic[F]):
     has_features: ClassVar[bool] = False
     takes_soft_labels: ClassVar[bool] = False
     has_int8: ClassVar[bool] = False
+    trains_by_steps: ClassVar[bool] = False  # and so takes long enough to deserve a process of its own
     takes_several_labels: ClassVar[bool] = True
     takes_pairs: ClassVar[bool] = True
     trunk: "Trunk | None" = None  # the frozen layers that it has in common with its family
@@ -102,6 +127,38 @@ class Member(ABC, Generic[F]):
     def profile(cls, family: F, texts: Sequence[str]) -> Profile:
         """Fetch and check what the family needs, raising `UserError` if it could not train."""
         return Profile()
+
+    @classmethod
+    def download(cls, family: F) -> None:
+        """Before `profile`, while the clock of a `time` stands still."""
+
+    @classmethod
+    def cost(cls, family: F, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+        """Unless a kind knows better, it is timed on a sample of the posts."""
+        return cls._timed_cost(family, work, passages)
+
+    @classmethod
+    def _timed_cost(
+        cls,
+        family: F,
+        work: Work,
+        passages: Passages | None,
+        rows: int | None = None,
+        longest: int | None = None,
+    ) -> Cost:
+        member, models = cls(family, work.target.size).for_task(work.target), family.models(work.folds)
+        fitting, answering = work.once(family.kind, lambda: work.timed(member))
+        train, others = (float(np.minimum(sizes, longest or math.inf).sum()) for sizes in work.characters)
+        fitted, answered = (
+            train * work.rows(models, rows) / len(work.train),
+            work.answered(models, train, others),
+        )
+        return Cost(fitted * fitting + answered * answering * (2 if passages else 1))
+
+    @classmethod
+    def cheaper_forms(cls, family: F, work: Work) -> Iterator[F]:
+        """For when the family would not finish in time, best first."""
+        return iter(())
 
     @classmethod
     def save_trunk(cls, family: F, folder: Path) -> None:

@@ -39,6 +39,10 @@ def parse_family(block: Any, folder: Path | None = None) -> Family:
     return KINDS[block["kind"]].family_type.model_validate(block, context=folder)
 
 
+def uses_torch(families: Iterable[Family]) -> bool:
+    return any("torch" in KINDS[family.kind].needs for family in families)
+
+
 def described_member(
     folder: Path, device: str = "cpu", kinds: dict[str, type[Member[Any]]] = KINDS
 ) -> Member[Any]:

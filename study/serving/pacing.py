@@ -41,7 +41,7 @@ class Pace:
 
     def __init__(self, bag: Sequence[Member[Any]]) -> None:
         self.readers = [member._predict for member in bag]
-        self._passages, tokens = bag[0].passages, getattr(bag[0].family, "max_length", None)
+        self._passages, tokens = bag[0].passages, bag[0].family.window
         self._window = tokens * CHARACTERS_PER_TOKEN if tokens else sys.maxsize
         self.read(["Thanks."])  # a first call also prepares the weights
         self._measured, self._when = self._measure(), monotonic()

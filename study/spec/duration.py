@@ -19,6 +19,6 @@ def checked_duration(duration: str) -> str:
     return duration
 
 
-def typed(seconds: float) -> str:
+def as_duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"

@@ -23,16 +23,15 @@ MOST_ERRORS = 6
 
 def load_spec(path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> Spec:
     """Read a YAML spec, apply `key.path=value` overrides, and keep only `tasks`, if any are named."""
-    blocks = {"name": path.stem} | _read(path)
-    if "families" not in blocks and overridden(blocks, overrides).get("time"):
-        from study.spec.bare_table import with_recipe  # it reads the rows
-
-        return build_spec(with_recipe(blocks, path, overrides, tasks), path, tasks=tasks)
-    return build_spec(blocks, path, overrides, tasks)
+    return build_spec(read_blocks(path), path, overrides, tasks)
 
 
 def build_spec(
-    blocks: dict[str, Any], path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()
+    blocks: dict[str, Any],
+    path: Path,
+    overrides: Sequence[str] = (),
+    tasks: Sequence[str] = (),
+    needs_families: bool = True,
 ) -> Spec:
     """As `load_spec`, for blocks that stand for the file at `path`."""
     blocks = overridden(blocks, overrides)
@@ -44,6 +43,8 @@ def build_spec(
         raise UserError(f"{path.name}: {error}") from None
     except ValidationError as error:
         raise UserError(_explain(path, error)) from None
+    if needs_families and not spec.families:
+        raise UserError(f"{path.name}: families: a spec needs at least one. Add one.")
     for name in tasks:
         if name not in spec.tasks:
             raise UserError(f'{path.name} has no task "{name}". Its tasks are: {", ".join(spec.tasks)}.')
@@ -60,7 +61,7 @@ def overridden(blocks: dict[str, Any], overrides: Sequence[str]) -> dict[str, An
     return reduce(_override, overrides, blocks)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_blocks(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > LARGEST:
             raise UserError(f"{path} is over {LARGEST:,} bytes. If it is a spec, split it into several.")
@@ -76,7 +77,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(blocks, dict):
         raise UserError(f"{path} is not a spec. A spec is a YAML mapping with `tasks` and `families`.")
-    return blocks
+    return {"name": path.stem} | blocks
 
 
 def _override(blocks: dict[str, Any], override: str) -> dict[str, Any]:

@@ -31,6 +31,7 @@ from study.spec.passages import PassageSettings, switched
 # Names end up in run names, metric keys and file names.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
 STUDENT = "student"  # the name of the system that distillation makes
+ON_ALL_OF_TRAIN = ("ablation", "aggregations", "refit", "distill")  # these rule out folds and a time
 
 
 def _family(block: Any, info: ValidationInfo) -> Family:
@@ -69,6 +70,12 @@ class Export(Settings):
     max_latency: float | None = Field(None, gt=0)  # ms for one post
     promote: Literal["unless_worse", "always"] = "unless_worse"  # whether the alias waits for evidence
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_student_apart(cls, block: Any) -> Any:
+        is_student = isinstance(block, dict) and block.get("system") == STUDENT
+        return block | {"alias": STUDENT} if is_student else block
+
 
 class Distill(Settings):
     family: str
@@ -94,7 +101,7 @@ class Spec(Settings):
     metric: Metric = "weighted_f1"
     seed: int = 0
     time: Annotated[str, AfterValidator(checked_duration)] | None = None  # then `families` are candidates
-    families: Families = Field(min_length=1)
+    families: Families
     tasks: dict[Name, Task] = Field(min_length=1)
     search: Search | None = None
     ablation: Ablation | None = None
@@ -144,10 +151,11 @@ class Spec(Settings):
 
     @model_validator(mode="after")
     def _check_folds_and_time(self) -> Self:
-        used = [key for key in ("ablation", "aggregations", "refit", "distill") if getattr(self, key)]
+        used = [key for key in ON_ALL_OF_TRAIN if getattr(self, key)]
         if used and self.time:
             raise ValueError(
-                f"`time` plans only bags and a search, so `{used[0]}` can't go with it. Remove one."
+                f"`time` plans only bags and a search, so `{used[0]}` can't go with it. Remove that, or "
+                "train every family whole with `time: null`."
             )
         if used and any(task.folds for task in self.tasks.values()):
             raise ValueError(f"`{used[0]}` needs members that fit on all of train. Remove it, or `folds`.")

@@ -34,7 +34,7 @@ class PassageSettings(Settings):
         harmless = self.harmless_class(data)
         if profile.lengths is not None:
             tokens_a_word = max(profile.lengths.mean() - 2, 1) / max(data.words.mean(), 1)
-            longest = max(int(FILLED * (family.recipe()["max_length"] - 2) / tokens_a_word), 2)
+            longest = max(int(FILLED * (family.window - 2) / tokens_a_word), 2)
         elif harmless or data.target.several:
             longest = max(WINDOW, int(data.words.max()))
         else:

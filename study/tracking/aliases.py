@@ -3,9 +3,9 @@
 from mlflow.entities.model_registry import ModelVersion
 
 from study.core.errors import UserError
-from study.engine.format import Tag
 from study.serving.saved import REGISTRY
 from study.spec.model import STUDENT
+from study.store.format import Tag
 from study.tracking import registry
 from study.tracking.store import MlflowStore
 

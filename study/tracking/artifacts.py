@@ -13,8 +13,8 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from study.core.errors import StudyError, UserError
-from study.engine.format import FORMAT, Tag
-from study.engine.store import Files
+from study.store.contract import Files
+from study.store.format import FORMAT, Tag
 from study.tracking import checksums
 
 SMALL = 1_000_000  # bytes; `is_intact` hashes a file up to this size, and only measures a larger one

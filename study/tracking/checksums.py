@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from mlflow.entities import Run
 
 from study.core.hashing import file_digest
-from study.engine.format import Tag
+from study.store.format import Tag
 
 Checksums = dict[str, tuple[int, str]]  # size and hash, by path in the run's artifacts
 

@@ -13,13 +13,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from study.core import credentials
 from study.core.errors import StudyError, UserError
 from study.core.terminal import err
-from study.engine.attempts import MOST_ATTEMPTS, Ticket, attempts, cause_of, start_attempt
-from study.engine.pretrained import shipped
 from study.engine.process import QUIET_MLFLOW, take_over_process
 from study.engine.slots import Slot
-from study.engine.trunks import forget_states
 from study.engine.worker import train_member
 from study.spec.model import LauncherSettings
+from study.store.attempts import MOST_ATTEMPTS, Submission, attempts, cause_of, start_attempt
+from study.store.pretrained import shipped
+from study.store.trunks import forget_states
 from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[1]
@@ -69,13 +69,13 @@ class Ray:
                 "If none will join, lower launcher.threads or launcher.gpus."
             )
 
-    def run(self, ticket: Ticket) -> None:
-        ticket = ticket._replace(job=shipped(self.store, ticket.job))
-        self.ran_trunks |= bool(ticket.job.trunk_key)
+    def run(self, submission: Submission) -> None:
+        submission = submission._replace(job=shipped(self.store, submission.job))
+        self.ran_trunks |= bool(submission.job.trunk_key)
         # As arguments, which Ray's logs and dashboard don't show, unlike a runtime environment.
         secrets = {name: os.environ[name] for name in credentials.VARIABLES if name in os.environ}
         for _ in range(MOST_ATTEMPTS):
-            task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, ticket, self.slot)
+            task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, submission, self.slot)
             self.flying.add(task)
             try:
                 ray.get(task)
@@ -86,7 +86,7 @@ class Ray:
                 self.flying.remove(task)
             if self.stopping.is_set():
                 return
-        if not attempts(self.store, ticket):
+        if not attempts(self.store, submission):
             raise StudyError(f"A Ray worker could not start a member: {failure}")
 
     def interrupt(self) -> None:
@@ -102,16 +102,18 @@ class Ray:
             ray.wait(tasks, num_returns=len(tasks), timeout=FORGET_SECONDS)
 
 
-def _attempt(uri: str, experiment_id: str, secrets: dict[str, str], ticket: Ticket, slot: Slot) -> None:
+def _attempt(
+    uri: str, experiment_id: str, secrets: dict[str, str], submission: Submission, slot: Slot
+) -> None:
     take_over_process()
     os.environ.update(secrets)
     store = MlflowStore(uri=uri, experiment_id=experiment_id)
-    for run in attempts(store, ticket):  # this is another try, so these have died
+    for run in attempts(store, submission):  # this is another try, so these have died
         if store.is_usable(run):
             return
         store.kill_if_running(run.info.run_id)
     try:
-        train_member(store, start_attempt(store, ticket), slot)
+        train_member(store, start_attempt(store, submission), slot)
     except Exception as error:
         if cause_of(error, store) != "error":
             raise PassingError(credentials.redacted(str(error))) from None

@@ -17,7 +17,7 @@ import psutil
 from mlflow.exceptions import MlflowException
 
 from study.core.errors import StudyError, UserError
-from study.engine.format import Tag
+from study.store.format import Tag
 from study.tracking.links import RunNotes, with_current_links
 from study.tracking.store import HOST, MlflowStore, port
 

@@ -20,15 +20,15 @@ from study.core.errors import UserError
 from study.core.hashing import digest
 from study.core.terminal import err
 from study.engine.driver import Driver
-from study.engine.format import FORMAT, Tag
 from study.engine.launchers import Launcher
 from study.engine.slots import Slot
-from study.engine.store import Store
-from study.engine.trunks import forget_states
 from study.spec.model import LauncherSettings
+from study.store.contract import Store
+from study.store.format import FORMAT, Tag
+from study.store.trunks import forget_states
 from study.tracking.artifacts import local_path
 from study.tracking.projects import Mixed, Projects
-from study.tracking.store import MlflowStore, _pages
+from study.tracking.store import MlflowStore, pages
 
 BEAT_SECONDS = 20
 SILENCE_SECONDS = 600  # after which a command on another host counts as dead; longer than MLflow retries
@@ -84,7 +84,7 @@ def _delete_pending_models(store: MlflowStore, dead: list[Run]) -> None:
     for run in dead:
         if run.data.tags.get(Tag.ROLE) == "command":
             query = f"source_run_id = '{run.info.run_id}'"
-            for model in list(_pages(store.client.search_logged_models, [run.info.experiment_id], query)):
+            for model in list(pages(store.client.search_logged_models, [run.info.experiment_id], query)):
                 if model.status == LoggedModelStatus.PENDING:
                     store.client.delete_logged_model(model.model_id)
                     if folder := local_path(model.artifact_location):

@@ -13,16 +13,15 @@ from study.analysis.task import TaskAnalysis
 from study.core.hashing import digest
 from study.core.metrics import Floats, Ints, Metric
 from study.core.terminal import err
-from study.engine.bundles import bundle, trunks_of
-from study.engine.engine import Engine
-from study.engine.format import Tag
-from study.engine.plan import Plan
 from study.ensembles.system import System
-from study.serving.card import int8_change, model_card
-from study.serving.checking import check_export
+from study.export.bundles import bundle, trunks_of
+from study.export.card import int8_change, model_card
+from study.export.checking import check_export
+from study.export.forms import Form
+from study.plan.plan import Plan
 from study.serving.ensemble import FORMAT, Ensemble
-from study.serving.forms import Form
 from study.serving.seen import Seen
+from study.store.format import Tag
 from study.tracking import models
 from study.tracking.store import MlflowStore
 
@@ -30,10 +29,10 @@ MOST_SCORED = 2000  # dev rows, for what int8 changes
 
 
 def version_of(
-    engine: Engine, store: MlflowStore, plan: Plan, name: str, system: System, form: Form
+    store: MlflowStore, run_id: str, plan: Plan, analysis: TaskAnalysis, name: str, system: System, form: Form
 ) -> ModelVersion:
     """The registered version that holds the system, new only if none does yet."""
-    analysis, device = engine.analysis(plan), plan.spec.launcher.device
+    device = plan.spec.launcher.device
     card = model_card(plan.spec, plan.name, analysis.results, system)
     pool, dev = analysis.pools[system.name], analysis.dev[system.name]
     # A version shares its trunks' files, so it is made again when a damaged trunk has been.
@@ -60,7 +59,7 @@ def version_of(
         tags = {Tag.EXPORT_KEY: key} | _scores(analysis.results, system.name)
         if (point := plan.spec.operating_point) and system.decision.label is not None:
             tags[Tag.OPERATING_POINT] = json.dumps([point.label, *point.target])
-        return models.register(store, engine.run_id, name, model, tags, card)
+        return models.register(store, run_id, name, model, tags, card)
 
 
 def _dev_answers(analysis: TaskAnalysis, system: System, dev: Floats) -> tuple[Ints, Ints]:

@@ -35,12 +35,12 @@ def guard_server(text_columns: Sequence[str]) -> None:
     decorate: Callable[[Any], Any] = scoring_server._async_catch_mlflow_exception  # only that route has it
 
     def in_its_place(route: Callable[..., Any]) -> Any:
-        scoring_server._async_catch_mlflow_exception = decorate  # type: ignore[assignment]
+        scoring_server._async_catch_mlflow_exception = decorate
         if ensemble := _ensemble(inspect.getclosurevars(route).nonlocals["model"]):
             route = _route(Service(ensemble, reader, MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT.get()))
         return decorate(route)
 
-    scoring_server._async_catch_mlflow_exception = in_its_place  # type: ignore[assignment]
+    scoring_server._async_catch_mlflow_exception = in_its_place
 
 
 def _ensemble(model: Any) -> Ensemble | None:
@@ -65,8 +65,12 @@ def _route(service: Service) -> Callable[..., Any]:
     async def invocations(request: Request) -> Response:
         try:
             body = await _body(request, service.reader.limits)
-            reply = asyncio.wrap_future(service.ask(body, request.headers.get("content-type", "")))
-            gone = asyncio.ensure_future(request.receive())  # MLflow's time-out also comes as this
+            reply: asyncio.Future[Any] = asyncio.wrap_future(
+                service.ask(body, request.headers.get("content-type", ""))
+            )
+            gone: asyncio.Future[Any] = asyncio.ensure_future(
+                request.receive()
+            )  # MLflow's time-out also comes as this
             try:
                 await asyncio.wait([reply, gone], return_when=asyncio.FIRST_COMPLETED)
                 return Response(reply.result(), media_type=JSON) if reply.done() else Response(None, GONE)

@@ -9,7 +9,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from mlflow.exceptions import MlflowException
 
-from study.engine.format import Tag
+from study.store.format import Tag
 from study.tracking.store import MlflowStore
 
 RUN_LINK = re.compile(r"""https?://[^\s"()#]+#/experiments/\w+/runs/(\w+)\?workflowType=machine_learning""")

@@ -20,9 +20,9 @@ from mlflow.types import ColSpec, Schema
 
 from study.core.errors import UserError
 from study.core.files import copy_contents
-from study.engine.format import Tag
 from study.serving.ensemble import Manifest
 from study.serving.saved import CARD, ENSEMBLE, REGISTRY, checked_folder, is_registered
+from study.store.format import Tag
 from study.tracking import registry
 from study.tracking.store import MlflowStore
 

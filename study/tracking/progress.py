@@ -7,11 +7,11 @@ from typing import Any
 
 from mlflow.entities import Run
 
-from study.engine.estimate import planned_jobs
-from study.engine.evidence import student_jobs
-from study.engine.format import Tag
-from study.engine.plan import Plan
-from study.engine.records import find_members
+from study.plan.estimate import planned_jobs
+from study.plan.plan import Plan
+from study.store.evidence import student_jobs
+from study.store.format import Tag
+from study.store.records import find_members
 from study.tracking.store import MlflowStore
 
 STATES = {"done": "FINISHED", "running": "RUNNING", "failed": "FAILED"}

@@ -11,12 +11,12 @@ import psutil
 from mlflow.exceptions import ExecutionException, MlflowException
 
 from study.core.credentials import redacted
-from study.engine.format import Artifact
 from study.engine.launchers import Local, Processes
 from study.engine.process import child_environment
-from study.engine.records import read_job
 from study.engine.slots import Slot
-from study.members.neural.iterative import IterativeFamily
+from study.members.kinds import KINDS
+from study.store.format import Artifact
+from study.store.records import read_job
 from study.tracking.store import MlflowStore
 
 PROJECT = Path(__file__).with_name("project")
@@ -59,7 +59,7 @@ class Mixed(Projects, Processes):
 
     def _train(self, run_id: str, slot: Slot) -> None:
         family = read_job(self.store, self.store.get(run_id)).family
-        if isinstance(family, IterativeFamily):
+        if KINDS[family.kind].trains_by_steps:
             self._retire(slot)
             Projects._train(self, run_id, slot)
         else:

@@ -11,12 +11,12 @@ from safetensors import SafetensorError
 from study.analysis.promotion import Verdict, judged
 from study.core.errors import StudyError, UserError
 from study.data.task import TaskData
-from study.engine.format import Tag
-from study.engine.history import history
-from study.engine.plan import Plan
+from study.plan.plan import Plan
 from study.serving.contender import Contender
 from study.serving.saved import ENSEMBLE, REGISTRY
 from study.serving.seen import hashes
+from study.store.format import Tag
+from study.store.history import history
 from study.tracking import registry
 from study.tracking.models import model_folder
 from study.tracking.store import MlflowStore

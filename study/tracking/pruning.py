@@ -13,13 +13,13 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from study.engine.evidence import student_jobs
-from study.engine.format import Artifact, Tag
-from study.engine.records import find_members
-from study.engine.tasks import stored_specs
-from study.engine.trunks import find_trunk
-from study.engine.tuning import load_plans
 from study.serving.saved import REGISTRY
+from study.store.evidence import student_jobs
+from study.store.format import Artifact, Tag
+from study.store.records import find_members
+from study.store.tasks import stored_specs
+from study.store.trunks import find_trunk
+from study.store.tuning import load_plans
 from study.tracking import registry, sharing
 from study.tracking.aliases import CHALLENGERS
 from study.tracking.artifacts import local_folder, local_path

@@ -7,7 +7,7 @@ from mlflow.exceptions import MlflowException
 
 from study.serving.saved import ENSEMBLE, REGISTRY
 from study.tracking.artifacts import local_path
-from study.tracking.store import MlflowStore, _pages
+from study.tracking.store import MlflowStore, pages
 
 MOST_NAMED = 20  # in a message
 
@@ -16,7 +16,7 @@ def all_aliases(store: MlflowStore) -> dict[str, dict[str, str]]:
     """For each registered model, the version that holds each of its aliases."""
     return {
         model.name: {alias: str(version) for alias, version in model.aliases.items()}
-        for model in _pages(store.client.search_registered_models)
+        for model in pages(store.client.search_registered_models)
     }
 
 
@@ -32,7 +32,7 @@ def aliases_of(store: MlflowStore, name: str) -> dict[str, str] | None:
 
 
 def versions(store: MlflowStore, query: str | None = None) -> list[ModelVersion]:
-    return list(_pages(store.client.search_model_versions, query))
+    return list(pages(store.client.search_model_versions, query))
 
 
 def location(store: MlflowStore, version: ModelVersion) -> str:

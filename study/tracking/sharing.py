@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from study.engine.format import FORMAT, Artifact, Tag
 from study.serving.saved import ENSEMBLE
+from study.store.format import FORMAT, Artifact, Tag
 from study.tracking import registry
 from study.tracking.artifacts import local_folder
 from study.tracking.store import MlflowStore

@@ -24,8 +24,8 @@ from study.core.credentials import without_credentials
 from study.core.errors import UserError
 from study.core.hashing import digest
 from study.data.task import TaskData
-from study.engine.format import FORMAT, Artifact, Tag
-from study.engine.store import Point, Store, shown
+from study.store.contract import Point, Store, shown
+from study.store.format import FORMAT, Artifact, Tag
 from study.tracking.artifacts import Artifacts, local_folder
 from study.tracking.relocation import relocate
 
@@ -145,9 +145,9 @@ class MlflowStore(Store):
         terms = [f"tags.`{tag}` = '{value}'" for tag, value in tags.items()]  # filters can't escape a quote
         query = " and ".join(terms + [f"attributes.status = '{status}'"] * bool(status))
         view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
-        experiments = [each.experiment_id for each in _pages(self.client.search_experiments, view)]
+        experiments = [each.experiment_id for each in pages(self.client.search_experiments, view)]
         order = ["attributes.start_time ASC"]
-        return list(_pages(self.client.search_runs, experiments, query, view, order_by=order))
+        return list(pages(self.client.search_runs, experiments, query, view, order_by=order))
 
     def start(self, name: str, parent: str | None = None, tags: Mapping[str, str] | None = None) -> str:
         tags = {Tag.FORMAT: str(FORMAT), **(tags or {})}
@@ -224,7 +224,7 @@ def _key(name: str) -> str:
     )
 
 
-def _pages(search: Any, *args: Any, **options: Any) -> Iterator[Any]:
+def pages(search: Any, *args: Any, **options: Any) -> Iterator[Any]:
     token = None
     while True:
         page = search(*args, page_token=token, **options)

@@ -4,8 +4,9 @@ import mlflow
 import pandas as pd
 import pytest
 
-from pipelines.shipped import resolve_spec
-from study.spec import load_spec, recipe
+from pipelines.shipped import resolve
+from study.core.errors import UserError
+from study.spec import load_spec
 from tests import tiny
 from tests.workspace import status
 
@@ -36,11 +37,7 @@ def test_check_counts_rows_tokens_members_and_disk_and_trains_nothing(workspace,
 def comments(workspace, monkeypatch):
     """A workbook as a moderator would export it, with a tiny encoder in place of each default one."""
     deep = tiny.save_encoder(workspace.folder / "deep", num_hidden_layers=9, max_position_embeddings=128)
-    monkeypatch.setattr(recipe, "ENCODERS", dict.fromkeys([True, False], (deep, deep)))
-    monkeypatch.setattr(recipe, "SENTENCE_ENCODERS", dict.fromkeys([True, False], deep))
-    monkeypatch.setattr(recipe, "E5", {"medium": deep})
-    monkeypatch.setattr(recipe, "MEMBERS", (2, 2))
-    monkeypatch.setattr(recipe, "EPOCHS", (1, 1))
+    tiny.use_in_recipe(monkeypatch, deep)
     table = pd.DataFrame(tiny.posts(200), columns=["What they wrote", "Decision"]).assign(
         queue=["a", "b"] * 100
     )
@@ -48,18 +45,16 @@ def comments(workspace, monkeypatch):
     return "my comments.xlsx"
 
 
-def test_a_bare_table_with_a_changed_family_gets_the_fixed_recipe(workspace, comments, capsys, monkeypatch):
+def test_a_bare_table_says_what_it_read_and_takes_other_families(workspace, comments, capsys, monkeypatch):
     mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    changes = ["--set", "launcher.kind=inline", "--set", "families.linear.c=2"]
+    changes = ["--set", "launcher.kind=inline", "--set", "families={n: {kind: linear}}"]
     assert status("run", comments, "--out", "out", *changes) == 0
     printed = capsys.readouterr()
     assert "models:/my-comments@champion" in printed.out
     task = json.loads((workspace.folder / "out/results.json").read_text())["tasks"]["my-comments"]
-    assert task["rows"] == pytest.approx({"train": 140, "dev": 30, "test": 30}, abs=2)
-    assert {"large/soft", "small/soft", "linear", "all/family"} <= set(task["systems"])
-    assert list(task["searches"]) == ["small"]
-
+    assert task["rows"] == pytest.approx({"train": 170, "dev": 170, "test": 30}, abs=3)
+    assert (list(task["systems"]), task["searches"]) == (["n"], {})
     assert printed.err.splitlines()[1:4] == [
         "  Columns used: text: What they wrote; label: Decision",
         "  Columns left unused: queue",
@@ -69,26 +64,37 @@ def test_a_bare_table_with_a_changed_family_gets_the_fixed_recipe(workspace, com
     assert status("check", comments, "--save", "edit.yaml", *changes) == 0
     assert load_spec(workspace.folder / "edit.yaml").tasks["my-comments"].text == "What they wrote"
     assert status("bag", "edit.yaml") == 0
-    assert "bag: 0 trained, 5 reused" in capsys.readouterr().err
+    assert "bag: 0 trained, 4 reused" in capsys.readouterr().err
 
 
 def test_a_bare_table_gets_ten_minutes_and_folds_unless_told_otherwise(comments):
-    spec = resolve_spec(comments)
+    spec = resolve(comments).spec
     assert (spec.time, spec.tasks["my-comments"].folds, spec.export.alias) == ("10m", 4, "champion")
     assert [family.kind for family in spec.families.values()] == [
         "linear",
         *["frozen"] * 4,
         *["transformer"] * 3,
     ]
-    spec = resolve_spec(comments, ["time=90s", "families.large.members=3", "dev_share=0.2"])
+    spec = resolve(comments, ["time=90s", "families.large.members=3", "dev_share=0.2"]).spec
     assert (spec.time, spec.families["large"].members, spec.tasks["my-comments"].folds) == ("90s", 3, None)
-    assert resolve_spec(comments, ["distill.family=small"]).time is None
+
+
+def test_an_override_changes_the_one_recipe(comments):
+    usual, changed = (resolve(comments, overrides).spec for overrides in ([], ["families.linear.c=2"]))
+    assert changed.families == usual.families | {"linear": usual.families["linear"].changed({"c": 2})}
+    assert (changed.time, changed.search) == (usual.time, usual.search)
+    fewer = resolve(comments, ["families.medium=null"]).spec
+    assert (set(usual.families) - set(fewer.families), fewer.search) == ({"medium"}, None)
+    with pytest.raises(UserError, match="`time: null`"):
+        resolve(comments, ["distill.family=small"])
+    untimed = resolve(comments, ["distill.family=small", "time=null"]).spec
+    assert (untimed.families, untimed.tasks["my-comments"].folds) == (usual.families, None)
 
 
 def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is_picked(workspace, comments):
     tasks = workspace.spec["tasks"] | {"other": {"train": "dev.csv"}}
     workspace.spec = {"name": "s", "time": "2h", "tasks": tasks, "analysis": {"resamples": 20}}
-    spec = resolve_spec(workspace.write_spec(), [], ["other"])
+    spec = resolve(workspace.write_spec(), [], ["other"]).spec
     assert (spec.time, spec.tasks["other"].folds, next(iter(spec.families))) == ("2h", 4, "linear")
     assert (spec.analysis.choose, spec.analysis.resamples) == ("safest", 20)
     assert workspace.study("run") == 2
@@ -96,10 +102,10 @@ def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is
 
 def test_overrides_reach_the_recipe_and_then_change_it(comments):
     overrides = ["metric=weighted_f1", "tasks.my-comments.families.large.members=7"]
-    families = resolve_spec(comments, overrides).tasks["my-comments"].families
-    assert resolve_spec(comments).families["large"].class_weights
+    families = resolve(comments, overrides).spec.tasks["my-comments"].families
+    assert resolve(comments).spec.families["large"].class_weights
     assert not families["large"].class_weights
-    assert (families["large"].members, families["small"].members) == (7, 2)
+    assert (families["large"].members, families["small"].members) == (7, 4)
 
 
 def test_an_unclear_column_is_settled_on_the_command_line(comments, capsys):

@@ -38,7 +38,7 @@ def test_bad_input_exits_with_2_and_the_fix_before_any_run_starts(workspace, cap
     assert workspace.study("run", "--set", override) == 2
     error = capsys.readouterr().err
     assert message in error
-    assert len(error.splitlines()) <= 4
+    assert sum(not line.startswith("  ") for line in error.splitlines()) <= 5  # besides the rows read
     assert workspace.store.find(status=None) == []
 
 

@@ -17,8 +17,8 @@ import optuna
 import psutil
 import pytest
 
-from study.engine.records import read_finished
-from study.engine.scratch import scratch_folder
+from study.store.records import read_finished
+from study.store.scratch import scratch_folder
 from tests import tiny
 from tests.workspace import Workspace, free_port, kill_tree, server, wait_until
 

@@ -13,16 +13,16 @@ import pandas as pd
 import pytest
 
 import study
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.analysis.task import analyze_task
 from study.core.errors import StudyError
-from study.engine import speeds
-from study.engine.bundles import bundle
-from study.engine.evidence import gather
-from study.engine.tuning import load_plans
-from study.serving.checking import check_export
+from study.export import speeds
+from study.export.bundles import bundle
+from study.export.checking import check_export
+from study.export.forms import Form
 from study.serving.ensemble import Ensemble
-from study.serving.forms import Form
+from study.store.evidence import gather
+from study.store.tuning import load_plans
 from tests import tiny
 from tests.workspace import Workspace, free_port, server, status
 
@@ -46,7 +46,7 @@ def trained(tmp_path_factory, empty_database, encoder):
         assert (
             space.study("run") == space.study("export", "--onnx", "--system", SYSTEM, "--out", "models") == 0
         )
-    [space.plan] = load_plans(space.store, resolve_spec(space.write_spec()))
+    [space.plan] = load_plans(space.store, resolve(space.write_spec()).spec)
     space.analysis = analyze_task(space.plan.spec, "mood", gather(space.store, space.plan))
     space.model, space.expected = space.folder / "models/mood", space.analysis.probabilities[SYSTEM]
     return space

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.data.tables import table
 from study.engine import engine
 from study.tracking import models
@@ -137,15 +137,13 @@ def test_the_next_command_clears_away_a_killed_export(workspace, monkeypatch, tm
 def test_a_saved_spec_is_the_same_spec_and_can_be_edited(workspace, encoder, source):
     workspace.spec["tasks"]["mood"]["families"] = {"bert": {"epochs": 1}}
     local = [
-        f"families.{name}.{key}"
-        for name in ("large", "small")
-        for key in (f"encoder={encoder()}", "max_length=16", "frozen_layers=0")
+        f"families={{bert: {{kind: frozen, encoder: {encoder()}, max_length: 16}}, linear: {{kind: linear}}}}"
     ]
     name, overrides = (workspace.write_spec(), []) if source == "spec" else ("train.csv", local)
     words = "check", name, *(f"--set={each}" for each in overrides), "--save", "saved.yaml"
     assert (status(*words), status(*words)) == (0, 2)
-    assert resolve_spec("saved.yaml") == resolve_spec(name, overrides)
+    assert resolve("saved.yaml").spec == resolve(name, overrides).spec
     blocks = yaml.safe_load(Path("saved.yaml").read_text())
     blocks["families"]["linear"]["c"] = 0.5
     Path("saved.yaml").write_text(yaml.safe_dump(blocks))
-    assert [task.families["linear"].c for task in resolve_spec("saved.yaml").tasks.values()] == [0.5]
+    assert [task.families["linear"].c for task in resolve("saved.yaml").spec.tasks.values()] == [0.5]

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from study.engine.packed import Packed
+from study.store.packs.file import Packed
 from tests import tiny
 from tests.workspace import Workspace, status
 

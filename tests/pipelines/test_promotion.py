@@ -9,9 +9,9 @@ import pytest
 from sklearn.metrics import f1_score
 
 from study import load
-from study.engine.history import history
 from study.serving.contender import Contender
 from study.serving.saved import ENSEMBLE
+from study.store.history import history
 from study.tracking import registry
 from tests import tiny
 from tests.pipelines.test_weeks import MODEL, aliases, posts, team, write  # noqa: F401

@@ -7,7 +7,7 @@ import numpy as np
 import optuna
 import pytest
 
-from study.engine.format import Artifact
+from study.store.format import Artifact
 from tests import tiny
 
 SEARCH = {"family": "bert", "trials": 3, "seeds": 2}

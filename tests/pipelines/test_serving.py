@@ -13,15 +13,15 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.analysis.task import analyze_task
 from study.data.tables.table import read_table
-from study.engine.bundles import bundle
-from study.engine.evidence import gather
-from study.engine.tuning import load_plans
 from study.ensembles import COMBINERS, STEPS
+from study.export.bundles import bundle
 from study.members.kinds import KINDS
 from study.serving.ensemble import Ensemble
+from study.store.evidence import gather
+from study.store.tuning import load_plans
 from tests import tiny
 from tests.workspace import Workspace, free_port, server, status
 
@@ -37,6 +37,7 @@ def trained(tmp_path_factory, empty_database, encoder):
         "lstm": {"kind": "lstm", "hidden": 8, "members": 2, "epochs": 3, "learning_rate": 0.03},
         "frozen": {"kind": "frozen", "encoder": encoder(), "max_length": 16, "precision": "float32"},
         **{kind: {"kind": kind} for kind in KINDS if kind not in ("transformer", "frozen", "lstm")},
+        "fasttext": {"kind": "fasttext", "epochs": 50, "learning_rate": 1.0},
     }
     tiny.write_table(space.folder / "more.csv", tiny.posts(150, 7))
     space.spec["tasks"]["mood"]["unlabelled"] = "more.csv"
@@ -50,7 +51,7 @@ def trained(tmp_path_factory, empty_database, encoder):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(space.folder)
         assert space.study("run", "--out", "out") == space.study("export", "--out", "models") == 0
-    [space.plan] = load_plans(space.store, resolve_spec(space.write_spec()))
+    [space.plan] = load_plans(space.store, resolve(space.write_spec()).spec)
     space.analysis = analyze_task(space.plan.spec, "mood", gather(space.store, space.plan))
     return space
 
@@ -91,7 +92,7 @@ def test_the_registered_model_is_whole_and_is_not_registered_twice(trained, mode
     assert {"torch", "fasttext-community", "scikit-learn"} <= {
         line.partition("==")[0] for line in requirements
     }
-    test_score = trained.analysis.results["systems"]["all/family"]["test"]["weighted_f1"]
+    test_score = trained.analysis.results["systems"]["all/family"]["served"]["test"]["weighted_f1"]
     assert f"{test_score:.2%}" in (model / "MODEL_CARD.md").read_text()
 
     loaded = mlflow.pyfunc.load_model("models:/tiny-mood@champion")

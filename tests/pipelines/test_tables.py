@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from study.engine.history import history
+from study.store.history import history
 from tests import tiny
 from tests.workspace import status
 

@@ -11,9 +11,8 @@ import psutil
 import pytest
 
 from study import EnsembleClassifier, load
-from study.engine.format import Artifact
-from study.engine.records import read_arrays
-from study.spec import recipe
+from study.store.format import Artifact
+from study.store.records import read_arrays
 from tests import tiny
 from tests.workspace import status
 
@@ -117,9 +116,7 @@ def test_out_of_fold_answers_cannot_learn_labels_that_are_noise():
     rng = random.Random(0)
     pairs = [(f"word{number}x{rng.random()}", rng.choice("ab")) for number in range(150)] * 2
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recipe, "ENCODERS", dict.fromkeys([True, False], ("no/such", "no/such")))
-        patch.setattr(recipe, "SENTENCE_ENCODERS", dict.fromkeys([True, False], "no/such"))
-        patch.setattr(recipe, "E5", {"medium": "no/such"})
+        tiny.use_in_recipe(patch, "no/such")
         model = EnsembleClassifier(time="1h", workers=1).fit(*zip(*pairs, strict=True))
     task = model.results_["tasks"]["posts"]
     assert (task["metric"], task["rows"]["dev"], list(task["families"])) == ("macro_f1", 300, ["linear"])

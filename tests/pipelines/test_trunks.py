@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
-from study.engine.format import Artifact
-from study.engine.records import read_arrays
 from study.members.base import Member
 from study.members.transformer.member import Transformer
 from study.serving.ensemble import Ensemble
+from study.store.format import Artifact
+from study.store.records import read_arrays
 from study.tracking.artifacts import local_folder
 from tests import tiny
 from tests.workspace import status

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from study import load
-from study.engine.history import history
+from study.store.history import history
 from tests import tiny
 from tests.workspace import status
 

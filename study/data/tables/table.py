@@ -7,8 +7,6 @@ Every cell is text, and a missing one is "". The index holds each row's number i
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 
 import pandas as pd
@@ -22,7 +20,7 @@ from study.data.tables.decoding import open_text
 from study.data.tables.delimited import delimited_rows, head_of
 from study.data.tables.garbling import checked_rows
 from study.data.tables.header import table_rows
-from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, may_be_plain, plain_rows
+from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, plain_rows
 from study.data.tables.records import json_rows, parquet_rows
 from study.data.tables.spreadsheet import restored_rows
 from study.data.tables.workbook import workbook_rows
@@ -37,29 +35,8 @@ OTHER_FORMATS = {
 }
 
 
-_tables: ContextVar[dict[tuple[object, ...], pd.DataFrame]] = ContextVar("tables")
-
-
-@contextmanager
-def each_table_once() -> Iterator[None]:
-    """Meanwhile all who ask for a table get the rows that were first read, whatever happens to its file."""
-    token = _tables.set({})
-    try:
-        yield
-    finally:
-        _tables.reset(token)
-
-
 def read_table(path: Path, layout: Layout = AS_FOUND) -> pd.DataFrame:
     """The whole table."""
-    tables = _tables.get({})
-    key = path.resolve(), may_be_plain(path, layout), *(getattr(layout, name) for name in Layout.model_fields)
-    if key not in tables:
-        tables[key] = _whole(path, layout)
-    return tables[key].copy()
-
-
-def _whole(path: Path, layout: Layout) -> pd.DataFrame:
     too_large = UserError(
         f"{path.name} is past the limit of {LARGEST_TABLE // MEGABYTE} MB for a table that is read whole. "
         "Use a sample of its rows, or only the columns that you need."

@@ -5,15 +5,16 @@ import time
 from threadpoolctl import threadpool_limits
 
 from study.core.terminal import err, progress_bar
-from study.engine import records
-from study.engine.aggregators import Planned, planned_aggregators
 from study.engine.engine import Engine
-from study.engine.format import Artifact, Tag
-from study.engine.plan import Plan, seeds_for
 from study.ensembles.aggregation import Aggregator
+from study.plan.plan import Plan, seeds_for
+from study.store import records
+from study.store.aggregators import Planned, planned_aggregators
+from study.store.contract import Store
+from study.store.format import Artifact, Tag
 
 
-def combine(engine: Engine) -> None:
+def combine(engine: Engine[Store]) -> None:
     """Fit the aggregators that the store lacks, from its features. No encoder is loaded."""
     planned = [
         (plan, name, aggregator)
@@ -24,7 +25,7 @@ def combine(engine: Engine) -> None:
     wanted = [(plan, name, aggregator) for plan, name, aggregator in planned if not aggregator.run]
     with progress_bar("combine", len(wanted)) as bar, threadpool_limits(1):
         for plan, name, aggregator in wanted:
-            with engine.driver.turn(aggregator.key):
+            with engine.driver.holding(aggregator.key):
                 if not any(
                     map(engine.store.files.is_intact, engine.store.find({Tag.AGGREGATOR_KEY: aggregator.key}))
                 ):
@@ -33,7 +34,7 @@ def combine(engine: Engine) -> None:
     err.print(f"combine: {len(wanted)} fitted, {len(planned) - len(wanted)} reused")
 
 
-def _fit(engine: Engine, plan: Plan, name: str, planned: Planned) -> None:
+def _fit(engine: Engine[Store], plan: Plan, name: str, planned: Planned) -> None:
     store, data, settings = engine.store, plan.data, plan.spec.aggregations[name]
     tags = {
         Tag.AGGREGATOR_KEY: planned.key,

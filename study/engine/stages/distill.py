@@ -2,25 +2,27 @@
 
 from study.core.errors import UserError
 from study.core.terminal import err
-from study.engine.bundles import bundle
 from study.engine.engine import Engine
-from study.engine.job import Job
-from study.engine.plan import Plan
-from study.engine.records import find_member, log_soft_labels
+from study.engine.scheduler import Trained
+from study.export.bundles import bundle
+from study.plan.job import Job
+from study.plan.plan import Plan
 from study.serving.ensemble import Ensemble
+from study.store.contract import Store
+from study.store.records import find_member, log_soft_labels
 
 
-def distill(engine: Engine) -> bool:
-    """Train one model for each task on the chosen system's soft labels, and say whether all finished."""
+def distill(engine: Engine[Store]) -> Trained:
+    """Train one model for each task on the chosen system's soft labels."""
     if not engine.spec.distill:
         raise UserError(
             "The spec names no student. Add `distill: {family: NAME}`, or --set distill.family=NAME."
         )
     jobs = [_prepare(engine, plan) for plan in engine.plans()]
-    return len(engine.scheduler.complete("distill", jobs)) == len(jobs)
+    return engine.scheduler.complete("distill", jobs)
 
 
-def _prepare(engine: Engine, plan: Plan) -> Job:
+def _prepare(engine: Engine[Store], plan: Plan) -> Job:
     """The student's job, with its teacher's answers in the store unless it has learnt them already."""
     # Before any refit: a teacher that has seen dev's labels would leave its student no honest dev score.
     if not (teacher := engine.selection(plan).chosen):

@@ -8,12 +8,12 @@ from study.analysis.splits import Json
 from study.core.files import copy_contents
 from study.core.metrics import Metric
 from study.engine.engine import Engine
-from study.engine.format import Tag
-from study.engine.store import Point
 from study.report.write import write_report
+from study.store.contract import Point, Store
+from study.store.format import Tag
 
 
-def log_report(engine: Engine, folder: Path | None = None) -> Json:
+def log_report(engine: Engine[Store], folder: Path | None = None) -> Json:
     """Log the report, write it to the folder too if there is one, and return what results.json holds."""
     store, plans = engine.store, engine.plans()
     analyses = {plan.name: engine.analysis(plan) for plan in plans}

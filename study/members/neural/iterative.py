@@ -1,6 +1,7 @@
 """The members that the training loop fits, and their settings."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
@@ -8,10 +9,13 @@ from pydantic import Field, model_validator
 
 from study.core.metrics import Metric
 from study.members.base import Family, Member
+from study.members.costs import Work
 from study.members.rows import Log, Outputs, Rows, Seeds
 
 if TYPE_CHECKING:
     from study.members.neural.network import Network
+
+FEWEST_STEPS = 100  # of a cheaper form
 
 
 class IterativeFamily(Family):
@@ -40,8 +44,18 @@ class IterativeFamily(Family):
 F = TypeVar("F", bound=IterativeFamily)
 
 
+def fewer_epochs(family: F, rows: int) -> Iterator[F]:
+    for epochs in reversed(range(1, family.epochs)):
+        if epochs * rows >= FEWEST_STEPS * family.batch_size:
+            yield family.changed({"epochs": epochs})
+
+
 class IterativeMember(Member[F]):
-    has_features = takes_soft_labels = True
+    has_features = takes_soft_labels = trains_by_steps = True
+
+    @classmethod
+    def cheaper_forms(cls, family: F, work: Work) -> Iterator[F]:
+        return fewer_epochs(family, work.rows(family.models(work.folds)))
 
     @abstractmethod
     def _new_network(self, texts: list[str], seed: int) -> "Network": ...

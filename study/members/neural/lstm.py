@@ -33,6 +33,10 @@ class LstmFamily(IterativeFamily):
     decay: Literal["linear", "none"] = "none"
     patience: int | None = Field(3, ge=1)
 
+    @property
+    def window(self) -> int:
+        return self.max_length
+
     def describe(self) -> str:
         return f"LSTM on {self.vectors.name}" if self.vectors else "LSTM with its own word vectors"
 

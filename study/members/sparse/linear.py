@@ -1,13 +1,19 @@
 """Logistic regression on tf-idf of character and word n-grams."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
 from study.core.metrics import Floats, Ints
 from study.members.base import Family
-from study.members.rows import Log, Rows, Seeds
+from study.members.costs import Cost, Work, sample_sizes
+from study.members.rows import Log, Profile, Rows, Seeds
 from study.members.sparse.tfidf import TfidfMember
+from study.text.passages import Passages
+
+LONG_POST = 2000  # characters, which is what a cheaper form reads
+FEWEST_ROWS = 500  # that one is cut down to
 
 
 class LinearFamily(Family):
@@ -26,6 +32,17 @@ class LinearFamily(Family):
 
 class Linear(TfidfMember[LinearFamily]):
     family_type = LinearFamily
+
+    @classmethod
+    def cost(cls, family: LinearFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+        return cls._timed_cost(family, work, passages, family.most_rows, family.most_characters)
+
+    @classmethod
+    def cheaper_forms(cls, family: LinearFamily, work: Work) -> Iterator[LinearFamily]:
+        if work.characters[0].max() > LONG_POST and not family.most_characters:
+            yield (family := family.changed({"most_characters": LONG_POST}))
+        for rows in sample_sizes(work.rows(family.models(work.folds), family.most_rows), FEWEST_ROWS, 1):
+            yield family.changed({"most_rows": rows})
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)

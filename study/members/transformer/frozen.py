@@ -1,6 +1,6 @@
 """A logistic head on a frozen encoder: on the mean of its last states, and of its upper half's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -13,9 +13,12 @@ from study.core.finite import finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
 from study.members.base import TRUNK, Member
+from study.members.costs import Cost, Work
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.members.transformer.costs import EncoderCosts
 from study.members.transformer.member import EncoderFamily, Transformer, TransformerFamily
 from study.members.transformer.shards import shared_shards
+from study.text.passages import Passages
 
 if TYPE_CHECKING:
     import torch
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 HEAD = "head.safetensors"
 HEAD_BYTES = 1_000_000  # roughly
+PER_HEAD_WEIGHT = 1e-8  # seconds, for each row
 SHARD = 256  # posts in a file of states
 
 
@@ -52,6 +56,25 @@ class Frozen(Member[FrozenFamily]):
         if not family.frozen_layers:
             raise UserError("A frozen member needs layers. Set frozen_layers to 1 or more, or to `all`.")
         return replace(Transformer.profile(family.as_transformer(), texts), weight_bytes=HEAD_BYTES)
+
+    @classmethod
+    def download(cls, family: FrozenFamily) -> None:
+        Transformer.download(family)
+
+    @classmethod
+    def cost(cls, family: FrozenFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+        shape = family.shape(work)
+        weights = 2 * shape.width * (work.target.size + 10) * len(work.train)
+        return EncoderCosts(work, shape, family.max_length, profile, passages).with_trunk(
+            shape.layers if family.frozen_layers == "all" else family.frozen_layers,
+            work.speeds.slowness * PER_HEAD_WEIGHT * weights,
+        )
+
+    @classmethod
+    def cheaper_forms(cls, family: FrozenFamily, work: Work) -> Iterator[FrozenFamily]:
+        shape = family.shape(work)
+        if family.frozen_layers == "all" and shape.can_be_cut and shape.layers > 1:
+            yield family.changed({"frozen_layers": shape.layers // 2})
 
     @classmethod
     def save_trunk(cls, family: FrozenFamily, folder: Path) -> None:

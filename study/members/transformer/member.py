@@ -1,6 +1,6 @@
 """A fine-tuned Hugging Face encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -8,14 +8,20 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from study.core.settings import from_spec_folder
 from study.members.base import TRUNK, Family
-from study.members.neural.iterative import IterativeFamily, IterativeMember
-from study.members.rows import Log, Profile, Rows, Seeds
+from study.members.costs import Cost, Work, sample_sizes
+from study.members.neural.iterative import IterativeFamily, IterativeMember, fewer_epochs
+from study.members.rows import Log, Profile, Rows, Seeds, Shape
+from study.members.transformer.costs import EncoderCosts
 from study.text import normalize
+from study.text.passages import Passages
 
 if TYPE_CHECKING:
     from study.members.neural.network import Network
     from study.members.transformer.branch import Branch
 
+FEWEST_ROWS = 4000  # that a cheaper form is cut down to
+PASSES_A_STEP = 3.2  # what a step costs in forward passes, before its update
+PROCESS_SECONDS = 14  # starting one, which imports torch, transformers and MLflow
 PUM: dict[str, Any] = {
     "normalize": "pum",
     "max_length": 128,
@@ -62,6 +68,26 @@ class EncoderFamily(Family):
     def pinned(self, revision: str) -> Self:
         return self.model_copy(update={"revision": revision})
 
+    @property
+    def window(self) -> int:
+        return self.max_length
+
+    @property
+    def trunk_layers(self) -> int | str:
+        return self.frozen_layers
+
+    @property
+    def hub_name(self) -> str | None:
+        return None if Path(self.encoder).is_absolute() or Path(self.encoder).is_dir() else self.encoder
+
+    def encoder_settings(self) -> dict[str, Any]:
+        return self.model_dump(include={"encoder", "revision", "max_length", "normalize", "precision"})
+
+    def shape(self, work: Work) -> Shape:
+        from study.members.transformer.encoders import shape_of
+
+        return work.once((self.encoder, self.revision), lambda: shape_of(self.encoder, self.revision))
+
 
 class TransformerFamily(IterativeFamily, EncoderFamily):
     optional = ("frozen_layers", "fitted_head", "soup", "folds", "most_rows")
@@ -100,6 +126,9 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
     def models(self, folds: int) -> int:
         return self.folds or super().models(folds)
 
+    def in_less_memory(self, times: int) -> Self:
+        return self.changed({"micro_tokens": self.micro_tokens // times or 1})
+
     def describe(self) -> str:
         name, frozen = Path(self.encoder).name, self.frozen_layers
         title = f"{name} with {frozen} layer{'s' * (frozen != 1)} frozen" if frozen else name
@@ -119,6 +148,36 @@ class Transformer(IterativeMember[TransformerFamily]):
         from study.members.transformer.encoders import profile
 
         return profile(family, normalize(texts, family.normalize))
+
+    @classmethod
+    def download(cls, family: EncoderFamily) -> None:
+        from study.members.transformer.encoders import fetch
+
+        fetch(family.encoder, family.revision)
+
+    @classmethod
+    def cost(cls, family: TransformerFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+        shape, models = family.shape(work), family.models(work.folds)
+        costs = EncoderCosts(work, shape, family.max_length, profile, passages)
+        frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
+        rows, epochs = work.rows(models, family.most_rows), family.epochs * family.soup
+        fitted = costs.fitted * rows / len(work.train)
+        tokens = (PASSES_A_STEP * epochs + family.fitted_head) * fitted + work.answered(
+            models, *costs.answered
+        )
+        layer = tokens * costs.token + epochs * rows / family.batch_size * costs.update
+        starting = costs.loading + PROCESS_SECONDS * work.speeds.slowness
+        return costs.with_trunk(frozen, layer * (shape.layers - frozen) + starting)
+
+    @classmethod
+    def cheaper_forms(cls, family: TransformerFamily, work: Work) -> Iterator[TransformerFamily]:
+        """Two models on half of the rows each still answer every row, for a third of what four folds cost."""
+        if (models := family.models(work.folds)) > 2 and models % 2 == 0:
+            yield (family := family.changed({"folds": 2}))
+        rows = work.rows(family.models(work.folds), family.most_rows)
+        yield from (shorter := list(fewer_epochs(family, rows)))
+        for sample in sample_sizes(rows, FEWEST_ROWS, 3):
+            yield [family, *shorter][-1].changed({"most_rows": sample})
 
     @classmethod
     def save_trunk(cls, family: TransformerFamily, folder: Path) -> None:

@@ -11,11 +11,11 @@ from study.analysis.evidence import Finished
 from study.analysis.task import analyze_task
 from study.engine.stages.report import _points
 from study.ensembles.decision import Decision
+from study.export.card import int8_change, model_card
 from study.report import verdicts
 from study.report.answer import answer
 from study.report.page import render
 from study.report.write import results_of
-from study.serving.card import int8_change, model_card
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 LINEAR = {"ngrams": FAMILIES["ngrams"]}

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.core.errors import UserError
 from study.data.load import load_task
 from study.data.settings import Source
@@ -46,7 +46,7 @@ def load(**keys):
     ],
 )
 def test_a_bare_table_is_recognised_in_every_shape(write, rows):
-    [task] = resolve_spec(str(write(rows)), ["test_share=0", "launcher.device=cpu"]).tasks.values()
+    [task] = resolve(str(write(rows)), ["test_share=0", "launcher.device=cpu"]).spec.tasks.values()
     data = load_task(task)
     assert data.labels == tuple(NAMES)
     np.testing.assert_array_equal(data.targets("train"), MATRIX)
@@ -56,7 +56,7 @@ def test_a_bare_table_is_recognised_in_every_shape(write, rows):
 def test_numbers_with_commas_are_labels_unless_the_user_says_otherwise(write):
     path = str(write(in_cells(lambda names: ",".join(str(NAMES.index(name) + 2) for name in names))))
     for overrides, labels in (([], "2 3 4"), (["label_separator=null"], "2 2,4 3 3,4 4")):
-        [task] = resolve_spec(path, [*overrides, "launcher.device=cpu"]).tasks.values()
+        [task] = resolve(path, [*overrides, "launcher.device=cpu"]).spec.tasks.values()
         assert load_task(task).labels == tuple(labels.split())
 
 
@@ -89,7 +89,7 @@ def test_a_gap_among_written_zeros_leaves_the_row_out_and_another_value_is_named
     with pytest.raises(UserError, match='row 4 has "-1" under "threat"'):
         load(train=write(rows), labels=NAMES)
     with pytest.raises(UserError, match='row 4 has "-1" under "threat"'):
-        resolve_spec(str(write(rows)))
+        resolve(str(write(rows)))
 
 
 @pytest.mark.parametrize("keys", [{"labels": NAMES}, {"label_separator": ","}])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.core.errors import UserError
 from study.data.labels import respell
 from study.data.load import load_task
@@ -20,7 +20,7 @@ def load(**keys):
 
 
 def bare(path, *overrides):
-    [task] = resolve_spec(str(path), [*overrides, "launcher.device=cpu"]).tasks.values()
+    [task] = resolve(str(path), [*overrides, "launcher.device=cpu"]).spec.tasks.values()
     return load_task(task)
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from study.core.errors import UserError
+from study.export.forms import Form
 from study.members.sparse.tfidf import TfidfMember
 from study.members.transformer.frozen import Frozen
 from study.members.transformer.trunk import Trunk
 from study.serving import pacing, service
 from study.serving.ensemble import Ensemble
-from study.serving.forms import Form
 from study.serving.limits import Limits
 from study.serving.line import BusyError
 from study.serving.request import JSON, RequestReader

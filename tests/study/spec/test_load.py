@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.shipped import resolve_spec, shipped_studies
+from pipelines.shipped import resolve, shipped_studies
 from study.core.errors import UserError
 from study.spec import load_spec
 
@@ -122,13 +122,13 @@ def test_an_unknown_task_lists_the_known_ones(path):
 
 @pytest.mark.parametrize("name", shipped_studies())
 def test_every_shipped_study_is_valid_and_has_the_linear_member(name):
-    spec = resolve_spec(name)
+    spec = resolve(name).spec
     assert spec.name == name
     assert "linear" in [family.kind for family in spec.families.values()]
 
 
 def test_trac2_has_the_papers_table_4():
-    tasks = resolve_spec("trac2").tasks
+    tasks = resolve("trac2").spec.tasks
     columns = {
         "members": [20, 25, 15, 15, 15, 25],
         "max_length": [220, 220, 200, 200, 200, 230],
@@ -140,4 +140,4 @@ def test_trac2_has_the_papers_table_4():
     families = [task.families["bert"] for task in tasks.values()]
     assert {setting: [getattr(family, setting) for family in families] for setting in columns} == columns
     assert ["lower" in family.normalize for family in families] == [True, False, True, True, True, True]
-    assert resolve_spec("trac2-search").tasks == tasks
+    assert resolve("trac2-search").spec.tasks == tasks

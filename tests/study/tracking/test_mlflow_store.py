@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 from mlflow.exceptions import MlflowException
 
-from pipelines.shipped import resolve_spec
+from pipelines.shipped import resolve
 from study.core.errors import StudyError, UserError
-from study.engine.tuning import load_plans
+from study.store.tuning import load_plans
 from study.tracking.faults import explained_faults
 from study.tracking.store import MlflowStore
 
@@ -18,7 +18,7 @@ def test_analysis_finds_all_of_2500_runs(workspace):
     workspace.spec["analysis"] |= {"max_size": 3}
     workspace.spec["combiners"] = []
     assert workspace.study("member") == 0
-    [first], [plan] = workspace.members(), load_plans(workspace.store, resolve_spec(workspace.write_spec()))
+    [first], [plan] = workspace.members(), load_plans(workspace.store, resolve(workspace.write_spec()).spec)
     with (
         closing(sqlite3.connect("mlflow.db")) as database,
         database,

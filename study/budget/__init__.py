@@ -1,0 +1,1 @@
+"""Spending a limit on the clock."""

@@ -1,0 +1,54 @@
+"""What a command's parts will take on the clock, with all the workers busy."""
+
+import math
+
+from study.budget.machine import Machine
+from study.data.disguised import disguised_rows
+from study.data.task import TaskData
+from study.members.base import Family
+from study.members.costs import Work
+from study.members.kinds import KINDS
+from study.members.rows import Profile, Rows
+from study.spec import Spec
+
+# In seconds, on a machine whose slowness is 1
+OPENING = 6  # the store, and a worker
+RUN = 0.35  # recording one member
+REPORT, EXPORT = 2.5, 1.5
+TIMING = 10  # the systems, for a limit on latency
+PER_GIGABYTE = 4  # of weights, each time that they are stored or exported
+PER_SCORED_ROW = 2e-5  # for each system
+
+CHECKING, CONVERTING = 0.6, 2.5  # an export's weights, and making them ONNX, against storing them
+
+
+class Costs:
+    def __init__(self, spec: Spec, data: TaskData, machine: Machine) -> None:
+        self.spec, self.data, self.machine = spec, data, machine
+        others = [text for split in data.distinct_splits if split != "train" for text in data.texts(split)]
+        others += disguised_rows(data)["text"].tolist() if spec.analysis.disguises else []
+        train = Rows(data.texts("train"), data.targets("train"))
+        self.work = Work(train, others, data.target, data.folds, data.is_cross_fitted, machine)
+
+    def opening(self) -> float:
+        return OPENING * self.machine.slowness
+
+    def training(self, family: Family, jobs: int, profile: Profile) -> float:
+        """Of this many of the family's jobs."""
+        if not jobs:
+            return 0
+        passages = self.spec.passages.for_family(self.data, family, profile) if self.spec.passages else None
+        cost = KINDS[family.kind].cost(family, self.work, profile, passages)
+        workers = min(jobs, len(self.machine.slots))
+        each = cost.each + RUN * self.machine.slowness
+        return cost.once + cost.divided / workers + math.ceil(jobs / workers) * each
+
+    def closing(self, families: int, weight_bytes: int) -> float:
+        """The analysis, the report and any export."""
+        rows = sum(len(rows) for split, rows in self.data.splits.items() if split != "train")
+        seconds = REPORT + PER_SCORED_ROW * (families + 2) * (rows + len(self.data.labels) ** 2)
+        storing = PER_GIGABYTE * weight_bytes / 1e9
+        if export := self.spec.export:
+            seconds += EXPORT + storing * (CHECKING + (CONVERTING if export.onnx else 0))
+            seconds += TIMING if export.max_latency else 0
+        return self.machine.slowness * (seconds + storing)

@@ -1,0 +1,130 @@
+"""The model card: what an exported system is, how it scored, and where it should not be trusted."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from study.core.metrics import Floats, Ints, Metric
+from study.core.points import Points
+from study.core.targets import target_of
+from study.core.terminal import printable
+from study.ensembles.decision import Decision
+from study.ensembles.system import System
+from study.report import findings
+from study.report.cells import METRIC_TITLES
+from study.report.served import against_linear, doubt, qualifications, served
+from study.spec import Spec
+
+LIMITS = """\
+- The scores hold for posts like the labelled ones. Expect less on other topics, communities or times.
+- It repeats the judgements in its training labels, their mistakes and biases included.
+- It knows no context beyond the text that it is given.
+- A probability is a frequency only as far as the report's reliability diagram shows it to be.
+- The data's terms apply. Its vocabulary or weights may reveal training text."""
+
+
+def model_card(spec: Spec, name: str, task: dict[str, Any], system: System) -> str:
+    """As Markdown, from the task's part of results.json."""
+    return "\n\n".join(_blocks(spec, name, task, system)) + "\n"
+
+
+def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iterator[str]:
+    entry, metric = served(task, system.name), task["metric"]
+    for_speed = task.get("speeds", {}).get("picked") == system.name
+    choice = (
+        "The study chose it without test labels."
+        if system.name == task["chosen"]
+        else f"It was picked {'for its speed' if for_speed else 'by name'}."
+    )
+    yield f"# {_text(spec.name)}: {_text(name)}"
+    yield _text(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
+    if reason := doubt(task, system.name):
+        yield f"**Don't rely on this model.** {reason}"
+
+    yield "## Use"
+    columns = task.get("text_columns", ["text"])
+    reads = f"the columns {_text(' and '.join(columns))}" if columns[1:] else "a column `text`"
+    dissent = " `disagreement` is the share of its members that differ from their plurality."
+    yield (
+        f"It reads {reads}. It returns `label`, which is {'any' if system.has_thresholds else 'one'} of "
+        f"{_text(', '.join(task['labels']))}, and the probability of each as `p_LABEL`. `truncated` marks a "
+        f"post that it did not read to the end.{dissent * (entry['members'] > 1)}"
+    )
+    if (label := system.decision.label) is not None:
+        threshold = system.decision.threshold
+        yield f"It answers {_text(task['labels'][label])} at a probability of {threshold:.3f} or more."
+    elif (point := task["operating_point"]) and point["label"] is not None:
+        yield f"Dev can't support the target for {_text(point['label'])}, so it gives the likeliest label."
+    if system.decision.review_below is not None:
+        yield "`review` marks the closest calls, for a person to decide."
+
+    yield "## Scores"
+    rows = [f"| Split | Rows | {metric.replace('_', ' ').title()} | {task['level']:.0%} interval |"]
+    rows.append("| --- | --- | --- | --- |")
+    for split in ("dev", "test"):
+        if scores := entry[split]:
+            low, high = scores["interval"]
+            rows.append(f"| {split} | {scores['rows']:,} | {scores[metric]:.2%} | {low:.1%} to {high:.1%} |")
+    yield "\n".join(rows)
+    said = [
+        "These are the scores at its operating point." * entry["at_point"],
+        *qualifications(task, system.name),
+    ]
+    yield from map(_text, filter(None, [*said, against_linear(task, system.name)]))
+    caveats = {
+        "The dev score is optimistic, as dev also steered a search or early stopping.": entry["optimistic"],
+        "It is transductive: its class shares were estimated on unlabelled test text.": entry["transductive"],
+        "Test was not scored, so no score is independent of the study's choices.": not entry["test"],
+    }
+    yield from (caveat for caveat, holds in caveats.items() if holds)
+
+    yield "## Data"
+    warnings = [f"Warning: {warning}" for warning in task["warnings"]]
+    table = findings.columns(task) and f"The table's columns were used as follows. {findings.columns(task)}"
+    facts = [*warnings, f"Train has {task['rows']['train']:,} rows.", table, *task["notes"]]
+    yield "\n".join(f"- {_text(fact)}" for fact in facts if fact)
+    yield "## Limits"
+    yield "\n".join([*(f"- {limit}" for limit in _own_limits(task, system)), LIMITS])
+
+
+def _own_limits(task: dict[str, Any], system: System) -> Iterator[str]:
+    blocks = task["families"] | task["aggregations"]
+    names = [
+        name
+        for used in system.members
+        if used in blocks
+        for name in blocks[used]["settings"].get("families", [used])
+    ]
+    settings = [blocks[name]["settings"] for name in names or task["families"]]
+    if not any("max_length" in each for each in settings):
+        yield "It counts words and pieces of words, so it misses new wording, negation and irony."
+    elif not task.get("passages"):
+        yield "It reads only the start of a long post."
+    if task.get("passages"):
+        yield _text(task["passages"])
+    if any("encoder" in each for each in settings):
+        yield "The encoder's licence applies, and its pretraining has biases of its own."
+
+
+def int8_change(
+    truth: Ints, before: Floats, after: Floats, metric: Metric, refit: bool, decision: Decision | None = None
+) -> str:
+    """Only the change. The rows may be a sample, or ones that it has learnt, so their score is not dev's."""
+    target = target_of(truth, before.shape[1])
+    answers = [(decision or Decision()).apply(probabilities)[0] for probabilities in (before, after)]
+    changed = int((~target.agree(*answers)).sum())
+    was, now = (float(target.f1(target.counts(truth, each), metric)) for each in answers)
+    effect = (
+        "It has learnt those posts, so more may change on new ones."
+        if refit
+        else f"That moves {METRIC_TITLES[metric]} on them by {Points(now - was, signed=True)} points."
+    )
+    return (
+        f"With int8 encoders, the answers to {changed:,} of {len(truth):,} dev posts change. {effect} "
+        "The model's scores are from before the conversion."
+    )
+
+
+def _text(words: str) -> str:
+    """Users' words, which must not turn into links, images or HTML."""
+    return re.sub(r"[\\`*_\[\]<>|#&~]", r"\\\g<0>", printable(" ".join(words.split())))

@@ -1,0 +1,24 @@
+"""The forms in which a system's weights can be exported."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from study.export.onnx.coverage import check_saved
+from study.export.quantizing import write_int8
+
+
+class Form(NamedTuple):
+    onnx: bool = False
+    int8: bool = False
+
+    def of(self, bundle: Path) -> Path:
+        """The bundle itself, or a copy beside it, which lasts as long as it does."""
+        copy = bundle.with_name("converted") / bundle.name
+        if self.onnx:
+            check_saved(bundle)
+            from study.export.onnx.converting import write_onnx  # which imports torch
+
+            write_onnx(bundle, copy, self.int8)
+        elif self.int8:
+            write_int8(bundle, copy)
+        return copy if self.onnx or self.int8 else bundle

@@ -1,0 +1,1 @@
+"""Converting a model into a light one, which runs without torch."""

@@ -1,0 +1,106 @@
+"""What a kind of member is told so that it can say what it costs, and what it answers with.
+
+A constant that is "in seconds" holds for a machine whose `slowness` is 1.
+"""
+
+import contextlib
+import math
+import time
+import warnings
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from study.core.metrics import Floats
+from study.core.targets import Target
+from study.members.rows import Rows, Seeds
+
+SAMPLE_CHARACTERS, LONGEST_SAMPLED = 40_000, 1000
+GROWTH = 1.3  # a solver needs more steps on all the rows than on a sample
+T = TypeVar("T")
+
+
+class Speeds(Protocol):
+    """Of one worker, while all are busy."""
+
+    @property
+    def slowness(self) -> float:
+        """The seconds that Python takes over twenty million steps. Imports and bookkeeping go by it."""
+
+    @property
+    def operations(self) -> float:
+        """That an encoder's products get done in a second."""
+
+    @property
+    def cpu_threads(self) -> int | None:
+        """None on a GPU."""
+
+
+class Cost(NamedTuple):
+    """In seconds."""
+
+    each: float  # for every one of a family's jobs
+    once: float = 0
+    divided: float = 0  # between the workers that run them
+
+
+@dataclass(frozen=True)
+class Work:
+    """A task's posts, and the machine that is to read them."""
+
+    train: Rows
+    others: list[str]  # which every model answers
+    target: Target
+    folds: int
+    answers_train: bool  # whether each training post is also answered, by one of a member's models
+    speeds: Speeds
+    _known: dict[Hashable, Any] = field(default_factory=dict)
+
+    def rows(self, models: int, most: int | None = None) -> int:
+        """That each of a member's models fits on."""
+        return min(
+            len(self.train) - (len(self.train) // models if self.folds else 0), most or len(self.train)
+        )
+
+    def answered(self, models: int, train: float, others: float) -> float:
+        """What each of those models answers, given the sizes of the two kinds of post."""
+        return train * self.answers_train / models + others
+
+    @cached_property
+    def characters(self) -> list[Floats]:
+        """Of each training post, and of each other one."""
+        return [np.array(list(map(len, texts)), float) for texts in (self.train.texts, self.others)]
+
+    def once(self, key: Hashable, find: Callable[[], T]) -> T:
+        """For what takes time to find out, and holds for many families."""
+        if key not in self._known:
+            self._known[key] = find()
+        found: T = self._known[key]
+        return found
+
+    def timed(self, member: Any) -> tuple[float, float]:
+        """The seconds that it takes for each character that it fits on, and for each that it answers."""
+        from threadpoolctl import threadpool_limits
+
+        order = np.random.default_rng(0).permutation(len(self.train))
+        sizes = np.minimum(self.characters[0][order], LONGEST_SAMPLED).cumsum()
+        taken = self.train.take(order[: np.searchsorted(sizes, SAMPLE_CHARACTERS) + 1])
+        rows = Rows([text[:LONGEST_SAMPLED] for text in taken.texts], taken.targets)
+        size, seeds = sum(map(len, rows.texts)), Seeds(0, 0, 0, 0)
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            with contextlib.suppress(ValueError):  # this only pays for the imports, on very few words
+                member.fit(rows.sample(10, 0), seeds)
+            started = time.monotonic()
+            member.fit(rows, seeds)
+            fitted = time.monotonic()
+            member.predict(rows.texts)
+        return GROWTH * (fitted - started) / size, (time.monotonic() - fitted) / size
+
+
+def sample_sizes(rows: int, fewest: int, per_doubling: int) -> Iterator[int]:
+    """Ever fewer than `rows`. They don't depend on the clock, so a later command finds the same members."""
+    for step in reversed(range(math.ceil(per_doubling * math.log2(rows / fewest)))):
+        yield int(round(fewest * 2 ** (step / per_doubling), -2))

@@ -1,0 +1,71 @@
+"""What running an encoder costs, from its shape and the posts' lengths."""
+
+import math
+
+import numpy as np
+
+from study.core.metrics import Floats
+from study.members.costs import Cost, Work
+from study.members.rows import Profile, Shape
+from study.text.passages import Passages, count_words
+
+# In seconds
+IMPORTS = 3  # of torch and transformers, by a worker that is already running
+PER_GIGABYTE = 4  # of weights that are loaded
+PER_CHARACTER = 2e-6  # normalising and tokenising
+# What a processor does around an encoder's products, which takes no less time where they are fast
+PER_STATE = 5e-8  # attention, norms and casts, for each number that a layer puts out
+PER_UPDATE = 7e-9  # for each weight, in each step
+
+BYTES_PER_TOKEN = 4.5  # of UTF-8, at best: enough to rule an encoder out before it is fetched
+MEASURED = 2000  # posts
+
+
+class EncoderCosts:
+    """Without the posts' lengths in the profile, each cost is the least that it could be."""
+
+    def __init__(
+        self, work: Work, shape: Shape, length: int, profile: Profile, passages: Passages | None
+    ) -> None:
+        self.work, self.profile, speeds = work, profile, work.speeds
+        train, others = work.once("bytes", lambda: list(map(_bytes, (work.train.texts, work.others))))
+        per_byte = 1 / BYTES_PER_TOKEN
+        if profile.lengths is not None:
+            per_byte = max((profile.lengths - 2).sum(), 1) / train.sum()
+        whole = [float(np.minimum(sizes * per_byte + 2, length).sum()) for sizes in (train, others)]
+        again = [self._passages(sizes, passages) * length for sizes in work.characters]
+        # In tokens: the training posts as they are fitted on, and both kinds of post as they are answered.
+        self.fitted, self.answered = whole[0], (whole[0] + again[0], whole[1] + again[1])
+
+        weights = 12 * shape.width**2  # of a layer
+        # Threads share the work around the products poorly.
+        around = speeds.slowness / math.sqrt(speeds.cpu_threads) if speeds.cpu_threads else 0
+        products = 2 * (weights + shape.width * length) / speeds.operations
+        self.token = products + around * PER_STATE * shape.width  # through one layer
+        self.update = around * PER_UPDATE * weights  # of one layer
+        self.loading = speeds.slowness * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
+
+    def with_trunk(self, layers: int, each: float) -> Cost:
+        """Besides what `each` job takes, the family reads every post and passes it through any trunk."""
+        slowness = self.work.speeds.slowness
+        readings = 1 + (self.profile.lengths is None)  # making the profile reads the posts too
+        once = readings * slowness * PER_CHARACTER * sum(sizes.sum() for sizes in self.work.characters)
+        once += self.loading + slowness * IMPORTS if layers else 0
+        tokens = (self.answered[0] if self.work.answers_train else self.fitted) + self.answered[1]
+        return Cost(each, once, tokens * layers * self.token)
+
+    def _passages(self, characters: Floats, passages: Passages | None) -> float:
+        """How many windows the long posts' passages fill."""
+        if not passages:
+            return 0
+        words = np.minimum(characters * self.work.once("words", self._words_a_character), passages.most)
+        counts = (words[words > passages.longest] - passages.size) / passages.stride + 1
+        return float(counts.sum() * passages.size / passages.longest)
+
+    def _words_a_character(self) -> float:
+        texts = self.work.train.sample(MEASURED, 0).texts
+        return sum(map(count_words, texts)) / sum(map(len, texts))
+
+
+def _bytes(texts: list[str]) -> Floats:
+    return np.array([len(text.encode(errors="replace")) for text in texts], float)

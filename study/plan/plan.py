@@ -1,0 +1,184 @@
+"""Which members a spec asks for. A plan follows from the spec and the store, so every stage agrees on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from study.core.hashing import digest, seed_from
+from study.data.disguised import DISGUISED
+from study.data.task import TaskData
+from study.members.base import Family
+from study.members.rows import Profile, Seeds
+from study.plan.inputs import Inputs
+from study.plan.job import REFIT, Job, taught
+from study.search.outcome import SearchOutcome
+from study.search.settings import Search
+from study.spec import Spec, Task
+from study.spec.ablation import ARMS, REPLICATES
+from study.text.passages import Passages
+
+
+def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:
+    """Member `index`'s seeds. A source that doesn't vary takes member 0's."""
+    return Seeds(*(seed_from(seed, purpose, source, index * (source in varies)) for source in Seeds._fields))
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    name: str  # the task's
+    inputs: Inputs
+    outcomes: Mapping[str, SearchOutcome] = field(default_factory=dict)  # of the finished searches, by family
+
+    @property
+    def data(self) -> TaskData:
+        return self.inputs.data
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        """By family. One that was never profiled has no members."""
+        return self.inputs.profiles
+
+    @property
+    def task(self) -> Task:
+        return self.spec.tasks[self.name]
+
+    @cached_property
+    def families(self) -> dict[str, Family]:
+        """With the best settings found, which until a search finishes are the spec's."""
+        tuned = {
+            name: self.task.families[name].changed(found.settings) for name, found in self.outcomes.items()
+        }
+        return self.task.families | tuned
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.data.fingerprint()
+
+    @cached_property
+    def labelled(self) -> str:
+        return self.data.fingerprint(with_test=False)
+
+    @property
+    def searched(self) -> list[str]:
+        return [
+            family
+            for family in (self.spec.search.family if self.spec.search else ())
+            if family in self.profiles
+        ]
+
+    @property
+    def search(self) -> Search:
+        assert self.spec.search, "only a plan with searched families has a search"
+        return self.spec.search
+
+    def search_key(self, family: str) -> str:
+        """A hash of all that a search's trials depend on. Its budget is no part of it."""
+        untuned = self.job(family, 0, family=self.task.families[family])
+        return digest(untuned.key, self.task.metric, self.search.model_dump(exclude={"family", "trials"}))
+
+    def job(self, family: str, index: int, /, **changes: Any) -> Job:
+        """Model `index` of a family's bag, or a variation on it. Under folds, a member has one for each."""
+        models = changes.get("family", self.families[family]).models(self.data.folds)
+        member, fold = divmod(index, models) if self.data.folds else (index, None)
+        aggregated = any(family in aggregation.families for aggregation in self.spec.aggregations.values())
+        wanted = {"weights": self.spec.keep_weights, "features": aggregated}
+        fields = {
+            "data": self.fingerprint,
+            "labelled": self.labelled,
+            "family": self.families[family],
+            "revision": self.profiles[family].revision,
+            "seeds": seeds_for(self.spec.seed, "bag", index),
+            "inputs": self.inputs.location,
+            "task": self.name,
+            "family_name": family,
+            "place": ("bag",),
+            "fold": fold,
+            "title": f"#{member}" if fold is None else f"#{member} fold {fold}",
+            "index": index,
+            "keeps": [part for part in wanted if wanted[part]],
+        }
+        return Job.model_validate(
+            fields | {"passages": self.passages(family, changes.get("family"))} | changes
+        )
+
+    def passages(self, name: str, variant: Family | None = None) -> Passages | None:
+        if not self.spec.passages:
+            return None
+        return self.spec.passages.for_family(self.data, variant or self.families[name], self.profiles[name])
+
+    def models(self, family: str) -> int:
+        """How many make one of its members. Only a task without folds has a student, which is no family."""
+        return self.families[family].models(self.data.folds) if self.data.folds else 1
+
+    def bag(self, family: str) -> list[Job]:
+        models = self.families[family].members * self.models(family)
+        answers = ("dev", "test", *[DISGUISED] * self.spec.analysis.disguises)
+        return [
+            self.job(family, index, answers=answers) for index in range(models) if family in self.profiles
+        ]
+
+    def refit(self, family: str) -> list[Job]:
+        changes = REFIT | {"place": ("refit",)}
+        return [
+            job.model_copy(
+                update=changes | {"title": f"refit {job.title}", "keeps": job.keeps - {"features"}}
+            )
+            for job in self.bag(family)
+        ]
+
+    @property
+    def student_family(self) -> Family:
+        assert self.spec.distill, "only a spec with `distill` has a student"
+        return self.spec.distill.student(self.families[self.spec.distill.family])
+
+    def student(self, teacher: str) -> Job:
+        """The model that learns from the system with this key."""
+        assert self.spec.distill
+        return self.job(
+            self.spec.distill.family,
+            0,
+            family=self.student_family,
+            **taught(digest(teacher, self.inputs.unlabelled), teacher),
+            tags={"teacher": teacher},
+            place=("distill",),
+            title="student",
+            keeps=["weights"],
+        )
+
+    def aggregators(self, aggregation: str) -> int:
+        """How many an aggregation has: aggregator i takes member i of each of its families."""
+        return min(self.families[family].members for family in self.spec.aggregations[aggregation].families)
+
+    def truncated(self) -> dict[str, float]:
+        """The share of training posts that each family with a `max_length` cuts short."""
+        return {
+            name: float((profile.lengths > self.families[name].window).mean())
+            for name, profile in self.profiles.items()
+            if profile.lengths is not None
+        }
+
+    def arms(self) -> dict[str, list[Job]]:
+        """The ablation's members by arm. One that the bag also has is the bag's, so it trains once."""
+        ablation = self.spec.ablation
+        if not ablation or ablation.family not in self.profiles:
+            return {}
+        bag = {job.key: job for job in self.bag(ablation.family)}
+        arms = {}
+        for name in ablation.arms:
+            varies = ARMS[name].varies
+            jobs = [
+                self.job(
+                    ablation.family,
+                    index,
+                    seeds=seeds_for(self.spec.seed, "bag", index, varies),
+                    replicate=0 if varies else index,
+                    place=("ablation", name),
+                    title=f"arm {name} #{index}",
+                    keeps=(),
+                )
+                for index in range(ablation.members if varies else REPLICATES)
+            ]
+            arms[name] = [bag.get(job.key, job) for job in jobs]
+        return arms

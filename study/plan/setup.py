@@ -1,0 +1,60 @@
+"""From a request to its spec. The recipe is fitted to the table, which is then not read again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from study.data.contents import split_named
+from study.data.reading import Reading, read
+from study.data.roles import label_keys, roles_of
+from study.data.tables.table import read_table
+from study.recipe.default import default_recipe
+from study.recipe.facts import TableFacts
+from study.spec import Spec
+from study.spec.request import Request
+
+TEST_SHARE = 0.15  # of a bare table
+
+
+class Setup(NamedTuple):
+    spec: Spec
+    readings: Mapping[str, Reading] = {}  # of the tasks that have been read so far
+
+    def reading(self, task: str) -> Reading:
+        return self.readings.get(task) or read(self.spec.tasks[task])
+
+
+def set_up(request: Request) -> Setup:
+    if not request.wants_recipe:
+        return Setup(request.spec())
+    if request.is_table:
+        return with_recipe(*_with_columns(request))
+    return with_recipe(request, read(next(iter(request.outline().tasks.values()))))
+
+
+def with_recipe(request: Request, reading: Reading) -> Setup:
+    from study.members.neural.hardware import pick_device
+
+    outline = request.outline()
+    has_gpu = pick_device(outline.device).type != "cpu"
+    spec = request.spec(default_recipe(outline, TableFacts.of(reading), has_gpu))
+    return Setup(spec, {next(iter(outline.tasks)): reading})
+
+
+def _with_columns(request: Request) -> tuple[Request, Reading]:
+    """With the columns that were found written out, and a share for test unless the table has its own."""
+    [(name, stated)], file = request.outline().tasks.items(), request.path.name
+    table = read_table(request.path, stated)
+    roles = roles_of(table, file, stated)
+    keys: dict[str, Any] = {"text": list(roles.text) if roles.text[1:] else roles.text[0]}
+    if roles.label:
+        keys |= label_keys(table, file, stated.model_copy(update={"label": roles.label}), ())
+    else:
+        keys["labels"] = list(roles.labels)
+    keys |= {key: column for key, column in (("group", roles.group), ("split", roles.split)) if column}
+    if not stated.test and not (roles.split and "test" in map(split_named, table[roles.split].unique())):
+        keys["test_share"] = TEST_SHARE
+    request = replace(
+        request, blocks=request.blocks | {"tasks": {name: request.blocks["tasks"][name] | keys}}
+    )
+    return request, read(request.outline().tasks[name], tables={request.path.resolve(): table})

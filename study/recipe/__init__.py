@@ -1,0 +1,1 @@
+"""The default recipe. Nothing here reads or writes anything."""

@@ -1,0 +1,1 @@
+"""What a store holds, and how it is written and found again, whichever store it is."""

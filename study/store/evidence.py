@@ -1,0 +1,121 @@
+"""Gather what the store holds on a task, and say what it lacks."""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from study.analysis.evidence import Evidence, Finished
+from study.analysis.long_posts import Reader
+from study.data.disguised import disguised_rows
+from study.data.task import TaskData, answerers
+from study.plan.job import Job
+from study.plan.plan import Plan
+from study.store.aggregators import planned_aggregators
+from study.store.contract import Run, Store
+from study.store.format import Tag
+from study.store.records import find_members, read_finished, read_job
+
+
+def gather(store: Store, plan: Plan) -> Evidence:
+    bags = {family: plan.bag(family) for family in plan.families}
+    refits = {family: plan.refit(family) for family in plan.families if plan.spec.refit}
+    arms = plan.arms()
+    # A member's predictions count whether or not its weights and features were kept.
+    students = student_jobs(store, plan)
+    groups = [*bags.values(), *refits.values(), *arms.values(), students]
+    runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
+
+    def finished(jobs: list[Job]) -> list[Finished]:
+        return [_finished(store, runs[job.key], job) for job in jobs if job.key in runs]
+
+    aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
+    evidence = Evidence(
+        data=plan.data if plan.spec.analysis.score_test else plan.data.blind(),
+        families=plan.families,
+        bags={
+            family: _joined(plan.data, finished(jobs), plan.models(family)) for family, jobs in bags.items()
+        },
+        truncated=plan.truncated(),
+        searches=dict(plan.outcomes),
+        arms={arm: finished(jobs) for arm, jobs in arms.items()},
+        aggregators={
+            name: [read_finished(store, each.run, each.index) for each in planned if each.run]
+            for name, planned in aggregators.items()
+        },
+        students={job.builds_on[0]: student for job in students for student in finished([job])},
+        unlabelled=plan.inputs.unlabelled,
+        refits={family: finished(jobs) for family, jobs in refits.items()},
+    )
+    evidence.missing.extend(_gaps(plan, evidence))
+    return evidence
+
+
+def _finished(store: Store, run: Run, job: Job) -> Finished:
+    """Its own record says how it pools passages, as its key does not."""
+    member = read_finished(store, run, job.index)
+    if job.passages and job.passages.by_odds and read_job(store, run).passages == job.passages:
+        return Reader(**vars(member), passages=job.passages, normalize=job.family.normalize)
+    return member
+
+
+def _joined(data: TaskData, models: list[Finished], each: int) -> list[Finished]:
+    """Under folds, a member is its folds' models together, and is finished when they all are."""
+    if not data.folds:
+        return models
+    members = [list(group) for _, group in groupby(models, lambda model: model.index // each)]
+    return [_member(data, folds) for folds in members if len(folds) == each]
+
+
+def _member(data: TaskData, folds: list[Finished]) -> Finished:
+    """New posts get the models' mean. A training row gets the answer of the one that never saw it."""
+    probabilities = {}
+    for split in filter(
+        lambda split: all(split in fold.probabilities for fold in folds), folds[0].probabilities
+    ):
+        answers = [fold.probabilities[split] for fold in folds]
+        if split != "test" and data.is_cross_fitted:
+            rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
+            by_fold = np.argsort(answerers(rows, len(folds)), kind="stable")
+            probabilities[split] = np.concatenate(answers)[np.argsort(by_fold)]
+        else:
+            probabilities[split] = np.mean(answers, 0, dtype=float)
+    times = [fold.metrics["train_seconds"] for fold in folds if "train_seconds" in fold.metrics]
+    seconds = {"train_seconds": sum(times)} if len(times) == len(folds) else {}  # an unpacked one has none
+    runs = tuple(fold.run_id for fold in folds)
+    first = next((fold for fold in folds if not isinstance(fold, Reader)), folds[0])
+    index = folds[0].index // len(folds)
+    return replace(
+        first, index=index, run_id=runs[0], probabilities=probabilities, metrics=seconds, folds=runs
+    )
+
+
+def student_jobs(store: Store, plan: Plan) -> list[Job]:
+    """One for each system that ever taught: which of them is the chosen one, only the analysis can tell."""
+    if not plan.spec.distill or plan.spec.distill.family not in plan.profiles:
+        return []
+    runs = store.find({Tag.DATA: plan.fingerprint, Tag.STAGE: "distill"}, status=None)
+    return [plan.student(teacher) for teacher in {run.data.tags[Tag.TEACHER]: None for run in runs}]
+
+
+def _gaps(plan: Plan, evidence: Evidence) -> list[str]:
+    counts = [
+        *(
+            (f"The bag of {f}", evidence.bags[f], family.members, "bag")
+            for f, family in plan.families.items()
+        ),
+        *((f"The arm {arm}", evidence.arms[arm], len(jobs), "ablate") for arm, jobs in plan.arms().items()),
+        *(
+            (f"The aggregation {a}", found, plan.aggregators(a), "combine")
+            for a, found in evidence.aggregators.items()
+        ),
+    ]
+    unsearched = [family for family in plan.searched if family not in plan.outcomes]
+    return [
+        *(f"The search of {family} has not finished, so its own settings stand in." for family in unsearched),
+        *(
+            f"{what} has {len(found)} of its {wanted} members. `study {stage}` trains the rest."
+            for what, found, wanted, stage in counts
+            if len(found) < wanted
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""Finished members as small files, which carry them between stores."""

@@ -1,0 +1,110 @@
+"""The file that carries one finished member between stores: a zip of its description and probabilities."""
+
+import io
+import json
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+from pydantic import BaseModel, FiniteFloat
+
+from study.core.errors import UserError
+from study.core.metrics import Floats
+from study.plan.job import Job
+
+FORMAT = 1
+SUFFIX, HEADER = ".npz", "member.json"
+UNIX = 3  # a zip entry names the system that wrote it
+
+
+class DamagedError(UserError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is damaged, or `study pack` did not write it. Copy or pack it again.")
+
+
+class Header(BaseModel):
+    """The key decides where the member belongs. The rest lets a person, or a message, say why."""
+
+    format: int = FORMAT
+    key: str
+    task: str
+    family: str
+    title: str
+    rows: str  # their hash
+    encoder: str | None  # its name on the hub
+    revision: str
+    settings: dict[str, Any]
+    seeds: dict[str, int]
+    scores: dict[str, FiniteFloat] = {}  # on dev. Timings stay behind, as they describe another machine
+
+    @classmethod
+    def of(cls, job: Job) -> "Header":
+        return cls(
+            key=job.key,
+            task=job.task,
+            family=job.family_name,
+            title=job.title,
+            rows=job.data,
+            encoder=job.family.hub_name,
+            revision=job.revision,
+            settings=job.family.identity(),
+            seeds=job.seeds._asdict(),
+        )
+
+
+@dataclass(frozen=True)
+class Packed:
+    path: Path
+    header: Header
+    arrays: dict[str, Floats]
+
+    def write(self) -> None:
+        """With no date and no compression, so that one member is the same bytes on every machine."""
+        fields = self.header.model_dump() | {"arrays": sorted(self.arrays)}  # so that a lost one is missed
+        entries = {HEADER: json.dumps(fields, indent=1, sort_keys=True).encode()}
+        for name in sorted(self.arrays):
+            np.save(content := io.BytesIO(), np.ascontiguousarray(self.arrays[name]), allow_pickle=False)
+            entries[f"{name}.npy"] = content.getvalue()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with ZipFile(draft := self.path.with_suffix(".part"), "w") as archive:
+            for name, entry in entries.items():
+                info = ZipInfo(name)
+                info.create_system = UNIX
+                archive.writestr(info, entry)
+        draft.replace(self.path)
+
+    @classmethod
+    def read(cls, path: Path) -> "Packed":
+        try:
+            with ZipFile(path) as archive:
+                fields = json.loads(archive.read(HEADER))
+                if fields["format"] > FORMAT:
+                    raise UserError(f"{path} is from a later release. Upgrade to read it.")
+                arrays = {
+                    name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+                    for name in fields["arrays"]
+                }
+            if all(np.isfinite(values).all() for values in arrays.values()):
+                return cls(path, Header.model_validate(fields), arrays)
+        except PermissionError as error:
+            raise UserError(f"{path} can't be read: {error.strerror}.") from None
+        except (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError):
+            pass
+        raise DamagedError(path)
+
+
+def read_all(paths: list[Path]) -> list[Packed]:
+    """The files named, and those at any depth in the folders named."""
+    files: list[Path] = []
+    for path in (path.expanduser() for path in paths):
+        if not path.exists():
+            raise UserError(f"There is no file or folder at {path.resolve()}.")
+        # Hidden files are passed over, such as the ._ twin that macOS gives each file on a USB stick.
+        found = sorted(path.rglob(f"[!.]*{SUFFIX}")) if path.is_dir() else [path]
+        if not found:
+            raise UserError(f"{path} holds no {SUFFIX} file. Name a folder that `study pack` wrote.")
+        files += found
+    return [Packed.read(file) for file in files]

@@ -1,0 +1,107 @@
+"""Registering a study's systems, and giving each the alias that it has earned."""
+
+import shlex
+from pathlib import Path
+
+from study.analysis.promotion import Verdict
+from study.analysis.task import TaskAnalysis
+from study.core.errors import StudyError, UserError
+from study.core.hashing import digest
+from study.core.terminal import err, out
+from study.engine.engine import Engine
+from study.ensembles.system import System
+from study.export.forms import Form
+from study.export.speeds import fast_enough
+from study.plan.plan import Plan
+from study.serving.saved import REGISTRY, put_model
+from study.spec.model import STUDENT, Export
+from study.store.scratch import using_scratch
+from study.tracking import aliases, models, promoting, sharing
+from study.tracking.exporting import version_of
+from study.tracking.registry import ModelVersion
+from study.tracking.store import MlflowStore
+
+
+def publish(
+    engine: Engine[MlflowStore], settings: Export, folder: Path | None = None, insists: bool = False
+) -> None:
+    """Each task's chosen system, or the one named. A collapsed one needs a person who `insists`."""
+    problems = [_publish(engine, plan, settings, folder, insists) for plan in engine.plans()]
+    if any(problems):
+        raise StudyError("\n".join(filter(None, problems)))
+
+
+def publish_students(engine: Engine[MlflowStore]) -> None:
+    """Of the tasks that have a sound one. The study's own model doesn't wait for them."""
+    settings = (engine.spec.export or Export()).model_copy(update={"system": STUDENT, "alias": STUDENT})
+    for plan in engine.plans():
+        if STUDENT in engine.analysis(plan).systems and (problem := _publish(engine, plan, settings)):
+            err.print(problem)
+
+
+def _publish(
+    engine: Engine[MlflowStore],
+    plan: Plan,
+    settings: Export,
+    folder: Path | None = None,
+    insists: bool = False,
+) -> str | None:
+    """It returns any problem, so that the other tasks still get their models."""
+    store, name, problem = engine.store, models.model_name(plan.spec.name, plan.name), None
+    with engine.driver.holding(digest(name)), using_scratch(engine.run_id):
+        analysis = engine.analysis(plan)
+        system = _system(plan, analysis, settings.system or fast_enough(plan.name, analysis.results))
+        verdict = Verdict(True, "")
+        if analysis.results["systems"][system.name]["served"]["collapsed"]:
+            verdict = Verdict(
+                False,
+                f"{system.name} of {plan.name} has collapsed: on dev it does hardly better than a guess.",
+            )
+            if not insists:
+                return f"{verdict.reason} So it was not exported. Check the labels, or add rows."
+        version = version_of(
+            store, engine.run_id, plan, analysis, name, system, Form(settings.onnx, settings.int8)
+        )
+        sharing.share(store, sharing.copies(sharing.weight_folders(store)))
+        holder = aliases.holder(store, name, settings.alias)
+        if verdict.promotes and settings.promote != "always" and holder and holder != str(version.version):
+            try:
+                verdict = promoting.verdict(store, plan, version, settings.alias, holder)
+            except StudyError as error:
+                verdict, problem = Verdict(False, ""), f"{error}\nPut that right, and run the same command."
+        _place(store, version, settings.alias, verdict)
+    if folder:
+        with using_scratch(engine.run_id), models.model_folder(_address(version)) as source:
+            put_model(source, folder / plan.name)
+        out.print(f"Model folder: {folder.resolve() / plan.name}")
+    return problem
+
+
+def _system(plan: Plan, analysis: TaskAnalysis, wanted: str | None) -> System:
+    system = analysis.systems.get(wanted) if wanted else analysis.chosen
+    if system is None:
+        known = ", ".join(analysis.systems) or "none yet, so `study run` first"
+        raise UserError(
+            f'{plan.name} has no system "{wanted or "chosen"}" to export. Its systems are: {known}.'
+        )
+    for gap in analysis.results["missing"]:
+        err.print(f"Exporting from an unfinished study: {gap}")
+    return system
+
+
+def _place(store: MlflowStore, version: ModelVersion, alias: str, verdict: Verdict) -> None:
+    """Give the version the alias, or else make it the challenger."""
+    given = alias if verdict.promotes else aliases.challenger_to(alias)
+    aliases.move(store, version.name, given, str(version.version))
+    out.print(f"Model: {REGISTRY}{version.name}@{given} (version {version.version})")
+    if verdict.reason:
+        out.print(verdict.reason)
+    if given != alias:
+        holder = aliases.holder(store, version.name, alias)
+        state = f"stays with version {holder}" if holder else "has no holder"
+        words = ["study", "promote", _address(version), *[f"--alias={alias}"] * (alias != Export().alias)]
+        out.print(f"{alias} {state}. To give it to this version all the same:\n    {shlex.join(words)}")
+
+
+def _address(version: ModelVersion) -> str:
+    return f"{REGISTRY}{version.name}/{version.version}"

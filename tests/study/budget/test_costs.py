@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import pytest
+import torch
+
+from study.budget.candidates import Candidates
+from study.budget.costs import Costs
+from study.budget.machine import Machine
+from study.core import machine
+from study.data.load import load_task
+from study.engine.apart import apart
+from study.engine.slots import Slot
+from study.members.kinds import KINDS, parse_family
+from study.members.neural.hardware import operations_a_second
+from study.members.rows import Profile, Shape
+from study.spec.duration import seconds_in
+from study.spec.load import build_spec
+from tests import tiny
+
+FROZEN, TUNED = ({"kind": kind, "encoder": "a/12"} for kind in ("frozen", "transformer"))
+
+
+@pytest.fixture(autouse=True)
+def _base_encoders(monkeypatch):
+    """Each has as many layers as its name says."""
+    shape_of = "study.members.transformer.encoders.shape_of"
+    monkeypatch.setattr(shape_of, lambda name, _: Shape(int(name.partition("/")[2]), 768, True))
+
+
+def costs_of(blocks, device="cpu"):
+    spec = build_spec(blocks, Path("s.yaml"))
+    return Costs(spec, load_task(spec.tasks["t"]), Machine([Slot(device, 1)]))
+
+
+def seconds(costs, block, jobs=2):
+    return costs.training(parse_family(block), jobs, Profile())
+
+
+def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
+    costs = costs_of(blocks)
+    half, full, fine = (seconds(costs, each) for each in (FROZEN | {"frozen_layers": 6}, FROZEN, TUNED))
+    assert 0 == seconds(costs, FROZEN, 0) < half < full < fine < seconds(costs, TUNED | {"batch_size": 4})
+    assert seconds(costs, {"kind": "linear", "most_rows": 100}) < seconds(costs, {"kind": "linear"})
+    costs.machine.slots *= 2
+    assert seconds(costs, TUNED) == pytest.approx(fine / 2, rel=0.01)
+
+
+def test_fast_products_leave_the_rest_of_an_encoders_work_to_pay_for(blocks, monkeypatch):
+    monkeypatch.setattr(Machine, "operations", float("inf"))
+    costs = costs_of(blocks)
+    for block in (FROZEN, TUNED):
+        assert seconds(costs, block | {"encoder": "a/6"}) < seconds(costs, block)
+
+
+def test_a_fine_tune_loses_folds_then_epochs_then_rows(blocks, tmp_path):
+    tiny.write_table(tmp_path / "t.csv", [(f"post {n}", "ab"[n % 2]) for n in range(12_000)])
+    blocks["tasks"]["t"]["folds"] = 4
+    forms = KINDS["transformer"].cheaper_forms(parse_family(TUNED | {"epochs": 2}), costs_of(blocks).work)
+    assert [(each.folds, each.epochs, each.most_rows) for each in forms] == [
+        (2, 2, None),
+        (2, 1, None),
+        (2, 1, 5000),
+        (2, 1, 4000),
+    ]
+
+
+def test_a_gpu_is_timed_once_and_never_in_the_drivers_process(blocks, monkeypatch):
+    asked = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr("study.budget.machine.apart", lambda *call: asked.append(call) or 1e13)
+    costs = costs_of(blocks, "cuda")
+    for _ in range(2):
+        seconds(costs, FROZEN)
+        costs.machine.measure()
+    assert asked == [(operations_a_second, torch.device("cuda"), 1)]
+    assert apart(operations_a_second, torch.device("cpu"), 1) > 0
+
+
+def test_a_table_without_folds_gives_its_one_job_every_core(blocks):
+    del blocks["tasks"]["t"]["folds"]
+    spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
+    assert Candidates(spec, load_task(spec.tasks["t"])).slots == [Slot("cpu", machine.cores())]
+
+
+def test_times_are_read_as_typed():
+    assert list(map(seconds_in, ["90s", "10m", "2h", "1h30m", "1.5 h"])) == [90, 600, 7200, 5400, 5400]
+    for text in ("90", "0s", "-1m", "soon", "10 minutes", "9999h", ""):
+        with pytest.raises(ValueError, match="such as 90s"):
+            seconds_in(text)

@@ -1,0 +1,116 @@
+"""The planner's steps on a real store, at stated costs. A benchmark holds its real costs to the clock."""
+
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from study.budget import spending
+from study.budget.costs import Costs
+from study.core.errors import UserError
+from study.data.load import load_task
+from study.engine.engine import Tracking
+from study.members.sparse.svc import Svc
+from study.run import run_study
+from study.spec.load import build_spec
+from study.store.folder import FolderStore
+from study.store.format import Tag
+
+HOUR = 3600
+
+
+@pytest.fixture
+def planned(tmp_path, blocks, monkeypatch):
+    """Runs the study, with a function that gives the hours of one of a family's jobs."""
+
+    @contextmanager
+    def run(hours):
+        monkeypatch.setattr(Costs, "training", lambda self, family, jobs, _: HOUR * hours(family) * jobs)
+        spec, store = build_spec(blocks, Path("s.yaml")), FolderStore("s", tmp_path)
+        tracking = Tracking(lambda: store, earlier=store)
+        with run_study(spec, {"t": load_task(spec.tasks["t"])}, tracking, time.monotonic()) as study:
+            yield study, study.engine
+
+    return run
+
+
+def members(engine):
+    return [run for run in engine.store.find() if Tag.MEMBER_KEY in run.data.tags]
+
+
+def test_it_skips_what_cannot_fit_and_a_later_command_keeps_the_rest(planned, capsys):
+    with planned(lambda family: 9 if family.kind == "frozen" else 0) as (_, engine):
+        assert {name: each.members for name, each in engine.spec.families.items()} == {"linear": 1, "svc": 3}
+        assert (engine.spec.time, len(members(engine))) == (None, 8)
+    printed = capsys.readouterr().err
+    assert "frozen is left out" in printed and "the best so far is all/weighted" in printed
+    with planned(lambda family: 0 if family.kind == "frozen" else 99) as (_, engine):
+        assert (list(engine.spec.families), len(members(engine))) == (["linear", "frozen", "svc"], 10)
+
+
+def test_a_family_is_cut_down_before_it_is_left_out(planned):
+    def hours(family):
+        return 0 if getattr(family, "most_rows", None) or family.trunk_layers == 1 else 9
+
+    with planned(hours) as (_, engine):
+        assert (engine.spec.families["linear"].most_rows, engine.spec.families["frozen"].trunk_layers) == (
+            500,
+            1,
+        )
+
+
+def test_a_time_too_short_for_the_first_member_is_refused_before_anything_is_written(planned, tmp_path):
+    with pytest.raises(UserError, match="10h is too short for even the linear member"), planned(lambda _: 9):
+        pass
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_a_family_that_cannot_load_or_fails_is_named_and_left_out(planned, blocks, monkeypatch, capsys):
+    blocks["families"]["frozen"]["encoder"] = "nobody/nothing"
+    monkeypatch.setattr(Svc, "_solve", None)
+    with planned(lambda _: 0) as (study, engine):
+        assert (list(engine.spec.families), study.trained.problems) == (["linear"], [])
+    printed = capsys.readouterr().err
+    assert (
+        'frozen is left out. The encoder "nobody/nothing"' in printed and "svc is left out. 2 of" in printed
+    )
+    assert "would not finish" not in printed
+
+
+@pytest.mark.parametrize("cause", ["Ctrl-C", "the deadline"])
+def test_stopping_leaves_the_plan_that_had_finished(planned, monkeypatch, capsys, cause):
+    bag = spending.bag
+
+    def stopped(engine, *further):
+        if "svc" not in engine.spec.families:
+            return bag(engine, *further)
+        if cause == "Ctrl-C":
+            raise KeyboardInterrupt
+        wanted, deadline = further
+        assert 9.9 * HOUR < deadline - time.monotonic() < 11 * HOUR
+        trained = bag(engine, wanted, time.monotonic())
+        assert (len(trained.late), trained.finished, trained.failed) == (2, {}, {})
+        return trained
+
+    monkeypatch.setattr(spending, "bag", stopped)
+    with planned(lambda _: 0) as (study, engine):
+        results = engine.analysis(engine.plans()[0]).results
+        assert (list(results["families"]), results["missing"]) == (["linear", "frozen"], [])
+        assert study.interrupted == (cause == "Ctrl-C") == ("Time is up" not in capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("in_time", [True, False])
+def test_a_search_runs_once_its_family_has_and_stops_at_the_deadline(planned, blocks, monkeypatch, in_time):
+    del blocks["families"]["frozen"]
+    blocks["search"] = {"family": "svc", "trials": 2, "seeds": 2, "space": {"c": [0.1, 1]}}
+    train = spending.Budget._train
+
+    def hurried(engine, step, deadline):
+        return train(engine, step, deadline if in_time or step.action == "add" else time.monotonic())
+
+    monkeypatch.setattr(spending.Budget, "_train", staticmethod(hurried))
+    with planned(lambda _: 0) as (_, engine):
+        results = engine.analysis(engine.plans()[0]).results
+    assert [len(search["trials"]) for search in results["searches"].values()] == [2] * in_time
+    assert (results["systems"]["all/weighted"]["optimistic"], results["missing"]) == (in_time, [])
