@@ -7,15 +7,17 @@ import os
 from pathlib import Path
 
 import pandas as pd
-from study.spec.recipe import ENCODERS, is_english
 
+from benchmarks.encoders import encoders_by_size
 from benchmarks.suite import TABLES
 from study import EnsembleClassifier
+from study.recipe.facts import is_english
 from study.report.cells import estimate
 
 
 def fitted(train: pd.DataFrame, robust: bool) -> EnsembleClassifier:
-    first, encoder = ["undisguise"] * robust, ENCODERS[is_english(list(train["text"]))][1]
+    first = ["undisguise"] if robust else []
+    encoder = encoders_by_size(is_english(list(train["text"])))["small"]
     families = {
         "linear": {"kind": "linear", "normalize": [*first, "plain"]},
         "frozen": {"kind": "frozen", "encoder": encoder, "normalize": [*first, "plain", "cap_mentions"]},

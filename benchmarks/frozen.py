@@ -5,8 +5,8 @@ import json
 from statistics import median
 
 import torch
-from study.spec.recipe import SENTENCE_ENCODERS
 
+from benchmarks.encoders import encoders_by_size
 from benchmarks.measuring import now, spread
 from benchmarks.workload import english_a, hardware
 from study.engine.process import take_over_process
@@ -34,7 +34,7 @@ def seconds(trunk: Trunk, posts: list[Tokens], dtype: torch.dtype) -> tuple[floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--encoder", default=SENTENCE_ENCODERS[True])
+    parser.add_argument("--encoder", default=encoders_by_size(english=True)["sentence"])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     take_over_process()

@@ -16,11 +16,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
-from study.spec.recipe import E5, ENCODERS, SENTENCE_ENCODERS, is_english
 
 from benchmarks import outside
+from benchmarks.encoders import encoders_by_size
 from benchmarks.outside import BATCH, LENGTH, most_epochs, schedule, spare_vocabulary, suffices
 from study.core.metrics import Ints
+from study.recipe.facts import is_english
 
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
 Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds
@@ -59,7 +60,10 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
         return torch.cat(parts).numpy()[np.argsort(order)]
 
     english, deadline = is_english(train), time.monotonic() + limit
-    bases, small = [SENTENCE_ENCODERS[english], *[E5["large"]] * english], _encoders(english)[1]
+    large, small = _tuned_encoders(english)
+    bases = [encoders_by_size(english)["sentence"]]
+    if english:
+        bases.append(large)
     fitted: dict[str, Any] = {}
     for name in (*bases, small):
         if name == small and fitted:
@@ -76,9 +80,10 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
     return head.predict(means(encoder, test)), f"{name}, C {head[-1].best_estimator_.C:.2g}"
 
 
-def _encoders(english: bool) -> tuple[str, str]:
+def _tuned_encoders(english: bool) -> tuple[str, str]:
     """The base and the small encoder that our own recipe fine-tunes."""
-    return (E5["large"], E5["medium"]) if english else ENCODERS[False]
+    names = encoders_by_size(english)
+    return names["large"], names["medium" if english else "small"]
 
 
 def precision() -> str:
@@ -95,7 +100,7 @@ def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> A
     import transformers
 
     english = is_english(train)
-    for name, rate in zip(_encoders(english), (4e-5, 1e-4), strict=True):
+    for name, rate in zip(_tuned_encoders(english), (4e-5, 1e-4), strict=True):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         posts, unseen = (
             tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"] for texts in (train, test)
@@ -172,8 +177,8 @@ def _trained(
 def _outside(name: str, train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
     """In the Python that SETFIT_PYTHON or AUTOGLUON_PYTHON names."""
     english = is_english(train)
-    base, small = _encoders(english)
-    base = SENTENCE_ENCODERS[english] if name == "setfit" else base
+    base, small = _tuned_encoders(english)
+    base = encoders_by_size(english)["sentence"] if name == "setfit" else base
     job = {"train": train, "targets": targets.tolist(), "test": test, "limit": limit}
     with TemporaryDirectory() as folder:
         file = Path(folder, "job.json")

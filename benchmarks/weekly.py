@@ -18,8 +18,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.preprocessing import StandardScaler
-from study.spec.recipe import ENCODERS, is_english
 
+from benchmarks.encoders import encoders_by_size
 from benchmarks.suite import TABLES
 from study import EnsembleClassifier
 from study.analysis.picking import pick
@@ -28,6 +28,7 @@ from study.core.metrics import Floats, Ints, score
 from study.ensembles.decision import Decision
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
+from study.recipe.facts import is_english
 from study.serving.explaining import driving_words, without, words_of
 
 MOST_ROWS, FLIPPED, EXPLAINED = 1500, 0.1, 40
@@ -52,7 +53,7 @@ class Table:
         )
         train = train.sample(min(len(train), MOST_ROWS), random_state=0)
         texts, targets = list(train["text"]), pd.factorize(train["label"])[0]
-        frozen = {"kind": "frozen", "encoder": ENCODERS[is_english(texts)][1]}
+        frozen = {"kind": "frozen", "encoder": encoders_by_size(is_english(texts))["small"]}
         families = map(parse_family, (frozen, {"kind": "linear"}))
         members = [KINDS[family.kind](family, targets.max() + 1) for family in families]
         for member in members:
