@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _dispatch(options.pop("command"), dict(options), started)
-    except (UserError, StudyError) as error:
+    except (UserError, StudyError, FloatingPointError) as error:
         from study.core.terminal import printable
 
         print(printable(_reworded(str(error), options)), file=sys.stderr)
@@ -171,7 +171,7 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
     score = add("score", "score predictions against gold labels, matched by id")
     score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
     score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
-    gold = ["id", "label", "labels", "label_separator"]
+    gold = ["id", "label", "labels", "label_separator", "blank_label"]
     named = {predict: ["text"], picks: ["text"], evaluate: ["text", *gold], score: gold}
     for command, columns in named.items():
         for key in (*columns, *LAYOUT_KEYS):

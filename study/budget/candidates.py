@@ -32,6 +32,7 @@ class Candidates:
                 update={"workers": 1}
             )  # a family is one job, which gets every core
         self.slots = slots(settings, BASE_BYTES * needs_torch, devices)
+        self._rows_key = data.fingerprint()
         self.costs = Costs(spec, data, Machine(self.slots))
         self._profiles: dict[
             tuple[str, object], Profile
@@ -40,7 +41,7 @@ class Candidates:
     def steps(self, name: str, outcomes: Sequence[Outcome], store: Store | None) -> list[Step]:
         """For one family: its forms, or else the search and one more member."""
         done = [each.step for each in outcomes if each.state == "finished"]
-        stored = store.find({Tag.DATA: self.data.fingerprint(), Tag.STAGE: "bag"}) if store else []
+        stored = store.find({Tag.DATA: self._rows_key, Tag.STAGE: "bag"}) if store else []
         was_tried = any(run.data.tags[Tag.FAMILY] == name for run in stored)
         found = []
         for action, family in self._options(name, done):

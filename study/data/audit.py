@@ -116,7 +116,7 @@ def _on_folds(data: TaskData) -> Iterator[str]:
     if not data.is_cross_fitted:
         return
     rows = data.splits["dev"]
-    if repeats := int(data.repeats("dev").sum()):
+    if repeats := int(data.leaks("dev").sum()):
         which = f"{repeats:,} of the {len(rows):,} training rows"
         yield f"For {which}, the post is in several folds. {_left_out('dev')}"
     if "group" in rows and (spread := rows[FOLD].groupby(rows["group"]).nunique().gt(1)).any():

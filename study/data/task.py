@@ -9,7 +9,7 @@ import pandas as pd
 from study.core.hashing import digest
 from study.core.metrics import Flags, Ints
 from study.core.targets import Target, target_with
-from study.data.copies import copy_numbers
+from study.data.copies import are_stock, copy_numbers
 from study.data.label_sets import answers_in
 from study.data.names import fold
 from study.data.posts import ALONE
@@ -62,12 +62,18 @@ class TaskData:
         found = dict(zip(texts, np.split(numbers, np.cumsum(list(map(len, texts.values())))), strict=False))
         return {"dev": found["train"]} | found
 
-    def repeats(self, split: str) -> Flags:
+    def leaks(self, split: str) -> Flags:
         """Which rows of dev or test are copies of a post that whatever answers them has learnt from."""
         if split == "dev" and self.is_cross_fitted:
             return np.asarray(self.splits["dev"][FOLD].groupby(self.copies["dev"]).transform("nunique") > 1)
         seen = np.concatenate([self.copies[earlier] for earlier in {"train", "dev"} - {split}])
         return np.isin(self.copies[split], seen)
+
+    def repeats(self, split: str) -> Flags:
+        """The rows that are no new evidence: the leaks, and each further copy of a post that is not stock."""
+        again = pd.Series(self.copies[split]).duplicated().to_numpy(copy=True)
+        again[again] = ~are_stock(self.splits[split]["text"][again].tolist())
+        return self.leaks(split) | again
 
     @cached_property
     def words(self) -> Ints:

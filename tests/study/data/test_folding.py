@@ -102,4 +102,4 @@ def test_dev_is_train_out_of_fold_unless_there_is_a_dev_file(tmp_path):
     )
     assert beside.for_fold(0).texts("dev") == beside.texts("dev")
     assert crossed.fingerprint() != load_task(Source(train=train, folds=4)).fingerprint()
-    assert not crossed.repeats("dev").any()
+    assert not crossed.leaks("dev").any()

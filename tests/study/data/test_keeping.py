@@ -131,7 +131,7 @@ def test_a_stored_split_that_separates_copies_keeps_its_rows_until_the_table_cha
     table = [(copies.get(text, text), label, thread) for text, label, thread in table]
     again = loaded(tmp_path, table, [stored], **keys)
     assert again.fingerprint() == stored.fingerprint()
-    assert again.repeats("test").any() and again.repeats("dev").any()
+    assert again.leaks("test").any() and again.leaks("dev").any()
     grown = loaded(tmp_path, table + rows(200, 20), [stored], **keys)
     assert set(stored.texts("test")) < set(grown.texts("test"))
-    assert not grown.repeats("test").any() and not grown.repeats("dev").any()
+    assert not grown.leaks("test").any() and not grown.leaks("dev").any()

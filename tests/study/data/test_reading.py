@@ -92,6 +92,13 @@ def test_copies_are_on_one_side_from_the_first_run(write, keys, copy):
     assert len(data.splits["test"]) == pytest.approx(100, abs=5)
 
 
+def test_a_post_that_went_round_counts_once_and_a_stock_post_each_time(write):
+    viral = [[f"RT @user{n}: you will never guess what happened", "a"] for n in range(5)]
+    test = write([["text", "label"], *viral, *[["thanks", "b"]] * 3, ["post number 1", "b"]], "test.csv")
+    repeats = load(train=write(labelled("ab" * 20)), test=test).repeats("test")
+    assert repeats.tolist() == [False, True, True, True, True, False, False, False, True]
+
+
 def test_a_post_that_fills_half_of_the_table_stays_in_train(write):
     rows = labelled("ab" * 100) + [["[deleted]", "a"]] * 200
     data = load(train=write(rows), test_share=0.15)
