@@ -11,13 +11,14 @@ from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.disguises import under_disguise
 from study.analysis.distillation import distillation, reads_test_text, student_of
 from study.analysis.evidence import Evidence
+from study.analysis.long_posts import LongPosts
 from study.analysis.members import families
 from study.analysis.operating import operating_point
 from study.analysis.planned import bag_name
 from study.analysis.pool import Pool, count
 from study.analysis.scores import SystemScores, entries, score_singles, score_system
 from study.analysis.searches import search_summary
-from study.analysis.selection import Selection, select, with_decision
+from study.analysis.selection import Selection, as_served, select
 from study.analysis.served import qualified, score_served
 from study.analysis.splits import Json, Split, scored_splits, without_copies
 from study.core.metrics import Floats, Ints, Metric
@@ -55,9 +56,10 @@ def analyze_task(
     candidates, final = dict(selection.candidates), selection.chosen
     on_dev, picked = final, final.plan.name
     if spec.refit and (refit := _refit(on_dev, evidence, results)):
-        final = candidates[refit.plan.name] = refit
+        final = candidates[refit.plan.name] = LongPosts(data).applied(refit)
     if student := student_of(on_dev, spec, evidence, task.metric):
-        candidates[STUDENT] = student = with_decision(student, spec, data)
+        bags = {STUDENT: [evidence.students[on_dev.pool.key(on_dev.system)]]}
+        candidates[STUDENT] = student = as_served(student, spec, LongPosts(data), bags)
     elif spec.distill:
         results["missing"].append(f"{picked} has no student yet. `study distill` trains it.")
 

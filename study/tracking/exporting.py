@@ -91,7 +91,8 @@ def _int8_change(plan: Plan, analysis: TaskAnalysis, ensemble: Ensemble, weights
     if seen := system.refit or plan.data.is_cross_fitted:  # the store has no answers of this model for dev
         before = Ensemble(weights, plan.spec.launcher.device).probabilities(texts)[0]
     else:
-        before = system.predict(analysis.pools[system.name].votes(system.members, "dev"))[rows]
+        stored = system.predict(analysis.pools[system.name].votes(system.members, "dev"))
+        before = system.discounted(stored[rows], texts)
     after, dev = ensemble.probabilities(texts)[0], analysis.dev[system.name].copy()
     dev[rows] += after - before
     return int8_change(truth, before, after, plan.task.metric, seen, system.decision), dev

@@ -126,21 +126,40 @@ def test_long_harmless_posts_are_flagged_no_more_than_short_ones_in_every_form(t
         assert found == pytest.approx(model.predict_proba(harmless[:5]), abs=1e-4)
 
 
-def test_long_test_posts_are_scored_as_the_served_model_answers_them(workspace):
+@pytest.mark.parametrize(
+    ("split", "system", "blocks"),
+    [
+        ({"folds": 2}, "linear", {}),
+        ({"dev_share": 0.4}, "linear/refit", {"refit": True}),
+        ({"dev_share": 0.4}, "student", {"distill": {"family": "lstm"}}),
+    ],
+)
+def test_long_test_posts_are_scored_as_the_served_model_answers_them(workspace, split, system, blocks):
     new = doubtful_posts(200, 1)
     test = [(text, label) for label in ("ok", "rude") for text in long_posts(new, label, 20)]
-    tiny.write_table(workspace.folder / "train.csv", doubtful_posts(300, 0))
+    tiny.write_table(workspace.folder / "train.csv", doubtful_posts(600, 0))
     tiny.write_table(workspace.folder / "test.csv", test)
-    workspace.spec["tasks"]["mood"] = {"train": "train.csv", "test": "test.csv", "folds": 2}
-    workspace.spec |= {"families": {"linear": {"kind": "linear"}}, "passages": True, "export": {}}
+    workspace.spec["tasks"]["mood"] = {"train": "train.csv", "test": "test.csv", **split}
+    families = {"linear": {"kind": "linear"}}
+    if "distill" in blocks:
+        families["lstm"] = {"kind": "lstm", "hidden": 8, "dimensions": 8, "epochs": 20, "learning_rate": 0.02}
+        families["lstm"] |= {"patience": None, "holdout": 0}
+    export = {"system": system}
+    workspace.spec |= {
+        "families": families,
+        "combiners": ["soft"],
+        "passages": True,
+        "export": export,
+        **blocks,
+    }
     assert workspace.study("run", "--out", "out") == 0
-    assert status("predict", MODEL, "test.csv", "-o", "out.csv") == 0
+    assert status("predict", "models:/tiny-mood/1", "test.csv", "-o", "out.csv") == 0
     served = f1_score(
         [label for _, label in test], pd.read_csv("out.csv")["predicted_label"], average="macro"
     )
     results = workspace.results()
-    assert results["systems"][results["chosen"]]["test"]["macro_f1"] == pytest.approx(served)
-    assert served > 0.75
+    assert results["systems"][system]["test"]["macro_f1"] == pytest.approx(served)
+    assert served > 0.75 and "discount" in next(workspace.folder.rglob("system.json")).read_text()
 
 
 @pytest.mark.parametrize("folds", [None, 3])
