@@ -15,7 +15,7 @@ test-cluster: install
 
 # Run it on an idle machine. docs/performance.md has the method, and the other benchmarks.
 bench: install
-	$(BIN)/python -m benchmarks.training
+	$(BIN)/python -m benchmarks.training.speed
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,1 +1,1 @@
-"""Each module that has a `main` is a benchmark. docs/performance.md says what it measures."""
+"""What the docs' figures come from. Each module that has a `main` runs with `python -m`."""

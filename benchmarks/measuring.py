@@ -1,5 +1,6 @@
-"""Clocks and fresh processes, so that no contender inherits another's allocator or caches."""
+"""Clocks, the machine's name, and fresh processes, in which no contender inherits another's caches."""
 
+import platform
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -8,6 +9,8 @@ from statistics import median
 from typing import Any, TypeVar
 
 import torch
+
+from study.members.neural.hardware import fast_dtype
 
 T = TypeVar("T")
 
@@ -30,3 +33,22 @@ def together(processes: int, function: Callable[..., T], *arguments: Any) -> lis
 
 def spread(values: Sequence[float]) -> str:
     return f"{median(values):.4g} ({min(values):.4g} to {max(values):.4g} in {len(values)})"
+
+
+def hardware(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"{processor()}, {torch.get_num_threads()} threads"
+
+
+def processor() -> str:
+    return str(torch.cpu.get_capabilities().get("cpu_name", platform.processor()))
+
+
+def precision() -> str:
+    """The one that our own members use on this processor."""
+    return str(fast_dtype(torch.device("cpu"))).removeprefix("torch.")
+
+
+def machine() -> dict[str, str]:
+    return {"processor": processor(), "precision": precision()}

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from matplotlib.figure import Figure
 
+from benchmarks.markdown import markdown_table
 from pipelines.shipped import resolve
 from study.analysis.splits import SCORED, Json
 from study.analysis.task import analyze_task
@@ -53,7 +54,7 @@ def score_table(tasks: dict[str, Json]) -> str:
                 str(Points(gain["value"], gain["interval"], signed=True)) if gain else "-",
             ]
         )
-    return _markdown(rows)
+    return markdown_table(rows)
 
 
 def size_table(tasks: dict[str, Json]) -> str:
@@ -66,7 +67,7 @@ def size_table(tasks: dict[str, Json]) -> str:
         for split in SCORED:
             means = dict(zip(curve["sizes"], curve[split]["mean"], strict=True))
             rows.append([f"{name}, {split}", *(str(Points(means[n])) if n in means else "-" for n in sizes)])
-    return _markdown(rows)
+    return markdown_table(rows)
 
 
 def size_figure(tasks: dict[str, Json]) -> Figure:
@@ -88,10 +89,6 @@ def _ranged(mean: float, spread: Json | None) -> str:
     """The mean's own interval resamples only rows, and so hides how far the members differ."""
     scores = (spread["lowest"], mean, spread["highest"]) if spread else (mean,)
     return ", ".join(str(Points(score)) for score in scores)
-
-
-def _markdown(rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -21,7 +21,7 @@ def test_the_published_predictions_give_the_published_score(real_data, capsys, n
 
 
 def test_the_suites_recorded_answers_give_its_published_scores(real_data):
-    from benchmarks.suite import RESULTS, scored
+    from benchmarks.scores.suite import RESULTS, scored
 
     page = (DOCS / "results.md").read_text(encoding="utf-8")
     for run in pd.read_csv(RESULTS).itertuples():

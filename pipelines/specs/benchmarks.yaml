@@ -1,4 +1,4 @@
-# The fixed recipe on nine benchmarks, with fewer members. `benchmarks.shared_tasks` takes its tasks from here.
+# Two encoders and tf-idf on nine shared tasks. `benchmarks.scores.shared_tasks` takes its tasks from here.
 name: benchmarks
 metric: weighted_f1
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from sklearn.utils.class_weight import compute_sample_weight
 
-from benchmarks.workload import RECIPE
+from benchmarks.training.workload import RECIPE
 from study.core.targets import Classes
 from study.members.base import split
 from study.members.kinds import KINDS, parse_family

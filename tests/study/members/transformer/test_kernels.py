@@ -11,7 +11,7 @@ import torch
 from torch.nn.functional import cross_entropy
 from transformers import AutoModel
 
-from benchmarks.workload import Workload
+from benchmarks.training.workload import Workload
 from study.members.neural import network, training
 from study.members.rows import Rows, Seeds
 from study.members.transformer import kernels, layers, products
@@ -182,7 +182,7 @@ def test_a_step_never_waits_for_the_gpu(encoder, monkeypatch, dtype, pooling):
 
 def test_the_training_benchmark_needs_only_torch_and_transformers():
     absent = ["pydantic", "mlflow", "optuna", "emoji", "pandas", "pooch"]
-    script = f"import sys; sys.modules.update(dict.fromkeys({absent})); import benchmarks.training"
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent})); import benchmarks.training.speed"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

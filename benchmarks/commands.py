@@ -1,0 +1,55 @@
+"""Whole commands, as a user types them, with the time and the memory that they take."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from study.engine.slots import peak_megabytes
+from study.spec import load_spec
+
+STUDY = [sys.executable, "-m", "pipelines"]
+
+
+def cost_on_one_thread(folder: Path, *words: str) -> tuple[float, float]:
+    """A command's processor seconds, and its peak memory in MB."""
+    command = [*STUDY, *words]
+    process = subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
+
+
+def run_for_a_time(tables: Path, limit: str, scratch: Path, *settings: str) -> dict[str, Any]:
+    """`study run` on a bare table, which leaves its store and `out` in `scratch`.
+
+    A page that its processes share counts once.
+    """
+    words = ["run", str(tables / "train.csv"), "--time", limit, "--out", "out"]
+    for setting in (f"test={tables / 'test.csv'}", *settings):
+        words += ["--set", setting]
+    process, peak = psutil.Popen([*STUDY, *words], cwd=scratch), 0
+    started = time.monotonic()
+    while True:
+        with contextlib.suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+        with contextlib.suppress(psutil.TimeoutExpired):
+            if status := process.wait(2):
+                raise subprocess.CalledProcessError(status, "study run")
+            break
+    seconds = time.monotonic() - started
+    plan = "; ".join(
+        family.describe()
+        + (f", {family.members} x {family.epochs} epochs" if hasattr(family, "epochs") else "")
+        for family in load_spec(scratch / "out/plan.yaml").families.values()
+    )
+    return {"seconds": round(seconds), "gigabytes": round(peak / 1e9, 1), "settings": plan}

@@ -1,0 +1,1 @@
+"""Disguised, long and awkward posts. See docs/results.md and docs/text.md."""

@@ -1,0 +1,1 @@
+"""How time and memory grow with rows and members. See docs/performance.md."""

@@ -1,0 +1,1 @@
+"""How well the default recipe and the weekly loop do, beside their peers. See docs/results.md."""

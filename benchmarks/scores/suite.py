@@ -1,0 +1,87 @@
+"""The default recipe beside its peers on five small tables, with the same cores and the same time.
+
+It adds each result to docs/results/suite.csv as it finishes, and skips those that are already there.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.commands import run_for_a_time
+from benchmarks.measuring import apart, machine
+from benchmarks.scores.peers import PEERS
+from benchmarks.tables import TABLES, read_text_table, table_folder, train_and_test
+from study.analysis.bootstrap import Bootstrap, Estimate
+from study.spec.duration import seconds_in
+
+RESULTS = Path(__file__).parents[2] / "docs/results/suite.csv"
+ANSWERS = RESULTS.with_suffix("")  # each run's class numbers, for paired differences
+
+
+def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
+    with TemporaryDirectory() as scratch:
+        about = run_for_a_time(folder, limit, Path(scratch))
+        answers = read_text_table(Path(scratch, "out/predictions/train.csv"))
+    return list(answers["label"]), about
+
+
+def peer(name: str, train: pd.DataFrame, posts: list[str], limit: str) -> tuple[list[str], dict[str, Any]]:
+    """It is not charged for its imports or for timing the encoders, and it writes no report or model."""
+    started, (targets, labels) = time.monotonic(), pd.factorize(train["label"], sort=True)
+    numbers, settings = PEERS[name](list(train["text"]), targets, posts, seconds_in(limit))
+    return list(labels[numbers]), {"seconds": round(time.monotonic() - started), "settings": settings}
+
+
+def scored(table: str, tool: str, limit: str) -> Estimate:
+    """A table's tools meet the same draws, which pairs them."""
+    train, test = (rows["label"] for rows in train_and_test(table))
+    labels = pd.Index(np.unique(train))
+    draws = Bootstrap(labels.get_indexer(test), len(labels), 1000, 0)
+    return draws.fixed(np.load(ANSWERS / f"{table}-{tool}-{limit}.npy").astype(int))["macro_f1"]
+
+
+def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
+    train, test = train_and_test(table)
+    if tool == "ours":
+        answers, about = ours(table_folder(table), limit)
+    else:
+        answers, about = apart(peer, tool, train, list(test["text"]), limit)
+    labels = pd.Index(np.unique(train["label"]))
+    np.save(ANSWERS / f"{table}-{tool}-{limit}.npy", labels.get_indexer(answers).astype(np.uint8))
+    estimate = scored(table, tool, limit)
+    scores = dict(
+        zip(("macro_f1", "low", "high"), (float(estimate.value), *estimate.interval()), strict=True)
+    )
+    return (
+        {"table": table, "tool": tool, "limit": limit}
+        | {key: round(100 * value, 1) for key, value in scores.items()}
+        | about
+        | machine()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+    parser.add_argument("--tools", nargs="+", choices=["ours", *PEERS], default=["ours", *PEERS])
+    parser.add_argument("--time", default="10m")
+    options = parser.parse_args()
+    ANSWERS.mkdir(exist_ok=True)
+    rows = pd.read_csv(RESULTS).to_dict("records") if RESULTS.exists() else []
+    for table in options.tables:
+        for tool in options.tools:
+            if not any(
+                (row["table"], row["tool"], row["limit"]) == (table, tool, options.time) for row in rows
+            ):
+                rows.append(measured(table, tool, options.time))
+                pd.DataFrame(rows).to_csv(RESULTS, index=False)
+                print(rows[-1], flush=True)
+
+
+if __name__ == "__main__":
+    main()
