@@ -73,7 +73,7 @@ class TaskData:
         """The rows that are no new evidence: the leaks, and each further copy of a post that is not stock."""
         again = pd.Series(self.copies[split]).duplicated().to_numpy(copy=True)
         again[again] = ~are_stock(self.splits[split]["text"][again].tolist())
-        return self.leaks(split) | again
+        return np.asarray(self.leaks(split) | again)
 
     @cached_property
     def words(self) -> Ints:
