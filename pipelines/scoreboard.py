@@ -1,11 +1,11 @@
 """Tables of scores at the terminal."""
 
-from typing import Any
-
 from rich import box
 from rich.console import JustifyMethod
 from rich.table import Table
 
+from study.analysis.results import Scores, ServedResults, SystemResults, TaskResults
+from study.analysis.splits import SCORED
 from study.core.metrics import Metric
 from study.core.points import Points
 from study.core.terminal import out
@@ -19,39 +19,36 @@ from study.report.verdicts import stands_in
 LONGEST_WORD = 40  # that a narrow terminal leaves whole
 
 
-def print_scores(name: str, task: dict[str, Any], metric: Metric) -> None:
+def print_scores(name: str, task: TaskResults, metric: Metric) -> None:
     title = f"{name}: {metric.replace('_f1', ' F1')}, in percent"
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("system", "members", "dev", "test"):
         table.add_column(heading, justify="left" if heading == "system" else "right", overflow="fold")
     chosen = task["chosen"]
-    rows = {system + " (chosen)" * (system == chosen): scores for system, scores in task["systems"].items()}
     stressed = f"{chosen} (chosen)"
+    rows: dict[str, SystemResults | ServedResults] = {
+        stressed if system == chosen else system: scores for system, scores in task["systems"].items()
+    }
     if chosen and differs(task, chosen):
         rows[stressed := f"{chosen} as served"] = served(task, chosen)
     for label, scores in rows.items():
-        cells = [_cell(scores.get(split), metric) for split in ("dev", "test")]
+        cells = [_cell(scores[split], metric) for split in SCORED]
         table.add_row(label, str(scores["members"]), *cells, style="bold" if label == stressed else None)
     out.print(table, soft_wrap=False)
     point, changed = task["operating_point"], task["changes"]
-    findings = [
-        *answer(task),
-        _combining(task),
-        point and operating_point(point),
-        changed and changes(changed),
-    ]
-    for line in filter(None, [*findings, student(task), *task["missing"]]):
+    findings = [operating_point(point) if point else "", changes(changed) if changed else "", student(task)]
+    for line in filter(None, [*answer(task), _combining(task), *findings, *task["missing"]]):
         out.print(line)
 
 
-def _combining(task: dict[str, Any]) -> str:
+def _combining(task: TaskResults) -> str:
     """Unless the answer has just made the same comparison, with tf-idf."""
     rivals = task["baselines"]
     is_said = rivals and task["chosen_on_dev"] != rivals["best_family"] == rivals["linear"]
     return "" if is_said else gain(task)
 
 
-def student(task: dict[str, Any]) -> str:
+def student(task: TaskResults) -> str:
     return f"Can the student replace its teacher? {stands_in(task)}" if task["distillation"] else ""
 
 
@@ -73,7 +70,7 @@ def _shown(cell: cells.Cell, intervals: bool) -> str:
     return "-" if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
 
 
-def _cell(scores: dict[str, Any] | None, metric: Metric) -> str:
+def _cell(scores: Scores | None, metric: Metric) -> str:
     if not scores:
         return "-"
     low, high = scores["interval"]

@@ -6,8 +6,7 @@ from study.analysis.curves import size_curve
 from study.analysis.evidence import Finished
 from study.analysis.members import member_records
 from study.analysis.pool import stack
-from study.analysis.splits import Json, Split
-from study.core.metrics import Metric
+from study.analysis.splits import Json, Split, Splits
 from study.core.targets import Target
 from study.spec.ablation import ARMS
 from study.spec.model import Spec
@@ -20,9 +19,7 @@ SOURCES = {
 AGREEMENT = 1e-6  # the largest difference in probability between replicates that agree
 
 
-def ablation(
-    spec: Spec, arms: dict[str, list[Finished]], splits: dict[str, Split], metric: Metric
-) -> Json | None:
+def ablation(spec: Spec, arms: dict[str, list[Finished]], splits: Splits) -> Json | None:
     if spec.ablation is None:
         return None
     # An arm's level rests on its fixed seeds, so only its gain over its own members says anything.
@@ -32,23 +29,21 @@ def ablation(
     return {
         "family": family,
         "arms": {
-            arm: size_curve(family, bag, splits, metric, spec.analysis, spec.seed)
-            | {"title": ARMS[arm].title, "members": member_records(bag, splits, metric)}
+            arm: size_curve(spec, family, bag, splits)
+            | {"title": ARMS[arm].title, "members": member_records(bag, splits)}
             for arm, bag in ready.items()
         },
         "absent": [arm for arm in spec.ablation.arms if arm not in ready],
-        "source": _source(
-            family, {arm: ready[arm] for arm in SOURCES if arm in ready}, splits["dev"], metric
-        ),
+        "source": _source(family, {arm: ready[arm] for arm in SOURCES if arm in ready}, splits["dev"]),
         "replicates": _replicates(ready["neither"], splits["dev"].target) if "neither" in ready else None,
     }
 
 
-def _source(family: str, arms: dict[str, list[Finished]], dev: Split, metric: Metric) -> Json | None:
+def _source(family: str, arms: dict[str, list[Finished]], dev: Split) -> Json | None:
     """The isolating arm that gains most on dev. It is the main source if it is clear of the others."""
     if len(arms) < 2:
         return None
-    gains = {arm: dev.by_row.gain(family, stack(bag, "dev"))[metric] for arm, bag in arms.items()}
+    gains = {arm: dev.by_row.gain(family, stack(bag, "dev"))[dev.metric] for arm, bag in arms.items()}
     leader = max(gains, key=lambda arm: float(gains[arm].value))
     leads = {arm: (gains[leader] - gains[arm]).as_difference() for arm in gains if arm != leader}
     tied = [arm for arm, lead in leads.items() if lead["interval"][0] <= 0]

@@ -1,29 +1,24 @@
 """Each aggregation's aggregators, and how they do against a soft vote of the members that feed them."""
 
-import numpy as np
-
 from study.analysis.evidence import Evidence
 from study.analysis.members import member_records
 from study.analysis.pool import stack
-from study.analysis.splits import Json, Split
-from study.core.metrics import Metric
+from study.analysis.splits import Json, Splits
 from study.spec.model import Spec
 
 
-def aggregations(spec: Spec, evidence: Evidence, splits: dict[str, Split], metric: Metric) -> dict[str, Json]:
+def aggregations(spec: Spec, evidence: Evidence, splits: Splits) -> dict[str, Json]:
     return {
         name: {
             "settings": aggregation.model_dump(mode="json"),
-            "members": member_records(evidence.aggregators.get(name, []), splits, metric),
-            "versus_soft": _versus_soft(name, aggregation.families, evidence, splits, metric),
+            "members": member_records(evidence.aggregators.get(name, []), splits),
+            "versus_soft": _versus_soft(name, aggregation.families, evidence, splits),
         }
         for name, aggregation in spec.aggregations.items()
     }
 
 
-def _versus_soft(
-    name: str, families: tuple[str, ...], evidence: Evidence, splits: dict[str, Split], metric: Metric
-) -> Json | None:
+def _versus_soft(name: str, families: tuple[str, ...], evidence: Evidence, splits: Splits) -> Json | None:
     """Paired over the rows, by split."""
     own = evidence.aggregators.get(name, [])
     indexes = {aggregator.index for aggregator in own}
@@ -32,10 +27,8 @@ def _versus_soft(
     ]
     if not beneath:
         return None
-    found = {}
+    found: Json = {}
     for side, split in splits.items():
-        ours, vote = (
-            split.by_row.fixed(np.mean(stack(bag, side), 0).argmax(-1))[metric] for bag in (own, beneath)
-        )
+        ours, vote = (split.estimate(stack(bag, side).mean(0).argmax(-1)) for bag in (own, beneath))
         found[side] = (ours - vote).as_difference()
     return found

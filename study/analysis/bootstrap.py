@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csc_array
 
-from study.core.metrics import METRICS, Floats, Ints, f1
+from study.analysis.results import Estimated
+from study.core.metrics import Floats, Ints
 from study.core.rates import LEVEL
 from study.core.targets import target_of
 from study.ensembles.combiner import Votes
@@ -19,7 +20,6 @@ from study.ensembles.combiner import Votes
 BLOCK = 2**20  # numbers in the largest array that a block of draws makes
 
 Measure = Callable[[Floats], Floats]  # of confusion matrices
-F1S: dict[str, Measure] = {metric: partial(f1, metric=metric) for metric in METRICS}
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Estimate:
         spread = np.quantile(self.draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0) - self.draws.mean(0)
         return np.moveaxis(np.clip(self.value + spread, lowest, 1), 0, -1).tolist()
 
-    def as_score(self) -> dict[str, Any]:
-        return {"value": self.value.tolist(), "interval": self.interval()}
+    def as_score(self) -> Estimated:
+        return {"value": float(self.value), "interval": self.interval()}
 
-    def as_difference(self) -> dict[str, Any]:
+    def as_difference(self) -> Estimated:
         return {"value": float(self.value), "interval": self.interval(lowest=-1)}
 
 
@@ -65,10 +65,18 @@ class Bootstrap:
         units = np.arange(len(truth)) if groups is None else groups
         self._weights = self._repeats("/rows", int(units.max()) + 1)[:, units]  # (resamples, rows)
 
+    def on(self, truth: Ints, groups: Ints | None = None) -> "Bootstrap":
+        """The same measures, for other rows or by whole groups."""
+        return Bootstrap(truth, self.classes, self.resamples, self.seed, groups).measuring(self.measures)
+
     def measuring(self, measures: Mapping[str, Measure]) -> Self:
         other = copy(self)
         other.measures = measures
         return other
+
+    def estimate(self, measure: Measure, predicted: Ints) -> Estimate:
+        """Another measure, for one system's labels."""
+        return self.measuring({"": measure}).fixed(predicted)[""]
 
     def fixed(self, predicted: Ints) -> Estimates:
         """For one system's labels, resampling only the rows."""

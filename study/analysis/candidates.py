@@ -21,7 +21,8 @@ class Candidate:
     plan: PlannedSystem
     system: System
     pool: Pool
-    probabilities: dict[str, Floats]  # by split
+    data: TaskData
+    probabilities: dict[str, Floats]  # by split; out of sample, so on dev a refit has its forerunner's
     dev_answers: Ints | None = None  # from thresholds that were fitted on other rows
     plain: "Candidate | None" = None  # the same with its collapsed members, which is scored but never served
 
@@ -42,13 +43,13 @@ class Candidate:
             given if given.ndim == 1 else np.where(np.arange(given.shape[1]) == decision.label, given, usual)
         )
 
-    def has_collapsed(self, truth: Ints) -> bool:
+    @property
+    def has_collapsed(self) -> bool:
         """By dev's labels. An operating point may rightly flag few posts, or make use of a faint ranking."""
-        readings, size = (
-            np.array([self.answers("dev"), self.served("dev")]),
-            self.probabilities["dev"].shape[1],
+        readings = np.array([self.answers("dev"), self.served("dev")])
+        return self.plan.collapsed or bool(
+            collapsed(readings, self.data.targets("dev"), len(self.data.labels)).all()
         )
-        return self.plan.collapsed or bool(collapsed(readings, truth, size).all())
 
     @property
     def at_point(self) -> bool:
@@ -87,7 +88,9 @@ class Candidate:
 
 def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints) -> Candidate | None:
     """None for a system with fitted parts where dev has too few rows to cross-validate them."""
-    votes = {split: pool.votes(plan.members, split) for split in data.splits if split in SCORED}
+    votes: dict[str, Votes] = {
+        split: pool.votes(plan.members, split) for split in SCORED if split in data.splits
+    }
     targets = data.targets("dev")
 
     def fitted(rows: Ints, unlabelled: Votes) -> System:
@@ -106,15 +109,17 @@ def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: 
             probabilities["dev"][held] = rival.predict(pool.votes(rival.members, "dev"))[held]
             answers[held] = rival.decision.usual(probabilities["dev"][held])
     plain = fit(plan.plain, pool, data, metric, folds) if plan.plain else None
-    return Candidate(plan, system, pool, probabilities, answers if system.has_thresholds else None, plain)
+    return Candidate(
+        plan, system, pool, data, probabilities, answers if system.has_thresholds else None, plain
+    )
 
 
 def refitted(chosen: Candidate, refits: Pool) -> Candidate:
     """The same combiner and thresholds over members that were trained on dev too."""
     name, remarks = f"{chosen.plan.name}/refit", (*chosen.plan.remarks, "retrained on train and dev")
-    system = replace(chosen.system, name=name, refit=True)
-    splits = set(chosen.probabilities) - {"dev"}
-    probabilities = {split: system.predict(refits.votes(system.members, split)) for split in splits}
-    return Candidate(
-        replace(chosen.plan, name=name, remarks=remarks, optimistic=False), system, refits, probabilities
-    )
+    plan = replace(chosen.plan, name=name, remarks=remarks, optimistic=False)
+    system, probabilities = replace(chosen.system, name=name, refit=True), dict(chosen.probabilities)
+    if "test" in probabilities:
+        combined = system.predict(refits.votes(system.members, "test"))
+        probabilities["test"] = system.discounted(combined, chosen.data.texts("test"))
+    return replace(chosen, plan=plan, system=system, pool=refits, probabilities=probabilities, plain=None)

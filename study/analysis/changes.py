@@ -27,9 +27,8 @@ def _tally(data: TaskData) -> tuple[Counter[str], dict[str, Counter[str]]]:
     """How often each post occurs, and with which labels."""
     posts: Counter[str] = Counter()
     labels: dict[str, Counter[str]] = defaultdict(Counter)
-    for split, rows in data.splits.items():
-        if not (split == "dev" and data.is_cross_fitted):
-            posts.update(data.posts[split])
-            for post, label in zip(data.posts[split], rows.get("label", ()), strict=False):
-                labels[post][label] += 1
+    for split in data.distinct_splits:
+        posts.update(data.posts[split])
+        for post, label in zip(data.posts[split], data.splits[split].get("label", ()), strict=False):
+            labels[post][label] += 1
     return posts, labels

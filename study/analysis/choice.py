@@ -1,51 +1,41 @@
 """The choice of the final system. It sees dev and nothing else."""
 
 from study.analysis.candidates import Candidate
-from study.analysis.splits import Json, Split
-from study.core.metrics import Metric
+from study.analysis.results import Choice
+from study.analysis.splits import Split
 
 MARGINS = {"simplest": 1, "best": 0, "safest": 2}  # in paired standard errors
 
 
-def choose(candidates: dict[str, Candidate], dev: Split, metric: Metric, rule: str) -> tuple[str, Json]:
+def choose(candidates: dict[str, Candidate], dev: Split, rule: str) -> tuple[str, Choice]:
     """The simplest or the safest system within a margin of the best, and the grounds for it."""
-    eligible = _eligible(candidates, dev)
-    ruled_out, candidates = [name for name in candidates if name not in eligible], eligible
+    eligible = _eligible(candidates)
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
-    labels = {name: candidate.answers("dev") for name, candidate in candidates.items()}
-    scores = {name: dev.by_row.fixed(predicted)[metric] for name, predicted in labels.items()}
+    scores = {name: dev.estimate(each.answers("dev")) for name, each in eligible.items()}
     best = max(scores, key=lambda name: float(scores[name].value))
     gaps = {name: scores[best] - scores[name] for name in scores}
     close = [name for name, gap in gaps.items() if gap.value <= MARGINS[rule] * gap.standard_error]
 
     def complexity(name: str) -> tuple[int, int, bool, float]:
-        candidate = candidates[name]
-        return (
-            candidate.fitted_parts,
-            candidate.members,
-            candidate.system.kind == "hard",
-            float(gaps[name].value),
-        )
+        each = candidates[name]
+        return each.fitted_parts, each.members, each.system.kind == "hard", float(gaps[name].value)
 
     def risk(name: str) -> tuple[int, tuple[int, int, bool, float]]:
         """A family that wins on dev is partly lucky, so the safest system is the one that draws on most."""
         return -len(candidates[name].plan.members), complexity(name)
 
     chosen = min(close, key=risk) if rule == "safest" else min(close, key=complexity)
-    gap = gaps[chosen]
     return chosen, {
         "best": best,
         "close": close,
-        "ruled_out": ruled_out,
-        "gap": float(gap.value),
-        "standard_error": gap.standard_error,
+        "ruled_out": [name for name in candidates if name not in eligible],
+        "gap": float(gaps[chosen].value),
+        "standard_error": gaps[chosen].standard_error,
     }
 
 
-def _eligible(candidates: dict[str, Candidate], dev: Split) -> dict[str, Candidate]:
+def _eligible(candidates: dict[str, Candidate]) -> dict[str, Candidate]:
     """Those that have not collapsed and that reach any operating point. A test that none passes is waived."""
-    sound = {
-        name: each for name, each in candidates.items() if not each.has_collapsed(dev.truth)
-    } or candidates
+    sound = {name: each for name, each in candidates.items() if not each.has_collapsed} or candidates
     return {name: each for name, each in sound.items() if each.at_point} or sound

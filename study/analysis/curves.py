@@ -4,24 +4,22 @@ import numpy as np
 
 from study.analysis.bootstrap import random_stream
 from study.analysis.evidence import Finished
-from study.analysis.members import member_scores
 from study.analysis.pool import stack
-from study.analysis.splits import SCORED, Json, Split
+from study.analysis.results import TaskResults
+from study.analysis.splits import SCORED, Json, Splits
 from study.analysis.subsets import random_orders, score_subsets
-from study.core.metrics import Floats, Metric
+from study.core.metrics import Floats
 from study.core.rates import LEVEL
-from study.spec.analysis import Analysis
+from study.spec.model import Spec
 
 ENOUGH = 0.9  # of the gain
 NO_GAIN = 1e-9
 
 
-def size_curve(
-    name: str, bag: list[Finished], splits: dict[str, Split], metric: Metric, settings: Analysis, seed: int
-) -> Json:
+def size_curve(spec: Spec, name: str, bag: list[Finished], splits: Splits) -> Json:
     """For two members or more."""
-    largest = min(settings.max_size, len(bag))
-    orders = random_orders(len(bag), settings.subsets, random_stream(seed, name))
+    largest = min(spec.analysis.max_size, len(bag))
+    orders = random_orders(len(bag), spec.analysis.subsets, random_stream(spec.seed, name))
     curve: Json = {
         "pool": len(bag),
         "half": len(bag) // 2,
@@ -30,24 +28,24 @@ def size_curve(
     }
     for side, split in splits.items():
         votes = stack(bag, side)
-        subsets = score_subsets(votes, split.truth, metric, orders, largest)
+        subsets = score_subsets(votes, split.truth, split.metric, orders, largest)
         # Overlapping bags understate the spread, so it is taken from pairs with no member in common.
         gaps = (subsets.scores[:, ::2] - subsets.scores[:, 1::2])[: curve["half"]]
         curve[side] = _band(subsets.scores) | {
             "sd": np.sqrt((gaps**2).mean(1) / 2).tolist(),
             "flips": _band(subsets.flips),
-            "gain": split.by_row.gain(name, votes)[metric].as_difference(),
+            "gain": split.by_row.gain(name, votes)[split.metric].as_difference(),
         }
-        singles = member_scores(votes, split, metric)  # every gain starts here, so it is worth having exactly
+        singles = split.score(split.target.likeliest(votes))  # exact, since every gain starts here
         curve[side]["mean"][0], curve[side]["sd"][0] = float(singles.mean()), float(singles.std(ddof=1))
     return curve | {"enough": _enough(np.array(curve["dev"]["mean"]), bag)}
 
 
-def stepped(task_results: Json) -> dict[str, dict[int, float]]:
+def stepped(task: TaskResults) -> dict[str, dict[int, float]]:
     """The size, flip and ablation curves as metric name -> {size: value}."""
-    arms = task_results["ablation"]["arms"] if task_results["ablation"] else {}
+    arms = task["ablation"]["arms"] if task["ablation"] else {}
     lines = {}
-    for kind, curves in (("size", task_results["curves"]), ("ablation", arms)):
+    for kind, curves in (("size", task["curves"]), ("ablation", arms)):
         for name, curve in curves.items():
             for split in filter(curve.get, SCORED):
                 lines[f"{kind}/{name}/{split}"] = curve[split]["mean"]

@@ -4,12 +4,11 @@ from study.analysis.candidates import Candidate
 from study.analysis.splits import Json
 from study.core.rates import rate
 from study.data.disguised import DISGUISED, disguised_rows
-from study.data.task import TaskData
 
 
-def under_disguise(candidate: Candidate, data: TaskData, positive: int) -> list[Json] | None:
+def under_disguise(candidate: Candidate, positive: int) -> list[Json] | None:
     """Each disguise against the same posts when clean. None if a member has not answered the copies."""
-    system, target = candidate.system, data.target
+    system, data, target = candidate.system, candidate.data, candidate.data.target
     if not candidate.pool.has(system.members, DISGUISED):
         return None
     rows = disguised_rows(data)

@@ -1,13 +1,15 @@
 """The chosen system's student, and how much of its teacher's gain it keeps."""
 
+from collections.abc import Mapping
 from statistics import median
 
 from study.analysis.candidates import Candidate
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.planned import SOFT, PlannedSystem
 from study.analysis.pool import Pool
+from study.analysis.results import SystemResults
 from study.analysis.splits import SCORED, Json
-from study.core.metrics import Metric
+from study.core.metrics import Floats, Metric
 from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
 
@@ -21,31 +23,32 @@ def student_of(teacher: Candidate, spec: Spec, evidence: Evidence, metric: Metri
         return None
     pool, members, data = Pool({STUDENT: [finished]}), {STUDENT: [finished.index]}, evidence.data
     title = f"one {evidence.families[spec.distill.family].describe()}, taught by {teacher.plan.name}"
-    plan = PlannedSystem(STUDENT, {STUDENT: title}, SOFT, members, optimistic=True)
+    test = data.texts("test") if "test" in data.splits else []
+    has_read_test = teacher.system.transductive or not set(evidence.unlabelled).isdisjoint(test)
+    plan = PlannedSystem(
+        STUDENT, {STUDENT: title}, SOFT, members, optimistic=True, transductive=has_read_test
+    )
     dev = pool.votes(members, "dev")
     system = System.fit(STUDENT, members, SOFT, dev, data.targets("dev"), metric, dev)
-    probabilities = {
+    probabilities: dict[str, Floats] = {
         split: system.predict(pool.votes(members, split)) for split in SCORED if split in data.splits
     }
-    return Candidate(plan, system, pool, probabilities)
+    return Candidate(plan, system, pool, data, probabilities)
 
 
-def distillation(teacher: Candidate, spec: Spec, evidence: Evidence, systems: Json, metric: Metric) -> Json:
+def distillation(
+    teacher: Candidate, spec: Spec, evidence: Evidence, systems: Mapping[str, SystemResults], metric: Metric
+) -> Json:
     """The gain is the teacher's over one ordinary member of the student's family."""
     assert spec.distill
     family = spec.distill.family
     single = f"{family}/single" if f"{family}/single" in systems else family
-    data = evidence.data
-
-    def taught(split: str) -> float:
-        """By the teacher itself, which has no collapsed member."""
-        return float(data.target.f1(data.target.counts(data.targets(split), teacher.answers(split)), metric))
-
-    gains = {
-        split: _gains(systems[single][split][metric], systems[STUDENT][split][metric], taught(split))
-        for split in SCORED
-        if single in systems and systems[single][split]
-    }
+    data, gains = evidence.data, {}
+    for split in SCORED if single in systems else ():
+        if (plain := systems[single][split]) and (student := systems[STUDENT][split]):
+            # The teacher's own score, since it has no collapsed member.
+            taught = data.target.score_answers(data.targets(split), teacher.answers(split), metric)
+            gains[split] = _gains(plain[metric], student[metric], taught)
     return {
         "teacher": teacher.plan.name,
         "single": single,
@@ -58,11 +61,6 @@ def distillation(teacher: Candidate, spec: Spec, evidence: Evidence, systems: Js
 def _gains(single: float, student: float, teacher: float) -> Json:
     kept = (student - single) / (teacher - single) if teacher > single else None
     return {"student": student - single, "teacher": teacher - single, "kept": kept}
-
-
-def reads_test_text(teacher: Candidate, evidence: Evidence) -> bool:
-    test = evidence.data.texts("test") if "test" in evidence.data.splits else []
-    return teacher.system.transductive or not set(evidence.unlabelled).isdisjoint(test)
 
 
 def _speeds(teacher: Candidate, spec: Spec, evidence: Evidence) -> Json:

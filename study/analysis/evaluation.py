@@ -12,7 +12,6 @@ from study.analysis.splits import Json
 from study.core.metrics import Floats, Ints
 from study.core.rates import LEVEL, rate
 from study.data.label_sets import cells_of, shown_labels
-from study.data.task import SLICE
 
 RESAMPLES = 1000
 MOST_DIFFERING = 200  # posts that are listed
@@ -26,7 +25,7 @@ class Answers:
     confidence: Floats
     trained_on: int | None  # how many of the rows; None if the model doesn't say
     tuned_on: int | None
-    probabilities: Floats | None = None  # of several labels
+    probabilities: Floats
 
 
 def evaluation(
@@ -34,11 +33,10 @@ def evaluation(
 ) -> Json:
     draws, predicted = Bootstrap(truth, len(classes), RESAMPLES, 0), ours.predicted
     target = draws.target
-    wrong, names = np.flatnonzero(~target.agree(predicted, truth)), _shown(predicted, classes)
+    wrong, cells = np.flatnonzero(~target.agree(predicted, truth)), cells_of(predicted, classes)
 
     def post(at: int) -> Json:
-        answer = {"predicted": names[at], "confidence": float(ours.confidence[at])}
-        return shown_post(rows, at) | answer
+        return shown_post(rows, at, cells[at], ours.confidence[at])
 
     results = {
         "rows": len(rows),
@@ -50,12 +48,11 @@ def evaluation(
         "classes": by_class(draws, predicted, ours.probabilities),
         "confusion": target.counts(truth, predicted).astype(int).tolist(),
         "slices": {
-            column.removeprefix(SLICE): [
-                {"value": value} | slices.rates(truth[at], predicted[at], positive)
-                for value, _, at in slices.parts(rows[column])
+            title: [
+                {"value": value} | slices.rates(target, truth[at], predicted[at], positive)
+                for value, _, at in slices.parts(column)
             ]
-            for column in rows
-            if column.startswith(SLICE)
+            for title, column in slices.columns(rows).items()
         },
         "mistakes": [post(at) for at in wrong[np.argsort(-ours.confidence[wrong], kind="stable")[:POSTS]]],
         "against": None,
@@ -63,22 +60,16 @@ def evaluation(
     if theirs:
         one, other = draws.fixed(predicted), draws.fixed(theirs.predicted)
         differing = np.flatnonzero(~target.agree(predicted, theirs.predicted))
-        others = _shown(theirs.predicted, classes)
+        others = cells_of(theirs.predicted, classes)
         differing = differing[np.argsort(-(ours.confidence + theirs.confidence)[differing], kind="stable")]
         results["against"] = _summary(draws, theirs) | {
-            "difference": {
-                metric: (one[metric] - other[metric]).as_difference() for metric in target.metrics
-            },
+            "difference": {metric: (one[metric] - other[metric]).as_difference() for metric in one},
             "differing": len(differing),
             "only_this_right": int(target.agree(predicted, truth)[differing].sum()),
             "only_other_right": int(target.agree(theirs.predicted, truth)[differing].sum()),
-            "posts": [post(at) | {"other": others[at]} for at in differing[:MOST_DIFFERING]],
+            "posts": [post(at) | {"other": shown_labels(others[at])} for at in differing[:MOST_DIFFERING]],
         }
     return results
-
-
-def _shown(answers: Ints, classes: list[str]) -> list[str]:
-    return list(map(shown_labels, cells_of(answers, classes)))
 
 
 def _summary(draws: Bootstrap, answers: Answers) -> Json:

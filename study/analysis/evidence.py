@@ -16,7 +16,12 @@ class Finished:
     run_id: str
     probabilities: dict[str, Floats]  # (rows, classes) for `dev` and `test`; refitted members lack `dev`
     metrics: dict[str, float]  # `train_seconds`, `predict_rows_per_second`, and others by kind
-    folds: tuple[str, ...] = ()  # if the task has folds, the run of each one's model; `run_id` is the first
+    fold_runs: tuple[str, ...] = ()  # if the task has folds, the run of each one's model
+
+    @property
+    def runs(self) -> tuple[str, ...]:
+        """Of each of its models. `run_id` is the first."""
+        return self.fold_runs or (self.run_id,)
 
 
 @dataclass(frozen=True)
@@ -28,14 +33,10 @@ class Evidence:
     bags: dict[str, list[Finished]]  # by family
     truncated: dict[str, float] = field(default_factory=dict)  # by family: the share of training posts cut
     searches: dict[str, SearchOutcome] = field(default_factory=dict)  # by family
-    arms: dict[str, list[Finished]] = field(
-        default_factory=dict
-    )  # by the names in `study.spec.ablation.ARMS`
+    arms: dict[str, list[Finished]] = field(default_factory=dict)  # by the names in `ablation.ARMS`
     aggregators: dict[str, list[Finished]] = field(default_factory=dict)  # by aggregation
     refits: dict[str, list[Finished]] = field(default_factory=dict)  # by family, trained on train and dev
     students: dict[str, Finished] = field(default_factory=dict)  # by the `Pool.key` of their teacher
     unlabelled: tuple[str, ...] = ()  # the posts that students learnt on besides train
-    missing: list[str] = field(
-        default_factory=list
-    )  # sentences on what the spec asks for and the store lacks
+    missing: list[str] = field(default_factory=list)  # sentences on what the store lacks
     previous: TaskData | None = None  # the rows of the last run that had other ones

@@ -57,9 +57,9 @@ class LongPosts:
         lengths = self._lengths("dev", first.normalize, first.passages.most)
         joining = Joining(system, first.passages, candidate.votes("dev"), self.data.targets("dev"), lengths)
         discount = joining.discount(first.normalize)
-        return self.applied(replace(candidate, system=replace(system, discount=discount)))
+        return self._applied(replace(candidate, system=replace(system, discount=discount)))
 
-    def applied(self, candidate: Candidate) -> Candidate:
+    def _applied(self, candidate: Candidate) -> Candidate:
         """With the probabilities that its system serves."""
         if not (discount := candidate.system.discount):
             return candidate

@@ -4,37 +4,37 @@ import numpy as np
 
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.pool import stack
-from study.analysis.splits import Json, Split
-from study.core.metrics import Flags, Floats, Ints, Metric, per_class
-from study.core.targets import Target, target_of
+from study.analysis.splits import Json, Splits
+from study.core.metrics import Flags, Ints
+from study.core.targets import target_of
 
 LEAST_SKILL = 0.05  # of the way from chance to perfect
 LEAST_LIFT = 0.05  # of a probability over its own mean, which tells an opinion from a constant answer
 
 
-def families(evidence: Evidence, splits: dict[str, Split], metric: Metric) -> dict[str, Json]:
+def families(evidence: Evidence, splits: Splits) -> dict[str, Json]:
     return {
         name: {
             "title": family.describe(),
             "settings": family.model_dump(mode="json"),
             "truncated": evidence.truncated.get(name),
-            "members": member_records(evidence.bags.get(name, []), splits, metric),
+            "members": member_records(evidence.bags.get(name, []), splits),
         }
         for name, family in evidence.families.items()
     }
 
 
-def member_records(bag: list[Finished], splits: dict[str, Split], metric: Metric) -> list[Json]:
+def member_records(bag: list[Finished], splits: Splits) -> list[Json]:
     if not bag:
         return []
-    scores = {name: member_scores(stack(bag, name), split, metric).tolist() for name, split in splits.items()}
+    scores = {name: split.score(split.target.likeliest(stack(bag, name))) for name, split in splits.items()}
     guessing = collapsed_members(bag, splits["dev"].truth)
     return [
         {
             "index": member.index,
             "run_id": member.run_id,
-            "dev": scores["dev"][place],
-            "test": scores["test"][place] if "test" in scores else None,
+            "dev": float(scores["dev"][place]),
+            "test": float(scores["test"][place]) if "test" in scores else None,
             "collapsed": member.index in guessing,
             "train_seconds": member.metrics.get("train_seconds"),
         }
@@ -42,26 +42,10 @@ def member_records(bag: list[Finished], splits: dict[str, Split], metric: Metric
     ]
 
 
-def member_scores(bag: Floats, split: Split, metric: Metric) -> Floats:
-    return split.target.f1(split.target.counts(split.truth, split.target.likeliest(bag)), metric)
-
-
-def skill(target: Target, counts: Floats) -> Floats:
-    """How far mean recall is from chance to perfect, for the best of any several labels.
-
-    Every way of guessing scores alike on it. Weighted F1 would punish members that class weights have only
-    tilted towards the rare classes.
-    """
-    counts = counts if target.several else counts[..., None, :, :]  # a matrix for each choice
-    present = counts.sum(-1) > 0
-    skills = ((per_class(counts)[1] * present).sum(-1) - 1) / np.maximum(present.sum(-1) - 1, 1)
-    return np.asarray(skills.max(-1))
-
-
 def collapsed(predicted: Ints, truth: Ints, classes: int) -> Flags:
     """For any number of systems' answers. Rows that all have one label can't show it."""
     target = target_of(truth, classes)
-    return np.asarray((skill(target, target.counts(truth, predicted)) <= LEAST_SKILL + 1e-12) & varies(truth))
+    return np.asarray((target.skill(target.counts(truth, predicted)) <= LEAST_SKILL + 1e-12) & varies(truth))
 
 
 def varies(truth: Ints) -> bool:
@@ -80,9 +64,7 @@ def collapsed_members(bag: list[Finished], truth: Ints) -> set[int]:
     if truth.ndim > 1:
         readings = [(lifts > LEAST_LIFT).astype(np.int8)]
     else:
-        readings = [
-            votes.argmax(-1),
-            np.where(lifts.max(-1) > LEAST_LIFT, lifts.argmax(-1), votes.argmax(-1)),
-        ]
+        likeliest = votes.argmax(-1)
+        readings = [likeliest, np.where(lifts.max(-1) > LEAST_LIFT, lifts.argmax(-1), likeliest)]
     guessing = collapsed(np.array(readings), truth, votes.shape[-1])
     return {member.index for member, guesses in zip(bag, guessing.T, strict=True) if guesses.all()}

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from study.analysis.splits import Json, Split
+from study.analysis.candidates import Candidate
+from study.analysis.splits import Json, Split, Splits
 from study.analysis.thresholds import TradeOff
-from study.core.metrics import Floats, Ints, Metric
+from study.core.metrics import Floats, Ints
 from study.core.rates import rate
 from study.core.targets import target_of
 from study.data.task import TaskData
@@ -37,17 +38,9 @@ def fit_decision(
     return decision
 
 
-def operating_point(
-    point: OperatingPoint,
-    labels: tuple[str, ...],
-    decision: Decision,
-    probabilities: dict[str, Floats],
-    answers: dict[str, Ints],
-    splits: dict[str, Split],
-    metric: Metric,
-) -> Json:
-    """The probabilities and the served answers are for every row, and the splits say which ones count."""
-    is_unchecked = splits["dev"].copies == len(probabilities["dev"])
+def operating_point(point: OperatingPoint, chosen: Candidate, splits: Splits) -> Json:
+    labels, decision, dev = chosen.data.labels, chosen.system.decision, splits["dev"]
+    is_unchecked = dev.copies == len(chosen.probabilities["dev"])
     results = point.model_dump() | {
         "problem": point.mismatch(labels) or (ALL_COPIES if is_unchecked else None),
         "reached": None if point.label is None else decision.label is not None,
@@ -57,33 +50,33 @@ def operating_point(
     }
     label = labels.index(point.label) if point.label in labels else None
     if label is not None and not is_unchecked:
-        dev, wanted = (
-            probabilities["dev"][splits["dev"].rows, label],
-            splits["dev"].target.indicators(splits["dev"].truth)[:, label],
+        given, wanted = (
+            chosen.probabilities["dev"][dev.rows, label],
+            dev.target.indicators(dev.truth)[:, label],
         )
-        trade, chosen = TradeOff.of(dev, wanted), [decision.threshold] * (decision.label is not None)
+        trade, own = TradeOff.of(given, wanted), [decision.threshold] if chosen.at_point else []
         results |= {
             "best_precision": float(trade.values("precision").max()),
-            "shortfall": None if chosen else trade.shortfall(*point.target),
+            "shortfall": None if chosen.at_point else trade.shortfall(*point.target),
             "curve": trade.curve(),
             "thresholds": [
-                {"threshold": threshold} | _rates(dev >= threshold, wanted)
-                for threshold in sorted({*LISTED, *chosen})
+                {"threshold": threshold} | _rates(given >= threshold, wanted)
+                for threshold in sorted({*LISTED, *own})
             ],
         }
     for name, split in splits.items():
-        flags = decision.apply(probabilities[name][split.rows])[1]
-        results[name] = _outcome(label, answers[name][split.rows], flags, split, metric)
+        flags = decision.apply(chosen.probabilities[name][split.rows])[1]
+        results[name] = _outcome(label, chosen.served(name)[split.rows], flags, split)
     return results
 
 
-def _outcome(label: int | None, predicted: Ints, flags: Flags | None, split: Split, metric: Metric) -> Json:
-    draws, target = split.by_row, split.target
-    found: Json = {"score": draws.fixed(predicted)[metric].as_score()}
+def _outcome(label: int | None, predicted: Ints, flags: Flags | None, split: Split) -> Json:
+    truth, target = split.truth, split.target
+    found: Json = {"score": split.estimate(predicted).as_score()}
     if label is not None:
-        found |= _rates(*(target.indicators(answers)[:, label] for answers in (predicted, draws.truth)))
+        found |= _rates(*(target.indicators(answers)[:, label] for answers in (predicted, truth)))
     if flags is not None:
-        wrong, kept = ~target.agree(predicted, draws.truth), ~flags
+        wrong, kept = ~target.agree(predicted, truth), ~flags
         found["reviewed"] = float(flags.mean())
         found["errors_caught"] = float(flags[wrong].mean()) if wrong.any() else None
         found["counts"] = {
@@ -92,8 +85,8 @@ def _outcome(label: int | None, predicted: Ints, flags: Flags | None, split: Spl
             "errors": int(wrong.sum()),
             "errors_caught": int(flags[wrong].sum()),
         }
-        counts = target.counts(draws.truth[kept], predicted[kept])
-        found["score_of_rest"] = float(target.f1(counts, metric)) if kept.any() else None
+        rest = target.score_answers(truth[kept], predicted[kept], split.metric) if kept.any() else None
+        found["score_of_rest"] = rest
     return found
 
 

@@ -25,25 +25,26 @@ class PlannedSystem:
     collapsed: bool = False  # whether all of its members have
     plain: "PlannedSystem | None" = None  # the same with its collapsed members, if it leaves any out
     remarks: tuple[str, ...] = ()  # that end its title
+    transductive: bool = False  # whether its members have learnt from test's posts
 
     def title(self, members: Members, weights: dict[str, float] | None) -> str:
         """Of the members that its combiner keeps."""
+        is_vote = count(members) > 1
         if self.beneath:
             [title] = self.titles.values()
-            title += f", by a soft vote of {count(members)} aggregators" * (count(members) > 1)
+            title += f", by a soft vote of {count(members)} aggregators" if is_vote else ""
         else:
-            parts = {
-                name: f"{len(bag)} × " * (len(bag) > 1) + self.titles[name] for name, bag in members.items()
-            }
+            parts = {name: self._part(name, len(bag)) for name, bag in members.items()}
             if weights and len(weights) > 1:
                 parts = {
-                    name: f"{parts[name]} ({name}, {share:.0%} of the weight)"
-                    for name, share in weights.items()
+                    name: f"{parts[name]} ({name}, {weights[name]:.0%} of the weight)" for name in weights
                 }
-            title = f"{COMBINERS[self.combination.kind].title} over " * (count(members) > 1) + " and ".join(
-                parts.values()
-            )
+            title = " and ".join(parts.values())
+            title = f"{COMBINERS[self.combination.kind].title} over {title}" if is_vote else title
         return ", ".join([title, *self.remarks])
+
+    def _part(self, name: str, members: int) -> str:
+        return f"{members} × {self.titles[name]}" if members > 1 else self.titles[name]
 
 
 def planned_systems(spec: Spec, evidence: Evidence, pool: Pool) -> list[PlannedSystem]:

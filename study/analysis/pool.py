@@ -23,13 +23,12 @@ class Pool:
         return sum(index not in self._bags.get(name, {}) for name in members for index in members[name])
 
     def run_ids(self, members: Members) -> dict[tuple[str, int], str]:
-        """By family and place among its models, of which a member has one for each fold."""
+        """By family and place among its models, of which a member may have several."""
         return {
             (name, place): run_id
             for name in members
             for member in map(self._bags[name].__getitem__, members[name])
-            for runs in [member.folds or (member.run_id,)]
-            for place, run_id in enumerate(runs, member.index * len(runs))
+            for place, run_id in enumerate(member.runs, member.index * len(member.runs))
         }
 
     def key(self, system: System) -> str:

@@ -1,6 +1,6 @@
 """Whether a new model may take an alias from its holder. Both are judged on dev rows that neither fitted."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from study.analysis.bootstrap import Bootstrap
 from study.core.metrics import Floats, Ints, Metric, mean_f1
 from study.core.points import Points
-from study.core.targets import target_of
+from study.core.targets import Target
 from study.data.label_sets import answers_in
 from study.data.names import counted
 from study.data.task import TaskData
@@ -30,16 +30,14 @@ def judged(
 ) -> Verdict:
     """From two models' labels for the dev rows. Each lacks a label where it has no honest answer."""
     both = (new.notna() & held.notna()).to_numpy()
-    truth, where = (
-        data.splits["dev"]["label"][both],
-        f"{counted(int(both.sum()), rows)} that neither trained on",
-    )
+    truth = data.splits["dev"]["label"][both]
+    where = f"{counted(len(truth), rows)} that neither trained on"
     if len(truth) < FEWEST_ROWS or truth.nunique() < 2:
         lack = "too few" if len(truth) < FEWEST_ROWS else "all of one class"
         return Verdict(False, f"There is no telling whether it beats {holder}: the {where} are {lack}.")
     true, *answers = (_numbered(cells, data) for cells in (truth, new[both], held[both]))
-    draws = _draws(true, data.labels, metric)
-    ours, theirs = (draws.fixed(each)[metric] for each in answers)
+    draws = Bootstrap(true, len(data.labels) + (true.ndim == 1), RESAMPLES, 0)
+    ours, theirs = (draws.estimate(partial(_f1, draws.target, metric), each) for each in answers)
     low, high = (ours - theirs).interval(lowest=-1)
     score, rival = Points(float(ours.value)), Points(float(theirs.value))
     lead = f"{Points(score.value - rival.value, (low, high), signed=True).bounds} points"
@@ -60,12 +58,7 @@ def _numbered(cells: pd.Series, data: TaskData) -> Ints:
     return np.where(answers < 0, len(data.labels), answers)
 
 
-def _draws(truth: Ints, labels: Sequence[str], metric: Metric) -> Bootstrap:
+def _f1(target: Target, metric: Metric, counts: Floats) -> Floats:
     """Macro F1 would also count a class that only one model names, so here it keeps to those in the rows."""
-    target = target_of(truth, size := len(labels) + (truth.ndim == 1))
-
-    def measure(counts: Floats) -> Floats:
-        hits, actual, called = target.totals(counts)
-        return mean_f1(hits, actual, called * (actual > 0) if metric == "macro_f1" else called, metric)
-
-    return Bootstrap(truth, size, RESAMPLES, 0).measuring({metric: measure})
+    hits, actual, called = target.totals(counts)
+    return mean_f1(hits, actual, called * (actual > 0) if metric == "macro_f1" else called, metric)

@@ -10,10 +10,10 @@ from study.analysis.long_posts import LongPosts
 from study.analysis.operating import decision_for
 from study.analysis.planned import planned_systems
 from study.analysis.pool import Pool
-from study.analysis.splits import Json, group_numbers, scored_splits
+from study.analysis.results import Choice
+from study.analysis.splits import group_numbers, whole_split
 from study.core.metrics import Metric
 from study.data.splits import folds
-from study.data.task import TaskData
 from study.spec.model import Spec
 
 
@@ -21,22 +21,23 @@ from study.spec.model import Spec
 class Selection:
     candidates: dict[str, Candidate]
     chosen: Candidate | None  # None if no member is finished
-    grounds: Json
+    grounds: Choice | None
 
 
 def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
     metric = spec.tasks[name].metric
     if not (candidates := _candidates(spec, evidence, metric)):
-        return Selection({}, None, {})
-    dev = scored_splits(evidence.data.blind(), spec.analysis.resamples, spec.seed, None)["dev"]
-    picked, grounds = choose(candidates, dev, metric, spec.analysis.choose)
+        return Selection({}, None, None)
+    dev = whole_split(spec, name, evidence.data, "dev")
+    picked, grounds = choose(candidates, dev, spec.analysis.choose)
     return Selection(candidates, candidates[picked], grounds)
 
 
 def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Candidate]:
     data, bags = evidence.data, evidence.bags | evidence.aggregators
     pool, long_posts = Pool(bags), LongPosts(data)
-    numbers = folds(data.target.strata(data.targets("dev")), group_numbers(data, "dev"), spec.analysis.folds)
+    strata = data.target.strata(data.targets("dev"))
+    numbers = folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
     fitted = (fit(plan, pool, data, metric, numbers) for plan in planned_systems(spec, evidence, pool))
     return {each.plan.name: as_served(each, spec, long_posts, bags) for each in fitted if each}
 
@@ -46,17 +47,16 @@ def as_served(
 ) -> Candidate:
     """The discount depends on the operating point, which is then set again on the discounted answers."""
     candidate = replace(candidate, plain=candidate.plain and long_posts.fitted(candidate.plain, bags))
-    found = long_posts.fitted(with_decision(candidate, spec, long_posts.data), bags)
+    found = long_posts.fitted(_with_decision(candidate, spec), bags)
     if not found.system.discount:
         return found
     system = replace(found.system, decision=candidate.system.decision)
-    return with_decision(replace(found, system=system), spec, long_posts.data)
+    return _with_decision(replace(found, system=system), spec)
 
 
-def with_decision(candidate: Candidate, spec: Spec, data: TaskData) -> Candidate:
+def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:
     if not spec.operating_point:
         return candidate
-    decision = decision_for(
-        spec.operating_point, data, candidate.probabilities["dev"], candidate.system.decision
-    )
+    usual, dev = candidate.system.decision, candidate.probabilities["dev"]
+    decision = decision_for(spec.operating_point, candidate.data, dev, usual)
     return replace(candidate, system=replace(candidate.system, decision=decision))

@@ -1,57 +1,59 @@
 """Each system as it would be served: without collapsed members, at its operating point, and on new posts."""
 
-from functools import partial
+from collections.abc import Mapping
 
 import numpy as np
 
 from study.analysis.candidates import Candidate
-from study.analysis.members import skill, varies
+from study.analysis.members import varies
 from study.analysis.pool import count
-from study.analysis.scores import SystemScores, score_at_point, score_system
-from study.analysis.splits import Json, Split
-from study.core.metrics import Flags, Floats, Ints, Metric, mean_f1
-from study.data.task import TaskData
+from study.analysis.results import Estimated, ServedResults, ServedScores, SplitName
+from study.analysis.scores import Scored, score_at_point, score_system
+from study.analysis.splits import Split, Splits
+from study.core.metrics import Flags, Floats, Ints, mean_f1
 
 FEWEST_OF_A_CLASS = 5  # scored rows; with fewer, one post moves the class's recall by a quarter or more
 
 
-def score_served(candidate: Candidate, plain: SystemScores, new: dict[str, Split]) -> SystemScores:
+def score_served(candidate: Candidate, plain: Scored, new: Splits) -> Scored:
     """`plain` is the system's score as planned and on every row, which often is the same."""
     if candidate.at_point:
         return score_at_point(candidate, new)
-    is_same = not candidate.plain and all(split.is_whole for split in new.values())
+    is_same = not candidate.plain and not any(split.copies for split in new.values())
     return plain if is_same else score_system(candidate, new)
 
 
-def qualified(
-    entry: Json, candidate: Candidate, data: TaskData, new: dict[str, Split], metric: Metric
-) -> Json:
-    """A served system's entry, with all that a reader needs in order to weigh its scores."""
+def served_results(candidate: Candidate, scored: Scored, rivals: Mapping[str, Scored]) -> ServedResults:
+    """With all that a reader needs in order to weigh its scores."""
     plan = candidate.plan
-    return entry | {
+    return {
+        **scored.about,
+        "dev": _scores(candidate, scored, rivals, "dev"),
+        "test": _scores(candidate, scored, rivals, "test"),
+        "collapsed": candidate.has_collapsed,
         "at_point": candidate.at_point,
         "left_out": count(plan.plain.members) - count(plan.members) if plan.plain else 0,
-        **{
-            name: entry[name] | _context(candidate, data, name, split, metric)
-            for name, split in new.items()
-            if entry[name]
-        },
     }
 
 
-def _context(candidate: Candidate, data: TaskData, name: str, split: Split, metric: Metric) -> Json:
-    target, given = split.target, candidate.served(name)
+def _scores(
+    candidate: Candidate, scored: Scored, rivals: Mapping[str, Scored], name: SplitName
+) -> ServedScores | None:
+    if not (scores := scored.on(name, rivals)):
+        return None
+    data, split, given = candidate.data, scored.splits[name], candidate.served(name)
     answers, usual = given[split.rows], candidate.answers(name)[split.rows]
-    sizes = target.indicators(split.truth).sum(0)
+    sizes = split.target.indicators(split.truth).sum(0)
     large = sizes >= FEWEST_OF_A_CLASS
     return {
+        **scores,
         "rows": len(split.truth),
         "copies": split.copies,
-        "all_rows": float(target.f1(target.counts(data.targets(name), given), metric)),
-        "before_point": float(target.f1(target.counts(split.truth, usual), metric)),
+        "all_rows": split.target.score_answers(data.targets(name), given, split.metric),
+        "before_point": float(split.score(usual)),
         "beats_guessing": _beats_guessing(split, usual) or _beats_guessing(split, answers),
         "small_classes": {data.labels[at]: int(sizes[at]) for at in np.flatnonzero(~large)},
-        "large_classes": _score_among(large, split, answers, metric),
+        "large_classes": _score_among(large, split, answers),
     }
 
 
@@ -59,17 +61,17 @@ def _beats_guessing(split: Split, answers: Ints) -> bool | None:
     """Beyond noise. Rows that all have one label can't tell."""
     if not varies(split.truth):
         return None
-    low, _ = split.by_row.measuring({"": partial(skill, split.target)}).fixed(answers)[""].interval()
+    low, _ = split.by_row.estimate(split.target.skill, answers).interval()
     return bool(low > 1e-9)
 
 
-def _score_among(classes: Flags, split: Split, answers: Ints, metric: Metric) -> Json | None:
+def _score_among(classes: Flags, split: Split, answers: Ints) -> Estimated | None:
     """The metric over some classes, on all of the rows. One class against the rest is no such score."""
-    if classes.all() or classes.sum() < (1 if split.target.several else 2):
+    if classes.all() or classes.sum() < split.target.fewest:
         return None
 
     def measure(counts: Floats) -> Floats:
         hits, actual, called = (total[..., classes] for total in split.target.totals(counts))
-        return mean_f1(hits, actual, called, metric)
+        return mean_f1(hits, actual, called, split.metric)
 
-    return split.by_row.measuring({"": measure}).fixed(answers)[""].as_score()
+    return split.by_row.estimate(measure, answers).as_score()

@@ -8,7 +8,12 @@ import pandas as pd
 from study.analysis.splits import Json
 from study.core.metrics import Ints
 from study.core.rates import rate
-from study.core.targets import target_of
+from study.core.targets import Target
+from study.data.task import SLICE
+
+
+def columns(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    return {column.removeprefix(SLICE): rows[column] for column in rows if column.startswith(SLICE)}
 
 
 def parts(column: pd.Series, most: int | None = None) -> Iterator[tuple[str | None, int, Ints]]:
@@ -23,9 +28,8 @@ def parts(column: pd.Series, most: int | None = None) -> Iterator[tuple[str | No
         yield None, len(values) - len(common), np.flatnonzero(~np.isin(numbers, common))
 
 
-def rates(truth: Ints, predicted: Ints, positive: int) -> Json:
+def rates(target: Target, truth: Ints, predicted: Ints, positive: int) -> Json:
     """Recall and false positives are those of the `positive` class."""
-    target = target_of(truth, truth.shape[1] if truth.ndim > 1 else positive + 1)
     wanted, flagged = (target.indicators(answers)[:, positive] for answers in (truth, predicted))
     return {
         "rows": len(truth),

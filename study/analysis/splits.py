@@ -6,23 +6,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from study.analysis.bootstrap import Bootstrap, Measure
-from study.core.metrics import Ints
+from study.analysis.bootstrap import Bootstrap, Estimate
+from study.analysis.results import SplitName
+from study.core.metrics import Floats, Ints, Metric
 from study.core.targets import Target
+from study.data.benchmarks.published import main_label
 from study.data.splits import FEWEST_GROUPS
 from study.data.task import TaskData
+from study.spec.model import Spec
 
-SCORED = ("dev", "test")
+SCORED: tuple[SplitName, ...] = ("dev", "test")
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Split:
-    truth: Ints
+    metric: Metric
     by_row: Bootstrap
-    by_group: Bootstrap | None
+    by_group: Bootstrap | None = None
     rows: Ints | slice = field(default_factory=lambda: slice(None))  # their places in the task's split
     copies: int = 0  # of learnt posts in the task's split, if they were looked for
+
+    @property
+    def truth(self) -> Ints:
+        return self.by_row.truth
 
     @property
     def target(self) -> Target:
@@ -32,39 +39,40 @@ class Split:
     def is_whole(self) -> bool:
         return isinstance(self.rows, slice)
 
+    def score(self, answers: Ints) -> Floats:
+        """For any number of systems' answers to these rows."""
+        return self.target.f1(self.target.counts(self.truth, answers), self.metric)
 
-def scored_splits(data: TaskData, resamples: int, seed: int, main_label: str | None) -> dict[str, Split]:
-    measures: dict[str, Measure] = {}
-    if main_label is not None:
-        measures["label_f1"] = lambda counts: data.target.per_label(counts)[2][
-            ..., data.labels.index(main_label)
-        ]
+    def estimate(self, answers: Ints) -> Estimate:
+        return self.by_row.fixed(answers)[self.metric]
 
-    def scored(split: str) -> Split:
-        whole = _drawn(data.targets(split), group_numbers(data, split), len(data.labels), resamples, seed)
-        return replace(whole, by_row=whole.by_row.measuring({**whole.by_row.measures, **measures}))
 
-    return {split: scored(split) for split in SCORED if data.is_labelled(split)}
+Splits = dict[SplitName, Split]
+
+
+def whole_split(spec: Spec, task: str, data: TaskData, name: str) -> Split:
+    draws = Bootstrap(data.targets(name), len(data.labels), spec.analysis.resamples, spec.seed)
+    if (label := main_label(spec.tasks[task].dataset)) in data.labels:
+        place, per_label = data.labels.index(label), data.target.per_label
+        draws = draws.measuring(
+            {**draws.measures, "label_f1": lambda counts: per_label(counts)[2][..., place]}
+        )
+    return Split(spec.tasks[task].metric, draws, _by_group(draws, group_numbers(data.splits[name])))
 
 
 def without_copies(data: TaskData, name: str, whole: Split) -> Split:
     """The rows whose posts are new to whatever answers them. If none is, the whole split has to do."""
-    rows, draws = np.flatnonzero(~data.repeats(name)), whole.by_row
+    rows = np.flatnonzero(~data.repeats(name))
     copies = len(whole.truth) - len(rows)
     if not copies or not len(rows):
         return replace(whole, copies=copies)
-    groups = group_numbers(data, name)
-    groups = None if groups is None else pd.factorize(groups[rows])[0]
-    part = _drawn(whole.truth[rows], groups, draws.classes, draws.resamples, draws.seed)
-    return replace(part, by_row=part.by_row.measuring(draws.measures), rows=rows, copies=copies)
+    draws, groups = whole.by_row.on(whole.truth[rows]), group_numbers(data.splits[name].iloc[rows])
+    return Split(whole.metric, draws, _by_group(draws, groups), rows, copies)
 
 
-def _drawn(truth: Ints, groups: Ints | None, classes: int, resamples: int, seed: int) -> Split:
-    draws = (truth, classes, resamples, seed)
-    enough = groups is not None and groups.max() + 1 >= FEWEST_GROUPS
-    return Split(truth, Bootstrap(*draws), Bootstrap(*draws, groups) if enough else None)
+def _by_group(draws: Bootstrap, groups: Ints | None) -> Bootstrap | None:
+    return draws.on(draws.truth, groups) if groups is not None and groups.max() + 1 >= FEWEST_GROUPS else None
 
 
-def group_numbers(data: TaskData, split: str) -> Ints | None:
-    rows = data.splits[split]
+def group_numbers(rows: pd.DataFrame) -> Ints | None:
     return pd.factorize(rows["group"], use_na_sentinel=False)[0] if "group" in rows else None

@@ -38,18 +38,8 @@ def score_subsets(bag: Floats, truth: Ints, metric: Metric, orders: Ints, larges
         sums = np.zeros((len(orders[block]), classes, rows), np.float32)
         for size, joining in enumerate(orders[block, :largest].T):
             sums += planes[joining]
-            labels = target.likeliest(sums.swapaxes(1, 2) / (size + 1)) if target.several else _winners(sums)
+            labels = target.winners(sums, size + 1)
             scores[size, block] = target.f1(target.counts(truth, labels), metric)
             if size < len(flips):
                 flips[size, start : start + pairs] = (~target.agree(labels[::2], labels[1::2])).mean(-1)
     return Subsets(scores, flips)
-
-
-def _winners(sums: Floats) -> Ints:
-    """`sums.argmax(1)`, many times faster for a few classes because it works along whole rows."""
-    best = sums[:, 0]
-    labels = np.zeros(best.shape, np.min_scalar_type(sums.shape[1]))
-    for label in range(1, sums.shape[1]):
-        np.maximum(labels, (sums[:, label] > best) * labels.dtype.type(label), out=labels)
-        best = np.maximum(best, sums[:, label])
-    return labels

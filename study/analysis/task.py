@@ -1,6 +1,7 @@
 """One task's analysis: score every system, and explain the chosen one."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from study.analysis.ablation import ablation
 from study.analysis.aggregations import aggregations
@@ -9,105 +10,120 @@ from study.analysis.changes import changes
 from study.analysis.curves import size_curve
 from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.disguises import under_disguise
-from study.analysis.distillation import distillation, reads_test_text, student_of
+from study.analysis.distillation import distillation, student_of
 from study.analysis.evidence import Evidence
 from study.analysis.long_posts import LongPosts
 from study.analysis.members import families
 from study.analysis.operating import operating_point
 from study.analysis.planned import bag_name
 from study.analysis.pool import Pool, count
-from study.analysis.scores import SystemScores, entries, score_singles, score_system
+from study.analysis.results import SystemResults, TaskResults
+from study.analysis.scores import Scored, score_singles, score_system
 from study.analysis.searches import search_summary
 from study.analysis.selection import Selection, as_served, select
-from study.analysis.served import qualified, score_served
-from study.analysis.splits import Json, Split, scored_splits, without_copies
-from study.core.metrics import Floats, Ints, Metric
+from study.analysis.served import score_served, served_results
+from study.analysis.splits import SCORED, Split, Splits, whole_split, without_copies
+from study.core.metrics import Floats
 from study.core.rates import LEVEL
 from study.data.benchmarks.published import main_label, published
 from study.data.label_sets import tally
 from study.data.task import TaskData
+from study.ensembles.combiner import Votes
 from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
+
+Roles = Mapping[str, str | None]  # the systems that others are compared with
 
 
 @dataclass(frozen=True)
 class TaskAnalysis:
-    results: Json  # `tasks.NAME` of results.json
-    systems: dict[str, System]
-    chosen: System | None  # None if no member is finished
-    probabilities: dict[str, Floats]  # on test, by system
-    pools: dict[str, Pool]  # where each system's members come from
-    dev: dict[str, Floats] = field(default_factory=dict)  # out of sample, so a refit has its forerunner's
-    dev_answers: dict[str, Ints] = field(default_factory=dict)  # likewise, and before any operating point
+    results: TaskResults
+    candidates: dict[str, Candidate]
+
+    @property
+    def systems(self) -> dict[str, System]:
+        return {name: candidate.system for name, candidate in self.candidates.items()}
+
+    @property
+    def pools(self) -> dict[str, Pool]:
+        """Where each system's members come from."""
+        return {name: candidate.pool for name, candidate in self.candidates.items()}
+
+    @property
+    def probabilities(self) -> dict[str, Floats]:
+        """On test."""
+        return {name: candidate.probabilities["test"] for name, candidate in self.candidates.items()}
+
+    @property
+    def chosen(self) -> System | None:
+        """None if no member is finished."""
+        return self.systems[name] if (name := self.results["chosen"]) else None
 
 
 def analyze_task(
     spec: Spec, name: str, evidence: Evidence, selection: Selection | None = None
 ) -> TaskAnalysis:
     """A selection that was made from the same members need not be made again."""
-    task, data = spec.tasks[name], evidence.data
+    metric, data = spec.tasks[name].metric, evidence.data
     selection = selection or select(spec, name, evidence)
-    label = main_label(task.dataset) if main_label(task.dataset) in data.labels else None
-    splits = scored_splits(data, spec.analysis.resamples, spec.seed, label)
-    results: Json = _description(spec, name, evidence, splits) | {"main_label": label}
-    if not selection.chosen:
-        return TaskAnalysis(results, {}, None, {}, {})
+    splits: Splits = {key: whole_split(spec, name, data, key) for key in SCORED if data.is_labelled(key)}
+    described = _description(spec, name, evidence, splits)
+    if not (on_dev := selection.chosen):
+        return TaskAnalysis(described, {})
 
-    candidates, final = dict(selection.candidates), selection.chosen
-    on_dev, picked = final, final.plan.name
-    if spec.refit and (refit := _refit(on_dev, evidence, results)):
-        final = candidates[refit.plan.name] = LongPosts(data).applied(refit)
-    if student := student_of(on_dev, spec, evidence, task.metric):
+    candidates, final, picked = dict(selection.candidates), on_dev, on_dev.plan.name
+    notes, missing, refits = list(data.notes), list(evidence.missing), Pool(evidence.refits)
+    if spec.refit and on_dev.plan.beneath:
+        notes.append(f"{picked} is not refitted: an aggregation needs dev to stop early on.")
+    elif spec.refit and (lacking := refits.lacks(on_dev.system.members)):
+        share = f"{lacking} of its {count(on_dev.system.members)} members"
+        missing.append(f"The refit of {picked} lacks {share}, so the system trained on train stands.")
+    elif spec.refit:
+        final = refitted(on_dev, refits)
+        candidates[final.plan.name] = final
+    if student := student_of(on_dev, spec, evidence, metric):
         bags = {STUDENT: [evidence.students[on_dev.pool.key(on_dev.system)]]}
-        candidates[STUDENT] = student = as_served(student, spec, LongPosts(data), bags)
+        candidates[STUDENT] = as_served(student, spec, LongPosts(data), bags)
     elif spec.distill:
-        results["missing"].append(f"{picked} has no student yet. `study distill` trains it.")
+        missing.append(f"{picked} has no student yet. `study distill` trains it.")
 
     new = {key: without_copies(data, key, split) for key, split in splits.items()}
-    scored = _scores(candidates, evidence, splits, task.metric)
-    served = {key: score_served(each, scored[key], new) for key, each in candidates.items()}
-    for scores in (scored, served) if student else ():
-        scores[STUDENT].about["transductive"] = reads_test_text(on_dev, evidence)
-    baselines = _baselines(evidence, candidates, splits["dev"], task.metric)
-    listed = entries(scored, baselines, task.metric)
-    for key, entry in entries(
-        served, baselines | {"teacher": picked if student else None}, task.metric
-    ).items():
-        judged = candidates[key] if "dev" in candidates[key].probabilities else on_dev
-        entry["collapsed"] = judged.has_collapsed(splits["dev"].truth)
-        listed[key]["served"] = qualified(entry, candidates[key], data, new, task.metric)
-    results |= {
+    baselines = _baselines(evidence, candidates, splits["dev"])
+    systems = _systems(candidates, evidence, splits, new, baselines, picked if student else None)
+    positive = data.labels.index(described["positive"])
+    results: TaskResults = {
+        **described,
+        "notes": notes,
+        "missing": missing,
         "chosen": final.plan.name,
         "chosen_on_dev": picked,
         "choice": selection.grounds,
         "baselines": baselines,
-        "systems": listed,
-        **_examination(spec, on_dev, final, evidence, new, task.metric, results["positive"]),
+        "posts": posts(final, _dev_votes(on_dev, evidence)),
+        "operating_point": operating_point(spec.operating_point, final, new)
+        if spec.operating_point
+        else None,
+        "distillation": distillation(on_dev, spec, evidence, systems, metric) if student else None,
+        "disguises": under_disguise(on_dev, positive),
+        "thresholds": getattr(final.system.decision, "thresholds", None),
+        "systems": systems,
+        "diagnosis": {key: diagnosis(final, key, split, positive) for key, split in new.items()},
     }
-    if student:
-        results["distillation"] = distillation(on_dev, spec, evidence, listed, task.metric)
-    systems = {key: candidate.system for key, candidate in candidates.items()}
-    tested = {key: each.probabilities["test"] for key, each in candidates.items() if "test" in data.splits}
-    pools = {key: each.pool for key, each in candidates.items()}
-    dev = {key: (on_dev.probabilities | each.probabilities)["dev"] for key, each in candidates.items()}
-    answers = {
-        key: (each if "dev" in each.probabilities else on_dev).answers("dev")
-        for key, each in candidates.items()
-    }
-    return TaskAnalysis(results, systems, final.system, tested, pools, dev, answers)
+    return TaskAnalysis(results, candidates)
 
 
-def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Split]) -> Json:
+def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> TaskResults:
     """All that does not depend on the choice, and blanks for all that does."""
-    task, data, metric = spec.tasks[name], evidence.data, spec.tasks[name].metric
+    task, data = spec.tasks[name], evidence.data
+    bags = {family: bag for family, bag in evidence.bags.items() if len(bag) > 1}
     return {
-        "metric": metric,
+        "metric": task.metric,
         "dataset": task.dataset,
         "labels": list(data.labels),
         "several_labels": data.target.several,
         "text_columns": list(data.text_columns),
         "columns": {role: list(names) for role, names in data.columns.items()},
-        "passages": spec.passages and spec.passages.describe(data),
+        "passages": spec.passages.describe(data) if spec.passages else None,
         "rows": {split: len(rows) for split, rows in data.splits.items()},
         "folds": data.folds or None,
         "scored": list(splits),
@@ -115,24 +131,28 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: dict[str, Sp
         "analysis": spec.analysis.model_dump(),
         "notes": list(data.notes),
         "warnings": list(data.warnings),
-        "changes": evidence.previous and changes(evidence.previous, data),
+        "changes": changes(evidence.previous, data) if evidence.previous else None,
         "positive": _positive(spec, name, data),
         "missing": list(evidence.missing),
-        **dict.fromkeys(["chosen", "chosen_on_dev", "choice", "baselines", "posts", "operating_point"]),
-        **dict.fromkeys(["distillation", "disguises", "thresholds"]),
+        "chosen": None,
+        "chosen_on_dev": None,
+        "choice": None,
+        "baselines": None,
+        "posts": None,
+        "operating_point": None,
+        "distillation": None,
+        "disguises": None,
+        "thresholds": None,
         "systems": {},
         "diagnosis": {},
-        "families": families(evidence, splits, metric),
-        "aggregations": aggregations(spec, evidence, splits, metric),
-        "curves": {
-            family: size_curve(family, bag, splits, metric, spec.analysis, spec.seed)
-            for family, bag in evidence.bags.items()
-            if len(bag) > 1
-        },
-        "ablation": ablation(spec, evidence.arms, splits, metric),
+        "families": families(evidence, splits),
+        "aggregations": aggregations(spec, evidence, splits),
+        "curves": {family: size_curve(spec, family, bag, splits) for family, bag in bags.items()},
+        "ablation": ablation(spec, evidence.arms, splits),
         "searches": {family: search_summary(outcome) for family, outcome in evidence.searches.items()},
         "published": [entry._asdict() for entry in published(task.dataset)],
         "published_systems": dict(task.published),
+        "main_label": main_label(task.dataset) if main_label(task.dataset) in data.labels else None,
     }
 
 
@@ -145,91 +165,49 @@ def _positive(spec: Spec, name: str, data: TaskData) -> str:
     return str(next(label for label in [*stated, rarest] if label in data.labels))
 
 
-def _scores(
-    candidates: dict[str, Candidate], evidence: Evidence, splits: dict[str, Split], metric: Metric
-) -> dict[str, SystemScores]:
-    """Of each system as it was planned, with any collapsed members, as the papers score theirs."""
-    bags = {f"{family}/soft": family for family in evidence.families}
-    scored = {}
-    for name, served in candidates.items():
-        candidate = served.plain or served
-        whole = score_system(candidate, splits)
-        if name in bags:
-            title = evidence.families[bags[name]].describe()
-            scored[f"{bags[name]}/single"] = score_singles(candidate, whole, title, splits, metric)
-        scored[name] = whole
-    return scored
-
-
-def _baselines(
-    evidence: Evidence, candidates: dict[str, Candidate], dev: Split, metric: Metric
-) -> dict[str, str | None]:
+def _baselines(evidence: Evidence, candidates: dict[str, Candidate], dev: Split) -> Roles:
     own = {family: bag_name(family, len(bag)) for family, bag in evidence.bags.items() if bag}
     linear = [name for family, name in own.items() if evidence.families[family].kind == "linear"]
 
     def score(name: str) -> float:
-        return float(dev.target.f1(dev.target.counts(dev.truth, candidates[name].answers("dev")), metric))
+        return float(dev.score(candidates[name].answers("dev")))
 
     return {
-        role: max(names, key=score, default=None)
-        for role, names in (("best_family", list(own.values())), ("linear", linear))
+        "best_family": max(own.values(), key=score, default=None),
+        "linear": max(linear, key=score, default=None),
     }
 
 
-def _refit(chosen: Candidate, evidence: Evidence, results: Json) -> Candidate | None:
-    """The chosen system on its retrained members, or else None, with the reason added to the results."""
-    name, refits = chosen.plan.name, Pool(evidence.refits)
-    if chosen.plan.beneath:
-        results["notes"].append(f"{name} is not refitted: an aggregation needs dev to stop early on.")
-    elif lacking := refits.lacks(chosen.system.members):
-        share = f"{lacking} of its {count(chosen.system.members)} members"
-        results["missing"].append(
-            f"The refit of {name} lacks {share}, so the system trained on train stands."
-        )
-    else:
-        return refitted(chosen, refits)
-    return None
-
-
-def _examination(
-    spec: Spec,
-    on_dev: Candidate,
-    final: Candidate,
+def _systems(
+    candidates: dict[str, Candidate],
     evidence: Evidence,
-    splits: dict[str, Split],
-    metric: Metric,
-    positive: str,
-) -> Json:
-    """A closer look at the chosen system as served. On dev, a refit's forerunner stands for it."""
-    data, probabilities = evidence.data, on_dev.probabilities | final.probabilities
-    # One member can't disagree with itself, so then all that are finished are asked.
-    voters = (
-        on_dev.system.members
-        if count(on_dev.system.members) > 1
-        else on_dev.pool.members(list(evidence.bags))
-    )
-    point, decision = spec.operating_point, final.system.decision
-    answers = {name: (on_dev if name == "dev" else final).served(name) for name in splits}
-    return {
-        "diagnosis": {
-            name: diagnosis(
-                data.splits[name],
-                split,
-                probabilities[name],
-                metric,
-                data.labels.index(positive),
-                answers[name],
-            )
-            for name, split in splits.items()
-        },
-        "posts": posts(
-            data,
-            probabilities["dev"],
-            on_dev.pool.votes(voters or on_dev.system.members, "dev"),
-            on_dev.system.decision,
-        ),
-        "disguises": under_disguise(on_dev, data, data.labels.index(positive)),
-        "thresholds": getattr(decision, "thresholds", None),
-        "operating_point": point
-        and operating_point(point, data.labels, decision, probabilities, answers, splits, metric),
-    }
+    whole: Splits,
+    new: Splits,
+    baselines: Roles,
+    teacher: str | None,
+) -> dict[str, SystemResults]:
+    """Each as it was planned, with any collapsed members, as the papers score theirs. And then as served."""
+    planned = {name: score_system(each.plain or each, whole) for name, each in candidates.items()}
+    served = {name: score_served(each, planned[name], new) for name, each in candidates.items()}
+    rivals = {role: planned[name] for role, name in baselines.items() if name}
+    served_rivals = {role: served[name] for role, name in {**baselines, "teacher": teacher}.items() if name}
+
+    def results(scored: Scored) -> SystemResults:
+        dev, test = scored.on("dev", rivals), scored.on("test", rivals)
+        return {**scored.about, "dev": dev, "test": test}  # type: ignore[typeddict-item]  # `served` is optional
+
+    bags, systems = {f"{family}/soft": family for family in evidence.families}, {}
+    for name, candidate in candidates.items():
+        if family := bags.get(name):
+            singles = score_singles(candidate.plain or candidate, evidence.families[family].describe(), whole)
+            systems[f"{family}/single"] = results(singles)
+        as_it_serves = served_results(candidate, served[name], served_rivals)
+        systems[name] = {**results(planned[name]), "served": as_it_serves}
+    return systems
+
+
+def _dev_votes(chosen: Candidate, evidence: Evidence) -> Votes:
+    """One member can't disagree with itself, so then all that are finished are asked."""
+    members = chosen.system.members
+    voters = members if count(members) > 1 else chosen.pool.members(list(evidence.bags))
+    return chosen.pool.votes(voters or members, "dev")

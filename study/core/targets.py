@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, rates, tally, totals
+from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, per_class, rates, tally, totals
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Target(ABC):
 
     several: ClassVar[bool]
     metrics: ClassVar[tuple[Metric, ...]]
+    fewest: ClassVar[int]  # classes or labels that make a task
 
     @abstractmethod
     def probabilities(self, logits: Floats) -> Floats: ...
@@ -67,6 +68,20 @@ class Target(ABC):
     def totals(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
         """For each label: the rows that rightly got it, that have it, and that got it."""
 
+    def skill(self, counts: Floats) -> Floats:
+        """How far mean recall is from chance to perfect, for the best of any several labels.
+
+        Every way of guessing scores alike on it. Weighted F1 would punish members that class weights have
+        only tilted towards the rare classes.
+        """
+        present = counts.sum(-1) > 0
+        skills = ((per_class(counts)[1] * present).sum(-1) - 1) / np.maximum(present.sum(-1) - 1, 1)
+        return np.asarray(skills.max(-1) if self.several else skills)
+
+    def winners(self, sums: Floats, members: int) -> Ints:
+        """The likeliest answers of bags, from their summed probabilities as (bags, size, rows)."""
+        return self.likeliest(sums.swapaxes(1, 2) / members)
+
     def counts(self, truth: Ints, predicted: Ints, weights: Floats | None = None) -> Floats:
         """(..., *shape), for any number of systems' answers, and row weights as (..., rows)."""
         return tally(self.cells(truth, predicted), self.shape, weights)
@@ -80,7 +95,10 @@ class Target(ABC):
 
     def score(self, truth: Ints, probabilities: Floats, metric: Metric) -> float:
         """Of one system's likeliest answers."""
-        return float(self.f1(self.counts(truth, self.likeliest(probabilities)), metric))
+        return self.score_answers(truth, self.likeliest(probabilities), metric)
+
+    def score_answers(self, truth: Ints, answers: Ints, metric: Metric) -> float:
+        return float(self.f1(self.counts(truth, answers), metric))
 
     def agree(self, one: Ints, other: Ints) -> Flags:
         """For each row, whether the two answers are wholly the same."""
@@ -96,6 +114,7 @@ class Target(ABC):
 class Classes(Target):
     several = False
     metrics = METRICS
+    fewest = 2
 
     def probabilities(self, logits: Floats) -> Floats:
         odds = np.exp(logits - logits.max(-1, keepdims=True))
@@ -107,6 +126,15 @@ class Classes(Target):
 
     def likeliest(self, probabilities: Floats) -> Ints:
         return np.asarray(probabilities.argmax(-1))
+
+    def winners(self, sums: Floats, members: int) -> Ints:
+        """`sums.argmax(1)`, many times faster for a few classes because it works along whole rows."""
+        best = sums[:, 0]
+        labels = np.zeros(best.shape, np.min_scalar_type(self.size))
+        for label in range(1, self.size):
+            np.maximum(labels, (sums[:, label] > best) * labels.dtype.type(label), out=labels)
+            best = np.maximum(best, sums[:, label])
+        return labels
 
     def indicators(self, answers: Ints) -> Flags:
         return np.asarray(answers[..., None] == np.arange(self.size))
@@ -144,6 +172,7 @@ class LabelSets(Target):
 
     several = True
     metrics = ("macro_f1", "micro_f1", "weighted_f1")
+    fewest = 1
 
     def probabilities(self, logits: Floats) -> Floats:
         return np.asarray(np.exp(-np.logaddexp(0, -logits)))

@@ -123,6 +123,4 @@ def open_engine(
 
 
 def _key(plan: Plan, *groups: Iterable[Finished]) -> str:
-    return digest(
-        plan.name, list(plan.outcomes), [[each.folds or each.run_id for each in group] for group in groups]
-    )
+    return digest(plan.name, list(plan.outcomes), [[each.runs for each in group] for group in groups])

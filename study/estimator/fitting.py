@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from study.analysis.splits import Json
+from study.analysis.results import Results
 from study.analysis.suspects import suspects
 from study.core.files import copy_contents
 from study.core.hashing import digest
@@ -35,7 +35,7 @@ SPEC_KEYS = ("families", "search", "combiners", "time", "metric", "seed", "passa
 
 def fit(
     spec: Spec, data: TaskData, tracking: str | None, started: float, target: Path
-) -> tuple[Json, str, Answers]:
+) -> tuple[Results, str, Answers]:
     """Put the chosen system in `target`, and return the results, its card and any out-of-fold answers."""
     with ExitStack() as stack:
         where = stack.enter_context(untracked(STUDY) if tracking is None else _tracked(tracking))
@@ -46,10 +46,9 @@ def fit(
         analysis = engine.analysis(plan)
         results = log_report(engine) if tracking else results_of(plan.spec, {TASK: analysis})
         assert analysis.chosen, "with no problem, every member has finished"
-        folder = stack.enter_context(
-            bundle(store, plan, analysis.chosen, analysis.pools[analysis.chosen.name])
-        )
-        dev = analysis.dev[analysis.chosen.name], analysis.dev_answers[analysis.chosen.name]
+        chosen = analysis.candidates[analysis.chosen.name]
+        folder = stack.enter_context(bundle(store, plan, chosen.system, chosen.pool))
+        dev = chosen.probabilities["dev"], chosen.answers("dev")
         Seen.of(data, dev[1], analysis.chosen.refit).save(folder)
         answers = {rows_key(data.splits["dev"]): dev} if data.is_cross_fitted else {}
         copy_contents(folder, target)

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
+from study.analysis.results import (
+    ChosenResults,
+    TaskResults,
+    has_choice,
+)
 from study.core.metrics import Floats, Ints, Metric
 from study.core.points import Points
 from study.core.targets import target_of
@@ -13,6 +17,7 @@ from study.ensembles.system import System
 from study.report import findings
 from study.report.cells import METRIC_TITLES
 from study.report.served import against_linear, doubt, qualifications, served
+from study.report.tables import bags_of
 from study.spec import Spec
 
 LIMITS = """\
@@ -23,12 +28,13 @@ LIMITS = """\
 - The data's terms apply. Its vocabulary or weights may reveal training text."""
 
 
-def model_card(spec: Spec, name: str, task: dict[str, Any], system: System) -> str:
+def model_card(spec: Spec, name: str, task: TaskResults, system: System) -> str:
     """As Markdown, from the task's part of results.json."""
+    assert has_choice(task), "a task with a system has a choice"
     return "\n\n".join(_blocks(spec, name, task, system)) + "\n"
 
 
-def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iterator[str]:
+def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Iterator[str]:
     entry, metric = served(task, system.name), task["metric"]
     for_speed = task.get("speeds", {}).get("picked") == system.name
     choice = (
@@ -42,13 +48,13 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
         yield f"**Don't rely on this model.** {reason}"
 
     yield "## Use"
-    columns = task.get("text_columns", ["text"])
+    columns = task["text_columns"]
     reads = f"the columns {_text(' and '.join(columns))}" if columns[1:] else "a column `text`"
     dissent = " `disagreement` is the share of its members that differ from their plurality."
     yield (
         f"It reads {reads}. It returns `label`, which is {'any' if system.has_thresholds else 'one'} of "
         f"{_text(', '.join(task['labels']))}, and the probability of each as `p_LABEL`. `truncated` marks a "
-        f"post that it did not read to the end.{dissent * (entry['members'] > 1)}"
+        f"post that it did not read to the end.{dissent if entry['members'] > 1 else ''}"
     )
     if (label := system.decision.label) is not None:
         threshold = system.decision.threshold
@@ -61,16 +67,16 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
     yield "## Scores"
     rows = [f"| Split | Rows | {metric.replace('_', ' ').title()} | {task['level']:.0%} interval |"]
     rows.append("| --- | --- | --- | --- |")
-    for split in ("dev", "test"):
+    for split in task["scored"]:
         if scores := entry[split]:
             low, high = scores["interval"]
             rows.append(f"| {split} | {scores['rows']:,} | {scores[metric]:.2%} | {low:.1%} to {high:.1%} |")
     yield "\n".join(rows)
-    said = [
-        "These are the scores at its operating point." * entry["at_point"],
-        *qualifications(task, system.name),
-    ]
-    yield from map(_text, filter(None, [*said, against_linear(task, system.name)]))
+    if entry["at_point"]:
+        yield "These are the scores at its operating point."
+    yield from map(
+        _text, filter(None, [*qualifications(task, system.name), against_linear(task, system.name)])
+    )
     caveats = {
         "The dev score is optimistic, as dev also steered a search or early stopping.": entry["optimistic"],
         "It is transductive: its class shares were estimated on unlabelled test text.": entry["transductive"],
@@ -87,8 +93,8 @@ def _blocks(spec: Spec, name: str, task: dict[str, Any], system: System) -> Iter
     yield "\n".join([*(f"- {limit}" for limit in _own_limits(task, system)), LIMITS])
 
 
-def _own_limits(task: dict[str, Any], system: System) -> Iterator[str]:
-    blocks = task["families"] | task["aggregations"]
+def _own_limits(task: TaskResults, system: System) -> Iterator[str]:
+    blocks = bags_of(task)
     names = [
         name
         for used in system.members
@@ -98,9 +104,9 @@ def _own_limits(task: dict[str, Any], system: System) -> Iterator[str]:
     settings = [blocks[name]["settings"] for name in names or task["families"]]
     if not any("max_length" in each for each in settings):
         yield "It counts words and pieces of words, so it misses new wording, negation and irony."
-    elif not task.get("passages"):
+    elif not task["passages"]:
         yield "It reads only the start of a long post."
-    if task.get("passages"):
+    if task["passages"]:
         yield _text(task["passages"])
     if any("encoder" in each for each in settings):
         yield "The encoder's licence applies, and its pretraining has biases of its own."
@@ -113,7 +119,7 @@ def int8_change(
     target = target_of(truth, before.shape[1])
     answers = [(decision or Decision()).apply(probabilities)[0] for probabilities in (before, after)]
     changed = int((~target.agree(*answers)).sum())
-    was, now = (float(target.f1(target.counts(truth, each), metric)) for each in answers)
+    was, now = (target.score_answers(truth, each, metric) for each in answers)
     effect = (
         "It has learnt those posts, so more may change on new ones."
         if refit

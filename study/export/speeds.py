@@ -5,13 +5,14 @@ from statistics import median
 from time import perf_counter
 
 from study.analysis.planned import bag_name
-from study.analysis.splits import Json
+from study.analysis.results import Section, TaskResults, has_choice
 from study.analysis.task import TaskAnalysis
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.export.bundles import bundle
 from study.export.forms import Form
 from study.plan.plan import Plan
+from study.report.served import served_on
 from study.serving.ensemble import Ensemble
 from study.spec.model import STUDENT
 from study.store.contract import Store
@@ -23,19 +24,22 @@ SECONDS = 2  # for a system, after which the fewest posts will do
 def with_speeds(store: Store, plan: Plan, analysis: TaskAnalysis) -> TaskAnalysis:
     """They are measured once, with the analysis, so that the report and the export agree."""
     settings, results = plan.spec.export, analysis.results
-    if not (settings and settings.max_latency and analysis.chosen):
+    if not (settings and settings.max_latency and has_choice(results)):
         return analysis
     form = Form(settings.onnx, settings.int8)
-    systems = {
-        name: {"ms": _milliseconds(store, plan, analysis, name, form), "dev": _dev_score(results, name)}
-        for name in _rivals(analysis)
+    systems = {  # scored before any operating point, which not all may reach
+        name: {
+            "ms": _milliseconds(store, plan, analysis, name, form),
+            "dev": served_on(results, name, "dev")["before_point"],
+        }
+        for name in dict.fromkeys([results["chosen"], *_rivals(analysis)])
     }
     picked = pick(systems, results["chosen"], settings.max_latency)
     speeds = {"max_latency": settings.max_latency, **form._asdict(), "systems": systems, "picked": picked}
-    return replace(analysis, results=results | {"speeds": speeds})
+    return replace(analysis, results={**results, "speeds": speeds})
 
 
-def fast_enough(task: str, results: Json) -> str | None:
+def fast_enough(task: str, results: TaskResults) -> str | None:
     """The system to export, or None where speed has no say."""
     if not (speeds := results.get("speeds")):
         return None
@@ -50,7 +54,7 @@ def fast_enough(task: str, results: Json) -> str | None:
     return str(picked)
 
 
-def pick(systems: Json, chosen: str, limit: float) -> str | None:
+def pick(systems: Section, chosen: str, limit: float) -> str | None:
     """The study's own choice if it is fast enough, as that allows for dev's noise. Else the best on dev."""
     fast = [name for name, entry in systems.items() if entry["ms"] <= limit]
     return max(
@@ -59,19 +63,12 @@ def pick(systems: Json, chosen: str, limit: float) -> str | None:
 
 
 def _rivals(analysis: TaskAnalysis) -> list[str]:
-    """The choice, and any sound pruned ensemble, family alone (which a soup is) or student."""
+    """Any sound pruned ensemble, family alone (which a soup is) or student."""
     results, systems = analysis.results, analysis.systems
     pruned = [name for name, system in systems.items() if system.kind == "greedy"]
     alone = [bag_name(name, len(family["members"])) for name, family in results["families"].items()]
     others = [name for name in [*pruned, *alone, STUDENT] if name in systems]
-    sound = [name for name in others if not results["systems"][name]["served"]["collapsed"]]
-    return list(dict.fromkeys([results["chosen"], *sound]))
-
-
-def _dev_score(results: Json, name: str) -> float:
-    """Before any operating point, which not all may reach. A refit has its forerunner's."""
-    own, forerunner = (results["systems"][each]["served"]["dev"] for each in (name, results["chosen_on_dev"]))
-    return float((own or forerunner)["before_point"])
+    return [name for name in others if not analysis.candidates[name].has_collapsed]
 
 
 def _milliseconds(store: Store, plan: Plan, analysis: TaskAnalysis, name: str, form: Form) -> float:

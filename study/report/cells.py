@@ -1,14 +1,15 @@
 """Tables and their numbers, worded once for the page, CSV and LaTeX."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from study.core.points import Points
 
-Json = dict[str, Any]
+Json = Mapping[str, Any]  # the report only reads
 METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1", "micro_f1": "micro F1"}
 Cell = str | int | Points | None
+Rows = list[list[Cell]]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,16 @@ def points(fraction: float | None) -> Points | None:
 
 def estimate(entry: Json | None, signed: bool = False) -> Points | None:
     return Points(entry["value"], entry["interval"], signed) if entry else None
+
+
+def in_points(difference: Json) -> str:
+    shown = Points(difference["value"], difference["interval"], signed=True)
+    return f"{shown.figure} points ({shown.bounds})"
+
+
+def compares(difference: Json) -> str:
+    low, high = difference["interval"]
+    return "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
 
 
 def score(entry: Json | None, measure: str) -> Points | None:

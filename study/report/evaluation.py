@@ -7,10 +7,9 @@ from study.core.files import write_texts
 from study.core.points import Points
 from study.data.names import counted
 from study.data.tables.spreadsheet import to_csv
-from study.report.cells import METRIC_TITLES, Json, Table, estimate
-from study.report.findings import in_points
+from study.report.cells import METRIC_TITLES, Json, Rows, Table, compares, estimate, in_points
 from study.report.page import templates
-from study.report.tables import BY_CLASS, Rows, class_cells, slice_cells, slice_header
+from study.report.tables import BY_CLASS, class_cells, slice_cells, slice_header
 
 FORMAT = 1
 MOST_CLASSES = 10  # in a whole confusion matrix
@@ -22,14 +21,13 @@ def write(results: Json, folder: Path) -> Path:
     tables = tables_of(results)
     page = templates().get_template("evaluation.html")
     files = {
-        "evaluation.json": json.dumps({"format": FORMAT} | results, ensure_ascii=False, indent=1) + "\n",
+        "evaluation.json": json.dumps({"format": FORMAT, **results}, ensure_ascii=False, indent=1) + "\n",
         "evaluation.html": page.render(
             results=results, paragraphs=answer(results), tables=tables, lists=post_lists(results), about=about
         ),
     }
-    write_texts(
-        files | {f"tables/{name}.csv": to_csv(table.plain()) for name, table in tables.items()}, folder
-    )
+    files |= {f"tables/{name}.csv": to_csv(table.plain()) for name, table in tables.items()}
+    write_texts(files, folder)
     return folder / "evaluation.html"
 
 
@@ -43,10 +41,9 @@ def answer(results: Json) -> list[str]:
         _overlap("It", results),
     ]
     if other := results["against"]:
-        low, high = (difference := other["difference"]["macro_f1"])["interval"]
-        verdict = "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
+        difference = other["difference"]["macro_f1"]
         paragraphs += [
-            f"It {verdict} the other model: {in_points(difference)}. They differ on "
+            f"It {compares(difference)} the other model: {in_points(difference)}. They differ on "
             f"{counted(other['differing'], 'post')}, of which it has {other['only_this_right']:,} right "
             f"and the other {other['only_other_right']:,}.",
             _overlap("The other model", other),
@@ -57,8 +54,8 @@ def answer(results: Json) -> list[str]:
 def _overlap(subject: str, model: Json) -> str:
     if model["trained_on"] is None:
         return f"{subject} doesn't record its training posts, so some of these may be among them."
-    tuned = f", and tuned on {model['tuned_on']:,} more" * bool(model["tuned_on"])
-    flattery = " That flatters its scores." * bool(model["trained_on"] or model["tuned_on"])
+    tuned = f", and tuned on {model['tuned_on']:,} more" if model["tuned_on"] else ""
+    flattery = " That flatters its scores." if model["trained_on"] or model["tuned_on"] else ""
     return f"{subject} was trained on {model['trained_on']:,} of these posts{tuned}.{flattery}"
 
 

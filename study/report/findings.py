@@ -1,9 +1,14 @@
 """What the curves, the ablation, the search and the changes in the data show."""
 
+from collections.abc import Sequence
+
 from study.analysis.ablation import SOURCES
+from study.analysis.results import (
+    TaskResults,
+)
 from study.core.points import Points
 from study.data.names import counted, listed
-from study.report.cells import Json
+from study.report.cells import Json, in_points
 
 
 def duration(seconds: float) -> str:
@@ -13,24 +18,18 @@ def duration(seconds: float) -> str:
     return counted(max(round(seconds), 1), "second")
 
 
-def in_points(difference: Json) -> str:
-    shown = Points(difference["value"], difference["interval"], signed=True)
-    return f"{shown.figure} points ({shown.bounds})"
-
-
 def enough(family: str, curve: Json) -> str:
     smallest, largest, means = curve["enough"], curve["sizes"][-1], curve["dev"]["mean"]
     if not smallest["gain"]:
         return f"One {family} member is enough: on dev, bags of up to {largest} do no better."
     seconds, size = smallest["train_seconds"], smallest["size"]
     cost = "" if seconds is None else f" They take {duration(seconds)} to train."
-    count = (
-        f"At least {size} {family} members are needed"
-        if smallest["still_rising"]
-        else f"{size} {family} members are enough"
-    )
     if curve["dev"]["gain"]["interval"][0] <= 0:
         count = f"One {family} member may be enough, as the gain from more is within noise"
+    elif smallest["still_rising"]:
+        count = f"At least {size} {family} members are needed"
+    else:
+        count = f"{size} {family} members are enough"
     sentence = (
         f"{count}. On dev, one member scores {Points(means[0])} and the best size {Points(max(means))}. "
         f"A bag of {size} is the smallest to get {smallest['share']:.0%} of that gain.{cost} "
@@ -46,7 +45,7 @@ def enough(family: str, curve: Json) -> str:
 
 
 def distillation(found: Json) -> str:
-    extra = f" and {counted(found['unlabelled'], 'unlabelled post')}" * bool(found["unlabelled"])
+    extra = f" and {counted(found['unlabelled'], 'unlabelled post')}" if found["unlabelled"] else ""
     sentences = [f"The student learnt the answers of {found['teacher']} on the training posts{extra}."]
     for split, gains in found["gains"].items():
         own, taught = (Points(gains[name], signed=True) for name in ("student", "teacher"))
@@ -55,9 +54,8 @@ def distillation(found: Json) -> str:
             f"{_share_kept(gains['kept'])}."
         )
     student, teacher = (found["rows_per_second"][name] for name in ("student", "teacher"))
-    return " ".join(
-        [*sentences, f"It predicts {student:,.0f} posts a second, and its teacher {teacher:,.0f}."]
-    )
+    sentences.append(f"It predicts {student:,.0f} posts a second, and its teacher {teacher:,.0f}.")
+    return " ".join(sentences)
 
 
 def _share_kept(share: float | None) -> str:
@@ -128,7 +126,7 @@ def search(family: str, outcome: Json) -> str:
     return " ".join(sentences)
 
 
-def disguises(found: list[Json]) -> str:
+def disguises(found: Sequence[Json]) -> str:
     worst = min(found, key=lambda each: each["unchanged"]["value"])
     kept = worst["unchanged"]
     if kept["hits"] == kept["rows"]:
@@ -140,7 +138,7 @@ def disguises(found: list[Json]) -> str:
     )
 
 
-def columns(task: Json) -> str:
+def columns(task: TaskResults) -> str:
     """What each of the training table's columns was used as."""
     roles = [
         f"{role.capitalize()}: {listed(f'“{name[:50]}”' for name in names)}."
@@ -154,12 +152,10 @@ def changes(found: Json) -> str:
     sentences = [
         f"Since the last run on other data, the task has gained {counted(found['added'], 'row')} and lost "
         f"{found['removed']:,}, and the labels of {found['relabelled']:,} have changed.",
-        *(
-            f"These classes are {what}: {listed(found[key])}."
-            for key, what in (("new_classes", "new"), ("lost_classes", "gone"))
-            if found[key]
-        ),
     ]
+    for key, what in (("new_classes", "new"), ("lost_classes", "gone")):
+        if found[key]:
+            sentences.append(f"These classes are {what}: {listed(found[key])}.")
     if (test := found["test"])["before"]:
         sentences.append(
             f"Test keeps {test['kept']:,} of its {counted(test['before'], 'earlier row')}, and has "

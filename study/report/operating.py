@@ -1,18 +1,37 @@
-"""What an operating point promises and how it held, in plain words. Results of format 1 have no counts."""
+"""What an operating point promises and how it held, in plain words."""
 
 from study.core.points import Points
 from study.data.names import counted
 from study.report.cells import Json
 
 
+def holds(point: Json) -> str:
+    """In a word."""
+    if point["label"] is None:
+        return "It has no target to hold."
+    if point["problem"]:
+        return ""
+    return {True: "Yes.", False: "No.", None: "The test posts can't tell."}[point["reached"] and _held(point)]
+
+
 def operating_point(point: Json) -> str:
     return " ".join(filter(None, [point["problem"] or _target(point), _review(point)]))
+
+
+def _measure(point: Json) -> str:
+    return "precision" if point["precision"] else "recall"
+
+
+def _held(point: Json) -> bool | None:
+    """On test, or None if that can't tell."""
+    low, high = point["test"][_measure(point)]["interval"] if point["test"] else (0, 1)
+    return True if low >= point[_measure(point)] else False if high < point[_measure(point)] else None
 
 
 def _target(point: Json) -> str:
     if point["label"] is None:
         return ""
-    measure = "precision" if point["precision"] else "recall"
+    measure = _measure(point)
     aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
     if not point["reached"]:
         return f"Dev can't support {aim}, so the system gives the likeliest label. {_lack(measure, point)}"
@@ -22,23 +41,18 @@ def _target(point: Json) -> str:
     )
     if not point["test"]:
         return f"{promise} Test was not scored, so it is unchecked."
-    low, high = (held := point["test"][measure])["interval"]
-    if held.get("rows") == 0:
+    if not point["test"][measure]["rows"]:
         return f"{promise} Test can't check it, as it has no post that counts towards {measure}."
-    verdict = (
-        "On test it held"
-        if low >= point[measure]
-        else "On test it did not hold"
-        if high < point[measure]
-        else "Test neither confirms nor refutes it"
-    )
-    return f"{promise} {verdict}: {measure} is {_rate(held)}."
+    verdicts = {
+        True: "On test it held",
+        False: "On test it did not hold",
+        None: "Test neither confirms nor refutes it",
+    }
+    return f"{promise} {verdicts[_held(point)]}: {measure} is {_rate(point['test'][measure])}."
 
 
 def _lack(measure: str, point: Json) -> str:
-    if not (lack := point.get("shortfall")):
-        return ""
-    if lack["fewest"] is None:
+    if (lack := point["shortfall"])["fewest"] is None:
         return "No number of rows can show 100%. Lower the target."
     posts = "flagged posts" if measure == "precision" else "posts of that class"
     least = f"Showing it takes at least {lack['fewest']:,} {posts}, with no mistake among them."
@@ -55,20 +69,16 @@ def _lack(measure: str, point: Json) -> str:
 
 def _rate(rate: Json) -> str:
     shown = Points(rate["value"], rate["interval"])
-    count = f"{rate['hits']:,} of {rate['rows']:,}, " if "rows" in rate else ""
-    return f"{shown.figure}% ({count}with an interval of {shown.bounds})"
+    return f"{shown.figure}% ({rate['hits']:,} of {rate['rows']:,}, with an interval of {shown.bounds})"
 
 
 def _review(point: Json) -> str:
     if point["review_below"] is None:
         return ""
     split = "test" if point["test"] else "dev"
-    rule = (
-        f"The rule that sends up to {Points(point['review'])}% of dev to review, least certain first, sends"
-    )
-    if not (counts := point[split].get("counts")):
-        return f"{rule} {Points(point[split]['reviewed'])}% of {split}."
+    counts = point[split]["counts"]
     return (
-        f"{rule} {counts['reviewed']:,} of the {counted(counts['rows'], f'{split} post')} and catches "
+        f"The rule that sends up to {Points(point['review'])}% of dev to review, least certain first, sends "
+        f"{counts['reviewed']:,} of the {counted(counts['rows'], f'{split} post')} and catches "
         f"{counts['errors_caught']:,} of the {counted(counts['errors'], 'error')} there."
     )

@@ -2,19 +2,17 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from study.analysis.results import Results
 from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
-from study.report import findings, verdicts
-from study.report.answer import answer, gain, plain_name, ruled_out, why
-from study.report.cells import METRIC_TITLES, Json
+from study.report import answer, findings, operating, served, verdicts
+from study.report.cells import METRIC_TITLES
 from study.report.figures import figures_of
 from study.report.latex import to_latex
-from study.report.operating import operating_point
-from study.report.served import cheap_score, headline, headline_score, served
 from study.report.tables import marked, summary, tables_of
 
 
-def render(results: Json) -> dict[str, str]:
+def render(results: Results) -> dict[str, str]:
     """The page, the figures and the tables, by their paths."""
     tasks = results["tasks"]
     figures = {name: figures_of(name, task) for name, task in tasks.items()}
@@ -40,20 +38,7 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        answer=answer,
-        cheap_score=cheap_score,
-        gain=gain,
-        headline=headline,
-        headline_score=headline_score,
-        served=served,
-        plain_name=plain_name,
-        why=why,
-        ruled_out=ruled_out,
-        verdicts=verdicts,
-        marked=marked,
-        findings=findings,
-        operating_point=operating_point,
-        Points=Points,
-        metrics=METRIC_TITLES,
+        answer=answer, findings=findings, operating=operating, served=served, verdicts=verdicts
     )
+    environment.globals.update(marked=marked, Points=Points, metrics=METRIC_TITLES)
     return environment

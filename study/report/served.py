@@ -1,58 +1,71 @@
 """A system's score as it is served, and what must be said wherever that score is shown."""
 
+from typing import cast
+
+from study.analysis.results import (
+    ChosenResults,
+    ServedResults,
+    ServedScores,
+    SplitName,
+    TaskResults,
+)
 from study.core.points import Points
 from study.data.names import counted, listed
-from study.report.cells import METRIC_TITLES, Json, dig
-from study.report.findings import in_points
+from study.report.cells import METRIC_TITLES, compares, dig, estimate, in_points
 
 
-def served(task: Json, name: str) -> Json:
-    """Its entry. The results in a model of format 4 or earlier have only the one on every row."""
-    system: Json = task["systems"][name]
-    return system.get("served") or system
+def served(task: TaskResults, name: str) -> ServedResults:
+    """An estimator that an earlier release pickled has only the scores on every row, so those stand in."""
+    system = task["systems"][name]
+    return system.get("served") or cast(ServedResults, system)
 
 
-def differs(task: Json, name: str) -> bool:
+def served_on(task: ChosenResults, name: str, split: SplitName) -> ServedScores:
+    """A refit has no dev score, so it gets its forerunner's."""
+    scores = served(task, name)[split] or served(task, task["chosen_on_dev"])[split]
+    assert scores, f"{split} was not scored"
+    return scores
+
+
+def differs(task: TaskResults, name: str) -> bool:
     """Whether the served scores are other ones than those of the system as planned, on every row."""
     system = served(task, name)
     copies = any(dig(system, split, "copies") for split in task["scored"])
     return bool(system.get("at_point") or system.get("left_out") or copies)
 
 
-def headline(task: Json, name: str) -> tuple[str, Json]:
-    """The split that best tells how good the system is, and its scores there. A refit has no dev score."""
-    system = served(task, name)
-    split = "test" if system["test"] else "dev"
-    scores = system[split] or served(task, task["chosen_on_dev"])[split]
-    return split, {"rows": task["rows"][split]} | scores
+def headline(task: ChosenResults, name: str) -> tuple[SplitName, ServedScores]:
+    """The split that best tells how good the system is, and its scores there."""
+    split = task["scored"][-1]
+    return split, served_on(task, name, split)
 
 
-def headline_score(task: Json, name: str) -> Points:
+def headline_score(task: ChosenResults, name: str) -> Points:
     scores = headline(task, name)[1]
     return Points(scores[task["metric"]], scores["interval"])
 
 
-def cheap_score(task: Json, name: str) -> Points | None:
+def cheap_score(task: ChosenResults, name: str) -> Points | None:
     """The linear member's, unless that is the system."""
     linear = task["baselines"]["linear"]
-    return None if linear in (None, name) else headline_score(task, linear)
+    return headline_score(task, linear) if linear and linear != name else None
 
 
-def doubt(task: Json, name: str) -> str:
+def doubt(task: ChosenResults, name: str) -> str:
     """Why the system can't be recommended, if it can't."""
     split, scores = headline(task, name)
     if served(task, name).get("collapsed"):
         return "It has collapsed: on dev, it tells the classes apart hardly better than guessing does."
-    return f"On {split}, it can't be told apart from guessing." * (scores.get("beats_guessing") is False)
+    is_guess = scores.get("beats_guessing") is False
+    return f"On {split}, it can't be told apart from guessing." if is_guess else ""
 
 
-def how_good(task: Json, name: str) -> str:
+def how_good(task: ChosenResults, name: str) -> str:
     system, (split, scores), result = served(task, name), headline(task, name), headline_score(task, name)
-    conditions = ["before the refit"] * (not system[split]) + ["at its operating point"] * system.get(
-        "at_point", False
-    )
-    subject = f"{' and '.join(conditions)} it".strip().capitalize()
-    posts = counted(scores["rows"], "new " * (scores["rows"] < task["rows"][split]) + f"{split} post")
+    conditions = {"before the refit": not system[split], "at its operating point": system.get("at_point")}
+    subject = f"{' and '.join(filter(conditions.get, conditions))} it".strip().capitalize()
+    rows = scores.get("rows", task["rows"][split])
+    posts = counted(rows, f"new {split} post" if rows < task["rows"][split] else f"{split} post")
     sentence = (
         f"{subject} scores {result.figure} {METRIC_TITLES[task['metric']]} on "
         f"{posts}, with a {task['level']:.0%} interval of {result.bounds}."
@@ -62,28 +75,32 @@ def how_good(task: Json, name: str) -> str:
     return sentence
 
 
-def qualifications(task: Json, name: str) -> list[str]:
+def qualifications(task: ChosenResults, name: str) -> list[str]:
     """What the score leaves out or takes in, with the score that another reading would give."""
     system, (split, scores) = served(task, name), headline(task, name)
     if "copies" not in scores:
         return []
-    before = f"Before the operating point, it scores {Points(scores['before_point'])}." * system["at_point"]
-    left_out = system["left_out"] and f"It leaves out {counted(system['left_out'], 'collapsed member')}."
-    sentences = [_copies(task, split, scores), _small_classes(task, split, scores), before, left_out]
+    sentences = [_copies(task, split, scores), _small_classes(task, split, scores)]
+    if system["at_point"]:
+        sentences.append(f"Before the operating point, it scores {Points(scores['before_point'])}.")
+    if system["left_out"]:
+        sentences.append(f"It leaves out {counted(system['left_out'], 'collapsed member')}.")
     return list(filter(None, sentences))
 
 
-def _copies(task: Json, split: str, scores: Json) -> str:
+def _copies(task: ChosenResults, split: str, scores: ServedScores) -> str:
     copies, rows = scores["copies"], task["rows"][split]
     if copies == rows:
         return f"Every {split} post is a copy of one that the study learnt from, so expect less on new posts."
-    return bool(copies) * (
+    if not copies:
+        return ""
+    return (
         f"The score leaves out {copies:,} of the {rows:,} {split} posts, as the study has learnt from copies "
         f"of them. On all {rows:,}, as published figures are scored, it scores {Points(scores['all_rows'])}."
     )
 
 
-def _small_classes(task: Json, split: str, scores: Json) -> str:
+def _small_classes(task: ChosenResults, split: str, scores: ServedScores) -> str:
     if not (small := scores["small_classes"]):
         return ""
     names = listed(f"“{label[:40]}” ({rows})" for label, rows in small.items())
@@ -92,25 +109,23 @@ def _small_classes(task: Json, split: str, scores: Json) -> str:
         others = len(task["labels"]) - len(small)
         kind = "labels" if task["several_labels"] else "classes"
         rest = f"the other {others:,} {kind}" if others > 1 else "the other label"
-        sentence += f" On {rest}, it scores {Points(large['value'], large['interval'])}."
+        sentence += f" On {rest}, it scores {estimate(large)}."
     return sentence
 
 
-def against_linear(task: Json, name: str) -> str:
+def against_linear(task: ChosenResults, name: str) -> str:
     if not (cheap := cheap_score(task, name)):
         return ""
     return against(task, name, "linear", f"a cheap tf-idf model, which scores {cheap.figure}")
 
 
-def against(task: Json, name: str, role: str, rival: str) -> str:
+def against(task: ChosenResults, name: str, role: str, rival: str) -> str:
     split, scores = headline(task, name)
-    if not (difference := dig(scores, "versus", role)):
+    if not (difference := scores["versus"].get(role)) or not (other := task["baselines"][role]):
         return ""
     subject = "the chosen system" if name == task["chosen"] else "it"
-    ours, theirs = (served(task, each).get("at_point") for each in (name, task["baselines"][role]))
+    ours, theirs = (served(task, each).get("at_point") for each in (name, other))
     if ours != theirs:
         fact = f"{subject} {'reaches' if ours else 'misses'} the operating point's target"
         return f"Unlike {rival}, {fact}, so their scores don't compare."
-    low, high = difference["interval"]
-    verdict = "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
-    return f"On {split} {subject} {verdict} {rival}: {in_points(difference)}."
+    return f"On {split} {subject} {compares(difference)} {rival}: {in_points(difference)}."

@@ -1,25 +1,26 @@
 """The report's tables, from results.json."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 
+from study.analysis.results import (
+    Scores,
+    TaskResults,
+)
+from study.analysis.splits import SCORED
 from study.core.points import Points
-from study.report.cells import METRIC_TITLES, Cell, Json, Table, dig, estimate, points, score
+from study.report.cells import METRIC_TITLES, Cell, Json, Rows, Table, dig, estimate, points, score
 from study.report.served import differs, served
 
-SPLITS = ("dev", "test")
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
 BY_CLASS = ("Precision", "Recall", "F1", "Average precision")
-Rows = list[list[Cell]]
 
 
-def summary(tasks: dict[str, Json]) -> Table:
+def summary(tasks: Mapping[str, TaskResults]) -> Table:
     rows: Rows = []
     for name, task in tasks.items():
-        metric, names = (
-            task["metric"],
-            (task["chosen"], task["chosen_on_dev"], dig(task, "baselines", "linear")),
-        )
+        metric = task["metric"]
+        names = task["chosen"], task["chosen_on_dev"], dig(task, "baselines", "linear")
         chosen, on_dev, linear = (served(task, each) if each else {} for each in names)
         published = [entry["score"] for entry in task["published"] if entry["metric"] == metric]
         rows.append(
@@ -27,7 +28,7 @@ def summary(tasks: dict[str, Json]) -> Table:
                 *(name, METRIC_TITLES[metric], task["chosen"], dig(chosen, "members"), marks(on_dev)),
                 *(score(dig(on_dev, "dev"), metric), score(dig(chosen, "test"), metric)),
                 points(dig(linear, "test", metric)),
-                points(chosen["test"]["all_rows"]) if dig(chosen, "test", "copies") else None,
+                points(dig(chosen, "test", "all_rows")) if dig(chosen, "test", "copies") else None,
                 points(max(published, default=None)),
             ]
         )
@@ -48,11 +49,11 @@ def marks(system: Json) -> str:
     return ", ".join(mark for mark, applies in flags.items() if applies)
 
 
-def marked(name: str, task: Json) -> str:
+def marked(name: str, task: TaskResults) -> str:
     return f"{name} (transductive)" if dig(task["systems"], name, "transductive") else name
 
 
-def scores(task: Json) -> Table:
+def scores(task: TaskResults) -> Table:
     metric, title = task["metric"], METRIC_TITLES[task["metric"]]
     others = {key: name for key, name in METRIC_TITLES.items() if key != metric}
     others["label_f1"] = f"F1 of {task['main_label']}"
@@ -60,7 +61,7 @@ def scores(task: Json) -> Table:
     rows: Rows = [
         [
             *(name, system["members"]),
-            *(score(system[split], metric) for split in SPLITS),
+            *(score(system[split], metric) for split in SCORED),
             *(score(system[last], measure) for measure in others),
             marks(system),
         ]
@@ -70,26 +71,28 @@ def scores(task: Json) -> Table:
     return Table("Scores of every system", ["System", "Members", *measures, "Notes"], rows, task["chosen"])
 
 
-def as_served(task: Json) -> Table:
+def as_served(task: TaskResults) -> Table:
     """Only where that is another table than `scores`."""
     metric, title = task["metric"], METRIC_TITLES[task["metric"]]
     systems = {name: system["served"] for name, system in task["systems"].items() if "served" in system}
     rows: Rows = [
         [
             *(name, system["members"], system["left_out"] or None),
-            *(score(system[split], metric) for split in SPLITS),
-            ", ".join(filter(None, ["at the operating point" * system["at_point"], marks(system)])),
+            *(score(system[split], metric) for split in SCORED),
+            ", ".join(filter(None, ["at the operating point" if system["at_point"] else "", marks(system)])),
         ]
         for name, system in systems.items()
     ]
     header = ["System", "Members", "Collapsed, left out", f"Dev {title}", f"Test {title}", "Notes"]
     is_other = any(differs(task, name) for name in systems)
-    return Table("Scores of every system as it would be served", header, rows * is_other, task["chosen"])
+    return Table(
+        "Scores of every system as it would be served", header, rows if is_other else [], task["chosen"]
+    )
 
 
-def differences(task: Json) -> Table:
+def differences(task: TaskResults) -> Table:
     baselines = {name: role for role, name in (task["baselines"] or {}).items() if name}
-    pairs = [(split, name, role) for name, role in baselines.items() for split in SPLITS]
+    pairs = [(split, name, role) for name, role in baselines.items() for split in SCORED]
     rows: Rows = [
         [
             marked(name, task),
@@ -102,27 +105,25 @@ def differences(task: Json) -> Table:
     return Table(caption, header, [row for row in rows if any(row[1:])], task["chosen"])
 
 
-def groups(task: Json) -> Table:
-    def grouped(entry: Json | None) -> Cell:
-        return (
-            Points(entry[task["metric"]], entry["group_interval"])
-            if entry and entry["group_interval"]
-            else None
-        )
+def groups(task: TaskResults) -> Table:
+    def grouped(scores: Scores | None) -> Cell:
+        if scores and scores["group_interval"]:
+            return Points(scores[task["metric"]], scores["group_interval"])
+        return None
 
     rows: Rows = [
-        [marked(name, task), *(grouped(system[split]) for split in SPLITS)]
+        [marked(name, task), *(grouped(system[split]) for split in SCORED)]
         for name, system in task["systems"].items()
     ]
     caption = "Intervals that resample whole groups of posts"
     return Table(caption, ["System", "Dev", "Test"], [row for row in rows if any(row[1:])], task["chosen"])
 
 
-def published(task: Json) -> Table:
+def published(task: TaskResults) -> Table:
     def ours(name: str | None, metric: str) -> list[Cell]:
         if f"{name}/single" in task["systems"]:  # a family that has grown into a bag
             name = f"{name}/single"
-        result = score(dig(task["systems"].get(name), "test"), metric)
+        result = score(dig(task["systems"], name or "", "test"), metric)
         return [marked(name, task) if name and result else None, result]
 
     entries = [
@@ -137,24 +138,22 @@ def published(task: Json) -> Table:
         for system, source, metric, f1, name in entries
     ]
     header = ["Published system", "Source", "Metric", "Published", "Our system", "Ours"]
-    return Table(
-        "Published test scores beside ours, on every row and before any operating point", header, rows
-    )
+    caption = "Published test scores beside ours, on every row and before any operating point"
+    return Table(caption, header, rows)
 
 
-def sizes(task: Json) -> Table:
+def sizes(task: TaskResults) -> Table:
     def at(line: Json | None, place: int) -> Cell:
-        drawn = line and place < len(line["mean"])
-        return (
-            Points(line["mean"][place], (line["low"][place], line["high"][place])) if line and drawn else None
-        )
+        if line and place < len(line["mean"]):
+            return Points(line["mean"][place], (line["low"][place], line["high"][place]))
+        return None
 
     rows: Rows = [
         [
             *(family, size, at(curve["dev"], place), at(curve["test"], place)),
             points(curve["dev"]["sd"][place]) if size <= curve["half"] else None,
-            *(at(dig(curve, split, "flips"), place) for split in SPLITS),
-            "past half the pool" * (size > curve["half"]),
+            *(at(dig(curve, split, "flips"), place) for split in SCORED),
+            "past half the pool" if size > curve["half"] else "",
         ]
         for family, curve in task["curves"].items()
         for place, size in enumerate(curve["sizes"])
@@ -163,11 +162,11 @@ def sizes(task: Json) -> Table:
     return Table("Random bags of each size: the mean, and the range of 95% of them", header, rows)
 
 
-def ablation(task: Json) -> Table:
+def ablation(task: TaskResults) -> Table:
     rows: Rows = [
         [
             *(name, arm["title"], arm["pool"], points(arm["dev"]["mean"][0])),
-            *(estimate(dig(arm, split, "gain"), True) for split in SPLITS),
+            *(estimate(dig(arm, split, "gain"), True) for split in SCORED),
             points(arm["dev"]["flips"]["mean"][0]),
         ]
         for name, arm in (dig(task, "ablation", "arms") or {}).items()
@@ -178,18 +177,16 @@ def ablation(task: Json) -> Table:
 
 
 def class_cells(entry: Json) -> list[Cell]:
-    return [
-        *(estimate(entry[name]) for name in ("precision", "recall", "f1")),
-        points(entry.get("average_precision")),
-    ]
+    rates = [estimate(entry[name]) for name in ("precision", "recall", "f1")]
+    return [*rates, points(entry.get("average_precision"))]
 
 
-def classes(task: Json) -> Table:
-    thresholds = list(task.get("thresholds") or [None] * len(task["labels"]))
-    if dig(point := task["operating_point"], "reached"):
-        thresholds[task["labels"].index(point["label"])] = point["threshold"]
+def classes(task: TaskResults) -> Table:
+    thresholds = dict(zip(task["labels"], task["thresholds"] or (), strict=False))
+    if (point := task["operating_point"]) and point["reached"]:
+        thresholds[point["label"]] = point["threshold"]
     rows: Rows = [
-        [label, split, entry["rows"], *class_cells(entry), points(thresholds[number])]
+        [label, split, entry["rows"], *class_cells(entry), points(thresholds.get(label))]
         for number, label in enumerate(task["labels"])
         for split, diagnosis in task["diagnosis"].items()
         if (entry := diagnosis["classes"][number])
@@ -197,65 +194,49 @@ def classes(task: Json) -> Table:
     return Table("The chosen system by class", ["Class", "Split", "Posts", *BY_CLASS, "Threshold (%)"], rows)
 
 
-def disguises(task: Json) -> Table:
+def disguises(task: TaskResults) -> Table:
     def counted(rate: Json | None) -> Cell:
         return f"{rate['hits']:,} of {rate['rows']:,}" if rate else None
 
-    rows: Rows = [
-        [
-            each["disguise"],
-            *(counted(each[key]) for key in ("unchanged", "still_caught", "flagged_clean", "flagged")),
-        ]
-        for each in task.get("disguises") or ()
-    ]
-    label = task.get("positive")
-    header = [
-        "Disguise",
-        "Same answer",
-        f"Still found as {label}",
-        f"Wrongly {label}, clean",
-        f"Wrongly {label}, disguised",
-    ]
-    return Table("Dev posts in disguise", header, rows)
+    titles = {
+        "unchanged": "Same answer",
+        "still_caught": f"Still found as {task['positive']}",
+        "flagged_clean": f"Wrongly {task['positive']}, clean",
+        "flagged": f"Wrongly {task['positive']}, disguised",
+    }
+    rows = [[each["disguise"], *(counted(each[key]) for key in titles)] for each in task["disguises"] or ()]
+    return Table("Dev posts in disguise", ["Disguise", *titles.values()], rows)
 
 
-def confusion(task: Json) -> Table:
+def confusion(task: TaskResults) -> Table:
     rows: Rows = [
         [label, split, *counts]
         for split, diagnosis in task["diagnosis"].items()
-        if not task.get("several_labels")
+        if not task["several_labels"]
         for label, counts in zip(task["labels"], diagnosis["confusion"], strict=True)
     ]
     return Table("Posts by true class and predicted class", ["True class", "Split", *task["labels"]], rows)
 
 
-def slices(task: Json) -> Table:
+def slices(task: TaskResults) -> Table:
     def named(part: Json) -> str:
         return f"({part['values']:,} rarer values)" if part["value"] is None else part["value"] or "(empty)"
 
-    def cells(part: Json) -> list[Cell]:
-        return slice_cells(part) if "positive" in task else [part["rows"], estimate(part["score"])]
-
-    measures = slice_header(task["positive"]) if "positive" in task else ["Posts", "Score"]  # as in format 1
     rows: Rows = [
-        [column, named(part), split, *cells(part)]
+        [column, named(part), split, *slice_cells(part)]
         for split, diagnosis in task["diagnosis"].items()
         for column, parts in diagnosis["slices"].items()
         for part in parts
     ]
     rows.sort(key=lambda row: (str(row[0]), str(row[1])))
-    return Table("The chosen system by slice", ["Column", "Value", "Split", *measures], rows)
+    return Table(
+        "The chosen system by slice", ["Column", "Value", "Split", *slice_header(task["positive"])], rows
+    )
 
 
 def slice_header(positive: str) -> list[str]:
-    return [
-        "Posts",
-        "Accuracy",
-        f"Posts of {positive}",
-        "Their recall",
-        "Other posts",
-        "Their false-positive rate",
-    ]
+    wanted, others = [f"Posts of {positive}", "Their recall"], ["Other posts", "Their false-positive rate"]
+    return ["Posts", "Accuracy", *wanted, *others]
 
 
 def slice_cells(part: Json) -> list[Cell]:
@@ -272,14 +253,14 @@ def _flagging(outcome: Json) -> list[Cell]:
     return [*counts, *(None if dig(rate, "rows") == 0 else estimate(rate) for rate in (precision, recall))]
 
 
-def thresholds(task: Json) -> Table:
+def thresholds(task: TaskResults) -> Table:
     point = task["operating_point"]
     rows: Rows = [[f"{each['threshold']:.3f}", *_flagging(each)] for each in dig(point, "thresholds") or ()]
-    chosen = f"{point['threshold']:.3f}" if dig(point, "reached") else None
+    chosen = f"{point['threshold']:.3f}" if point and point["reached"] else None
     return Table("Other thresholds, on dev", ["Threshold", *FLAGGING], rows, chosen)
 
 
-def operating_point(task: Json) -> Table:
+def operating_point(task: TaskResults) -> Table:
     point = task["operating_point"]
     rows: Rows = [
         [
@@ -287,92 +268,73 @@ def operating_point(task: Json) -> Table:
             *(*_flagging(outcome), estimate(outcome["score"])),
             *(points(outcome.get(name)) for name in ("reviewed", "errors_caught", "score_of_rest")),
         ]
-        for split in SPLITS
+        for split in SCORED
         if (outcome := dig(point, split))
     ]
-    header = [
-        "Split",
-        *FLAGGING,
-        "Score",
-        "Reviewed (%)",
-        "Errors caught (%)",
-        "Score of the rest",
-    ]
+    header = ["Split", *FLAGGING, "Score", "Reviewed (%)", "Errors caught (%)", "Score of the rest"]
     return Table("The chosen system at the operating point", header, rows)
 
 
-def trials(task: Json) -> Table:
-    rows: Rows = [
-        [
-            *(
-                family,
-                trial["number"],
-                _listing(trial["settings"]),
-                len(trial["scores"]),
-                points(trial["mean"]),
-            ),
-            "pruned" if trial["pruned"] else "best" * (trial["number"] == search["best"]),
-        ]
-        for family, search in task["searches"].items()
-        for trial in search["trials"]
-    ]
+def trials(task: TaskResults) -> Table:
+    rows: Rows = []
+    for family, search in task["searches"].items():
+        for trial in search["trials"]:
+            number, seeds = trial["number"], len(trial["scores"])
+            note = "pruned" if trial["pruned"] else "best" if number == search["best"] else ""
+            rows.append([family, number, _listing(trial["settings"]), seeds, points(trial["mean"]), note])
     return Table("The search's trials", ["Family", "Trial", "Settings", "Seeds", "Dev", "Notes"], rows)
 
 
-def families(task: Json) -> Table:
+def families(task: TaskResults) -> Table:
     rows: Rows = [
-        [
-            name,
-            family.get("title", "feature aggregation"),
-            len(family["members"]),
-            points(family.get("truncated")),
-        ]
-        for name, family in (task["families"] | task["aggregations"]).items()
+        [name, bag.get("title", "feature aggregation"), len(bag["members"]), points(bag.get("truncated"))]
+        for name, bag in bags_of(task).items()
     ]
     return Table("Families", ["Family", "Member", "Finished", "Training posts truncated (%)"], rows)
 
 
-def settings(task: Json) -> Table:
-    blocks = {name: family["settings"] for name, family in (task["families"] | task["aggregations"]).items()}
-    rows: Rows = [[name, _listing(block)] for name, block in blocks.items()]
+def settings(task: TaskResults) -> Table:
+    rows: Rows = [[name, _listing(bag["settings"])] for name, bag in bags_of(task).items()]
     return Table("Settings, after any search", ["Family", "Settings"], rows)
 
 
-def members(task: Json) -> Table:
+def members(task: TaskResults) -> Table:
     rows: Rows = [
         [
-            *(name, member["index"], *(points(member[split]) for split in SPLITS)),
+            *(name, member["index"], *(points(member[split]) for split in SCORED)),
             None if member["train_seconds"] is None else round(member["train_seconds"]),
-            *(member["run_id"], "collapsed" * member["collapsed"]),
+            *(member["run_id"], "collapsed" if member["collapsed"] else ""),
         ]
         for name, member in every_member(task)
     ]
     return Table("Members", ["Bag", "Member", "Dev", "Test", "Seconds to train", "Run", "Notes"], rows)
 
 
-def every_member(task: Json) -> Iterator[tuple[str, Json]]:
+def bags_of(task: TaskResults) -> dict[str, Json]:
+    return {**task["families"], **task["aggregations"]}
+
+
+def every_member(task: TaskResults) -> Iterator[tuple[str, Json]]:
     arms = {f"arm {name}": arm for name, arm in (dig(task, "ablation", "arms") or {}).items()}
-    for name, bag in (task["families"] | task["aggregations"] | arms).items():
+    for name, bag in (bags_of(task) | arms).items():
         yield from ((name, member) for member in bag["members"])
 
 
 def _listing(block: Json) -> str:
     def shown(value: object) -> str:
-        return (
-            f"{value:.4g}"
-            if isinstance(value, float)
-            else json.dumps(value, ensure_ascii=False).replace('"', "")
-        )
+        if isinstance(value, float):
+            return f"{value:.4g}"
+        return json.dumps(value, ensure_ascii=False).replace('"', "")
 
     return ", ".join(f"{key}: {shown(value)}" for key, value in block.items())
 
 
-BUILDERS: tuple[Callable[[Json], Table], ...] = (
+BUILDERS = (
     *(scores, as_served, differences, groups, published, sizes, ablation, operating_point, thresholds),
     *(classes, confusion, disguises, slices, trials, families, settings, members),
 )
 
 
-def tables_of(task: Json) -> dict[str, Table]:
+def tables_of(task: TaskResults) -> dict[str, Table]:
     """Those that the task has rows for."""
     return {build.__name__: table.trimmed() for build in BUILDERS if (table := build(task)).rows}

@@ -1,17 +1,17 @@
 """The first sentence under each of the page's questions, where the finding doesn't lead with one."""
 
+from study.analysis.results import TaskResults, has_choice
 from study.analysis.served import FEWEST_OF_A_CLASS
 from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json
-from study.report.findings import in_points
+from study.report.cells import Json, in_points
 from study.report.served import doubt, headline
 from study.spec.model import STUDENT
 
 WORTHWHILE = 1.5  # times the teacher's speed; less is within the noise of timing two runs
 
 
-def weakest(task: Json) -> str:
+def weakest(task: TaskResults) -> str:
     split = list(task["diagnosis"])[-1]
     classes = zip(task["labels"], task["diagnosis"][split]["classes"], strict=True)
     present = [(name, each) for name, each in classes if each["rows"]]
@@ -32,30 +32,16 @@ def weakest(task: Json) -> str:
     )
 
 
-def holds(point: Json) -> str:
-    if point["label"] is None or point["problem"]:
-        return "It has no target to hold." * (point["label"] is None)
-    measure = "precision" if point["precision"] else "recall"
-    if not point["reached"]:
-        return "No."
-    low, high = point["test"][measure]["interval"] if point["test"] else (0, 1)
-    return (
-        "Yes." if low >= point[measure] else "No." if high < point[measure] else "The test posts can't tell."
-    )
-
-
-def stands_in(task: Json) -> str:
+def stands_in(task: TaskResults) -> str:
     """A student is of use only if it is faster than its teacher and about as good, both as served."""
+    assert has_choice(task) and task["distillation"]
     speeds, (split, scores) = task["distillation"]["rows_per_second"], headline(task, STUDENT)
     speed, difference = speeds["student"] / speeds["teacher"], scores["versus"]["teacher"]
     low, high = difference["interval"]
-    pace = (
-        f"{speed:.1f} times as fast as"
-        if speed >= WORTHWHILE
-        else "hardly faster than"
-        if speed > 1
-        else "slower than"
-    )
+    if speed >= WORTHWHILE:
+        pace = f"{speed:.1f} times as fast as"
+    else:
+        pace = "hardly faster than" if speed > 1 else "slower than"
     reason = doubt(task, STUDENT)
     verdict = "No" if reason or speed < WORTHWHILE or high < 0 else "Yes" if low >= 0 else "Perhaps"
     facts = f"the student is {pace} its teacher, and scores {in_points(difference)} against it on {split}."

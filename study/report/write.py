@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
+from study.analysis.results import Results
 from study.analysis.task import TaskAnalysis
 from study.core.files import write_texts
 from study.data.benchmarks.submission import submission
 from study.data.tables.spreadsheet import to_csv
 from study.data.task import TaskData
-from study.report.cells import Json
 from study.report.page import render
 from study.spec.model import Spec
 
@@ -17,7 +17,7 @@ FORMAT = 1
 
 def write_report(
     spec: Spec, analyses: dict[str, TaskAnalysis], data: dict[str, TaskData], folder: Path
-) -> Json:
+) -> Results:
     """Returns the content of results.json."""
     results = results_of(spec, analyses)
     write_results(results, folder)
@@ -26,15 +26,15 @@ def write_report(
     return results
 
 
-def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Json:
+def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Results:
     """The content of results.json, in the types that reading that file would give."""
     tasks = {name: analysis.results for name, analysis in analyses.items()}
     content = {"format": FORMAT, "name": spec.name, "description": spec.description, "tasks": tasks}
-    results: Json = json.loads(json.dumps(content, allow_nan=False))
+    results: Results = json.loads(json.dumps(content, allow_nan=False))
     return results
 
 
-def write_results(results: Json, folder: Path) -> None:
+def write_results(results: Results, folder: Path) -> None:
     """results.json, with the page, figures and tables that show it."""
     write_texts(
         {"results.json": json.dumps(results, ensure_ascii=False, indent=1) + "\n"} | render(results), folder

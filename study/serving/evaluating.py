@@ -30,10 +30,7 @@ def evaluate(
     if len(rows) and is_set(rows["label"].iloc[0]) != shape.target.several:
         gives = "any number of labels" if shape.target.several else "one class"
         raise UserError(f"The model gives {gives} to a post, and the rows must too.")
-    if against and (against.manifest.target.several, len(against.manifest.text_columns)) != (
-        shape.target.several,
-        len(shape.text_columns),
-    ):
+    if against and _shape(against) != _shape(model):
         raise UserError("Only one of the two models reads pairs, or gives several labels. Score them apart.")
     bridge = Bridge.between(labels, model.manifest.labels, label_map)
     classes = list(bridge.classes)
@@ -55,6 +52,10 @@ def evaluate(
     return results | {"notes": notes}
 
 
+def _shape(model: Ensemble) -> tuple[bool, int]:
+    return model.manifest.target.several, len(model.manifest.text_columns)
+
+
 def _in_classes(
     model: Ensemble, labels: list[str], label_map: LabelMap, first: Bridge, classes: list[str]
 ) -> Ints:
@@ -64,16 +65,16 @@ def _in_classes(
         label: names for label, names in mapped(labels, label_map).items() if set(map(fold, names)) <= known
     }
     bridge = Bridge.between(labels, model.manifest.labels, fitting)
-    if len({(first.of_file[label], bridge.of_file[label]) for label in labels}) > len(
-        {*bridge.of_file.values()}
-    ):
+    pairs = {(first.of_file[label], bridge.of_file[label]) for label in labels}
+    if len(pairs) > len(set(bridge.of_file.values())):
         raise UserError(
             "The label map merges other labels for one model than for the other. Score them apart."
         )
     places = {bridge.of_file[label]: first.of_file[label] for label in labels}
     for number, name in enumerate(bridge.classes):
         if number not in places:
-            classes += [name] * (name not in classes)
+            if name not in classes:
+                classes.append(name)
             places[number] = classes.index(name)
     return np.array([places[number] for number in bridge.of_model])
 

@@ -47,8 +47,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
         unlabelled=plan.inputs.unlabelled,
         refits={family: finished(jobs) for family, jobs in refits.items()},
     )
-    evidence.missing.extend(_gaps(plan, evidence))
-    return evidence
+    return replace(evidence, missing=_gaps(plan, evidence))
 
 
 def _finished(store: Store, run: Run, job: Job) -> Finished:
@@ -70,9 +69,7 @@ def _joined(data: TaskData, models: list[Finished], each: int) -> list[Finished]
 def _member(data: TaskData, folds: list[Finished]) -> Finished:
     """New posts get the models' mean. A training row gets the answer of the one that never saw it."""
     probabilities = {}
-    for split in filter(
-        lambda split: all(split in fold.probabilities for fold in folds), folds[0].probabilities
-    ):
+    for split in [split for split in folds[0].probabilities if all(split in f.probabilities for f in folds)]:
         answers = [fold.probabilities[split] for fold in folds]
         if split != "test" and data.is_cross_fitted:
             rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
@@ -86,7 +83,7 @@ def _member(data: TaskData, folds: list[Finished]) -> Finished:
     first = next((fold for fold in folds if not isinstance(fold, Reader)), folds[0])
     index = folds[0].index // len(folds)
     return replace(
-        first, index=index, run_id=runs[0], probabilities=probabilities, metrics=seconds, folds=runs
+        first, index=index, run_id=runs[0], probabilities=probabilities, metrics=seconds, fold_runs=runs
     )
 
 
@@ -99,23 +96,19 @@ def student_jobs(store: Store, plan: Plan) -> list[Job]:
 
 
 def _gaps(plan: Plan, evidence: Evidence) -> list[str]:
-    counts = [
-        *(
-            (f"The bag of {f}", evidence.bags[f], family.members, "bag")
-            for f, family in plan.families.items()
-        ),
-        *((f"The arm {arm}", evidence.arms[arm], len(jobs), "ablate") for arm, jobs in plan.arms().items()),
-        *(
-            (f"The aggregation {a}", found, plan.aggregators(a), "combine")
-            for a, found in evidence.aggregators.items()
-        ),
-    ]
     unsearched = [family for family in plan.searched if family not in plan.outcomes]
-    return [
-        *(f"The search of {family} has not finished, so its own settings stand in." for family in unsearched),
-        *(
-            f"{what} has {len(found)} of its {wanted} members. `study {stage}` trains the rest."
-            for what, found, wanted, stage in counts
-            if len(found) < wanted
-        ),
+    gaps = [
+        f"The search of {family} has not finished, so its own settings stand in." for family in unsearched
     ]
+
+    def check(what: str, found: list[Finished], wanted: int, stage: str) -> None:
+        if len(found) < wanted:
+            gaps.append(f"{what} has {len(found)} of its {wanted} members. `study {stage}` trains the rest.")
+
+    for name, family in plan.families.items():
+        check(f"The bag of {name}", evidence.bags[name], family.members, "bag")
+    for arm, jobs in plan.arms().items():
+        check(f"The arm {arm}", evidence.arms[arm], len(jobs), "ablate")
+    for name, found in evidence.aggregators.items():
+        check(f"The aggregation {name}", found, plan.aggregators(name), "combine")
+    return gaps

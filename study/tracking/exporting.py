@@ -3,15 +3,18 @@
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
 
 import numpy as np
 from mlflow.entities.model_registry import ModelVersion
 
-from study.analysis.splits import SCORED, Json
+from study.analysis.results import (
+    TaskResults,
+    f1_scores,
+)
+from study.analysis.splits import SCORED
 from study.analysis.task import TaskAnalysis
 from study.core.hashing import digest
-from study.core.metrics import Floats, Ints, Metric
+from study.core.metrics import Floats, Ints
 from study.core.terminal import err
 from study.ensembles.system import System
 from study.export.bundles import bundle, trunks_of
@@ -34,7 +37,7 @@ def version_of(
     """The registered version that holds the system, new only if none does yet."""
     device = plan.spec.launcher.device
     card = model_card(plan.spec, plan.name, analysis.results, system)
-    pool, dev = analysis.pools[system.name], analysis.dev[system.name]
+    pool, dev = analysis.pools[system.name], analysis.candidates[system.name].probabilities["dev"]
     # A version shares its trunks' files, so it is made again when a damaged trunk has been.
     trunks = [trunk.info.run_id for trunk in trunks_of(store, plan, system, pool).values()]
     key = digest(FORMAT, pool.key(system), trunks, system.to_json(), card, form)
@@ -64,21 +67,19 @@ def version_of(
 
 def _dev_answers(analysis: TaskAnalysis, system: System, dev: Floats) -> tuple[Ints, Ints]:
     """Without and with any operating point. Where neither changes, the cross-validated answer stays."""
-    decision, known = system.decision, analysis.dev_answers[system.name]
-    plain = decision.usual(analysis.dev[system.name])
+    decision, known = system.decision, analysis.candidates[system.name].answers("dev")
+    plain = decision.usual(analysis.candidates[system.name].probabilities["dev"])
     usual, served = (
         np.where(each == plain, known, each) for each in (decision.usual(dev), decision.apply(dev)[0])
     )
     return usual, served
 
 
-def _scores(task: Json, system: str) -> dict[str, str]:
+def _scores(task: TaskResults, system: str) -> dict[str, str]:
     tags = {"system": system}
     for split in SCORED:
         if scores := task["systems"][system]["served"][split]:
-            tags |= {
-                f"{split}_{key}": str(round(scores[key], 4)) for key in scores if key in get_args(Metric)
-            }
+            tags |= {f"{split}_{metric}": str(round(value, 4)) for metric, value in f1_scores(scores).items()}
             tags[f"{split}_rows"] = str(scores["rows"])
     return tags
 
@@ -93,6 +94,9 @@ def _int8_change(plan: Plan, analysis: TaskAnalysis, ensemble: Ensemble, weights
     else:
         stored = system.predict(analysis.pools[system.name].votes(system.members, "dev"))
         before = system.discounted(stored[rows], texts)
-    after, dev = ensemble.probabilities(texts)[0], analysis.dev[system.name].copy()
+    after, dev = (
+        ensemble.probabilities(texts)[0],
+        analysis.candidates[system.name].probabilities["dev"].copy(),
+    )
     dev[rows] += after - before
     return int8_change(truth, before, after, plan.task.metric, seen, system.decision), dev

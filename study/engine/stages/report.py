@@ -1,19 +1,22 @@
 """Logging the analysis on the driver's run."""
 
 from pathlib import Path
-from typing import get_args
 
 from study.analysis.curves import stepped
-from study.analysis.splits import Json
+from study.analysis.results import (
+    Results,
+    TaskResults,
+    f1_scores,
+)
+from study.analysis.splits import SCORED
 from study.core.files import copy_contents
-from study.core.metrics import Metric
 from study.engine.engine import Engine
 from study.report.write import write_report
 from study.store.contract import Point, Store
 from study.store.format import Tag
 
 
-def log_report(engine: Engine[Store], folder: Path | None = None) -> Json:
+def log_report(engine: Engine[Store], folder: Path | None = None) -> Results:
     """Log the report, write it to the folder too if there is one, and return what results.json holds."""
     store, plans = engine.store, engine.plans()
     analyses = {plan.name: engine.analysis(plan) for plan in plans}
@@ -27,16 +30,11 @@ def log_report(engine: Engine[Store], folder: Path | None = None) -> Json:
     return results
 
 
-def _points(name: str, task: Json) -> list[Point]:
+def _points(name: str, task: TaskResults) -> list[Point]:
     """The chosen system's scores as served, and the curves, for the MLflow UI to overlay between studies."""
-    chosen = task["systems"][task["chosen"]]["served"] if task["chosen"] else {}
-    scores = [
-        (f"{name}/{split}_{metric}", chosen[split][metric], 0)
-        for split in ("dev", "test")
-        for metric in get_args(Metric)
-        if metric in (chosen.get(split) or ())
-    ]
     curves = stepped(task).items()
-    return scores + [
-        (f"{name}/{curve}", value, size) for curve, points in curves for size, value in points.items()
-    ]
+    points = [(f"{name}/{curve}", value, size) for curve, line in curves for size, value in line.items()]
+    for split in SCORED:
+        if task["chosen"] and (scores := task["systems"][task["chosen"]]["served"][split]):
+            points += [(f"{name}/{split}_{metric}", value, 0) for metric, value in f1_scores(scores).items()]
+    return points

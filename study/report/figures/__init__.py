@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from study.report.cells import Json
+from study.analysis.results import TaskResults
 from study.report.figures.curves import ablation, size
 from study.report.figures.errors import confusion, reliability, trade_off
 from study.report.figures.intervals import gains, scores
@@ -13,6 +13,6 @@ from study.report.figures.style import to_svg
 DRAWINGS = (scores, size, ablation, gains, confusion, reliability, trade_off, search, speed)
 
 
-def figures_of(name: str, task: Json) -> dict[str, str]:
+def figures_of(name: str, task: TaskResults) -> dict[str, str]:
     drawn = {draw.__name__: to_svg(partial(draw, task), f"{name}-{draw.__name__}") for draw in DRAWINGS}
     return {figure: svg for figure, svg in drawn.items() if svg}

@@ -5,6 +5,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from study.analysis.results import (
+    TaskResults,
+)
 from study.report.cells import METRIC_TITLES, Json, dig
 from study.report.figures import style
 from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
@@ -20,7 +23,7 @@ ARM_LOOKS = {
 MOST_MARKERS = 25
 
 
-def size(task: Json) -> Figure | None:
+def size(task: TaskResults) -> Figure | None:
     if not (curves := task["curves"]):
         return None
     figure, grid = panels(len(curves), 2, 0.4 + 2.7 * len(curves))
@@ -41,7 +44,7 @@ def size(task: Json) -> Figure | None:
     return figure
 
 
-def ablation(task: Json) -> Figure | None:
+def ablation(task: TaskResults) -> Figure | None:
     if not (arms := dig(task, "ablation", "arms")):
         return None
     figure, grid = panels(1, len(task["scored"]), 3.6, sharey=True)

@@ -6,6 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from study.analysis.results import (
+    TaskResults,
+)
 from study.core.points import Points
 from study.report.cells import Json, dig
 from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
@@ -16,8 +19,8 @@ MOST_ANNOTATED = 10
 MOST_COUNTED = 5  # beyond this many classes, a cell has room for its share but not its count
 
 
-def confusion(task: Json) -> Figure | None:
-    if not (diagnoses := task["diagnosis"]) or task.get("several_labels"):
+def confusion(task: TaskResults) -> Figure | None:
+    if not (diagnoses := task["diagnosis"]) or task["several_labels"]:
         return None
     sizes = np.sum([np.sum(diagnosis["confusion"], 1) for diagnosis in diagnoses.values()], 0)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
@@ -27,9 +30,10 @@ def confusion(task: Json) -> Figure | None:
         counts = np.array(diagnosis["confusion"])[shown]
         shares = percent(counts / np.maximum(counts.sum(1, keepdims=True), 1))[:, shown]
         mesh = axes.pcolormesh(places, places, shares, cmap="Blues", vmin=0, vmax=100, ec="white", lw=0.5)
-        axes.set_title(split.title() + f", the {len(shown)} commonest" * (len(shown) < len(sizes)))
+        which = f", the {len(shown)} commonest" if len(shown) < len(sizes) else ""
+        axes.set_title(split.title() + which)
         for (row, column), share in np.ndenumerate(shares) if len(shown) <= MOST_ANNOTATED else ():
-            count = f"%\n({counts[row, shown[column]]:,})" * (len(shown) <= MOST_COUNTED)
+            count = f"%\n({counts[row, shown[column]]:,})" if len(shown) <= MOST_COUNTED else ""
             ink = "white" if share > 60 else "#222222"
             axes.text(column, row, f"{share:.0f}{count}", color=ink, ha="center", va="center")
     if len(shown) > MOST_ANNOTATED:
@@ -52,13 +56,8 @@ def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
     for place in reversed(range(count)):
         corner = (start / WIDTH, place / count + (below + 0.25) / height)
         grid.append(axes := figure.add_axes((*corner, side / WIDTH, side / height), frameon=False))
-        axes.set_xticks(
-            range(len(names)),
-            names,
-            rotation=45 * slanted,
-            rotation_mode="anchor",
-            ha="right" if slanted else "center",
-        )
+        angle, aligned = (45, "right") if slanted else (0, "center")
+        axes.set_xticks(range(len(names)), names, rotation=angle, rotation_mode="anchor", ha=aligned)
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="Predicted class", ylabel="True class", ylim=(len(names) - 0.5, -0.5))
         axes.xaxis.set_label_coords(0.5, -below / side)
@@ -75,7 +74,7 @@ def _width(name: str) -> float:
     )
 
 
-def reliability(task: Json) -> Figure | None:
+def reliability(task: TaskResults) -> Figure | None:
     if not task["diagnosis"]:
         return None
     figure, (curve, counts) = panels(1, 2, 3.1, sharex=True)
@@ -93,8 +92,8 @@ def reliability(task: Json) -> Figure | None:
     return figure
 
 
-def trade_off(task: Json) -> Figure | None:
-    if not (curve := dig(point := task["operating_point"], "curve")):
+def trade_off(task: TaskResults) -> Figure | None:
+    if not (point := task["operating_point"]) or not (curve := point["curve"]):
         return None
     figure, [axes] = panels(1, 1, 3.4)
     axes.plot(

@@ -1,26 +1,29 @@
 """Estimates with their intervals, one to a line."""
 
+from collections.abc import Sequence
 from textwrap import fill
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.report.cells import Json, dig
+from study.analysis.results import (
+    SplitName,
+    TaskResults,
+    has_choice,
+)
+from study.report.cells import dig
 from study.report.figures.style import GREY, SPLITS, label, legend, metric_title, panels, percent
 from study.report.tables import marked
 
-Line = dict[str, tuple[float, list[float]]]  # by split, a value and its interval
+Line = dict[SplitName, tuple[float, Sequence[float]]]  # by split, a value and its interval
 
 
-def scores(task: Json) -> Figure | None:
-    if not (systems := task["systems"]):
+def scores(task: TaskResults) -> Figure | None:
+    if not has_choice(task):
         return None
+    systems, metric = task["systems"], task["metric"]
     lines = [
-        {
-            split: (system[split][task["metric"]], system[split]["interval"])
-            for split in SPLITS
-            if system[split]
-        }
+        {split: (found[metric], found["interval"]) for split in SPLITS if (found := system[split])}
         for system in systems.values()
     ]
     figure, axes = _forest([marked(name, task) for name in systems], lines, metric_title(task))
@@ -30,15 +33,11 @@ def scores(task: Json) -> Figure | None:
     return figure
 
 
-def gains(task: Json) -> Figure | None:
+def gains(task: TaskResults) -> Figure | None:
     if not (arms := dig(task, "ablation", "arms")):
         return None
     lines = [
-        {
-            split: (arm[split]["gain"]["value"], arm[split]["gain"]["interval"])
-            for split in SPLITS
-            if arm[split]
-        }
+        {split: (gain["value"], gain["interval"]) for split in SPLITS if (gain := dig(arm, split, "gain"))}
         for arm in arms.values()
     ]
     title = f"{metric_title(task)}: gain over one member"

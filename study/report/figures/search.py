@@ -3,21 +3,15 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.report.cells import Json
-from study.report.figures.style import (
-    BLUE,
-    GREY,
-    ORANGE,
-    count_along,
-    label,
-    legend,
-    metric_title,
-    panels,
-    percent,
+from study.analysis.results import (
+    TaskResults,
 )
+from study.report.cells import Json
+from study.report.figures import style
+from study.report.figures.style import BLUE, GREY, count_along, label, legend, metric_title, panels, percent
 
 
-def search(task: Json) -> Figure | None:
+def search(task: TaskResults) -> Figure | None:
     searches = {
         name: found for name, found in task["searches"].items() if any(t["scores"] for t in found["trials"])
     }
@@ -46,7 +40,7 @@ def _trials(axes: Axes, outcome: Json) -> None:
     for name, marker, color, drawn in (
         ("Mean of seeds", "o", BLUE, [trial for trial in others if not trial["pruned"]]),
         ("Pruned", "x", BLUE, [trial for trial in others if trial["pruned"]]),
-        ("Best", "D", ORANGE, best),
+        ("Best", "D", style.ORANGE, best),
     ):
         if drawn:
             places, means = [trial["number"] for trial in drawn], [trial["mean"] for trial in drawn]

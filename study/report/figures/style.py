@@ -13,19 +13,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from study.analysis.results import SplitName
 from study.report.cells import METRIC_TITLES, Json
 
 # Okabe and Ito's palette, safe for colour-blind readers. Markers and dashes repeat what colour says.
-BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#666666",
-)
-SPLITS: dict[str, dict[str, Any]] = {
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+PINK, RED, GREY = "#CC79A7", "#D55E00", "#666666"
+SPLITS: dict[SplitName, dict[str, Any]] = {
     "dev": {"color": BLUE, "marker": "o", "label": "Dev"},
     "test": {"color": RED, "marker": "s", "label": "Test (reporting only)"},
 }

@@ -1,0 +1,143 @@
+"""The types of results.json, which docs/analysis.md describes. mypy lets no code change what is built."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypeGuard, get_args
+
+from typing_extensions import ReadOnly, TypedDict
+
+from study.core.metrics import Metric
+
+SplitName = Literal["dev", "test"]
+Section = Mapping[str, Any]  # a part whose keys are not declared here
+
+
+class Estimated(TypedDict):
+    value: ReadOnly[float]
+    interval: ReadOnly[Sequence[float]]
+
+
+class Measures(TypedDict):
+    weighted_f1: ReadOnly[float]
+    macro_f1: ReadOnly[float]
+    micro_f1: ReadOnly[NotRequired[float]]  # with several labels
+    label_f1: ReadOnly[NotRequired[float]]  # of a shared task's main label
+
+
+class Scores(Measures):
+    """A system's, on one split."""
+
+    interval: ReadOnly[Sequence[float]]  # of the task's metric
+    intervals: ReadOnly[Mapping[str, Sequence[float]]]  # by measure
+    group_interval: ReadOnly[Sequence[float] | None]
+    spread: ReadOnly[Mapping[str, float] | None]  # of a bag's single members
+    versus: ReadOnly[Mapping[str, Estimated]]  # by the rival's role
+
+
+class ServedScores(Scores):
+    rows: ReadOnly[int]
+    copies: ReadOnly[int]
+    all_rows: ReadOnly[float]
+    before_point: ReadOnly[float]
+    beats_guessing: ReadOnly[bool | None]
+    small_classes: ReadOnly[Mapping[str, int]]
+    large_classes: ReadOnly[Estimated | None]
+
+
+class About(TypedDict):
+    title: ReadOnly[str]
+    members: ReadOnly[int]
+    families: ReadOnly[Sequence[str]]
+    weights: ReadOnly[Mapping[str, float] | None]
+    fitted_parts: ReadOnly[int]
+    out_of_fold: ReadOnly[bool]
+    optimistic: ReadOnly[bool]
+    transductive: ReadOnly[bool]
+    resampled: ReadOnly[str]
+
+
+class ServedResults(About):
+    dev: ReadOnly[ServedScores | None]  # a refit has none
+    test: ReadOnly[ServedScores | None]
+    collapsed: ReadOnly[bool]
+    at_point: ReadOnly[bool]
+    left_out: ReadOnly[int]
+
+
+class SystemResults(About):
+    dev: ReadOnly[Scores | None]
+    test: ReadOnly[Scores | None]
+    served: ReadOnly[NotRequired[ServedResults]]  # the mean of single members has none
+
+
+class Choice(TypedDict):
+    best: ReadOnly[str]
+    close: ReadOnly[Sequence[str]]
+    ruled_out: ReadOnly[Sequence[str]]
+    gap: ReadOnly[float]
+    standard_error: ReadOnly[float]
+
+
+class TaskResults(TypedDict):
+    metric: ReadOnly[Metric]
+    dataset: ReadOnly[str | None]
+    labels: ReadOnly[Sequence[str]]
+    several_labels: ReadOnly[bool]
+    text_columns: ReadOnly[Sequence[str]]
+    columns: ReadOnly[Mapping[str, Sequence[str]]]
+    passages: ReadOnly[str | None]
+    rows: ReadOnly[Mapping[str, int]]
+    folds: ReadOnly[int | None]
+    scored: ReadOnly[Sequence[SplitName]]
+    level: ReadOnly[float]
+    analysis: ReadOnly[Section]
+    notes: ReadOnly[Sequence[str]]
+    warnings: ReadOnly[Sequence[str]]
+    changes: ReadOnly[Section | None]
+    positive: ReadOnly[str]
+    missing: ReadOnly[Sequence[str]]
+    chosen: ReadOnly[str | None]
+    chosen_on_dev: ReadOnly[str | None]
+    choice: ReadOnly[Choice | None]
+    baselines: ReadOnly[Mapping[str, str | None] | None]
+    posts: ReadOnly[Section | None]
+    operating_point: ReadOnly[Section | None]
+    distillation: ReadOnly[Section | None]
+    disguises: ReadOnly[Sequence[Section] | None]
+    thresholds: ReadOnly[Sequence[float] | None]
+    systems: ReadOnly[Mapping[str, SystemResults]]
+    diagnosis: ReadOnly[Mapping[SplitName, Section]]
+    families: ReadOnly[Mapping[str, Section]]
+    aggregations: ReadOnly[Mapping[str, Section]]
+    curves: ReadOnly[Mapping[str, Section]]
+    ablation: ReadOnly[Section | None]
+    searches: ReadOnly[Mapping[str, Section]]
+    published: ReadOnly[Sequence[Section]]
+    published_systems: ReadOnly[Mapping[str, float]]
+    main_label: ReadOnly[str | None]
+    speeds: ReadOnly[NotRequired[Section]]  # with `export.max_latency`
+
+
+class ChosenResults(TaskResults):
+    """Of a task that has a finished member."""
+
+    chosen: ReadOnly[str]
+    chosen_on_dev: ReadOnly[str]
+    choice: ReadOnly[Choice]
+    baselines: ReadOnly[Mapping[str, str | None]]
+
+
+class Results(TypedDict):
+    format: ReadOnly[int]
+    name: ReadOnly[str]
+    description: ReadOnly[str]
+    tasks: ReadOnly[Mapping[str, TaskResults]]
+
+
+def f1_scores(scores: Scores) -> dict[str, float]:
+    """By each metric that the task has."""
+    measures: Section = scores
+    return {metric: measures[metric] for metric in get_args(Metric) if metric in measures}
+
+
+def has_choice(task: TaskResults) -> TypeGuard[ChosenResults]:
+    return task["chosen"] is not None
