@@ -10,7 +10,7 @@ from study.core.terminal import err
 from study.data.task import TaskData
 from study.engine.engine import Engine, Tracking, open_engine
 from study.engine.process import end_with
-from study.export.onnx.coverage import check_spec
+from study.export.coverage import check_spec
 from study.plan.inputs import read_inputs
 from study.plan.setup import Setup
 from study.store.history import rows_after

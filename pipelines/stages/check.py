@@ -10,7 +10,7 @@ from rich.filesize import decimal
 from pipelines.overview import overview, warnings_for
 from study.core.terminal import out
 from study.data.audit import audit
-from study.export.onnx.coverage import check_spec
+from study.export.coverage import check_spec
 from study.plan.estimate import describe_families, estimate
 from study.plan.inputs import read_inputs, read_rows
 from study.plan.plan import Plan

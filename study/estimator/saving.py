@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from study.core.files import copy_contents
 from study.export.checking import check_conversion, made_up
-from study.export.onnx.coverage import check_saved
+from study.export.converting import write_onnx
 from study.serving.ensemble import Ensemble
 from study.serving.saved import put_model
 
@@ -17,9 +17,6 @@ def save(source: Path, card: str, target: Path, onnx: bool) -> None:
     manifest = ensemble.manifest
     with TemporaryDirectory() as scratch:
         if onnx and manifest.runtime != "onnx":
-            from study.export.onnx.converting import write_onnx
-
-            check_saved(source)
             write_onnx(source, folder := Path(scratch, "light"))
             check_conversion(ensemble := Ensemble(folder), source, made_up(manifest))
         columns = manifest.answer_columns(ensemble.system)

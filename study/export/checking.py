@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from study.core.errors import StudyError
 from study.core.metrics import Ints
 from study.data.task import FOLD, TaskData, answerers
 from study.ensembles.combiner import Votes
-from study.members.base import Member
-from study.members.transformer.member import EncoderFamily, Transformer
 from study.serving.ensemble import Ensemble, Manifest
 from study.text import pairs
 
@@ -40,17 +37,13 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
     else:
         votes = {name: bag.mean(1) for name, bag in found.items()}
     stored = {name: bag[:, rows] for name, bag in pool.votes(system.members, split).items()}
-    gaps, rounded = _gaps(votes, stored), _rounded(ensemble)
+    gaps = _gaps(votes, stored)
     for name in system.members:
-        is_rough = bool(rounded.intersection(ensemble.manifest.aggregations.get(name, [name])))
-        _require(
-            name,
-            *(
-                (abs(votes[name] - stored[name]).mean((1, 2)).max(), ROUGH)
-                if is_rough
-                else (gaps[name], EXACT)
-            ),
-        )
+        beneath = ensemble.manifest.aggregations.get(name, [name])
+        if any(ensemble.members[family][0].family.may_use_16_bits for family in beneath):
+            _require(name, abs(votes[name] - stored[name]).mean((1, 2)).max(), ROUGH)
+        else:
+            _require(name, gaps[name], EXACT)
     gap = abs(system.predict(votes) - system.predict(stored)).max()
     said = f"On {len(rows)} {split} posts, the model's probabilities are within {gap:.0e} of the analysis's."
     if max(gaps.values()) <= EXACT:
@@ -64,7 +57,7 @@ def check_conversion(light: Ensemble, source: Path, texts: Sequence[str]) -> Non
     """Against the members that it was converted from, run in float32."""
     native = Ensemble(source, "cpu")
     for member in (member for bag in native.members.values() for member in bag):
-        _use_float32(member)
+        member.use_float32()
     for name, gap in _gaps(light.fold_votes(texts), native.fold_votes(texts)).items():
         _require(name, gap, EXACT)
 
@@ -79,22 +72,6 @@ def _sample(texts: Sequence[str]) -> Ints:
     lengths = np.array([len(text) for text in texts])
     cheap = np.argsort(lengths, kind="stable")[: max((lengths <= LONGEST).sum(), 2)]
     return np.unique(cheap[np.linspace(0, len(cheap) - 1, POSTS).astype(int)])
-
-
-def _rounded(ensemble: Ensemble) -> set[str]:
-    """The families whose precision was left to the hardware."""
-    return {
-        name
-        for name, [member, *_] in ensemble.members.items()
-        if member.has_features and getattr(member.family, "precision", "auto") == "auto"
-    }
-
-
-def _use_float32(member: Member[Any]) -> None:
-    if isinstance(member.family, EncoderFamily):
-        member.family = member.family.changed({"precision": "float32"})
-    if isinstance(member, Transformer):
-        member.network.allows_reduced = False
 
 
 def _gaps(found: Votes, expected: Votes) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from study.export.onnx.coverage import check_saved
+from study.export.converting import write_onnx
 from study.export.quantizing import write_int8
 
 
@@ -15,9 +15,6 @@ class Form(NamedTuple):
         """The bundle itself, or a copy beside it, which lasts as long as it does."""
         copy = bundle.with_name("converted") / bundle.name
         if self.onnx:
-            check_saved(bundle)
-            from study.export.onnx.converting import write_onnx  # which imports torch
-
             write_onnx(bundle, copy, self.int8)
         elif self.int8:
             write_int8(bundle, copy)

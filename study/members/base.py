@@ -4,27 +4,27 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
+from study.core.finite import finite
 from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
 from study.members.costs import Cost, Work
+from study.members.memo import Memo
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
 from study.text.passages import Passages
 
-if TYPE_CHECKING:
-    from study.members.transformer.trunk import Trunk
-
 FORMAT = 5  # 3 added `several` and `passages`, and 5 `by_odds`; a member with neither is still format 1
 TRUNK = "trunk"  # its folder, within a member's or a bag's
+HEADER = "member.json"
 
 
 class Family(Settings):
@@ -74,6 +74,11 @@ class Family(Settings):
         return 0
 
     @property
+    def may_use_16_bits(self) -> bool:
+        """Whether the hardware decides how its members' numbers are rounded."""
+        return False
+
+    @property
     def hub_name(self) -> str | None:
         """None without an encoder, or with one in a folder, whose path is no one else's business."""
         return None
@@ -94,6 +99,24 @@ class Family(Settings):
         return self.model_validate(self.model_dump() | changes)
 
 
+class SharedLayers(Protocol):
+    """A trunk: the frozen layers that a family's members have in common."""
+
+    def save(self, folder: Path) -> None: ...
+
+    def quantize(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class LightModel(Memo):
+    """A model that answers without torch or scikit-learn, as its members see it."""
+
+    folder: Path
+    # While it is written
+    families: Sequence[Family] = ()
+    int8: bool = False
+
+
 F = TypeVar("F", bound=Family)
 
 
@@ -105,13 +128,14 @@ class Member(ABC, Generic[F]):
 
     family_type: ClassVar[type[Family]]
     needs: ClassVar[tuple[str, ...]]  # the distributions that an exported member of this kind imports
+    light_needs: ClassVar[tuple[str, ...] | None] = None  # those of its light form, if it has one
     has_features: ClassVar[bool] = False
     takes_soft_labels: ClassVar[bool] = False
     has_int8: ClassVar[bool] = False
     trains_by_steps: ClassVar[bool] = False  # and so takes long enough to deserve a process of its own
     takes_several_labels: ClassVar[bool] = True
     takes_pairs: ClassVar[bool] = True
-    trunk: "Trunk | None" = None  # the frozen layers that it has in common with its family
+    trunk: SharedLayers | None = None
 
     def __init__(self, family: F, classes: int, device: str = "cpu", threads: int | None = None) -> None:
         self.family, self.classes, self.device, self.threads = family, classes, device, threads
@@ -165,6 +189,11 @@ class Member(ABC, Generic[F]):
         """For a family with frozen layers: write them, with no member at hand."""
         raise NotImplementedError
 
+    @classmethod
+    def why_not_light(cls, family: F, saved: Path | None = None) -> str | None:
+        """If a light model can't hold the family. `saved` has its trunk or a member, once it has trained."""
+        return f"its kind is {family.kind}, which has no light form." if cls.light_needs is None else None
+
     def share(self, splits: Sequence[Sequence[str]], folder: Path, others: Sequence[str] = ()) -> None:
         """For a family with frozen layers: name every post to come, and a folder for the trunk's states.
 
@@ -178,6 +207,9 @@ class Member(ABC, Generic[F]):
 
     def _share(self, splits: list[list[str]], folder: Path) -> None:
         raise NotImplementedError
+
+    def use_float32(self) -> None:
+        """From now on, where its family's settings can ask for that."""
 
     def quantize(self) -> None:
         """For a kind that `has_int8`: convert its own weights, but not its trunk's."""
@@ -200,7 +232,7 @@ class Member(ABC, Generic[F]):
             return Outputs(np.zeros((0, self.classes), np.float32))
         posts = normalize(texts, self.family.normalize)
         found = self.passages.answer(posts, self.target, self._read) if self.passages else self._read(posts)
-        return Outputs(found[0].astype(np.float32), found[1])
+        return Outputs(finite(found[0].astype(np.float32)), found[1])
 
     def cuts(self, texts: Sequence[str]) -> Flags:
         """For each post, whether `predict` leaves some of it unread."""
@@ -232,7 +264,14 @@ class Member(ABC, Generic[F]):
         if self.target.several or self.passages:
             passages = self.passages and asdict(self.passages)
             header |= {"format": FORMAT, "several": self.target.several, "passages": passages}
-        (folder / "member.json").write_text(json.dumps(header, indent=2))
+        (folder / HEADER).write_text(json.dumps(header, indent=2))
+
+    def save_light(self, folder: Path, model: LightModel) -> None:
+        """For a kind with `light_needs`. Unless it says otherwise, its usual files serve."""
+        self._save(folder)
+
+    def load_light(self, folder: Path, model: LightModel) -> None:
+        self._load(folder)
 
     @abstractmethod
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None: ...

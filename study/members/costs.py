@@ -7,20 +7,20 @@ import contextlib
 import math
 import time
 import warnings
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from study.core.metrics import Floats
 from study.core.targets import Target
+from study.members.memo import Memo
 from study.members.rows import Rows, Seeds
 
 SAMPLE_CHARACTERS, LONGEST_SAMPLED = 40_000, 1000
 GROWTH = 1.3  # a solver needs more steps on all the rows than on a sample
-T = TypeVar("T")
 
 
 class Speeds(Protocol):
@@ -48,7 +48,7 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Work:
+class Work(Memo):
     """A task's posts, and the machine that is to read them."""
 
     train: Rows
@@ -57,7 +57,6 @@ class Work:
     folds: int
     answers_train: bool  # whether each training post is also answered, by one of a member's models
     speeds: Speeds
-    _known: dict[Hashable, Any] = field(default_factory=dict)
 
     def rows(self, models: int, most: int | None = None) -> int:
         """That each of a member's models fits on."""
@@ -73,13 +72,6 @@ class Work:
     def characters(self) -> list[Floats]:
         """Of each training post, and of each other one."""
         return [np.array(list(map(len, texts)), float) for texts in (self.train.texts, self.others)]
-
-    def once(self, key: Hashable, find: Callable[[], T]) -> T:
-        """For what takes time to find out, and holds for many families."""
-        if key not in self._known:
-            self._known[key] = find()
-        found: T = self._known[key]
-        return found
 
     def timed(self, member: Any) -> tuple[float, float]:
         """The seconds that it takes for each character that it fits on, and for each that it answers."""

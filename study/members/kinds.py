@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from study.core.targets import Classes, LabelSets
-from study.members.base import TRUNK, Family, Member
+from study.members.base import HEADER, TRUNK, Family, LightModel, Member, SharedLayers
 from study.members.neural.lstm import Lstm
 from study.members.sparse.fast_text import FastText
 from study.members.sparse.linear import Linear
@@ -15,9 +15,6 @@ from study.members.sparse.svc import Svc
 from study.members.transformer.frozen import Frozen
 from study.members.transformer.member import Transformer
 from study.text.passages import Passages
-
-if TYPE_CHECKING:
-    from study.members.transformer.trunk import Trunk
 
 KINDS: dict[str, type[Member[Any]]] = {
     "transformer": Transformer,
@@ -43,18 +40,16 @@ def uses_torch(families: Iterable[Family]) -> bool:
     return any("torch" in KINDS[family.kind].needs for family in families)
 
 
-def described_member(
-    folder: Path, device: str = "cpu", kinds: dict[str, type[Member[Any]]] = KINDS
-) -> Member[Any]:
+def described_member(folder: Path, device: str = "cpu") -> Member[Any]:
     """A saved member's settings, without its weights."""
-    header = json.loads((folder / "member.json").read_text())
+    header = json.loads((folder / HEADER).read_text())
     family = parse_family(header["family"])
-    member = kinds[family.kind](family, header["classes"], device)
+    member = KINDS[family.kind](family, header["classes"], device)
     target, passages = (LabelSets if header.get("several") else Classes), header.get("passages")
     return member.for_task(target(member.classes), passages and Passages(**passages))
 
 
-def load_member(folder: Path, device: str = "cpu", trunk: "Trunk | None" = None) -> Member[Any]:
+def load_member(folder: Path, device: str = "cpu", trunk: SharedLayers | None = None) -> Member[Any]:
     """Read what `Member.save` wrote. It needs no network and unpickles nothing."""
     member = described_member(folder, device)
     member.trunk = trunk
@@ -70,3 +65,10 @@ def load_bag(folder: Path, indexes: Iterable[int], device: str = "cpu") -> Itera
 
         trunk = Trunk.load(folder / TRUNK)
     return (load_member(folder / str(index), device, trunk) for index in indexes)
+
+
+def load_light_member(folder: Path, model: LightModel) -> Member[Any]:
+    """Read what `Member.save_light` wrote. It runs on the CPU."""
+    member = described_member(folder)
+    member.load_light(folder, model)
+    return member

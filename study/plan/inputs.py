@@ -83,9 +83,9 @@ def _profile(spec: Spec, task: str, data: TaskData) -> dict[str, Profile]:
         if spec.search and name in spec.search.family:
             lengths = spec.search.extremes("max_length")  # the encoder must cope with the longest
             family = family.changed({"max_length": max(*lengths, family.window)}) if lengths else family
-        cuts = spec.search.extremes("frozen_layers") if spec.search and name in spec.search.family else []
+        cuts = spec.search.cuts(family) if spec.search and name in spec.search.family else []
         try:
-            for variant in (*(family.changed({"frozen_layers": cut}) for cut in cuts), family):
+            for variant in (*cuts, family):
                 profiles[name] = KINDS[family.kind].profile(variant, data.texts("train"))
         except UserError as error:
             raise UserError(f"families.{name}: {error}") from None

@@ -38,7 +38,7 @@ class Search(Settings):
 
     def dimensions(self, family: Family) -> list[str]:
         """The settings searched. A default one counts only where the family uses it."""
-        defaults = [name for name in DEFAULT_DIMENSIONS if getattr(family, name, None)]
+        defaults = [name for name in DEFAULT_DIMENSIONS if family.recipe().get(name)]
         return [name for name in dict.fromkeys([*defaults, *self.space]) if self.space.get(name, True)]
 
     def check(self, name: str, family: Family) -> None:
@@ -73,3 +73,8 @@ class Search(Settings):
     def extremes(self, setting: str) -> list[Any]:
         dimension = self.space.get(setting) or []
         return [dimension.low, dimension.high] if isinstance(dimension, Range) else dimension
+
+    def cuts(self, family: Family) -> list[Family]:
+        """The family with each other trunk that a trial could give it, at the ends of a range."""
+        variants = [family.changed({name: each}) for name in self.space for each in self.extremes(name)]
+        return [variant for variant in variants if variant.trunk_layers != family.trunk_layers]

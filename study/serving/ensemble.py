@@ -14,8 +14,10 @@ from study.core.metrics import Flags, Floats
 from study.core.targets import LabelSets, Target, target_with
 from study.ensembles.combiner import Votes
 from study.ensembles.system import System, disagreement
+from study.members.base import LightModel, Member
+from study.members.kinds import load_bag, load_light_member
+from study.serving.aggregator import SavedAggregator
 from study.serving.explaining import explanation
-from study.serving.runtimes import RUNTIMES
 from study.serving.seen import Seen
 from study.text import pairs
 
@@ -79,13 +81,9 @@ class Ensemble:
         self.manifest = manifest = Manifest.read(folder := Path(folder))
         self.system = System.from_json((folder / SYSTEM).read_text())
         self.seen = Seen.load(folder)
-        runtime = RUNTIMES[manifest.runtime](folder, device)
-        self.members = {
-            family: runtime.bag(bag_folder(folder, family), indexes)
-            for family, indexes in manifest.members.items()
-        }
+        self.members = _load_members(folder, manifest, device)
         self.aggregators = {
-            name: [runtime.aggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
+            name: [SavedAggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
             for name in manifest.aggregations
         }
         self._lock = threading.Lock()  # a tokenizer can't serve two threads at once
@@ -93,7 +91,8 @@ class Ensemble:
     @property
     def needs(self) -> set[str]:
         """The distributions that its members import."""
-        return {library for bag in self.members.values() for library in bag[0].needs}
+        is_light, firsts = self.manifest.runtime == "onnx", [bag[0] for bag in self.members.values()]
+        return set().union(*((first.light_needs or ()) if is_light else first.needs for first in firsts))
 
     def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
         """The answers as a table."""
@@ -167,6 +166,16 @@ class Ensemble:
             name: np.reshape(votes[name], (len(indexes), -1, *votes[name][0].shape)).astype(float)
             for name, indexes in self.system.members.items()
         }
+
+
+def _load_members(folder: Path, manifest: Manifest, device: str) -> dict[str, list[Member[Any]]]:
+    bags, model = manifest.members.items(), LightModel(folder)
+    if manifest.runtime == "native":
+        return {name: list(load_bag(bag_folder(folder, name), indexes, device)) for name, indexes in bags}
+    return {
+        name: [load_light_member(weights_folder(folder, name, index), model) for index in indexes]
+        for name, indexes in bags
+    }
 
 
 def _parts(texts: Sequence[str]) -> Iterator[slice]:

@@ -1,44 +1,19 @@
-"""The members that the training loop fits, and their settings."""
+"""The members that the training loop fits."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from pydantic import Field, model_validator
-
-from study.core.metrics import Metric
-from study.members.base import Family, Member
+from study.members.base import Member
 from study.members.costs import Work
+from study.members.neural.settings import IterativeFamily
 from study.members.rows import Log, Outputs, Rows, Seeds
 
 if TYPE_CHECKING:
     from study.members.neural.network import Network
 
 FEWEST_STEPS = 100  # of a cheaper form
-
-
-class IterativeFamily(Family):
-    holdout: float = Field(0.1, ge=0, le=0.5)
-    class_weights: bool = True
-    epochs: int = Field(10, ge=1)
-    batch_size: int = Field(48, ge=1)
-    learning_rate: float = Field(5e-5, gt=0)
-    weight_decay: float = Field(0.01, ge=0)
-    bias_correction: bool = True
-    warmup: float = Field(0.3, ge=0, le=1)  # as a share of all the steps
-    decay: Literal["linear", "none"] = "linear"
-    patience: int | None = Field(2, ge=1)  # none: train every epoch and keep the last weights
-    eval_every: int | None = Field(None, ge=1)  # in batches; none: twice an epoch
-    stop_metric: Metric = "weighted_f1"
-    min_gain: float = Field(0.001, ge=0)
-    stop_in_warmup: bool = False
-
-    @model_validator(mode="after")
-    def _check_stopping(self) -> Self:
-        if self.patience and not self.holdout:
-            raise ValueError("early stopping needs a hold-out. Set holdout above 0, or `patience: null`.")
-        return self
 
 
 F = TypeVar("F", bound=IterativeFamily)

@@ -2,43 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import Field
 
 from study.core.hashing import file_digest
-from study.core.settings import SpecPath
-from study.members.neural.iterative import IterativeFamily, IterativeMember
+from study.members.neural.iterative import IterativeMember
+from study.members.neural.settings import LstmFamily
 from study.members.rows import Profile
 from study.members.words import read_vectors, words
 from study.text import normalize
 
 if TYPE_CHECKING:
     from study.members.neural.network import Network
-
-
-class LstmFamily(IterativeFamily):
-    pretrained = ("vectors",)
-
-    vectors: SpecPath | None = None
-    vocabulary: int = Field(100_000, ge=1)
-    dimensions: int = Field(100, ge=1)  # of vectors that it learns
-    hidden: int = Field(128, ge=1)
-    dropout: float = Field(0.3, ge=0, lt=1)
-    max_length: int = Field(128, ge=4)
-    batch_size: int = Field(32, ge=1)
-    learning_rate: float = Field(2e-3, gt=0)
-    warmup: float = Field(0.0, ge=0, le=1)
-    decay: Literal["linear", "none"] = "none"
-    patience: int | None = Field(3, ge=1)
-
-    @property
-    def window(self) -> int:
-        return self.max_length
-
-    def describe(self) -> str:
-        return f"LSTM on {self.vectors.name}" if self.vectors else "LSTM with its own word vectors"
 
 
 class Lstm(IterativeMember[LstmFamily]):

@@ -15,7 +15,7 @@ from study.members.neural.network import Network, Tokens
 from study.members.words import read_vectors, words
 
 if TYPE_CHECKING:
-    from study.members.neural.lstm import LstmFamily
+    from study.members.neural.settings import LstmFamily
 
 UNKNOWN = 0
 

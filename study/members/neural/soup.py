@@ -11,7 +11,7 @@ from study.members.neural.network import Network
 from study.members.rows import Log, Rows, Seeds
 
 if TYPE_CHECKING:
-    from study.members.neural.iterative import IterativeFamily
+    from study.members.neural.settings import IterativeFamily
 
 
 def fit(

@@ -17,7 +17,7 @@ from study.members.neural.stopping import EarlyStopping
 from study.members.rows import Log, Rows, Seeds, balanced_weights
 
 if TYPE_CHECKING:
-    from study.members.neural.iterative import IterativeFamily
+    from study.members.neural.settings import IterativeFamily
 
 BETAS, EPSILON = (0.9, 0.999), 1e-8
 UNREAD_LOSSES = 50  # the most steps that an accelerator runs ahead, since reading a loss waits for it

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -25,28 +25,47 @@ class Block:
     idfs: Floats
     weights: Floats  # (classes, terms)
 
-    def logits(self, text: str) -> Floats:
+    def logits(self, texts: list[str]) -> Floats:
+        """(texts, classes)"""
         low, high = ANALYZERS[self.analyzer]["ngram_range"]
         read = self._word_terms if self.analyzer == "words" else self._character_terms
-        found = read(text.lower().split(), range(low, high + 1))
-        places, repeats = map(np.concatenate, zip(*found, strict=True))
-        known, which = np.unique(places[places >= 0], return_inverse=True)
-        values = (1 + np.log(np.bincount(which, repeats[places >= 0]))) * self.idfs[known]
-        return np.asarray((self.weights[:, known] * values).sum(1) / (np.sqrt((values**2).sum()) or 1))
+        found = read([text.lower().split() for text in texts], range(low, high + 1))
+        owners, places, repeats = map(np.concatenate, zip(*starmap(_known, found), strict=True))
+        cells, which = np.unique(owners * len(self.idfs) + places, return_inverse=True)
+        owners, places = np.divmod(cells, len(self.idfs))
+        values = (1 + np.log(np.bincount(which, repeats))) * self.idfs[places]
+        values /= np.sqrt(np.bincount(owners, values**2))[owners]
+        return np.column_stack(
+            [np.bincount(owners, row[places] * values, len(texts)) for row in self.weights]
+        )
 
-    def _word_terms(self, words: list[str], sizes: range) -> Iterator[tuple[Ints, Ints]]:
-        """For each size, the terms' places, and how many times each one counts."""
+    def _word_terms(self, posts: list[list[str]], sizes: range) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """For each size: each term's post, its place, and how many times it counts."""
+        lengths = np.array([len(post) for post in posts])
         for size in sizes:
-            places = self._found(map(" ".join, zip(*(words[at:] for at in range(size)), strict=False)))
-            yield places, np.ones_like(places)
+            runs = (post[at : at + size] for post in posts for at in range(len(post) - size + 1))
+            places = self._found(map(" ".join, runs))
+            yield (
+                np.arange(len(posts)).repeat(np.maximum(lengths - size + 1, 0)),
+                places,
+                np.ones_like(places),
+            )
 
-    def _character_terms(self, words: list[str], sizes: range) -> Iterator[tuple[Ints, Ints]]:
-        counts = Counter(words)
-        spaced = [f" {word} " for word in counts]
-        lengths, repeats = np.fromiter(map(len, spaced), int), np.fromiter(counts.values(), int)
+    def _character_terms(self, posts: list[list[str]], sizes: range) -> Iterator[tuple[Ints, Ints, Ints]]:
+        counts = [Counter(post) for post in posts]
+        spaced = [f" {word} " for post in counts for word in post]
+        owners = np.arange(len(posts)).repeat([len(post) for post in counts])
+        repeats = np.array([count for post in counts for count in post.values()], int)
+        lengths = np.fromiter(map(len, spaced), int)
         for size in sizes:
             terms = (word[at : at + size] for word in spaced for at in range(len(word) - size + 1))
-            yield self._found(terms), repeats.repeat(np.maximum(lengths - size + 1, 0))
+            in_each_word = np.maximum(lengths - size + 1, 0)
+            yield owners.repeat(in_each_word), self._found(terms), repeats.repeat(in_each_word)
 
     def _found(self, terms: Iterable[str]) -> Ints:
         return np.fromiter(map(self.places.get, terms, repeat(-1)), int)
+
+
+def _known(owners: Ints, places: Ints, repeats: Ints) -> tuple[Ints, Ints, Ints]:
+    known = places >= 0
+    return owners[known], places[known], repeats[known]

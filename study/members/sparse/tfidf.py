@@ -2,10 +2,11 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -17,16 +18,19 @@ from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.sparse.counting import ANALYZERS, Block
 from study.text import pairs
 
+TERMS, WEIGHTS = "terms.json", "weights.safetensors"
 FIRST = "first "  # starts the name of an analyzer that reads the first text of a pair
 BYTES_PER_CHARACTER = 10  # of saved member, for each character of training text, roughly
 MOST_CHARACTERS = 1_000_000  # that are read of a text. No post of a task's splits is longer
-LONG = 10_000  # characters. Scikit-learn lists every n-gram of a text, at 250 bytes a character
+CHARACTERS_AT_ONCE = 20_000  # of texts that are answered together
 
 F = TypeVar("F", bound=Family)
 
 
 class TfidfMember(Member[F]):
-    needs: ClassVar[tuple[str, ...]] = ("scikit-learn", "scipy")
+    """Scikit-learn fits it, and numpy alone answers, so it is its own light form."""
+
+    needs = light_needs = ()
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
 
     @abstractmethod
@@ -61,11 +65,17 @@ class TfidfMember(Member[F]):
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from scipy.sparse import hstack
+        from sklearn.feature_extraction.text import TfidfVectorizer
 
         has_firsts = sum(bool(first.split()) for first in _column(FIRST, train.texts)) > 1
         names = [*self.analyzers, *(FIRST + name for name in self.analyzers if has_firsts)]
-        self.vectorizers = {name: _vectorizer(name) for name in names}
-        parts = [each.fit_transform(_column(name, train.texts)) for name, each in self.vectorizers.items()]
+        self.places: dict[str, dict[str, int]] = {}  # of each analyzer's terms, in their order
+        self.idfs: dict[str, Floats] = {}
+        parts = []
+        for name in names:
+            vectorizer = TfidfVectorizer(sublinear_tf=True, **ANALYZERS[name.removeprefix(FIRST)])
+            parts.append(vectorizer.fit_transform(_column(name, train.texts)))
+            self.places[name], self.idfs[name] = _places(vectorizer.get_feature_names_out()), vectorizer.idf_
         features = hstack(parts, "csr").sorted_indices()
         if self.target.several:
             maps = [self._map(features, column, 2, seeds.order) for column in train.targets.T]
@@ -86,49 +96,33 @@ class TfidfMember(Member[F]):
         return weights, biases
 
     def _predict(self, texts: list[str]) -> Outputs:
-        return Outputs(self.target.probabilities(self._logits(texts) + self.biases))
+        batches = np.cumsum([len(text) for text in texts]) // CHARACTERS_AT_ONCE
+        bounds = [0, *np.flatnonzero(np.diff(batches)) + 1, len(texts)]
+        logits = np.concatenate([self._logits(texts[start:end]) for start, end in pairwise(bounds)])
+        return Outputs(self.target.probabilities(logits + self.biases))
 
     def _logits(self, texts: list[str]) -> Floats:
-        from scipy.sparse import hstack
-
-        short = [text if len(text) <= LONG else "" for text in texts]
-        parts = [each.transform(_column(name, short)) for name, each in self.vectorizers.items()]
-        logits = np.asarray(hstack(parts, "csr") @ self.weights.T)
-        for at, text in enumerate(texts):
-            if len(text) > LONG:
-                logits[at] = self._counted(text)
-        return logits
-
-    def _vocabularies(self) -> dict[str, tuple[dict[str, int], Floats]]:
-        """Each analyzer's terms with their places, and their idfs."""
-        return {name: (each.vocabulary_, each.idf_) for name, each in self.vectorizers.items()}
-
-    def _counted(self, text: str) -> Floats:
-        logits, start = np.zeros(len(self.weights)), 0
-        for name, (places, idfs) in self._vocabularies().items():
-            weights = self.weights[:, start : (start := start + len(idfs))]
-            logits += Block(name.removeprefix(FIRST), places, idfs, weights).logits(*_column(name, [text]))
+        logits, start = np.zeros((len(texts), len(self.weights))), 0
+        for name, places in self.places.items():
+            weights = self.weights[:, start : start + len(places)]
+            block = Block(name.removeprefix(FIRST), places, self.idfs[name], weights)
+            logits += block.logits(_column(name, texts))
+            start += len(places)
         return logits
 
     def _save(self, folder: Path) -> None:
-        terms = {name: list(v.get_feature_names_out()) for name, v in self.vectorizers.items()}
-        (folder / "terms.json").write_text(json.dumps(terms))
-        idfs = {name: vectorizer.idf_ for name, vectorizer in self.vectorizers.items()}
-        save_file({"weights": self.weights, "biases": self.biases, **idfs}, folder / "weights.safetensors")
+        (folder / TERMS).write_text(json.dumps({name: list(terms) for name, terms in self.places.items()}))
+        save_file({"weights": self.weights, "biases": self.biases, **self.idfs}, folder / WEIGHTS)
 
     def _load(self, folder: Path) -> None:
-        arrays = load_file(folder / "weights.safetensors")
-        self.weights, self.biases, self.vectorizers = arrays["weights"], arrays["biases"], {}
-        for name, terms in json.loads((folder / "terms.json").read_text()).items():
-            self.vectorizers[name] = _vectorizer(name, terms)
-            self.vectorizers[name].idf_ = arrays[name]
+        arrays, terms = load_file(folder / WEIGHTS), json.loads((folder / TERMS).read_text())
+        self.weights, self.biases, self.idfs = arrays.pop("weights"), arrays.pop("biases"), arrays
+        self.places = {name: _places(each) for name, each in terms.items()}
 
 
 def _column(analyzer: str, texts: list[str]) -> list[str]:
     return [text.rpartition(pairs.JOINT)[0 if analyzer.startswith(FIRST) else 2] for text in texts]
 
 
-def _vectorizer(analyzer: str, terms: list[str] | None = None) -> Any:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    return TfidfVectorizer(sublinear_tf=True, vocabulary=terms, **ANALYZERS[analyzer.removeprefix(FIRST)])
+def _places(terms: Iterable[str]) -> dict[str, int]:
+    return {term: place for place, term in enumerate(terms)}

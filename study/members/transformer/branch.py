@@ -20,7 +20,7 @@ from study.members.transformer.layers import tokens_in_memory
 from study.members.transformer.trunk import Trunk
 
 if TYPE_CHECKING:
-    from study.members.transformer.member import TransformerFamily
+    from study.members.transformer.settings import TransformerFamily
 
 WEIGHTS = "branch.safetensors"
 
@@ -32,10 +32,11 @@ class Branch(Headed):
     def __init__(
         self, trunk: Trunk, layers: nn.ModuleList, family: "TransformerFamily", classes: int
     ) -> None:
-        super().__init__(family, width := trunk.encoder.config.hidden_size, classes)
+        super().__init__(family, trunk.encoder.config, classes)
         self.trunk, self.layers = trunk, layers
         self.pooler = deepcopy(trunk.encoder.pooler) if layers else nn.Identity()
         # A head alone reads standardised features, so that one learning rate suits every encoder.
+        width = self.config.hidden_size
         self.centre, self.spread = nn.Buffer(torch.zeros(width)), nn.Buffer(torch.ones(width))
 
     @classmethod
@@ -74,7 +75,7 @@ class Branch(Headed):
         yield
 
     def tokens_in_memory(self, lengths: list[int]) -> int:
-        return tokens_in_memory(self.trunk.encoder.config, len(self.layers), lengths)
+        return tokens_in_memory(self.config, len(self.layers), lengths)
 
     def predict(self, posts: list[Tokens]) -> Outputs:
         self._hold(posts)

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any, Self
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import PreTrainedTokenizerBase
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from study.members.neural.network import Network, Tokens, dense_stack
 from study.members.rows import Rows
 from study.members.transformer import packing
-from study.members.transformer.encoders import encode, load_encoder, pooling_of, save_encoder
+from study.members.transformer.encoders import encode, load_encoder, pooling_on, save_encoder
 from study.members.transformer.layers import run_layers, tokens_in_memory
 from study.members.transformer.padding import run_padded
 from study.members.transformer.vocabulary import narrowed
 
 if TYPE_CHECKING:
-    from study.members.transformer.member import TransformerFamily
+    from study.members.transformer.settings import TransformerFamily
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
@@ -26,10 +26,10 @@ ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 class Headed(Network):
     """What a transformer member has above its last layer."""
 
-    def __init__(self, family: "TransformerFamily", width: int, classes: int) -> None:
+    def __init__(self, family: "TransformerFamily", config: PreTrainedConfig, classes: int) -> None:
         super().__init__()
-        self.family, self.dropout = family, nn.Dropout(family.dropout)
-        self.head = dense_stack([width, *family.head, classes], ACTIVATIONS[family.activation])
+        self.family, self.config, self.dropout = family, config, nn.Dropout(family.dropout)
+        self.head = dense_stack([config.hidden_size, *family.head, classes], ACTIVATIONS[family.activation])
         self.micro_tokens, self.allows_reduced = family.micro_tokens, family.precision == "auto"
 
     def classify(
@@ -37,7 +37,8 @@ class Headed(Network):
     ) -> tuple[Tensor, Tensor]:
         """Logits and features, from the packed states that enter these layers."""
         lengths, pooling = [len(post) for post in posts], self.family.pooling
-        features = run_layers(layers, states, lengths, firsts_only := pooling in ("pooler", "token"))
+        firsts_only = pooling in ("pooler", "token")
+        features = run_layers(layers, self.config, states, lengths, firsts_only)
         if not firsts_only:
             features = packing.Pack(lengths, states.device).pooled(features, pooling)
         top = pooler(features[:, None]) if pooling == "pooler" else features
@@ -48,7 +49,7 @@ class Classifier(Headed):
     def __init__(
         self, encoder: Any, tokenizer: PreTrainedTokenizerBase, family: "TransformerFamily", classes: int
     ) -> None:
-        super().__init__(family, encoder.config.hidden_size, classes)
+        super().__init__(family, encoder.config, classes)
         self.encoder, self.tokenizer = encoder, tokenizer
         self.pads, self.padding = not packing.can_pack(encoder.config), tokenizer.pad_token_id or 0
         self.markers = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
@@ -75,8 +76,7 @@ class Classifier(Headed):
         return narrowed(self.encoder, {self.padding}.union(*posts))
 
     def tokens_in_memory(self, lengths: list[int]) -> int:
-        config = self.encoder.config
-        return tokens_in_memory(config, config.num_hidden_layers, lengths)
+        return tokens_in_memory(self.config, self.config.num_hidden_layers, lengths)
 
     def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
         if self.training and self.family.token_dropout:
@@ -86,7 +86,7 @@ class Classifier(Headed):
             return self.classify(encoder.encoder.layer, encoder.pooler, packing.embed(encoder, posts), posts)
         states, pooled = run_padded(encoder, posts, self.padding)
         pack = packing.Pack([len(post) for post in posts], self.device)
-        features = pack.pooled(states, pooling_of(self.family, encoder.config))
+        features = pack.pooled(states, pooling_on(encoder.config, self.family.pooling))
         top = pooled if self.family.pooling == "pooler" and pooled is not None else features
         return self.head(self.dropout(top)), features
 

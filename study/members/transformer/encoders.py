@@ -30,7 +30,7 @@ from study.members.transformer.quiet import quiet
 from study.text import pairs
 
 if TYPE_CHECKING:
-    from study.members.transformer.member import TransformerFamily
+    from study.members.transformer.settings import EncoderFamily
 
 INT8_WEIGHTS = "int8.safetensors"  # not the usual name, or transformers would load it as a model with gaps
 PROBE_TOKENS = 16
@@ -137,7 +137,7 @@ def _tokens(tokenizer: PreTrainedTokenizerBase, texts: list[str], most: int | No
     return [pairs.cut(post, markers, len(first), most or len(post)) for post, markers, first in found]
 
 
-def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
+def profile(family: "EncoderFamily", texts: list[str], pooling: str) -> Profile:
     name = family.encoder
     try:
         revision = _revision(name, family.revision)
@@ -155,7 +155,9 @@ def profile(family: "TransformerFamily", texts: list[str]) -> Profile:
     longest = _longest(encoder)
     if 0 < longest < family.max_length:
         raise UserError(f'"{name}" reads at most {longest} tokens. Set max_length to {longest} or less.')
-    if pooling_of(family, encoder.config) in ("pooler", "token") and _is_decoder(encoder, tokenizer):
+    if family.trunk_layers and not layers_above(family, encoder.config):
+        pooling = "mean"
+    if pooling_on(encoder.config, pooling) in ("pooler", "token") and _is_decoder(encoder, tokenizer):
         raise UserError(
             f'"{name}" is a decoder, whose first token sees nothing of the rest of a post. '
             "Set the family's pooling to `last` or `mean`."
@@ -209,11 +211,9 @@ def _longest(encoder: PreTrainedModel) -> int:
     return getattr(encoder.config, "max_position_embeddings", 0) - (0 if padding is None else padding + 1)
 
 
-def pooling_of(family: "TransformerFamily", config: PreTrainedConfig) -> str:
-    """The family's pooling, as it works out on this encoder."""
-    if family.frozen_layers and not layers_above(family, config):
-        return "mean"
-    return "last" if config.model_type == "xlnet" and family.pooling != "mean" else family.pooling
+def pooling_on(config: PreTrainedConfig, pooling: str) -> str:
+    """As it works out on this encoder."""
+    return "last" if config.model_type == "xlnet" and pooling != "mean" else pooling
 
 
 @torch.no_grad()
@@ -226,24 +226,26 @@ def _is_decoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) ->
     return torch.allclose(states[0], states[PROBE_TOKENS], atol=1e-6)
 
 
-def layers_above(family: "TransformerFamily", config: PreTrainedConfig) -> int:
+def layers_above(family: "EncoderFamily", config: PreTrainedConfig) -> int:
     """How many layers lie above the family's frozen ones."""
-    name, frozen, depth = family.encoder, family.frozen_layers, int(config.num_hidden_layers)
+    name, frozen, depth = family.encoder, family.trunk_layers, int(config.num_hidden_layers)
     if frozen == "all" or frozen == depth:
         return 0
     if frozen > depth:
-        raise UserError(f'"{name}" has {depth} layers. Set frozen_layers to at most that, or to `all`.')
+        raise UserError(
+            f'"{name}" has {depth} layers. Set {family.trunk_setting} to at most that, or to `all`.'
+        )
     if not can_pack(config):
         raise UserError(
             f'"{name}" is a {config.model_type} model. Only these can be frozen in part: '
-            f"{', '.join(POSITIONS_FOLLOW_PADDING_ID)}. Set frozen_layers to 0 or `all`."
+            f"{', '.join(POSITIONS_FOLLOW_PADDING_ID)}. Remove `{family.trunk_setting}`, or set it to `all`."
         )
     return depth - frozen
 
 
-def _own_parameters(family: "TransformerFamily", encoder: PreTrainedModel) -> int:
+def _own_parameters(family: "EncoderFamily", encoder: PreTrainedModel) -> int:
     """Those that are in no shared trunk."""
-    if not family.frozen_layers:
+    if not family.trunk_layers:
         return encoder.num_parameters()
     above = layers_above(family, encoder.config)
     return above and above * sum(p.numel() for p in encoder.get_submodule("encoder.layer.0").parameters())

@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from study.core.errors import UserError
 from study.core.finite import finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
-from study.members.base import TRUNK, Member
+from study.members.base import TRUNK, LightModel
 from study.members.costs import Cost, Work
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.members.transformer.base import HEAD, EncoderMember
 from study.members.transformer.costs import EncoderCosts
-from study.members.transformer.member import EncoderFamily, Transformer, TransformerFamily
+from study.members.transformer.settings import FrozenFamily
 from study.members.transformer.shards import shared_shards
+from study.text import normalize
 from study.text.passages import Passages
 
 if TYPE_CHECKING:
@@ -25,60 +26,35 @@ if TYPE_CHECKING:
 
     from study.members.transformer.trunk import Trunk
 
-HEAD = "head.safetensors"
 HEAD_BYTES = 1_000_000  # roughly
 PER_HEAD_WEIGHT = 1e-8  # seconds, for each row
 SHARD = 256  # posts in a file of states
 
 
-class FrozenFamily(EncoderFamily):
-    frozen_layers: int | Literal["all"] = "all"  # any above them are left out
-    class_weights: bool = True
-
-    def as_transformer(self) -> TransformerFamily:
-        """A family with the same trunk."""
-        shared = self.model_dump(include={"encoder", "revision", "max_length", "frozen_layers", "normalize"})
-        return TransformerFamily(**shared, kind="transformer", pooling="mean")
-
-    def describe(self) -> str:
-        part = "" if self.frozen_layers == "all" else f" (its lowest {self.frozen_layers} layers)"
-        return f"a head on frozen {Path(self.encoder).name}{part}"
-
-
-class Frozen(Member[FrozenFamily]):
+class Frozen(EncoderMember[FrozenFamily]):
     family_type = FrozenFamily
-    needs = Transformer.needs
-    has_features = has_int8 = True
     _shared: dict[str, Floats] | None = None  # by post
 
     @classmethod
     def profile(cls, family: FrozenFamily, texts: Sequence[str]) -> Profile:
-        if not family.frozen_layers:
-            raise UserError("A frozen member needs layers. Set frozen_layers to 1 or more, or to `all`.")
-        return replace(Transformer.profile(family.as_transformer(), texts), weight_bytes=HEAD_BYTES)
+        from study.members.transformer.encoders import profile
 
-    @classmethod
-    def download(cls, family: FrozenFamily) -> None:
-        Transformer.download(family)
+        return replace(profile(family, normalize(texts, family.normalize), "mean"), weight_bytes=HEAD_BYTES)
 
     @classmethod
     def cost(cls, family: FrozenFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
-        shape = family.shape(work)
+        shape = cls.shape(family, work)
         weights = 2 * shape.width * (work.target.size + 10) * len(work.train)
         return EncoderCosts(work, shape, family.max_length, profile, passages).with_trunk(
-            shape.layers if family.frozen_layers == "all" else family.frozen_layers,
+            shape.layers if family.layers == "all" else family.layers,
             work.speeds.slowness * PER_HEAD_WEIGHT * weights,
         )
 
     @classmethod
     def cheaper_forms(cls, family: FrozenFamily, work: Work) -> Iterator[FrozenFamily]:
-        shape = family.shape(work)
-        if family.frozen_layers == "all" and shape.can_be_cut and shape.layers > 1:
-            yield family.changed({"frozen_layers": shape.layers // 2})
-
-    @classmethod
-    def save_trunk(cls, family: FrozenFamily, folder: Path) -> None:
-        Transformer.save_trunk(family.as_transformer(), folder)
+        shape = cls.shape(family, work)
+        if family.layers == "all" and shape.can_be_cut and shape.layers > 1:
+            yield family.changed({"layers": shape.layers // 2})
 
     def _share(self, splits: list[list[str]], folder: Path) -> None:
         """If the family's other members have made every shard, this one never loads the encoder."""
@@ -91,8 +67,15 @@ class Frozen(Member[FrozenFamily]):
             for post, means in zip(shard, np.load(file), strict=True)
         }
 
-    def quantize(self) -> None:
-        self.family = self.family.changed({"precision": "float32"})
+    def save_light(self, folder: Path, model: LightModel) -> None:
+        from study.members.transformer.light.writing import write_trunk
+
+        write_trunk(self._trunk(), self.family, folder, model)
+        self._save(folder)
+
+    def load_light(self, folder: Path, model: LightModel) -> None:
+        super().load_light(folder, model)
+        self._load(folder)
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from study.members.transformer.heads import fit_head
@@ -105,10 +88,8 @@ class Frozen(Member[FrozenFamily]):
         logits = finite(features @ self.head[:, :-1].T + self.head[:, -1])
         return Outputs(self.target.probabilities(logits), features)
 
-    def _cuts(self, texts: list[str]) -> list[bool]:
-        from study.members.transformer.encoders import cuts
-
-        return cuts(self._trunk().tokenizer, texts, self.family.max_length)
+    def _tokenizer(self) -> Any:
+        return self._trunk().tokenizer
 
     def _save(self, folder: Path) -> None:
         save_file({"head": np.ascontiguousarray(self.head)}, folder / HEAD)
@@ -122,6 +103,8 @@ class Frozen(Member[FrozenFamily]):
 
     def _means(self, texts: list[str]) -> Floats:
         """(posts, 2, width)"""
+        if self.light:
+            return self.light.layer_means(texts)
         if self._shared and all(text in self._shared for text in texts):
             return np.array([self._shared[text] for text in texts])
         return self._computed(texts)
@@ -142,7 +125,7 @@ class Frozen(Member[FrozenFamily]):
     def _trunk(self) -> "Trunk":
         from study.members.transformer.trunk import Trunk
 
-        self.trunk = self.trunk or Trunk.cut(self.family.as_transformer())[0]
+        self.trunk = self.trunk or Trunk.cut(self.family)[0]
         return self.trunk
 
     def _hardware(self) -> "tuple[torch.device, torch.dtype]":

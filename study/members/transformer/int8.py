@@ -14,12 +14,12 @@ class Int8Linear(nn.Module):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        codes, scales = _encoded(layer.weight.data)
+        codes, scales = coded(layer.weight.data)
         self.codes, self.scales = nn.Buffer(codes), nn.Buffer(scales.squeeze(1))
         self.bias = nn.Parameter(torch.zeros(len(codes))) if layer.bias is None else layer.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        codes, scales = _encoded(inputs.flatten(0, -2))
+        codes, scales = coded(inputs.flatten(0, -2))
         if inputs.is_cpu and torch.cpu.get_capabilities().get("avx512_vnni"):
             products = torch._int_mm(codes, self.codes.T).float()
         else:  # the same numbers, where torch has no fast integer product
@@ -27,9 +27,10 @@ class Int8Linear(nn.Module):
         return products.mul_(scales).mul_(self.scales).add_(self.bias).view(*inputs.shape[:-1], -1)
 
 
-def _encoded(rows: Tensor) -> tuple[Tensor, Tensor]:
+def coded(rows: Tensor, top: int = TOP) -> tuple[Tensor, Tensor]:
+    """Whole numbers from -top to top, and each row's scale. A light model's weights are coded so too."""
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
-    scales = largest.clamp_min(1e-12) / TOP
+    scales = largest.clamp_min(1e-12) / top
     return (rows / scales).round_().to(torch.int8), scales
 
 

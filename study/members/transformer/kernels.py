@@ -1,6 +1,7 @@
 """Dense layers, dropout and attention on packed posts, each in the form that its device runs fastest."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,28 +11,36 @@ from torch.nn.functional import dropout, scaled_dot_product_attention
 
 from study.members.neural.hardware import has_flash_attention
 from study.members.transformer.packing import Pack
-from study.members.transformer.products import product, product_dtype, stacked
+from study.members.transformer.products import prepared, product, product_dtype, stacked
 
 Activation = Callable[[Tensor], Tensor]
+Dense = Callable[..., Sequence[Tensor]]  # `dense`, or a `PreparedDense`
 LEVELS = 2**16  # of a dropout draw
 
 
-def dense(layer: nn.Module, inputs: Tensor, before: Activation | None = None) -> Tensor:
-    """layer(before(inputs))"""
-    if inputs.is_cpu and torch.is_grad_enabled():
-        return _Dense.apply(inputs, before, layer.weight, layer.bias)  # type: ignore[no-any-return, no-untyped-call]
-    inputs = before(inputs) if before else inputs
-    if inputs.is_cpu and isinstance(layer, nn.Linear) and product_dtype() == torch.float32:
-        return product(inputs, layer.weight, layer.bias)
-    return layer(inputs)  # type: ignore[no-any-return]
-
-
-def side_by_side(layers: Sequence[nn.Module], inputs: Tensor) -> Sequence[Tensor]:
-    """Each layer's output, for layers of one shape. In training on a CPU they share a cast and a product."""
+def dense(inputs: Tensor, *layers: Any, before: Activation | None = None) -> Sequence[Tensor]:
+    """Each layer(before(inputs)). They have one shape, and share a product in training on a CPU."""
     if inputs.is_cpu and torch.is_grad_enabled():
         parameters = [each for layer in layers for each in (layer.weight, layer.bias)]
-        return _Dense.apply(inputs, None, *parameters).chunk(len(layers), 1)  # type: ignore[no-any-return, no-untyped-call]
-    return [dense(layer, inputs) for layer in layers]
+        return _apart(_Dense.apply(inputs, before, *parameters), len(layers))  # type: ignore[no-untyped-call]
+    inputs = before(inputs) if before else inputs
+    if inputs.is_cpu and isinstance(layers[0], nn.Linear) and product_dtype() == torch.float32:
+        return [product(inputs, layer.weight, layer.bias) for layer in layers]
+    return [layer(inputs) for layer in layers]
+
+
+class PreparedDense:
+    """`dense` on a CPU for layers that never change. Their weights are made ready once."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        self.dtype, self._prepared = dtype, cache(partial(prepared, dtype))
+
+    def __call__(self, inputs: Tensor, *layers: Any, before: Activation | None = None) -> Sequence[Tensor]:
+        return _apart(self._prepared(*layers)(before(inputs) if before else inputs), len(layers))
+
+
+def _apart(outputs: Tensor, layers: int) -> Sequence[Tensor]:
+    return outputs.chunk(layers, 1) if layers > 1 else [outputs]  # a chunk's gradient is a copy
 
 
 class _Dense(torch.autograd.Function):
@@ -62,7 +71,9 @@ class _Dense(torch.autograd.Function):
 
 
 def add_dropped(residual: Tensor, states: Tensor, chance: float) -> Tensor:
-    """residual + dropout(states)"""
+    """residual + dropout(states). It may overwrite the states."""
+    if not (chance or torch.is_grad_enabled()):
+        return states.float().add_(residual)
     if not (chance and states.is_cpu):
         return residual + dropout(states, chance)
     kept, scale = _mask(states.numel(), chance)

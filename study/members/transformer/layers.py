@@ -1,6 +1,6 @@
 """BERT's layers on packed posts, using the stock modules' own weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -9,25 +9,42 @@ from torch.nn.functional import pad
 from transformers import PreTrainedConfig
 
 from study.members.neural.hardware import prefers_onednn
-from study.members.transformer.kernels import add_dropped, attend, dense, side_by_side
-from study.members.transformer.packing import BLOCK, Pack, can_pack
+from study.members.transformer.architectures import layers_of, parts_of
+from study.members.transformer.kernels import Dense, add_dropped, attend, dense
+from study.members.transformer.packing import BLOCK, Pack, can_pack, embed
 from study.members.transformer.products import FEW
 
 ACTIVATION_BYTES = 950_000_000  # that one pass may keep for its gradients, on a CPU
 ROUND = 32  # tokens; oneDNN compiles and keeps a kernel for every number of them that it sees
 
 
-def run_layers(layers: Sequence[Any], states: Tensor, lengths: list[int], firsts_only: bool) -> Tensor:
+def run_layers(
+    layers: Sequence[Any], config: PreTrainedConfig, states: Tensor, lengths: list[int], firsts_only: bool
+) -> Tensor:
     """The last states as (tokens, width), or only each post's first, which spares most of the last layer."""
     rows = len(lengths) if firsts_only else len(states)
-    states, lengths = filled(states, lengths)
+    states, lengths = _filled(states, lengths)
     pack, last = Pack(lengths, states.device), Pack(lengths, states.device, firsts_only)
     for layer in layers:
-        states = _run_layer(layer, states, last if layer is layers[-1] else pack)
+        states = _run_layer(layer, config, states, last if layer is layers[-1] else pack, dense)
     return states if len(states) == rows else states[:rows]  # a slice's gradient is a copy
 
 
-def filled(states: Tensor, lengths: list[int]) -> tuple[Tensor, list[int]]:
+def every_layer(encoder: Any, posts: list[list[int]], dense: Dense) -> Iterator[Tensor]:
+    """The states after each layer, as (tokens, width)."""
+    lengths = [len(post) for post in posts]
+    states, with_filler = _filled(embed(encoder, posts), lengths)
+    pack = Pack(with_filler, states.device)
+    if encoder.config.model_type == "mpnet":
+        # Its attention has a bias for each distance, so one table serves wherever in its block a post lies.
+        table = encoder.encoder.compute_position_bias(torch.empty(1, max(map(len, pack.masks))))
+        pack.masks = [mask + table[..., : len(mask), : len(mask)] for mask in pack.masks]
+    for layer in layers_of(encoder):
+        states = _run_layer(layer, encoder.config, states, pack, dense)
+        yield states[: sum(lengths)]
+
+
+def _filled(states: Tensor, lengths: list[int]) -> tuple[Tensor, list[int]]:
     """Where oneDNN multiplies, one more post rounds the number of tokens up."""
     rounds = torch.is_autocast_enabled("cpu") or (len(states) >= FEW and prefers_onednn(torch.float32))
     if states.is_cpu and rounds and (filler := -len(states) % ROUND):
@@ -35,25 +52,22 @@ def filled(states: Tensor, lengths: list[int]) -> tuple[Tensor, list[int]]:
     return states, lengths
 
 
-def _run_layer(layer: Any, states: Tensor, pack: Pack) -> Tensor:
-    attention, heads = layer.attention.self, (layer.attention.self.num_attention_heads, -1)
+def _run_layer(layer: Any, config: PreTrainedConfig, states: Tensor, pack: Pack, dense: Dense) -> Tensor:
+    parts = parts_of(layer, config)
+    in_attention = config.attention_probs_dropout_prob if layer.training else 0
+    after_dense = config.hidden_dropout_prob if layer.training else 0
     if pack.firsts_only:
-        key, value = side_by_side([attention.key, attention.value], states)
-        query = dense(attention.query, states := states.index_select(0, pack.bounds[:-1]))
+        key, value = dense(states, parts.key, parts.value)
+        states = states.index_select(0, pack.bounds[:-1])
+        [query] = dense(states, parts.query)
     else:
-        key, value, query = side_by_side([attention.key, attention.value, attention.query], states)
-    query, key, value = (each.unflatten(1, heads) for each in (query, key, value))
-    attended = attend(query, key, value, pack, attention.dropout.p * layer.training).flatten(1)
-    states = _merge(layer.attention.output, states, dense(layer.attention.output.dense, attended))
-    widened = dense(layer.intermediate.dense, states)
-    return _merge(
-        layer.output, states, dense(layer.output.dense, widened, layer.intermediate.intermediate_act_fn)
-    )
-
-
-def _merge(output: Any, residual: Tensor, states: Tensor) -> Tensor:
-    summed = add_dropped(residual, states, output.dropout.p * output.training)
-    return output.LayerNorm(summed)  # type: ignore[no-any-return]
+        key, value, query = dense(states, parts.key, parts.value, parts.query)
+    query, key, value = (each.unflatten(1, (config.num_attention_heads, -1)) for each in (query, key, value))
+    [merged] = dense(attend(query, key, value, pack, in_attention).flatten(1), parts.merge)
+    states = parts.first_norm(add_dropped(states, merged, after_dense))
+    [widened] = dense(states, parts.widen)
+    [narrowed] = dense(widened, parts.narrow, before=layer.intermediate.intermediate_act_fn)
+    return parts.last_norm(add_dropped(states, narrowed, after_dense))  # type: ignore[no-any-return]
 
 
 def tokens_in_memory(config: PreTrainedConfig, layers: int, lengths: list[int]) -> int:

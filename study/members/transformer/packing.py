@@ -78,8 +78,8 @@ class Pack:
 
     def in_blocks(self, heads: Tensor) -> tuple[Tensor, ...]:
         """Views of (..., queries or keys, head width), one for each mask."""
-        is_keys = heads.shape[-2] == len(self.owners)
-        return tuple(heads.split([mask.shape[is_keys] for mask in self.masks], -2))
+        axis = -1 if heads.shape[-2] == len(self.owners) else -2
+        return tuple(heads.split([mask.shape[axis] for mask in self.masks], -2))
 
     def pooled(self, states: Tensor, pooling: str) -> Tensor:
         """(posts, width): each post's `mean`, its `last` token, or else its first."""

@@ -13,16 +13,15 @@ from transformers import PreTrainedTokenizerBase
 from study.core.metrics import Floats
 from study.members.neural import heap
 from study.members.neural.network import Tokens, micro_batches
-from study.members.transformer import int8, packing
+from study.members.transformer import int8, packing, padding
 from study.members.transformer.encoders import layers_above, load_encoder, save_encoder
-from study.members.transformer.inference import Prepared, can_prepare
-from study.members.transformer.layers import run_layers
-from study.members.transformer.padding import every_layer, run_padded
+from study.members.transformer.kernels import PreparedDense, dense
+from study.members.transformer.layers import every_layer
 from study.members.transformer.products import product_dtype
 from study.members.transformer.shards import shared_shards
 
 if TYPE_CHECKING:
-    from study.members.transformer.member import TransformerFamily
+    from study.members.transformer.settings import EncoderFamily
 
 MEANS_AT_ONCE = 1024  # tokens
 SHARD = 512  # posts in a file of states
@@ -36,17 +35,17 @@ class Trunk:
         self.layers_above: int = encoder.config.layers_above
         self.states: dict[tuple[int, ...], Tensor] = {}  # by post, on the host
         self._last_means: tuple[list[Tokens], Floats] | None = None
-        self._prepared: Prepared | None = None
+        self._prepared: PreparedDense | None = None
 
     @classmethod
-    def cut(cls, family: "TransformerFamily") -> tuple[Self, nn.ModuleList]:
+    def cut(cls, family: "EncoderFamily") -> tuple[Self, nn.ModuleList]:
         """The family's trunk, and the pretrained layers above it."""
         encoder: Any
         encoder, tokenizer = load_encoder(family.encoder, family.revision)
         config, above = encoder.config, nn.ModuleList()
         if layers_above(family, config):
-            layers, config.num_hidden_layers = encoder.encoder.layer, family.frozen_layers
-            encoder.encoder.layer, above = layers[: family.frozen_layers], layers[family.frozen_layers :]
+            layers, config.num_hidden_layers = encoder.encoder.layer, family.trunk_layers
+            encoder.encoder.layer, above = layers[: family.trunk_layers], layers[family.trunk_layers :]
         config.layers_above = len(above)
         return cls(encoder, tokenizer), above
 
@@ -95,34 +94,33 @@ class Trunk:
             self._last_means = posts, means
         return self._last_means[1]
 
+    def _can_prepare(self) -> bool:
+        encoder = self.encoder
+        is_known = packing.can_pack(encoder.config) or encoder.config.model_type == "mpnet"
+        return is_known and encoder.device.type == "cpu" and not int8.is_quantized(encoder)
+
     def _pads(self) -> bool:
-        return not (packing.can_pack(self.encoder.config) or can_prepare(self.encoder))
+        return not (packing.can_pack(self.encoder.config) or self._can_prepare())
 
     def _layers(self, posts: list[Tokens]) -> Iterator[Tensor]:
-        if can_prepare(self.encoder):
-            if not self._prepared or self._prepared.dtype != product_dtype():
-                self._prepared = Prepared(self.encoder, product_dtype())
-            yield from self._prepared.every_layer(posts)
-        elif packing.can_pack(self.encoder.config):
-            states, sizes = packing.embed(self.encoder, posts), [len(post) for post in posts]
-            for layer in self.encoder.encoder.layer:
-                yield (states := run_layers([layer], states, sizes, False))
-        else:
-            yield from every_layer(self.encoder, posts, self.tokenizer.pad_token_id or 0)
+        if self._pads():
+            return padding.every_layer(self.encoder, posts, self.tokenizer.pad_token_id or 0)
+        if not self._can_prepare():
+            return every_layer(self.encoder, posts, dense)
+        if not self._prepared or self._prepared.dtype != product_dtype():
+            self._prepared = PreparedDense(product_dtype())
+        return every_layer(self.encoder, posts, self._prepared)
 
     @torch.no_grad()
     def _run(self, posts: list[Tokens], budget: int) -> list[Tensor]:
-        encoder, packs = self.encoder, packing.can_pack(self.encoder.config)
         found: dict[int, Tensor] = {}
         for positions in micro_batches([len(post) for post in posts], budget, self._pads()):
             batch = [posts[i] for i in positions]
             sizes = [len(post) for post in batch]
-            if can_prepare(encoder):
-                [states] = deque(self._layers(batch), maxlen=1)
-            elif packs:
-                states = run_layers(encoder.encoder.layer, packing.embed(encoder, batch), sizes, False)
+            if self._pads():
+                states, _ = padding.run_padded(self.encoder, batch, self.tokenizer.pad_token_id or 0)
             else:
-                states, _ = run_padded(encoder, batch, self.tokenizer.pad_token_id or 0)
+                [states] = deque(self._layers(batch), maxlen=1)
             if not self.layers_above:
                 states, sizes = packing.Pack(sizes, states.device).means(states), [1] * len(batch)
             found |= dict(zip(positions, states.float().cpu().split(sizes), strict=True))

@@ -6,7 +6,7 @@ import pytest
 from study.core import machine
 from study.core.files import write_texts
 from study.engine.slots import slots
-from study.serving.light import stages
+from study.members.transformer.light import stages
 from study.spec.model import LauncherSettings
 
 GIGABYTE = 10**9

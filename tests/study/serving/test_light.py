@@ -10,13 +10,13 @@ from study.ensembles.decision import Decision, LabelDecision
 from study.ensembles.soft import Soft
 from study.ensembles.system import System
 from study.export.checking import check_conversion
+from study.export.coverage import check_covered
 from study.export.forms import Form
-from study.export.onnx.coverage import check_covered
 from study.members.base import TRUNK
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
+from study.members.transformer.light.stages import Stage
 from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
-from study.serving.light.stages import Stage
 from study.text import pairs
 from study.text.passages import Passages
 from tests import tiny

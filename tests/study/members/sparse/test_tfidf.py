@@ -6,52 +6,58 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.sparse import hstack
+from scipy.special import softmax
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from study.data.limits import LONGEST_POST
-from study.members.kinds import KINDS, described_member, parse_family
+from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.sparse import tfidf
-from study.serving.light.runtime import LIGHT_KINDS
+from study.members.sparse.counting import ANALYZERS
 from study.text import pairs
+from study.text.passages import Passages
 from tests import tiny
 
 TEXTS, LABELS = zip(*tiny.posts(48), strict=True)
 TARGETS = np.array([tiny.LABELS.index(label) for label in LABELS])
 
 
-def both(folder, kind="linear", texts=TEXTS):
-    """A member, and its light copy."""
+def fitted(kind="linear", texts=TEXTS):
     member = KINDS[kind](parse_family({"kind": kind}), 3)
     member.fit(Rows(list(texts), TARGETS), Seeds(0, 0, 0, 0))
-    member.save(folder)
-    light = described_member(folder, "cpu", LIGHT_KINDS)
-    light._load(folder)
-    return member, light
+    return member
 
 
 @pytest.mark.parametrize("kind", ["linear", "naive_bayes", "svc"])
 @pytest.mark.parametrize("paired", [False, True])
-def test_a_long_text_gets_scikit_learns_answer(tmp_path, monkeypatch, kind, paired):
-    members = both(tmp_path, kind, list(map(pairs.joined, TEXTS[::-1], TEXTS)) if paired else TEXTS)
+def test_any_text_gets_scikit_learns_answer_in_any_batch(tmp_path, kind, paired):
+    texts = list(map(pairs.joined, TEXTS[::-1], TEXTS)) if paired else TEXTS
+    (member := fitted(kind, texts)).save(tmp_path)
     posts = ["\n".join(TEXTS * 20), "you fool", "A İ\x1ffool\u00a0तुम " * 999, "dolt" * 3000, " " * 20_000, ""]
     posts = list(map(pairs.joined, posts[::-1], posts)) if paired else posts
-    found = [member.predict(posts).probabilities for member in members]
-    monkeypatch.setattr(tfidf, "LONG", tfidf.MOST_CHARACTERS)
-    np.testing.assert_allclose(found, [members[0].predict(posts).probabilities] * 2, atol=1e-6)
+    features = [
+        TfidfVectorizer(sublinear_tf=True, **ANALYZERS[name.removeprefix(tfidf.FIRST)])
+        .fit(tfidf._column(name, texts))
+        .transform(tfidf._column(name, posts))
+        for name in member.places
+    ]
+    expected = softmax(hstack(features) @ member.weights.T + member.biases, 1)
+    found = load_member(tmp_path).predict(posts).probabilities
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    np.testing.assert_array_equal(found, [member.predict([post]).probabilities[0] for post in posts])
 
 
-@pytest.mark.parametrize("light", [False, True])
-def test_ten_megabytes_are_cut_and_marked_but_no_training_post_is(tmp_path, light):
-    member, start = both(tmp_path)[light], "fool " * (LONGEST_POST // 5)
+def test_ten_megabytes_are_cut_and_marked_but_no_training_post_is():
+    member, start = fitted(), "fool " * (LONGEST_POST // 5)
     posts = [start, start + "alas " * 1_800_000]
     whole, cut = member.predict(posts).probabilities
     assert whole.tolist() == cut.tolist()
     assert member.cuts(posts).tolist() == [False, True]
 
 
-@pytest.mark.parametrize("light", [False, True])
-def test_n_grams_that_never_repeat_are_not_kept(tmp_path, light):
-    member, text = both(tmp_path)[light], "".join(random.Random(0).choices(string.ascii_letters, k=30_000))
+def test_n_grams_that_never_repeat_are_not_kept():
+    member, text = fitted(), "".join(random.Random(0).choices(string.ascii_letters, k=30_000))
     tracemalloc.start()
     try:
         member.predict([text])
@@ -59,3 +65,11 @@ def test_n_grams_that_never_repeat_are_not_kept(tmp_path, light):
     finally:
         tracemalloc.stop()
     assert peak < 160 * len(text)  # as strings, its n-grams take over 230 bytes a character
+
+
+@pytest.mark.parametrize("passages", [None, Passages(8, 6, 40)])
+def test_damaged_weights_are_an_error_and_never_the_first_class(passages):
+    member = fitted()
+    member.for_task(member.target, passages).weights[:] = np.nan
+    with pytest.raises(FloatingPointError, match="not finite"):
+        member.predict(["you fool " * 10])

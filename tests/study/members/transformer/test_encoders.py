@@ -160,5 +160,8 @@ def test_a_pair_is_read_as_the_stock_model_reads_it(encoder, architecture):
     torch.testing.assert_close(states, network(**inputs).last_hidden_state[0])
     if packing.can_pack(network.config):
         torch.testing.assert_close(
-            run_layers(network.encoder.layer, packing.embed(network, [post]), [len(post)], False), states
+            run_layers(
+                network.encoder.layer, network.config, packing.embed(network, [post]), [len(post)], False
+            ),
+            states,
         )

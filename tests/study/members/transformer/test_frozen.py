@@ -4,11 +4,13 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from transformers import AutoModel, AutoTokenizer
 
+from study.core.errors import UserError
 from study.core.metrics import score
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.transformer import heads
 from study.members.transformer.trunk import Trunk
+from study.search.settings import Search
 from tests import tiny
 
 SEEDS = Seeds(1, 2, 3, 4)
@@ -30,7 +32,7 @@ def frozen(encoder, **changes):
 )
 def test_its_features_are_the_stock_models_mean_states(tmp_path, architecture, layers):
     folder = tiny.save_encoder(tmp_path, architecture, num_hidden_layers=4)
-    (fitted := frozen(folder, frozen_layers=layers)).fit(ROWS, SEEDS)
+    (fitted := frozen(folder, layers=layers)).fit(ROWS, SEEDS)
     stock, tokenizer = AutoModel.from_pretrained(folder).eval(), AutoTokenizer.from_pretrained(folder)
     for text, found in zip(TEXTS[:8], fitted.predict(TEXTS[:8]).features, strict=True):
         with torch.no_grad():
@@ -80,3 +82,23 @@ def test_a_fitted_head_is_good_before_any_real_step(tmp_path, frozen_layers):
         (each := member(block | {"fitted_head": fitted_head})).fit(ROWS, SEEDS)
         scores.append(score(ROWS.targets, each.predict(TEXTS).probabilities, "macro_f1"))
     assert scores[0] < 0.6 < 0.8 < scores[1]
+
+
+def test_layers_reads_its_stored_name_and_keeps_it_in_a_members_key():
+    stored, family = frozen("bert", frozen_layers=6).family, frozen("bert", layers=6).family
+    assert stored == family == frozen("bert").family.changed({"frozen_layers": 6})
+    assert (family.identity()["frozen_layers"], "layers" in family.identity()) == (6, False)
+    assert (family.model_dump()["layers"], "frozen_layers" in family.model_dump()) == (6, False)
+    with pytest.raises(ValueError, match="frozen_layers"):
+        frozen("bert", layers=3, frozen_layers=6)
+    with pytest.raises(ValueError, match="1 or more"):
+        frozen("bert", layers=0)
+
+
+@pytest.mark.parametrize("name", ["layers", "frozen_layers"])
+def test_a_search_over_layers_is_checked_against_the_encoder(encoder, name):
+    each, search = frozen(encoder()), Search(family="mini", space={name: [3, "all"]})
+    search.check("mini", each.family)
+    [cut] = search.cuts(each.family)
+    with pytest.raises(UserError, match=r"has 2 layers\. Set layers to"):
+        each.profile(cut, TEXTS)

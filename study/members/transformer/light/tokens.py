@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
-from study.serving.light.stages import Batches
+from study.members.transformer.light.stages import Batches
 from study.text import pairs
 
 
@@ -18,11 +18,8 @@ class Reader:
     """It keeps its last answer, for the other members that read the same posts."""
 
     def __init__(self, file: Path, unknown: int, segment_end: int | None) -> None:
-        self._tokenizer, self._unknown, self._segment_end = (
-            Tokenizer.from_file(str(file)),
-            unknown,
-            segment_end,
-        )
+        self._unknown, self._segment_end = unknown, segment_end
+        self._tokenizer = Tokenizer.from_file(str(file))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # a post that spells out "[SEP]" holds text

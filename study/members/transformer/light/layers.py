@@ -4,23 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from onnx import TensorProto
 
-from study.export.onnx.architectures import ARCHITECTURES
-from study.export.onnx.graph import Graph
+from study.members.transformer.architectures import parts_of
+from study.members.transformer.light.graph import Graph
 
 SHAPE = ("posts", "tokens")
-
-
-def array(weight: torch.Tensor) -> NDArray[Any]:
-    return weight.detach().numpy()
-
-
-def layers_of(encoder: Any) -> list[Any]:
-    return list(encoder.get_submodule(ARCHITECTURES[encoder.config.model_type].layers))
 
 
 class Layers(Graph):
@@ -28,7 +18,7 @@ class Layers(Graph):
 
     def __init__(self, encoder: Any, is_lowest: bool, int8: bool) -> None:
         super().__init__(int8)
-        self.encoder, self.parts = encoder, ARCHITECTURES[encoder.config.model_type]
+        self.encoder = encoder
         shape = [*SHAPE, encoder.config.hidden_size]
         self.states = self._embedded() if is_lowest else self.input("below", TensorProto.FLOAT, shape)
 
@@ -51,8 +41,9 @@ class Layers(Graph):
         else:
             features = top = self.node("Gather", self.states, -1 if pooling == "last" else 0, axis=1)
         if pooling == "pooler" and pooler is not None:
-            weight, bias = array(pooler.dense.weight), array(pooler.dense.bias)
-            top = self.node("Tanh", self.node("Gemm", features, weight, bias, transB=1))
+            top = self.node(
+                "Tanh", self.node("Gemm", features, pooler.dense.weight, pooler.dense.bias, transB=1)
+            )
         self.output("features", features)
         self.output("top", top)
 
@@ -64,10 +55,10 @@ class Layers(Graph):
     def _embedded(self) -> str:
         tables, ids = self.encoder.embeddings, self.input("ids", TensorProto.INT64, SHAPE)
         padding = tables.position_embeddings.padding_idx  # where padding has a position, a post's follow it
-        positions = array(tables.position_embeddings.weight)[0 if padding is None else padding + 1 :]
-        states = self.rows(array(tables.word_embeddings.weight), ids)
+        positions = tables.position_embeddings.weight[0 if padding is None else padding + 1 :]
+        states = self.rows(tables.word_embeddings.weight, ids)
         if types := getattr(tables, "token_type_embeddings", None):
-            found = self.node("Gather", array(types.weight), self.input("types", TensorProto.INT64, SHAPE))
+            found = self.node("Gather", types.weight, self.input("types", TensorProto.INT64, SHAPE))
             states = self.node("Add", states, found)
         states = self.node("Add", states, self.node("Gather", positions, self._places))
         return self._normed(states, tables.LayerNorm)
@@ -80,34 +71,30 @@ class Layers(Graph):
         stack, most = self.encoder.encoder, self.encoder.config.max_position_embeddings
         table = stack.relative_attention_bias(stack.relative_position_bucket(torch.arange(-most, most)))
         distances = self.node("Sub", self._places, self.node("Unsqueeze", self._places, [1]))
-        return self.node("Gather", array(table).T[None], self.node("Add", distances, most), axis=2)
+        return self.node("Gather", table.T[None], self.node("Add", distances, most), axis=2)
 
     def _add(self, layer: Any, first_only: bool) -> None:
-        query, key, value, merge, first_norm, widen, narrow, last_norm = map(
-            layer.get_submodule, self.parts[1:]
-        )
+        query, key, value, merge, first_norm, widen, narrow, last_norm = parts_of(layer, self.encoder.config)
         states, bias = self.states, self._distance_bias
         if first_only:
             states = self.node("Slice", states, [0], [1], [1])
             bias = bias and self.node("Slice", bias, [0], [1], [2])
         attended = self.node(
             "com.microsoft:MultiHeadAttention",
-            self.product(states, array(query.weight)),
-            *(self.product(self.states, array(part.weight)) for part in (key, value)),
-            np.concatenate([array(part.bias) for part in (query, key, value)]),
-            *["", bias] * bool(bias),
+            self.product(states, query.weight),
+            *(self.product(self.states, part.weight) for part in (key, value)),
+            torch.cat([part.bias for part in (query, key, value)]),
+            *(["", bias] if bias else []),  # an empty name skips the input for padding
             num_heads=self.encoder.config.num_attention_heads,
         )
         states = self._merged(states, attended, merge, first_norm)
-        wide = self.node(
-            "com.microsoft:BiasGelu", self.product(states, array(widen.weight)), array(widen.bias)
-        )
+        wide = self.node("com.microsoft:BiasGelu", self.product(states, widen.weight), widen.bias)
         self.states = self._merged(states, wide, narrow, last_norm)
 
     def _merged(self, residual: str, states: str, dense: Any, norm: Any) -> str:
         """The runtime's fused SkipLayerNormalization would make a whole pass a fifth slower."""
-        added = self.node("Add", self.product(states, array(dense.weight)), array(dense.bias))
+        added = self.node("Add", self.product(states, dense.weight), dense.bias)
         return self._normed(self.node("Add", added, residual), norm)
 
     def _normed(self, states: str, norm: Any) -> str:
-        return self.node("LayerNormalization", states, array(norm.weight), array(norm.bias), epsilon=norm.eps)
+        return self.node("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)

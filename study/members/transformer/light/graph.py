@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
 
-from study.serving.light.stages import GRAPH
+from study.members.transformer.int8 import TOP, coded
+from study.members.transformer.light.stages import GRAPH
 
 WEIGHTS = "weights.bin"
 PAGE = 4096  # bytes; a smaller array lies in the graph itself
 OPSETS = {"": 18, "com.microsoft": 1}
-INPUT_TOP, INPUT_ZERO = 127, 128
+INPUT_ZERO = 128
 WEIGHT_TOP = 63  # without VNNI, pairs of products are summed in 16 bits, which 2 * 255 * 127 would overflow
 
 
 class Graph:
-    """Values go by name. Any array that is given in place of a name becomes a constant."""
+    """Values go by name. Any array or tensor that is given in place of a name becomes a constant."""
 
     def __init__(self, int8: bool) -> None:
         self.int8 = int8
@@ -44,19 +46,19 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, [name], domain=domain, **attributes))
         return name
 
-    def rows(self, table: NDArray[Any], numbers: str) -> str:
+    def rows(self, table: Tensor, numbers: str) -> str:
         """Rows of a large table."""
         if not self.int8:
             return self.node("Gather", table, numbers)
-        codes, scales = _coded_rows(table, INPUT_TOP)
+        codes, scales = coded(table, TOP)
         found = self.node("Cast", self.node("Gather", codes, numbers), to=TensorProto.FLOAT)
         return self.node("Mul", found, self.node("Gather", scales, numbers))
 
-    def product(self, states: str, weight: NDArray[Any]) -> str:
+    def product(self, states: str, weight: Tensor) -> str:
         """With a weight of (outputs, inputs). The bias is left to the next operator."""
         if not self.int8:
             return self.node("MatMul", states, weight.T)
-        (inputs, input_scales), (codes, scales) = self._coded_tokens(states), _coded_rows(weight, WEIGHT_TOP)
+        (inputs, input_scales), (codes, scales) = self._coded_tokens(states), coded(weight, WEIGHT_TOP)
         operands = inputs, codes.T, input_scales, scales.ravel(), np.uint8(INPUT_ZERO)
         return self.node("com.microsoft:MatMulIntegerToFloat", *operands)
 
@@ -64,14 +66,15 @@ class Graph:
         """Each token has its own scale, so a post's answer doesn't depend on its batch."""
         if states not in self._coded:
             largest = self.node("ReduceMax", self.node("Abs", states), [-1])
-            scales = self.node("Div", self.node("Max", largest, np.float32(1e-12)), np.float32(INPUT_TOP))
+            scales = self.node("Div", self.node("Max", largest, np.float32(1e-12)), np.float32(TOP))
             scaled = self.node("Mul", states, self.node("Reciprocal", scales))
             codes = self.node("QuantizeLinear", scaled, np.float32(1), np.uint8(INPUT_ZERO))
             self._coded[states] = codes, scales
         return self._coded[states]
 
     def _constant(self, value: Any) -> str:
-        self._arrays[name := f"c{len(self._arrays)}"] = np.asarray(value)
+        name = f"c{len(self._arrays)}"
+        self._arrays[name] = np.asarray(value.detach() if isinstance(value, Tensor) else value)
         return name
 
     def save(self, parent: Path) -> str:
@@ -96,12 +99,6 @@ class Graph:
             written.replace(named / written.name)
         folder.rmdir()
         return named.name
-
-
-def _coded_rows(rows: NDArray[Any], top: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    scales = np.maximum(np.maximum(rows.max(1), -rows.min(1)), 1e-12)[:, None] / np.float32(top)
-    scaled = rows / scales
-    return scaled.round(out=scaled).astype(np.int8), scales
 
 
 def _external(name: str, array: NDArray[Any], offset: int) -> TensorProto:

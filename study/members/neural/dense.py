@@ -1,18 +1,14 @@
 """A small stack of dense layers in numpy: a member's head, or an aggregator."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
 
 from study.core.metrics import Floats
-from study.ensembles.combiner import softmax
-
-HEAD = "head.safetensors"
 
 
-class Head:
+class DenseStack:
     def __init__(self, file: Path, activation: str) -> None:
         arrays, self._activation = load_file(file), activation
         numbers = sorted({int(name.partition(".")[0]) for name in arrays})
@@ -24,11 +20,3 @@ class Head:
                 rows = np.tanh(rows) if self._activation == "tanh" else np.maximum(rows, 0)
             rows = rows @ weight.T + bias
         return rows
-
-
-class LightAggregator(Head):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder / "weights.safetensors", "relu")
-
-    def predict(self, features: Sequence[Floats]) -> Floats:
-        return softmax(self.logits(np.hstack(features)))

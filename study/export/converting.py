@@ -1,0 +1,26 @@
+"""An ensemble's light copy."""
+
+import shutil
+from pathlib import Path
+
+from study.export.coverage import check_saved
+from study.members.base import HEADER, LightModel
+from study.members.kinds import described_member, load_bag
+from study.serving.ensemble import MANIFEST, Manifest, bag_folder, weights_folder
+
+
+def write_onnx(source: Path, target: Path, int8: bool = False) -> None:
+    """Each member writes its own light form. Everything else is linked to, as it is."""
+    check_saved(source)
+    manifest = Manifest.read(source)
+    firsts = [weights_folder(source, name, indexes[0]) for name, indexes in manifest.members.items()]
+    model = LightModel(target, [described_member(first).family for first in firsts], int8)
+    bags = {first.parent for first in firsts}
+    shutil.copytree(source, target, True, lambda folder, names: names if Path(folder) in bags else [])
+    for name, indexes in manifest.members.items():
+        for index, member in zip(indexes, load_bag(bag_folder(source, name), indexes), strict=True):
+            (folder := weights_folder(target, name, index)).mkdir()
+            shutil.copy(weights_folder(source, name, index) / HEADER, folder)
+            member.save_light(folder, model)
+    light = manifest.model_copy(update={"runtime": "onnx"})
+    (target / MANIFEST).write_text(light.model_dump_json(indent=2), "utf-8")

@@ -1,0 +1,44 @@
+"""What a light model can't hold, found from settings and configurations alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from study.core.errors import UserError
+from study.members.base import TRUNK, Family
+from study.members.kinds import KINDS, described_member
+from study.serving.ensemble import Manifest, bag_folder, weights_folder
+from study.spec.model import STUDENT, Spec
+
+
+def check_spec(spec: Spec, task: str) -> None:
+    """Before any training: the families that the spec's export could come to use."""
+    if not spec.export or not spec.export.onnx:
+        return
+    families, scope = spec.tasks[task].families, (spec.export.system or "all").partition("/")[0]
+    names = (
+        families if scope == "all" else [f for name in scope.split("+") for f in spec.families_under(name)]
+    )
+    used = {name: families[name] for name in names if name in families}
+    check_covered(
+        used | ({STUDENT: spec.distill.student(families[spec.distill.family])} if spec.distill else {})
+    )
+
+
+def check_saved(folder: Path) -> None:
+    """By the encoders that a saved ensemble holds, so that it needs no hub."""
+    reasons = {}
+    for name, [first, *_] in Manifest.read(folder).members.items():
+        own, trunk = weights_folder(folder, name, first), bag_folder(folder, name) / TRUNK
+        member = described_member(own)
+        reasons[name] = member.why_not_light(member.family, trunk if trunk.is_dir() else own)
+    _refuse(reasons)
+
+
+def check_covered(families: Mapping[str, Family]) -> None:
+    _refuse({name: KINDS[family.kind].why_not_light(family) for name, family in families.items()})
+
+
+def _refuse(reasons: Mapping[str, str | None]) -> None:
+    if lines := [f"  {name}: {reason}" for name, reason in reasons.items() if reason]:
+        fix = "Export without ONNX, remove these families, or name a system that doesn't use them."
+        raise UserError("\n".join(["An ONNX export can't hold these families.", *lines, fix]))

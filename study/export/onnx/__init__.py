@@ -1,1 +1,0 @@
-"""Converting a model into a light one, which runs without torch."""

@@ -1,0 +1,18 @@
+"""Finding a thing once for all the members that need it."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Memo:
+    _known: dict[Hashable, Any] = field(default_factory=dict, kw_only=True)
+
+    def once(self, key: Hashable, find: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = find()
+        found: T = self._known[key]
+        return found

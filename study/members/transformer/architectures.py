@@ -1,0 +1,65 @@
+"""The encoders that share BERT's layer, and what each calls its parts."""
+
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+USUAL = {
+    "hidden_act": "gelu",
+    "activation": "gelu",
+    "position_embedding_type": "absolute",
+    "is_decoder": False,
+}
+
+
+class Parts(NamedTuple):
+    """Of one layer: their names, or the modules themselves."""
+
+    query: Any = "attention.self.query"
+    key: Any = "attention.self.key"
+    value: Any = "attention.self.value"
+    merge: Any = "attention.output.dense"
+    first_norm: Any = "attention.output.LayerNorm"
+    widen: Any = "intermediate.dense"
+    narrow: Any = "output.dense"
+    last_norm: Any = "output.LayerNorm"
+
+
+ARCHITECTURES = {
+    **dict.fromkeys(["bert", "roberta", "xlm-roberta", "camembert"], Parts()),
+    "mpnet": Parts(
+        query="attention.attn.q",
+        key="attention.attn.k",
+        value="attention.attn.v",
+        merge="attention.attn.o",
+        first_norm="attention.LayerNorm",
+    ),
+    "distilbert": Parts(
+        query="attention.q_lin",
+        key="attention.k_lin",
+        value="attention.v_lin",
+        merge="attention.out_lin",
+        first_norm="sa_layer_norm",
+        widen="ffn.lin1",
+        narrow="ffn.lin2",
+        last_norm="output_layer_norm",
+    ),
+}
+
+
+def layers_of(encoder: Any) -> list[Any]:
+    stack = encoder.transformer if encoder.config.model_type == "distilbert" else encoder.encoder
+    return list(stack.layer)
+
+
+def parts_of(layer: Any, config: Any) -> Parts:
+    return Parts(*attrgetter(*ARCHITECTURES[config.model_type])(layer))
+
+
+def why_not_covered(config: Any) -> str | None:
+    """If the encoder's layer is not the one that a light model is written with."""
+    if config.model_type not in ARCHITECTURES:
+        return f"its encoder is a {config.model_type} model, which is none of {', '.join(ARCHITECTURES)}."
+    for name, value in USUAL.items():
+        if (found := getattr(config, name, value)) != value:
+            return f"its encoder's {name} is {found}, where only {value} is covered."
+    return None

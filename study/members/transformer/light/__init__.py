@@ -1,0 +1,1 @@
+"""An encoder on ONNX Runtime, `tokenizers` and numpy, and writing its graphs."""

@@ -1,0 +1,81 @@
+"""Writing a member's encoder into a light model, with the route that a post takes through it."""
+
+import hashlib
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from study.core.errors import UserError
+from study.core.metrics import Floats
+from study.members.base import LightModel
+from study.members.transformer.architectures import layers_of
+from study.members.transformer.int8 import is_quantized
+from study.members.transformer.light.encoder import ROUTE, SHARED, Route
+from study.members.transformer.light.layers import Layers
+from study.members.transformer.settings import EncoderFamily, TransformerFamily
+
+
+@torch.no_grad()
+def write_network(
+    network: Any, family: TransformerFamily, folder: Path, model: LightModel
+) -> dict[str, Floats]:
+    """A `Classifier` or a `Branch`. It returns the head's weights."""
+    head = {name: weight.numpy() for name, weight in network.head.state_dict().items()}
+    if not family.frozen_layers:
+        base, layers, pooler = network, layers_of(network.encoder), getattr(network.encoder, "pooler", None)
+    else:
+        base, layers, pooler = network.trunk, list(network.layers), network.pooler
+    route = _common_route(base, family, model)
+    if layers:
+        graph = Layers(base.encoder, not family.frozen_layers, model.int8)
+        graph.add_top(layers, family.pooling, pooler)
+        route = route.model_copy(update={"stages": (*route.stages, graph.save(model.folder / SHARED))})
+    else:  # the head's first layer takes over the standardising
+        head["0.weight"] = head["0.weight"].astype(float) / network.spread.numpy()
+        head["0.bias"] = head["0.bias"] - head["0.weight"] @ network.centre.numpy()
+    (folder / ROUTE).write_text(route.model_dump_json(indent=2))
+    return head
+
+
+@torch.no_grad()
+def write_trunk(trunk: Any, family: EncoderFamily, folder: Path, model: LightModel) -> None:
+    (folder / ROUTE).write_text(_common_route(trunk, family, model).model_dump_json(indent=2))
+
+
+def _common_route(base: Any, family: EncoderFamily, model: LightModel) -> Route:
+    """A family's members have one tokenizer, and one trunk if any."""
+    if is_quantized(base.encoder):
+        raise UserError("This model is already in int8. Export its study with `--onnx --int8` instead.")
+    return model.once(
+        (family.encoder, family.revision, family.trunk_layers),
+        lambda: Route(
+            tokenizer=_write_tokenizer(base.tokenizer, model.folder / SHARED),
+            unknown=base.tokenizer.unk_token_id or 0,
+            segment_end=getattr(base.encoder, "segment_end", None),
+            stages=_write_stages(base, family.encoder, model) if family.trunk_layers else (),
+        ),
+    )
+
+
+def _write_tokenizer(tokenizer: Any, folder: Path) -> str:
+    if not (backend := getattr(tokenizer, "backend_tokenizer", None)):
+        raise UserError(f"{type(tokenizer).__name__} needs transformers to run. Export without ONNX.")
+    backend.no_truncation()
+    backend.no_padding()
+    content = backend.to_str().encode()
+    folder.mkdir(exist_ok=True)
+    (folder / (name := f"{hashlib.sha256(content).hexdigest()[:16]}.json")).write_bytes(content)
+    return name
+
+
+def _write_stages(trunk: Any, encoder: str, model: LightModel) -> tuple[str, ...]:
+    """A trunk is cut wherever another family's ends, so that the two share the layers below."""
+    layers, names = layers_of(trunk.encoder), []
+    ends = {each.trunk_layers for each in model.families if each.encoder_settings().get("encoder") == encoder}
+    for start, end in pairwise([0, *(end for end in range(1, len(layers)) if end in ends), len(layers)]):
+        graph = Layers(trunk.encoder, not start, model.int8)
+        graph.add_trunk(layers[start:end], end < len(layers) + trunk.layers_above)
+        names.append(graph.save(model.folder / SHARED))
+    return tuple(names)

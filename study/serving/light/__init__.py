@@ -1,1 +1,0 @@
-"""The light model: members on ONNX Runtime, `tokenizers` and numpy, and their conversion."""
