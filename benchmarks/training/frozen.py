@@ -13,8 +13,9 @@ from study.engine.process import take_over_process
 from study.members.neural.hardware import fast_dtype
 from study.members.neural.network import Tokens, micro_batches
 from study.members.transformer.encoders import encode
-from study.members.transformer.frozen import SHARD, FrozenFamily
+from study.members.transformer.frozen import SHARD
 from study.members.transformer.padding import run_padded
+from study.members.transformer.settings import FrozenFamily
 from study.members.transformer.trunk import MEANS_AT_ONCE, Trunk
 
 CPU = torch.device("cpu")
@@ -40,7 +41,7 @@ def main() -> None:
     take_over_process()
     print(f"{hardware(CPU)}, torch {torch.__version__}", flush=True)
     family = FrozenFamily(kind="frozen", encoder=options.encoder)
-    trunk = Trunk.cut(family.as_transformer())[0]
+    trunk = Trunk.cut(family)[0]
     posts = encode(trunk.tokenizer, english_a("train").texts, family.max_length)
     shards = [posts[number * SHARD :][:SHARD] for number in range(options.rounds)]
     ratios = {}

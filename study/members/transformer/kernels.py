@@ -99,12 +99,23 @@ def attend(query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float)
         )[0]
     # In float32, since oneDNN would compile a bfloat16 kernel for every size of block.
     with torch.autocast(query.device.type, enabled=False):
+        if query.is_cpu and not (chance or torch.is_grad_enabled()):
+            return _attend_by_block(query, key, value, pack)
         parts = [each.float().transpose(0, 1) for each in (query, key, value)]
         if chance and query.is_cpu:
             return _Attention.apply(*parts, pack, chance)  # type: ignore[no-any-return, no-untyped-call]
         blocks = zip(*(pack.in_blocks(each[None]) for each in parts), pack.masks, strict=True)
         attended = [scaled_dot_product_attention(q, k, v, mask, chance) for q, k, v, mask in blocks]
         return _joined([block.squeeze(0) for block in attended])
+
+
+def _attend_by_block(query: Tensor, key: Tensor, value: Tensor, pack: Pack) -> Tensor:
+    """Each block is cast on its own, while it is in the processor's cache."""
+    attended = torch.empty(query.shape, dtype=query.dtype)
+    blocks = (pack.in_blocks(each.transpose(0, 1)[None]) for each in (query, key, value, attended))
+    for q, k, v, place, mask in zip(*blocks, pack.masks, strict=True):
+        place.copy_(scaled_dot_product_attention(q.float(), k.float(), v.float(), mask))
+    return attended
 
 
 class _Attention(torch.autograd.Function):

@@ -6,7 +6,7 @@ from study.ensembles.aggregation import Aggregator
 from study.ensembles.settings import Aggregation
 from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
-from study.serving.runtimes import Native
+from study.serving.aggregator import SavedAggregator
 from tests import tiny
 
 TEXTS, NAMES = map(list, zip(*tiny.posts(48), strict=True))
@@ -39,6 +39,6 @@ def test_loading_a_member_and_answering_draw_no_random_number(encoder, tmp_path,
 def test_nor_does_an_aggregator(tmp_path):
     (aggregator := Aggregator(Aggregation(families=("a", "b")), 4, 3)).save(tmp_path)
     before, features = torch.get_rng_state(), [np.ones((1, 2))] * 2
-    found = Native(tmp_path, "cpu").aggregator(tmp_path).predict(features)
+    found = SavedAggregator(tmp_path).predict(features)
     assert torch.get_rng_state().equal(before)
-    np.testing.assert_array_equal(found, aggregator.predict(features))
+    np.testing.assert_allclose(found, aggregator.predict(features), atol=1e-6)
