@@ -5,11 +5,11 @@ import numpy as np
 from study.analysis.candidates import Candidate
 from study.analysis.splits import Json, Split, Splits
 from study.analysis.thresholds import TradeOff
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.core.rates import rate
 from study.core.targets import target_of
 from study.data.task import TaskData
-from study.ensembles.decision import Decision, Flags
+from study.ensembles.decision import Decision
 from study.spec.analysis import OperatingPoint
 
 LISTED = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)  # in the table of thresholds

@@ -1,7 +1,7 @@
 """A system's scores, with intervals and paired differences against its rivals."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 from study.analysis.bootstrap import Bootstrap, Estimates
@@ -20,16 +20,10 @@ class Scored:
     spread: Mapping[SplitName, Mapping[str, float]]
 
     @classmethod
-    def of(
-        cls,
-        about: About,
-        splits: Splits,
-        estimate: Callable[[SplitName, Bootstrap], Estimates],
-        spread: Mapping[SplitName, Mapping[str, float]] | None = None,
-    ) -> Self:
+    def of(cls, about: About, splits: Splits, estimate: Callable[[SplitName, Bootstrap], Estimates]) -> Self:
         by_row = {name: estimate(name, split.by_row) for name, split in splits.items()}
         by_group = {name: estimate(name, split.by_group) for name, split in splits.items() if split.by_group}
-        return cls(about, splits, by_row, by_group, spread or {})
+        return cls(about, splits, by_row, by_group, {})
 
     def on(self, split: SplitName, rivals: Mapping[str, "Scored"]) -> Scores | None:
         if split not in self.splits:
@@ -83,7 +77,7 @@ def score_singles(bag: Candidate, title: str, splits: Splits) -> Scored:
         name: {"sd": float(each.std(ddof=1)), "lowest": float(each.min()), "highest": float(each.max())}
         for name, each in scores.items()
     }
-    return Scored.of(about, splits, lambda split, draws: draws.single(answers[split]), spread)
+    return replace(Scored.of(about, splits, lambda split, draws: draws.single(answers[split])), spread=spread)
 
 
 def _unseen(candidate: Candidate, splits: Splits) -> Splits:

@@ -7,11 +7,10 @@ from typing import Literal, Self
 import numpy as np
 
 from study.analysis.splits import Json
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.core.rates import LEVEL, lower_bound, rate
-from study.ensembles.decision import Flags
 
-Target = Literal["precision", "recall"]
+Promised = Literal["precision", "recall"]
 CURVE_POINTS = 200
 MOST_GROWTH = 1000  # times the rows, past which no advice is of use
 
@@ -34,20 +33,20 @@ class TradeOff:
         # Between neighbouring floats, halfway may round down onto the probability that must stay out.
         return cls(np.where(halfway > lower[ends], halfway, ranked[ends]), ends + 1, hits[ends])
 
-    def rows(self, measure: Target) -> Ints:
+    def rows(self, measure: Promised) -> Ints:
         """That the measure is a share of."""
         return self.flagged if measure == "precision" else np.full_like(self.hits, max(self.hits[-1], 1))
 
-    def values(self, measure: Target) -> Floats:
+    def values(self, measure: Promised) -> Floats:
         return self.hits / self.rows(measure)
 
-    def promising(self, measure: Target, target: float) -> float | None:
+    def promising(self, measure: Promised, target: float) -> float | None:
         """The threshold at which the measure's lower bound meets the target, with the other at its best."""
         met = np.flatnonzero(lower_bound(self.hits, self.rows(measure)) >= target)
         other = self.values("recall" if measure == "precision" else "precision")
         return float(self.thresholds[met[other[met].argmax()]]) if len(met) else None
 
-    def shortfall(self, measure: Target, target: float) -> Json:
+    def shortfall(self, measure: Promised, target: float) -> Json:
         """For a target that no threshold promises: the nearest one, and the rows that it would take."""
         rows, above = self.rows(measure), self.values(measure) > target
         bounds = lower_bound(self.hits, rows)

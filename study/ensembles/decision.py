@@ -5,8 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from study.core.metrics import Flags as Flags
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
 TINY = 1e-12

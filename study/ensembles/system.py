@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from study.core.errors import UserError
-from study.core.metrics import Floats, Ints, Metric
+from study.core.metrics import Flags, Floats, Ints, Metric
 from study.core.targets import Target, target_of
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
-from study.ensembles.decision import Decision, Flags, LabelDecision
+from study.ensembles.decision import Decision, LabelDecision
 from study.ensembles.discount import Discount
 from study.ensembles.each_label import EachLabel
 from study.ensembles.settings import Combination

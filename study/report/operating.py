@@ -4,14 +4,20 @@ from study.core.points import Points
 from study.data.names import counted
 from study.report.cells import Json
 
+# By whether test bears the target out: in a word, and leading a sentence.
+VERDICTS = {
+    True: ("Yes.", "On test it held"),
+    False: ("No.", "On test it did not hold"),
+    None: ("The test posts can't tell.", "Test neither confirms nor refutes it"),
+}
+
 
 def holds(point: Json) -> str:
-    """In a word."""
     if point["label"] is None:
         return "It has no target to hold."
     if point["problem"]:
         return ""
-    return {True: "Yes.", False: "No.", None: "The test posts can't tell."}[point["reached"] and _held(point)]
+    return _verdict(point)[0] if point["reached"] else "No."
 
 
 def operating_point(point: Json) -> str:
@@ -22,10 +28,10 @@ def _measure(point: Json) -> str:
     return "precision" if point["precision"] else "recall"
 
 
-def _held(point: Json) -> bool | None:
-    """On test, or None if that can't tell."""
+def _verdict(point: Json) -> tuple[str, str]:
     low, high = point["test"][_measure(point)]["interval"] if point["test"] else (0, 1)
-    return True if low >= point[_measure(point)] else False if high < point[_measure(point)] else None
+    target = point[_measure(point)]
+    return VERDICTS[None if low < target <= high else low >= target]
 
 
 def _target(point: Json) -> str:
@@ -43,12 +49,7 @@ def _target(point: Json) -> str:
         return f"{promise} Test was not scored, so it is unchecked."
     if not point["test"][measure]["rows"]:
         return f"{promise} Test can't check it, as it has no post that counts towards {measure}."
-    verdicts = {
-        True: "On test it held",
-        False: "On test it did not hold",
-        None: "Test neither confirms nor refutes it",
-    }
-    return f"{promise} {verdicts[_held(point)]}: {measure} is {_rate(point['test'][measure])}."
+    return f"{promise} {_verdict(point)[1]}: {measure} is {_rate(point['test'][measure])}."
 
 
 def _lack(measure: str, point: Json) -> str:

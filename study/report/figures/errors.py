@@ -47,11 +47,12 @@ def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
     The layout is by hand because matplotlib overrates the width of every script that its font lacks.
     """
     longest = max(map(_width, names))
-    side = min(1.6 + 0.25 * len(names), WIDTH - longest - 0.6 - 0.5 * (len(names) > MOST_ANNOTATED))
+    colour_bar = 0.5 if len(names) > MOST_ANNOTATED else 0
+    side = min(1.6 + 0.25 * len(names), WIDTH - longest - 0.6 - colour_bar)
     slanted = longest > side / len(names)
-    left, below = longest + 0.25, 0.3 + 0.72 * longest * slanted
+    left, below = longest + 0.25, 0.3 + (0.72 * longest if slanted else 0)
     figure = Figure((WIDTH, height := count * (side + below + GAP)))
-    start = (WIDTH + left - side) / 2 - 0.25 * (len(names) > MOST_ANNOTATED)
+    start = (WIDTH + left - side) / 2 - colour_bar / 2
     grid = []
     for place in reversed(range(count)):
         corner = (start / WIDTH, place / count + (below + 0.25) / height)

@@ -19,15 +19,7 @@ def speed(task: TaskResults) -> Figure | None:
         is_picked = name == speeds["picked"]
         marker, color = MARKERS[number % len(MARKERS)], RED if is_picked else BLUE
         title = f"{label(name)}: {entry['ms']:.3g} ms{', exported' if is_picked else ''}"
-        axes.plot(
-            entry["ms"],
-            percent(entry["dev"]),
-            linestyle="",
-            label=title,
-            marker=marker,
-            color=color,
-            markersize=7,
-        )
+        axes.plot(entry["ms"], percent(entry["dev"]), marker, color=color, markersize=7, label=title)
     axes.axvline(speeds["max_latency"], color=GREY, linestyle=":", label="The limit")
     axes.set(xscale="log", xlabel="ms for one post", ylabel=f"{metric_title(task)} on dev")
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
