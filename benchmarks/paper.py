@@ -34,7 +34,7 @@ def analysed(spec: Spec, folder: Path) -> dict[str, Json]:
         store = FolderStore(spec.name, Path(scratch))
         for each in match(spec, read_all([folder]), None):
             unpack_task(store, each)
-            tasks[each.plan.name] = analyze_task(spec, each.plan.name, gather(store, each.plan)).results
+            tasks[each.plan.name] = dict(analyze_task(spec, each.plan.name, gather(store, each.plan)).results)
     return {name: task for name, task in tasks.items() if task["families"][FAMILY]["members"]}
 
 
