@@ -173,10 +173,8 @@ class Member(ABC, Generic[F]):
         member, models = cls(family, work.target.size).for_task(work.target), family.models(work.folds)
         fitting, answering = work.once(family.kind, lambda: work.timed(member))
         train, others = (float(np.minimum(sizes, longest or math.inf).sum()) for sizes in work.characters)
-        fitted, answered = (
-            train * work.rows(models, rows) / len(work.train),
-            work.answered(models, train, others),
-        )
+        fitted = train * work.rows(models, rows) / len(work.train)
+        answered = work.answered(models, train, others)
         return Cost(fitted * fitting + answered * answering * (2 if passages else 1))
 
     @classmethod

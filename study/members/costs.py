@@ -60,13 +60,12 @@ class Work(Memo):
 
     def rows(self, models: int, most: int | None = None) -> int:
         """That each of a member's models fits on."""
-        return min(
-            len(self.train) - (len(self.train) // models if self.folds else 0), most or len(self.train)
-        )
+        left_out = len(self.train) // models if self.folds else 0
+        return min(len(self.train) - left_out, most or len(self.train))
 
     def answered(self, models: int, train: float, others: float) -> float:
         """What each of those models answers, given the sizes of the two kinds of post."""
-        return train * self.answers_train / models + others
+        return train / models + others if self.answers_train else others
 
     @cached_property
     def characters(self) -> list[Floats]:

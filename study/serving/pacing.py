@@ -36,7 +36,7 @@ Texts = tuple[str, ...]
 Known = dict[tuple[object, Texts], Any]  # what a member's method gave for these texts
 
 
-class Pace:
+class TimedFamily:
     """How fast a family reads. Its members read the same texts in turn, so that they share a trunk's pass."""
 
     def __init__(self, bag: Sequence[Member[Any]]) -> None:
@@ -95,7 +95,7 @@ class _StepOver(Exception):
 class _Unread(Exception):
     """A family is asked for texts that it has yet to read."""
 
-    pace: Pace
+    family: TimedFamily
     texts: Texts
 
 
@@ -108,26 +108,26 @@ class _Call:
     has_advanced: bool = False
 
 
-Work = Counter[Pace]  # the characters that each family has to read
+Work = Counter[TimedFamily]  # the characters that each family has to read
 
 
-class Paced:
+class SteppedEnsemble:
     """It takes the ensemble's members over, and is for one thread."""
 
     def __init__(self, ensemble: Ensemble) -> None:
-        self.ensemble, self.paces = ensemble, [Pace(bag) for bag in ensemble.members.values()]
+        self.ensemble, self.families = ensemble, [TimedFamily(bag) for bag in ensemble.members.values()]
         self._call: _Call | None = None
-        for pace, bag in zip(self.paces, ensemble.members.values(), strict=True):
+        for family, bag in zip(self.families, ensemble.members.values(), strict=True):
             for member in bag:
                 vars(member).update(
                     predict=partial(self._once, member.predict),
                     cuts=partial(self._once, member.cuts),
-                    _predict=partial(self._read, pace, member._predict),
+                    _predict=partial(self._read, family, member._predict),
                     _cuts=partial(self._cuts, member._cuts),
                 )
 
     def work(self, posts: Sequence[str]) -> Work:
-        return Counter({pace: pace.size_of_posts(posts) for pace in self.paces})
+        return Counter({family: family.size_of_posts(posts) for family in self.families})
 
     def answers(
         self, part: Texts, left: Work, check: Callable[[Work], None]
@@ -143,13 +143,13 @@ class Paced:
             except _Unread as unread:
                 yield
                 check(left)
-                pace, steps = unread.pace, []
-                for size, outputs in pace.read_in_steps(unread.texts):
+                family, steps = unread.family, []
+                for size, outputs in family.read_in_steps(unread.texts):
                     steps.append(outputs)
-                    left[pace] = max(left[pace] - size, 0)
+                    left[family] = max(left[family] - size, 0)
                     yield
                     check(left)
-                for read, pieces in zip(pace.readers, zip(*steps, strict=True), strict=True):
+                for read, pieces in zip(family.readers, zip(*steps, strict=True), strict=True):
                     known[read, unread.texts] = _joined(pieces)
 
     def _attempt(self, part: Sequence[str], call: _Call) -> dict[str, NDArray[Any]]:
@@ -172,17 +172,17 @@ class Paced:
     def _cuts(self, cuts: Callable[[list[str]], list[bool]], texts: list[str]) -> list[bool]:
         return [cut for step in _groups(texts, len, MOST_IN_STEP) for cut in self._once(cuts, list(step))]
 
-    def _read(self, pace: Pace, read: Callable[[list[str]], Outputs], texts: list[str]) -> Outputs:
+    def _read(self, family: TimedFamily, read: Callable[[list[str]], Outputs], texts: list[str]) -> Outputs:
         if not self._call:
             return read(texts)
         if (key := (read, tuple(texts))) not in self._call.known:
-            raise _Unread(pace, key[1])
+            raise _Unread(family, key[1])
         outputs: Outputs = self._call.known[key]
         return outputs
 
 
 def seconds(work: Work) -> float:
-    return sum(pace.rate * size for pace, size in work.items())
+    return sum(family.rate * size for family, size in work.items())
 
 
 def size_of(posts: Sequence[str]) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from study.core.errors import UserError
 from study.serving.ensemble import Ensemble
 from study.serving.line import SHORT, BusyError, Line, Steps
-from study.serving.pacing import Paced, Texts, Work, parts, seconds, size_of
+from study.serving.pacing import SteppedEnsemble, Texts, Work, parts, seconds, size_of
 from study.serving.request import RequestReader
 
 SHARE = 0.5  # of the time-out, that one request's own work may be expected to take
@@ -20,7 +20,7 @@ SHARE = 0.5  # of the time-out, that one request's own work may be expected to t
 class Service:
     def __init__(self, ensemble: Ensemble, reader: RequestReader, timeout: float) -> None:
         self.ensemble, self.reader, self.timeout = ensemble, reader, timeout
-        self._paced, self._line = Paced(ensemble), Line()
+        self._stepped, self._line = SteppedEnsemble(ensemble), Line()
 
     def ask(self, body: bytes, content_type: str) -> Future[str]:
         """The reply, as JSON. Cancel it when nobody waits for it."""
@@ -47,19 +47,19 @@ class Service:
 
         for part, work in plan:
             later -= work
-            rows += _rows((yield from self._paced.answers(part, work, check)))
+            rows += _rows((yield from self._stepped.answers(part, work, check)))
         return rows
 
     def _plan(self, posts: Sequence[str]) -> Steps[list[tuple[Texts, Work]]]:
         """The request's parts, and the work in each, unless it is too much."""
         plan, total, most = [], Work(), SHARE * self.timeout
         for part in parts(posts):
-            plan.append((part, work := self._paced.work(part)))
+            plan.append((part, work := self._stepped.work(part)))
             total += work
             yield None
             if seconds(total) > most:
-                for pace in self._paced.paces:
-                    pace.reset()
+                for family in self._stepped.families:
+                    family.reset()
                     yield None
             if seconds(total) > most:
                 raise UserError(

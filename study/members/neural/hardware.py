@@ -20,8 +20,9 @@ def pick_device(wanted: str) -> torch.device:
     """`auto` passes over MPS, which keeps a graph for each shape, and nearly every batch has a new one."""
     if wanted == "auto":
         return torch.device([*usable_gpus(), "cpu"][0].removesuffix(":0"))
-    present = ["cuda"] * torch.cuda.is_available() + _listed_gpus() + ["cpu"]
-    present += ["mps"] * torch.backends.mps.is_available()
+    present = ["cuda", *_listed_gpus(), "cpu"] if torch.cuda.is_available() else ["cpu"]
+    if torch.backends.mps.is_available():
+        present.append("mps")
     if wanted not in present:
         raise UserError(
             f'launcher.device: there is no "{wanted}" here. Choose from: auto, {", ".join(present)}.'

@@ -39,9 +39,8 @@ class Recurrent(Network):
         if not family.vectors:
             common = [word for word, count in counts.most_common(family.vocabulary) if count > 1]
             network = cls(common, family.dimensions, family, classes)
-            network.embedding.weight.data *= (
-                0.1  # at torch's unit scale, the random start outweighs what is learnt
-            )
+            # At torch's unit scale, the random start outweighs what is learnt.
+            network.embedding.weight.data *= 0.1
             return network
         vectors = read_vectors(family.vectors, family.vocabulary, counts)
         table = torch.tensor(np.stack(list(vectors.values())))

@@ -116,17 +116,11 @@ class Optimizer:
         dtype: torch.dtype = torch.float32,
     ) -> None:
         groups = [
-            {
-                "params": [p for p in network.parameters() if (p.ndim > 1) == decays],
-                "decay": weight_decay * decays,
-            }
-            for decays in (True, False)
+            {"params": [p for p in network.parameters() if p.ndim > 1], "decay": weight_decay},
+            {"params": [p for p in network.parameters() if p.ndim <= 1], "decay": 0.0},
         ]
-        self.adamw, self.corrected, self.steps = (
-            torch.optim.AdamW(groups, betas=BETAS, fused=True),
-            corrected,
-            0,
-        )
+        self.adamw = torch.optim.AdamW(groups, betas=BETAS, fused=True)
+        self.corrected, self.steps = corrected, 0
         # In float16, small gradients would vanish unless the loss is scaled up.
         self.scaler = torch.GradScaler(next(network.parameters()).device.type, enabled=dtype == torch.float16)
 

@@ -37,7 +37,9 @@ class FastText(Member[FastTextFamily]):
     @classmethod
     def profile(cls, family: FastTextFamily, texts: Sequence[str]) -> Profile:
         _library()
-        rows = len({word for text in texts for word in words(text)}) + BUCKETS * (family.word_ngrams > 1)
+        rows = len({word for text in texts for word in words(text)})
+        if family.word_ngrams > 1:
+            rows += BUCKETS
         return Profile(weight_bytes=4 * rows * family.dimensions)
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:

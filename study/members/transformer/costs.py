@@ -48,7 +48,7 @@ class EncoderCosts:
     def with_trunk(self, layers: int, each: float) -> Cost:
         """Besides what `each` job takes, the family reads every post and passes it through any trunk."""
         slowness = self.work.speeds.slowness
-        readings = 1 + (self.profile.lengths is None)  # making the profile reads the posts too
+        readings = 2 if self.profile.lengths is None else 1  # making the profile reads the posts too
         once = readings * slowness * PER_CHARACTER * sum(sizes.sum() for sizes in self.work.characters)
         once += self.loading + slowness * IMPORTS if layers else 0
         tokens = (self.answered[0] if self.work.answers_train else self.fitted) + self.answered[1]

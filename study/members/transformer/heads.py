@@ -90,10 +90,8 @@ def _label_heads(
 
     def loss_and_gradient(point: Floats, strength: float) -> tuple[float, Floats]:
         head = point.reshape(start.shape) / stretch
-        misses, slopes = (
-            signs * (rows @ head.T.astype(np.float32)),
-            head * (np.arange(head.shape[1]) < head.shape[1] - 1),
-        )
+        misses = signs * (rows @ head.T.astype(np.float32))
+        slopes = head * (np.arange(head.shape[1]) < head.shape[1] - 1)  # without the biases
         tails = np.exp(-abs(misses))
         loss = ((np.maximum(misses, 0) + np.log1p(tails)) * weights).sum(dtype=float)
         gradient = (np.where(misses > 0, 1, tails) / (1 + tails) * signs * weights).T @ rows

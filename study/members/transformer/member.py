@@ -43,9 +43,8 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
         rows, epochs = work.rows(models, family.most_rows), family.epochs * family.soup
         fitted = costs.fitted * rows / len(work.train)
-        tokens = (PASSES_A_STEP * epochs + family.fitted_head) * fitted + work.answered(
-            models, *costs.answered
-        )
+        passes = PASSES_A_STEP * epochs + (1 if family.fitted_head else 0)
+        tokens = passes * fitted + work.answered(models, *costs.answered)
         layer = tokens * costs.token + epochs * rows / family.batch_size * costs.update
         starting = costs.loading + PROCESS_SECONDS * work.speeds.slowness
         return costs.with_trunk(frozen, layer * (shape.layers - frozen) + starting)

@@ -40,7 +40,10 @@ def _run(
         real = real[:, ::-1]
     ids = np.full(real.shape, padding)
     ids[real] = np.concatenate(posts)
-    inputs = {"input_ids": sent(ids, encoder.device), "attention_mask": sent(real * 1, encoder.device)}
+    inputs = {
+        "input_ids": sent(ids, encoder.device),
+        "attention_mask": sent(real.astype(int), encoder.device),
+    }
     types = np.zeros_like(ids)
     types[real] = segments(encoder, posts)
     if is_xlnet:

@@ -122,7 +122,8 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
 
     def describe(self) -> str:
         name, frozen = Path(self.encoder).name, self.frozen_layers
-        title = f"{name} with {frozen} layer{'s' * (frozen != 1)} frozen" if frozen else name
+        noun = "layer" if frozen == 1 else "layers"
+        title = f"{name} with {frozen} {noun} frozen" if frozen else name
         title += f" ({self.folds} folds)" if self.folds else ""
         title += f" on {self.most_rows:,} of the rows" if self.most_rows else ""
         return f"{title}, as a soup of {self.soup}" if self.soup > 1 else title
