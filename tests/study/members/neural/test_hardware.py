@@ -21,7 +21,7 @@ def listed_cards(monkeypatch):
 def test_auto_passes_over_a_gpu_that_cannot_be_used_and_says_why(listed_cards):
     with pytest.warns(UserWarning, match="cuda:0 is left out.*Error"):
         assert hardware.pick_device("auto") == torch.device("cpu")
-    assert gpus(LauncherSettings(), uses_torch=True) == []
+    assert gpus(LauncherSettings(), needs_torch=True) == []
 
 
 def test_the_probe_passes_on_a_device_that_works():
@@ -39,7 +39,7 @@ def test_a_macs_gpu_is_used_only_when_it_is_named(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     monkeypatch.setattr(hardware, "_computes", lambda device: True)
     assert [hardware.pick_device(name).type for name in ("auto", "mps")] == ["cpu", "mps"]
-    assert gpus(LauncherSettings(), uses_torch=True) == []
+    assert gpus(LauncherSettings(), needs_torch=True) == []
 
 
 @pytest.mark.parametrize(
