@@ -16,7 +16,7 @@ def families(evidence: Evidence, splits: Splits) -> dict[str, Json]:
     return {
         name: {
             "title": family.describe(),
-            "settings": family.model_dump(mode="json"),
+            "settings": family.model_dump(mode="json") | family.recipe(),
             "truncated": evidence.truncated.get(name),
             "members": member_records(evidence.bags.get(name, []), splits),
         }

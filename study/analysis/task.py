@@ -167,7 +167,7 @@ def _positive(spec: Spec, name: str, data: TaskData) -> str:
 
 def _baselines(evidence: Evidence, candidates: dict[str, Candidate], dev: Split) -> Roles:
     own = {family: bag_name(family, len(bag)) for family, bag in evidence.bags.items() if bag}
-    linear = [name for family, name in own.items() if evidence.families[family].kind == "linear"]
+    linear = [name for family, name in own.items() if evidence.families[family].is_baseline]
 
     def score(name: str) -> float:
         return float(dev.score(candidates[name].answers("dev")))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
 
 from study.core.metrics import Floats, Ints, Metric, score
@@ -69,15 +69,6 @@ class Aggregator:
     def save(self, folder: Path) -> None:
         (folder / "aggregation.json").write_text(self.settings.model_dump_json(indent=2))
         save_file(self.network.state_dict(), folder / "weights.safetensors")
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        settings = Aggregation.model_validate_json((folder / "aggregation.json").read_bytes())
-        weights = load_file(folder / "weights.safetensors")
-        last = max(int(name.partition(".")[0]) for name in weights)
-        aggregator = cls(settings, weights["0.weight"].shape[1], len(weights[f"{last}.bias"]))
-        aggregator.network.load_state_dict(weights)
-        return aggregator
 
 
 def _joined(features: Features) -> torch.Tensor:

@@ -32,6 +32,7 @@ class Family(Settings):
 
     pretrained: ClassVar[tuple[str, ...]] = ()  # the settings that name pretrained files
     optional: ClassVar[tuple[str, ...]] = ()  # those that a member's key leaves out at their default
+    is_baseline: ClassVar[bool] = False  # whether it is the cheap model that a report compares others with
 
     kind: str
     members: int = Field(1, ge=1)

@@ -95,9 +95,9 @@ def _copies(task: ChosenResults, split: str, scores: ServedScores) -> str:
     if not copies:
         return ""
     return (
-        f"The score leaves out {copies:,} of the {rows:,} {split} posts, as they are copies of posts that the "
-        f"study learnt from, or of each other. On all {rows:,}, as published figures are scored, it scores "
-        f"{Points(scores['all_rows'])}."
+        f"The score leaves out {copies:,} of the {rows:,} {split} posts, as they are copies of posts that "
+        f"the study learnt from, or of each other. On all {rows:,}, as published figures are scored, it "
+        f"scores {Points(scores['all_rows'])}."
     )
 
 

@@ -18,6 +18,7 @@ FEWEST_ROWS = 500  # that one is cut down to
 
 class LinearFamily(Family):
     optional = ("most_rows", "most_characters")
+    is_baseline = True
 
     c: float = Field(4.0, gt=0)
     class_weights: bool = True

@@ -5,6 +5,7 @@ from study.core.metrics import score
 from study.ensembles.aggregation import Aggregator
 from study.ensembles.settings import Aggregation
 from study.members.rows import Seeds
+from study.serving.aggregator import SavedAggregator
 
 SETTINGS = Aggregation(families=("a", "b"))
 
@@ -38,5 +39,5 @@ def test_an_aggregator_stops_early_repeats_and_comes_back_from_disk(tmp_path):
     aggregator = fit(lambda epoch, metrics: epochs.append(epoch))
     assert SETTINGS.patience < epochs[-1] < SETTINGS.epochs
     aggregator.save(tmp_path)
-    np.testing.assert_array_equal(Aggregator.load(tmp_path).predict(test), aggregator.predict(test))
+    np.testing.assert_allclose(SavedAggregator(tmp_path).predict(test), aggregator.predict(test), atol=1e-6)
     np.testing.assert_array_equal(fit().predict(test), aggregator.predict(test))
