@@ -29,7 +29,7 @@ SIZES = (1, 2, 3, 5, 10, 15, 20, 25)
 
 def analysed(spec: Spec, folder: Path) -> dict[str, Json]:
     """The results of each task that has members in the folder."""
-    tasks = {}
+    tasks: dict[str, Json] = {}
     with TemporaryDirectory() as scratch:
         store = FolderStore(spec.name, Path(scratch))
         for each in match(spec, read_all([folder]), None):

@@ -180,7 +180,7 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
                 type=_place if key in ("text", "label", "labels", "id", "sheet") else str,
                 action="append" if key in ("text", "labels") else "store",
                 help=f"as a task's `{key}`, where it is not inferred"
-                + ". Repeat it for each column" * (key in ("text", "labels")),
+                + (". Repeat it for each column" if key in ("text", "labels") else ""),
             )
     for command in (score, evaluate):
         _add_json(command)

@@ -42,5 +42,5 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
     if picks.empty:
         raise UserError(f"{file.name} has no post that is new to the model. Give it unlabelled posts.")
     write_table(target, [beside(table.iloc[picks.index], picks)])
-    fewer = " The file has no more distinct posts that are new to the model." * (len(picks) < rows)
+    fewer = " The file has no more distinct posts that are new to the model." if len(picks) < rows else ""
     err.print(f"Wrote {counted(len(picks), 'row')} to {target}.{fewer}")

@@ -25,5 +25,5 @@ def promote(model: str, alias: str | None = None) -> None:
                 f"{registry.contents(store)}"
             )
         was = aliases.promote(store, name, alias, version)
-    replaced = f", in place of version {was}" * (was not in (None, version))
+    replaced = "" if was in (None, version) else f", in place of version {was}"
     out.print(f"Model: {REGISTRY}{name}@{alias} (version {version}{replaced})")

@@ -38,7 +38,8 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
         earlier = store and locations(store, spec.name, name)
         judge = _stored(store, spec, data) if store and earlier and data.is_cross_fitted else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
-    labelled = pd.concat([data.splits["train"], *[data.splits["dev"]] * is_carved], ignore_index=True)
+    splits = ("train", "dev") if is_carved else ("train",)
+    labelled = pd.concat([data.splits[split] for split in splits], ignore_index=True)
     if judge is None:
         err.print(
             "The store has no out-of-fold answers for these rows, so quick members are fitted for them."

@@ -50,7 +50,7 @@ class Candidates:
             if was_tried and store:  # its keys need its profile, and until then it may cost nothing
                 jobs = _lacking(store, plan, name) if self._profile(step) else 0
             else:
-                jobs = family.members * step.models + (_trials(plan) if action == "search" else 0)
+                jobs = family.members * step.models + (plan.search.most_jobs if action == "search" else 0)
             seconds = self.costs.training(family, jobs, profile)
             found.append(step._replace(seconds=seconds, closing=self._closing(plan)))
         return found
@@ -111,13 +111,9 @@ class Candidates:
         return self.costs.closing(len(plan.families), size)
 
 
-def _trials(plan: Plan) -> int:
-    return (plan.search.trials + 2) * plan.search.seeds
-
-
 def _lacking(store: Store, plan: Plan, name: str) -> int:
     """The most jobs of the family that are still to train. A search gives its bag other settings."""
     plan = tuned(store, plan)
     if name in plan.searched and name not in plan.outcomes:
-        return _trials(plan) + len(plan.bag(name))
+        return plan.search.most_jobs + len(plan.bag(name))
     return len(bag := plan.bag(name)) - len(find_members(store, bag))

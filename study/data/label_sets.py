@@ -26,7 +26,9 @@ def is_set(cell: str) -> bool:
 
 
 def names_in(cell: str) -> list[str]:
-    return json.loads(cell) if is_set(cell) else [cell] * bool(cell)
+    if not cell:
+        return []
+    return json.loads(cell) if is_set(cell) else [cell]
 
 
 def shown_labels(cell: str) -> str:

@@ -116,11 +116,10 @@ def _completed(
         train = (
             with_folds(train, source.folds, copies) if earlier is None else train.assign(**{FOLD: earlier})
         )
-        splits.setdefault("dev", train)
-        dev = " Dev is every training row, as answered by the model that left its fold out."
-        notes.append(
-            f"The training rows are in {source.folds} folds, stratified by label.{dev * ('dev' not in given)}"
-        )
+        notes.append(f"The training rows are in {source.folds} folds, stratified by label.")
+        if "dev" not in splits:
+            splits["dev"] = train
+            notes.append("Dev is every training row, as answered by the model that left its fold out.")
     return splits | {"train": train}
 
 

@@ -62,9 +62,8 @@ class OwnTables:
         """The part's keys. A later table takes the first one's columns, and may lack the lesser ones."""
         stated, first = part.under(self._source), self.roles
         changes: dict[str, Any] = {} if split == "train" else {"split": None}
-        dispensable = ["id", "group", "split", "slices"] * bool(first) + ["label", "labels"] * (
-            split == "test"
-        )
+        dispensable = ["id", "group", "split", "slices"] if first else []
+        dispensable += ["label", "labels"] if split == "test" else []
         for key in filter(lambda key: not getattr(part, key) and key not in changes, dispensable):
             places = places_of(getattr(stated, key))
             found = tuple(place for place in places if find_column(table, place))
@@ -82,7 +81,7 @@ class OwnTables:
             if len(roles.text) != len(first.text):
                 raise UserError(f"{file}: either every file has a pair in `text`, or none has. Change one.")
             if (roles.text, roles.label or first.label) != (first.text, first.label):
-                label = f' and the label in "{roles.label}"' * bool(roles.label)
+                label = f' and the label in "{roles.label}"' if roles.label else ""
                 self._notes.append(f'{file}: the text is in "{listed(roles.text)}"{label}.')
         elif len(roles.text) > 1:
             self._notes.append(

@@ -50,6 +50,6 @@ def has_text(rows: pd.DataFrame) -> pd.Series:
 
 def described(texts: Sequence[str], labels: Sequence[str] = ()) -> str:
     def place(columns: Sequence[str]) -> str:
-        return f"the column{'s' * (len(columns) > 1)} " + listed(f'"{name}"' for name in columns)
+        return f"the column{'s' if columns[1:] else ''} " + listed(f'"{name}"' for name in columns)
 
     return f"The text is in {place(texts)}" + (f", and the labels are in {place(labels)}." if labels else ".")

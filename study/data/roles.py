@@ -147,7 +147,7 @@ class FreeColumns:
         flags = [name for name in found if self.columns[name].has_flags]
         if flags == found and len(flags) >= FEWEST_FLAGS and not any(map(names.is_detail, flags)):
             return None, tuple(map(self._take, flags))
-        several = [f"`labels: [{', '.join(flags)}]` for several labels a post"] * (len(flags) > 1)
+        several = [f"`labels: [{', '.join(flags)}]` for several labels a post"] if flags[1:] else []
         return self._only("label", sorted(found, key=lambda name: name not in named), *several), ()
 
     def _is_fuller(self, name: str, other: str) -> bool:

@@ -40,7 +40,8 @@ def planned_jobs(plan: Plan) -> dict[str, list[Job]]:
         "search": [
             plan.job(family, 0, keeps=())
             for family in plan.searched
-            for _ in range((plan.search.trials + 2) * plan.search.seeds * (family not in plan.outcomes))
+            if family not in plan.outcomes
+            for _ in range(plan.search.most_jobs)
         ],
         "bag": list(bags.values()),
         "ablate": list(arms.values()),

@@ -21,7 +21,9 @@ from study.text.passages import Passages
 
 def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:
     """Member `index`'s seeds. A source that doesn't vary takes member 0's."""
-    return Seeds(*(seed_from(seed, purpose, source, index * (source in varies)) for source in Seeds._fields))
+    return Seeds(
+        *(seed_from(seed, purpose, source, index if source in varies else 0) for source in Seeds._fields)
+    )
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Plan:
 
     def bag(self, family: str) -> list[Job]:
         models = self.families[family].members * self.models(family)
-        answers = ("dev", "test", *[DISGUISED] * self.spec.analysis.disguises)
+        answers = ("dev", "test", DISGUISED) if self.spec.analysis.disguises else ("dev", "test")
         return [
             self.job(family, index, answers=answers) for index in range(models) if family in self.profiles
         ]

@@ -70,6 +70,11 @@ class Search(Settings):
                 except ValidationError as error:
                     raise ValueError(f"search.space.{setting}: {value}: {error.errors()[0]['msg']}") from None
 
+    @property
+    def most_jobs(self) -> int:
+        """For one family: its trials, and then the best and the spec's own settings on fresh seeds."""
+        return (self.trials + 2) * self.seeds
+
     def extremes(self, setting: str) -> list[Any]:
         dimension = self.space.get(setting) or []
         return [dimension.low, dimension.high] if isinstance(dimension, Range) else dimension

@@ -37,7 +37,7 @@ class Seen:
 
         posts = {split: hashes(data.texts(split)) for split in data.splits}
         return cls(
-            np.unique(np.concatenate([posts["train"], *[posts["dev"]] * refit])),
+            np.unique(np.concatenate([posts["train"], posts["dev"]]) if refit else posts["train"]),
             posts["dev"],
             np.unique(posts.get("test", hashes([]))),
             np.array(cells_of(dev, data.labels), str),

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from study.analysis.promotion import Verdict, judged
 from study.core.errors import StudyError, UserError
+from study.data.names import listed
 from study.data.task import TaskData
 from study.plan.plan import Plan
 from study.serving.contender import Contender
@@ -40,7 +41,7 @@ def verdict(store: MlflowStore, plan: Plan, new: ModelVersion, alias: str, holde
             found = _compared(plan, ours, theirs, served, title)
     except UNREADABLE as error:
         raise StudyError(f"Version {new.version} could not be compared with {title}. {error}") from None
-    note = " Their operating points differ, so both gave their likeliest labels." * (not served)
+    note = "" if served else " Their operating points differ, so both gave their likeliest labels."
     return found._replace(reason=found.reason + note)
 
 
@@ -81,7 +82,7 @@ def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str |
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+    return listed(f'"{name}"' for name in names)
 
 
 def _compared(plan: Plan, new: Contender, held: Contender, served: bool, holder: str) -> Verdict:

@@ -71,7 +71,7 @@ class _Disk:
         size = 0
         for stat in (file.stat() for file in [path, *path.rglob("*")] if file.is_file()):
             self._links[stat.st_dev, stat.st_ino] += 1
-            size += stat.st_size * (self._links[stat.st_dev, stat.st_ino] == stat.st_nlink)
+            size += stat.st_size if self._links[stat.st_dev, stat.st_ino] == stat.st_nlink else 0
         return size
 
     def keeps(self, path: Path) -> bool:

@@ -99,7 +99,8 @@ def _place(store: MlflowStore, version: ModelVersion, alias: str, verdict: Verdi
     if given != alias:
         holder = aliases.holder(store, version.name, alias)
         state = f"stays with version {holder}" if holder else "has no holder"
-        words = ["study", "promote", _address(version), *[f"--alias={alias}"] * (alias != Export().alias)]
+        words = ["study", "promote", _address(version)]
+        words += [f"--alias={alias}"] if alias != Export().alias else []
         out.print(f"{alias} {state}. To give it to this version all the same:\n    {shlex.join(words)}")
 
 

@@ -52,5 +52,5 @@ def is_lost(store: MlflowStore, version: ModelVersion) -> bool:
 def contents(store: MlflowStore) -> str:
     """For a message about a name that the registry lacks."""
     names = [f"{REGISTRY}{name}@{alias}" for name, held in all_aliases(store).items() for alias in held]
-    rest = [f"and {len(names) - MOST_NAMED:,} more"] * (len(names) > MOST_NAMED)
+    rest = [f"and {len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else []
     return f"This store has: {', '.join(names[:MOST_NAMED] + rest) or 'no model'}."

@@ -143,7 +143,7 @@ class MlflowStore(Store):
         self, tags: Mapping[str, str] = {}, /, *, status: str | None = "FINISHED", deleted: bool = False
     ) -> list[Any]:
         terms = [f"tags.`{tag}` = '{value}'" for tag, value in tags.items()]  # filters can't escape a quote
-        query = " and ".join(terms + [f"attributes.status = '{status}'"] * bool(status))
+        query = " and ".join([*terms, f"attributes.status = '{status}'"] if status else terms)
         view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
         experiments = [each.experiment_id for each in pages(self.client.search_experiments, view)]
         order = ["attributes.start_time ASC"]

@@ -30,3 +30,7 @@ def as_text(value: object) -> str:
 
 def is_empty(cells: list[str]) -> bool:
     return not any(map(str.strip, cells))
+
+
+def filled_places(cells: list[str]) -> list[int]:
+    return [place for place, cell in enumerate(cells) if cell.strip()]

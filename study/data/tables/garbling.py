@@ -30,8 +30,9 @@ def checked_rows(rows: Iterator[Row], encoding: str, file: str) -> Iterator[Row]
         yield number, cells
     if garbled > BY_CHANCE * (garbled + sound):
         place = f"row {first}" if first else "the header" if sound else "a line outside the table"
+        more = f", like {sound - 1:,} more" if sound > 1 else ""
         raise UserError(
-            f"{file}: {place} is not UTF-8{f', like {sound - 1:,} more' * (sound > 1)}. The file was "
+            f"{file}: {place} is not UTF-8{more}. The file was "
             f"therefore read as {encoding}, which garbles {counted(garbled, 'row')}.\n"
             f"Mend that and save the file as UTF-8. If the file is all in one encoding, state it, as in "
             f"`encoding: {encoding}`."

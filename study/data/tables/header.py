@@ -1,25 +1,20 @@
-"""Finding the table in a grid of cells, as a person would: below its title, between empty columns."""
+"""Which row of a grid is its header."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
 
 from study.core.errors import UserError
 from study.data.names import (
     FAMILIAR_NAMES,
     LABEL_NAMES,
-    MOST_LISTED,
     TEXT_NAMES,
-    counted,
     fold,
     listed,
     words_in,
 )
 from study.data.notes import Caution
-from study.data.tables.cells import Row, is_empty
+from study.data.tables.cells import Row, filled_places
 
-HEAD = 200  # rows that show the table's shape
 DEEPEST_HEADER = 20
 LONGEST_TITLE = 3  # rows
 LONGEST_NAME = 200
@@ -28,63 +23,38 @@ SURE_NAMES = frozenset({"id", "text", "label"})  # the other familiar names are 
 NAME = re.compile(r"\s*[^\W\d][^:]*")  # unlike "Exported:", "# Source" and a date
 
 
-def table_rows(
-    rows: Iterator[Row], file: str, header: bool | None, sheet: bool, notes: list[str]
-) -> Iterator[Row]:
-    """The header, then each row below it. In a `sheet`, no cell can shift sideways.
-
-    A row is wider than the header only where it fills a column without a name.
-    """
-    head = list(islice(rows, HEAD))
-    if not head:
-        return
-    fenced = "".join(head[0][1]).startswith("```")  # as a table that was pasted from Markdown is
-    names: list[str] = []
-    if header is not False:
-        at = _header_position(head, file, notes)
-        (number, names), head = head[at], head[at + 1 :]
-        if header is None:
-            _check_header(names, [cells for _, cells in head], f"{file}, row {number}", notes)
-        if at:
-            notes.append(f"{file}: row {number} is the header; left out {counted(at, 'row')} above it.")
-    body = [cells for _, cells in head]
-    if not sheet and _lacks_index_name(names, body):
-        names = ["", *names]
-    width = max(map(len, [names, *body])) if sheet else _width(names, body)
-    used = [place for cells in (names, *body) for place in _filled(cells[:width])] or [0]
-    start, stop = min(used) if names else 0, max(used) + 1 if names else width
-    named = max(_filled(names), default=stop - 1) + 1
-    spills, spilled = 0, []
-    yield 0, _padded(names, stop)[start:stop]
-    for number, cells in chain(head, rows):
-        shifted = not sheet and (len(cells) > width or not is_empty(cells[len(names) or width :]))
-        if shifted or not is_empty(cells[:start]):
-            raise UserError(_too_wide(f"{file}, row {number}", stop - start, sheet))
-        if cells == ["```"] and (fenced or width > 1):
+def header_position(head: list[Row], file: str, notes: list[str]) -> int:
+    """The first row that names every column in use, unless it is export details above familiar names."""
+    grid = [cells for _, cells in head]
+    if all(len(filled_places(cells)) < 2 for cells in grid) and (position := _lone_header(head)):
+        return position
+    first = _first_full(grid)
+    for position, (number, cells) in enumerate(head[:DEEPEST_HEADER]):
+        if not _names_columns(cells):
             continue
-        if width > 1 and (cells == names or (header is None and _repeats_header(cells, names, file, number))):
-            _once(notes, f"{file}: left out each repeat of the header.")
-            continue
-        if len(cells) < named and not sheet:
-            _once(
-                notes, f"{file}: some rows are short of cells, which were read as empty", f" (row {number})."
-            )
-        if not is_empty(cells[named:]):
-            stop = max(stop, _filled(cells)[-1] + 1)
-            spills += 1
-            spilled += [str(number)] * (spills <= MOST_LISTED)
-        yield number, _padded(cells, stop)[start:stop]
-    if spills:
+        if position <= first or not _is_within_table(head[first : position + 1], grid[position + 1 :]):
+            return position
         notes.append(
-            Caution(
-                f"{file}: the columns without a name have cells in {counted(spills, 'row')} "
-                f"({listed(spilled)}{', ...' * (spills > MOST_LISTED)}). A post that spilled into them is "
-                "cut short: wrap it in quotes, or join its cells."
-            )
+            Caution(f"{file}: row {number} looks like a header, but was read as data: {listed(cells)}.")
+        )
+    return first
+
+
+def check_header(names: list[str], body: list[list[str]], place: str, notes: list[str]) -> None:
+    if any(map(_is_familiar, names)):
+        return
+    if _is_data(names, body):
+        raise UserError(
+            f"{place} looks like data, not like column names: {listed(names)}\n"
+            "Add a header row, or state `header: false`. If it is the header, state `header: true`."
+        )
+    if len(filled_places(names)) == 1 or any(len(name.split()) > 2 for name in names):
+        notes.append(
+            Caution(f"{place} was read as the header: {listed(names)}. For a post, state `header: false`.")
         )
 
 
-def _repeats_header(cells: list[str], names: list[str], file: str, number: int) -> bool:
+def repeats_header(cells: list[str], names: list[str], file: str, number: int) -> bool:
     """Another export's header is a question, since its columns may be in another order."""
     if SURE_NAMES.isdisjoint(cell.strip().lower() for cell in cells) or not _names_columns(cells):
         return False
@@ -101,23 +71,6 @@ def _names_columns(cells: list[str]) -> bool:
     return sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) >= 2
 
 
-def _header_position(head: list[Row], file: str, notes: list[str]) -> int:
-    """The first row that names every column in use, unless it is export details above familiar names."""
-    grid = [cells for _, cells in head]
-    if all(len(_filled(cells)) < 2 for cells in grid) and (position := _lone_header(head)):
-        return position
-    first = _first_full(grid)
-    for position, (number, cells) in enumerate(head[:DEEPEST_HEADER]):
-        if not _names_columns(cells):
-            continue
-        if position <= first or not _is_within_table(head[first : position + 1], grid[position + 1 :]):
-            return position
-        notes.append(
-            Caution(f"{file}: row {number} looks like a header, but was read as data: {listed(cells)}.")
-        )
-    return first
-
-
 def _lone_header(head: list[Row]) -> int:
     """In a table of one column, a familiar name that an empty row or comments set apart from a title."""
     lines = ["".join(cells) for _, cells in head[:DEEPEST_HEADER]]
@@ -127,10 +80,10 @@ def _lone_header(head: list[Row]) -> int:
 
 
 def _first_full(head: list[list[str]]) -> int:
-    uses = Counter(place for cells in head for place in _filled(cells))
+    uses = Counter(place for cells in head for place in filled_places(cells))
     regular = sorted(place for place, count in uses.items() if count > len(head) / 2)
     for position, cells in enumerate(head[:DEEPEST_HEADER]):
-        filled = set(_filled(cells))
+        filled = set(filled_places(cells))
         if filled.issuperset(regular[1:] or regular):  # the first may be an index, which has no name
             return position
         if len(filled) > 1 and FAMILIAR_NAMES.intersection(map(fold, cells)):
@@ -143,9 +96,9 @@ def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
     (top, names), (bottom, last) = rows[0], rows[-1]
     if sum(_recurs(cells, below) for _, cells in rows[1:]) > (len(rows) - 1) / 2:
         return True
-    unbroken = bottom - top < len(rows) and all(len(_filled(cells)) > 1 for _, cells in rows)
-    plain = len(names) == len(last) and all(NAME.fullmatch(names[place]) for place in _filled(names))
-    if plain and any(len(_filled(cells)) > 1 and _resembles(cells, below) for _, cells in rows[1:-1]):
+    unbroken = bottom - top < len(rows) and all(len(filled_places(cells)) > 1 for _, cells in rows)
+    plain = len(names) == len(last) and all(NAME.fullmatch(names[place]) for place in filled_places(names))
+    if plain and any(len(filled_places(cells)) > 1 and _resembles(cells, below) for _, cells in rows[1:-1]):
         return True
     return unbroken and plain and SURE_NAMES.isdisjoint(map(fold, last))
 
@@ -162,21 +115,7 @@ def _resembles(row: list[str], body: list[list[str]]) -> bool:
         list(map(form, row)),
         [list(map(form, cells)) for cells in body if len(cells) == len(row)],
     )
-    return any(cells[place] == forms[place] for cells in same_width for place in _filled(row))
-
-
-def _check_header(names: list[str], body: list[list[str]], place: str, notes: list[str]) -> None:
-    if any(map(_is_familiar, names)):
-        return
-    if _is_data(names, body):
-        raise UserError(
-            f"{place} looks like data, not like column names: {listed(names)}\n"
-            "Add a header row, or state `header: false`. If it is the header, state `header: true`."
-        )
-    if len(_filled(names)) == 1 or any(len(name.split()) > 2 for name in names):
-        notes.append(
-            Caution(f"{place} was read as the header: {listed(names)}. For a post, state `header: false`.")
-        )
+    return any(cells[place] == forms[place] for cells in same_width for place in filled_places(row))
 
 
 def _is_familiar(name: str) -> bool:
@@ -211,43 +150,7 @@ def _is_data(names: list[str], body: list[list[str]]) -> bool:
 def _recurs(row: list[str], body: list[list[str]]) -> bool:
     """Whether one of its cells stands again in its column, as a label does."""
     return any(
-        cells != row and cells[place : place + 1] == [row[place]] for cells in body for place in _filled(row)
+        cells != row and cells[place : place + 1] == [row[place]]
+        for cells in body
+        for place in filled_places(row)
     )
-
-
-def _lacks_index_name(names: list[str], body: list[list[str]]) -> bool:
-    """R writes each row's number before it, and no cell for that in the header."""
-    numbered = all(len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(body, 1))
-    return (
-        numbered and len(body) > 1 and bool(names) and fold(names[0]) != "id" and not is_empty(body[0][-1:])
-    )
-
-
-def _width(names: list[str], body: list[list[str]]) -> int:
-    """The header's, unless the rows all end with a separator that it lacks."""
-    usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
-    return (
-        max(len(names), usual)
-        if all(is_empty(cells[len(names) :]) for cells in body) or not names
-        else len(names)
-    )
-
-
-def _too_wide(place: str, columns: int, sheet: bool) -> str:
-    problem = f"{place} has cells outside the table's {counted(columns, 'column')}."
-    if sheet:
-        return f"{problem} Give their column a name in the header, or clear them."
-    return f"{problem}\nWrap a post that holds the separator in quotes, or state the right `separator`."
-
-
-def _filled(cells: list[str]) -> list[int]:
-    return [place for place, cell in enumerate(cells) if cell.strip()]
-
-
-def _padded(cells: list[str], width: int) -> list[str]:
-    return cells + [""] * (width - len(cells))
-
-
-def _once(notes: list[str], note: str, detail: str = "") -> None:
-    if not any(known.startswith(note) for known in notes):
-        notes.append(note + detail)

@@ -19,7 +19,7 @@ from study.data.tables.cells import Row
 from study.data.tables.decoding import open_text
 from study.data.tables.delimited import delimited_rows, head_of
 from study.data.tables.garbling import checked_rows
-from study.data.tables.header import table_rows
+from study.data.tables.grid import table_rows
 from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, plain_rows
 from study.data.tables.records import json_rows, parquet_rows
 from study.data.tables.spreadsheet import restored_rows

@@ -17,7 +17,7 @@ def search(engine: Engine[Store], deadline: float = math.inf) -> Trained:
     if wanted := [
         (plan, family) for plan in plans for family in plan.searched if family not in plan.outcomes
     ]:
-        most = sum((plan.search.trials + 2) * plan.search.seeds for plan, _ in wanted)
+        most = sum(plan.search.most_jobs for plan, _ in wanted)
         with progress_bar("search", most) as bar, quiet_optuna():
             searches = [
                 LoggedSearch(engine.scheduler, plan, family, bar, deadline) for plan, family in wanted
