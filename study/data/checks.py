@@ -142,7 +142,8 @@ def overruled_shares(source: Source, splits: Collection[str]) -> list[str]:
     """For the `splits` that the task's files have."""
     return [
         Caution(
-            f"The task has both {split} rows and `{split}_share`. Those rows are used, and none are carved."
+            f"The task has both {f'`{split}`' if getattr(source, split) else 'a column of splits'} and "
+            f"`{split}_share`. The rows that are given are used, and no {split} rows are carved."
         )
         for split, share in (("test", source.test_share), ("dev", source.dev_share))
         if split in splits and share != Source.model_fields[f"{split}_share"].default

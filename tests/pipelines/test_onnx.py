@@ -183,7 +183,7 @@ def test_a_kind_that_cannot_be_covered_stops_the_work_before_it_starts(workspace
 
 def test_folds_are_checked_against_their_answers_out_of_fold(workspace, capsys, encoder):
     workspace.spec["tasks"]["mood"] = {"train": "train.csv", "folds": 2}
-    workspace.spec["families"] = {"bert": tiny.family(encoder(), precision="auto", epochs=1)}
+    workspace.spec["families"] = {"bert": tiny.family(encoder(), precision="auto", epochs=10)}
     assert workspace.study("run", "--set", "export.onnx=true") == 0
     assert "On 8 dev posts, the model's probabilities are within" in capsys.readouterr().err
 

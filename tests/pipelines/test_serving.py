@@ -89,7 +89,7 @@ def test_the_registered_model_is_whole_and_is_not_registered_twice(trained, mode
     assert not [file for file in files if file.is_symlink() or file.suffix in (".pkl", ".pt", ".pickle")]
     requirements = (model / "requirements.txt").read_text().split()
     assert all("==" in line and "+" not in line and "ensemble" not in line for line in requirements)
-    assert {"torch", "fasttext-community", "scikit-learn"} <= {
+    assert {"torch", "fasttext-community", "transformers"} <= {
         line.partition("==")[0] for line in requirements
     }
     test_score = trained.analysis.results["systems"]["all/family"]["served"]["test"]["weighted_f1"]

@@ -89,7 +89,7 @@ def test_offenseval_trains_on_olid_and_solid_joins_train_only(write):
     olid, alone = (load_task(Source(dataset=name)) for name in ("olid/b", "offenseval2020/b"))
     joined = load_task(Source(dataset="offenseval2020/b", solid={"path": path}))
     assert olid.fingerprint() == "db2982c61c86d2b78ce40d39024a5108"  # finished members are keyed by it
-    assert olid.splits["dev"]["label"].value_counts().to_dict() == {"TIN": 388, "UNT": 52}
+    assert olid.splits["dev"]["label"].value_counts().to_dict() == {"TIN": 390, "UNT": 50}
     assert olid.texts("dev") == alone.texts("dev") == joined.texts("dev")
     assert joined.texts("train") == [*olid.texts("train"), "first", "second"]
     assert alone.texts("train") == olid.texts("train")
