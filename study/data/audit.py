@@ -12,7 +12,7 @@ from study.data.label_sets import tally
 from study.data.labels import near_identical
 from study.data.names import counted, listed
 from study.data.reading import Reading
-from study.data.task import FOLD, TaskData
+from study.data.task import FOLD, TaskData, shown_ids
 
 EXAMPLES = 5
 FEWEST_JUDGED = 10  # rows of a class; with fewer, a rate's interval spans about half of the scale or more
@@ -52,7 +52,9 @@ def _duplicates(data: TaskData, split: str) -> dict[str, Any]:
     return {
         "rows": int(rows["post"].duplicated().sum()),
         "conflicts": len(posts),
-        "conflicting_ids": [list(conflicts["id"][conflicts["post"].eq(post)]) for post in posts[:EXAMPLES]],
+        "conflicting_ids": [
+            list(shown_ids(conflicts[conflicts["post"].eq(post)])) for post in posts[:EXAMPLES]
+        ],
     }
 
 

@@ -11,7 +11,7 @@ from study.core.metrics import Flags, Ints
 from study.data.copies import are_stock, copy_numbers
 from study.data.label_sets import strata
 from study.data.names import fold
-from study.data.task import FOLD, OWN_ID, TaskData
+from study.data.task import FOLD, TaskData, shown_ids
 
 ALONE = r"(?:train|dev|test) row "  # starts the name of a row's own group, which another table may reuse
 MADE_UP = r"(?:\d+:)?(?:train|dev|test)-\d+$"  # an id that is only the row's position
@@ -111,7 +111,7 @@ class _Matches:
         columns = [rows["text"], *(each["text"] for data in runs for each in data.splits.values())]
         texts = pd.concat(columns).unique().tolist()
         self.numbers = pd.Series(copy_numbers(texts), texts)
-        self.posts, self.ids = self.numbers[rows["text"]].to_numpy(), _ids(rows)
+        self.posts, self.ids = self.numbers[rows["text"]].to_numpy(), shown_ids(rows)
 
     def by_post(self, runs: Sequence[TaskData], splits: Sequence[str] | None = None) -> Flags:
         return np.isin(self.posts, self.numbers[_rows(runs, splits)["text"]])
@@ -126,12 +126,8 @@ class _Matches:
 
 def _rows(runs: Sequence[TaskData], splits: Sequence[str] | None) -> pd.DataFrame:
     found = [data.splits[split] for data in runs for split in splits or data.splits]
-    frames = [pd.DataFrame({"id": _ids(rows), "text": rows["text"]}) for rows in found]
+    frames = [pd.DataFrame({"id": shown_ids(rows), "text": rows["text"]}) for rows in found]
     return pd.concat(frames or [pd.DataFrame(columns=["id", "text"], dtype=str)], ignore_index=True)
-
-
-def _ids(rows: pd.DataFrame) -> pd.Series:
-    return rows[OWN_ID].where(rows[OWN_ID].ne(""), rows["id"]) if OWN_ID in rows else rows["id"]
 
 
 def _groups(data: TaskData, splits: Iterable[str]) -> set[str]:

@@ -125,6 +125,11 @@ class TaskData:
         return digest(content, self.labels)
 
 
+def shown_ids(rows: pd.DataFrame) -> pd.Series:
+    """The file's own, wherever it has them."""
+    return rows[OWN_ID].where(rows[OWN_ID].ne(""), rows["id"]) if OWN_ID in rows else rows["id"]
+
+
 def answerers(rows: pd.DataFrame, models: int) -> Ints:
     """Which of a member's models leaves each row out. If they are fewer than the folds, they take turns."""
     return np.asarray(rows[FOLD].to_numpy(int) % models)
