@@ -25,8 +25,13 @@ from study.tracking.store import MlflowStore
 UNREADABLE = (UserError, StudyError, OSError, ValueError, EOFError, BadZipFile, SafetensorError)
 
 
-def verdict(store: MlflowStore, plan: Plan, new: ModelVersion, alias: str, holder: str) -> Verdict:
-    """It raises `StudyError` if a model can't be read, which is never taken for a lack of evidence."""
+def verdict(
+    store: MlflowStore, plan: Plan, new: ModelVersion, alias: str, holder: str, ruled_out: Sequence[str]
+) -> Verdict:
+    """`ruled_out` has the systems that today's choice passed over, such as for missing the operating point.
+
+    It raises `StudyError` if a model can't be read, which is never taken for a lack of evidence.
+    """
     held, title = store.client.get_model_version(new.name, holder), f"version {holder}"
     if Tag.WITHDRAWN + alias in new.tags:
         return Verdict(False, f"It had the alias {alias} before, and was rolled back.")
@@ -38,6 +43,11 @@ def verdict(store: MlflowStore, plan: Plan, new: ModelVersion, alias: str, holde
             if problem := _mismatch(plan, ours, theirs, title):
                 return Verdict(False, problem)
             served = new.tags.get(Tag.OPERATING_POINT) == held.tags.get(Tag.OPERATING_POINT)
+            is_asked_for = Tag.OPERATING_POINT in new.tags and not served and theirs.rows is ours.rows
+            if is_asked_for and theirs.system.name in ruled_out and ours.system.name not in ruled_out:
+                return Verdict(
+                    True, f"It keeps the operating point's promise, which {title} can't on these rows."
+                )
             found = _compared(plan, ours, theirs, served, title)
     except UNREADABLE as error:
         raise StudyError(f"Version {new.version} could not be compared with {title}. {error}") from None

@@ -66,7 +66,9 @@ def _publish(
         holder = aliases.holder(store, name, settings.alias)
         if verdict.promotes and settings.promote != "always" and holder and holder != str(version.version):
             try:
-                verdict = promoting.verdict(store, plan, version, settings.alias, holder)
+                choice = analysis.results["choice"]
+                ruled_out = choice["ruled_out"] if choice else []
+                verdict = promoting.verdict(store, plan, version, settings.alias, holder, ruled_out)
             except StudyError as error:
                 verdict, problem = Verdict(False, ""), f"{error}\nPut that right, and run the same command."
         _place(store, version, settings.alias, verdict)

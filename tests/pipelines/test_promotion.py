@@ -145,6 +145,19 @@ def test_models_at_one_operating_point_are_compared_as_served(workspace, capsys)
     )
 
 
+def test_a_weaker_system_takes_over_when_only_it_keeps_a_promise_that_was_added(
+    workspace, capsys, monkeypatch
+):
+    workspace.spec["families"]["hasty"] = {"kind": "linear", "most_characters": 14}
+    workspace.spec["combiners"] = []
+    week(workspace, capsys, rows := posts(600, 0))
+    workspace.spec["operating_point"] = {"label": "rude", "recall": 0.5}
+    monkeypatch.setattr("study.analysis.choice._eligible", lambda candidates: {"hasty": candidates["hasty"]})
+    assert "worse beyond noise" in week(workspace, capsys, rows + posts(50, 1))
+    assert "which version 1 can't on these rows" in week(workspace, capsys, rows)
+    assert aliases(workspace) == {"champion": 3, "challenger": 2}
+
+
 def test_a_collapsed_system_is_not_registered_and_takes_no_alias_even_by_name(workspace, capsys):
     workspace.spec["families"] = {"flat": {"kind": "naive_bayes", "alpha": 1e9, "class_weights": False}}
     assert "was not exported" in week(workspace, capsys, posts(200, 0), expected=1)
