@@ -6,7 +6,7 @@ from rich.table import Table
 
 from study.analysis.results import Scores, ServedResults, SystemResults, TaskResults
 from study.analysis.splits import SCORED
-from study.core.metrics import Metric
+from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
 from study.core.terminal import out
 from study.report import cells
@@ -20,7 +20,7 @@ LONGEST_WORD = 40  # that a narrow terminal leaves whole
 
 
 def print_scores(name: str, task: TaskResults, metric: Metric) -> None:
-    title = f"{name}: {metric.replace('_f1', ' F1')}, in percent"
+    title = f"{name}: {METRIC_TITLES[metric]}, in percent"
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("system", "members", "dev", "test"):
         table.add_column(heading, justify="left" if heading == "system" else "right", overflow="fold")

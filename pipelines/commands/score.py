@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.commands.options import columns_from
+from study.core.metrics import METRIC_TITLES
 from study.core.targets import Classes, LabelSets
 from study.core.terminal import err, out
 from study.data.label_sets import answers_in, is_set, tally
@@ -29,7 +30,7 @@ def score(gold: Path, predictions: Path, as_json: bool = False, **options: Any) 
     if as_json:
         print(json.dumps({**scores, "rows": len(truth), "classes": classes}))
         return
-    means = ", ".join(f"{metric.replace('_f1', ' F1')} {value:.2%}" for metric, value in scores.items())
+    means = ", ".join(f"{METRIC_TITLES[metric]} {value:.2%}" for metric, value in scores.items())
     out.print(f"{len(truth):,} rows: {means}")
     for label, each in classes.items():
         shares = ", ".join(f"{name} {each[name]:.1%}" for name in ("precision", "recall", "f1"))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from study.analysis.bootstrap import Bootstrap
-from study.core.metrics import Floats, Ints, Metric, mean_f1
+from study.core.metrics import METRIC_TITLES, Floats, Ints, Metric, mean_f1
 from study.core.points import Points
 from study.core.targets import Target
 from study.data.label_sets import answers_in
@@ -48,7 +48,7 @@ def judged(
         finding = f"That is within noise ({lead}), " + (
             f"and {loss}." if low >= -TOLERATED else f"so there is no telling: nothing {loss}."
         )
-    scores = f"it scores {score} {metric.replace('_f1', ' F1')} against {rival} for {holder}"
+    scores = f"it scores {score} {METRIC_TITLES[metric]} against {rival} for {holder}"
     return Verdict(high >= 0 and low >= -TOLERATED, f"On {where}, {scores}. {finding}", high < 0)
 
 

@@ -12,6 +12,7 @@ from study.budget.candidates import Candidates
 from study.budget.clock import Clock
 from study.budget.planner import Outcome, Step, correction, next_step
 from study.core.errors import StudyError, UserError
+from study.core.metrics import METRIC_TITLES
 from study.core.terminal import err
 from study.data.task import TaskData
 from study.engine.engine import Engine
@@ -61,8 +62,9 @@ class Budget:
             self.interrupted = True
             err.print("Stopping. The model is made of what has finished.")
         engine.scheduler.stop()
+        planned = self.plan().families
         for name in self.candidates.families:
-            if not (name in self.plan().families or name in self.left_out or self.interrupted):
+            if not (name in planned or name in self.left_out or self.interrupted):
                 err.print(f"plan: {name} is left out, as it would not finish in time.")
 
     def _next(self, names: list[str], store: Store | None, reserved: float = 0) -> Step | None:
@@ -130,6 +132,6 @@ class Budget:
         )
         err.print(
             f"plan: after {as_duration(self.clock.used)}, the best so far is {selection.chosen.system.name}, "
-            f"with {100 * best:.1f} {metric.replace('_f1', ' F1')} on {len(data.splits['dev']):,} dev rows."
+            f"with {100 * best:.1f} {METRIC_TITLES[metric]} on {len(data.splits['dev']):,} dev rows."
         )
         return own

@@ -11,6 +11,7 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Metric = Literal["weighted_f1", "macro_f1", "micro_f1"]
 METRICS: tuple[Metric, ...] = ("weighted_f1", "macro_f1")  # of a task with one class for each post
+METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1", "micro_f1": "micro F1"}
 
 
 def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> Floats:

@@ -94,5 +94,9 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(name[:60] for name in names[:MOST_LISTED]) + more
 
 
+def quoted(names: Iterable[str]) -> str:
+    return listed(f'"{name}"' for name in names)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

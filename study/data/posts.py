@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.names import listed
+from study.data.names import listed, quoted
 from study.data.roles import FreeColumns
 from study.data.tables.columns import Stated, find_column, places_of, require_column
 from study.text import pairs
@@ -50,6 +50,6 @@ def has_text(rows: pd.DataFrame) -> pd.Series:
 
 def described(texts: Sequence[str], labels: Sequence[str] = ()) -> str:
     def place(columns: Sequence[str]) -> str:
-        return f"the column{'s' if columns[1:] else ''} " + listed(f'"{name}"' for name in columns)
+        return f"the column{'s' if columns[1:] else ''} {quoted(columns)}"
 
     return f"The text is in {place(texts)}" + (f", and the labels are in {place(labels)}." if labels else ".")

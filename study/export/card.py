@@ -8,14 +8,13 @@ from study.analysis.results import (
     TaskResults,
     has_choice,
 )
-from study.core.metrics import Floats, Ints, Metric
+from study.core.metrics import METRIC_TITLES, Floats, Ints, Metric
 from study.core.points import Points
 from study.core.targets import target_of
 from study.core.terminal import printable
 from study.ensembles.decision import Decision
 from study.ensembles.system import System
 from study.report import findings
-from study.report.cells import METRIC_TITLES
 from study.report.served import against_linear, doubt, qualifications, served
 from study.report.tables import bags_of
 from study.spec import Spec

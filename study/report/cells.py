@@ -7,7 +7,6 @@ from typing import Any
 from study.core.points import Points
 
 Json = Mapping[str, Any]  # the report only reads
-METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1", "micro_f1": "micro F1"}
 Cell = str | int | Points | None
 Rows = list[list[Cell]]
 

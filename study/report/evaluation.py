@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 from study.core.files import write_texts
+from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.names import counted
 from study.data.tables.spreadsheet import to_csv
-from study.report.cells import METRIC_TITLES, Json, Rows, Table, compares, estimate, in_points
+from study.report.cells import Json, Rows, Table, compares, estimate, in_points
 from study.report.page import templates
 from study.report.tables import BY_CLASS, class_cells, slice_cells, slice_header
 

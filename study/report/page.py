@@ -3,10 +3,10 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from study.analysis.results import Results
+from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
 from study.report import answer, findings, operating, served, verdicts
-from study.report.cells import METRIC_TITLES
 from study.report.figures import figures_of
 from study.report.latex import to_latex
 from study.report.tables import marked, summary, tables_of

@@ -9,9 +9,10 @@ from study.analysis.results import (
     SplitName,
     TaskResults,
 )
+from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.names import counted, listed
-from study.report.cells import METRIC_TITLES, compares, dig, estimate, in_points
+from study.report.cells import compares, dig, estimate, in_points
 
 
 def served(task: TaskResults, name: str) -> ServedResults:

@@ -8,8 +8,9 @@ from study.analysis.results import (
     TaskResults,
 )
 from study.analysis.splits import SCORED
+from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
-from study.report.cells import METRIC_TITLES, Cell, Json, Rows, Table, dig, estimate, points, score
+from study.report.cells import Cell, Json, Rows, Table, dig, estimate, points, score
 from study.report.served import differs, served
 
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")

@@ -33,7 +33,7 @@ class Contender:
     @cached_property
     def rows(self) -> TaskData | None:
         """Those that it was made from, if the history has them."""
-        for data in reversed(self.history) if self.seen else ():
+        for data in reversed(self.history):
             if self.seen and np.array_equal(hashes(data.texts("dev")), self.seen.dev):
                 return data
         return None

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from study.analysis.promotion import Verdict, judged
 from study.core.errors import StudyError, UserError
-from study.data.names import listed
+from study.data.names import quoted
 from study.data.task import TaskData
 from study.plan.plan import Plan
 from study.serving.contender import Contender
@@ -75,11 +75,11 @@ def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str |
     """What the holder's callers would lose, which no score makes up for."""
     ours, theirs, point = new.manifest, held.manifest, plan.spec.operating_point
     if ours.text_columns != theirs.text_columns:
-        return f"It reads {_listed(ours.text_columns)}, but {holder} reads {_listed(theirs.text_columns)}."
+        return f"It reads {quoted(ours.text_columns)}, but {holder} reads {quoted(theirs.text_columns)}."
     if ours.target.several != theirs.target.several:
         return f"Of it and {holder}, one gives a post several labels and the other gives it one."
     if lost := [label for label in theirs.labels if label not in ours.labels]:
-        return f"It never answers {_listed(lost)}, which {holder} does. Is this table for the same task?"
+        return f"It never answers {quoted(lost)}, which {holder} does. Is this table for the same task?"
     label = held.system.decision.label
     if (
         point
@@ -91,15 +91,12 @@ def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str |
     return None
 
 
-def _listed(names: Sequence[str]) -> str:
-    return listed(f'"{name}"' for name in names)
-
-
 def _compared(plan: Plan, new: Contender, held: Contender, served: bool, holder: str) -> Verdict:
     data, metric = plan.data, plan.task.metric
-    if held.rows is new.rows and new.kept(data, served).equals(held.kept(data, served)):
+    ours = new.kept(data, served)
+    if held.rows is new.rows and ours.equals(held.kept(data, served)):
         return Verdict(True, f"It has the dev rows of {holder}, and gives them the same labels.")
-    today = judged(data, new.kept(data, served), held.answers(data, served), metric, holder)
+    today = judged(data, ours, held.answers(data, served), metric, holder)
     if not today.promotes or not _is_replaced(held, data):
         return today
     # A model of another task also beats the holder on its own table.

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from study.analysis.results import (
     TaskResults,
 )
-from study.report.cells import METRIC_TITLES, Json, dig
+from study.core.metrics import METRIC_TITLES
+from study.report.cells import Json, dig
 from study.report.figures import style
 from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
 

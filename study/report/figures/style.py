@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from study.analysis.results import SplitName
-from study.report.cells import METRIC_TITLES, Json
+from study.core.metrics import METRIC_TITLES
+from study.report.cells import Json
 
 # Okabe and Ito's palette, safe for colour-blind readers. Markers and dashes repeat what colour says.
 BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
