@@ -1,14 +1,18 @@
 """What the recipe needs to know of a table."""
 
+import random
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+import regex
 
 from study.data.reading import Reading
-from study.members.words import words
 
-ENGLISH_SHARE = 0.25  # of words that are English stop words: about 0.45 in English, under 0.15 in others
-SAMPLE = 2000  # posts, roughly
+SAMPLE, LONGEST = 2000, 1000  # posts, and characters of each
+NAMES_AND_LINKS = regex.compile(r"[@#]\w+|(?:https?://|www\.)\S+")
+AS_ENGLISH = ("en", "pcm", "zxx")  # slang is often taken for Nigerian Pidgin, and `zxx` is no language
+CLEAR_LEAD = 8  # in log-likelihood. A few English keywords often lean to another language, but by less
+FOREIGN_SHARE = 0.1  # of posts. English tables have up to 0.04, and romanised Hindi has 0.6
 
 
 class TableFacts(NamedTuple):
@@ -21,10 +25,17 @@ class TableFacts(NamedTuple):
     @classmethod
     def of(cls, reading: Reading) -> Self:
         posts = reading.splits["train"]["text"].tolist()
-        english = is_english(posts[:: max(1, len(posts) // SAMPLE)])
+        english = is_english(posts)
         return cls(len(posts), sum(map(len, posts)), english, reading.several, "dev" in reading.splits)
 
 
-def is_english(texts: list[str]) -> bool:
-    found = [word for text in texts for word in words(text[:1000]) if word[0].isalpha()]
-    return sum(word in ENGLISH_STOP_WORDS for word in found) >= ENGLISH_SHARE * len(found)
+def is_english(texts: Sequence[str]) -> bool:
+    """Whether so few posts are clearly in another language that an English encoder will do."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)  # not the module's own, which is never freed
+    sample = random.Random(0).sample(texts, min(len(texts), SAMPLE))
+    posts = (NAMES_AND_LINKS.sub(" ", text[:LONGEST]).lower() for text in sample)
+    ranks = (dict(identifier.rank(post)) for post in posts if any(map(str.isalpha, post)))
+    leads = [max(rank.values()) - max(rank[language] for language in AS_ENGLISH) for rank in ranks]
+    return sum(lead > CLEAR_LEAD for lead in leads) <= FOREIGN_SHARE * len(leads)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from study.recipe.default import default_recipe
-from study.recipe.facts import TableFacts, is_english
+from study.recipe.facts import TableFacts
 from study.spec.request import Request
 
 SMALL = TableFacts(rows=3000, characters=300_000, is_english=True)
@@ -49,17 +49,3 @@ def test_classes_are_weighed_for_macro_f1_and_not_for_several_labels():
         spec_for(SMALL._replace(has_label_sets=True)),
     )
     assert [spec.families["small"].class_weights for spec in specs] == [True, False, False]
-
-
-@pytest.mark.parametrize(
-    ("text", "english"),
-    [
-        ("Thanks, that was the best advice that I have had on this board", True),
-        ("lol wtf is this, u are so wrong", True),
-        ("यह वीडियो बहुत अच्छा है nice", False),
-        ("bhai ye video bahut accha hai, keep going", False),
-        ("Das ist der beste Rat, den ich hier bekommen habe", False),
-    ],
-)
-def test_the_language_picks_the_encoder(text, english):
-    assert is_english([text]) == english

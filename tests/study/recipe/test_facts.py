@@ -1,0 +1,74 @@
+"""The posts' language picks the encoders."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from study.recipe.facts import is_english
+
+ENGLISH = [
+    "Thanks, that was the best advice that I have had on this board",
+    "lol wtf is this, u are so wrong",
+    "@maria_gonzalez_garcia @der_spiegel omg ur sooo right 😂😂 #justiciaparatodos https://t.co/aZx9Qw",
+    "Nice video sir",
+    "WHY WOULD ANYONE WATCH THIS",
+]
+QUERIES = [
+    *("cheap flights paris", "card pin reset", "iphone 15 pro case", "pizza near me", "weather tokyo"),
+    *("mortgage calculator", "nba scores", "lasagna recipe", "visa application status", "refund"),
+]
+CHINESE = ["这个视频真的很好看", "你说的完全不对", "好", "我不同意这种看法，太片面了"]
+GERMAN = ["Das ist der beste Rat, den ich hier bekommen habe", "günstige flüge nach münchen"]
+HINDI = ["यह वीडियो बहुत अच्छा है nice", "आप बिल्कुल सही कह रहे हैं"]
+ROMANISED_HINDI = [
+    "bhai ye video bahut accha hai, keep going",
+    "tum logon ko kuch samajh nahi aata kya",
+    "sahi baat hai yaar, mujhe bhi aisa hi lagta hai",
+]
+ROMANISED_BANGLA = [
+    "dada tomar video ta khub bhalo hoyeche",
+    "ami tomake onek bhalobashi",
+    "ekdom thik bolechen",
+]
+
+
+def table(other, share, rows=200):
+    count = round(share * rows)
+    return (other * rows)[:count] + (ENGLISH * rows)[: rows - count]
+
+
+@pytest.mark.parametrize(
+    ("posts", "english"),
+    [
+        (ENGLISH, True),
+        (QUERIES, True),
+        (["", "12345", "😂", "@someone"], True),
+        ([*GERMAN, *["👍"] * 98], False),
+        (table(CHINESE, 0.85), False),
+        (table(GERMAN, 0.04), True),
+        *((table(other, 0.25), False) for other in (CHINESE, GERMAN, HINDI)),
+        (ROMANISED_HINDI, False),
+        (ROMANISED_BANGLA, False),
+    ],
+)
+def test_a_table_is_english_unless_a_tenth_of_its_posts_with_words_are_clearly_not(posts, english):
+    assert is_english(posts) == english
+
+
+def test_the_sample_of_a_large_table_misses_no_language_that_takes_turns_with_english():
+    assert not is_english([ENGLISH[0], GERMAN[0]] * 4000)
+
+
+@pytest.mark.usefixtures("real_data")
+@pytest.mark.parametrize(
+    ("name", "share", "english"),
+    [("eng", 1, True), ("hin", 1, False), ("iben", 1, False), ("hin", 0.25, False), ("iben", 0.25, False)],
+)
+def test_trac_2_alone_and_among_english_tweets(name, share, english):
+    data = Path(os.environ["STUDY_DATA_DIR"])
+    comments = pd.read_csv(data / f"trac2/{name}/trac2_{name}_train.csv")["Text"].sample(2000, random_state=0)
+    tweets = pd.read_csv(data / "olid/olid-training-v1.0.tsv", sep="\t")["tweet"]
+    count = round(2000 * share)
+    assert is_english([*comments[:count], *tweets[count:2000]]) == english
