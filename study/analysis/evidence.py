@@ -16,11 +16,11 @@ class Finished:
     run_id: str
     probabilities: dict[str, Floats]  # (rows, classes) for `dev` and `test`; refitted members lack `dev`
     metrics: dict[str, float]  # `train_seconds`, `predict_rows_per_second`, and others by kind
-    fold_runs: tuple[str, ...] = ()  # if the task has folds, the run of each one's model
+    fold_runs: tuple[str, ...] = ()  # if the task has folds, the run of each model that is served
 
     @property
     def runs(self) -> tuple[str, ...]:
-        """Of each of its models. `run_id` is the first."""
+        """Of each of its served models. `run_id` is the first."""
         return self.fold_runs or (self.run_id,)
 
 

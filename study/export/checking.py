@@ -25,7 +25,10 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
     split = "test" if pool.has(system.members, "test") else "dev"
     rows = _sample(posts := data.texts(split))
     texts, found = [posts[row] for row in rows], ensemble.fold_votes([posts[row] for row in rows])
-    if split == "dev" and system.refit:
+    has_seen_dev = data.is_cross_fitted and any(
+        bag[0].family.serve == "refit" for bag in ensemble.members.values()
+    )
+    if split == "dev" and (system.refit or has_seen_dev):
         if is_light:
             check_conversion(ensemble, source, texts)
         return (

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import compress
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -39,6 +39,7 @@ class Family(Settings):
     normalize: tuple[str, ...] = ()
     holdout: float = Field(0.0, ge=0, le=0.5)
     bootstrap: bool = False
+    serve: Literal["folds", "refit"] = "folds"  # what answers new posts, when a task is cross-fitted
 
     @field_validator("normalize", mode="before")
     @classmethod
@@ -51,9 +52,8 @@ class Family(Settings):
 
     def identity(self) -> dict[str, Any]:
         """The recipe as a member's key hashes it, so that a new setting leaves stored members their keys."""
-        idle = {
-            name for name in self.optional if getattr(self, name) == type(self).model_fields[name].default
-        }
+        fields = type(self).model_fields
+        idle = {name for name in ("serve", *self.optional) if getattr(self, name) == fields[name].default}
         return {name: value for name, value in self.recipe().items() if name not in idle}
 
     def pinned(self, revision: str) -> Self:

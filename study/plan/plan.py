@@ -111,15 +111,36 @@ class Plan:
         return self.spec.passages.for_family(self.data, variant or self.families[name], self.profiles[name])
 
     def models(self, family: str) -> int:
-        """How many make one of its members. Only a task without folds has a student, which is no family."""
-        return self.families[family].models(self.data.folds) if self.data.folds else 1
+        """How many of a member's models are served. A student is no family, and never has folds."""
+        if not self.data.folds or self.serves_refit(family):
+            return 1
+        return self.families[family].models(self.data.folds)
+
+    def serves_refit(self, family: str) -> bool:
+        """Whether its folds only judge it, while a model on all of train answers new posts."""
+        return bool(self.data.folds) and self.families[family].serve == "refit"
+
+    def members(self, family: str) -> list[list[Job]]:
+        """Each one's jobs, the longest first."""
+        count = self.families[family].members if family in self.profiles else 0
+        return [self._member(family, number) for number in range(count)]
+
+    def _member(self, family: str, number: int) -> list[Job]:
+        dev = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
+        answers = ("dev", "test", *dev[1:])
+        folds = self.families[family].models(self.data.folds) if self.data.folds else 1
+        indexes = range(number * folds, (number + 1) * folds)
+        if not self.serves_refit(family):
+            return [self.job(family, index, answers=answers) for index in indexes]
+        whole = {"fold": None, "title": f"#{number}"}
+        if not self.data.is_cross_fitted:
+            return [self.job(family, number, answers=answers, **whole)]
+        # A judge reads no test post, so other ones leave it its key.
+        judges = [self.job(family, index, answers=dev, keeps=(), data=self.labelled) for index in indexes]
+        return [self.job(family, number, answers=("test",), **whole), *judges]
 
     def bag(self, family: str) -> list[Job]:
-        models = self.families[family].members * self.models(family)
-        answers = ("dev", "test", DISGUISED) if self.spec.analysis.disguises else ("dev", "test")
-        return [
-            self.job(family, index, answers=answers) for index in range(models) if family in self.profiles
-        ]
+        return [job for member in self.members(family) for job in member]
 
     def refit(self, family: str) -> list[Job]:
         changes = REFIT | {"place": ("refit",)}

@@ -35,7 +35,7 @@ def check_spec(spec: Spec) -> None:
     _check_counts(spec.model_dump())
     search, ablation = spec.search, spec.ablation
     bags = sum(
-        family.members * family.models(task.folds or 0)
+        family.members * (family.models(task.folds or 0) + bool(task.folds and family.serve == "refit"))
         for task in spec.tasks.values()
         for family in task.families.values()
     )

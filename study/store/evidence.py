@@ -1,7 +1,8 @@
 """Gather what the store holds on a task, and say what it lacks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain
 
 import numpy as np
 
@@ -18,24 +19,28 @@ from study.store.records import find_members, read_finished, read_job
 
 
 def gather(store: Store, plan: Plan) -> Evidence:
-    bags = {family: plan.bag(family) for family in plan.families}
+    members = {family: plan.members(family) for family in plan.families}
     refits = {family: plan.refit(family) for family in plan.families if plan.spec.refit}
     arms = plan.arms()
     # A member's predictions count whether or not its weights and features were kept.
     students = student_jobs(store, plan)
-    groups = [*bags.values(), *refits.values(), *arms.values(), students]
+    groups = [*chain(*members.values()), *refits.values(), *arms.values(), students]
     runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
 
     def finished(jobs: list[Job]) -> list[Finished]:
         return [_finished(store, runs[job.key], job) for job in jobs if job.key in runs]
 
+    def bag(family: str) -> Iterator[Finished]:
+        """A member is finished when all of its models are."""
+        for number, jobs in enumerate(members[family]):
+            if len(models := finished(jobs)) == len(jobs):
+                yield _member(plan.data, number, models, plan.models(family))
+
     aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
     evidence = Evidence(
         data=plan.data if plan.spec.analysis.score_test else plan.data.blind(),
         families=plan.families,
-        bags={
-            family: _joined(plan.data, finished(jobs), plan.models(family)) for family, jobs in bags.items()
-        },
+        bags={family: list(bag(family)) for family in members},
         truncated=plan.truncated(),
         searches=dict(plan.outcomes),
         arms={arm: finished(jobs) for arm, jobs in arms.items()},
@@ -58,32 +63,31 @@ def _finished(store: Store, run: Run, job: Job) -> Finished:
     return member
 
 
-def _joined(data: TaskData, models: list[Finished], each: int) -> list[Finished]:
-    """Under folds, a member is its folds' models together, and is finished when they all are."""
+def _member(data: TaskData, number: int, models: list[Finished], served: int) -> Finished:
+    """New posts get the mean of the first models, which are `served`.
+
+    A training row gets the answer of the model that never saw it.
+    """
     if not data.folds:
-        return models
-    members = [list(group) for _, group in groupby(models, lambda model: model.index // each)]
-    return [_member(data, folds) for folds in members if len(folds) == each]
-
-
-def _member(data: TaskData, folds: list[Finished]) -> Finished:
-    """New posts get the models' mean. A training row gets the answer of the one that never saw it."""
+        return models[0]
     probabilities = {}
-    for split in [split for split in folds[0].probabilities if all(split in f.probabilities for f in folds)]:
-        answers = [fold.probabilities[split] for fold in folds]
+    for split in dict.fromkeys(split for model in models for split in model.probabilities):
+        asked = models[:served] if split == "test" else models[served:] or models
+        if not all(split in model.probabilities for model in asked):
+            continue
+        answers = [model.probabilities[split] for model in asked]
         if split != "test" and data.is_cross_fitted:
             rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
-            by_fold = np.argsort(answerers(rows, len(folds)), kind="stable")
+            by_fold = np.argsort(answerers(rows, len(asked)), kind="stable")
             probabilities[split] = np.concatenate(answers)[np.argsort(by_fold)]
         else:
             probabilities[split] = np.mean(answers, 0, dtype=float)
-    times = [fold.metrics["train_seconds"] for fold in folds if "train_seconds" in fold.metrics]
-    seconds = {"train_seconds": sum(times)} if len(times) == len(folds) else {}  # an unpacked one has none
-    runs = tuple(fold.run_id for fold in folds)
-    first = next((fold for fold in folds if not isinstance(fold, Reader)), folds[0])
-    index = folds[0].index // len(folds)
+    times = [model.metrics["train_seconds"] for model in models if "train_seconds" in model.metrics]
+    seconds = {"train_seconds": sum(times)} if len(times) == len(models) else {}  # an unpacked one has none
+    runs = tuple(model.run_id for model in models[:served])
+    first = next((model for model in models if not isinstance(model, Reader)), models[0])
     return replace(
-        first, index=index, run_id=runs[0], probabilities=probabilities, metrics=seconds, fold_runs=runs
+        first, index=number, run_id=runs[0], probabilities=probabilities, metrics=seconds, fold_runs=runs
     )
 
 

@@ -19,7 +19,8 @@ STATES = {"done": "FINISHED", "running": "RUNNING", "failed": "FAILED"}
 
 def task_status(store: MlflowStore, plan: Plan) -> dict[str, Any]:
     """Counts of members. An unfinished search counts at its most, and a refit or student once begun."""
-    runs = store.find({Tag.DATA: plan.fingerprint}, status=None)
+    datas = dict.fromkeys([plan.labelled, plan.fingerprint])
+    runs = [run for data in datas for run in store.find({Tag.DATA: data}, status=None)]
     latest = {run.data.tags[Tag.MEMBER_KEY]: run for run in runs}
     stages = planned_jobs(plan)
     jobs = [*stages["bag"], *stages["ablate"], *(job for job in stages["refit"] if job.key in latest)]

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from study import EnsembleClassifier, load
+from study.serving.ensemble import Manifest
 from study.store.format import Artifact
 from study.store.records import read_arrays
 from tests import tiny
@@ -103,6 +104,48 @@ def test_a_family_with_fewer_folds_answers_each_row_unseen_and_is_served(workspa
     printed = capsys.readouterr()
     assert "On 8 dev posts, the model's probabilities are within" in printed.out + printed.err
     assert set(load("model/mood").predict(TEST_POSTS)) <= {"a", "b"}
+
+
+def test_folds_judge_a_member_that_is_served_as_one_model_of_all_the_rows(workspace, encoder, capsys):
+    rng = random.Random(0)
+    noise = [(f"{text} word{number}x", rng.choice("ab")) for number, (text, _) in enumerate(tiny.posts(120))]
+    tiny.write_table(Path("noise.csv"), noise)
+    tiny.write_table(Path("test.csv"), [(post, rng.choice("ab")) for post in TEST_POSTS])
+    workspace.spec["tasks"]["mood"] = {"train": "noise.csv", "test": "test.csv", "folds": 4}
+    workspace.spec["families"] = {
+        "linear": {"kind": "linear", "serve": "refit", "c": 1000},
+        "bert": tiny.family(encoder(), folds=2, members=2, precision="float32", serve="refit"),
+    }
+    workspace.spec["combiners"] = ["family"]
+    assert workspace.study("run", "--out", "out") == 0
+    kept = {run.info.run_name: run.data.tags["study.keeps"] for run in workspace.members()}
+    assert len(kept) == 11
+    assert {name for name in kept if kept[name]} == {"mood linear #0", "mood bert #0", "mood bert #1"}
+    assert results("out")["systems"]["linear"]["dev"]["macro_f1"] < 0.65
+
+    assert workspace.study("export", "--system", "all/family", "--out", "model") == 0
+    assert "On 8 test posts, the model's probabilities are within" in capsys.readouterr().err
+    assert Manifest.read(next(Path("model").rglob("ensemble.json")).parent).members == {
+        "linear": [0],
+        "bert": [0, 1],
+    }
+    assert workspace.study("export", "--system", "linear", "--out", "linear") == 0
+    assert list(load("linear/mood").predict([post for post, _ in noise])) == [label for _, label in noise]
+
+    # With no test posts the judges are reused, and the served models' weights are too.
+    del workspace.spec["tasks"]["mood"]["test"]
+    capsys.readouterr()
+    assert workspace.study("run") == 0
+    assert "bag: 3 trained, 8 reused" in capsys.readouterr().err
+    assert sum("study.twin" in run.data.tags for run in workspace.members()) == 3
+    assert workspace.study("export", "--system", "all/family", "--onnx") == 0
+
+
+def test_a_dev_file_judges_the_served_model_itself(workspace):
+    workspace.spec["tasks"]["mood"]["folds"] = 4
+    workspace.spec["families"] = {"linear": {"kind": "linear", "serve": "refit"}}
+    assert workspace.study("run", "--out", "out") == 0
+    assert len(workspace.members()) == 1 and results("out")["rows"]["dev"] == 60
 
 
 def test_a_family_s_folds_must_divide_the_task_s(workspace, encoder, capsys):

@@ -40,6 +40,10 @@ class Network(nn.Module, ABC):
         """Within this it trains, and sees no other posts."""
         return nullcontext()
 
+    def depths(self) -> dict[str, int]:
+        """By name, how many layers each parameter lies below the head."""
+        return {name: 0 for name, _ in self.named_parameters()}
+
     def tokens_in_memory(self, lengths: list[int]) -> int:
         """The most that a training pass on a CPU should hold, of posts like these."""
         return self.micro_tokens

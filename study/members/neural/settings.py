@@ -1,6 +1,6 @@
 """The settings of the training loop, and of the LSTM."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,11 +10,15 @@ from study.members.base import Family
 
 
 class IterativeFamily(Family):
+    optional: ClassVar[tuple[str, ...]] = ("layer_decay", "max_grad_norm")
+
     holdout: float = Field(0.1, ge=0, le=0.5)
     class_weights: bool = True
     epochs: int = Field(10, ge=1)
     batch_size: int = Field(48, ge=1)
     learning_rate: float = Field(5e-5, gt=0)
+    layer_decay: float = Field(1.0, gt=0, le=1)  # times the rate of the layer above
+    max_grad_norm: float | None = Field(None, gt=0)
     weight_decay: float = Field(0.01, ge=0)
     bias_correction: bool = True
     warmup: float = Field(0.3, ge=0, le=1)  # as a share of all the steps

@@ -1,6 +1,7 @@
 """The training loop: AdamW on a warm-up schedule, with early stopping on the hold-out."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -42,7 +43,7 @@ def fit(
         heap.forgo_kernel_cache()
 
     with network.fitting(posts + held):
-        optimizer = Optimizer(network, family.weight_decay, family.bias_correction, network.dtype)
+        optimizer = Optimizer(network, family, network.dtype)
         stopping = EarlyStopping(network, family.patience, family.min_gain)
         torch.manual_seed(seeds.dropout)
         for step, rows in enumerate(batches(len(train), family.batch_size, family.epochs, seeds.order), 1):
@@ -108,31 +109,29 @@ def backward(
 class Optimizer:
     """Fused AdamW. Biases and norms, which are the one-dimensional parameters, get no weight decay."""
 
-    def __init__(
-        self,
-        network: torch.nn.Module,
-        weight_decay: float,
-        corrected: bool,
-        dtype: torch.dtype = torch.float32,
-    ) -> None:
-        groups = [
-            {"params": [p for p in network.parameters() if p.ndim > 1], "decay": weight_decay},
-            {"params": [p for p in network.parameters() if p.ndim <= 1], "decay": 0.0},
-        ]
+    def __init__(self, network: Network, family: "IterativeFamily", dtype: torch.dtype) -> None:
+        alike, depths = defaultdict(list), network.depths()
+        for name, weights in network.named_parameters():
+            alike[family.layer_decay ** depths[name], family.weight_decay * (weights.ndim > 1)].append(
+                weights
+            )
+        groups = [{"params": own, "share": share, "decay": decay} for (share, decay), own in alike.items()]
         self.adamw = torch.optim.AdamW(groups, betas=BETAS, fused=True)
-        self.corrected, self.steps = corrected, 0
+        self.network, self.family, self.steps = network, family, 0
         # In float16, small gradients would vanish unless the loss is scaled up.
         self.scaler = torch.GradScaler(next(network.parameters()).device.type, enabled=dtype == torch.float16)
 
     def update(self, rate: float) -> None:
         """Take one step. To go without bias correction, it rescales the settings so that they cancel it."""
         self.steps += 1
-        first, second = (1.0 if self.corrected else 1 - beta**self.steps for beta in BETAS)
+        first, second = (1.0 if self.family.bias_correction else 1 - beta**self.steps for beta in BETAS)
         scale = first / math.sqrt(second)
         for group in self.adamw.param_groups:
-            group.update(
-                lr=rate * scale, eps=EPSILON / math.sqrt(second), weight_decay=group["decay"] / scale
-            )
+            group["lr"], group["eps"] = rate * scale * group["share"], EPSILON / math.sqrt(second)
+            group["weight_decay"] = group["decay"] / scale
+        if self.family.max_grad_norm:
+            self.scaler.unscale_(self.adamw)
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.family.max_grad_norm)
         self.scaler.step(self.adamw)
         self.scaler.update()
         self.adamw.zero_grad()

@@ -1,5 +1,6 @@
 """An encoder with a classification head."""
 
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from study.members.transformer.settings import TransformerFamily
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+LAYER = re.compile(r"(?:^|\.)(?:layers?|h|block)\.(\d+)\.")  # as the architectures name theirs
 
 
 class Headed(Network):
@@ -31,6 +33,15 @@ class Headed(Network):
         self.family, self.config, self.dropout = family, config, nn.Dropout(family.dropout)
         self.head = dense_stack([config.hidden_size, *family.head, classes], ACTIVATIONS[family.activation])
         self.micro_tokens, self.allows_reduced = family.micro_tokens, family.precision == "auto"
+
+    def depths(self) -> dict[str, int]:
+        """The top layer counts with the head, and the embeddings lie below the lowest."""
+        numbers = {name: LAYER.search(name) for name, _ in self.named_parameters()}
+        top = max((int(found[1]) for found in numbers.values() if found), default=0)
+        return {
+            name: top - int(found[1]) if found else top + 1 if "embed" in name else 0
+            for name, found in numbers.items()
+        }
 
     def classify(
         self, layers: Any, pooler: nn.Module, states: Tensor, posts: list[Tokens]

@@ -79,7 +79,7 @@ class EncoderFamily(Family):
 
 
 class TransformerFamily(IterativeFamily, EncoderFamily):
-    optional = ("frozen_layers", "fitted_head", "soup", "folds", "most_rows")
+    optional = (*IterativeFamily.optional, "frozen_layers", "fitted_head", "soup", "folds", "most_rows")
     trunk_setting = "frozen_layers"
 
     frozen_layers: Layers = 0  # the lowest, below those that train
@@ -124,7 +124,7 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
         name, frozen = Path(self.encoder).name, self.frozen_layers
         noun = "layer" if frozen == 1 else "layers"
         title = f"{name} with {frozen} {noun} frozen" if frozen else name
-        title += f" ({self.folds} folds)" if self.folds else ""
+        title += f" ({self.folds} folds)" if self.folds and self.serve == "folds" else ""
         title += f" on {self.most_rows:,} of the rows" if self.most_rows else ""
         return f"{title}, as a soup of {self.soup}" if self.soup > 1 else title
 

@@ -8,6 +8,7 @@ from study.core.targets import Classes
 from study.members.base import split
 from study.members.kinds import KINDS, parse_family
 from study.members.neural import hardware, training
+from study.members.neural.settings import IterativeFamily
 from study.members.neural.stopping import EarlyStopping
 from study.members.rows import Rows, Seeds, balanced_weights
 from study.members.transformer.classifier import Classifier
@@ -143,10 +144,36 @@ def test_a_loss_that_is_not_finite_stops_the_member(encoder):
         fit(encoder(), learning_rate=1e30)
 
 
+@pytest.mark.parametrize(("name", "frozen_layers"), [("bert", 0), ("bert", 1), ("xlnet", 0)])
+def test_each_layer_learns_more_slowly_than_the_one_above(encoder, name, frozen_layers):
+    def first_step(**changes):
+        settings = {"frozen_layers": frozen_layers, "pooling": "mean", "weight_decay": 0, "holdout": 0}
+        settings |= {"patience": None, "epochs": 1, "batch_size": len(ROWS), "warmup": 0}
+        return dict(fit(encoder(name), **settings | changes)[0].network.named_parameters())
+
+    start, moved = first_step(learning_rate=1e-12), first_step(learning_rate=0.01, layer_decay=0.5)
+    steps = {
+        key: float((moved[key] - start[key]).detach().abs().max()) for key in start
+    }  # Adam's is the rate
+    assert steps["head.0.weight"] == pytest.approx(0.01, rel=0.01)
+    rates = {round(step, 4) for key, step in steps.items() if key.endswith("weight") and step > 1e-6}
+    assert rates == ({0.01} if frozen_layers else {0.01, 0.005, 0.0025})
+
+
+def test_a_large_gradient_is_clipped():
+    layer = torch.nn.Linear(3, 1, bias=False)
+    layer.depths, layer.weight.grad = lambda: {"weight": 0}, torch.tensor([[30.0, 0, 40]])
+    optimizer = training.Optimizer(layer, IterativeFamily(kind="any", max_grad_norm=1), torch.float32)
+    optimizer.update(0.1)
+    assert optimizer.adamw.state[layer.weight]["exp_avg"][0].tolist() == pytest.approx([0.06, 0, 0.08])
+
+
 @pytest.mark.parametrize("corrected", [True, False])
 def test_the_update_is_adamw_with_or_without_bias_correction(corrected):
     layer = torch.nn.Linear(3, 2).double()
-    optimizer = training.Optimizer(layer, 0.5, corrected)
+    layer.depths = lambda: {"weight": 0, "bias": 0}
+    family = IterativeFamily(kind="any", weight_decay=0.5, bias_correction=corrected)
+    optimizer = training.Optimizer(layer, family, torch.float32)
     state = {p: [p.detach().clone(), 0, 0] for p in layer.parameters()}
     for step in range(1, 6):
         for parameter, (value, mean, square) in state.items():

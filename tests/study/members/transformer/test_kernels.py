@@ -168,7 +168,7 @@ def test_a_step_never_waits_for_the_gpu(encoder, monkeypatch, dtype, pooling):
     ours = build(encoder(), "cuda", dtype, monkeypatch, pooling=pooling)
     posts, losses = ours.encode(TEXTS), []
     with ours.fitting(posts):
-        optimizer = training.Optimizer(ours, 0.01, True, dtype)
+        optimizer = training.Optimizer(ours, ours.family.changed({"max_grad_norm": 1}), dtype)
         for step in range(40):
             torch.cuda.set_sync_debug_mode("error" if step else "default")
             try:
