@@ -3,10 +3,12 @@
 import math
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
-from typing import Literal
+from typing import Any, Literal
 
 from study.core.errors import StudyError
 from study.core.terminal import Bar, err, progress_bar
@@ -56,7 +58,7 @@ class Scheduler:
     def __init__(self, driver: Driver, launcher: Launcher) -> None:
         self.driver, self.store, self.launcher = driver, driver.store, launcher
         self.pool, self.lock = ThreadPoolExecutor(self.launcher.capacity), threading.Lock()
-        self.futures: dict[str, Future[Outcome]] = {}  # by key, while they are under way
+        self.futures: dict[str, Future[Any]] = {}  # by key, while they are under way
         self.same_weights: dict[str, threading.Lock] = {}
         self.trained = 0
         self.failures: dict[str, str] = {}  # by key, so that no command tries a job twice
@@ -83,17 +85,16 @@ class Scheduler:
     def train(self, jobs: list[Job], bar: Bar, deadline: float = math.inf) -> Trained:
         """At the deadline, which is by `time.monotonic`, all training stops for good."""
         jobs = _merged(jobs, bar)
+        # In one worker's place, so that the others can begin.
         trunks = {job.trunk_key: job for job in jobs if job.trunk_key and "weights" in job.keeps}
-        for key, job in trunks.items():
-            with self.driver.holding(key):
-                record_trunk(self.store, job, self.driver.run_id)
+        recording = [self._submit(key, self._record_trunk, job) for key, job in trunks.items()]
         runs = find_members(self.store, jobs)
         pending = {job.key: job for job in jobs if job.key not in runs and job.key not in self.failures}
         bar.drop(len(jobs) - len(pending))
         ended: SimpleQueue[tuple[Job, Future[Outcome]]] = SimpleQueue()
 
         def submit(job: Job) -> None:
-            self._submit(job).add_done_callback(lambda future: ended.put((job, future)))
+            self._submit(job.key, self._work, job).add_done_callback(lambda future: ended.put((job, future)))
 
         def failures() -> dict[str, str]:
             return {job.key: self.failures[job.key] for job in jobs if job.key in self.failures}
@@ -113,6 +114,9 @@ class Scheduler:
                     bar.announce(outcome.info.run_name)
         if pending:
             self.stop()
+        for future in recording:
+            with suppress(CancelledError):
+                future.result()
         return Trained(runs, failures(), frozenset(pending))
 
     def _give_up_if_hopeless(self, causes: list[str]) -> None:
@@ -132,14 +136,19 @@ class Scheduler:
                     bar.set(run.data.tags.get(Tag.MEMBER_KEY), 0.99 * run.data.metrics.get("progress", 0))
         return None
 
-    def _submit(self, job: Job) -> Future[Outcome]:
+    def _submit(self, key: str, work: Callable[[Job], Any], job: Job) -> Future[Any]:
         """Two searches can ask for one member at the same time, and then they share it."""
         with self.lock:
             if self.driver.stopping.is_set():
-                return Future()
-            if job.key not in self.futures or self.futures[job.key].done():
-                self.futures[job.key] = self.pool.submit(self._work, job)
-            return self.futures[job.key]
+                (never := Future[Any]()).cancel()
+                return never
+            if key not in self.futures or self.futures[key].done():
+                self.futures[key] = self.pool.submit(work, job)
+            return self.futures[key]
+
+    def _record_trunk(self, job: Job) -> None:
+        with self.driver.holding(job.trunk_key):
+            record_trunk(self.store, job, self.driver.run_id)
 
     def _work(self, job: Job) -> Outcome:
         with (

@@ -1,6 +1,7 @@
 """Loading a Hugging Face encoder, by name or folder, and checking that a family can train on it."""
 
 import re
+import threading
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -36,6 +37,8 @@ INT8_WEIGHTS = "int8.safetensors"  # not the usual name, or transformers would l
 PROBE_TOKENS = 16
 MOST_NAMED = 5  # weights, in a message
 
+_loading = threading.Lock()  # transformers patches torch for the whole process while it builds a model
+
 
 @quiet()
 def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
@@ -44,7 +47,8 @@ def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedMode
         name, revision=folder.name, local_files_only=True, trust_remote_code=False
     )
     _read_markers_as_text(tokenizer)
-    encoder = _load_int8(folder) if (folder / INT8_WEIGHTS).is_file() else _load_float32(name, folder)
+    with _loading:
+        encoder = _load_int8(folder) if (folder / INT8_WEIGHTS).is_file() else _load_float32(name, folder)
     has_types = (
         getattr(encoder.config, "type_vocab_size", 0) > 1 and "token_type_ids" in tokenizer.model_input_names
     )
