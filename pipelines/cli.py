@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -15,6 +16,7 @@ from typing import Any
 from pipelines.shipped import is_table, resolve
 from study.core.errors import StudyError, UserError
 from study.engine.process import take_over_process
+from study.engine.template import importing_ahead
 
 STAGES = {
     "run": "do all that the spec asks for, skipping what is already done",
@@ -37,7 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     take_over_process()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _dispatch(options.pop("command"), dict(options), started)
+        with importing_ahead() if _follows_recipe(options) else nullcontext():
+            _dispatch(options.pop("command"), dict(options), started)
     except (UserError, StudyError, FloatingPointError) as error:
         from study.core.terminal import printable
 
@@ -48,6 +51,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(130)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _follows_recipe(options: dict[str, Any]) -> bool:
+    """As far as can be told before anything heavy is imported."""
+    return options["command"] == "run" and is_table(options["spec"])
 
 
 def _reworded(message: str, options: dict[str, Any]) -> str:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from pipelines.overview import overview
 from study.core.terminal import err
 from study.data.task import TaskData
 from study.engine.engine import Engine, Tracking, open_engine
+from study.engine.launchers import workers_ahead
 from study.engine.process import end_with
 from study.export.coverage import check_spec
 from study.plan.inputs import read_inputs
@@ -44,7 +45,8 @@ def shown_tables(setup: Setup, tracking: Tracking[MlflowStore]) -> dict[str, Tas
 @contextmanager
 def open_command(setup: Setup, stage: str, reads_inputs: bool = True) -> Iterator[Command]:
     """Check any inputs before anything is written, then open the store and the command's run."""
-    with tracking_for(setup.spec.name) as tracking:
+    ahead = workers_ahead(setup.spec, *MlflowStore.needs) if reads_inputs else nullcontext()
+    with ahead, tracking_for(setup.spec.name) as tracking:
         inputs = read_inputs(setup.spec, shown_tables(setup, tracking)) if reads_inputs else None
         with open_engine(setup.spec, inputs, tracking, stage) as command:
             yield command

@@ -123,6 +123,13 @@ def server(command, port, env=None, **options):
             kill_tree(process)
 
 
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def kill_tree(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         for each in [*process.children(recursive=True), process]:

@@ -5,15 +5,18 @@ from pathlib import Path
 from pipelines.command import shown_tables, tracking_for
 from pipelines.stages.analyze import report
 from study.core.terminal import out
+from study.engine.launchers import workers_ahead
 from study.plan.setup import Setup
 from study.run import run_study
 from study.spec.saving import to_yaml
 from study.store.format import Artifact
 from study.tracking.publishing import publish, publish_students
+from study.tracking.store import MlflowStore
 
 
 def run(setup: Setup, started: float, folder: Path | None = None) -> None:
     with (
+        workers_ahead(setup.spec, *MlflowStore.needs),
         tracking_for(setup.spec.name) as tracking,
         run_study(setup.spec, shown_tables(setup, tracking), tracking, started) as study,
     ):

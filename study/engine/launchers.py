@@ -12,7 +12,10 @@ from typing import Protocol
 
 from study.engine.process import child_environment
 from study.engine.slots import Slot
+from study.engine.template import Template, importing_ahead
 from study.engine.worker import train_member
+from study.members.kinds import KINDS
+from study.spec import Spec
 from study.store.attempts import MOST_ATTEMPTS, Submission, start_attempt
 from study.store.contract import Store
 from study.store.format import Tag
@@ -79,7 +82,36 @@ class Inline(Local):
             train_member(self.store, run_id, slot, self.stopping)
 
 
-class Processes(Local):
+class Forking(Local):
+    """One whose workers are forks of a template, and so start with their libraries imported."""
+
+    def __init__(self, store: Store, slots: list[Slot], stopping: threading.Event) -> None:
+        super().__init__(store, slots, stopping)
+        self.template = Template.take()
+        if any(slot.device not in ("auto", "cpu") for slot in slots):  # an import may have opened the GPU
+            self.template.close()
+
+    def run(self, submission: Submission) -> None:
+        self.template.prepare([*self.store.needs, *KINDS[submission.job.family.kind].needs])
+        super().run(submission)
+
+    def interrupt(self) -> None:
+        self.template.close()
+
+    def forget(self, command: str) -> None:
+        self.template.close()
+        super().forget(command)
+
+
+def workers_ahead(spec: Spec, *needs: str) -> contextlib.AbstractContextManager[None]:
+    """The spec's workers import, with what their store `needs`, while the driver checks the inputs."""
+    if spec.launcher.kind in ("inline", "ray"):
+        return contextlib.nullcontext()
+    kinds = [KINDS[family.kind] for family in spec.families.values()]
+    return importing_ahead([*needs, *(each for kind in kinds for each in kind.needs)])
+
+
+class Processes(Forking):
     """Workers that each start once and train many members. They never import the caller's script."""
 
     def __init__(self, store: Store, slots: list[Slot], stopping: threading.Event) -> None:
@@ -105,8 +137,9 @@ class Processes(Local):
 
     def _started(self, slot: Slot) -> subprocess.Popen[bytes]:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), str(slot.threads))
+        program = ["study.engine.worker", str(os.getpid())]
         worker = subprocess.Popen(
-            [sys.executable, "-m", "study.engine.worker", str(os.getpid())],
+            [sys.executable, "-m", "study.engine.stand_in", self.template.address, *program],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -117,6 +150,7 @@ class Processes(Local):
         return worker
 
     def interrupt(self) -> None:
+        super().interrupt()
         for worker in self.workers:
             worker.kill()
 

@@ -106,7 +106,7 @@ def _fitted_rows(
     return Rows(texts, data.target.likeliest(soft), soft), ids
 
 
-def serve() -> None:
+def main() -> None:
     """As one of `Processes`: train each member that the driver sends, and answer with a line."""
     become_worker(int(sys.argv[1]))
     remember_posts()
@@ -121,4 +121,4 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    main()

@@ -17,6 +17,7 @@ from study.data.reading import Reading
 from study.data.task import TaskData
 from study.engine.apart import apart
 from study.engine.engine import Tracking
+from study.engine.launchers import workers_ahead
 from study.engine.stages.report import log_report
 from study.export.bundles import bundle
 from study.export.card import model_card
@@ -38,6 +39,7 @@ def fit(
 ) -> tuple[Results, str, Answers]:
     """Put the chosen system in `target`, and return the results, its card and any out-of-fold answers."""
     with ExitStack() as stack:
+        stack.enter_context(workers_ahead(spec))
         where = stack.enter_context(untracked(STUDY) if tracking is None else _tracked(tracking))
         study = stack.enter_context(run_study(spec, {TASK: data}, where, started))
         study.trained.require()

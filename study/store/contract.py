@@ -97,6 +97,7 @@ class Store(ABC):
     """One study's view of a store. Threads and processes share one: a pickled store opens the same runs."""
 
     faults: ClassVar[tuple[type[Exception], ...]] = ()  # of the store itself, which may pass
+    needs: ClassVar[tuple[str, ...]] = ()  # the distributions that a worker imports to open it
     files: Files[Any]
     home: Path  # on the local disk, where the artifacts go unless the store `is_remote`
 

@@ -11,7 +11,7 @@ import psutil
 from mlflow.exceptions import ExecutionException, MlflowException
 
 from study.core.credentials import redacted
-from study.engine.launchers import Local, Processes
+from study.engine.launchers import Forking, Processes
 from study.engine.process import child_environment
 from study.engine.slots import Slot
 from study.members.kinds import KINDS
@@ -22,7 +22,7 @@ from study.tracking.store import MlflowStore
 PROJECT = Path(__file__).with_name("project")
 
 
-class Projects(Local):
+class Projects(Forking):
     """Each member in a process of its own, through `mlflow.projects.run`."""
 
     store: MlflowStore
@@ -33,11 +33,12 @@ class Projects(Local):
             log = Path(folder, Artifact.LOG)
             log.touch()
             where = {"python": sys.executable, "path": child_environment()["PYTHONPATH"], "cwd": Path.cwd()}
+            where |= {"template": self.template.address, "launcher": os.getpid(), "log": log}
             with contextlib.suppress(ExecutionException, MlflowException):  # the run says what went wrong
                 mlflow.projects.run(
                     str(PROJECT),
                     "member",
-                    parameters=slot._asdict() | where | {"launcher": os.getpid(), "log": log},
+                    parameters=slot._asdict() | where,
                     run_id=run_id,
                     experiment_id=self.store.experiment_id,
                     env_manager="local",
@@ -48,6 +49,7 @@ class Projects(Local):
                     self.store.client.log_text(run_id, redacted(output), Artifact.LOG)
 
     def interrupt(self) -> None:
+        super().interrupt()
         for child in psutil.Process().children():
             with contextlib.suppress(psutil.Error):
                 if child.environ().get("MLFLOW_RUN_ID") in self.running:
@@ -64,7 +66,3 @@ class Mixed(Projects, Processes):
             Projects._train(self, run_id, slot)
         else:
             Processes._train(self, run_id, slot)
-
-    def interrupt(self) -> None:
-        Projects.interrupt(self)
-        Processes.interrupt(self)

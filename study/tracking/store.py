@@ -28,6 +28,7 @@ from study.store.contract import Point, Store, shown
 from study.store.format import FORMAT, Artifact, Tag
 from study.tracking.artifacts import Artifacts, local_folder
 from study.tracking.relocation import relocate
+from study.tracking.schema import create_if_missing
 
 if TYPE_CHECKING:
     from optuna.storages import RDBStorage
@@ -41,7 +42,7 @@ def port(dashboard: str) -> int:
 
 
 class MlflowStore(Store):
-    faults = (MlflowException,)
+    faults, needs = (MlflowException,), ("mlflow",)
     files: Artifacts
 
     def __init__(self, study: str = "", uri: str | None = None, experiment_id: str | None = None) -> None:
@@ -53,6 +54,7 @@ class MlflowStore(Store):
         if self.database:
             self.uri = _sqlite_url(self.database)
             with self.lock:
+                create_if_missing(self.database)
                 self.client = MlflowClient(self.uri, self.uri)
                 relocate(self.database, self.home)
         else:

@@ -12,10 +12,9 @@ from itertools import cycle
 from pathlib import Path
 
 import optuna
-import psutil
 import pytest
 
-from tests.workspace import ON_PATH, Workspace, wait_until
+from tests.workspace import ON_PATH, Workspace, is_gone, wait_until
 
 KILLS = int(os.environ.get("STUDY_TEST_KILLS", "4"))
 PHASES = ("search", "bag", "analysis", "export")
@@ -69,13 +68,6 @@ def scores(workspace):
         for trial in search["trials"]
     ]
     return task["chosen"], task["systems"], trials
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def assert_tidy(workspace):
