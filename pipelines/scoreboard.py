@@ -14,6 +14,7 @@ from study.report.answer import answer, gain
 from study.report.findings import changes
 from study.report.operating import operating_point
 from study.report.served import differs, served
+from study.report.shipping import trimming
 from study.report.verdicts import stands_in
 
 LONGEST_WORD = 40  # that a narrow terminal leaves whole
@@ -37,7 +38,7 @@ def print_scores(name: str, task: TaskResults, metric: Metric) -> None:
     out.print(table, soft_wrap=False)
     point, changed = task["operating_point"], task["changes"]
     findings = [operating_point(point) if point else "", changes(changed) if changed else "", student(task)]
-    for line in filter(None, [*answer(task), _combining(task), *findings, *task["missing"]]):
+    for line in filter(None, [*answer(task), trimming(task), _combining(task), *findings, *task["missing"]]):
         out.print(line)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pipelines.command import open_command
 from study.core.errors import UserError
 from study.plan.setup import Setup
-from study.spec.model import STUDENT, Export, checked_alias
+from study.spec.model import STUDENT, checked_alias
 from study.tracking.publishing import publish
 
 
@@ -18,7 +18,7 @@ def export(
     onnx: bool = False,
 ) -> None:
     """The flags win over the spec. The alias moves whatever the evidence, unless only files are wanted."""
-    stated = setup.spec.export or Export()
+    stated = setup.spec.exporting
     only_wants_files = (folder or int8 or onnx) and not (system or alias)
     try:
         alias = alias and checked_alias(alias)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from study.core.metrics import Floats
 from study.data.task import TaskData
 from study.members.base import Family
+from study.members.sizes import Size
 from study.search.outcome import SearchOutcome
 
 
@@ -32,6 +33,7 @@ class Evidence:
     families: dict[str, Family]  # with the settings that the search settled on
     bags: dict[str, list[Finished]]  # by family
     truncated: dict[str, float] = field(default_factory=dict)  # by family: the share of training posts cut
+    sizes: dict[str, Size] = field(default_factory=dict)  # by family, if the choice weighs them
     searches: dict[str, SearchOutcome] = field(default_factory=dict)  # by family
     arms: dict[str, list[Finished]] = field(default_factory=dict)  # by the names in `ablation.ARMS`
     aggregators: dict[str, list[Finished]] = field(default_factory=dict)  # by aggregation

@@ -1,6 +1,6 @@
 """Which systems a spec asks for among the finished members, and what each is called."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from study.analysis.evidence import Evidence
@@ -42,6 +42,15 @@ class PlannedSystem:
             title = " and ".join(parts.values())
             title = f"{COMBINERS[self.combination.kind].title} over {title}" if is_vote else title
         return ", ".join([title, *self.remarks])
+
+    def among(self, families: Collection[str]) -> "PlannedSystem":
+        """The same combination of only these families, under the name that a spec would give it."""
+        members = {name: bag for name, bag in self.members.items() if name in families}
+        plain = self.plain and self.plain.among(families)
+        name = f"{'+'.join(members)}/{self.combination}"
+        return replace(
+            self, name=name, members=members, plain=plain if plain and plain.members != members else None
+        )
 
     def _part(self, name: str, members: int) -> str:
         return f"{members} × {self.titles[name]}" if members > 1 else self.titles[name]

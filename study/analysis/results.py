@@ -69,12 +69,55 @@ class SystemResults(About):
     served: ReadOnly[NotRequired[ServedResults]]  # the mean of single members has none
 
 
+class Trimmed(TypedDict):
+    system: ReadOnly[str]  # the vote that the rule chose
+    weights: ReadOnly[Mapping[str, float]]  # in it, of the families that were dropped
+    bytes: ReadOnly[int]  # that this saves, roughly
+
+
+class Small(TypedDict):
+    system: ReadOnly[str]
+    max_size: ReadOnly[int]  # the limit under which it would be chosen
+
+
 class Choice(TypedDict):
     best: ReadOnly[str]
     close: ReadOnly[Sequence[str]]
     ruled_out: ReadOnly[Sequence[str]]
+    too_large: ReadOnly[Sequence[str]]
     gap: ReadOnly[float]
     standard_error: ReadOnly[float]
+    trimmed: ReadOnly[Trimmed | None]
+    small: ReadOnly[Small | None]
+
+
+class Int8Change(TypedDict):
+    posts: ReadOnly[Literal["dev", "test", "spliced"]]
+    rows: ReadOnly[int]
+    asked: ReadOnly[int]  # the closest calls among them
+    changed: ReadOnly[int]
+    cost: ReadOnly[float]  # in accuracy, as the probabilities before the conversion expect it
+
+
+class Running(TypedDict):
+    memory: ReadOnly[int]  # in bytes
+    ms: ReadOnly[float]  # for a usual post
+    slow_ms: ReadOnly[float]
+
+
+class Exported(TypedDict):
+    onnx: ReadOnly[bool]
+    int8: ReadOnly[bool]
+    passed_over: ReadOnly[Sequence[str]]  # why it is in no smaller form
+    int8_changes: ReadOnly[Sequence[Int8Change]]
+    scored_in_int8: ReadOnly[bool]  # whether its test scores count those changes
+    bytes: ReadOnly[int]
+    running: ReadOnly[Running | None]  # if the export `is_measured`
+
+
+class Shipping(TypedDict):
+    picked: ReadOnly[str | None]  # None if no system is within the limits
+    systems: ReadOnly[Mapping[str, Exported]]
 
 
 class TaskResults(TypedDict):
@@ -114,6 +157,7 @@ class TaskResults(TypedDict):
     published: ReadOnly[Sequence[Section]]
     published_systems: ReadOnly[Mapping[str, float]]
     main_label: ReadOnly[str | None]
+    shipping: ReadOnly[NotRequired[Shipping]]  # if the export `is_measured`
     speeds: ReadOnly[NotRequired[Section]]  # with `export.max_latency`
 
 

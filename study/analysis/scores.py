@@ -9,6 +9,7 @@ from study.analysis.candidates import Candidate
 from study.analysis.results import About, Measures, Scores, SplitName
 from study.analysis.splits import Splits
 from study.ensembles.combiner import Vote
+from study.ensembles.system import System
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,14 @@ class Scored:
         }
 
 
+def resamples_members(system: System) -> bool:
+    """Then it is scored from its members' answers, and not from its own."""
+    return not system.fitted_parts and any(len(bag) > 1 for bag in system.members.values())
+
+
 def score_system(candidate: Candidate, splits: Splits) -> Scored:
     system = candidate.system
-    resampled = not system.fitted_parts and any(len(bag) > 1 for bag in system.members.values())
+    resampled = resamples_members(system)
 
     def estimate(split: SplitName, draws: Bootstrap) -> Estimates:
         rows = splits[split].rows

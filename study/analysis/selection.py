@@ -1,20 +1,23 @@
 """Build every system from the finished members, and choose one. Refits and students start from this."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from study.analysis.candidates import Candidate, fit
 from study.analysis.choice import choose
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.long_posts import LongPosts
+from study.analysis.narrowing import Narrowing
 from study.analysis.operating import decision_for
-from study.analysis.planned import planned_systems
+from study.analysis.planned import PlannedSystem, planned_systems
 from study.analysis.pool import Pool
 from study.analysis.results import Choice
-from study.analysis.splits import group_numbers, whole_split
+from study.analysis.splits import Split, group_numbers, whole_split
 from study.core.metrics import Metric
 from study.data.splits import folds
 from study.spec.model import Spec
+
+SMALL = (100_000_000, 200_000_000)  # bytes of a small model: the first at which two families would fit
 
 
 @dataclass(frozen=True)
@@ -25,21 +28,69 @@ class Selection:
 
 
 def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
-    metric = spec.tasks[name].metric
-    if not (candidates := _candidates(spec, evidence, metric)):
+    pool = Pool(evidence.bags | evidence.aggregators)
+    fitted = _fitter(spec, evidence, pool, spec.tasks[name].metric)
+    candidates = {each.plan.name: each for each in map(fitted, planned_systems(spec, evidence, pool)) if each}
+    if not candidates:
         return Selection({}, None, None)
     dev = whole_split(spec, name, evidence.data, "dev")
-    picked, grounds = choose(candidates, dev, spec.analysis.choose)
-    return Selection(candidates, candidates[picked], grounds)
+    if not evidence.sizes:
+        picked, grounds = choose(candidates, dev, spec.analysis.choose)
+        return Selection(candidates, candidates[picked], grounds)
+    return _by_size(Narrowing(spec, evidence.sizes, candidates, fitted), dev)
 
 
-def _candidates(spec: Spec, evidence: Evidence, metric: Metric) -> dict[str, Candidate]:
-    data, bags = evidence.data, evidence.bags | evidence.aggregators
-    pool, long_posts = Pool(bags), LongPosts(data)
+def _by_size(narrowing: Narrowing, dev: Split) -> Selection:
+    """The choice within any limit, and the best small system if that is a large one."""
+    export = narrowing.spec.export
+    found = _within(export and export.max_size, narrowing, dev)
+    assert found.chosen and found.grounds
+    alone = [narrowing.size({family: [0]}) for family in narrowing.sizes]
+    limit = next((most for most in SMALL if sum(size <= most for size in alone) > 1), SMALL[0])
+    if narrowing.size(found.chosen.system.members) <= limit:
+        return found
+    small = _within(limit, replace(narrowing, known=found.candidates), dev).chosen
+    if not small or small.has_collapsed or narrowing.size(small.system.members) > limit:
+        return found
+    grounds: Choice = {**found.grounds, "small": {"system": small.plan.name, "max_size": limit}}
+    return Selection(found.candidates | {small.plan.name: small}, found.chosen, grounds)
+
+
+def _within(limit: int | None, narrowing: Narrowing, dev: Split) -> Selection:
+    candidates, settings = dict(narrowing.known), narrowing.spec.analysis
+
+    def is_too_large(each: Candidate) -> bool:
+        return bool(limit and narrowing.size(each.system.members) > limit)
+
+    if limit and (votes := {name: each for name, each in candidates.items() if len(each.plan.members) > 1}):
+        vote = votes[choose(votes, dev, "safest")[0]]
+        if is_too_large(vote):
+            candidates |= {each.plan.name: each for each in narrowing.within(limit, vote)}
+    too_large = [name for name, each in candidates.items() if is_too_large(each)]
+    picked, grounds = choose(candidates, dev, settings.choose, too_large)
+    whole = candidates[picked]
+    if not settings.trim or (lean := narrowing.trimmed(whole, dev)) is whole:
+        return Selection(candidates, whole, grounds)
+    weights = {
+        name: weight for name, weight in (whole.weights or {}).items() if name not in lean.plan.members
+    }
+    saved = narrowing.size(whole.system.members) - narrowing.size(lean.system.members)
+    grounds = {**grounds, "trimmed": {"system": picked, "weights": weights, "bytes": saved}}
+    return Selection(candidates | {lean.plan.name: lean}, lean, grounds)
+
+
+def _fitter(
+    spec: Spec, evidence: Evidence, pool: Pool, metric: Metric
+) -> Callable[[PlannedSystem], Candidate | None]:
+    data, bags, long_posts = evidence.data, evidence.bags | evidence.aggregators, LongPosts(evidence.data)
     strata = data.target.strata(data.targets("dev"))
     numbers = folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
-    fitted = (fit(plan, pool, data, metric, numbers) for plan in planned_systems(spec, evidence, pool))
-    return {each.plan.name: as_served(each, spec, long_posts, bags) for each in fitted if each}
+
+    def fitted(plan: PlannedSystem) -> Candidate | None:
+        candidate = fit(plan, pool, data, metric, numbers)
+        return candidate and as_served(candidate, spec, long_posts, bags)
+
+    return fitted
 
 
 def as_served(

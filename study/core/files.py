@@ -1,4 +1,4 @@
-"""Copying folders for people and other accounts to read."""
+"""Measuring folders, and copying them for people and other accounts to read."""
 
 import shutil
 from pathlib import Path
@@ -9,6 +9,13 @@ def copy_contents(source: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
     for entry in source.iterdir():
         (copy_contents if entry.is_dir() else shutil.copyfile)(entry, target / entry.name)
+
+
+def bytes_in(place: Path) -> int:
+    """Of a file, or of what `copy_contents` would copy of a folder."""
+    if place.is_dir():
+        return sum(map(bytes_in, place.iterdir()))
+    return place.stat().st_size if place.exists() else 0
 
 
 def write_texts(files: dict[str, str], folder: Path) -> None:

@@ -10,12 +10,13 @@ import yaml
 
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.selection import Selection, select
-from study.analysis.task import TaskAnalysis, analyze_task
+from study.analysis.task import TaskAnalysis
 from study.core.hashing import digest
 from study.engine.driver import Driver
 from study.engine.scheduler import Scheduler
 from study.engine.slots import Slot, slots_for
-from study.export.speeds import with_speeds
+from study.export.building import Builder
+from study.export.shipping import analysis_for_export
 from study.plan.inputs import Inputs
 from study.plan.plan import Plan
 from study.spec import Spec
@@ -45,6 +46,7 @@ class Engine(Generic[S]):
     store: S
     driver: Driver
     resources: ExitStack  # closed when the command ends
+    builder: Builder
     _scheduler: Callable[[], Scheduler]
     # By the runs that they were made from, so that each is made once.
     _selections: dict[str, Selection] = field(default_factory=dict)
@@ -76,8 +78,8 @@ class Engine(Generic[S]):
         key = _key(plan, *evidence.bags.values(), *evidence.aggregators.values(), *later)
         if key not in self._analyses:
             evidence = replace(evidence, previous=previous_rows(self.store, plan.inputs.location))
-            analysis = analyze_task(plan.spec, plan.name, evidence, self._selection(plan, evidence))
-            self._analyses[key] = with_speeds(self.store, plan, analysis)
+            selection = self._selection(plan, evidence)
+            self._analyses[key] = analysis_for_export(self.builder, plan, evidence, selection)
         return self._analyses[key]
 
     def _selection(self, plan: Plan, evidence: Evidence) -> Selection:
@@ -110,6 +112,7 @@ def open_engine(
         store.files.write_text(run_id, Artifact.COMMAND_SPEC, described, checked=False)
         driver = tracking.driver(store, run_id)
         resources.callback(driver.leave)
+        resources.callback((builder := Builder(store, run_id)).clear)
 
         @cache
         def scheduler() -> Scheduler:
@@ -119,7 +122,7 @@ def open_engine(
             resources.callback(started.stop)
             return started
 
-        yield Engine(spec, recorded, store, driver, resources, scheduler)
+        yield Engine(spec, recorded, store, driver, resources, builder, scheduler)
 
 
 def _key(plan: Plan, *groups: Iterable[Finished]) -> str:

@@ -19,12 +19,10 @@ from study.engine.apart import apart
 from study.engine.engine import Tracking
 from study.engine.launchers import workers_ahead
 from study.engine.stages.report import log_report
-from study.export.bundles import bundle
-from study.export.card import model_card
+from study.export.card import model_card, serving_section
 from study.plan.setup import with_recipe
 from study.report.write import results_of
 from study.run import out_of_fold, run_study, untracked
-from study.serving.seen import Seen
 from study.spec import Spec
 from study.spec.request import Request
 from study.store.contract import Store
@@ -43,18 +41,17 @@ def fit(
         where = stack.enter_context(untracked(STUDY) if tracking is None else _tracked(tracking))
         study = stack.enter_context(run_study(spec, {TASK: data}, where, started))
         study.trained.require()
-        store = (engine := study.engine).store
-        [plan] = engine.plans()
+        [plan] = (engine := study.engine).plans()
         analysis = engine.analysis(plan)
         results = log_report(engine) if tracking else results_of(plan.spec, {TASK: analysis})
         assert analysis.chosen, "with no problem, every member has finished"
         chosen = analysis.candidates[analysis.chosen.name]
-        folder = stack.enter_context(bundle(store, plan, chosen.system, chosen.pool))
         dev = chosen.probabilities["dev"], chosen.answers("dev")
-        Seen.of(data, dev[1], analysis.chosen.refit).save(folder)
         answers = {rows_key(data.splits["dev"]): dev} if data.is_cross_fitted else {}
-        copy_contents(folder, target)
-        return results, model_card(plan.spec, TASK, analysis.results, analysis.chosen), answers
+        copy_contents((built := engine.builder.build(plan, chosen)).folder, target)
+        card = model_card(plan.spec, TASK, analysis.results, chosen.system)
+        card += serving_section(analysis.results, chosen.system.name, built.described(chosen))
+        return results, card, answers
 
 
 def suspect_rows(
@@ -81,7 +78,7 @@ def request(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskDat
     workers = None if parameters["workers"] == -1 else parameters["workers"]  # scikit-learn's "every core"
     launcher = {"kind": "processes", "workers": workers, "device": parameters["device"]}
     blocks = {"name": STUDY, "tasks": {TASK: {"train": "X"}}, "launcher": launcher}
-    asked = Request(blocks | stated, Path(STUDY))
+    asked = Request(blocks | stated | ({} if "families" in stated else {"export": {}}), Path(STUDY))
     spec = asked.spec() if "families" in stated else with_recipe(asked, reading).spec
     return spec, prepare(reading, spec.tasks[TASK])
 

@@ -5,17 +5,15 @@ from collections.abc import Iterator
 
 from study.analysis.results import (
     ChosenResults,
+    Exported,
     TaskResults,
     has_choice,
 )
-from study.core.metrics import METRIC_TITLES, Floats, Ints, Metric
-from study.core.points import Points
-from study.core.targets import target_of
 from study.core.terminal import printable
-from study.ensembles.decision import Decision
 from study.ensembles.system import System
 from study.report import findings
 from study.report.served import against_linear, doubt, qualifications, served
+from study.report.shipping import about_form, small_model, what_it_takes
 from study.report.tables import bags_of
 from study.spec import Spec
 
@@ -35,11 +33,11 @@ def model_card(spec: Spec, name: str, task: TaskResults, system: System) -> str:
 
 def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Iterator[str]:
     entry, metric = served(task, system.name), task["metric"]
-    for_speed = task.get("speeds", {}).get("picked") == system.name
+    is_named = spec.exporting.system or "shipping" not in task or task["shipping"]["picked"] != system.name
     choice = (
         "The study chose it without test labels."
         if system.name == task["chosen"]
-        else f"It was picked {'for its speed' if for_speed else 'by name'}."
+        else f"It was picked {'by name' if is_named else 'for its size or speed'}."
     )
     yield f"# {_text(spec.name)}: {_text(name)}"
     yield _text(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
@@ -111,23 +109,11 @@ def _own_limits(task: TaskResults, system: System) -> Iterator[str]:
         yield "The encoder's licence applies, and its pretraining has biases of its own."
 
 
-def int8_change(
-    truth: Ints, before: Floats, after: Floats, metric: Metric, refit: bool, decision: Decision | None = None
-) -> str:
-    """Only the change. The rows may be a sample, or ones that it has learnt, so their score is not dev's."""
-    target = target_of(truth, before.shape[1])
-    answers = [(decision or Decision()).apply(probabilities)[0] for probabilities in (before, after)]
-    changed = int((~target.agree(*answers)).sum())
-    was, now = (target.score_answers(truth, each, metric) for each in answers)
-    effect = (
-        "It has learnt those posts, so more may change on new ones."
-        if refit
-        else f"That moves {METRIC_TITLES[metric]} on them by {Points(now - was, signed=True)} points."
-    )
-    return (
-        f"With int8 encoders, the answers to {changed:,} of {len(truth):,} dev posts change. {effect} "
-        "The model's scores are from before the conversion."
-    )
+def serving_section(task: TaskResults, name: str, model: Exported) -> str:
+    """It ends the card. Its times differ from run to run, and the rest of a card never does."""
+    assert has_choice(task), "a task with a system has a choice"
+    paragraphs = [what_it_takes(model, "It"), " ".join(about_form(model)), small_model(task, name)]
+    return "\n\n".join(["\n## Serving", *map(_text, filter(None, paragraphs))]) + "\n"
 
 
 def _text(words: str) -> str:

@@ -25,13 +25,17 @@ def check_spec(spec: Spec, task: str) -> None:
 
 
 def check_saved(folder: Path) -> None:
-    """By the encoders that a saved ensemble holds, so that it needs no hub."""
+    _refuse(uncovered(folder))
+
+
+def uncovered(folder: Path) -> dict[str, str]:
+    """The reasons by family, from the encoders that a saved ensemble holds, so that it needs no hub."""
     reasons = {}
     for name, [first, *_] in Manifest.read(folder).members.items():
         own, trunk = weights_folder(folder, name, first), bag_folder(folder, name) / TRUNK
         member = described_member(own)
         reasons[name] = member.why_not_light(member.family, trunk if trunk.is_dir() else own)
-    _refuse(reasons)
+    return {name: reason for name, reason in reasons.items() if reason}
 
 
 def check_covered(families: Mapping[str, Family]) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from study.export.converting import write_onnx
 from study.export.quantizing import write_int8
+from study.spec.model import Export
 
 
 class Form(NamedTuple):
@@ -13,9 +14,16 @@ class Form(NamedTuple):
 
     def of(self, bundle: Path) -> Path:
         """The bundle itself, or a copy beside it, which lasts as long as it does."""
-        copy = bundle.with_name("converted") / bundle.name
+        copy = bundle.with_name(f"onnx-{self.onnx}-int8-{self.int8}") / bundle.name
         if self.onnx:
             write_onnx(bundle, copy, self.int8)
         elif self.int8:
             write_int8(bundle, copy)
         return copy if self.onnx or self.int8 else bundle
+
+
+def forms_for(settings: Export) -> list[Form]:
+    """Those to try, smallest first."""
+    if settings.chooses_form:
+        return [Form(onnx=True, int8=True), Form(onnx=True), Form()]
+    return [Form(bool(settings.onnx), bool(settings.int8))]

@@ -58,7 +58,8 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
         "passages": {},
         "search": {"family": tuned[0].size, "trials": 6, "seeds": 2, "space": SPACE},
         "combiners": ["weighted"],
-        "analysis": {"choose": "safest"},
+        "analysis": {"choose": "safest", "trim": True},
+        "export": {"shrink": True},
         "launcher": {"kind": "mixed"},
     }
 

@@ -4,6 +4,7 @@ from study.analysis.results import ChosenResults, TaskResults, has_choice
 from study.core.points import Points
 from study.data.names import counted, listed
 from study.report.served import against, against_linear, doubt, how_good, qualifications, served
+from study.report.shipping import shipping, trimming
 from study.report.tables import every_member, marked
 
 
@@ -16,6 +17,7 @@ def answer(task: TaskResults) -> list[str]:
         lead,
         " ".join(qualifications(task, task["chosen"])),
         _against_linear(task),
+        *shipping(task),
         _collapsed(task),
     ]
     return list(filter(None, paragraphs))
@@ -45,6 +47,8 @@ def why(task: ChosenResults) -> str:
     choice, name = task["choice"], task["chosen_on_dev"]
     if len(task["systems"]) == 1 + (name != task["chosen"]):
         return "It is the only system."
+    if reason := trimming(task):
+        return reason
     if choice["best"] == name or choice["gap"] == 0:
         return f"No {'eligible system' if choice.get('ruled_out') else 'system'} scored higher on dev."
     kept = "broader" if task["analysis"].get("choose") == "safest" else "simpler"
@@ -59,9 +63,11 @@ def ruled_out(task: ChosenResults) -> str:
     """The systems that could not be chosen, whatever their scores."""
     names = task["choice"].get("ruled_out", [])
     collapsed = [name for name in names if served(task, name)["collapsed"]]
+    large = [name for name in names if name in task["choice"].get("too_large", []) and name not in collapsed]
     reasons = {
         "collapsed": collapsed,
-        "short of the operating point's target": [name for name in names if name not in collapsed],
+        "too large": large,
+        "short of the operating point's target": [name for name in names if name not in collapsed + large],
     }
     return " ".join(f"Ruled out as {reason}: {listed(each)}." for reason, each in reasons.items() if each)
 

@@ -15,6 +15,7 @@ class Analysis(Settings):
     choose: Literal["simplest", "best", "safest"] = (
         "simplest"  # of the systems that dev can't tell from the best
     )
+    trim: bool = False  # whether the chosen vote drops the families that don't earn their size
     score_test: bool = True  # false: the analysis never sees the test labels
     disguises: bool = True  # whether members also answer disguised copies of a few dev posts
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    ByteSize,
     Field,
     PlainValidator,
     SerializeAsAny,
@@ -56,6 +57,12 @@ def checked_alias(alias: str) -> str:
     return alias
 
 
+def _checked_size(size: ByteSize) -> ByteSize:
+    if size < 1_000_000:
+        raise ValueError(f"no model is as small as {size:,} bytes. Give the size with its unit, as in 100MB.")
+    return size
+
+
 class Ablation(Settings):
     family: str
     members: int = Field(10, ge=2)
@@ -65,10 +72,21 @@ class Ablation(Settings):
 class Export(Settings):
     system: str | None = None  # none: the chosen one
     alias: Annotated[str, AfterValidator(checked_alias)] = "champion"
-    int8: bool = False
-    onnx: bool = False
-    max_latency: float | None = Field(None, gt=0)  # ms for one post
+    int8: bool | None = None
+    onnx: bool | None = None
+    shrink: bool = False  # whether, if neither is stated, it takes the smallest form that keeps its answers
+    max_size: Annotated[ByteSize, AfterValidator(_checked_size)] | None = None
+    max_latency: float | None = Field(None, gt=0)  # ms for a slow post
     promote: Literal["unless_worse", "always"] = "unless_worse"  # whether the alias waits for evidence
+
+    @property
+    def chooses_form(self) -> bool:
+        return bool(self.shrink or self.max_size) and self.int8 is None and self.onnx is None
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether the model is built with the analysis, which then reports what it takes to serve."""
+        return bool(self.shrink or self.max_size or self.max_latency)
 
     @model_validator(mode="before")
     @classmethod
@@ -115,6 +133,11 @@ class Spec(Settings):
     export: Export | None = None
     keep_weights: bool = True
     launcher: LauncherSettings = LauncherSettings()
+
+    @property
+    def exporting(self) -> Export:
+        """Also for a spec without the block. If its choice weighs sizes, so does its export."""
+        return self.export or Export(shrink=self.analysis.trim)
 
     def families_under(self, name: str) -> tuple[str, ...]:
         """The families that an aggregation reads. A family's name stands for itself."""

@@ -71,6 +71,8 @@ class Request:
         """With the recipe wherever the request is silent. Its search goes if its family does."""
         if not recipe:
             return build_spec(self.blocks, self.path, self.overrides, self.tasks)
+        if overridden(self.blocks, self.overrides).get("export") is None:  # it says how, and not whether
+            recipe = {key: block for key, block in recipe.items() if key != "export"}
         own = {key: self.blocks[key] for key in ("search", "combiners") if key in self.blocks}
         blocks = overridden(_merged(recipe, self.blocks) | own, self.overrides)
         if isinstance(families := blocks["families"], dict):

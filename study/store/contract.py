@@ -77,6 +77,10 @@ class Files(ABC, Generic[R]):
         """Whether files were written at or under the path, and kept."""
 
     @abstractmethod
+    def size(self, run: R, path: str) -> int:
+        """In bytes, of a file or folder at the top of the run's artifacts, checked or not."""
+
+    @abstractmethod
     def is_intact(self, run: R, path: str = "") -> bool:
         """Whether those files still seem to be as they were written."""
 

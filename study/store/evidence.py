@@ -16,6 +16,7 @@ from study.store.aggregators import planned_aggregators
 from study.store.contract import Run, Store
 from study.store.format import Tag
 from study.store.records import find_members, read_finished, read_job
+from study.store.sizes import family_sizes
 
 
 def gather(store: Store, plan: Plan) -> Evidence:
@@ -52,7 +53,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
         unlabelled=plan.inputs.unlabelled,
         refits={family: finished(jobs) for family, jobs in refits.items()},
     )
-    return replace(evidence, missing=_gaps(plan, evidence))
+    return replace(evidence, missing=_gaps(plan, evidence), sizes=family_sizes(store, plan, evidence.bags))
 
 
 def _finished(store: Store, run: Run, job: Job) -> Finished:

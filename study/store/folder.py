@@ -14,6 +14,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
 from study.core.errors import StudyError
+from study.core.files import bytes_in
 from study.store.contract import Files, Point, Run, Store, shown
 from study.store.format import FORMAT, Tag
 
@@ -66,6 +67,9 @@ class FolderFiles(Files[Run]):
 
     def holds(self, run: Run, path: str) -> bool:
         return not self.needs_writing(run.info.run_id, path)
+
+    def size(self, run: Run, path: str) -> int:
+        return bytes_in(self.home / run.info.run_id / path)
 
     def is_intact(self, run: Run, path: str = "") -> bool:
         return True

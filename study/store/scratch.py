@@ -14,11 +14,20 @@ def scratch_folder(command: str) -> Path:
 
 @contextmanager
 def using_scratch(command: str) -> Iterator[None]:
-    """Meanwhile this process's temporary files go there, with those of its libraries."""
+    with scratch_part(command) as folder, temporary_files_in(folder):
+        yield
+
+
+def scratch_part(command: str) -> tempfile.TemporaryDirectory[str]:
     (folder := scratch_folder(command)).mkdir(0o700, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as inner:
-        usual, tempfile.tempdir = tempfile.tempdir, inner
-        try:
-            yield
-        finally:
-            tempfile.tempdir = usual
+    return tempfile.TemporaryDirectory(dir=folder)
+
+
+@contextmanager
+def temporary_files_in(folder: str) -> Iterator[None]:
+    """Meanwhile this process's temporary files go there, with those of its libraries."""
+    usual, tempfile.tempdir = tempfile.tempdir, folder
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual

@@ -102,7 +102,6 @@ class Artifacts(Files[Run]):
             self.client.delete_tag(run.info.run_id, Tag.CHECKSUMS + path)
 
     def size(self, run: Run, path: str) -> int:
-        """Of a file or folder at the top of the run's artifacts, checked or not."""
         repository = self._repository(run)
         files = [
             *(each for each in repository.list_artifacts() if each.path == path),

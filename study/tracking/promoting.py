@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from study.analysis.promotion import Verdict, judged
 from study.core.errors import StudyError, UserError
+from study.core.files import bytes_in
 from study.data.names import quoted
 from study.data.task import TaskData
 from study.plan.plan import Plan
@@ -42,6 +43,8 @@ def verdict(
         with _opened(store, plan, new, rows) as ours, _opened(store, plan, held, rows) as theirs:
             if problem := _mismatch(plan, ours, theirs, title):
                 return Verdict(False, problem)
+            if (limit := plan.spec.exporting.max_size) and bytes_in(theirs.folder) > limit:
+                return Verdict(True, f"It fits in export.max_size, which {title} doesn't.")
             served = new.tags.get(Tag.OPERATING_POINT) == held.tags.get(Tag.OPERATING_POINT)
             is_asked_for = Tag.OPERATING_POINT in new.tags and not served and theirs.rows is ours.rows
             if is_asked_for and theirs.system.name in ruled_out and ours.system.name not in ruled_out:

@@ -10,8 +10,7 @@ from study.core.hashing import digest
 from study.core.terminal import err, out
 from study.engine.engine import Engine
 from study.ensembles.system import System
-from study.export.forms import Form
-from study.export.speeds import fast_enough
+from study.export.shipping import picked_system
 from study.plan.plan import Plan
 from study.serving.saved import REGISTRY, put_model
 from study.spec.model import STUDENT, Export
@@ -33,7 +32,7 @@ def publish(
 
 def publish_students(engine: Engine[MlflowStore]) -> None:
     """Of the tasks that have a sound one. The study's own model doesn't wait for them."""
-    settings = (engine.spec.export or Export()).model_copy(update={"system": STUDENT, "alias": STUDENT})
+    settings = engine.spec.exporting.model_copy(update={"system": STUDENT, "alias": STUDENT})
     for plan in engine.plans():
         if STUDENT in engine.analysis(plan).systems and (problem := _publish(engine, plan, settings)):
             err.print(problem)
@@ -50,7 +49,9 @@ def _publish(
     store, name, problem = engine.store, models.model_name(plan.spec.name, plan.name), None
     with engine.driver.holding(digest(name)), using_scratch(engine.run_id):
         analysis = engine.analysis(plan)
-        system = _system(plan, analysis, settings.system or fast_enough(plan.name, analysis.results))
+        system = _system(
+            plan, analysis, settings.system or picked_system(plan.name, analysis.results, settings)
+        )
         verdict = Verdict(True, "")
         if analysis.results["systems"][system.name]["served"]["collapsed"]:
             verdict = Verdict(
@@ -59,9 +60,9 @@ def _publish(
             )
             if not insists:
                 return f"{verdict.reason} So it was not exported. Check the labels, or add rows."
-        version = version_of(
-            store, engine.run_id, plan, analysis, name, system, Form(settings.onnx, settings.int8)
-        )
+        version = version_of(engine, plan, analysis, name, system)
+        if not plan.spec.exporting.is_measured:  # or else the other tasks' models are waiting there
+            engine.builder.clear()
         sharing.share(store, sharing.copies(sharing.weight_folders(store)))
         holder = aliases.holder(store, name, settings.alias)
         if verdict.promotes and settings.promote != "always" and holder and holder != str(version.version):

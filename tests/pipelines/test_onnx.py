@@ -16,11 +16,13 @@ import study
 from pipelines.shipped import resolve
 from study.analysis.task import analyze_task
 from study.core.errors import StudyError
-from study.export import speeds
+from study.export import shipping
+from study.export.building import Build
 from study.export.bundles import bundle
 from study.export.checking import check_export
 from study.export.forms import Form
 from study.serving.ensemble import Ensemble
+from study.spec.model import Export
 from study.store.evidence import gather
 from study.store.tuning import load_plans
 from tests import tiny
@@ -139,9 +141,11 @@ def test_max_latency_exports_the_best_that_is_fast_enough(trained, monkeypatch, 
     assert trained.study("export", "--onnx", "--int8", "--set", "export.max_latency=0.000001") == 2
     assert "Raise export.max_latency" in capsys.readouterr().err
 
-    monkeypatch.setattr(
-        speeds, "_milliseconds", lambda *given: {"frozen": 2, "bert/soft": 3}.get(given[3], 9)
-    )
+    def running(build):  # every usual post is within the limit
+        slow = {"frozen": 2, "bert/soft": 3}.get(build.source.system.name, 9)
+        return {"memory": 1, "ms": 1, "slow_ms": slow}
+
+    monkeypatch.setattr(Build, "running", property(running))
     limit = ["--set", "export.max_latency=5", "--set", "export.onnx=true", "--set", "export.int8=true"]
     results = trained.results(*limit)
     best = max(["frozen", "bert/soft"], key=lambda name: results["systems"][name]["dev"]["weighted_f1"])
@@ -159,18 +163,22 @@ def test_max_latency_exports_the_best_that_is_fast_enough(trained, monkeypatch, 
     assert Ensemble(trained.folder / "fast/mood/artifacts/ensemble").system.name == best
 
 
-def test_the_studys_own_choice_stands_if_it_is_fast_enough():
-    systems = {
-        "lucky": {"ms": 1, "dev": 0.8},
-        "chosen": {"ms": 5, "dev": 0.79},
-        "poor": {"ms": 0.5, "dev": 0.6},
-    }
-    assert [speeds.pick(systems, "chosen", limit) for limit in (5, 4, 0.7, 0.1)] == [
-        "chosen",
-        "lucky",
-        "poor",
-        None,
-    ]
+@pytest.mark.parametrize(
+    ("limits", "expected"),
+    [
+        ({"max_latency": 5}, "chosen"),
+        ({"max_latency": 4}, "lucky"),
+        ({"max_latency": 0.7}, "poor"),
+        ({"max_latency": 0.1}, None),
+        ({"max_size": "50MB"}, "chosen"),
+        ({"max_size": "50MB", "max_latency": 4}, "poor"),
+    ],
+)
+def test_the_studys_own_choice_stands_if_it_is_within_the_limits(limits, expected):
+    facts = {"lucky": (1, 9e7), "chosen": (5, 5e7), "poor": (0.5, 2e6)}
+    systems = {name: {"running": {"slow_ms": ms}, "bytes": size} for name, (ms, size) in facts.items()}
+    scores = {"lucky": 0.8, "chosen": 0.79, "poor": 0.6}
+    assert shipping.pick(systems, scores, "chosen", Export(**limits)) == expected
 
 
 @pytest.mark.parametrize("stage", ["check", "run"])

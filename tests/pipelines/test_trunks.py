@@ -58,7 +58,7 @@ def test_a_trunk_is_stored_and_exported_once_in_float_or_int8(space, capsys):
             Ensemble(folder).probabilities(TEST_POSTS)[0], np.mean(means, 0), atol=error
         )
     assert "With int8 encoders, the answers to" in capsys.readouterr().err
-    assert "of 60 dev posts change" in (space.folder / "small/mood/MODEL_CARD.md").read_text()
+    assert "of 60 dev posts and" in (space.folder / "small/mood/MODEL_CARD.md").read_text()
     assert space.study("bag") == 0
     assert "bag: 0 trained" in capsys.readouterr().err  # converting left the store's weights alone
 

@@ -10,8 +10,7 @@ from pipelines.scoreboard import print_scores
 from study.analysis.evidence import Finished
 from study.analysis.task import analyze_task
 from study.engine.stages.report import _points
-from study.ensembles.decision import Decision
-from study.export.card import int8_change, model_card
+from study.export.card import model_card
 from study.report import verdicts
 from study.report.answer import answer
 from study.report.page import render
@@ -286,14 +285,3 @@ def test_results_from_before_systems_had_served_scores_still_give_a_report():
         system.pop("served", None)
     del study.task["columns"], study.task["warnings"]
     assert "weighted F1 on 300 test posts" in study.page()
-
-
-@pytest.mark.parametrize("has_learnt", [False, True])
-def test_int8_is_judged_by_the_served_answers_that_change_and_gets_no_score_of_its_own(has_learnt):
-    truth, before = np.repeat([0, 1], 50), np.repeat([[0.9, 0.1], [0.1, 0.9]], 50, axis=0)
-    after = before.copy()
-    after[-10:] = 0.3, 0.7  # still the likeliest, but under the threshold
-    said = int8_change(truth, before, after, "macro_f1", has_learnt, Decision(label=1, threshold=0.8))
-    loss = 1 - f1_score(truth, after[:, 1] >= 0.8, average="macro")
-    assert "the answers to 10 of 100 dev posts change" in said and "%" not in said
-    assert (f"by −{100 * loss:.1f} points" in said) != has_learnt

@@ -1,0 +1,153 @@
+"""Building a system's model: in the first of the export's forms that holds it and keeps its answers."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from study.analysis.candidates import Candidate
+from study.analysis.results import Exported, Running
+from study.analysis.scores import resamples_members
+from study.core.errors import StudyError, UserError
+from study.core.files import bytes_in
+from study.core.hashing import digest
+from study.core.metrics import Floats
+from study.core.points import Points
+from study.export import timing
+from study.export.bundles import bundle
+from study.export.checking import check_export
+from study.export.coverage import uncovered
+from study.export.forms import Form, forms_for
+from study.export.rounding import MOST_COST, Rounding, roundings
+from study.members.sizes import INT8_SHARE
+from study.plan.plan import Plan
+from study.serving.ensemble import Ensemble
+from study.serving.seen import Seen
+from study.store.contract import Store
+from study.store.scratch import scratch_part, temporary_files_in
+
+PAPERS = 20_000  # bytes of a model's card, signature and requirements, at most
+
+
+@dataclass(frozen=True)
+class Build:
+    plan: Plan
+    source: Candidate
+    form: Form
+    folder: Path  # which `Ensemble` loads
+    needs: set[str]
+    check: str  # how it went, for a float32 form
+    roundings: list[Rounding]  # for an int8 one
+    passed_over: tuple[str, ...] = ()
+
+    def probabilities(self, split: str) -> Floats:
+        """Out of sample, and as far as is known after any rounding."""
+        moves = sum(each.moves for each in self.roundings if each.change["posts"] == split)
+        return np.asarray(self.source.probabilities[split] + moves)
+
+    @cached_property
+    def candidate(self) -> Candidate:
+        """With the answers that it gives on test. Dev's stay as they were when they made the choice."""
+        known = self.source.probabilities
+        if not self.roundings or "test" not in known or resamples_members(self.source.system):
+            return self.source
+        return replace(self.source, probabilities=known | {"test": self.probabilities("test")})
+
+    @property
+    def size(self) -> int:
+        """In bytes, of the whole model's folder."""
+        package = (file for file in (timing.ROOT / "study").rglob("*") if file.suffix != ".pyc")
+        return bytes_in(self.folder) + sum(map(bytes_in, filter(Path.is_file, package))) + PAPERS
+
+    @cached_property
+    def running(self) -> Running:
+        return timing.running(self.folder, self.plan.data.texts("dev"), self.plan.spec.launcher.device)
+
+    def described(self, scored: Candidate) -> Exported:
+        """For a reader who is shown the scores of `scored`."""
+        return {
+            "onnx": self.form.onnx,
+            "int8": self.form.int8,
+            "passed_over": list(self.passed_over),
+            "int8_changes": [each.change for each in self.roundings],
+            "scored_in_int8": scored is not self.source and scored is self.candidate,
+            "bytes": self.size,
+            "running": self.running if self.plan.spec.exporting.is_measured else None,
+        }
+
+
+@dataclass(frozen=True)
+class Builder:
+    """A command's. It keeps each model until the command ends, so the one that is reported is exported."""
+
+    store: Store
+    command: str
+    _builds: dict[str, Build] = field(default_factory=dict)
+    _files: ExitStack = field(default_factory=ExitStack)
+
+    def build(self, plan: Plan, candidate: Candidate) -> Build:
+        system = candidate.system
+        if (key := digest(candidate.pool.key(system), system.to_json())) not in self._builds:
+            with temporary_files_in(self._files.enter_context(scratch_part(self.command))):
+                weights = self._files.enter_context(bundle(self.store, plan, system, candidate.pool))
+            self._builds[key] = built = _first_sound(plan, candidate, weights)
+            _seen(built).save(built.folder)
+        return self._builds[key]
+
+    def clear(self) -> None:
+        self._builds.clear()
+        self._files.close()
+
+
+def _first_sound(plan: Plan, candidate: Candidate, weights: Path) -> Build:
+    """The last form stands whatever it costs."""
+    *smaller, last = forms_for(plan.spec.exporting)
+    reasons = []
+    if smaller and (families := uncovered(weights)):
+        smaller, reasons = [], [f"A light model can't hold {name}: {why}" for name, why in families.items()]
+    for form in smaller:
+        try:
+            built = _built(plan, candidate, weights, form)
+        except (StudyError, UserError) as error:
+            reasons.append(f"A light model could not be made. {str(error).splitlines()[0]}")
+            break
+        if not (reason := _against_int8(built)):
+            return replace(built, passed_over=tuple(reasons))
+        reasons.append(reason)
+    return replace(_built(plan, candidate, weights, last), passed_over=tuple(reasons))
+
+
+def _built(plan: Plan, candidate: Candidate, weights: Path, form: Form) -> Build:
+    device = plan.spec.launcher.device
+    ensemble = Ensemble(folder := form.of(weights), device)
+    if form.int8 and any(bag[0].has_int8 for bag in ensemble.members.values()):
+        found = roundings(candidate, ensemble, weights, device)
+        return Build(plan, candidate, form, folder, ensemble.needs, "", found)
+    check = check_export(ensemble, weights, plan.data, candidate.pool)
+    return Build(plan, candidate, form._replace(int8=False), folder, ensemble.needs, check, [])
+
+
+def _against_int8(built: Build) -> str:
+    """A limit that only int8 can meet outweighs its cost."""
+    limit = built.plan.spec.exporting.max_size
+    if not built.roundings or (limit and built.size / INT8_SHARE > limit):
+        return ""
+    if (change := built.roundings[0].change)["cost"] <= MOST_COST:
+        return ""
+    return (
+        f"In int8, its answers to {change['changed']:,} of {change['rows']:,} {change['posts']} posts would "
+        f"change, which would cost about {Points(change['cost'])} points of accuracy."
+    )
+
+
+def _seen(built: Build) -> Seen:
+    """Where neither rounding nor an operating point changes a dev answer, the cross-validated one stays."""
+    source, dev = built.source, built.probabilities("dev")
+    decision, known = source.system.decision, source.answers("dev")
+    plain = decision.usual(source.probabilities["dev"])
+    usual, served = (
+        np.where(each == plain, known, each) for each in (decision.usual(dev), decision.apply(dev)[0])
+    )
+    return Seen.of(built.plan.data, usual, source.system.refit, served if source.at_point else None)

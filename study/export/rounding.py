@@ -1,0 +1,100 @@
+"""What int8 does to a system's answers, on posts that its members have not learnt. It reads no label.
+
+Rounding moves a probability by little, so only close calls can change, and only those are asked.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from study.analysis.candidates import Candidate
+from study.analysis.results import Int8Change
+from study.core.metrics import Floats, Ints
+from study.ensembles.decision import Decision
+from study.serving.ensemble import Ensemble
+from study.text import pairs
+
+MOST_COST = 0.005  # in accuracy: half a point, which takes some 10,000 labelled posts to show
+MOST_ROWS, SPLICED = 1500, 200  # whose closest calls are asked
+AT_ONCE, MOST_ASKED, MOST_CHARACTERS = 32, 320, 60_000
+REACH = 1.5  # times the largest move so far: a wider margin is safe
+
+Answer = Callable[[list[str]], Floats]
+
+
+class Rounding(NamedTuple):
+    change: Int8Change
+    moves: Floats  # of each row's probabilities. They are 0 for a row that was not asked
+
+
+def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str) -> list[Rounding]:
+    """On dev if it is new to the members, and on test. Failing both, on posts that are spliced from dev's."""
+    data, system = candidate.data, candidate.system
+
+    def answer(posts: list[str]) -> Floats:
+        return rounded.probabilities(posts)[0]
+
+    def stored(split: Literal["dev", "test"]) -> Rounding:
+        posts = data.texts(split)
+        before = system.discounted(system.predict(candidate.votes(split)), posts)
+        return rounding(split, posts, before, answer, system.decision)
+
+    found = [] if system.refit or data.is_cross_fitted else [stored("dev")]
+    if "test" in data.splits:
+        found.append(stored("test"))
+    if not found:
+        posts = _spliced(data.texts("dev"))
+        before = Ensemble(source, device).probabilities(posts)[0]
+        found.append(rounding("spliced", posts, before, answer, system.decision))
+    return found
+
+
+def rounding(
+    kind: Literal["dev", "test", "spliced"],
+    posts: Sequence[str],
+    before: Floats,
+    answer: Answer,
+    decision: Decision,
+) -> Rounding:
+    """An answer that changes costs its margin: by so much was it likelier to be right than the next one."""
+    rows = np.random.default_rng(0).permutation(len(posts))[:MOST_ROWS]
+    margins, after = decision.margins(before).clip(max=1), before.copy()
+    changed, asked, reach = np.zeros(len(posts), bool), 0, 0.0
+    for batch in _batches(rows[np.argsort(margins[rows], kind="stable")], posts):
+        if asked and margins[batch[0]] > reach:
+            break
+        after[batch] = answer([posts[row] for row in batch])
+        was, now = (decision.apply(each[batch])[0] for each in (before, after))
+        changed[batch] = ~decision.target(before.shape[1]).agree(was, now)
+        left = decision.margins(after[batch]).clip(max=1) * np.where(changed[batch], -1, 1)
+        asked, reach = asked + len(batch), max(reach, REACH * float(abs(margins[batch] - left).max()))
+    change: Int8Change = {
+        "posts": kind,
+        "rows": len(rows),
+        "asked": asked,
+        "changed": int(changed.sum()),
+        "cost": float(margins[changed].sum() / len(rows)),
+    }
+    return Rounding(change, after - before)
+
+
+def _batches(rows: Ints, posts: Sequence[str]) -> Iterator[Ints]:
+    characters = np.cumsum([len(posts[row]) for row in rows[:MOST_ASKED]])
+    rows = rows[: max(int((characters <= MOST_CHARACTERS).sum()), AT_ONCE)]
+    return (rows[start : start + AT_ONCE] for start in range(0, len(rows), AT_ONCE))
+
+
+def _spliced(posts: Sequence[str]) -> list[str]:
+    """One post's start and another's end, as a member is too sure of a whole post that it has learnt."""
+    drawn = [posts[row] for row in np.random.default_rng(0).permutation(len(posts))[:SPLICED]]
+    most = MOST_CHARACTERS // (4 * SPLICED)
+
+    def splice(one: str, other: str) -> str:
+        return one[: len(one) // 2][:most] + other[len(other) // 2 :][:most]
+
+    return [
+        pairs.joined(*map(splice, pairs.parts(one), pairs.parts(other)))
+        for one, other in zip(drawn, np.roll(np.array(drawn, object), 1), strict=True)
+    ]

@@ -1,0 +1,56 @@
+"""A saved model's memory and its time for one post, in a process that has loaded nothing else."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+import psutil
+
+from study.analysis.results import Running
+from study.core.errors import StudyError
+from study.serving.ensemble import Ensemble
+
+ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
+USUAL, SLOW = (0.4, 0.45, 0.5, 0.55, 0.6), (0.94, 0.95, 0.96)  # the share of posts that are shorter
+ROUNDS, SECONDS = 3, 1  # after which no round starts
+
+
+def running(folder: Path, posts: Sequence[str], device: str) -> Running:
+    command = [sys.executable, "-m", __name__, str(folder.absolute()), device]
+    asked = json.dumps(timed_posts(posts))
+    done = subprocess.run(command, input=asked, capture_output=True, text=True, cwd=ROOT, check=False)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or "It may have run out of memory."
+        raise StudyError(f"The model did not answer in a process of its own. {cause}")
+    found: Running = json.loads(done.stdout.splitlines()[-1])
+    return found
+
+
+def timed_posts(posts: Sequence[str]) -> list[str]:
+    """Some of the usual length, and then some slow ones. Length tells that better than a busy clock does."""
+    ranked = sorted(posts, key=len)
+    return [ranked[int(share * len(ranked))] for share in (*USUAL, *SLOW)]
+
+
+def measured(answer: Callable[[list[str]], object], posts: Sequence[str]) -> Running:
+    """In this process, on `timed_posts`. Each counts with its best time, as other work only ever adds."""
+
+    def seconds(post: str) -> float:
+        answer(["Another post, so that no answer is at hand."])
+        started = perf_counter()
+        answer([post])
+        return perf_counter() - started
+
+    rounds: list[list[float]] = []
+    while len(rounds) < ROUNDS and sum(map(sum, rounds)) < SECONDS:
+        rounds.append(list(map(seconds, posts)))
+    usual, slow = (1000 * float(np.median(each)) for each in np.split(np.min(rounds, 0), [len(USUAL)]))
+    return {"memory": psutil.Process().memory_info().rss, "ms": usual, "slow_ms": max(usual, slow)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(measured(Ensemble(*sys.argv[1:]).answers, json.load(sys.stdin))))

@@ -1,0 +1,41 @@
+"""How large families are in an exported model, before it is built."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from study.members.base import Family
+from study.members.kinds import KINDS
+from study.members.rows import Profile
+
+INT8_SHARE = 0.275  # of float32's bytes: a quarter, and a tenth more for the scales and the tokenizer
+BESIDES = 2_000_000  # bytes of a model's code, card and hashes of posts
+
+
+class Size(NamedTuple):
+    """In bytes."""
+
+    each: float  # for every member
+    trunk: float = 0  # which a light model holds once for all the families on this `encoder`
+    encoder: str = ""
+
+
+def size_of(family: Family, profile: Profile, models: int = 1, int8: bool = True) -> Size:
+    """For members that are each served by so many models."""
+    share = INT8_SHARE if int8 and KINDS[family.kind].has_int8 else 1
+    encoder = family.encoder_settings().get("encoder", "") if profile.trunk_bytes else ""
+    return Size(share * models * profile.weight_bytes, share * profile.trunk_bytes, encoder)
+
+
+def model_bytes(bags: Iterable[tuple[Size, int]]) -> int:
+    """Of a model with these families, each with so many members."""
+    own, trunks = 0.0, defaultdict[str, float](float)
+    for size, members in bags:
+        own += members * size.each
+        trunks[size.encoder] = max(trunks[size.encoder], size.trunk)
+    return round(BESIDES + own + sum(trunks.values()))
+
+
+def exported_bytes(family: Family, profile: Profile, models: int = 1, int8: bool = True) -> int:
+    """Of a model that holds one member of the family, and nothing else."""
+    return model_bytes([(size_of(family, profile, models, int8), 1)])

@@ -1,0 +1,82 @@
+"""What it takes to serve a model, in words for the terminal, the page and the card."""
+
+from study.analysis.results import ChosenResults, Exported, Int8Change, TaskResults, has_choice
+from study.core.metrics import METRIC_TITLES
+from study.data.names import listed
+from study.report.served import headline, headline_score
+
+FORMS = {
+    (True, True): "a light model in int8",
+    (True, False): "a light model",
+    (False, True): "in int8",
+    (False, False): "in float32",
+}  # by `onnx` and `int8`
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.{0 if size >= 1e7 else 1}f} MB"
+
+
+def shipping(task: TaskResults) -> list[str]:
+    """Paragraphs on the model that is exported, and on the best small one."""
+    if not has_choice(task) or not (found := task.get("shipping")):
+        return []
+    if (picked := found["picked"]) not in found["systems"]:
+        return [] if picked else ["No system is within the export's limits."]
+    assert picked
+    model = found["systems"][picked]
+    other = "" if picked == task["chosen"] else f"The export takes {picked}, which {_scores(task, picked)}. "
+    paragraphs = [" ".join([other + what_it_takes(model), *about_form(model)]), small_model(task, picked)]
+    return list(filter(None, paragraphs))
+
+
+def what_it_takes(model: Exported, subject: str = "Exported, it") -> str:
+    size = f"{subject} takes {megabytes(model['bytes'])}, {'as ' if model['onnx'] else ''}"
+    size += f"{FORMS[model['onnx'], model['int8']]}."
+    if not (running := model["running"]):
+        return size
+    usual, slow = (f"{ms:,.{0 if ms >= 10 else 1}f} ms" for ms in (running["ms"], running["slow_ms"]))
+    return (
+        f"{size} It needs {megabytes(running['memory'])} of memory, and {usual} for a usual post or {slow} "
+        "for a slow one, on the machine that made it."
+    )
+
+
+def about_form(model: Exported) -> list[str]:
+    """Why it is no smaller, and what int8 has changed."""
+    if not (changes := model["int8_changes"]):
+        return list(model["passed_over"])
+    said = f"With int8 encoders, the answers to {' and '.join(map(_changed, changes))} change."
+    if model["scored_in_int8"]:
+        return [*model["passed_over"], said, "The test scores count those changes."]
+    return [*model["passed_over"], said, "The scores are from before the conversion."]
+
+
+def small_model(task: ChosenResults, beside: str) -> str:
+    small, shipped = task["choice"].get("small"), task.get("shipping")
+    if not small or not shipped or (name := small["system"]) == beside:
+        return ""
+    return (
+        f"The best small model is {name}, which {_scores(task, name)}. "
+        f"{what_it_takes(shipped['systems'][name], 'It')} "
+        f"To get it, set export.max_size to {small['max_size'] / 1e6:.0f}MB."
+    )
+
+
+def trimming(task: TaskResults) -> str:
+    if not has_choice(task) or not (trimmed := task["choice"].get("trimmed")):
+        return ""
+    families = listed(f"{name} ({weight:.0%} of the weight)" for name, weight in trimmed["weights"].items())
+    return (
+        f"The chosen system is {trimmed['system']} without {families}. That saves about "
+        f"{megabytes(trimmed['bytes'])}, and dev can't show that it scores less."
+    )
+
+
+def _scores(task: ChosenResults, name: str) -> str:
+    split, score = headline(task, name)[0], headline_score(task, name)
+    return f"scores {score.figure} {METRIC_TITLES[task['metric']]} on {split}"
+
+
+def _changed(change: Int8Change) -> str:
+    return f"{change['changed']:,} of {change['rows']:,} {change['posts']} posts"
