@@ -42,8 +42,7 @@ def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
 
 def _by_size(narrowing: Narrowing, dev: Split) -> Selection:
     """The choice within any limit, and the best small system if that is a large one."""
-    export = narrowing.spec.export
-    found = _within(export and export.max_size, narrowing, dev)
+    found = _within(narrowing.spec.exporting.max_size, narrowing, dev)
     assert found.chosen and found.grounds
     alone = [narrowing.size({family: [0]}) for family in narrowing.sizes]
     limit = next((most for most in SMALL if sum(size <= most for size in alone) > 1), SMALL[0])

@@ -12,10 +12,10 @@ from study.store.format import Artifact
 
 def family_sizes(store: Store, plan: Plan, bags: dict[str, list[Finished]]) -> dict[str, Size]:
     """None, if the spec has no use for them."""
-    export = plan.spec.export
-    if not (plan.spec.analysis.trim or (export and export.is_measured)):
+    export = plan.spec.exporting
+    if not (plan.spec.analysis.trim or export.is_measured):
         return {}
-    int8 = not export or export.int8 or export.chooses_form
+    int8 = bool(export.int8) or export.chooses_form
     return {name: _size(store, plan, name, bag[0], int8) for name, bag in bags.items() if bag}
 
 

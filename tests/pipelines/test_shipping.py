@@ -51,7 +51,8 @@ def test_the_default_is_light_and_in_int8_and_what_is_said_of_it_is_true(shrunk,
         assert "of memory" in page.read_text() and "of 60 test posts change" in page.read_text()
     served = mlflow.pyfunc.load_model(model).predict(TEST_POSTS)
     assert list(served["label"]) == list(pd.read_csv("out/predictions/mood.csv")["label"])
-    assert status("evaluate", model, "test.csv") == status("next", model, "test.csv", "-o", "next.csv") == 0
+    Path("new.txt").write_text("a post that it has never met\nand one more fool\n")
+    assert status("evaluate", model, "test.csv") == status("next", model, "new.txt", "-o", "next.csv") == 0
     assert status("predict", model, "test.csv", "-o", "why.csv", "--explain") == 0
 
     monkeypatch.setattr(building, "MOST_COST", -1)

@@ -1,6 +1,7 @@
 """Writing a member's encoder into a light model, with the route that a post takes through it."""
 
 import hashlib
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ def _common_route(base: Any, family: EncoderFamily, model: LightModel) -> Route:
             tokenizer=_write_tokenizer(base.tokenizer, model.folder / SHARED),
             unknown=base.tokenizer.unk_token_id or 0,
             segment_end=getattr(base.encoder, "segment_end", None),
-            stages=_write_stages(base, family.encoder, model) if family.trunk_layers else (),
+            stages=_write_stages(base, family, model) if family.trunk_layers else (),
         ),
     )
 
@@ -70,12 +71,18 @@ def _write_tokenizer(tokenizer: Any, folder: Path) -> str:
     return name
 
 
-def _write_stages(trunk: Any, encoder: str, model: LightModel) -> tuple[str, ...]:
+def _write_stages(trunk: Any, family: EncoderFamily, model: LightModel) -> tuple[str, ...]:
     """A trunk is cut wherever another family's ends, so that the two share the layers below."""
-    layers, names = layers_of(trunk.encoder), []
-    ends = {each.trunk_layers for each in model.families if each.encoder_settings().get("encoder") == encoder}
-    for start, end in pairwise([0, *(end for end in range(1, len(layers)) if end in ends), len(layers)]):
+    layers = layers_of(trunk.encoder)
+    alike = [each for each in model.families if each.encoder_settings().get("encoder") == family.encoder]
+    cuts = [end for end in range(1, len(layers)) if any(each.trunk_layers == end for each in alike)]
+
+    def write(start: int, end: int) -> str:
         graph = Layers(trunk.encoder, not start, model.int8)
         graph.add_trunk(layers[start:end], end < len(layers) + trunk.layers_above)
-        names.append(graph.save(model.folder / SHARED))
-    return tuple(names)
+        return graph.save(model.folder / SHARED)
+
+    return tuple(
+        model.once((family.encoder, family.revision, span), partial(write, *span))
+        for span in pairwise([0, *cuts, len(layers)])
+    )
