@@ -1,4 +1,4 @@
-"""A default model's size, memory and time for one post, beside one base encoder under `transformers.pipeline`."""
+"""A default model's size, memory and time for a post, beside a base encoder under `transformers.pipeline`."""
 
 import argparse
 import json

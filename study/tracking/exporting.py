@@ -32,8 +32,9 @@ def version_of(
     card = model_card(plan.spec, plan.name, results, system)
     # A version shares its trunks' files, so it is made again when a damaged trunk has been.
     trunks = [trunk.info.run_id for trunk in trunks_of(store, plan, system, candidate.pool).values()]
-    forms = forms_for(plan.spec.exporting)
-    key = digest(FORMAT, candidate.pool.key(system), trunks, system.to_json(), card, *forms)
+    settings = plan.spec.exporting
+    form = engine.builder.build(plan, candidate).form if settings.chooses_form else forms_for(settings)[0]
+    key = digest(FORMAT, candidate.pool.key(system), trunks, system.to_json(), card, form)
     if found := models.find_version(store, name, key):
         return found
     built = engine.builder.build(plan, candidate)
