@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import repeat, starmap
+from itertools import pairwise, repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class Block:
     analyzer: str
     places: Mapping[str, int]  # of each term
     idfs: Floats
-    weights: Floats  # (classes, terms)
+    weights: Floats  # (terms, classes)
 
     def logits(self, texts: list[str]) -> Floats:
         """(texts, classes)"""
@@ -35,9 +35,9 @@ class Block:
         owners, places = np.divmod(cells, len(self.idfs))
         values = (1 + np.log(np.bincount(which, repeats))) * self.idfs[places]
         values /= np.sqrt(np.bincount(owners, values**2))[owners]
-        return np.column_stack(
-            [np.bincount(owners, row[places] * values, len(texts)) for row in self.weights]
-        )
+        bounds = np.searchsorted(owners, np.arange(len(texts) + 1))
+        posts = starmap(slice, pairwise(bounds))
+        return np.array([np.einsum("t,tc->c", values[at], self.weights[places[at]]) for at in posts])
 
     def _word_terms(self, posts: list[list[str]], sizes: range) -> Iterator[tuple[Ints, Ints, Ints]]:
         """For each size: each term's post, its place, and how many times it counts."""

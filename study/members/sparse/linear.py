@@ -1,27 +1,35 @@
 """Logistic regression on tf-idf of character and word n-grams."""
 
+import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field
 
 from study.core.metrics import Floats, Ints
 from study.members.base import Family
 from study.members.costs import Cost, Work, sample_sizes
 from study.members.rows import Log, Profile, Rows, Seeds
+from study.members.sparse import costs
+from study.members.sparse.descent import descend
 from study.members.sparse.tfidf import TfidfMember
 from study.text.passages import Passages
 
-LONG_POST = 2000  # characters, which is what a cheaper form reads
+QUICK = {"solver": "adagrad", "most_megabytes": 20}  # for any number of rows and classes
+BYTES_PER_TERM, BYTES_PER_WEIGHT = 24, 4  # the first are its spelling and its idf
+LONG_POSTS = 2000, 500  # characters, which is what cheaper forms read
 FEWEST_ROWS = 500  # that one is cut down to
 
 
 class LinearFamily(Family):
-    optional = ("most_rows", "most_characters")
+    optional = ("solver", "most_megabytes", "most_rows", "most_characters")
     is_baseline = True
 
     c: float = Field(4.0, gt=0)
     class_weights: bool = True
+    solver: Literal["lbfgs", "adagrad"] = "lbfgs"
+    most_megabytes: float | None = Field(None, gt=0)  # of a saved model, roughly. The rarest terms go
     most_rows: int | None = Field(None, ge=10)  # it fits on a sample, if train has more
     most_characters: int | None = Field(None, ge=10)  # that it reads of a post
 
@@ -30,23 +38,51 @@ class LinearFamily(Family):
         start = f" (a post's first {self.most_characters:,} characters)" if self.most_characters else ""
         return f"tf-idf + logistic regression{sample}{start}"
 
+    def most_terms(self, classes: int) -> int | None:
+        size = BYTES_PER_TERM + BYTES_PER_WEIGHT * classes
+        return math.ceil(self.most_megabytes * 1e6 / size) if self.most_megabytes else None
+
 
 class Linear(TfidfMember[LinearFamily]):
     family_type = LinearFamily
 
     @classmethod
     def cost(cls, family: LinearFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
-        return cls._timed_cost(family, work, passages, family.most_rows, family.most_characters)
+        models, target = family.models(work.folds), work.target
+        train, others = (
+            float(np.minimum(each, family.most_characters or math.inf).sum()) for each in work.characters
+        )
+        rows = work.rows(models, family.most_rows)
+        size = costs.Size.of(rows, train * rows / len(work.train), family.most_terms(target.size))
+        solving = costs.adagrad if family.solver == "adagrad" else costs.exact
+        answered = work.answered(models, train, others) * (2 if passages else 1)
+        seconds = costs.counting(size) + solving(size, target) + costs.answering(answered, target)
+        return Cost(work.speeds.slowness * seconds)
 
     @classmethod
     def cheaper_forms(cls, family: LinearFamily, work: Work) -> Iterator[LinearFamily]:
-        if work.characters[0].max() > LONG_POST and not family.most_characters:
-            yield (family := family.changed({"most_characters": LONG_POST}))
+        """Only when the quick form is too slow is any of the text left unread."""
+        if (
+            quick := family.changed(QUICK | family.model_dump(include={"most_megabytes"}, exclude_none=True))
+        ) != family:
+            yield (family := quick)
+        for most in LONG_POSTS:
+            if min(work.characters[0].max(), family.most_characters or math.inf) > most:
+                yield (family := family.changed({"most_characters": most}))
         for rows in sample_sizes(work.rows(family.models(work.folds), family.most_rows), FEWEST_ROWS, 1):
             yield family.changed({"most_rows": rows})
 
+    @property
+    def _most_terms(self) -> int | None:
+        return self.family.most_terms(self.classes)
+
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
+
+    def _regress(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+        if self.family.solver == "adagrad":
+            return descend(features, targets, self.target, self.family.c, self.family.class_weights, seed)
+        return super()._regress(features, targets, seed)
 
     def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
         from sklearn.linear_model import LogisticRegression

@@ -1,6 +1,7 @@
 """Members that are a linear map of tf-idf features, which saves as plain arrays."""
 
 import json
+import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -28,7 +29,7 @@ F = TypeVar("F", bound=Family)
 
 
 class TfidfMember(Member[F]):
-    """Scikit-learn fits it, and numpy alone answers, so it is its own light form."""
+    """Numpy alone answers, so it is its own light form."""
 
     needs = light_needs = ()
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
@@ -45,7 +46,8 @@ class TfidfMember(Member[F]):
         if sum(bool(text.rpartition(pairs.JOINT)[2].split()) for text in texts) < 2:
             raise UserError("A tf-idf member needs at least two training posts with words in them.")
         read = texts[: getattr(family, "most_rows", None)]
-        return Profile(weight_bytes=BYTES_PER_CHARACTER * sum(map(len, read)))
+        most = (getattr(family, "most_megabytes", None) or math.inf) * 1e6
+        return Profile(weight_bytes=int(min(BYTES_PER_CHARACTER * sum(map(len, read)), most)))
 
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
         return super().fit(replace(rows, texts=self._starts(rows.texts)), seeds, log)
@@ -64,26 +66,36 @@ class TfidfMember(Member[F]):
         return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        from scipy.sparse import hstack
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        features = self._features(train.texts)
+        weights, self.biases = self._regress(features, train.targets, seeds.order)
+        self.weights = np.asfortranarray(weights)  # a post's answer reads a few terms, with all their classes
 
-        has_firsts = sum(bool(first.split()) for first in _column(FIRST, train.texts)) > 1
+    def _features(self, texts: list[str]) -> Any:
+        """Choose the terms, and return the posts' tf-idf."""
+        from scipy.sparse import hstack
+
+        from study.members.sparse.vocabulary import vocabulary
+
+        has_firsts = sum(bool(first.split()) for first in _column(FIRST, texts)) > 1
         names = [*self.analyzers, *(FIRST + name for name in self.analyzers if has_firsts)]
-        self.places: dict[str, dict[str, int]] = {}  # of each analyzer's terms, in their order
-        self.idfs: dict[str, Floats] = {}
-        parts = []
-        for name in names:
-            vectorizer = TfidfVectorizer(sublinear_tf=True, **ANALYZERS[name.removeprefix(FIRST)])
-            parts.append(vectorizer.fit_transform(_column(name, train.texts)))
-            self.places[name], self.idfs[name] = _places(vectorizer.get_feature_names_out()), vectorizer.idf_
-        features = hstack(parts, "csr").sorted_indices()
-        if self.target.several:
-            maps = [self._map(features, column, 2, seeds.order) for column in train.targets.T]
-            self.weights, self.biases = (
-                np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True)
-            )
-        else:
-            self.weights, self.biases = self._map(features, train.targets, self.classes, seeds.order)
+        most = self._most_terms and max(self._most_terms // len(names), 1)
+        found = {name: vocabulary(name.removeprefix(FIRST), _column(name, texts), most) for name in names}
+        self.places = {name: _places(each.terms) for name, each in found.items()}
+        self.idfs = {name: each.idfs for name, each in found.items()}
+        return hstack([each.features for each in found.values()], "csr")
+
+    @property
+    def _most_terms(self) -> int | None:
+        return None
+
+    def _regress(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+        """Weights (classes, features) and biases (classes), for every class or label."""
+        features = features.astype(float).sorted_indices()
+        if not self.target.several:
+            return self._map(features, targets, self.classes, seed)
+        maps = [self._map(features, column, 2, seed) for column in targets.T]
+        weights, biases = (np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True))
+        return weights, biases
 
     def _map(self, features: Any, targets: Ints, classes: int, seed: int) -> tuple[Floats, Floats]:
         seen, weights = np.unique(targets), np.zeros((classes, features.shape[1]), np.float32)
@@ -104,7 +116,7 @@ class TfidfMember(Member[F]):
     def _logits(self, texts: list[str]) -> Floats:
         logits, start = np.zeros((len(texts), len(self.weights))), 0
         for name, places in self.places.items():
-            weights = self.weights[:, start : start + len(places)]
+            weights = self.weights.T[start : start + len(places)]
             block = Block(name.removeprefix(FIRST), places, self.idfs[name], weights)
             logits += block.logits(_column(name, texts))
             start += len(places)
@@ -112,11 +124,13 @@ class TfidfMember(Member[F]):
 
     def _save(self, folder: Path) -> None:
         (folder / TERMS).write_text(json.dumps({name: list(terms) for name, terms in self.places.items()}))
-        save_file({"weights": self.weights, "biases": self.biases, **self.idfs}, folder / WEIGHTS)
+        arrays = {"weights": np.ascontiguousarray(self.weights), "biases": self.biases, **self.idfs}
+        save_file(arrays, folder / WEIGHTS)
 
     def _load(self, folder: Path) -> None:
         arrays, terms = load_file(folder / WEIGHTS), json.loads((folder / TERMS).read_text())
-        self.weights, self.biases, self.idfs = arrays.pop("weights"), arrays.pop("biases"), arrays
+        self.weights = np.asfortranarray(arrays.pop("weights"))
+        self.biases, self.idfs = arrays.pop("biases"), arrays
         self.places = {name: _places(each) for name, each in terms.items()}
 
 

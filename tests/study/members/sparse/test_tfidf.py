@@ -6,6 +6,8 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.sparse import hstack
 from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -15,6 +17,7 @@ from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.sparse import tfidf
 from study.members.sparse.counting import ANALYZERS
+from study.members.sparse.vocabulary import vocabulary
 from study.text import pairs
 from study.text.passages import Passages
 from tests import tiny
@@ -46,6 +49,21 @@ def test_any_text_gets_scikit_learns_answer_in_any_batch(tmp_path, kind, paired)
     found = load_member(tmp_path).predict(posts).probabilities
     np.testing.assert_allclose(found, expected, atol=1e-6)
     np.testing.assert_array_equal(found, [member.predict([post]).probabilities[0] for post in posts])
+
+
+@pytest.mark.parametrize("analyzer", ANALYZERS)
+@given(st.lists(st.text("abİ \n\x1f\0好😀\ud800", max_size=30), max_size=8))
+@settings(deadline=None)
+def test_any_posts_get_scikit_learns_terms_and_features(analyzer, posts):
+    posts = [*posts, "ab", "ab"]
+    oracle, found = TfidfVectorizer(sublinear_tf=True, **ANALYZERS[analyzer]), vocabulary(analyzer, posts)
+    np.testing.assert_allclose(found.features.toarray(), oracle.fit_transform(posts).toarray(), atol=1e-6)
+    np.testing.assert_allclose(found.idfs, oracle.idf_)
+    assert found.terms == list(oracle.get_feature_names_out())
+
+
+def test_a_limit_keeps_the_terms_that_the_most_posts_have():
+    assert vocabulary("words", ["z z z z y", "y x", "x w", "y"], 2).terms == ["x", "y"]
 
 
 def test_ten_megabytes_are_cut_and_marked_but_no_training_post_is():

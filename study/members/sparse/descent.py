@@ -1,0 +1,59 @@
+"""Logistic regression by Adagrad on batches, in a few passes over the rows, however many classes there are.
+
+L-BFGS minimises the same loss, but keeps twenty copies of the weights and needs up to a hundred passes.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from study.core.metrics import Floats, Ints
+from study.core.targets import Target
+
+FEWEST_BATCHES, LARGEST_BATCH = 16, 1000  # in a pass, and in rows
+STEPS, FEWEST_PASSES = 160, 2
+RATE, DAMPING = 2.0, 3.0  # the second is what a term's sum of squared gradients starts at
+
+
+def schedule(rows: int) -> tuple[int, int]:
+    """The passes, and the batches in each."""
+    batches = max(FEWEST_BATCHES, math.ceil(rows / LARGEST_BATCH))
+    return max(FEWEST_PASSES, round(STEPS / batches)), min(batches, rows)
+
+
+def descend(
+    features: Any, truth: Ints, target: Target, c: float, balanced: bool, seed: int
+) -> tuple[Floats, Floats]:
+    """Weights (classes, terms) and biases (classes). `c` means what it does in scikit-learn."""
+    rng, (passes, batches) = np.random.default_rng(seed), schedule(len(truth))
+    wanted = target.indicators(truth)
+    importance = target.balanced_weights(truth) if balanced else np.ones(len(truth))
+    importance = importance.astype(np.float32).reshape(len(truth), -1)
+    if target.size == 2 and not target.several:  # each class's weights are half of scikit-learn's one row
+        c /= 2
+    weights, biases = (
+        np.zeros((features.shape[1], target.size), np.float32),
+        _priors(wanted, importance, target),
+    )
+    sums, bias_sum = np.full((len(weights), 1), DAMPING, np.float32), DAMPING
+    order = (rows for _ in range(passes) for rows in np.array_split(rng.permutation(len(truth)), batches))
+    for step, rows in enumerate(order):
+        batch, rate = features[rows], RATE * min(1, 2 - 2 * step / (passes * batches))
+        errors = (target.probabilities(batch @ weights + biases) - wanted[rows]) * importance[rows]
+        gradient, bias_gradient = batch.T @ errors, errors.sum(0)
+        sums[:, 0] += np.einsum("tc,tc->t", gradient, gradient)  # a term's classes share one rate
+        bias_sum += float(bias_gradient @ bias_gradient)
+        rates = rate / np.sqrt(sums)
+        gradient *= rates
+        weights -= gradient
+        weights *= 1 / (1 + rates / (c * batches))  # this batch's share of the penalty
+        biases -= rate / math.sqrt(bias_sum) * bias_gradient
+    return weights.T, biases
+
+
+def _priors(wanted: Any, importance: Floats, target: Target) -> Floats:
+    """The biases that fit best with no weights. A class never seen gets -inf, and is never predicted."""
+    with np.errstate(divide="ignore"):
+        having, lacking = (np.log((rows * importance).mean(0)) for rows in (wanted, ~wanted))
+    return np.asarray(having - lacking if target.several else having, np.float32)
