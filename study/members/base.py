@@ -160,21 +160,10 @@ class Member(ABC, Generic[F]):
     @classmethod
     def cost(cls, family: F, work: Work, profile: Profile, passages: Passages | None) -> Cost:
         """Unless a kind knows better, it is timed on a sample of the posts."""
-        return cls._timed_cost(family, work, passages)
-
-    @classmethod
-    def _timed_cost(
-        cls,
-        family: F,
-        work: Work,
-        passages: Passages | None,
-        rows: int | None = None,
-        longest: int | None = None,
-    ) -> Cost:
         member, models = cls(family, work.target.size).for_task(work.target), family.models(work.folds)
         fitting, answering = work.once(family.kind, lambda: work.timed(member))
-        train, others = (float(np.minimum(sizes, longest or math.inf).sum()) for sizes in work.characters)
-        fitted = train * work.rows(models, rows) / len(work.train)
+        train, others = (float(sizes.sum()) for sizes in work.characters)
+        fitted = train * work.rows(models) / len(work.train)
         answered = work.answered(models, train, others)
         return Cost(fitted * fitting + answered * answering * (2 if passages else 1))
 

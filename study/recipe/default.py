@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from study.members.sparse.linear import QUICK
 from study.recipe.encoders import ENCODERS
 from study.recipe.facts import TableFacts
 from study.spec.model import Task
@@ -37,6 +38,7 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
 
     linear = {
         "kind": "linear",
+        **QUICK,
         "normalize": ["undisguise", "plain"],
         "class_weights": not table.has_label_sets,
     }

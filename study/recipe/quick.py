@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from study.core.targets import Target
+from study.members.sparse.linear import QUICK
 from study.spec import Spec
 from study.spec.load import build_spec
 
@@ -10,7 +11,7 @@ from study.spec.load import build_spec
 def quick_spec(spec: Spec, name: str, target: Target) -> Spec:
     """A weighted vote of tf-idf and of a head on the task's first encoder, if it has one."""
     task, weights = spec.tasks[name], {"class_weights": not target.several}
-    families = {"linear": {"kind": "linear", "normalize": "plain"} | weights}
+    families = {"linear": {"kind": "linear", "normalize": "plain"} | QUICK | weights}
     if reading := next(filter(None, (family.encoder_settings() for family in task.families.values())), None):
         families["frozen"] = {"kind": "frozen"} | reading | weights
     kind = "inline" if spec.launcher.kind == "inline" or len(families) == 1 else "processes"
