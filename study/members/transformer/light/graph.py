@@ -58,18 +58,18 @@ class Graph:
         """With a weight of (outputs, inputs). The bias is left to the next operator."""
         if not self.int8:
             return self.node("MatMul", states, weight.T)
-        (inputs, input_scales), (codes, scales) = self._coded_tokens(states), coded(weight, WEIGHT_TOP)
-        operands = inputs, codes.T, input_scales, scales.ravel(), np.uint8(INPUT_ZERO)
+        (inputs, largest), (codes, scales) = self._coded_tokens(states), coded(weight, WEIGHT_TOP)
+        operands = inputs, codes.T, largest, scales.ravel() / TOP, np.uint8(INPUT_ZERO)
         return self.node("com.microsoft:MatMulIntegerToFloat", *operands)
 
     def _coded_tokens(self, states: str) -> tuple[str, str]:
         """Each token has its own scale, so a post's answer doesn't depend on its batch."""
         if states not in self._coded:
             largest = self.node("ReduceMax", self.node("Abs", states), [-1])
-            scales = self.node("Div", self.node("Max", largest, np.float32(1e-12)), np.float32(TOP))
-            scaled = self.node("Mul", states, self.node("Reciprocal", scales))
-            codes = self.node("QuantizeLinear", scaled, np.float32(1), np.uint8(INPUT_ZERO))
-            self._coded[states] = codes, scales
+            # A token of zeros gets any codes, which its scale of zero cancels.
+            scaled = self.node("Mul", states, self.node("Reciprocal", largest))
+            codes = self.node("QuantizeLinear", scaled, np.float32(1 / TOP), np.uint8(INPUT_ZERO))
+            self._coded[states] = codes, largest
         return self._coded[states]
 
     def _constant(self, value: Any) -> str:

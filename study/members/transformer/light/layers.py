@@ -93,8 +93,7 @@ class Layers(Graph):
 
     def _merged(self, residual: str, states: str, dense: Any, norm: Any) -> str:
         """The runtime's fused SkipLayerNormalization would make a whole pass a fifth slower."""
-        added = self.node("Add", self.product(states, dense.weight), dense.bias)
-        return self._normed(self.node("Add", added, residual), norm)
+        return self._normed(self.node("Sum", self.product(states, dense.weight), residual, dense.bias), norm)
 
     def _normed(self, states: str, norm: Any) -> str:
         return self.node("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)
