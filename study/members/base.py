@@ -4,7 +4,7 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import compress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
@@ -16,6 +16,7 @@ from study.core.finite import finite
 from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
+from study.members.cores import Cores
 from study.members.costs import Cost, Work
 from study.members.memo import Memo
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
@@ -116,6 +117,8 @@ class LightModel(Memo):
     # While it is written
     families: Sequence[Family] = ()
     int8: bool = False
+    # While it answers
+    cores: Cores = field(default_factory=Cores)
 
 
 F = TypeVar("F", bound=Family)

@@ -1,6 +1,7 @@
 """A fitted system with its members' weights, loaded from one self-contained folder."""
 
 import threading
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -15,7 +16,9 @@ from study.core.targets import LabelSets, Target, target_with
 from study.ensembles.combiner import Votes
 from study.ensembles.system import System, disagreement
 from study.members.base import LightModel, Member
-from study.members.kinds import load_bag, load_light_member
+from study.members.cores import Cores
+from study.members.kinds import described_member, load_bag, load_light_member
+from study.members.rows import Outputs
 from study.serving.aggregator import SavedAggregator
 from study.serving.explaining import explanation
 from study.serving.seen import Seen
@@ -81,7 +84,9 @@ class Ensemble:
         self.manifest = manifest = Manifest.read(folder := Path(folder))
         self.system = System.from_json((folder / SYSTEM).read_text())
         self.seen = Seen.load(folder)
-        self.members = _load_members(folder, manifest, device)
+        self._lanes = _lanes(folder, manifest)
+        self._cores = Cores(len(self._lanes.keys() - {None}))
+        self.members = _load_members(LightModel(folder, cores=self._cores), manifest, device)
         self.aggregators = {
             name: [SavedAggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
             for name in manifest.aggregations
@@ -154,7 +159,11 @@ class Ensemble:
     def fold_votes(self, texts: Sequence[str]) -> Votes:
         """Each family's, as (members, folds, posts, classes). It is for one thread at a time."""
         texts = self._posts(texts)
-        outputs = {family: [member.predict(texts) for member in bag] for family, bag in self.members.items()}
+
+        def answered(lane: list[str]) -> dict[str, list[Outputs]]:
+            return {family: [member.predict(texts) for member in self.members[family]] for family in lane}
+
+        outputs = ChainMap(*self._cores.map(answered, list(self._lanes.values())))
         votes = {family: [output.probabilities for output in bag] for family, bag in outputs.items()}
         for name, families in self.manifest.aggregations.items():
             beneath = zip(*(outputs[family] for family in families), strict=True)
@@ -168,8 +177,17 @@ class Ensemble:
         }
 
 
-def _load_members(folder: Path, manifest: Manifest, device: str) -> dict[str, list[Member[Any]]]:
-    bags, model = manifest.members.items(), LightModel(folder)
+def _lanes(folder: Path, manifest: Manifest) -> dict[str | None, list[str]]:
+    """The families that answer in turn: those on each of a light model's encoders, and all the others."""
+    lanes: dict[str | None, list[str]] = {}
+    for name, indexes in manifest.members.items():
+        settings = described_member(weights_folder(folder, name, indexes[0])).family.encoder_settings()
+        lanes.setdefault(settings.get("encoder") if manifest.runtime == "onnx" else None, []).append(name)
+    return lanes
+
+
+def _load_members(model: LightModel, manifest: Manifest, device: str) -> dict[str, list[Member[Any]]]:
+    bags, folder = manifest.members.items(), model.folder
     if manifest.runtime == "native":
         return {name: list(load_bag(bag_folder(folder, name), indexes, device)) for name, indexes in bags}
     return {

@@ -60,7 +60,7 @@ class EncoderMember(Member[F]):
     def load_light(self, folder: Path, model: LightModel) -> None:
         from study.members.transformer.light.encoder import LightEncoder
 
-        self.light = LightEncoder(folder, model, self.family.max_length)
+        self.light = LightEncoder(folder, model, self.family.encoder, self.family.max_length)
 
     def _cuts(self, texts: list[str]) -> list[bool]:
         if self.light:

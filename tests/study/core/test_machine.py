@@ -6,7 +6,7 @@ import pytest
 from study.core import machine
 from study.core.files import write_texts
 from study.engine.slots import slots
-from study.members.transformer.light import stages
+from study.members.cores import Cores
 from study.spec.model import LauncherSettings
 
 GIGABYTE = 10**9
@@ -61,7 +61,7 @@ def _groups(request, tmp_path, monkeypatch):
 def test_workers_and_the_light_model_keep_within_a_containers_limits():
     assert (machine.cores(), machine.memory()) == (3, GIGABYTE)
     assert slots(LauncherSettings(), 0, []) == [("auto", 3)]
-    assert stages._options().intra_op_num_threads == 3
+    assert [Cores(encoders).threads for encoders in (1, 2)] == [3, 1]
 
 
 @pytest.mark.parametrize("_groups", UNLIMITED.values(), ids=UNLIMITED, indirect=True)

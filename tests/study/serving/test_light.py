@@ -1,8 +1,11 @@
 """A light copy answers as the members that it was made from."""
 
+import threading
+
 import numpy as np
 import onnx
 import pytest
+import torch
 
 from study.core.errors import StudyError, UserError
 from study.core.targets import LabelSets
@@ -13,8 +16,10 @@ from study.export.checking import check_conversion
 from study.export.coverage import check_covered
 from study.export.forms import Form
 from study.members.base import TRUNK
+from study.members.cores import Cores
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
+from study.members.transformer.light.graph import Graph
 from study.members.transformer.light.stages import Stage
 from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
 from study.text import pairs
@@ -118,6 +123,44 @@ def test_int8_is_close_and_takes_nothing_from_a_posts_neighbours(tmp_path, encod
     assert 2 * 255 * int(largest) < 2**15  # or AVX2 would saturate
     with pytest.raises(StudyError, match="probabilities of bert are off"):
         check_conversion(light, source, TEXTS)
+
+
+def test_encoders_answer_side_by_side_as_they_do_in_turn(tmp_path, encoder, monkeypatch):
+    families = {
+        "linear": {"kind": "linear"},
+        "frozen": frozen(encoder()),
+        "other": tuned(encoder("mpnet")),
+        "branch": tuned(encoder(), frozen_layers=1),
+    }
+    folder = Form(onnx=True, int8=True).of(saved(tmp_path / "model", families))
+    in_turn = Ensemble(folder).fold_votes(POSTS)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    light, run = Ensemble(folder), Stage._run
+    np.testing.assert_equal(light.fold_votes(POSTS), in_turn)
+
+    both = threading.Barrier(2, timeout=60)
+
+    def meeting(stage, inputs):
+        if not stage.below:  # the trunk, and each of the other family's two members
+            met.append(stage)
+            if stage in met[:2]:
+                both.wait()
+        return run(stage, inputs)
+
+    met = []
+    monkeypatch.setattr(Stage, "_run", meeting)
+    light.answers(["you fool"])
+    assert len(met) == 3
+
+
+def test_a_token_of_zeros_has_a_product_of_zeros(tmp_path):
+    graph = Graph(int8=True)
+    weight = torch.linspace(-1, 1, 24).view(3, 8)
+    graph.output("found", graph.product(graph.input("below", onnx.TensorProto.FLOAT, [1, 2, 8]), weight))
+    stage = Stage(tmp_path / graph.save(tmp_path), None, Cores())
+    [[zeros, ones]] = stage._run({"below": np.array([[[0] * 8, [1] * 8]], np.float32)})["found"]
+    assert zeros.tolist() == [0, 0, 0]
+    np.testing.assert_allclose(ones, weight.sum(1), atol=0.03)
 
 
 def test_every_family_that_cannot_be_covered_is_named(encoder):

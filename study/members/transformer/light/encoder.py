@@ -1,4 +1,4 @@
-"""A light member's encoder. Members with a tokenizer or a stage in common get the same one."""
+"""A light member's encoder. The members on one encoder run in turn, and share their tokens and stages."""
 
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from study.core.metrics import Floats
 from study.members.base import LightModel
 from study.members.transformer.light.stages import Stage
-from study.members.transformer.light.tokens import Reader
+from study.members.transformer.light.tokens import Reader, load_tokenizer
 
 ROUTE, SHARED = "route.json", "encoders"
 
@@ -24,14 +24,15 @@ class Route(BaseModel):
 
 
 class LightEncoder:
-    def __init__(self, folder: Path, model: LightModel, max_length: int) -> None:
+    def __init__(self, folder: Path, model: LightModel, encoder: str, max_length: int) -> None:
         route, shared = Route.model_validate_json((folder / ROUTE).read_bytes()), model.folder / SHARED
-        reading = shared / route.tokenizer, route.unknown, route.segment_end
-        self._reader, self._max_length = model.once(reading, lambda: Reader(*reading)), max_length
+        tokenizer = model.once(route.tokenizer, partial(load_tokenizer, shared / route.tokenizer))
+        reader = partial(Reader, tokenizer, route.unknown, route.segment_end)
+        self._reader, self._max_length = model.once((encoder, route.tokenizer), reader), max_length
         self._stages: list[Stage] = []
         below = None
         for name in route.stages:
-            below = model.once((name, below), partial(Stage, shared / name, below))
+            below = model.once((encoder, name, below), partial(Stage, shared / name, below, model.cores))
             self._stages.append(below)
 
     def cuts(self, texts: list[str]) -> list[bool]:

@@ -1,6 +1,5 @@
 """Running an encoder in stages. A stage keeps its last answer, so the members on it share its pass."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,9 +9,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from study.core import machine
 from study.core.finite import finite
 from study.core.metrics import Floats
+from study.members.cores import Cores
 
 GRAPH = "graph.onnx"
 TOKENS_AT_ONCE = 512
@@ -49,9 +48,9 @@ def _inputs(ids: NDArray[np.int64], segment_end: int | None) -> Arrays:
 
 
 class Stage:
-    def __init__(self, folder: Path, below: "Stage | None") -> None:
-        self.below = below
-        self._session = onnxruntime.InferenceSession(folder / GRAPH, _options(), ["CPUExecutionProvider"])
+    def __init__(self, folder: Path, below: "Stage | None", cores: Cores) -> None:
+        self.below, self._cores, options = below, cores, _options(cores.threads)
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.outputs = [each.name for each in self._session.get_outputs()]
         self._last: tuple[Batches, list[Arrays]] | None = None
@@ -62,26 +61,21 @@ class Stage:
             if self.below:
                 lower = zip(inputs, self.below.run(batches), strict=True)
                 inputs = [given | {"below": found["states"]} for given, found in lower]
-            self._last = batches, list(map(self._run, inputs))
+            self._last = batches, self._cores.map(self._run, inputs)
         return self._last[1]
 
     def _run(self, inputs: Arrays) -> Arrays:
-        found = self._session.run(self.outputs, {name: inputs[name] for name in self._inputs})
+        with self._cores.turn:
+            found = self._session.run(self.outputs, {name: inputs[name] for name in self._inputs})
         return dict(zip(self.outputs, found, strict=True))
 
 
-def _options() -> Any:
+def _options(threads: int) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = _threads()
+    options.intra_op_num_threads = threads
     # The graph is already fused, and a rewrite could make its numbers depend on the batch.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
     options.enable_cpu_mem_arena = False  # or each stage would hold on to its largest batch's memory
     options.add_session_config_entry("session.force_spinning_stop", "1")  # the next stage needs the cores
     return options
-
-
-def _threads() -> int:
-    if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        return int(stated)
-    return machine.cores()

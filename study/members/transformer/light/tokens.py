@@ -14,15 +14,19 @@ class Reading(NamedTuple):
     cuts: list[bool]
 
 
+def load_tokenizer(file: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True  # a post that spells out "[SEP]" holds text
+    return tokenizer
+
+
 class Reader:
     """It keeps its last answer, for the other members that read the same posts."""
 
-    def __init__(self, file: Path, unknown: int, segment_end: int | None) -> None:
-        self._unknown, self._segment_end = unknown, segment_end
-        self._tokenizer = Tokenizer.from_file(str(file))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # a post that spells out "[SEP]" holds text
+    def __init__(self, tokenizer: Tokenizer, unknown: int, segment_end: int | None) -> None:
+        self._tokenizer, self._unknown, self._segment_end = tokenizer, unknown, segment_end
         self._last: tuple[tuple[list[str], int], Reading] | None = None
 
     def read(self, texts: list[str], most: int) -> Reading:
