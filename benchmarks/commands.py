@@ -10,8 +10,10 @@ from typing import Any
 
 import psutil
 
+from study.core.machine import cores
 from study.engine.slots import peak_megabytes
 from study.spec import load_spec
+from study.tracking.store import MlflowStore
 
 STUDY = [sys.executable, "-m", "pipelines"]
 
@@ -26,6 +28,15 @@ def cost_on_one_thread(folder: Path, *words: str) -> tuple[float, float]:
     if status:
         raise subprocess.CalledProcessError(status, command)
     return usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
+
+
+def training_share(folder: Path, seconds: float) -> float:
+    """Of all the cores' time in so many seconds, the part in which a store's members trained and encoded.
+
+    It counts their processor time, so waiting doesn't count, and nor does a member that was stopped.
+    """
+    runs = MlflowStore.existing(f"sqlite:///{folder / 'mlflow.db'}").find()
+    return float(sum(run.data.metrics.get("processor_seconds", 0) for run in runs) / (cores() * seconds))
 
 
 def run_for_a_time(tables: Path, limit: str, scratch: Path, *settings: str) -> dict[str, Any]:
@@ -52,4 +63,5 @@ def run_for_a_time(tables: Path, limit: str, scratch: Path, *settings: str) -> d
         + (f", {family.members} x {family.epochs} epochs" if hasattr(family, "epochs") else "")
         for family in load_spec(scratch / "out/plan.yaml").families.values()
     )
-    return {"seconds": round(seconds), "gigabytes": round(peak / 1e9, 1), "settings": plan}
+    costs = {"seconds": round(seconds), "gigabytes": round(peak / 1e9, 1)}
+    return costs | {"training_share": round(training_share(scratch, seconds), 2), "settings": plan}

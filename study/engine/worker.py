@@ -51,6 +51,7 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     rows, ids = _fitted_rows(store, run, job, data, unlabelled)
     copies = disguised_rows(whole) if DISGUISED in job.answers else whole.splits["dev"][:0]
 
+    unspent = time.process_time()
     with local_family(store, job) as family:
         member = KINDS[family.kind](family, len(data.labels), *slot).for_task(data.target, job.passages)
         if job.trunk_key:
@@ -71,7 +72,6 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     seconds = donor.data.metrics["train_seconds"] if donor else trained - started
     costs = {"train_seconds": seconds, "predict_seconds": predicted - trained}
     curves.add(0, costs | {"predict_rows_per_second": speed, "peak_megabytes": peak_megabytes()})
-    curves.flush()
 
     probabilities = {split: output.probabilities for split, output in outputs.items()}
     answered = data
@@ -80,6 +80,8 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
             copies = copies[answerers(copies, job.family.models(whole.folds)) == job.fold]
         answered = replace(data, splits=data.splits | {DISGUISED: copies})
         probabilities[DISGUISED] = member.predict(list(copies["text"])).probabilities
+    curves.add(0, {"processor_seconds": time.process_time() - unspent})  # with its part of a trunk's pass
+    curves.flush()
     records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held])
     if "features" in job.keeps:
         features = {split: np.asarray(outputs[split].features) for split in data.splits if split in outputs}
