@@ -17,8 +17,10 @@ from study.serving.ensemble import Ensemble
 from study.text import pairs
 
 MOST_COST = 0.005  # in accuracy: half a point, which takes some 10,000 labelled posts to show
-MOST_ROWS, SPLICED = 1500, 200  # whose closest calls are asked
-AT_ONCE, MOST_ASKED, MOST_CHARACTERS = 32, 320, 60_000
+MOST_ROWS, SPLICED = 1500, 160  # whose closest calls are asked
+AT_ONCE, FEWEST_ASKED, MOST_ASKED = 32, 2, 320
+MOST_CHARACTERS, LONGEST = 30_000, 3000  # that are asked, and of one post
+PIECE = 50  # characters, at most, from each post that is spliced
 REACH = 1.5  # times the largest move so far: a wider margin is safe
 
 Answer = Callable[[list[str]], Floats]
@@ -81,18 +83,19 @@ def rounding(
 
 
 def _batches(rows: Ints, posts: Sequence[str]) -> Iterator[Ints]:
-    characters = np.cumsum([len(posts[row]) for row in rows[:MOST_ASKED]])
-    rows = rows[: max(int((characters <= MOST_CHARACTERS).sum()), AT_ONCE)]
+    """Of as many of the first rows as are cheap to read."""
+    lengths = np.array([len(post) for post in posts])
+    rows = rows[lengths[rows] <= max(LONGEST, lengths[rows].min())][:MOST_ASKED]
+    rows = rows[: max(int((lengths[rows].cumsum() <= MOST_CHARACTERS).sum()), FEWEST_ASKED)]
     return (rows[start : start + AT_ONCE] for start in range(0, len(rows), AT_ONCE))
 
 
 def _spliced(posts: Sequence[str]) -> list[str]:
     """One post's start and another's end, as a member is too sure of a whole post that it has learnt."""
     drawn = [posts[row] for row in np.random.default_rng(0).permutation(len(posts))[:SPLICED]]
-    most = MOST_CHARACTERS // (4 * SPLICED)
 
     def splice(one: str, other: str) -> str:
-        return one[: len(one) // 2][:most] + other[len(other) // 2 :][:most]
+        return one[: len(one) // 2][:PIECE] + other[len(other) // 2 :][:PIECE]
 
     return [
         pairs.joined(*map(splice, pairs.parts(one), pairs.parts(other)))

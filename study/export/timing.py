@@ -5,9 +5,9 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
-import numpy as np
 import psutil
 
 from study.analysis.results import Running
@@ -15,8 +15,8 @@ from study.core.errors import StudyError
 from study.serving.ensemble import Ensemble
 
 ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
-USUAL, SLOW = (0.4, 0.45, 0.5, 0.55, 0.6), (0.94, 0.95, 0.96)  # the share of posts that are shorter
-ROUNDS, SECONDS = 3, 1  # after which no round starts
+USUAL, SLOW = (0.48, 0.5, 0.52), 0.95  # the share of posts that are shorter
+ROUNDS, SECONDS = 7, 0.5  # after which no round starts
 
 
 def running(folder: Path, posts: Sequence[str], device: str) -> Running:
@@ -31,9 +31,9 @@ def running(folder: Path, posts: Sequence[str], device: str) -> Running:
 
 
 def timed_posts(posts: Sequence[str]) -> list[str]:
-    """Some of the usual length, and then some slow ones. Length tells that better than a busy clock does."""
+    """Some of the usual length, and then a slow one. Length tells that better than a busy clock does."""
     ranked = sorted(posts, key=len)
-    return [ranked[int(share * len(ranked))] for share in (*USUAL, *SLOW)]
+    return [ranked[int(share * len(ranked))] for share in (*USUAL, SLOW)]
 
 
 def measured(answer: Callable[[list[str]], object], posts: Sequence[str]) -> Running:
@@ -48,7 +48,8 @@ def measured(answer: Callable[[list[str]], object], posts: Sequence[str]) -> Run
     rounds: list[list[float]] = []
     while len(rounds) < ROUNDS and sum(map(sum, rounds)) < SECONDS:
         rounds.append(list(map(seconds, posts)))
-    usual, slow = (1000 * float(np.median(each)) for each in np.split(np.min(rounds, 0), [len(USUAL)]))
+    *others, slow = (1000 * min(each) for each in zip(*rounds, strict=True))
+    usual = median(others)
     return {"memory": psutil.Process().memory_info().rss, "ms": usual, "slow_ms": max(usual, slow)}
 
 

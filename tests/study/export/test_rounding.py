@@ -33,6 +33,16 @@ def test_the_cost_is_the_accuracy_that_calibrated_probabilities_expect_to_lose()
     assert change["cost"] > MOST_COST and change["asked"] == MOST_ASKED
 
 
+def test_long_posts_are_asked_only_if_there_are_no_others():
+    def asked(posts):
+        seen = []
+        rounding("test", posts, BEFORE, lambda some: seen.extend(some) or BEFORE[: len(some)], Decision())
+        return seen
+
+    assert set(asked(["long" * 5000, "short"] * 500)) == {"short"}
+    assert len(asked(["long" * 5000] * 1000)) == 2
+
+
 def test_a_slow_post_is_longer_than_nineteen_in_twenty():
     lengths = list(map(len, timed_posts(["x" * size for size in reversed(range(100))])))
-    assert (lengths[2], lengths[-2]) == (50, 95)
+    assert (lengths[1], lengths[-1]) == (50, 95)
