@@ -15,11 +15,11 @@ from study.spec import Spec
 OPENING = 6  # the store, and a worker
 RUN = 0.35  # recording one member
 REPORT, EXPORT = 2.5, 1.5
-TIMING = 10  # the systems, for a limit on latency
+MEASURING, TIMING = 5, 10  # the exported model and a small one; the others, for a limit on latency
 PER_GIGABYTE = 4  # of weights, each time that they are stored or exported
 PER_SCORED_ROW = 2e-5  # for each system
 
-CHECKING, CONVERTING = 0.6, 2.5  # an export's weights, and making them ONNX, against storing them
+CHECKING, CONVERTING = 0.6, 3.5  # an export's weights, and making them a light model, against storing them
 
 
 class Costs:
@@ -49,6 +49,8 @@ class Costs:
         seconds = REPORT + PER_SCORED_ROW * (families + 2) * (rows + len(self.data.labels) ** 2)
         storing = PER_GIGABYTE * weight_bytes / 1e9
         if export := self.spec.export:
-            seconds += EXPORT + storing * (CHECKING + (CONVERTING if export.onnx else 0))
+            is_light = export.onnx or export.chooses_form
+            seconds += EXPORT + storing * (CHECKING + (CONVERTING if is_light else 0))
+            seconds += MEASURING if export.is_measured else 0
             seconds += TIMING if export.max_latency else 0
         return self.machine.slowness * (seconds + storing)

@@ -11,7 +11,7 @@ from study.store.format import Artifact
 
 
 def family_sizes(store: Store, plan: Plan, bags: dict[str, list[Finished]]) -> dict[str, Size]:
-    """None, if the spec has no use for them."""
+    """Only if the spec has a use for them."""
     export = plan.spec.exporting
     if not (plan.spec.analysis.trim or export.is_measured):
         return {}
