@@ -11,9 +11,9 @@ from typing import Any
 import psutil
 
 from study.core.machine import cores
+from study.engine.process import take_over_process
 from study.engine.slots import peak_megabytes
 from study.spec import load_spec
-from study.tracking.store import MlflowStore
 
 STUDY = [sys.executable, "-m", "pipelines"]
 
@@ -35,6 +35,9 @@ def training_share(folder: Path, seconds: float) -> float:
 
     It counts their processor time, so waiting doesn't count, and nor does a member that was stopped.
     """
+    take_over_process()
+    from study.tracking.store import MlflowStore  # MLflow reads its settings as it is imported
+
     runs = MlflowStore.existing(f"sqlite:///{folder / 'mlflow.db'}").find()
     return float(sum(run.data.metrics.get("processor_seconds", 0) for run in runs) / (cores() * seconds))
 

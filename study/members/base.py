@@ -146,6 +146,11 @@ class Member(ABC, Generic[F]):
         self.target: Target = Classes(classes)
         self.passages: Passages | None = None
 
+    @property
+    def imports(self) -> tuple[str, ...]:
+        """What its kind `needs`, and whatever its settings add."""
+        return self.needs
+
     def for_task(self, target: Target, passages: Passages | None = None) -> Self:
         """Say what it answers with, and how it reads a long post."""
         self.target, self.passages = target, passages

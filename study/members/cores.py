@@ -16,9 +16,9 @@ T, R = TypeVar("T"), TypeVar("R")
 
 
 class Cores:
-    def __init__(self, encoders: int = 1) -> None:
+    def __init__(self, encoders: int = 1, cores: int | None = None) -> None:
         stated = os.environ.get("OMP_NUM_THREADS", "")
-        cores = (int(stated) if stated.isdecimal() else 0) or machine.cores()
+        cores = cores or (int(stated) if stated.isdecimal() else 0) or machine.cores()
         self.threads = max(cores // max(encoders, 1), 1)  # of one pass
         self._passes = max(cores // self.threads, encoders) if cores > 1 else 1
         self.turn = threading.Semaphore(self._passes)  # which each pass takes

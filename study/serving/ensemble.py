@@ -97,7 +97,7 @@ class Ensemble:
     def needs(self) -> set[str]:
         """The distributions that its members import."""
         is_light, firsts = self.manifest.runtime == "onnx", [bag[0] for bag in self.members.values()]
-        return set().union(*((first.light_needs or ()) if is_light else first.needs for first in firsts))
+        return set().union(*((first.light_needs or ()) if is_light else first.imports for first in firsts))
 
     def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
         """The answers as a table."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from study.core.errors import UserError
 from study.core.finite import finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 HEAD_BYTES = 1_000_000  # roughly
 PER_HEAD_WEIGHT = 1e-8  # seconds, for each row
+INT8_TIME = {2: 0.75, 4: 0.5}  # against a pass whose numbers have so many bytes
 SHARD = 256  # posts in a file of states
 
 
@@ -39,16 +41,24 @@ class Frozen(EncoderMember[FrozenFamily]):
     def profile(cls, family: FrozenFamily, texts: Sequence[str]) -> Profile:
         from study.members.transformer.encoders import profile
 
-        return replace(profile(family, normalize(texts, family.normalize), "mean"), weight_bytes=HEAD_BYTES)
+        found = profile(family, normalize(texts, family.normalize), "mean")
+        if family.int8 and (reason := cls.why_not_light(family.pinned(found.revision))):
+            raise UserError(f"it can't run in int8, as {reason} Remove `int8`.")
+        return replace(found, weight_bytes=HEAD_BYTES)
 
     @classmethod
     def cost(cls, family: FrozenFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
         shape = cls.shape(family, work)
         weights = 2 * shape.width * (work.target.size + 10) * len(work.train)
-        return EncoderCosts(work, shape, family.max_length, profile, passages).with_trunk(
+        cost = EncoderCosts(work, shape, family.max_length, profile, passages).with_trunk(
             shape.layers if family.layers == "all" else family.layers,
             work.speeds.slowness * PER_HEAD_WEIGHT * weights,
         )
+        if not family.int8:
+            return cost
+        from study.members.neural.hardware import fast_dtype, pick_device
+
+        return cost._replace(divided=cost.divided * INT8_TIME[fast_dtype(pick_device("cpu")).itemsize])
 
     @classmethod
     def cheaper_forms(cls, family: FrozenFamily, work: Work) -> Iterator[FrozenFamily]:
@@ -67,10 +77,18 @@ class Frozen(EncoderMember[FrozenFamily]):
             for post, means in zip(shard, np.load(file), strict=True)
         }
 
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return (*self.needs, "onnx", "onnxruntime") if self.family.int8 else self.needs
+
+    def quantize(self) -> None:
+        super().quantize()
+        self.family = self.family.changed({"int8": False})  # its trunk is about to be saved in torch's own
+
     def save_light(self, folder: Path, model: LightModel) -> None:
         from study.members.transformer.light.writing import write_trunk
 
-        write_trunk(self._trunk(), self.family, folder, model)
+        write_trunk(self._trunk(), self.family, folder, replace(model, int8=model.int8 or self.family.int8))
         self._save(folder)
 
     def load_light(self, folder: Path, model: LightModel) -> None:
@@ -118,7 +136,9 @@ class Frozen(EncoderMember[FrozenFamily]):
         trunk.encoder.to(device)
         if self.threads:
             torch.set_num_threads(self.threads)
-        reduced = dtype != torch.float32
+        if dtype == torch.int8:
+            trunk.round(self.threads)
+        reduced = dtype in (torch.bfloat16, torch.float16)
         with torch.autocast(device.type, dtype if reduced else None, enabled=reduced):
             return finite(trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length)))
 
@@ -133,5 +153,7 @@ class Frozen(EncoderMember[FrozenFamily]):
 
         from study.members.neural.hardware import fast_dtype, pick_device
 
+        if self.family.int8:
+            return torch.device("cpu"), torch.int8
         device = pick_device(self.device)
         return device, fast_dtype(device) if self.family.precision == "auto" else torch.float32

@@ -133,8 +133,10 @@ class FrozenFamily(EncoderFamily):
     """Stores of formats 2 to 4 call `layers` by a transformer's `frozen_layers`, and so do members' keys."""
 
     trunk_setting = "layers"
+    optional = ("int8",)
 
     layers: Layers = "all"  # the lowest, that it uses
+    int8: bool = False  # whether its encoder always runs as in a light int8 model, on the CPU
     class_weights: bool = True
 
     @model_validator(mode="before")

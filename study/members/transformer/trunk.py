@@ -21,6 +21,7 @@ from study.members.transformer.products import product_dtype
 from study.members.transformer.shards import shared_shards
 
 if TYPE_CHECKING:
+    from study.members.transformer.light.rounded import Rounded
     from study.members.transformer.settings import EncoderFamily
 
 MEANS_AT_ONCE = 1024  # tokens
@@ -36,6 +37,7 @@ class Trunk:
         self.states: dict[tuple[int, ...], Tensor] = {}  # by post, on the host
         self._last_means: tuple[list[Tokens], Floats] | None = None
         self._prepared: PreparedDense | None = None
+        self._rounded: Rounded | None = None
 
     @classmethod
     def cut(cls, family: "EncoderFamily") -> tuple[Self, nn.ModuleList]:
@@ -59,7 +61,14 @@ class Trunk:
     def quantize(self) -> None:
         int8.quantize(self.encoder)
         self.states.clear()
-        self._last_means = self._prepared = None
+        self._last_means = self._prepared = self._rounded = None
+
+    @torch.no_grad()
+    def round(self, threads: int | None) -> None:
+        """From now on `layer_means` are those of a light model in int8. Its own weights stay as they are."""
+        from study.members.transformer.light.rounded import Rounded
+
+        self._rounded = self._rounded or Rounded(self.encoder, threads)
 
     def hold(self, posts: list[Tokens], budget: int) -> None:
         """Have these posts' states at hand. If any is new, all others are let go."""
@@ -82,17 +91,18 @@ class Trunk:
         The last answer is kept for the family's other members.
         """
         if not self._last_means or self._last_means[0] != posts:
-            means = np.empty((len(posts), 2, self.encoder.config.hidden_size), np.float32)
-            for positions in micro_batches([len(post) for post in posts], MEANS_AT_ONCE, self._pads()):
-                batch = [posts[i] for i in positions]
-                pack = packing.Pack([len(post) for post in batch], self.encoder.device)
-                layers = torch.stack([pack.means(states) for states in self._layers(batch)])
-                means[positions] = (
-                    torch.stack([layers[-1], layers[len(layers) // 2 :].mean(0)], 1).cpu().numpy()
-                )
-                heap.tidy(heap.PREDICTING)
-            self._last_means = posts, means
+            self._last_means = posts, (self._rounded.layer_means if self._rounded else self._means)(posts)
         return self._last_means[1]
+
+    def _means(self, posts: list[Tokens]) -> Floats:
+        means = np.empty((len(posts), 2, self.encoder.config.hidden_size), np.float32)
+        for positions in micro_batches([len(post) for post in posts], MEANS_AT_ONCE, self._pads()):
+            batch = [posts[i] for i in positions]
+            pack = packing.Pack([len(post) for post in batch], self.encoder.device)
+            layers = torch.stack([pack.means(states) for states in self._layers(batch)])
+            means[positions] = torch.stack([layers[-1], layers[len(layers) // 2 :].mean(0)], 1).cpu().numpy()
+            heap.tidy(heap.PREDICTING)
+        return means
 
     def _can_prepare(self) -> bool:
         encoder = self.encoder

@@ -125,6 +125,16 @@ def test_int8_is_close_and_takes_nothing_from_a_posts_neighbours(tmp_path, encod
         check_conversion(light, source, TEXTS)
 
 
+def test_a_frozen_family_in_int8_answers_alike_in_a_light_model_beside_one_that_is_not(tmp_path, encoder):
+    families = {"rounded": frozen(encoder(), int8=True), "branch": tuned(encoder(), frozen_layers=1)}
+    source = saved(tmp_path / "model", families)
+    check_conversion(assert_alike(source), source, POSTS)
+    native = Ensemble(source)
+    assert {"onnx", "onnxruntime"} < native.needs
+    light = Ensemble(Form(onnx=True, int8=True).of(source))
+    np.testing.assert_allclose(*(each.fold_votes(POSTS)["rounded"] for each in (light, native)), atol=2e-5)
+
+
 def test_encoders_answer_side_by_side_as_they_do_in_turn(tmp_path, encoder, monkeypatch):
     families = {
         "linear": {"kind": "linear"},

@@ -23,6 +23,11 @@ class Route(BaseModel):
     stages: tuple[str, ...]
 
 
+def two_means(by_layer: Floats) -> Floats:
+    """From (posts, layers, width): the last layer's, and the mean of the upper half's."""
+    return np.stack([by_layer[:, -1], by_layer[:, by_layer.shape[1] // 2 :].mean(1)], 1)
+
+
 class LightEncoder:
     def __init__(self, folder: Path, model: LightModel, encoder: str, max_length: int) -> None:
         route, shared = Route.model_validate_json((folder / ROUTE).read_bytes()), model.folder / SHARED
@@ -40,8 +45,7 @@ class LightEncoder:
 
     def layer_means(self, texts: list[str]) -> Floats:
         """As a trunk's."""
-        means = np.hstack([self._found(texts, stage, "means") for stage in self._stages])
-        return np.stack([means[:, -1], means[:, means.shape[1] // 2 :].mean(1)], 1)
+        return two_means(np.hstack([self._found(texts, stage, "means") for stage in self._stages]))
 
     def pooled(self, texts: list[str]) -> tuple[Floats, Floats]:
         """What a transformer's head reads, and its features."""

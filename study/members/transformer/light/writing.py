@@ -50,7 +50,7 @@ def _common_route(base: Any, family: EncoderFamily, model: LightModel) -> Route:
     if is_quantized(base.encoder):
         raise UserError("This model is already in int8. Export its study with `--onnx --int8` instead.")
     return model.once(
-        (family.encoder, family.revision, family.trunk_layers),
+        (family.encoder, family.revision, family.trunk_layers, model.int8),
         lambda: Route(
             tokenizer=_write_tokenizer(base.tokenizer, model.folder / SHARED),
             unknown=base.tokenizer.unk_token_id or 0,
@@ -83,6 +83,6 @@ def _write_stages(trunk: Any, family: EncoderFamily, model: LightModel) -> tuple
         return graph.save(model.folder / SHARED)
 
     return tuple(
-        model.once((family.encoder, family.revision, span), partial(write, *span))
+        model.once((family.encoder, family.revision, span, model.int8), partial(write, *span))
         for span in pairwise([0, *cuts, len(layers)])
     )

@@ -1,0 +1,25 @@
+"""A trunk's pass in int8, outside a light model but with the very graph that one would hold."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from study.core.metrics import Floats
+from study.members.cores import Cores
+from study.members.transformer.architectures import layers_of
+from study.members.transformer.light.encoder import two_means
+from study.members.transformer.light.layers import Layers
+from study.members.transformer.light.stages import Batches, Stage
+
+
+class Rounded:
+    def __init__(self, encoder: Any, threads: int | None) -> None:
+        self._segment_end = getattr(encoder, "segment_end", None)
+        graph = Layers(encoder, is_lowest=True, int8=True)
+        graph.add_trunk(layers_of(encoder), passes_on=False)
+        with TemporaryDirectory() as folder:  # what the runtime has mapped outlasts its name
+            self._stage = Stage(Path(folder, graph.save(Path(folder))), None, Cores(cores=threads))
+
+    def layer_means(self, posts: list[list[int]]) -> Floats:
+        batches = Batches(posts, self._segment_end)
+        return two_means(batches.in_order(self._stage.run(batches), "means"))
