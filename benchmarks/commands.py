@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from study.core.machine import cores
 from study.engine.process import take_over_process
 from study.engine.slots import peak_megabytes
 from study.spec import load_spec
+from study.store.contract import Run
 
 STUDY = [sys.executable, "-m", "pipelines"]
 
@@ -30,16 +32,19 @@ def cost_on_one_thread(folder: Path, *words: str) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
 
 
-def training_share(folder: Path, seconds: float) -> float:
-    """Of all the cores' time in so many seconds, the part in which a store's members trained and encoded.
+def training_share(runs: Iterable[Run], seconds: float) -> float:
+    """Of all the cores' time in so many seconds, the part in which these runs trained and encoded.
 
     It counts their processor time, so waiting doesn't count, and nor does a member that was stopped.
     """
+    return round(sum(run.data.metrics.get("processor_seconds", 0) for run in runs) / (cores() * seconds), 2)
+
+
+def _finished_runs(folder: Path) -> list[Run]:
     take_over_process()
     from study.tracking.store import MlflowStore  # MLflow reads its settings as it is imported
 
-    runs = MlflowStore.existing(f"sqlite:///{folder / 'mlflow.db'}").find()
-    return float(sum(run.data.metrics.get("processor_seconds", 0) for run in runs) / (cores() * seconds))
+    return MlflowStore.existing(f"sqlite:///{folder / 'mlflow.db'}").find()
 
 
 def run_for_a_time(tables: Path, limit: str, scratch: Path, *settings: str) -> dict[str, Any]:
@@ -67,4 +72,4 @@ def run_for_a_time(tables: Path, limit: str, scratch: Path, *settings: str) -> d
         for family in load_spec(scratch / "out/plan.yaml").families.values()
     )
     costs = {"seconds": round(seconds), "gigabytes": round(peak / 1e9, 1)}
-    return costs | {"training_share": round(training_share(scratch, seconds), 2), "settings": plan}
+    return costs | {"training_share": training_share(_finished_runs(scratch), seconds), "settings": plan}

@@ -27,5 +27,6 @@ class Cores:
         """In this thread alone, unless there is room for several passes."""
         if self._passes == 1 or len(items) < 2:
             return list(map(work, items))
-        with ThreadPoolExecutor(self._passes + 1) as pool:  # one more, for the work between passes
-            return list(pool.map(work, items))
+        with ThreadPoolExecutor(self._passes) as pool:
+            others = pool.map(work, items[1:])
+            return [work(items[0]), *others]
