@@ -39,6 +39,8 @@ def version_of(
         return found
     built = engine.builder.build(plan, candidate)
     described = built.described(candidate)
+    if settings.int8 and not built.form.int8:
+        err.print(f"{system.name} has no transformer, so int8 changes nothing.")
     err.print(built.check or " ".join(about_form(described)))
     out.print(what_it_takes(described, "The model"), *described["passed_over"])
     card += serving_section(results, system.name, described)
