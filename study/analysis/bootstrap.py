@@ -1,6 +1,5 @@
 """Paired intervals, by resampling rows and members together (the Multi-Bootstrap of Sellam et al. 2022)."""
 
-import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
@@ -9,9 +8,10 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array, hstack
 
 from study.analysis.results import Estimated
+from study.analysis.totals import Totals
 from study.core.metrics import Floats, Ints
 from study.core.rates import LEVEL
 from study.core.targets import target_of
@@ -19,13 +19,14 @@ from study.ensembles.combiner import Votes
 
 BLOCK = 2**20  # numbers in the largest array that a block of draws makes
 
-Measure = Callable[[Floats], Floats]  # of confusion matrices
+Measure = Callable[[Totals], Floats]
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: Floats
-    draws: Floats  # (resamples, *value.shape)
+    draws: Floats  # (resamples)
+    unseen: tuple[float, float] = (0, 0)  # how far below and above it may be, in ways that no draw can show
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.draws - other.draws)
@@ -35,10 +36,11 @@ class Estimate:
         return float(self.draws.std(ddof=1))
 
     def interval(self, lowest: float = 0.0) -> Any:
-        """[low, high], for each value."""
+        """[low, high]"""
         # A resampled bag repeats members and so scores below the real one: only the draws' spread is used.
-        spread = np.quantile(self.draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0) - self.draws.mean(0)
-        return np.moveaxis(np.clip(self.value + spread, lowest, 1), 0, -1).tolist()
+        down, up = np.quantile(self.draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]) - self.draws.mean()
+        spread = np.array([min(down, self.unseen[0]), max(up, self.unseen[1])])
+        return np.clip(self.value + spread, lowest, 1).tolist()
 
     def as_score(self) -> Estimated:
         return {"value": float(self.value), "interval": self.interval()}
@@ -59,7 +61,7 @@ class Bootstrap:
         self.truth, self.classes = truth, classes
         self.target = target = target_of(truth, classes)
         self.measures: Mapping[str, Measure] = {
-            name: partial(target.f1, metric=name) for name in target.metrics
+            name: partial(Totals.f1, metric=name) for name in target.metrics
         }
         self.resamples, self.seed = resamples, seed
         units = np.arange(len(truth)) if groups is None else groups
@@ -84,36 +86,43 @@ class Bootstrap:
 
     def single(self, predicted: Ints, bag: str | None = None) -> Estimates:
         """The mean over members' labels, as (members, rows). Naming their bag resamples them too."""
-        (members, rows), width = predicted.shape[:2], math.prod(self.target.shape)
-        cells = (
-            np.arange(members)[:, None, None] * width + self.target.cells(self.truth, predicted)
-        ).swapaxes(0, 1)
-        shape = (members * width, rows)
-        tally = csc_array((np.ones(cells.size), cells.ravel(), np.arange(rows + 1) * cells[0].size), shape)
+        members, wanted = len(predicted), csr_array(self.target.indicators(self.truth))
+        given = [csr_array(self.target.indicators(answers)) for answers in predicted]
+        marks = hstack([*(each * wanted for each in given), *given, wanted], "csr", float).T  # (counts, rows)
         repeats = np.ones((self.resamples, members)) if bag is None else self._repeats(bag, members)
 
-        def means(counts: Floats, repeats: Floats | Ints) -> dict[str, Floats]:
-            scores = self._measured(counts.reshape(-1, members, *self.target.shape))
-            return {name: np.einsum("dm,dm...->d...", repeats / members, scores[name]) for name in scores}
+        def totals(weights: Floats | Ints) -> Totals:
+            """(draws, members, classes)"""
+            counts = (marks @ weights.T).T.reshape(len(weights), -1, self.classes)
+            hits, called, actual = np.split(counts, [members, 2 * members], 1)
+            others = weights.sum(1)[:, None, None] - actual
+            return Totals(*np.broadcast_arrays(hits, actual, called, others))
 
-        whole = means(tally @ np.ones(rows), np.ones((1, members)))
-        blocks = self._blocks(max(shape))
-        return _joined(whole, (means((tally @ self._weights[at].T).T, repeats[at]) for at in blocks))
+        def means(found: Totals, repeats: Floats | Ints) -> dict[str, Floats]:
+            scores = self._measured(found)
+            return {name: np.einsum("dm,dm->d", repeats / members, scores[name]) for name in scores}
+
+        whole = totals(np.ones((1, len(self.truth))))
+        draws = (means(totals(self._weights[at]), repeats[at]) for at in self._blocks(max(marks.shape)))
+        return self._joined(means(whole, np.ones((1, members))), draws, whole)
 
     def vote(self, ballots: Votes) -> Estimates:
         """For the sum of the members' ballots, resampling the rows and each family's members."""
         repeats = np.hstack([self._repeats(name, len(bag)) for name, bag in ballots.items()]).astype(float)
         cast = np.concatenate(list(ballots.values()))
 
-        def scores(totals: Floats, weights: Ints | None = None) -> dict[str, Floats]:
+        def totals(sums: Floats, weights: Ints | None = None) -> Totals:
             weighing = None if weights is None else weights.astype(float)
-            return self._measured(self.target.counts(self.truth, self.target.likeliest(totals), weighing))
+            return Totals.of(
+                self.target, self.target.counts(self.truth, self.target.likeliest(sums), weighing)
+            )
 
-        whole = scores(np.asarray(sum(bag.sum(0) for bag in ballots.values()))[None])
+        whole = totals(np.asarray(sum(bag.sum(0) for bag in ballots.values()))[None])
         blocks = self._blocks(max(cast[0].size, self.classes**2))
-        return _joined(
-            whole, (scores(np.tensordot(repeats[at], cast, 1), self._weights[at]) for at in blocks)
+        draws = (
+            self._measured(totals(np.tensordot(repeats[at], cast, 1), self._weights[at])) for at in blocks
         )
+        return self._joined(self._measured(whole), draws, whole)
 
     def gain(self, name: str, bag: Floats) -> Estimates:
         """How far a bag's soft vote is above its mean single member."""
@@ -130,8 +139,18 @@ class Bootstrap:
             repeats[at] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
         return repeats
 
-    def _measured(self, counts: Floats) -> dict[str, Floats]:
-        return {name: measure(counts) for name, measure in self.measures.items()}
+    def _measured(self, totals: Totals) -> dict[str, Floats]:
+        return {name: measure(totals) for name, measure in self.measures.items()}
+
+    def _joined(
+        self, values: dict[str, Floats], blocks: Iterable[dict[str, Floats]], whole: Totals
+    ) -> Estimates:
+        mean = Totals(*(counts.reshape(-1, self.classes).mean(0) for counts in whole))  # over any members
+        parts, unseen, estimates = list(blocks), mean.unseen(self.target.several), {}
+        for name, measure in self.measures.items():
+            moves, draws = measure(unseen) - measure(mean), np.concatenate([part[name] for part in parts])
+            estimates[name] = Estimate(values[name][0], draws, (moves.min(initial=0), moves.max(initial=0)))
+        return estimates
 
     def _blocks(self, width: int) -> Iterator[slice]:
         size = max(1, BLOCK // width)
@@ -140,8 +159,3 @@ class Bootstrap:
 
 def random_stream(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(f"{seed}/{name}".encode()))
-
-
-def _joined(whole: dict[str, Floats], blocks: Iterable[dict[str, Floats]]) -> Estimates:
-    parts = list(blocks)
-    return {name: Estimate(whole[name][0], np.concatenate([part[name] for part in parts])) for name in whole}

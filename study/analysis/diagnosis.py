@@ -8,7 +8,9 @@ from study.analysis.bootstrap import Bootstrap
 from study.analysis.candidates import Candidate
 from study.analysis.results import Estimated
 from study.analysis.splits import Json, Split
-from study.core.metrics import Flags, Floats, Ints, average_precision
+from study.core.metrics import Flags, Floats, Ints, average_precision, rates
+from study.core.rates import exact_interval
+from study.core.targets import Target
 from study.data.label_sets import cells_of, shown_labels
 from study.data.task import OWN_ID
 from study.ensembles.combiner import Votes
@@ -28,7 +30,7 @@ def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Json
     others = None if split.is_whole else _slice_score(truth, predicted, split)
     return {
         "confusion": target.counts(truth, predicted).astype(int).tolist(),
-        "classes": by_class(split.by_row, predicted, probabilities),
+        "classes": by_class(target, truth, predicted, probabilities),
         "reliability": reliability(probabilities, target.indicators(truth)),
         "slices": {
             title: [
@@ -43,16 +45,19 @@ def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Json
     }
 
 
-def by_class(draws: Bootstrap, predicted: Ints, probabilities: Floats) -> list[Json]:
-    target = draws.target
-    scores = draws.estimate(lambda counts: np.stack(target.per_label(counts), -1), predicted)
-    intervals, classes = scores.interval(), []
-    for label, wanted in enumerate(target.indicators(draws.truth).T):
+def by_class(target: Target, truth: Ints, predicted: Ints, probabilities: Floats) -> list[Json]:
+    """With exact intervals. F1 is 2j / (1 + j), for the hits' share j of the rows that have or got it."""
+    hits, actual, called = target.totals(target.counts(truth, predicted))
+    union = exact_interval(hits, actual + called - hits)
+    intervals = exact_interval(hits, called), exact_interval(hits, actual), 2 * union / (1 + union)
+    scores = list(zip(("precision", "recall", "f1"), rates(hits, actual, called), intervals, strict=True))
+    classes = []
+    for label, wanted in enumerate(target.indicators(truth).T):
         found: Json = {"rows": int(wanted.sum())}
         if target.several:
             found["average_precision"] = average_precision(wanted, probabilities[:, label])
-        for place, name in enumerate(("precision", "recall", "f1")):
-            found[name] = {"value": float(scores.value[label, place]), "interval": intervals[label][place]}
+        for name, values, bounds in scores:
+            found[name] = {"value": float(values[label]), "interval": bounds[label].tolist()}
         classes.append(found)
     return classes
 

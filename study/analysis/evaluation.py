@@ -45,7 +45,7 @@ def evaluation(
         "several_labels": target.several,
         "positive": classes[positive],
         **_summary(draws, ours),
-        "classes": by_class(draws, predicted, ours.probabilities),
+        "classes": by_class(target, truth, predicted, ours.probabilities),
         "confusion": target.counts(truth, predicted).astype(int).tolist(),
         "slices": {
             title: [

@@ -5,6 +5,7 @@ import numpy as np
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.pool import stack
 from study.analysis.splits import Json, Splits
+from study.analysis.totals import Totals
 from study.core.metrics import Flags, Ints
 from study.core.targets import target_of
 
@@ -45,7 +46,8 @@ def member_records(bag: list[Finished], splits: Splits) -> list[Json]:
 def collapsed(predicted: Ints, truth: Ints, classes: int) -> Flags:
     """For any number of systems' answers. Rows that all have one label can't show it."""
     target = target_of(truth, classes)
-    return np.asarray((target.skill(target.counts(truth, predicted)) <= LEAST_SKILL + 1e-12) & varies(truth))
+    skill = Totals.of(target, target.counts(truth, predicted)).skill(target.several)
+    return np.asarray((skill <= LEAST_SKILL + 1e-12) & varies(truth))
 
 
 def varies(truth: Ints) -> bool:

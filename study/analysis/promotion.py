@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from study.analysis.bootstrap import Bootstrap
+from study.analysis.totals import Totals
 from study.core.metrics import METRIC_TITLES, Floats, Ints, Metric, mean_f1
 from study.core.points import Points
-from study.core.targets import Target
 from study.data.label_sets import answers_in
 from study.data.names import counted
 from study.data.task import TaskData
@@ -37,7 +37,7 @@ def judged(
         return Verdict(False, f"There is no telling whether it beats {holder}: the {where} are {lack}.")
     true, *answers = (_numbered(cells, data) for cells in (truth, new[both], held[both]))
     draws = Bootstrap(true, len(data.labels) + (true.ndim == 1), RESAMPLES, 0)
-    ours, theirs = (draws.estimate(partial(_f1, draws.target, metric), each) for each in answers)
+    ours, theirs = (draws.estimate(partial(_f1, metric), each) for each in answers)
     low, high = (ours - theirs).interval(lowest=-1)
     score, rival = Points(float(ours.value)), Points(float(theirs.value))
     lead = f"{Points(score.value - rival.value, (low, high), signed=True).bounds} points"
@@ -58,7 +58,7 @@ def _numbered(cells: pd.Series, data: TaskData) -> Ints:
     return np.where(answers < 0, len(data.labels), answers)
 
 
-def _f1(target: Target, metric: Metric, counts: Floats) -> Floats:
+def _f1(metric: Metric, totals: Totals) -> Floats:
     """Macro F1 would also count a class that only one model names, so here it keeps to those in the rows."""
-    hits, actual, called = target.totals(counts)
+    hits, actual, called, _ = totals
     return mean_f1(hits, actual, called * (actual > 0) if metric == "macro_f1" else called, metric)

@@ -10,7 +10,8 @@ from study.analysis.pool import count
 from study.analysis.results import Estimated, ServedResults, ServedScores, SplitName
 from study.analysis.scores import Scored, score_at_point, score_system
 from study.analysis.splits import Split, Splits
-from study.core.metrics import Flags, Floats, Ints, mean_f1
+from study.analysis.totals import Totals
+from study.core.metrics import Flags, Floats, Ints
 
 FEWEST_OF_A_CLASS = 5  # scored rows; with fewer, one post moves the class's recall by a quarter or more
 
@@ -61,7 +62,7 @@ def _beats_guessing(split: Split, answers: Ints) -> bool | None:
     """Beyond noise. Rows that all have one label can't tell."""
     if not varies(split.truth):
         return None
-    low, _ = split.by_row.estimate(split.target.skill, answers).interval()
+    low, _ = split.by_row.estimate(lambda totals: totals.skill(split.target.several), answers).interval()
     return bool(low > 1e-9)
 
 
@@ -70,8 +71,7 @@ def _score_among(classes: Flags, split: Split, answers: Ints) -> Estimated | Non
     if classes.all() or classes.sum() < split.target.fewest:
         return None
 
-    def measure(counts: Floats) -> Floats:
-        hits, actual, called = (total[..., classes] for total in split.target.totals(counts))
-        return mean_f1(hits, actual, called, split.metric)
+    def measure(totals: Totals) -> Floats:
+        return Totals(*(counts[..., classes] for counts in totals)).f1(split.metric)
 
     return split.by_row.estimate(measure, answers).as_score()

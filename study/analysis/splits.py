@@ -53,10 +53,8 @@ Splits = dict[SplitName, Split]
 def whole_split(spec: Spec, task: str, data: TaskData, name: str) -> Split:
     draws = Bootstrap(data.targets(name), len(data.labels), spec.analysis.resamples, spec.seed)
     if (label := main_label(spec.tasks[task].dataset)) in data.labels:
-        place, per_label = data.labels.index(label), data.target.per_label
-        draws = draws.measuring(
-            {**draws.measures, "label_f1": lambda counts: per_label(counts)[2][..., place]}
-        )
+        place = data.labels.index(label)
+        draws = draws.measuring({**draws.measures, "label_f1": lambda totals: totals.each_f1()[..., place]})
     return Split(spec.tasks[task].metric, draws, _by_group(draws, group_numbers(data.splits[name])))
 
 

@@ -30,11 +30,6 @@ def tally(cells: Ints, shape: tuple[int, ...], weights: Floats | None) -> Floats
     return counts.reshape(*systems, *shape).astype(float)
 
 
-def per_class(counts: Floats) -> tuple[Floats, Floats, Floats]:
-    """Precision, recall and F1 as (..., classes). An undefined one is 0."""
-    return rates(*totals(counts))
-
-
 def totals(counts: Floats) -> tuple[Floats, Floats, Floats]:
     """For each class: the rows that rightly got it, that have it, and that got it."""
     return np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(-1), counts.sum(-2)

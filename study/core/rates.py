@@ -14,9 +14,14 @@ def lower_bound(hits: Any, rows: Any) -> Floats:
     return np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), rows - hits + 1, (1 - LEVEL) / 2), 0.0)
 
 
+def exact_interval(hits: Any, rows: Any) -> Floats:
+    """(..., low and high). Of no rows, it is the whole scale."""
+    return np.stack([lower_bound(hits, rows), 1 - lower_bound(rows - hits, rows)], -1)
+
+
 def rate(hits: Any, rows: Any) -> dict[str, Any] | None:
     """None if there is no row."""
     if not rows:
         return None
-    interval = [float(lower_bound(hits, rows)), 1 - float(lower_bound(rows - hits, rows))]
+    interval = exact_interval(hits, rows).tolist()
     return {"value": float(hits / rows), "interval": interval, "hits": int(hits), "rows": int(rows)}

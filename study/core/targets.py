@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, per_class, rates, tally, totals
+from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, rates, tally, totals
 
 
 @dataclass(frozen=True)
@@ -67,16 +67,6 @@ class Target(ABC):
     @abstractmethod
     def totals(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
         """For each label: the rows that rightly got it, that have it, and that got it."""
-
-    def skill(self, counts: Floats) -> Floats:
-        """How far mean recall is from chance to perfect, for the best of any several labels.
-
-        Every way of guessing scores alike on it. Weighted F1 would punish members that class weights have
-        only tilted towards the rare classes.
-        """
-        present = counts.sum(-1) > 0
-        skills = ((per_class(counts)[1] * present).sum(-1) - 1) / np.maximum(present.sum(-1) - 1, 1)
-        return np.asarray(skills.max(-1) if self.several else skills)
 
     def winners(self, sums: Floats, members: int) -> Ints:
         """The likeliest answers of bags, from their summed probabilities as (bags, size, rows)."""

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
+from sklearn.metrics import f1_score
 
 from study.analysis import bootstrap
 from study.analysis.bootstrap import Bootstrap
+from study.analysis.diagnosis import by_class
 from study.core.metrics import score
+from study.core.targets import Classes
 from study.ensembles.combiner import softmax
 
 METRIC = "weighted_f1"
@@ -51,3 +55,42 @@ def test_draws_are_paired_whatever_the_block_size(monkeypatch):
     in_blocks = Bootstrap(truth, 3, 50, 0).vote({"bag": bag})[METRIC]
     assert whole.value == in_blocks.value == score(truth, bag[0], METRIC)
     np.testing.assert_allclose(whole.draws, in_blocks.draws)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_every_draw_has_scikit_learns_score(several):
+    rng = np.random.default_rng(0)
+    truth, predicted = rng.integers(2, size=(2, 300, 40)) if several else rng.integers(40, size=(2, 300))
+    draws = Bootstrap(truth, 40, 5, 0)
+    for metric, estimate in draws.fixed(predicted).items():
+        average = metric.removesuffix("_f1")
+        expected = [
+            f1_score(truth.repeat(row, 0), predicted.repeat(row, 0), average=average)
+            for row in draws._weights
+        ]
+        np.testing.assert_allclose(estimate.draws, expected)
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_a_system_that_is_always_right_or_always_wrong_gets_about_the_exact_interval(classes):
+    truth = np.arange(100) % classes
+    draws, reach = Bootstrap(truth, classes, 50, 0), 1 - binomtest(100, 100).proportion_ci().low
+    for right in (draws.fixed(truth), draws.vote({"bag": np.eye(classes)[[truth, truth]]})):
+        assert right[METRIC].interval() == [pytest.approx(1 - reach, abs=0.01), 1]
+    assert draws.fixed((truth + 1) % classes)[METRIC].interval() == [0, pytest.approx(reach, abs=0.02)]
+
+
+def test_a_rare_class_that_is_all_right_still_widens_macro_f1():
+    truth = np.repeat([0, 1], [997, 3])
+    low, high = Bootstrap(truth, 2, 200, 0).fixed(truth)["macro_f1"].interval()
+    assert (low, high) == (pytest.approx(0.73, abs=0.01), 1)
+
+
+def test_a_class_has_exact_intervals():
+    truth, predicted = np.repeat([[0, 1, 2], [0, 1, 1]], [33, 10, 5], 1)
+    right, _, missed = by_class(Classes(3), truth, predicted, np.eye(3)[predicted])
+    low = binomtest(33, 33).proportion_ci().low
+    assert right["recall"] == right["precision"] == {"value": 1, "interval": pytest.approx([low, 1])}
+    assert right["f1"]["interval"] == pytest.approx([2 * low / (1 + low), 1])
+    assert missed["recall"]["interval"] == pytest.approx(binomtest(0, 5).proportion_ci())
+    assert missed["precision"] == {"value": 0, "interval": [0, 1]}

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn import metrics as oracle
 
-from study.core.metrics import METRICS, confusion, f1, per_class, score
+from study.core.metrics import METRICS, confusion, f1, rates, score, totals
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
@@ -39,7 +39,7 @@ def test_counts_and_class_scores_equal_scikit_learns(case):
     counts = confusion(truth, predicted, len(labels))
     expected = oracle.precision_recall_fscore_support(truth, predicted, labels=labels, zero_division=0)
     np.testing.assert_array_equal(counts, oracle.confusion_matrix(truth, predicted, labels=labels))
-    np.testing.assert_allclose(per_class(counts), expected[:3])
+    np.testing.assert_allclose(rates(*totals(counts)), expected[:3])
 
 
 @pytest.mark.parametrize("metric", METRICS)
