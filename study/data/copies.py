@@ -28,6 +28,7 @@ OWN_PAIRS = 4  # what two changed words add to a post
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\pL\pM\pN]--[{UNSPACED}\ufe0f]]+")
+ASCII_GAPS = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256))
 # What changes as a post is passed on: a retweet's prefix, mentions, links and the stand-ins for those.
 ADDRESSING = regex.compile(
     r"(?a)(?:\b(?:rt|via):? *)?@\w+|^\W*rt\b|(?:https?://|www\.)[!-~]+|\[(?:user|url)\]|\burl\b"
@@ -71,7 +72,14 @@ def _bare(text: str) -> str:
     """The post's words alone. One that has none is known by its emoji, or else by its links."""
     folded = unicodedata.normalize("NFKC", APOSTROPHES.sub("", html.unescape(text))).casefold()
     said = ADDRESSING.sub(" ", folded)
-    return " ".join(WORD.findall(said)) or "".join(said.split()).strip(":") or "".join(folded.split())
+    return _words(said) or "".join(said.split()).strip(":") or "".join(folded.split())
+
+
+def _words(text: str) -> str:
+    """As `WORD` finds them, but it is slow, so it reads only what is not ASCII."""
+    parts = text.encode(errors="replace").translate(ASCII_GAPS).decode().split()
+    words = (part if part.isascii() else " ".join(WORD.findall(part)) for part in parts)
+    return " ".join(filter(None, words))
 
 
 def _word_pairs(post: str) -> list[str]:

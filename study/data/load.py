@@ -1,7 +1,6 @@
 """From a task's settings to its rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -69,7 +68,7 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
         columns=reading.columns,
     )
     plain, warnings = sorted_out(notes)
-    return replace(data, notes=plain, warnings=(*warnings, *warnings_on(data)))
+    return data.noting(plain, (*warnings, *warnings_on(data)))
 
 
 def _sets_read(cells: pd.Series, labels: int) -> str:

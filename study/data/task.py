@@ -106,6 +106,12 @@ class TaskData:
         dev = train[held] if self.is_cross_fitted else self.splits["dev"]
         return replace(self, splits=self.splits | {"train": train[~held], "dev": dev})
 
+    def noting(self, notes: tuple[str, ...], warnings: tuple[str, ...]) -> "TaskData":
+        """The same rows, which keep the copies that were found among them."""
+        noted = replace(self, notes=notes, warnings=warnings)
+        vars(noted)["copies"] = self.copies
+        return noted
+
     def blind(self) -> "TaskData":
         """The same rows, without any test labels."""
         if not self.is_labelled("test"):

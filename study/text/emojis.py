@@ -24,7 +24,7 @@ _UNSTYLED = str.maketrans("", "", "\ufe0e\ufe0f")
 
 def space_emoji(text: str) -> str:
     """Set each emoji apart from its neighbours."""
-    return join_apart(_SEQUENCE.split(text))
+    return text if text.isascii() else join_apart(_SEQUENCE.split(text))
 
 
 def name_emoji(text: str) -> str:

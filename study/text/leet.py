@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import islice, product
+from itertools import filterfalse, islice, product
 
 import regex
 
@@ -41,8 +41,10 @@ def read_leet(text: str) -> str:
     """Read the tokens that are plainly words, and doubtful ones too if the post is full of them."""
     if not _TOUCHING.search(text):
         return text
+    unusual = " ".join(filterfalse(str.isalpha, text.split()))
+    if not (mixed := [token for token in _TOKEN.findall(unusual) if _is_mixed(token)]):
+        return text
     tokens = _TOKEN.findall(text)
-    mixed = [token for token in tokens if _is_mixed(token)]
     sure = [token for token in mixed if _is_disguised(token)]
     if _is_throughout(tokens, mixed, sure):
         used = set("".join(mixed))

@@ -17,5 +17,7 @@ _WITHIN_LONG_RUN = regex.compile(r"(?<=\p{M}{30})(?=\p{M})")
 
 def unify_typography(text: str) -> str:
     """Compose accents, and write quotes, dashes, ellipses and no-break spaces as a keyboard does."""
+    if text.isascii():
+        return text
     pieces = _WITHIN_LONG_RUN.split(text.translate(_PLAIN))
     return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise, repeat, starmap
+from itertools import chain, count, pairwise, repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -53,17 +53,33 @@ class Block:
 
     def _character_terms(self, posts: list[list[str]], sizes: range) -> Iterator[tuple[Ints, Ints, Ints]]:
         counts = [Counter(post) for post in posts]
-        spaced = [f" {word} " for post in counts for word in post]
+        uses, words = numbered(counts)
+        spaced = [f" {word} " for word in words]
         owners = np.arange(len(posts)).repeat([len(post) for post in counts])
-        repeats = np.array([count for post in counts for count in post.values()], int)
+        repeats = np.array([times for post in counts for times in post.values()], int)
         lengths = np.fromiter(map(len, spaced), int)
         for size in sizes:
-            terms = (word[at : at + size] for word in spaced for at in range(len(word) - size + 1))
+            places = self._found(
+                word[at : at + size] for word in spaced for at in range(len(word) - size + 1)
+            )
             in_each_word = np.maximum(lengths - size + 1, 0)
-            yield owners.repeat(in_each_word), self._found(terms), repeats.repeat(in_each_word)
+            in_each_use = in_each_word[uses]
+            shifts = (in_each_word.cumsum()[uses] - in_each_use.cumsum()).repeat(in_each_use)
+            yield (
+                owners.repeat(in_each_use),
+                places[np.arange(len(shifts)) + shifts],
+                repeats.repeat(in_each_use),
+            )
 
     def _found(self, terms: Iterable[str]) -> Ints:
         return np.fromiter(map(self.places.get, terms, repeat(-1)), int)
+
+
+def numbered(posts: Iterable[Iterable[str]]) -> tuple[Ints, list[str]]:
+    """Each word's number in turn, and the distinct words."""
+    words = list(chain.from_iterable(posts))
+    numbers = dict(zip(dict.fromkeys(words), count()))
+    return np.fromiter(map(numbers.__getitem__, words), np.int64), list(numbers)
 
 
 def _known(owners: Ints, places: Ints, repeats: Ints) -> tuple[Ints, Ints, Ints]:

@@ -12,7 +12,7 @@ from study.core.metrics import Floats, Ints
 from study.core.targets import Target
 
 FEWEST_BATCHES, LARGEST_BATCH = 16, 1000  # in a pass, and in rows
-STEPS, FEWEST_PASSES = 160, 2
+STEPS, FEWEST_PASSES = 160, 2  # one pass loses two to four points of F1
 RATE, DAMPING = 2.0, 3.0  # the second is what a term's sum of squared gradients starts at
 
 
@@ -39,7 +39,7 @@ def descend(
     sums, bias_sum = np.full((len(weights), 1), DAMPING, np.float32), DAMPING
     order = (rows for _ in range(passes) for rows in np.array_split(rng.permutation(len(truth)), batches))
     for step, rows in enumerate(order):
-        batch, rate = features[rows], RATE * min(1, 2 - 2 * step / (passes * batches))
+        batch, rate = features[rows].tocsc(), RATE * min(1, 2 - 2 * step / (passes * batches))
         errors = (target.probabilities(batch @ weights + biases) - wanted[rows]) * importance[rows]
         gradient, bias_gradient = batch.T @ errors, errors.sum(0)
         sums[:, 0] += np.einsum("tc,tc->t", gradient, gradient)  # a term's classes share one rate

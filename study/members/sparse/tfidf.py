@@ -23,7 +23,7 @@ TERMS, WEIGHTS = "terms.json", "weights.safetensors"
 FIRST = "first "  # starts the name of an analyzer that reads the first text of a pair
 BYTES_PER_CHARACTER = 10  # of saved member, for each character of training text, roughly
 MOST_CHARACTERS = 1_000_000  # that are read of a text. No post of a task's splits is longer
-CHARACTERS_AT_ONCE = 20_000  # of texts that are answered together
+CHARACTERS_AT_ONCE = 100_000  # of texts that are answered together
 
 F = TypeVar("F", bound=Family)
 

@@ -5,7 +5,6 @@ characters are read once, however many posts have it.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 
 from study.core.metrics import Floats, Ints
-from study.members.sparse.counting import ANALYZERS
+from study.members.sparse.counting import ANALYZERS, numbered
 
 
 class Vocabulary(NamedTuple):
@@ -47,21 +46,14 @@ def vocabulary(analyzer: str, texts: Sequence[str], most: int | None = None) -> 
     return Vocabulary([terms[at] for at in order], idfs, features)
 
 
-def _numbered(posts: list[list[str]]) -> tuple[Ints, Ints, list[str]]:
-    """Every word's number, how many words each post has, and the distinct words."""
-    numbers: dict[str, int] = {}
-    found = np.fromiter((numbers.setdefault(word, len(numbers)) for word in chain(*posts)), np.int64)
-    return found, np.fromiter(map(len, posts), int), list(numbers)
-
-
 def _word_grams(posts: list[list[str]], low: int, high: int) -> Grams:
-    numbers, lengths, words = _numbered(posts)
+    (numbers, words), lengths = numbered(posts), np.fromiter(map(len, posts), int)
     in_turn = np.array(words, object)[numbers].tolist()
     return _grams(numbers, lengths, low, high, lambda start, end: " ".join(in_turn[start:end]))
 
 
 def _character_grams(posts: list[list[str]], low: int, high: int) -> Grams:
-    numbers, lengths, words = _numbered(posts)
+    (numbers, words), lengths = numbered(posts), np.fromiter(map(len, posts), int)
     spaced = "".join(f" {word} " for word in words)
     points = np.frombuffer(spaced.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.int64)
     sizes = np.fromiter(map(len, words), int) + 2
