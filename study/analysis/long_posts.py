@@ -7,7 +7,6 @@ higher ones catch as much, it gets the middle of those, since a false alarm that
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,7 +18,7 @@ from study.data.task import TaskData
 from study.ensembles.combiner import Votes
 from study.ensembles.discount import Discount, lowered
 from study.ensembles.system import System
-from study.text.passages import SHARPNESS, Passages, from_log_odds, lengths_of, log_odds
+from study.text.passages import SHARPNESS, Passages, from_log_odds, log_odds
 
 ALLOWED = 0.04  # of the five points that are promised. The fifth is for the error of so few joined posts
 KEPT = 0.98  # of the catch, which counts as catching as much
@@ -45,7 +44,6 @@ class LongPosts:
 
     def __init__(self, data: TaskData) -> None:
         self.data = data
-        self._lengths = cache(lambda split, steps, most: lengths_of(data.texts(split), steps, most))
 
     def fitted(self, candidate: Candidate, bags: Mapping[str, list[Finished]]) -> Candidate:
         """With a discount for its present decision, if its members, which are in `bags`, are all readers."""
@@ -54,7 +52,7 @@ class LongPosts:
         if len(readers := [member for member in members if isinstance(member, Reader)]) < len(members):
             return candidate
         first = min(readers, key=lambda reader: reader.passages.longest)
-        lengths = self._lengths("dev", first.normalize, first.passages.most)
+        lengths = self.data.lengths("dev", first.normalize, first.passages.most)
         joining = Joining(system, first.passages, candidate.votes("dev"), self.data.targets("dev"), lengths)
         discount = joining.discount(first.normalize)
         return self._applied(replace(candidate, system=replace(system, discount=discount)))
@@ -64,7 +62,7 @@ class LongPosts:
         if not (discount := candidate.system.discount):
             return candidate
         probabilities = {
-            split: discount.apply(found, self._lengths(split, discount.normalize, discount.words[-1]))
+            split: discount.apply(found, self.data.lengths(split, discount.normalize, discount.words[-1]))
             for split, found in candidate.probabilities.items()
         }
         if (answers := candidate.dev_answers) is not None:

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from study.core.hashing import digest
+from study.core.memo import Memo
 from study.core.metrics import Flags, Ints
 from study.core.targets import Target, target_with
 from study.data.copies import are_stock, copy_numbers
 from study.data.label_sets import answers_in
 from study.data.names import fold
 from study.data.posts import ALONE
-from study.text.passages import count_words
+from study.text.passages import count_words, lengths_of
 
 MEASURED = 2000  # posts
 FOLD = "fold"  # the column of each training row's fold, if the task has folds
@@ -81,6 +82,15 @@ class TaskData:
         texts = self.splits["train"]["text"]
         return np.array([count_words(text) for text in texts[:: -(-len(texts) // MEASURED)]])
 
+    def lengths(self, split: str, steps: tuple[str, ...], most: int) -> Ints:
+        """In words, as a member with these text steps counts them."""
+        return self._memo.once((split, steps, most), lambda: lengths_of(self.texts(split), steps, most))
+
+    @cached_property
+    def _memo(self) -> Memo:
+        """For what reads every post, and would be asked again after each step of a plan."""
+        return Memo()
+
     def is_labelled(self, split: str) -> bool:
         return split in self.splits and "label" in self.splits[split]
 
@@ -121,6 +131,9 @@ class TaskData:
 
     def fingerprint(self, with_test: bool = True) -> str:
         """A hash of all that a member's record depends on. Test labels are no part of it."""
+        return self._memo.once(("fingerprint", with_test), lambda: self._fingerprint(with_test))
+
+    def _fingerprint(self, with_test: bool) -> str:
         content = {
             name: rows[
                 ["id", "text"] if name == "test" else rows.columns.intersection(["id", "text", "label", FOLD])

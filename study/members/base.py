@@ -13,12 +13,12 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from study.core.finite import finite
+from study.core.memo import Memo
 from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
 from study.members.cores import Cores
 from study.members.costs import Cost, Work
-from study.members.memo import Memo
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
 from study.text.passages import Passages

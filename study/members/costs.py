@@ -14,9 +14,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from study.core.memo import Memo
 from study.core.metrics import Floats
 from study.core.targets import Target
-from study.members.memo import Memo
 from study.members.rows import Rows, Seeds
 
 SAMPLE_CHARACTERS, LONGEST_SAMPLED = 40_000, 1000

@@ -1,4 +1,4 @@
-"""Finding a thing once for all the members that need it."""
+"""Finding a thing once, for all who need it."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
