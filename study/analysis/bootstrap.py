@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from study.analysis.results import Estimated
+from study.analysis.shortlist import Shortlist
 from study.analysis.totals import Totals
 from study.core.metrics import Floats, Ints
 from study.core.rates import LEVEL
@@ -109,20 +110,18 @@ class Bootstrap:
     def vote(self, ballots: Votes) -> Estimates:
         """For the sum of the members' ballots, resampling the rows and each family's members."""
         repeats = np.hstack([self._repeats(name, len(bag)) for name, bag in ballots.items()]).astype(float)
-        cast = np.concatenate(list(ballots.values()))
+        cast = Shortlist.of(np.concatenate(list(ballots.values())), self.target)
 
-        def totals(sums: Floats, weights: Ints | None = None) -> Totals:
-            weighing = None if weights is None else weights.astype(float)
-            return Totals.of(
-                self.target, self.target.counts(self.truth, self.target.likeliest(sums), weighing)
+        def drawn(at: slice) -> dict[str, Floats]:
+            answers = cast.answers(cast.target.likeliest(np.tensordot(repeats[at], cast.votes, 1)))
+            return self._measured(
+                Totals.of(self.target, self.truth, answers, self._weights[at].astype(float))
             )
 
-        whole = totals(np.asarray(sum(bag.sum(0) for bag in ballots.values()))[None])
-        blocks = self._blocks(max(cast[0].size, self.classes**2))
-        draws = (
-            self._measured(totals(np.tensordot(repeats[at], cast, 1), self._weights[at])) for at in blocks
-        )
-        return self._joined(self._measured(whole), draws, whole)
+        sums = np.asarray(sum(bag.sum(0) for bag in ballots.values()))
+        whole = Totals.of(self.target, self.truth, self.target.likeliest(sums[None]))
+        blocks = self._blocks(max(cast.votes[0].size, self.classes))
+        return self._joined(self._measured(whole), map(drawn, blocks), whole)
 
     def gain(self, name: str, bag: Floats) -> Estimates:
         """How far a bag's soft vote is above its mean single member."""

@@ -46,7 +46,7 @@ def member_records(bag: list[Finished], splits: Splits) -> list[Json]:
 def collapsed(predicted: Ints, truth: Ints, classes: int) -> Flags:
     """For any number of systems' answers. Rows that all have one label can't show it."""
     target = target_of(truth, classes)
-    skill = Totals.of(target, target.counts(truth, predicted)).skill(target.several)
+    skill = Totals.of(target, truth, predicted).skill(target.several)
     return np.asarray((skill <= LEAST_SKILL + 1e-12) & varies(truth))
 
 

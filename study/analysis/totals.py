@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from study.core.metrics import Floats, Metric, mean_f1, rates
+from study.core.metrics import Floats, Ints, Metric, mean_f1, rates, tally
 from study.core.rates import lower_bound
 from study.core.targets import Target
 
@@ -18,9 +18,15 @@ class Totals(NamedTuple):
     others: Floats  # the rows that don't have it
 
     @classmethod
-    def of(cls, target: Target, counts: Floats) -> Self:
-        hits, actual, called = target.totals(counts)
-        rows = counts.sum((-2, -1)) if target.several else actual.sum(-1, keepdims=True)
+    def of(cls, target: Target, truth: Ints, predicted: Ints, weights: Floats | None = None) -> Self:
+        """For any number of systems' answers, and row weights as (..., rows)."""
+        if target.several or target.size**2 <= len(truth):  # then the whole matrix is the quicker way
+            hits, actual, called = target.totals(target.counts(truth, predicted, weights))
+        else:
+            each = np.ones(predicted.shape) * (1 if weights is None else weights)
+            parts = (truth, each * (predicted == truth)), (truth, each), (predicted, each)
+            hits, actual, called = (tally(cells[..., None], (target.size,), part) for cells, part in parts)
+        rows = len(truth) if weights is None else weights.sum(-1, keepdims=True)
         return cls(hits, actual, called, rows - actual)
 
     def f1(self, metric: Metric) -> Floats:
