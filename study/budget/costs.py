@@ -17,7 +17,9 @@ RUN = 0.35  # recording one member
 REPORT, EXPORT = 2.5, 1.5
 MEASURING, TIMING = 5, 10  # the exported model and a small one; the others, for a limit on latency
 PER_GIGABYTE = 4  # of weights, each time that they are stored or exported
-PER_SCORED_ROW = 2e-5  # for each system
+PER_SCORED_ROW, PER_CLASS = 3e-5, 1e-3  # for each system
+PER_CONFUSION = 1.5e-5  # for each pair of classes
+PER_CHARACTER = 1e-7  # of all the posts, which an exported model has the hashes of
 
 CHECKING, CONVERTING = 0.6, 3.5  # an export's weights, and making them a light model, against storing them
 
@@ -46,11 +48,14 @@ class Costs:
     def closing(self, families: int, weight_bytes: int) -> float:
         """The analysis, the report and any export."""
         rows = sum(len(rows) for split, rows in self.data.splits.items() if split != "train")
-        seconds = REPORT + PER_SCORED_ROW * (families + 2) * (rows + len(self.data.labels) ** 2)
+        classes = len(self.data.labels)
+        seconds = REPORT + PER_CONFUSION * classes**2
+        seconds += (families + 2) * (PER_SCORED_ROW * rows + PER_CLASS * classes)
         storing = PER_GIGABYTE * weight_bytes / 1e9
         if export := self.spec.export:
             is_light = export.onnx or export.chooses_form
             seconds += EXPORT + storing * (CHECKING + (CONVERTING if is_light else 0))
+            seconds += PER_CHARACTER * float(sum(each.sum() for each in self.work.characters))
             seconds += MEASURING if export.is_measured else 0
             seconds += TIMING if export.max_latency else 0
         return self.machine.slowness * (seconds + storing)

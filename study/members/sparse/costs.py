@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 from study.core.targets import Target
 from study.members.sparse.descent import schedule
 
-COUNTING, ANSWERING = 1.8e-6, 4e-6  # a character, with its normalisation
-PRODUCTS = 2.6e-9  # for a character and a class, in one pass
+COUNTING, ANSWERING = 1.4e-6, 2.8e-6  # a character, with its normalisation
+PRODUCTS = 2e-9  # for a character and a class, in one pass
 ROW_OVERHEAD = 20  # what fetching a row costs, in classes
 ADAGRAD_STEP, LBFGS_STEP = 4e-9, 2.2e-7  # for each weight
 LBFGS_STEPS_FOR_TWO, LBFGS_STEPS = 25, 70
