@@ -11,6 +11,7 @@ from study.analysis.splits import SCORED
 from study.core.metrics import Floats, Ints, Metric
 from study.data.task import TaskData
 from study.ensembles.combiner import Votes
+from study.ensembles.decision import Rule
 from study.ensembles.greedy import Greedy
 from study.ensembles.system import System
 from study.ensembles.weighted import Weighted
@@ -86,16 +87,22 @@ class Candidate:
         return self.pool.votes(self.system.members, split)
 
 
-def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints) -> Candidate | None:
+def fit(
+    plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints, rule: Rule
+) -> Candidate | None:
     """None for a system with fitted parts where dev has too few rows to cross-validate them."""
     votes: dict[str, Votes] = {
         split: pool.votes(plan.members, split) for split in SCORED if split in data.splits
     }
     targets = data.targets("dev")
+    if len(set(folds)) < 2:  # some system must remain
+        rule = "likeliest"
 
     def fitted(rows: Ints, unlabelled: Votes) -> System:
         known = {name: bag[:, rows] for name, bag in votes["dev"].items()}
-        return System.fit(plan.name, plan.members, plan.combination, known, targets[rows], metric, unlabelled)
+        return System.fit(
+            plan.name, plan.members, plan.combination, known, targets[rows], metric, unlabelled, rule
+        )
 
     system = fitted(np.arange(len(targets)), votes.get("test", votes["dev"]))
     probabilities = {split: system.predict(pool.votes(system.members, split)) for split in votes}
@@ -108,7 +115,7 @@ def fit(plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: 
             rival, held = fitted(np.flatnonzero(folds != fold), votes["dev"]), folds == fold
             probabilities["dev"][held] = rival.predict(pool.votes(rival.members, "dev"))[held]
             answers[held] = rival.decision.usual(probabilities["dev"][held])
-    plain = fit(plan.plain, pool, data, metric, folds) if plan.plain else None
+    plain = fit(plan.plain, pool, data, metric, folds, rule) if plan.plain else None
     return Candidate(
         plan, system, pool, data, probabilities, answers if system.has_thresholds else None, plain
     )

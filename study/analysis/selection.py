@@ -86,7 +86,7 @@ def _fitter(
     numbers = folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
-        candidate = fit(plan, pool, data, metric, numbers)
+        candidate = fit(plan, pool, data, metric, numbers, spec.analysis.decision)
         return candidate and as_served(candidate, spec, long_posts, bags)
 
     return fitted

@@ -10,6 +10,7 @@ from study.ensembles.unseen import with_unseen
 
 FLOOR = 1e-9  # a member may give a class no probability at all
 RIDGE = 0.1  # keeps the fit finite where dev is separable
+OWN_RIDGE = 3.0  # on a class's own offset, which is worth about a dozen of its rows
 SHARPNESS = (0.02, 50.0)  # bounds on one over the temperature
 
 
@@ -21,21 +22,30 @@ class Calibration(Step):
 
     @classmethod
     def fit(cls, probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self:
+        """The offsets keep near a line in the log of the classes' shares, which is all that few rows show."""
         from scipy.optimize import minimize
 
-        seen, targets = np.unique(targets, return_inverse=True)
-        logits, classes = to_logits(probabilities)[:, seen], len(seen)
-        truth, unchanged = np.eye(classes)[targets], np.r_[1.0, np.zeros(classes)]
+        seen, targets, sizes = np.unique(targets, return_inverse=True, return_counts=True)
+        logits, right = to_logits(probabilities)[:, seen], (np.arange(len(targets)), targets)
+        logits, skew = logits - logits.max(1, keepdims=True), np.log(sizes) - np.log(sizes).mean()
+        # A point is one over the temperature, that line's slope, and each class's distance from it.
+        start, ridge = np.r_[1.0, np.zeros(len(seen) + 1)], np.r_[RIDGE, RIDGE, np.full(len(seen), OWN_RIDGE)]
+        stretch = np.sqrt(
+            ridge + np.r_[len(targets), sizes @ skew**2, sizes]
+        )  # which evens out the curvature
 
-        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-            fitted, moved = softmax(logits * point[0] + point[1:]), point - unchanged
-            loss = -np.log(np.maximum(fitted[truth > 0], np.finfo(float).tiny)).sum()
-            gradient = np.r_[((fitted - truth) * logits).sum(), (fitted - truth).sum(0)]
-            return loss + RIDGE * (moved @ moved) / 2, gradient + RIDGE * moved
+        def loss_and_gradient(stretched: Floats) -> tuple[float, Floats]:
+            point = stretched / stretch
+            errors, moved = softmax(logits * point[0] + skew * point[1] + point[2:]), point - start
+            loss = -np.log(np.maximum(errors[right], np.finfo(float).tiny)).sum()
+            errors[right] -= 1
+            gradient = np.r_[np.vdot(errors, logits), errors.sum(0) @ skew, errors.sum(0)]
+            return loss + ridge @ moved**2 / 2, (gradient + ridge * moved) / stretch
 
-        bounds = [SHARPNESS, *[(None, None)] * classes]
-        best = minimize(loss_and_gradient, unchanged, jac=True, method="L-BFGS-B", bounds=bounds).x
-        offsets = dict(zip(seen, best[1:], strict=True))
+        bounds = [tuple(stretch[0] * np.array(SHARPNESS)), *[(None, None)] * (len(seen) + 1)]
+        found = minimize(loss_and_gradient, start * stretch, (), "L-BFGS-B", True, bounds=bounds, tol=1e-7)
+        best = found.x / stretch
+        offsets = dict(zip(seen, skew * best[1] + best[2:], strict=True))
         return cls(temperature=1 / best[0], offsets=[offsets.get(n) for n in range(probabilities.shape[1])])
 
     def predict(self, probabilities: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """From probabilities to labels and review flags."""
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -8,6 +8,8 @@ from pydantic import BaseModel
 from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
+Rule = Literal["likeliest", "balanced"]
+POWER = 0.75  # of a class's share. docs/results.md says why
 TINY = 1e-12
 BLUR = 0.35  # of the width that a density estimate would take
 LOG_ODDS = np.arange(-14, 14, 0.05)  # the thresholds that are tried
@@ -24,15 +26,23 @@ class Decision(BaseModel):
         return Classes(size)
 
     def usual(self, probabilities: Floats) -> Ints:
-        """The answers without the operating point, for any number of members at once."""
-        return np.asarray(probabilities.argmax(-1))
+        """The answers without the operating point."""
+        return np.asarray(self._weighed(probabilities).argmax(-1))
+
+    def alone(self, bag: Floats) -> Ints:
+        """Each member's own answers."""
+        return self.usual(bag)
+
+    def _weighed(self, probabilities: Floats) -> Floats:
+        """As the classes compete."""
+        return probabilities
 
     def apply(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
         flags = None if self.review_below is None else self.margins(probabilities) < self.review_below
         return self.usual(probabilities) if self.label is None else self._at_point(probabilities), flags
 
     def _at_point(self, probabilities: Floats) -> Ints:
-        others = np.where(np.arange(probabilities.shape[1]) == self.label, -1, probabilities)
+        others = np.where(np.arange(probabilities.shape[1]) == self.label, -1, self._weighed(probabilities))
         return np.where(probabilities[:, self.label] >= self.threshold, self.label or 0, others.argmax(-1))
 
     def dissent(self, bag: Floats) -> Floats:
@@ -40,15 +50,35 @@ class Decision(BaseModel):
         return np.asarray(1 - self._support(bag).max(-1))
 
     def _support(self, bag: Floats) -> Floats:
-        return np.asarray(self.target(bag.shape[-1]).indicators(self.usual(bag)).mean(0))
+        return np.asarray(self.target(bag.shape[-1]).indicators(self.alone(bag)).mean(0))
 
     def margins(self, probabilities: Floats) -> Floats:
         """How far each row is from getting another label."""
+        weighed = self._weighed(probabilities)
         if self.label is None:
-            return _lead(probabilities)
-        own, among_others = probabilities[:, self.label], _lead(np.delete(probabilities, self.label, 1))
+            return _lead(weighed)
+        own, among_others = probabilities[:, self.label], _lead(np.delete(weighed, self.label, 1))
         distance = _distance(own, self.threshold)
         return np.asarray(np.where(own >= self.threshold, distance, np.minimum(distance, among_others)))
+
+
+class BalancedDecision(Decision):
+    """A calibrated probability counts for more the rarer its class is, so shares matter little."""
+
+    factors: list[float]  # by class
+
+    @classmethod
+    def fit(cls, truth: Ints, classes: int, power: float = POWER) -> Self:
+        sizes = np.bincount(truth, minlength=classes).clip(1)
+        return cls(factors=((sizes.max() / sizes) ** power).tolist())
+
+    def alone(self, bag: Floats) -> Ints:
+        """A member's probabilities are not calibrated, and carry its own class weights."""
+        return np.asarray(bag.argmax(-1))
+
+    def _weighed(self, probabilities: Floats) -> Floats:
+        weighed = probabilities * self.factors
+        return np.asarray(weighed / weighed.sum(-1, keepdims=True))
 
 
 class LabelDecision(Decision):

@@ -13,12 +13,13 @@ from study.core.metrics import Flags, Floats, Ints, Metric
 from study.core.targets import Target, target_of
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
-from study.ensembles.decision import Decision, LabelDecision
+from study.ensembles.decision import BalancedDecision, Decision, LabelDecision, Rule
 from study.ensembles.discount import Discount
 from study.ensembles.each_label import EachLabel
 from study.ensembles.settings import Combination
 
-FORMATS = (1, 3, 5)  # 3 adds several labels, and 5 a discount. A system has the first that holds it
+# 3 adds several labels, 5 a discount and 6 the balanced decision. A system has the first that holds it.
+FORMATS = (1, 3, 5, 6)
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,26 @@ class System:
         targets: Ints,
         metric: Metric,
         unlabelled: Votes,
+        rule: Rule = "likeliest",
     ) -> Self:
         """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`."""
         votes, unlabelled = _checked(votes, members), _checked(unlabelled, members)
         target = target_of(targets, _size(votes))
         # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
         # favour the rare answer, as the thresholds do that.
-        aim = "weighted_f1" if target.several else metric
+        balances = rule == "balanced" and not target.several
+        aim = "weighted_f1" if target.several else "macro_f1" if balances else metric
         combiner = COMBINERS[combination.kind].fit(_choices(votes, target), targets.ravel(), aim)
         known, new = _combined(combiner, votes, target), _combined(combiner, unlabelled, target)
         steps: dict[str, Step | EachLabel] = {}
-        for kind in combination.steps:
+        for kind in dict.fromkeys(["calibration"] * balances + [*combination.steps]):
             fit = partial(EachLabel.fit, STEPS[kind]) if target.several else STEPS[kind].fit
             step = steps[kind] = fit(known, targets, new)
             known, new = step.predict(known), step.predict(new)
         combiner, members = combiner.pruned(members)
-        decision = LabelDecision.fit(known, targets) if target.several else Decision()
+        decision = BalancedDecision.fit(targets, target.size) if balances else Decision()
+        if target.several:
+            decision = LabelDecision.fit(known, targets)
         return cls(name, members, combination.kind, combiner, steps, decision)
 
     @property
@@ -91,8 +96,9 @@ class System:
         return self.decision.apply(probabilities)
 
     def to_json(self) -> str:
+        balances = isinstance(self.decision, BalancedDecision)
         state = {
-            "format": 5 if self.discount else 3 if self.has_thresholds else 1,
+            "format": 6 if balances else 5 if self.discount else 3 if self.has_thresholds else 1,
             **vars(self),
             "combiner": self.combiner.model_dump(),
             "steps": {kind: step.model_dump() for kind, step in self.steps.items()},
@@ -109,13 +115,16 @@ class System:
                 f"This system has format {found}, which this release can't read. Export it again."
             )
         several = "thresholds" in state["decision"]
+        decision = (
+            LabelDecision if several else BalancedDecision if "factors" in state["decision"] else Decision
+        )
         parts = {
             "combiner": COMBINERS[state["kind"]].model_validate(state["combiner"]),
             "steps": {
                 kind: EachLabel.read(STEPS[kind], step) if several else STEPS[kind].model_validate(step)
                 for kind, step in state["steps"].items()
             },
-            "decision": (LabelDecision if several else Decision).model_validate(state["decision"]),
+            "decision": decision.model_validate(state["decision"]),
             "discount": state.get("discount") and Discount.model_validate(state["discount"]),
         }
         return cls(**state | parts)

@@ -10,6 +10,7 @@ from study.analysis.results import (
     has_choice,
 )
 from study.core.terminal import printable
+from study.ensembles.decision import BalancedDecision
 from study.ensembles.system import System
 from study.report import findings
 from study.report.served import against_linear, doubt, qualifications, served
@@ -53,11 +54,13 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         f"{_text(', '.join(task['labels']))}, and the probability of each as `p_LABEL`. `truncated` marks a "
         f"post that it did not read to the end.{dissent if entry['members'] > 1 else ''}"
     )
+    if isinstance(system.decision, BalancedDecision):
+        yield "Its label favours the rarer classes, so it is not always the one with the largest probability."
     if (label := system.decision.label) is not None:
         threshold = system.decision.threshold
         yield f"It answers {_text(task['labels'][label])} at a probability of {threshold:.3f} or more."
     elif (point := task["operating_point"]) and point["label"] is not None:
-        yield f"Dev can't support the target for {_text(point['label'])}, so it gives the likeliest label."
+        yield f"Dev can't support the target for {_text(point['label'])}, so it gives its usual label."
     if system.decision.review_below is not None:
         yield "`review` marks the closest calls, for a person to decide."
 

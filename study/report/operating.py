@@ -40,7 +40,7 @@ def _target(point: Json) -> str:
     measure = _measure(point)
     aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
     if not point["reached"]:
-        return f"Dev can't support {aim}, so the system gives the likeliest label. {_lack(measure, point)}"
+        return f"Dev can't support {aim}, so the system gives its usual label. {_lack(measure, point)}"
     promise = (
         f"Dev supports {aim} if that label is given from a probability of {point['threshold']:.3f}. There, "
         f"precision is {_rate(point['dev']['precision'])} and recall {_rate(point['dev']['recall'])}."

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from study.core.settings import Settings
+from study.ensembles.decision import Rule
 
 
 class Analysis(Settings):
@@ -15,6 +16,7 @@ class Analysis(Settings):
     choose: Literal["simplest", "best", "safest"] = (
         "simplest"  # of the systems that dev can't tell from the best
     )
+    decision: Rule = "likeliest"  # of every system, where a post has one label
     trim: bool = False  # whether the chosen vote drops the families that don't earn their size
     score_test: bool = True  # false: the analysis never sees the test labels
     disguises: bool = True  # whether members also answer disguised copies of a few dev posts

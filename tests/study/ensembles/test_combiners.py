@@ -75,6 +75,13 @@ def test_calibration_undoes_a_planted_temperature_and_skew():
     assert np.abs(calibration.predict(skewed) - exact).mean() < 0.01
 
 
+def test_calibration_gives_no_class_an_offset_that_its_few_rows_cannot_show():
+    shares = np.full(60, 1 / 60)
+    truth, exact = posteriors(np.random.default_rng(0), 300, shares, shares)
+    offsets = [each for each in Calibration.fit(exact, truth, exact).offsets if each is not None]
+    assert np.std(offsets) < 0.6
+
+
 def test_em_recovers_a_planted_shift():
     rng, before, after = np.random.default_rng(0), [0.7, 0.2, 0.1], [0.2, 0.3, 0.5]
     truth, known = posteriors(rng, 5000, before, before)

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pydantic import ValidationError
+from sklearn.metrics import f1_score
 
 from study.core.errors import UserError
 from study.ensembles import COMBINERS
 from study.ensembles.combiner import softmax
-from study.ensembles.decision import Decision
+from study.ensembles.decision import BalancedDecision, Decision
 from study.ensembles.settings import Combination
 from study.ensembles.system import System, disagreement
 
@@ -95,3 +96,47 @@ def test_settings_and_systems_import_nothing_heavy():
     modules = "sys, study.ensembles.system, study.spec.analysis"
     code = f"import {modules}; assert not {{'scipy', 'sklearn', 'pandas'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def skewed(rng, shares):
+    """Rows with these classes' shares, and a member that has learnt that the first is 80% of them."""
+    truth = rng.choice(3, 4000, p=shares)
+    evidence = 1.5 * np.eye(3)[truth] + rng.normal(size=(len(truth), 3))
+    return {"a": softmax(3 * (1.5 * evidence + np.log([0.8, 0.1, 0.1])))[None]}, truth
+
+
+@pytest.mark.parametrize("metric", ["macro_f1", "weighted_f1"])
+def test_the_balanced_decision_is_calibrated_and_holds_up_when_the_shares_move(metric):
+    rng = np.random.default_rng(0)
+    (dev, truth), (moved, new_truth) = skewed(rng, [0.8, 0.1, 0.1]), skewed(rng, [0.4, 0.3, 0.3])
+    plain, balanced = (
+        System.fit("a", {"a": [0]}, Combination(kind="soft"), dev, truth, metric, dev, rule)
+        for rule in ("likeliest", "balanced")
+    )
+    assert System.from_json(balanced.to_json()) == balanced
+    assert balanced.predict(dev).max(1).mean() == pytest.approx(
+        (dev["a"][0].argmax(1) == truth).mean(), abs=0.02
+    )
+    before, after = (
+        f1_score(new_truth, each.decide(each.predict(moved))[0], average="weighted")
+        for each in (plain, balanced)
+    )
+    assert after > before + 0.05
+
+
+def test_the_balanced_decision_sets_margins_and_rivals_but_not_the_members_own_answers():
+    decision = BalancedDecision(factors=[1, 2, 4])
+    rows = np.array([[0.5, 0.3, 0.2], [4 / 9, 4 / 9, 1 / 9], [0.6, 0.25, 0.15]])
+    assert list(decision.usual(rows[:2])) == [2, 1] and list(decision.alone(rows)) == [0, 0, 0]
+    assert decision.margins(rows)[2] == pytest.approx(0)
+    at_point = decision.model_copy(update={"label": 2, "threshold": 0.9})
+    assert list(at_point.apply(rows)[0]) == [1, 1, 0]
+
+
+def test_several_labels_keep_their_thresholds_under_either_rule(votes):
+    truth = (votes["a"][0] > 0.4).astype(int)
+    usual, balanced = (
+        System.fit("all", MEMBERS, Combination(kind="soft"), votes, truth, "macro_f1", votes, rule)
+        for rule in ("likeliest", "balanced")
+    )
+    assert usual == balanced and usual.has_thresholds
