@@ -1,13 +1,14 @@
-"""The suite's five tables, and the default recipe's encoders for a table."""
+"""The suite's six tables, and the encoders that a peer may draw on."""
 
 import os
 from pathlib import Path
 
 import pandas as pd
 
-from study.recipe.encoders import ENCODERS
+from study.recipe.encoders import ENGLISH, MULTILINGUAL
 
-TABLES = ("banking", "ethos", "emotion", "germeval", "cold")
+TABLES = ("banking", "ethos", "emotion", "edos", "germeval", "cold")
+XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 
 
 def table_folder(table: str) -> Path:
@@ -24,4 +25,6 @@ def read_text_table(file: Path) -> pd.DataFrame:
 
 
 def encoders_by_size(english: bool) -> dict[str, str]:
-    return {encoder.size: encoder.name for encoder in ENCODERS if encoder.is_english == english}
+    """The recipe's, and in other languages XLM-RoBERTa, for which a default model has no room."""
+    names = {key: each.name for key, each in (ENGLISH if english else MULTILINGUAL).items()}
+    return names | {"sentence": names["frozen-sentence"]} | ({} if english else {"large": XLM_ROBERTA})

@@ -97,4 +97,6 @@ def use_in_recipe(monkeypatch, encoder):
     """In place of each of the default recipe's encoders."""
     from study.recipe import default
 
-    monkeypatch.setattr(default, "ENCODERS", [each._replace(name=encoder) for each in default.ENCODERS])
+    for table in ("ENGLISH", "MULTILINGUAL"):
+        own = {key: each._replace(name=encoder) for key, each in getattr(default, table).items()}
+        monkeypatch.setattr(default, table, own)

@@ -1,4 +1,4 @@
-"""The default recipe beside its peers on five small tables, with the same cores and the same time.
+"""The default recipe beside its peers on six small tables, with the same cores and the same time.
 
 It adds each result to docs/results/suite.csv as it finishes, and skips those that are already there.
 """

@@ -32,6 +32,10 @@ from study.ensembles.combiner import Votes
 from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
 
+JUDGED_ON_LESS = (
+    "The served models trained on all of the rows, and dev's answers come from models that trained on part of "
+    "them. So dev tends to understate the system, and a fine-tune most of all."
+)
 Roles = Mapping[str, str | None]  # the systems that others are compared with
 
 
@@ -73,6 +77,8 @@ def analyze_task(
 
     candidates, final, picked = dict(selection.candidates), on_dev, on_dev.plan.name
     notes, missing, refits = list(data.notes), list(evidence.missing), Pool(evidence.refits)
+    if data.is_cross_fitted and any(family.serve == "refit" for family in evidence.families.values()):
+        notes.append(JUDGED_ON_LESS)
     if spec.refit and on_dev.plan.beneath:
         notes.append(f"{picked} is not refitted: an aggregation needs dev to stop early on.")
     elif spec.refit and (lacking := refits.lacks(on_dev.system.members)):

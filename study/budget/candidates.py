@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from study.budget.costs import Costs
 from study.budget.machine import Machine
 from study.budget.planner import Action, Outcome, Step
+from study.core import machine
+from study.core.errors import UserError
 from study.data.task import TaskData
-from study.engine.slots import gpus, slots
+from study.engine.slots import Slot, gpus, slots
 from study.members.base import Family
 from study.members.kinds import KINDS, uses_torch
 from study.members.rows import Profile
+from study.members.sizes import exported_bytes
 from study.plan.inputs import Inputs, inputs_of
 from study.plan.plan import Plan
 from study.spec import Spec
@@ -19,24 +22,31 @@ from study.store.records import find_members
 from study.store.tuning import tuned
 
 BASE_BYTES = 450_000_000  # of a base encoder's weights, which each worker must have the memory to train
+FEWEST_TRIALS = 4  # that a search is cut down to
+THREADS = 4  # that a worker gets before there are more than two
 
 
 class Candidates:
     def __init__(self, spec: Spec, data: TaskData) -> None:
         [self.task] = spec.tasks
         self.spec, self.data, self.families = spec, data, spec.tasks[self.task].families
-        settings, needs_torch = spec.launcher, uses_torch(self.families.values())
-        devices = gpus(settings, needs_torch)
-        if not (data.folds or devices or settings.workers or settings.threads):
-            settings = settings.model_copy(
-                update={"workers": 1}
-            )  # a family is one job, which gets every core
-        self.slots = slots(settings, BASE_BYTES * needs_torch, devices)
+        self.slots = self._slots()
         self._rows_key = data.fingerprint()
         self.costs = Costs(spec, data, Machine(self.slots))
         self._profiles: dict[
             tuple[str, object], Profile
         ] = {}  # by family and trunk: its forms share the rest
+
+    def _slots(self) -> list[Slot]:
+        """Without folds a member is one job. With a refit it is one long job, and its judges beside it."""
+        settings, families = self.spec.launcher, self.families.values()
+        devices = gpus(settings, needs_torch := uses_torch(families))
+        usual = slots(settings, BASE_BYTES * needs_torch, devices)
+        refits = any(family.serve == "refit" for family in families)
+        if devices or settings.workers or settings.threads or (self.data.folds and not refits):
+            return usual
+        workers = min(len(usual), max(machine.cores() // THREADS, 2)) if self.data.is_cross_fitted else 1
+        return slots(settings.model_copy(update={"workers": workers}), 0, devices)
 
     def steps(self, name: str, outcomes: Sequence[Outcome], store: Store | None) -> list[Step]:
         """For one family: its forms, or else the search and one more member."""
@@ -44,16 +54,21 @@ class Candidates:
         stored = store.find({Tag.DATA: self._rows_key, Tag.STAGE: "bag"}) if store else []
         was_tried = any(run.data.tags[Tag.FAMILY] == name for run in stored)
         found = []
-        for action, family in self._options(name, done):
-            step = Step(action, name, family, family.models(self.data.folds), 0, 0)
+        for step in self._options(name, done):
             plan, profile = self.plan([*done, step]), self._profile(step) or Profile()
             if was_tried and store:  # its keys need its profile, and until then it may cost nothing
-                jobs = _lacking(store, plan, name) if self._profile(step) else 0
+                parts = _lacking(store, plan, name) if self._profile(step) else []
             else:
-                jobs = family.members * step.models + (plan.search.most_jobs if action == "search" else 0)
-            seconds = self.costs.training(family, jobs, profile)
+                parts = _all_parts(plan, name, step.family.members if step.action != "grow" else 1)
+            seconds = self.costs.training(step.family, parts, profile)
             found.append(step._replace(seconds=seconds, closing=self._closing(plan)))
         return found
+
+    def check_size(self, step: Step) -> None:
+        """Of a step that has been profiled."""
+        limit, profile = self.spec.exporting.max_size, self._profile(step)
+        if limit and profile and (size := exported_bytes(step.family, profile)) > limit:
+            raise UserError(f"It would take {size / 1e6:,.0f} MB, which is more than export.max_size.")
 
     def is_profiled(self, step: Step) -> bool:
         return self._profile(step) is not None
@@ -69,14 +84,16 @@ class Candidates:
         """Its spec has no `time`, and states the workers, since their threads affect a member's rounding."""
         spec, latest = self.spec, {step.name: step for step in steps}
         families = {name: step.family for name, step in latest.items()}
-        searched = tuple(step.name for step in steps if step.action == "search")
+        searches = [step for step in steps if step.action == "search"]
+        searched = {
+            "family": tuple(step.name for step in searches),
+            "trials": searches and searches[0].trials,
+        }
         changes = {
             "time": None,
             "families": families,
             "tasks": {self.task: spec.tasks[self.task].model_copy(update={"families": families})},
-            "search": spec.search.model_copy(update={"family": searched})
-            if spec.search and searched
-            else None,
+            "search": spec.search.model_copy(update=searched) if spec.search and searches else None,
             "combiners": tuple(each for each in spec.combiners if set(each.families) <= set(families)),
             "launcher": spec.launcher.model_copy(
                 update={"workers": len(self.slots), "threads": self.slots[0].threads}
@@ -85,20 +102,26 @@ class Candidates:
         profiles = {name: found for name, step in latest.items() if (found := self._profile(step))}
         return Plan(spec.model_copy(update=changes), self.task, Inputs(self.data, profiles, (), location))
 
-    def _options(self, name: str, done: Sequence[Step]) -> Iterator[tuple[Action, Family]]:
-        """A family starts with as many members as the workers train at once."""
-        family, own = self.families[name], [step for step in done if step.name == name]
+    def _options(self, name: str, done: Sequence[Step]) -> Iterator[Step]:
+        """Without their prices. A family starts with as many members as the workers train at once."""
+
+        def step(action: Action, family: Family, trials: int = 0) -> Step:
+            return Step(action, name, family, family.models(self.data.folds), 0, 0, trials)
+
+        family, own = self.families[name], [each for each in done if each.name == name]
         if not own:
             at_once = max(len(self.slots) // family.models(self.data.folds), 1)
             family = family.changed({"members": min(family.members, at_once)})
-            yield from (
-                ("add", form) for form in [family, *KINDS[family.kind].cheaper_forms(family, self.costs.work)]
-            )
+            forms = [family, *KINDS[family.kind].cheaper_forms(family, self.costs.work)]
+            yield from (step("add", form) for form in forms)
             return
-        if self.spec.search and name in self.spec.search.family and all(step.action == "add" for step in own):
-            yield "search", own[-1].family
+        search = self.spec.search
+        if search and name in search.family and all(each.action == "add" for each in own):
+            settled = [each.trials for each in done if each.trials][:1]  # a spec has one count for all
+            fewer = range(search.trials - search.wave, FEWEST_TRIALS - 1, -search.wave)
+            yield from (step("search", own[-1].family, n) for n in settled or (search.trials, *fewer))
         if (members := own[-1].family.members) < family.members:
-            yield "grow", own[-1].family.changed({"members": members + 1})
+            yield step("grow", own[-1].family.changed({"members": members + 1}))
 
     def _profile(self, step: Step) -> Profile | None:
         return self._profiles.get((step.name, step.family.trunk_layers))
@@ -111,9 +134,16 @@ class Candidates:
         return self.costs.closing(len(plan.families), size)
 
 
-def _lacking(store: Store, plan: Plan, name: str) -> int:
-    """The most jobs of the family that are still to train. A search gives its bag other settings."""
+def _lacking(store: Store, plan: Plan, name: str) -> list[int | None]:
+    """The parts of the most jobs that are still to train. A search gives the bag other settings."""
     plan = tuned(store, plan)
     if name in plan.searched and name not in plan.outcomes:
-        return plan.search.most_jobs + len(plan.bag(name))
-    return len(bag := plan.bag(name)) - len(find_members(store, bag))
+        return _all_parts(plan, name, plan.families[name].members)
+    found = find_members(store, bag := plan.bag(name))
+    return [job.fold for job in bag if job.key not in found]
+
+
+def _all_parts(plan: Plan, name: str, members: int) -> list[int | None]:
+    """With those of any search. Under folds, a trial's model leaves one out."""
+    trials = plan.search.most_jobs if name in plan.searched else 0
+    return [0 if plan.data.folds else None] * trials + plan.parts(name) * members

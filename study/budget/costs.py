@@ -1,6 +1,7 @@
 """What a command's parts will take on the clock, with all the workers busy."""
 
-import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 from study.budget.machine import Machine
 from study.data.disguised import disguised_rows
@@ -28,22 +29,27 @@ class Costs:
     def __init__(self, spec: Spec, data: TaskData, machine: Machine) -> None:
         self.spec, self.data, self.machine = spec, data, machine
         others = [text for split in data.distinct_splits if split != "train" for text in data.texts(split)]
-        others += disguised_rows(data)["text"].tolist() if spec.analysis.disguises else []
+        disguised = disguised_rows(data)["text"].tolist() if spec.analysis.disguises else []
         train = Rows(data.texts("train"), data.targets("train"))
-        self.work = Work(train, others, data.target, data.folds, data.is_cross_fitted, machine)
+        self.work = Work(train, others + disguised, data.target, data.folds, data.is_cross_fitted, machine)
+        self._whole = replace(self.work, folds=0, answers_train=False)
+        self._judging = replace(self.work, others=disguised[::2])  # a judge has at most half of them
 
     def opening(self) -> float:
         return OPENING * self.machine.slowness
 
-    def training(self, family: Family, jobs: int, profile: Profile) -> float:
-        """Of this many of the family's jobs."""
-        if not jobs:
+    def training(self, family: Family, parts: Sequence[int | None], profile: Profile) -> float:
+        """Of the family's jobs that leave these folds out, or none. Each goes to the first free worker."""
+        if not parts:
             return 0
         passages = self.spec.passages.for_family(self.data, family, profile) if self.spec.passages else None
-        cost = KINDS[family.kind].cost(family, self.work, profile, passages)
-        workers = min(jobs, len(self.machine.slots))
-        each = cost.each + RUN * self.machine.slowness
-        return cost.once + cost.divided / workers + math.ceil(jobs / workers) * each
+        works = self.work, self._whole, self._judging if family.serve == "refit" else self.work
+        shared, whole, folded = (KINDS[family.kind].cost(family, work, profile, passages) for work in works)
+        loads = [0.0] * min(len(parts), len(self.machine.slots))
+        for fold in parts:
+            seconds = (whole if fold is None else folded).each + RUN * self.machine.slowness
+            loads[loads.index(min(loads))] += seconds
+        return shared.once + shared.divided / len(loads) + max(loads)
 
     def closing(self, families: int, weight_bytes: int) -> float:
         """The analysis, the report and any export."""

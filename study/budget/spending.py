@@ -7,10 +7,11 @@ import time
 from itertools import chain
 from typing import TypeVar
 
-from study.analysis.planned import bag_name
+from study.analysis.gains import vote_loss
+from study.analysis.pool import stack
 from study.budget.candidates import Candidates
 from study.budget.clock import Clock
-from study.budget.planner import Outcome, Step, correction, next_step
+from study.budget.planner import LEAST_GAIN, Outcome, Step, correction, gains, next_step
 from study.core.errors import StudyError, UserError
 from study.core.metrics import METRIC_TITLES
 from study.core.terminal import err
@@ -23,6 +24,7 @@ from study.plan.plan import Plan
 from study.spec import Spec
 from study.spec.duration import as_duration, seconds_in
 from study.store.contract import Store
+from study.store.evidence import gather
 
 SLACK = 0.04  # of the time, by which a step may overrun before it is stopped
 S = TypeVar("S", bound=Store)
@@ -53,9 +55,10 @@ class Budget:
 
     def spend(self, engine: Engine[S]) -> None:
         """The first step has no deadline, and must not fail. After it, Ctrl-C only ends the training."""
+        self._announce(self.first)
         bag(engine).require()
         try:
-            self.outcomes.append(Outcome(self.first, "finished", 0, self._announce(engine, self.first)))
+            self.outcomes.append(self._finished(engine, self.first))
             while step := self._next(list(self.candidates.families), engine.store):
                 self.outcomes.append(self._take(engine, step))
         except KeyboardInterrupt:
@@ -83,6 +86,8 @@ class Budget:
                 with self.clock.paused():
                     KINDS[to_profile.family.kind].download(to_profile.family)
                 self.candidates.profile(to_profile)
+                if self.outcomes:  # there must be a model
+                    self.candidates.check_size(to_profile)
             return [] if name in self.left_out else self.candidates.steps(name, self.outcomes, store)
         except (UserError, StudyError) as error:
             if not self.outcomes:
@@ -91,9 +96,7 @@ class Budget:
             return []
 
     def _take(self, opened: Engine[S], step: Step) -> Outcome:
-        if step.seconds:
-            estimate = as_duration(step.seconds * correction(self.outcomes))
-            err.print(f"plan: next is {step.name}, for about {estimate}.")
+        self._announce(step)
         started = time.monotonic()
         deadline = started + self.clock.left - step.closing + SLACK * self.clock.limit
         engine = opened.on(self.plan(step, location=opened.inputs[self.candidates.task].location))
@@ -106,7 +109,7 @@ class Budget:
         if trained.late:
             err.print("Time is up. The model is made of what has finished.")
             return Outcome(step, "late")
-        return Outcome(step, "finished", time.monotonic() - started, self._announce(engine, step))
+        return self._finished(engine, step, time.monotonic() - started)
 
     @staticmethod
     def _train(engine: Engine[S], step: Step, deadline: float) -> Trained:
@@ -121,17 +124,27 @@ class Budget:
         self.left_out.add(what)
         err.print(f"plan: {what} is left out. {reason}")
 
-    def _announce(self, engine: Engine[S], step: Step) -> float:
-        """Print the best score so far, and return that of the step's family."""
+    def _finished(self, engine: Engine[S], step: Step, seconds: float = 0) -> Outcome:
+        """It prints how the step's family does alone, and what the step did for the vote."""
         [plan] = engine.plans()
-        selection, data, metric = engine.selection(plan), plan.data, plan.task.metric
-        assert selection.chosen
-        best, own = (
-            float(data.target.f1(data.target.counts(data.targets("dev"), each.answers("dev")), metric))
-            for each in (selection.chosen, selection.candidates[bag_name(step.name, step.family.members)])
-        )
+        bags, data, metric = gather(engine.store, plan).bags, plan.data, plan.task.metric
+        outcome = Outcome(step, "finished", seconds, vote_loss(bags, data))
+        score = data.target.score(data.targets("dev"), stack(bags[step.name], "dev").mean(0), metric)
+        _, gain = gains([*self.outcomes, outcome])[-1]
+        effect = f"cut the vote's loss by {gain:.1%}" if gain >= LEAST_GAIN else "added nothing to the vote"
         err.print(
-            f"plan: after {as_duration(self.clock.used)}, the best so far is {selection.chosen.system.name}, "
-            f"with {100 * best:.1f} {METRIC_TITLES[metric]} on {len(data.splits['dev']):,} dev rows."
+            f"plan: after {as_duration(self.clock.used)}, {step.name} has {100 * score:.1f} "
+            f"{METRIC_TITLES[metric]} on {len(data.splits['dev']):,} dev rows."
+            + (f" This step {effect}." if self.outcomes else "")
         )
-        return own
+        return outcome
+
+    def _announce(self, step: Step) -> None:
+        if step.seconds:
+            what = {
+                "add": step.family.describe(),
+                "search": f"{step.trials} trials",
+                "grow": "one more member",
+            }
+            estimate = as_duration(step.seconds * correction(self.outcomes))
+            err.print(f"plan: next is {step.name} ({what[step.action]}), for about {estimate}.")

@@ -11,6 +11,12 @@ from study.ensembles.combiner import Combiner, Members, Votes, softmax
 RIDGE = 2  # towards equal weights, which is worth a few rows
 
 
+def row_weights(targets: Ints, metric: Metric) -> Floats:
+    """Their mean is 1. Under macro F1, every class weighs the same."""
+    weights = 1 / np.bincount(targets)[targets] if metric == "macro_f1" else np.ones(len(targets))
+    return np.asarray(weights / weights.mean())
+
+
 class Weighted(Combiner):
     title = "weighted vote"
     between_families = True
@@ -23,8 +29,7 @@ class Weighted(Combiner):
         from scipy.special import log_softmax
 
         logits = np.array([to_logits(bag.mean(0)) for bag in votes.values()])  # (families, rows, classes)
-        shares = 1 / np.bincount(targets)[targets] if metric == "macro_f1" else np.ones(len(targets))
-        shares = (shares / shares.mean())[:, None]
+        shares = row_weights(targets, metric)[:, None]
         truth, equal = np.eye(logits.shape[-1])[targets], np.full(len(votes), 1 / len(votes))
 
         def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:

@@ -125,16 +125,23 @@ class Plan:
         count = self.families[family].members if family in self.profiles else 0
         return [self._member(family, number) for number in range(count)]
 
+    def parts(self, family: str) -> list[int | None]:
+        """The fold that each of a member's models leaves out, or None for one on all of train."""
+        folds = range(self.families[family].models(self.data.folds))
+        if not self.serves_refit(family):
+            return [*folds] if self.data.folds else [None]
+        return [None, *folds] if self.data.is_cross_fitted else [None]
+
     def _member(self, family: str, number: int) -> list[Job]:
         dev = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
+        parts, whole = self.parts(family), {"fold": None, "title": f"#{number}"}
         answers = ("dev", "test", *dev[1:])
-        folds = self.families[family].models(self.data.folds) if self.data.folds else 1
-        indexes = range(number * folds, (number + 1) * folds)
-        if not self.serves_refit(family):
-            return [self.job(family, index, answers=answers) for index in indexes]
-        whole = {"fold": None, "title": f"#{number}"}
-        if not self.data.is_cross_fitted:
+        if parts == [None]:
             return [self.job(family, number, answers=answers, **whole)]
+        folds = len(parts) - (None in parts)
+        indexes = range(number * folds, (number + 1) * folds)
+        if None not in parts:
+            return [self.job(family, index, answers=answers) for index in indexes]
         # A judge reads no test post, so other ones leave it its key.
         judges = [self.job(family, index, answers=dev, keeps=(), data=self.labelled) for index in indexes]
         return [self.job(family, number, answers=("test",), **whole), *judges]

@@ -1,26 +1,28 @@
-"""The recipe's encoders. docs/results.md says why these."""
+"""The recipe's encoders, by the names of their families. docs/results.md says why these."""
 
 from typing import NamedTuple
 
 
 class Encoder(NamedTuple):
-    size: str  # which names its families
-    is_english: bool  # or else it reads many languages
     name: str
     licence: str
-    tuned: int | None = None  # its place among the fine-tunes, if it is one of them
-    frozen_layers: int = 0  # in a fine-tune on a CPU
+    frozen_layers: int | None = 0  # in a fine-tune on a CPU; None if it only reads, under a logistic head
+    members: int = 1  # the most, which keeps a model of all the families small enough to ship
 
 
-# In the order in which they are tried frozen, which is that of what they gain for their cost.
-ENCODERS = (
-    Encoder("small", True, "sentence-transformers/all-MiniLM-L6-v2", "Apache-2.0", tuned=3),
-    Encoder("medium", True, "intfloat/e5-small-v2", "MIT", tuned=1),
-    Encoder("sentence", True, "sentence-transformers/all-mpnet-base-v2", "Apache-2.0"),
-    Encoder("large", True, "intfloat/e5-base-v2", "MIT", tuned=2, frozen_layers=8),
-    Encoder(
-        "small", False, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "Apache-2.0", tuned=1
-    ),
-    Encoder("sentence", False, "sentence-transformers/paraphrase-multilingual-mpnet-base-v2", "Apache-2.0"),
-    Encoder("large", False, "FacebookAI/xlm-roberta-base", "MIT", tuned=2, frozen_layers=8),
-)
+E5_BASE = Encoder("intfloat/e5-base-v2", "MIT")
+MULTILINGUAL_BASE = Encoder("sentence-transformers/paraphrase-multilingual-mpnet-base-v2", "Apache-2.0")
+
+# In the order of what they gain for their cost. A model holds the layers that two families share once.
+ENGLISH = {
+    "frozen-large": E5_BASE._replace(frozen_layers=None),
+    "medium": Encoder("intfloat/e5-small-v2", "MIT", members=2),
+    "frozen-sentence": Encoder("sentence-transformers/all-mpnet-base-v2", "Apache-2.0", None),
+    "large": E5_BASE._replace(frozen_layers=8),
+    "small": Encoder("sentence-transformers/all-MiniLM-L6-v2", "Apache-2.0"),
+}
+MULTILINGUAL = {
+    "frozen-sentence": MULTILINGUAL_BASE._replace(frozen_layers=None),
+    "small": Encoder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "Apache-2.0"),
+    "large": MULTILINGUAL_BASE._replace(frozen_layers=8),
+}

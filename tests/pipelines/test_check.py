@@ -72,8 +72,8 @@ def test_a_bare_table_gets_ten_minutes_and_folds_unless_told_otherwise(comments)
     assert (spec.time, spec.tasks["my-comments"].folds, spec.export.alias) == ("10m", 4, "champion")
     assert [family.kind for family in spec.families.values()] == [
         "linear",
-        *["frozen"] * 4,
-        *["transformer"] * 3,
+        *["frozen", "transformer"] * 2,
+        "transformer",
     ]
     spec = resolve(comments, ["time=90s", "families.large.members=3", "dev_share=0.2"]).spec
     assert (spec.time, spec.families["large"].members, spec.tasks["my-comments"].folds) == ("90s", 3, None)
@@ -88,7 +88,7 @@ def test_an_override_changes_the_one_recipe(comments):
     with pytest.raises(UserError, match="`time: null`"):
         resolve(comments, ["distill.family=small"])
     untimed = resolve(comments, ["distill.family=small", "time=null"]).spec
-    assert (untimed.families, untimed.tasks["my-comments"].folds) == (usual.families, None)
+    assert (list(untimed.families), untimed.tasks["my-comments"].folds) == (list(usual.families), None)
 
 
 def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is_picked(workspace, comments):
@@ -101,11 +101,10 @@ def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is
 
 
 def test_overrides_reach_the_recipe_and_then_change_it(comments):
-    overrides = ["metric=weighted_f1", "tasks.my-comments.families.large.members=7"]
+    overrides = ["folds=3", "tasks.my-comments.families.large.members=7"]
     families = resolve(comments, overrides).spec.tasks["my-comments"].families
-    assert resolve(comments).spec.families["large"].class_weights
-    assert not families["large"].class_weights
-    assert (families["large"].members, families["small"].members) == (7, 4)
+    assert (resolve(comments).spec.families["large"].folds, families["large"].folds) == (2, None)
+    assert (families["large"].members, families["medium"].members) == (7, 2)
 
 
 def test_an_unclear_column_is_settled_on_the_command_line(comments, capsys):

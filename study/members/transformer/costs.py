@@ -28,7 +28,7 @@ class EncoderCosts:
         self, work: Work, shape: Shape, length: int, profile: Profile, passages: Passages | None
     ) -> None:
         self.work, self.profile, speeds = work, profile, work.speeds
-        train, others = work.once("bytes", lambda: list(map(_bytes, (work.train.texts, work.others))))
+        train, others = work.bytes
         per_byte = 1 / BYTES_PER_TOKEN
         if profile.lengths is not None:
             per_byte = max((profile.lengths - 2).sum(), 1) / train.sum()
@@ -65,7 +65,3 @@ class EncoderCosts:
     def _words_a_character(self) -> float:
         texts = self.work.train.sample(MEASURED, 0).texts
         return sum(map(count_words, texts)) / sum(map(len, texts))
-
-
-def _bytes(texts: list[str]) -> Floats:
-    return np.array([len(text.encode(errors="replace")) for text in texts], float)

@@ -32,17 +32,25 @@ def costs_of(blocks, device="cpu"):
     return Costs(spec, load_task(spec.tasks["t"]), Machine([Slot(device, 1)]))
 
 
-def seconds(costs, block, jobs=2):
-    return costs.training(parse_family(block), jobs, Profile())
+def seconds(costs, block, parts=(0, 1)):
+    return costs.training(parse_family(block), parts, Profile())
 
 
 def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
     costs = costs_of(blocks)
     half, full, fine = (seconds(costs, each) for each in (FROZEN | {"frozen_layers": 6}, FROZEN, TUNED))
-    assert 0 == seconds(costs, FROZEN, 0) < half < full < fine < seconds(costs, TUNED | {"batch_size": 4})
+    assert 0 == seconds(costs, FROZEN, []) < half < full < fine < seconds(costs, TUNED | {"batch_size": 4})
     assert seconds(costs, {"kind": "linear", "most_rows": 100}) < seconds(costs, {"kind": "linear"})
     costs.machine.slots *= 2
     assert seconds(costs, TUNED) == pytest.approx(fine / 2, rel=0.01)
+
+
+def test_two_judges_on_halves_run_beside_the_served_model_for_little_more(blocks):
+    costs, refit = costs_of(blocks), TUNED | {"serve": "refit"}
+    whole = seconds(costs, refit, [None])
+    assert 1.9 * whole < seconds(costs, refit, [None, 0, 1]) < 2.3 * whole
+    costs.machine.slots *= 2
+    assert whole <= seconds(costs, refit, [None, 0, 1]) < 1.3 * whole
 
 
 def test_fast_products_leave_the_rest_of_an_encoders_work_to_pay_for(blocks, monkeypatch):
@@ -80,6 +88,15 @@ def test_a_table_without_folds_gives_its_one_job_every_core(blocks):
     del blocks["tasks"]["t"]["folds"]
     spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
     assert Candidates(spec, load_task(spec.tasks["t"])).slots == [Slot("cpu", machine.cores())]
+
+
+@pytest.mark.parametrize(("cores", "workers", "threads"), [(1, 1, 1), (2, 2, 1), (8, 2, 4), (16, 4, 4)])
+def test_a_refit_and_its_judges_divide_the_cores(blocks, monkeypatch, cores, workers, threads):
+    monkeypatch.setattr(machine, "cores", lambda: cores)
+    monkeypatch.setattr(machine, "memory", lambda: 10**12)
+    blocks["families"]["linear"]["serve"] = "refit"
+    spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
+    assert Candidates(spec, load_task(spec.tasks["t"])).slots == [Slot("cpu", threads)] * workers
 
 
 def test_times_are_read_as_typed():

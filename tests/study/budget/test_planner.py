@@ -16,8 +16,13 @@ RECORDED = [
 TAKEN = {"frozen-small": 33.1, "frozen-medium": 38.2}
 
 
-def step(name, seconds, action="add", models=4, members=1, closing=0):
-    return Step(action, name, Family(kind="any", members=members), models, seconds, closing)
+def step(name, seconds, action="add", models=4, members=1, closing=0, kind="any"):
+    return Step(action, name, Family(kind=kind, members=members), models, seconds, closing)
+
+
+def finished(*losses):
+    """From pairs of a step and the vote's loss after it."""
+    return [Outcome(each, "finished", 0, loss) for each, loss in losses]
 
 
 def replayed(more_seconds):
@@ -62,11 +67,35 @@ def test_families_come_before_the_search_and_the_search_before_more_members():
     assert [next_step(steps, FIRST, left).action for left in (60, 30, 10)] == ["add", "search", "grow"]
 
 
-def test_bags_grow_in_rounds_with_the_best_first():
-    outcomes = [*FIRST, Outcome(step("bert", 0), "finished", 0, 0.8)]
-    for members, name in ((2, "bert"), (3, "linear")):
-        steps = [step("linear", 1, "grow", members=2), step("bert", 1, "grow", members=members)]
-        assert next_step(steps, outcomes, 100).name == name
+def test_the_bag_that_gained_most_grows_until_a_member_adds_nothing():
+    steps = [step(name, 1, "grow") for name in ("small", "large", "useless")]
+    history = [
+        (step("linear", 1), 1),
+        (step("small", 1), 0.9),
+        (step("large", 1), 0.6),
+        (step("useless", 1), 0.6),
+    ]
+    taken = []
+    for loss in (0.5, 0.499, 0.6):
+        taken.append(next_step(steps, finished(*history), 100))
+        history.append((taken[-1], loss))
+    assert [each.name for each in taken] == ["large", "large", "small"]
+    assert next_step(steps, finished(*history), 100) is None
+
+
+@pytest.mark.parametrize(("loss", "name"), [(0.9, "frozen too"), (0.999, "tuned")])
+def test_a_kind_that_added_nothing_waits_behind_the_others(loss, name):
+    outcomes = finished((step("linear", 1), 1), (step("frozen", 1, kind="frozen"), loss))
+    steps = [step("frozen too", 1, kind="frozen"), step("tuned", 1, kind="transformer")]
+    assert next_step(steps, outcomes, 100).name == name
+    assert next_step(steps[:1], outcomes, 100) == steps[0]
+
+
+@pytest.mark.parametrize(("left", "trials"), [(100, 6), (60, 4), (30, None)])
+def test_spare_time_goes_to_a_search_with_the_trials_that_fit(left, trials):
+    searches = [step("linear", 10 * count, "search")._replace(trials=count) for count in (6, 4)]
+    chosen = next_step(searches, FIRST, left)
+    assert (chosen and chosen.trials) == trials
 
 
 def test_what_failed_is_not_tried_again_and_nothing_follows_what_was_late():

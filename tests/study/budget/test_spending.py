@@ -26,7 +26,9 @@ def planned(tmp_path, blocks, monkeypatch):
 
     @contextmanager
     def run(hours):
-        monkeypatch.setattr(Costs, "training", lambda self, family, jobs, _: HOUR * hours(family) * jobs)
+        monkeypatch.setattr(
+            Costs, "training", lambda self, family, parts, _: HOUR * hours(family) * len(parts)
+        )
         spec, store = build_spec(blocks, Path("s.yaml")), FolderStore("s", tmp_path)
         tracking = Tracking(lambda: store, earlier=store)
         with run_study(spec, {"t": load_task(spec.tasks["t"])}, tracking, time.monotonic()) as study:
@@ -41,12 +43,33 @@ def members(engine):
 
 def test_it_skips_what_cannot_fit_and_a_later_command_keeps_the_rest(planned, capsys):
     with planned(lambda family: 9 if family.kind == "frozen" else 0) as (_, engine):
-        assert {name: each.members for name, each in engine.spec.families.items()} == {"linear": 1, "svc": 3}
-        assert (engine.spec.time, len(members(engine))) == (None, 8)
+        assert (engine.spec.time, list(engine.spec.families)) == (None, ["linear", "svc"])
+        trained = len(members(engine))
     printed = capsys.readouterr().err
-    assert "frozen is left out" in printed and "the best so far is all/weighted" in printed
+    assert "frozen is left out" in printed and "svc has" in printed and "This step" in printed
     with planned(lambda family: 0 if family.kind == "frozen" else 99) as (_, engine):
-        assert (list(engine.spec.families), len(members(engine))) == (["linear", "frozen", "svc"], 10)
+        assert (list(engine.spec.families), len(members(engine))) == (
+            ["linear", "frozen", "svc"],
+            trained + 2,
+        )
+
+
+def test_a_rerun_looks_in_the_store_before_it_calls_a_time_too_short(planned, blocks):
+    blocks["families"] = {"linear": {"kind": "linear", "serve": "refit"}}
+    with planned(lambda family: 0 if family.most_rows else 99) as (_, engine):
+        first, trained = engine.spec.families, len(members(engine))
+    blocks["time"] = "1s"
+    with planned(lambda _: 99) as (_, engine):
+        assert (engine.spec.families, len(members(engine))) == (first, trained)
+
+
+def test_a_family_that_could_never_be_shipped_is_not_trained(planned, blocks, monkeypatch, capsys):
+    blocks["export"] = {"max_size": "100MB"}
+    sizes = {"frozen": 110_000_000}
+    monkeypatch.setattr("study.budget.candidates.exported_bytes", lambda each, _: sizes.get(each.kind, 0))
+    with planned(lambda _: 0) as (_, engine):
+        assert list(engine.spec.families) == ["linear", "svc"]
+    assert "frozen is left out. It would take 110 MB" in capsys.readouterr().err
 
 
 def test_a_family_is_cut_down_before_it_is_left_out(planned):

@@ -1,0 +1,21 @@
+"""How well the finished members do together, in a measure that is quick and steady enough to plan by."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from study.analysis.evidence import Finished
+from study.analysis.pool import stack
+from study.core.metrics import Metric
+from study.data.task import TaskData
+from study.ensembles.calibration import to_logits
+from study.ensembles.weighted import Weighted, row_weights
+
+
+def vote_loss(bags: Mapping[str, list[Finished]], data: TaskData) -> float:
+    """The weighted vote's log loss on dev. F1 on a few hundred rows moves more by chance than by a family."""
+    target, truth = data.target, data.targets("dev").ravel()
+    aim: Metric = "weighted_f1" if target.several else "macro_f1"
+    votes = {name: target.as_choices(stack(bag, "dev")) for name, bag in bags.items() if bag}
+    right = Weighted.fit(votes, truth, aim).predict(votes)[np.arange(len(truth)), truth]
+    return -float(np.mean(to_logits(right) * row_weights(truth, aim)))
