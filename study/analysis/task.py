@@ -33,8 +33,8 @@ from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
 
 JUDGED_ON_LESS = (
-    "The served models trained on all of the rows, and dev's answers come from models that trained on part of "
-    "them. So dev tends to understate the system, and a fine-tune most of all."
+    "The served models trained on all of the rows, and dev's answers come from models that trained on part "
+    "of them. So dev tends to understate the system, and a fine-tune most of all."
 )
 Roles = Mapping[str, str | None]  # the systems that others are compared with
 

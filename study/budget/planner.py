@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from study.members.base import Family
 
-FIRST_SHARE = 0.6  # of the time, past which the first family is cut down to leave room for others
 MARGIN = 1.25  # times its estimate, which a step must have room for if it has a cheaper form
 MARGIN_FOR_FOLDS = 2.5  # if that form has fewer folds, since another family gains more than more folds do
 PRIOR_SECONDS = 20  # of work for which the estimates count as right, so that one short step says little
@@ -40,8 +39,6 @@ def next_step(candidates: Sequence[Step], outcomes: Sequence[Outcome], seconds_l
     """
     if any(outcome.state == "late" for outcome in outcomes):
         return None
-    if not outcomes:
-        return _first(candidates, seconds_left)
     failed = {(each.step.action, each.step.name) for each in outcomes if each.state == "failed"}
     steps = [step for step in candidates if (step.action, step.name) not in failed]
     ordered, scale = _ranked(steps, outcomes), correction(outcomes)
@@ -58,7 +55,7 @@ def gains(outcomes: Sequence[Outcome]) -> list[tuple[Step, float]]:
     later = [
         (after.step, 1 - after.loss / before.loss if before.loss else 0) for before, after in pairwise(done)
     ]
-    return [(done[0].step, 1), *later]
+    return [(each.step, 1.0) for each in done[:1]] + later
 
 
 def _ranked(steps: Sequence[Step], outcomes: Sequence[Outcome]) -> list[Step]:
@@ -86,14 +83,6 @@ def correction(outcomes: Sequence[Outcome]) -> float:
     ]
     taken = PRIOR_SECONDS + sum(each.seconds for each in timed)
     return max(taken / (PRIOR_SECONDS + sum(each.step.seconds for each in timed)), LEAST_CORRECTION)
-
-
-def _first(forms: Sequence[Step], seconds_left: float) -> Step | None:
-    """There must be a model, so the cheapest form may have all of the time."""
-    for step in forms:
-        if not step.seconds or step.seconds <= FIRST_SHARE * (seconds_left - step.closing):
-            return step
-    return forms[-1] if forms[-1].seconds <= seconds_left - forms[-1].closing else None
 
 
 def _margin(step: Step, following: Step | None) -> float:

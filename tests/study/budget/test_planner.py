@@ -50,8 +50,8 @@ def test_a_recorded_run_with_more_and_less_time(more_seconds, further):
 FIRST = [Outcome(step("linear", 1), "finished", 1, 0.6)]
 
 
-@pytest.mark.parametrize(("left", "seconds"), [(200, 100), (150, 50), (60, 50), (40, None)])
-def test_the_first_family_leaves_room_for_others_if_it_can(left, seconds):
+@pytest.mark.parametrize(("left", "seconds"), [(130, 100), (110, 50), (55, 50), (40, None)])
+def test_the_first_family_is_cut_down_only_if_it_would_hardly_fit(left, seconds):
     chosen = next_step([step("linear", 100), step("linear", 50)], [], left)
     assert (chosen and chosen.seconds) == seconds
 
