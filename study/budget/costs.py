@@ -13,8 +13,8 @@ from study.members.rows import Profile, Rows
 from study.spec import Spec
 
 # In seconds, on a machine whose slowness is 1
-OPENING = 6  # the store, and a worker
-RUN = 0.35  # recording one member
+OPENING = 5  # the store
+RUN = 0.5  # recording one member
 REPORT, EXPORT = 2.5, 1.5
 MEASURING, TIMING = 5, 10  # the exported model and a small one; the others, for a limit on latency
 PER_GIGABYTE = 4  # of weights, each time that they are stored or exported

@@ -1,6 +1,7 @@
 """What running an encoder costs, from its shape and the posts' lengths."""
 
 import math
+import sys
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from study.members.rows import Profile, Shape
 from study.text.passages import Passages, count_words
 
 # In seconds
-IMPORTS = 3  # of torch and transformers, by a worker that is already running
-PER_GIGABYTE = 4  # of weights that are loaded
+IMPORTS = 10  # by a worker that is no fork: on a GPU, or anywhere but Linux
+PER_GIGABYTE = 6  # of weights that are loaded
 PER_CHARACTER = 2e-6  # normalising and tokenising
 # What a processor does around an encoder's products, which takes no less time where they are fast
 PER_STATE = 5e-8  # attention, norms and casts, for each number that a layer puts out
@@ -43,14 +44,16 @@ class EncoderCosts:
         products = 2 * (weights + shape.width * length) / speeds.operations
         self.token = products + around * PER_STATE * shape.width  # through one layer
         self.update = around * PER_UPDATE * weights  # of one layer
-        self.loading = speeds.slowness * PER_GIGABYTE * (profile.trunk_bytes + profile.weight_bytes) / 1e9
+        imports = 0 if speeds.cpu_threads and sys.platform == "linux" else IMPORTS
+        gigabytes = (profile.trunk_bytes + profile.weight_bytes) / 1e9
+        self.loading = speeds.slowness * (imports + PER_GIGABYTE * gigabytes)
 
     def with_trunk(self, layers: int, each: float) -> Cost:
         """Besides what `each` job takes, the family reads every post and passes it through any trunk."""
         slowness = self.work.speeds.slowness
         readings = 2 if self.profile.lengths is None else 1  # making the profile reads the posts too
         once = readings * slowness * PER_CHARACTER * sum(sizes.sum() for sizes in self.work.characters)
-        once += self.loading + slowness * IMPORTS if layers else 0
+        once += self.loading if layers else 0
         tokens = (self.answered[0] if self.work.answers_train else self.fitted) + self.answered[1]
         return Cost(each, once, tokens * layers * self.token)
 

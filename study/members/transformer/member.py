@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 FEWEST_ROWS = 4000  # that a cheaper form is cut down to
 PASSES_A_STEP = 3.2  # what a step costs in forward passes, before its update
-PROCESS_SECONDS = 14  # starting one, which imports torch, transformers and MLflow
+PROCESS_SECONDS = 2  # starting one, opening the store and building the network
 
 
 class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerFamily]):
