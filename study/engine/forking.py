@@ -26,7 +26,7 @@ def serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that the system clears away the forks that end
     with open(0, "rb", buffering=0, closefd=False) as wanted:
         while True:
-            if wanted in select.select([wanted, listener], [], [])[0]:
+            if wanted.fileno() in select.select([wanted.fileno(), listener.fileno()], [], [])[0]:
                 if not (module := wanted.readline().decode().strip()):
                     return
                 with suppress(Exception):  # a member that needs it will say what is wrong
@@ -70,7 +70,7 @@ def _take_place(line: socket.socket) -> str:
         os.kill(os.getpid(), signal.SIGKILL)
 
     threading.Thread(target=end_with_stand_in, daemon=True).start()
-    return sys.argv[0]
+    return str(sys.argv[0])
 
 
 if __name__ == "__main__":

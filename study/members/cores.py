@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from study.core import machine
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Cores:
