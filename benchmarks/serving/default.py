@@ -48,7 +48,8 @@ def under_pipeline(encoder: str, dtype: str, posts: list[str]) -> Any:
 
 def compared(model: Path, encoder: str, posts: list[str], rounds: int) -> dict[str, dict[str, float]]:
     """Each contender's medians. The pipeline runs in each precision that is fast here."""
-    weights, taken = load_encoder(encoder)[0].num_parameters(), defaultdict(list)
+    weights = load_encoder(encoder)[0].num_parameters()
+    taken: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for _ in range(rounds):
         taken[OURS].append({"bytes": bytes_in(model), **running(model / ENSEMBLE, posts, "cpu")})
         for dtype in dict.fromkeys(["float32", precision()]):
