@@ -65,6 +65,11 @@ class Family(Settings):
         """How many models a member has, on a task with this many folds."""
         return folds or 1
 
+    def served_rows(self, work: Work, most: int | None = None) -> int:
+        """That each of a member's served models fits on."""
+        whole = min(len(work.train), most or len(work.train))
+        return whole if self.serve == "refit" else work.rows(self.models(work.folds), most)
+
     @property
     def window(self) -> int:
         """The most tokens that it reads at once, or 0 if it has no limit."""

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from study.core.memo import Memo
 from study.core.metrics import Floats
 from study.core.targets import Target
 from study.members.rows import Rows, Seeds
-
-if TYPE_CHECKING:
-    from study.members.base import Family
 
 SAMPLE_CHARACTERS, LONGEST_SAMPLED = 40_000, 1000
 GROWTH = 1.3  # a solver needs more steps on all the rows than on a sample
@@ -65,11 +62,6 @@ class Work(Memo):
         """That each of a member's models fits on."""
         left_out = len(self.train) // models if self.folds else 0
         return min(len(self.train) - left_out, most or len(self.train))
-
-    def served_rows(self, family: "Family", most: int | None = None) -> int:
-        """That each of a member's served models fits on."""
-        whole = min(len(self.train), most or len(self.train))
-        return whole if family.serve == "refit" else self.rows(family.models(self.folds), most)
 
     def answered(self, models: int, train: float, others: float) -> float:
         """What each of those models answers, given the sizes of the two kinds of post."""

@@ -30,7 +30,7 @@ class IterativeMember(Member[F]):
 
     @classmethod
     def cheaper_forms(cls, family: F, work: Work) -> Iterator[F]:
-        return fewer_epochs(family, work.served_rows(family))
+        return fewer_epochs(family, family.served_rows(work))
 
     @abstractmethod
     def _new_network(self, texts: list[str], seed: int) -> "Network": ...

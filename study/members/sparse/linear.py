@@ -69,7 +69,7 @@ class Linear(TfidfMember[LinearFamily]):
         for most in LONG_POSTS:
             if min(work.characters[0].max(), family.most_characters or math.inf) > most:
                 yield (family := family.changed({"most_characters": most}))
-        for rows in sample_sizes(work.rows(family.models(work.folds), family.most_rows), FEWEST_ROWS, 1):
+        for rows in sample_sizes(family.served_rows(work, family.most_rows), FEWEST_ROWS, 1):
             yield family.changed({"most_rows": rows})
 
     @property

@@ -54,7 +54,7 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         """Two models on half of the rows each still answer every row, for a third of what four folds cost."""
         if (models := family.models(work.folds)) > 2 and models % 2 == 0:
             yield (family := family.changed({"folds": 2}))
-        rows = work.served_rows(family, family.most_rows)
+        rows = family.served_rows(work, family.most_rows)
         yield from (shorter := list(fewer_epochs(family, rows)))
         for sample in sample_sizes(rows, FEWEST_ROWS, 3):
             yield [family, *shorter][-1].changed({"most_rows": sample})
