@@ -1,6 +1,7 @@
 """Planned systems, fitted on dev, with dev probabilities that no fitted part has seen the labels of."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -61,12 +62,12 @@ class Candidate:
     def title(self) -> str:
         return self.plan.title(self.system.members, self.weights)
 
-    @property
+    @cached_property
     def weights(self) -> dict[str, float] | None:
         """Each family's share, largest first, where the combiner has fitted one."""
         match self.system.combiner:
-            case Weighted(weights=weights):
-                parts = weights
+            case Weighted() as vote:
+                parts = vote.influences(self.votes("dev"), self.data.target)
             case Greedy(picks=picks):
                 parts = {family: sum(counts) for family, counts in picks.items()}
             case _:

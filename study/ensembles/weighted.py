@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints, Metric
-from study.ensembles.calibration import to_logits
+from study.core.targets import Target
+from study.ensembles.calibration import FLOOR, to_logits
 from study.ensembles.combiner import Combiner, Members, Votes, softmax
 
 RIDGE = 2  # towards equal weights, which is worth a few rows
@@ -45,6 +46,15 @@ class Weighted(Combiner):
     def predict(self, votes: Votes) -> Floats:
         logits = sum(weight * to_logits(votes[family].mean(0)) for family, weight in self.weights.items())
         return softmax(np.asarray(logits))
+
+    def influences(self, votes: Votes, target: Target) -> dict[str, float]:
+        """How far each family moves the sum from row to row. An overconfident one needs little weight."""
+
+        def spread(bag: Floats) -> float:
+            logits = to_logits(target.as_choices(bag).mean(0))
+            return float((logits - logits.mean(1, keepdims=True)).std(0).mean())
+
+        return {family: weight * max(spread(votes[family]), FLOOR) for family, weight in self.weights.items()}
 
     def pruned(self, members: Members) -> tuple[Self, Members]:
         used = {family: weight for family, weight in self.weights.items() if weight}

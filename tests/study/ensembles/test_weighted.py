@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from study.core.targets import Classes
 from study.ensembles.combiner import softmax
 from study.ensembles.weighted import Weighted
 
@@ -19,3 +20,14 @@ def test_it_recovers_the_weights_that_made_the_labels_and_drops_a_misleading_fam
 def test_with_nothing_to_go_by_it_still_votes():
     votes = {name: np.tile([0.0, 1.0], (1, 40, 1)) for name in "ab"}
     assert Weighted.fit(votes, np.zeros(40, int), "macro_f1").predict(votes).argmax(1).tolist() == [1] * 40
+
+
+def test_a_family_s_influence_does_not_depend_on_how_sure_it_sounds():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=4000)
+    first, second = np.eye(3)[truth] + rng.normal(size=(2, len(truth), 3))
+    votes = {"modest": softmax(first)[None], "loud": softmax(3 * second)[None]}
+    vote = Weighted.fit(votes, truth, "macro_f1")
+    influences = vote.influences(votes, Classes(3))
+    assert vote.weights["loud"] < vote.weights["modest"] / 2
+    assert influences["loud"] == pytest.approx(influences["modest"], rel=0.15)
