@@ -49,6 +49,13 @@ def test_an_earlier_model_gives_the_same_answers(monkeypatch):
     mlflow.set_tracking_uri("sqlite:///elsewhere.db")  # as an earlier study in this process would leave it
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     expected = pd.read_json("written/answers.jsonl", lines=True)
+    if "shrink" in Path("spec.yaml").read_text():  # another processor may round to another int8 code
+        for model in ("model/mood", "models:/fixture-mood@champion"):
+            assert status("predict", model, "posts.csv", "-o", "answers.jsonl") == 0
+            found = pd.read_json("answers.jsonl", lines=True)
+            pd.testing.assert_frame_equal(found.filter(like="p_"), expected.filter(like="p_"), atol=0.02)
+            assert (found["predicted_label"] == expected["predicted_label"]).mean() > 0.97
+        return
     light = ["models:/fixture-mood@light"] * ("parent" in expected)
     for model in ("model/mood", "models:/fixture-mood@champion", *light):
         assert status("predict", model, "posts.csv", "-o", "answers.jsonl") == 0

@@ -27,7 +27,7 @@ from study.text import pairs
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 5  # docs/running.md says what each added
+FORMAT = 6  # docs/running.md says what each added
 MANIFEST, SYSTEM = "ensemble.json", "system.json"
 POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 
