@@ -16,6 +16,8 @@ SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
 # The bagging paper's family for English A, spelt out since a bare machine can't validate one.
 RECIPE: dict[str, Any] = {
     "revision": None,
+    "layer_decay": 1.0,
+    "max_grad_norm": None,
     "max_length": 220,
     "pooling": "pooler",
     "head": (),

@@ -22,17 +22,24 @@ class Calibration(Step):
 
     @classmethod
     def fit(cls, probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self:
-        """The offsets keep near a line in the log of the classes' shares, which is all that few rows show."""
+        return cls._fitted(probabilities, targets, np.zeros(probabilities.shape[1]), RIDGE)
+
+    @classmethod
+    def along_shares(cls, probabilities: Floats, targets: Ints) -> Self:
+        """Its offsets keep near a line in the log of the classes' shares, which is all that few rows show."""
+        sizes = np.bincount(targets, minlength=probabilities.shape[1])
+        return cls._fitted(probabilities, targets, np.log(sizes.clip(1)), OWN_RIDGE)
+
+    @classmethod
+    def _fitted(cls, probabilities: Floats, targets: Ints, line: Floats, own_ridge: float) -> Self:
         from scipy.optimize import minimize
 
         seen, targets, sizes = np.unique(targets, return_inverse=True, return_counts=True)
         logits, right = to_logits(probabilities)[:, seen], (np.arange(len(targets)), targets)
-        logits, skew = logits - logits.max(1, keepdims=True), np.log(sizes) - np.log(sizes).mean()
-        # A point is one over the temperature, that line's slope, and each class's distance from it.
-        start, ridge = np.r_[1.0, np.zeros(len(seen) + 1)], np.r_[RIDGE, RIDGE, np.full(len(seen), OWN_RIDGE)]
-        stretch = np.sqrt(
-            ridge + np.r_[len(targets), sizes @ skew**2, sizes]
-        )  # which evens out the curvature
+        logits, skew = logits - logits.max(1, keepdims=True), line[seen] - line[seen].mean()
+        # A point is one over the temperature, the slope along the line, and each class's distance from it.
+        start, ridge = np.r_[1.0, np.zeros(len(seen) + 1)], np.r_[RIDGE, RIDGE, np.full(len(seen), own_ridge)]
+        stretch = np.sqrt(ridge + np.r_[len(targets), sizes @ skew**2, sizes])  # to even out the curvature
 
         def loss_and_gradient(stretched: Floats) -> tuple[float, Floats]:
             point = stretched / stretch
@@ -43,7 +50,7 @@ class Calibration(Step):
             return loss + ridge @ moved**2 / 2, (gradient + ridge * moved) / stretch
 
         bounds = [tuple(stretch[0] * np.array(SHARPNESS)), *[(None, None)] * (len(seen) + 1)]
-        found = minimize(loss_and_gradient, start * stretch, (), "L-BFGS-B", True, bounds=bounds, tol=1e-7)
+        found = minimize(loss_and_gradient, start * stretch, (), "L-BFGS-B", True, bounds=bounds)
         best = found.x / stretch
         offsets = dict(zip(seen, skew * best[1] + best[2:], strict=True))
         return cls(temperature=1 / best[0], offsets=[offsets.get(n) for n in range(probabilities.shape[1])])

@@ -12,6 +12,7 @@ from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints, Metric
 from study.core.targets import Target, target_of
 from study.ensembles import COMBINERS, STEPS
+from study.ensembles.calibration import Calibration
 from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
 from study.ensembles.decision import BalancedDecision, Decision, LabelDecision, Rule
 from study.ensembles.discount import Discount
@@ -48,14 +49,17 @@ class System:
         """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`."""
         votes, unlabelled = _checked(votes, members), _checked(unlabelled, members)
         target = target_of(targets, _size(votes))
+        balances = rule == "balanced" and not target.several
         # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
         # favour the rare answer, as the thresholds do that.
-        balances = rule == "balanced" and not target.several
         aim = "weighted_f1" if target.several else "macro_f1" if balances else metric
         combiner = COMBINERS[combination.kind].fit(_choices(votes, target), targets.ravel(), aim)
         known, new = _combined(combiner, votes, target), _combined(combiner, unlabelled, target)
         steps: dict[str, Step | EachLabel] = {}
-        for kind in dict.fromkeys(["calibration"] * balances + [*combination.steps]):
+        if balances:
+            steps["calibration"] = calibration = Calibration.along_shares(known, targets)
+            known, new = calibration.predict(known), calibration.predict(new)
+        for kind in [kind for kind in combination.steps if kind not in steps]:
             fit = partial(EachLabel.fit, STEPS[kind]) if target.several else STEPS[kind].fit
             step = steps[kind] = fit(known, targets, new)
             known, new = step.predict(known), step.predict(new)

@@ -184,6 +184,8 @@ class Spec(Settings):
             raise ValueError(f"`{used[0]}` needs members that fit on all of train. Remove it, or `folds`.")
         for name, task in self.tasks.items():
             for key, family in task.families.items():
+                if not task.folds and family.serve == "refit":  # it needs no judges
+                    continue
                 if (task.folds or 1) % (models := family.models(task.folds or 0)):
                     raise ValueError(
                         f"families.{key}.folds is {models}, so give the task {name} `folds` that are a "

@@ -78,7 +78,7 @@ def test_calibration_undoes_a_planted_temperature_and_skew():
 def test_calibration_gives_no_class_an_offset_that_its_few_rows_cannot_show():
     shares = np.full(60, 1 / 60)
     truth, exact = posteriors(np.random.default_rng(0), 300, shares, shares)
-    offsets = [each for each in Calibration.fit(exact, truth, exact).offsets if each is not None]
+    offsets = [each for each in Calibration.along_shares(exact, truth).offsets if each is not None]
     assert np.std(offsets) < 0.6
 
 

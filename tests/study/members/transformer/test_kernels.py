@@ -165,10 +165,10 @@ def test_attention_drops_the_same_weights_in_both_directions(device):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 @pytest.mark.parametrize("pooling", ["pooler", "mean"])
 def test_a_step_never_waits_for_the_gpu(encoder, monkeypatch, dtype, pooling):
-    ours = build(encoder(), "cuda", dtype, monkeypatch, pooling=pooling)
+    ours = build(encoder(), "cuda", dtype, monkeypatch, pooling=pooling, max_grad_norm=1)
     posts, losses = ours.encode(TEXTS), []
     with ours.fitting(posts):
-        optimizer = training.Optimizer(ours, ours.family.changed({"max_grad_norm": 1}), dtype)
+        optimizer = training.Optimizer(ours, ours.family, dtype)
         for step in range(40):
             torch.cuda.set_sync_debug_mode("error" if step else "default")
             try:
