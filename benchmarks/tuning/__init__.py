@@ -1,0 +1,1 @@
+"""Choosing the default recipe on tables that are cut from training files."""
