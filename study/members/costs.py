@@ -20,7 +20,15 @@ from study.core.targets import Target
 from study.members.rows import Rows, Seeds
 
 SAMPLE_CHARACTERS, LONGEST_SAMPLED = 40_000, 1000
+PASSES_A_STEP = 3.2  # what a step costs in forward passes, before its update
 GROWTH = 1.3  # a solver needs more steps on all the rows than on a sample
+
+
+class LayerTime(NamedTuple):
+    """In seconds."""
+
+    token: float  # in a forward pass
+    update: float  # of its weights, in each step
 
 
 class Speeds(Protocol):
@@ -31,12 +39,11 @@ class Speeds(Protocol):
         """The seconds that Python takes over twenty million steps. Imports and bookkeeping go by it."""
 
     @property
-    def operations(self) -> float:
-        """That an encoder's products get done in a second."""
-
-    @property
     def cpu_threads(self) -> int | None:
         """None on a GPU."""
+
+    def layer(self, width: int, length: int) -> LayerTime:
+        """Of an encoder, on posts of this many tokens."""
 
 
 class Cost(NamedTuple):

@@ -14,9 +14,6 @@ from study.text.passages import Passages, count_words
 IMPORTS = 10  # by a worker that is no fork: on a GPU, or anywhere but Linux
 PER_GIGABYTE = 6  # of weights that are loaded
 PER_CHARACTER = 2e-6  # normalising and tokenising
-# What a processor does around an encoder's products, which takes no less time where they are fast
-PER_STATE = 5e-8  # attention, norms and casts, for each number that a layer puts out
-PER_UPDATE = 7e-9  # for each weight, in each step
 
 BYTES_PER_TOKEN = 4.5  # of UTF-8, at best: enough to rule an encoder out before it is fetched
 MEASURED = 2000  # posts
@@ -38,12 +35,9 @@ class EncoderCosts:
         # In tokens: the training posts as they are fitted on, and both kinds of post as they are answered.
         self.fitted, self.answered = whole[0], (whole[0] + again[0], whole[1] + again[1])
 
-        weights = 12 * shape.width**2  # of a layer
-        # Threads share the work around the products poorly.
-        around = speeds.slowness / math.sqrt(speeds.cpu_threads) if speeds.cpu_threads else 0
-        products = 2 * (weights + shape.width * length) / speeds.operations
-        self.token = products + around * PER_STATE * shape.width  # through one layer
-        self.update = around * PER_UPDATE * weights  # of one layer
+        tokens = np.minimum(train * per_byte + 2, length)
+        usual = 2 ** round(math.log2(tokens @ tokens / tokens.sum()))  # the length of a token's post
+        self.token, self.update = speeds.layer(shape.width, usual)
         imports = 0 if speeds.cpu_threads and sys.platform == "linux" else IMPORTS
         gigabytes = (profile.trunk_bytes + profile.weight_bytes) / 1e9
         self.loading = speeds.slowness * (imports + PER_GIGABYTE * gigabytes)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from safetensors.numpy import save_file
 
 from study.members.base import TRUNK, LightModel
-from study.members.costs import Cost, Work, sample_sizes
+from study.members.costs import PASSES_A_STEP, Cost, Work, sample_sizes
 from study.members.neural.dense import DenseStack
 from study.members.neural.iterative import IterativeMember, fewer_epochs
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from study.members.transformer.branch import Branch
 
 FEWEST_ROWS = 4000  # that a cheaper form is cut down to
-PASSES_A_STEP = 3.2  # what a step costs in forward passes, before its update
 PROCESS_SECONDS = 2  # starting one, opening the store and building the network
 
 

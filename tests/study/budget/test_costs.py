@@ -10,9 +10,11 @@ from study.core import machine
 from study.data.load import load_task
 from study.engine.apart import apart
 from study.engine.slots import Slot
+from study.members.costs import LayerTime
 from study.members.kinds import KINDS, parse_family
 from study.members.neural.hardware import operations_a_second
 from study.members.rows import Profile, Shape
+from study.members.transformer.timing import layer_time
 from study.spec.duration import seconds_in
 from study.spec.load import build_spec
 from tests import tiny
@@ -25,6 +27,7 @@ def _base_encoders(monkeypatch):
     """Each has as many layers as its name says."""
     shape_of = "study.members.transformer.encoders.shape_of"
     monkeypatch.setattr(shape_of, lambda name, _: Shape(int(name.partition("/")[2]), 768, True))
+    monkeypatch.setattr("study.members.transformer.timing.layer_time", lambda *_: LayerTime(1e-4, 0.01))
 
 
 def costs_of(blocks, device="cpu"):
@@ -53,11 +56,11 @@ def test_two_judges_on_halves_run_beside_the_served_model_for_little_more(blocks
     assert whole <= seconds(costs, refit, [None, 0, 1]) < 1.3 * whole
 
 
-def test_fast_products_leave_the_rest_of_an_encoders_work_to_pay_for(blocks, monkeypatch):
-    monkeypatch.setattr(Machine, "operations", float("inf"))
-    costs = costs_of(blocks)
-    for block in (FROZEN, TUNED):
-        assert seconds(costs, block | {"encoder": "a/6"}) < seconds(costs, block)
+@pytest.mark.parametrize("width", [16, 50])
+def test_a_cpu_is_timed_on_real_layers_and_left_with_its_threads(width):
+    threads = torch.get_num_threads()
+    assert min(layer_time(width, 600, workers=2, threads=threads + 1)) > 0
+    assert torch.get_num_threads() == threads
 
 
 def test_a_fine_tune_loses_folds_then_epochs_then_rows(blocks, tmp_path):
