@@ -57,10 +57,11 @@ class Candidates:
         for step in self._options(name, done):
             plan, profile = self.plan([*done, step]), self._profile(step) or Profile()
             if was_tried and store:  # its keys need its profile, and until then it may cost nothing
+                plan = tuned(store, plan)
                 parts = _lacking(store, plan, name) if self._profile(step) else []
             else:
                 parts = _all_parts(plan, name, step.family.members if step.action != "grow" else 1)
-            seconds = self.costs.training(step.family, parts, profile)
+            seconds = self.costs.training(plan.families[name], parts, profile)
             found.append(step._replace(seconds=seconds, closing=self._closing(plan)))
         return found
 
@@ -136,7 +137,6 @@ class Candidates:
 
 def _lacking(store: Store, plan: Plan, name: str) -> list[int | None]:
     """The parts of the most jobs that are still to train. A search gives the bag other settings."""
-    plan = tuned(store, plan)
     if name in plan.searched and name not in plan.outcomes:
         return _all_parts(plan, name, plan.families[name].members)
     found = find_members(store, bag := plan.bag(name))

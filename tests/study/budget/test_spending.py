@@ -123,6 +123,14 @@ def test_stopping_leaves_the_plan_that_had_finished(planned, monkeypatch, capsys
         assert study.interrupted == (cause == "Ctrl-C") == ("Time is up" not in capsys.readouterr().err)
 
 
+def test_one_more_member_is_priced_at_the_settings_that_the_search_found(planned, blocks):
+    blocks["families"] = {"svc": blocks["families"]["svc"] | {"c": 1e-6}}
+    blocks["search"] = {"family": "svc", "trials": 4, "seeds": 1, "space": {"c": [1e-6, 1]}}
+    with planned(lambda family: 99 * (family.c == 1 and family.members > 1)) as (_, engine):
+        [found] = engine.plans()[0].families.values()
+    assert (found.c, found.members) == (1, 1)
+
+
 @pytest.mark.parametrize("in_time", [True, False])
 def test_a_search_runs_once_its_family_has_and_stops_at_the_deadline(planned, blocks, monkeypatch, in_time):
     del blocks["families"]["frozen"]
