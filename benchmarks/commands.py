@@ -1,6 +1,7 @@
 """Whole commands, as a user types them, with the time and the memory that they take."""
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -72,4 +73,19 @@ def run_for_a_time(tables: Path, limit: str, scratch: Path, *settings: str) -> d
         for family in load_spec(scratch / "out/plan.yaml").families.values()
     )
     costs = {"seconds": round(seconds), "gigabytes": round(peak / 1e9, 1)}
-    return costs | {"training_share": training_share(_finished_runs(scratch), seconds), "settings": plan}
+    costs["training_share"] = training_share(_finished_runs(scratch), seconds)
+    return costs | shipped(scratch / "out/results.json") | {"settings": plan}
+
+
+def shipped(results: Path) -> dict[str, Any]:
+    """What the exported model takes, and the best small one with its test score."""
+    [task] = json.loads(results.read_text("utf-8"))["tasks"].values()
+    models, small = task["shipping"]["systems"], (task["choice"]["small"] or {}).get("system", task["chosen"])
+    own = models[task["shipping"]["picked"]]
+    return {
+        "model_megabytes": round(own["bytes"] / 1e6),
+        "model_memory": round(own["running"]["memory"] / 1e6),
+        "model_ms": round(own["running"]["ms"]),
+        "small_megabytes": round(models[small]["bytes"] / 1e6),
+        "small_score": round(100 * task["systems"][small]["test"][task["metric"]], 1),
+    }

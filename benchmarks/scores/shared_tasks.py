@@ -37,7 +37,8 @@ def scores(task: dict[str, Any]) -> dict[str, Any]:
     test = chosen["test"]
     lead = test["versus"].get("linear", {}).get("interval")
     intervals = {"": test["interval"], "thread_": test["group_interval"], "lead_": lead}
-    found = {"score": test[metric], "linear": linear["test"][metric]}
+    plain = task["families"]["linear"]["members"][0]["test"]  # by its largest probability
+    found = {"score": test[metric], "linear": linear["test"][metric], "plain_linear": plain}
     for prefix, interval in intervals.items():
         found |= dict(zip((f"{prefix}low", f"{prefix}high"), interval or (), strict=False))
     found |= {"dev": chosen["dev"][metric], "linear_dev": linear["dev"][metric]}
@@ -59,7 +60,7 @@ def measured(name: str, limit: str, folder: Path) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
-    parser.add_argument("--time", default="30m")
+    parser.add_argument("--time", default="10m")
     parser.add_argument("--folder", type=Path, default=Path(__file__).parents[2] / "docs/results")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
