@@ -12,7 +12,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 TASKS = resolve("benchmarks").spec.tasks
 
 
-@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize("name", pd.read_csv(DOCS / "results/shared-tasks.csv")["task"])
 def test_the_published_predictions_give_the_published_score(real_data, capsys, name):
     assert status("score", TASKS[name].dataset, DOCS / "results" / f"{name}.csv", "--json") == 0
     found = json.loads(capsys.readouterr().out)[TASKS[name].metric]

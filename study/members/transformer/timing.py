@@ -37,7 +37,7 @@ def _timed(width: int, length: int, threads: int, ready: Barrier) -> LayerTime:
         {"hidden_size": width, "intermediate_size": 4 * width, "num_attention_heads": math.gcd(width, 12)}
     )
     count = min(math.ceil(WEIGHTS / (12 * width**2)), MOST_LAYERS)
-    layers = nn.ModuleList(BertLayer(config) for _ in range(count))  # type: ignore[no-untyped-call]
+    layers = nn.ModuleList(BertLayer(config) for _ in range(count))
     optimizer, lengths = (
         torch.optim.AdamW(layers.parameters(), 0.0, fused=True),
         [length] * max(TOKENS // length, 1),
@@ -48,7 +48,7 @@ def _timed(width: int, length: int, threads: int, ready: Barrier) -> LayerTime:
         started = time.perf_counter()
         with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
             last = run_layers(list(layers), config, states, lengths, firsts_only=False)
-        last.backward(states.detach())  # type: ignore[no-untyped-call]
+        last.backward(states.detach())
         passed = time.perf_counter()
         optimizer.step()
         optimizer.zero_grad()
