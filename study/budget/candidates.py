@@ -31,7 +31,6 @@ class Candidates:
         [self.task] = spec.tasks
         self.spec, self.data, self.families = spec, data, spec.tasks[self.task].families
         self.slots = self._slots()
-        self._rows_key = data.fingerprint()
         self.costs = Costs(spec, data, Machine(self.slots))
         self._profiles: dict[
             tuple[str, object], Profile
@@ -51,7 +50,7 @@ class Candidates:
     def steps(self, name: str, outcomes: Sequence[Outcome], store: Store | None) -> list[Step]:
         """For one family: its forms, or else the search and one more member."""
         done = [each.step for each in outcomes if each.state == "finished"]
-        stored = store.find({Tag.DATA: self._rows_key, Tag.STAGE: "bag"}) if store else []
+        stored = store.find({Tag.DATA: self.data.fingerprint(), Tag.STAGE: "bag"}) if store else []
         was_tried = any(run.data.tags[Tag.FAMILY] == name for run in stored)
         found = []
         for step in self._options(name, done):
@@ -86,15 +85,15 @@ class Candidates:
         spec, latest = self.spec, {step.name: step for step in steps}
         families = {name: step.family for name, step in latest.items()}
         searches = [step for step in steps if step.action == "search"]
-        searched = {
-            "family": tuple(step.name for step in searches),
-            "trials": searches and searches[0].trials,
-        }
+        search = None
+        if spec.search and searches:
+            searched = tuple(step.name for step in searches)
+            search = spec.search.model_copy(update={"family": searched, "trials": searches[0].trials})
         changes = {
             "time": None,
             "families": families,
             "tasks": {self.task: spec.tasks[self.task].model_copy(update={"families": families})},
-            "search": spec.search.model_copy(update=searched) if spec.search and searches else None,
+            "search": search,
             "combiners": tuple(each for each in spec.combiners if set(each.families) <= set(families)),
             "launcher": spec.launcher.model_copy(
                 update={"workers": len(self.slots), "threads": self.slots[0].threads}

@@ -12,7 +12,7 @@ EFFICIENCY = {"cuda": 0.1, "mps": 0.2}  # of an encoder's products, against one 
 
 
 class Machine:
-    """Its `Speeds`. A shared machine's drift, so `slowness` is the mean of all measurements so far."""
+    """Its `Speeds`. A shared machine's speed drifts, so `slowness` is the mean of all measurements so far."""
 
     def __init__(self, slots: list[Slot]) -> None:
         self.slots = slots

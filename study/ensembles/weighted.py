@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints, Metric
-from study.core.targets import Target
+from study.core.targets import Classes, Target
 from study.ensembles.calibration import FLOOR, to_logits
 from study.ensembles.combiner import Combiner, Members, Votes, softmax
 
@@ -14,8 +14,9 @@ RIDGE = 2  # towards equal weights, which is worth a few rows
 
 def row_weights(targets: Ints, metric: Metric) -> Floats:
     """Their mean is 1. Under macro F1, every class weighs the same."""
-    weights = 1 / np.bincount(targets)[targets] if metric == "macro_f1" else np.ones(len(targets))
-    return np.asarray(weights / weights.mean())
+    if metric != "macro_f1":
+        return np.ones(len(targets))
+    return Classes(int(targets.max()) + 1).balanced_weights(targets)
 
 
 class Weighted(Combiner):

@@ -36,6 +36,6 @@ def model_bytes(bags: Iterable[tuple[Size, int]]) -> int:
     return round(BESIDES + own + sum(trunks.values()))
 
 
-def exported_bytes(family: Family, profile: Profile, models: int = 1, int8: bool = True) -> int:
+def exported_bytes(family: Family, profile: Profile, int8: bool = True) -> int:
     """Of a model that holds one member of the family, and nothing else."""
-    return model_bytes([(size_of(family, profile, models, int8), 1)])
+    return model_bytes([(size_of(family, profile, int8=int8), 1)])
