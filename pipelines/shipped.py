@@ -18,7 +18,11 @@ def shipped_studies() -> dict[str, Path]:
 
 
 def is_table(name: str) -> bool:
-    return Path(name).expanduser().is_file() and Path(name).suffix.lower() not in (".yaml", ".yml")
+    """A folder is one too, unless it has a shipped study's name, as the folder of its report may."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return bool(name) and name not in shipped_studies()
+    return path.is_file() and path.suffix.lower() not in (".yaml", ".yml")
 
 
 def resolve(name: str, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> "Setup":

@@ -103,6 +103,8 @@ def _labels(distinct: pd.Series, file: str) -> dict[str, str]:
         match dict(enumerate(value)) if by_position and isinstance(value, list) else value:
             case None:
                 labels[cell] = cell
+            case {"choices": list(items)} if _are_names(items):
+                labels[cell] = set_cell(map(as_text, items))
             case dict(named) if all(flag in (0, 1, None) for flag in named.values()):
                 flags[cell] = {as_text(name): flag for name, flag in named.items()}
             case list(items) if _are_names(items):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from study.data.flags import as_flags
 from study.data.limits import MOST_CLASSES
-from study.data.names import fold
+from study.data.names import fold, split_named
 
 MOSTLY = 0.8  # of a column's cells. The others are then mistakes to name, not a reason to pass it over
 NESTED = r'\{".*\}$|\[["{].*\]$'  # a JSON object or array
@@ -21,15 +21,6 @@ DAYS = (
 DATE = rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(DAYS)})(?:[\d\s:.,+tz-]|utc|[ap]m)*$"
 SHARE = r"(?:0?[.,]\d+|[01](?:[.,]0+)?)$"
 MOST_SPLITS = 6
-SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
-
-
-def split_named(cell: str) -> str | None:
-    return SPLITS.get(fold(cell).removesuffix("set").rstrip(" ._-"))
 
 
 class Contents:

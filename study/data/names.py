@@ -46,6 +46,11 @@ DETAIL_WORDS = frozenset(
     }
     | {"reviewed", "checked", "url", "link", "image"}
 )
+SPLITS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
 INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 MOST_LISTED = 20
 
@@ -65,6 +70,16 @@ def words_in(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
+def split_named(cell: str) -> str | None:
+    return SPLITS.get(fold(cell).removesuffix("set").rstrip(" ._-"))
+
+
+def split_in(name: str) -> str | None:
+    """The one split that a file's name or a key mentions, as `eng_train` does."""
+    splits = {split_named(word) for word in words_in(name)} - {None}
+    return splits.pop() if len(splits) == 1 else None
+
+
 def is_label(name: str) -> bool:
     """As `verdict`, `label_final` and `toxicity_label` are, but not `label_source` or `predicted_label`."""
     words = [word for word in words_in(name) if word not in QUALIFIERS]
@@ -74,7 +89,9 @@ def is_label(name: str) -> bool:
 
 
 def is_group(name: str) -> bool:
-    words = {word.removesuffix("id") for word in words_in(name) if word not in KEY_WORDS}
+    words = {
+        word.removesuffix("id") for word in words_in(name.removeprefix("data.")) if word not in KEY_WORDS
+    }
     return bool(words) and words <= GROUP_WORDS
 
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.data.annotations import has_row_of_zeros, read_labels
-from study.data.contents import Contents, split_named
+from study.data.contents import Contents
 from study.data.flags import read_flags
 from study.data.label_map import LabelMap, mapped
 from study.data.label_sets import renamed, tally
-from study.data.names import CONTEXT_WORDS, fold, listed, words_in
+from study.data.names import CONTEXT_WORDS, fold, listed, split_named, words_in
 from study.data.posts import posts_in
 from study.data.roles import SAMPLE, Roles, familiar_label, roles_of
 from study.data.settings import Part, Source

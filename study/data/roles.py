@@ -13,13 +13,12 @@ from study.core.errors import UserError
 from study.data import names
 from study.data.annotations import declined_rows
 from study.data.checks import likely_separator
-from study.data.contents import Contents, split_named
+from study.data.contents import Contents
 from study.data.label_sets import tally
-from study.data.names import fold, listed, words_in
-from study.data.settings import Columns
+from study.data.names import fold, listed, split_named, words_in
+from study.data.settings import COLUMN_KEYS, Columns
 from study.data.tables.columns import find_column, place_to_type, places_of, require_column
 
-KEYS = ("text", "label", "labels", "id", "group", "split", "slices")
 SAMPLE = 5000  # rows
 CLEAR_LEAD = 3  # times any other column's bulk
 FEWEST_FLAGS = 3  # columns. Of two, one is as likely a fact about the post as a label
@@ -45,10 +44,10 @@ class Roles:
 def roles_of(table: pd.DataFrame, file: str, stated: Columns, needs_label: bool = True) -> Roles:
     named = {
         key: tuple(require_column(table, place, key, file) for place in places_of(getattr(stated, key)))
-        for key in KEYS
+        for key in COLUMN_KEYS
     }
-    free = FreeColumns(table, file, [name for key in KEYS if key != "slices" for name in named[key]])
-    one = {key: next(iter(named[key]), None) for key in KEYS}
+    free = FreeColumns(table, file, [name for key in COLUMN_KEYS if key != "slices" for name in named[key]])
+    one = {key: next(iter(named[key]), None) for key in COLUMN_KEYS}
     split = one["split"] if stated.states("split") else free.split()
     if split:
         free.pass_over(
@@ -101,7 +100,7 @@ class FreeColumns:
         if not found and (nested := [name for name in self.columns if name not in plain]):
             raise UserError(
                 f"{self.file} has no column of plain text, and these hold nested JSON: {listed(nested)}.\n"
-                'Export one flat object for each post: {"text": "...", "label": "..."}'
+                f"In a JSON file, name the post's key with a dot, as in `text: {nested[0]}.KEY`."
             )
         return self._only("text", self._likeliest_texts(found))
 

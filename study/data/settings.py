@@ -13,6 +13,7 @@ DATASETS = (
     *(f"trac2/{language}/{level}" for language in ("eng", "hin", "iben") for level in "ab"),
     *(f"{corpus}/{level}" for corpus in ("olid", "offenseval2020") for level in "abc"),
 )
+COLUMN_KEYS = ("text", "label", "labels", "id", "group", "split", "slices")
 NULLABLE = ("group", "split", "blank_label", "label_separator")  # found or asked for, unless they are null
 
 
@@ -95,6 +96,13 @@ class Columns(Layout):
     def states(self, key: str) -> bool:
         """For the keys in `NULLABLE`, null is a choice too."""
         return getattr(self, key) not in (None, ()) or (key in NULLABLE and key in self.model_fields_set)
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that it states by name."""
+        stated = (getattr(self, key) for key in COLUMN_KEYS)
+        places = (place for each in stated for place in (each if isinstance(each, tuple) else [each]))
+        return [place for place in places if isinstance(place, str)]
 
     @property
     def states_several(self) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -12,26 +13,44 @@ import pyarrow.parquet as pq
 
 from study.core.errors import UserError
 from study.data.limits import LARGEST_TABLE, MEGABYTE
-from study.data.names import TEXT_NAMES, fold
+from study.data.names import counted
 from study.data.settings import Layout
-from study.data.tables.cells import Row, as_text
+from study.data.tables import label_studio
+from study.data.tables.cells import Record, Row, as_text
 from study.data.tables.decoding import open_text
+from study.data.tables.documents import records_in
+from study.data.tables.nesting import flattened, objects_to_open
 
 FENCE = re.compile(r"^```.*", re.MULTILINE)  # around what was pasted from Markdown
 BATCH = 1024  # rows
+HEAD = 200  # rows that show which objects to open
 BUFFER = 2**20  # bytes; without one, a whole row group is read at once
-
-Record = tuple[int, dict[str, object]]
 
 
 def json_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     with open_text(path, layout.encoding, notes) as file:
-        document = None if _has_lines(file) else _document(file, path)
-        keys = list({key: None for _, record in document or _objects(file, path) for key in record})
+        document = None if _has_lines(file) else _document(file, path, layout, notes)
+
+        def records() -> Iterator[tuple[int, Record]]:
+            return enumerate(document, 1) if document else _objects(file, path)
+
+        opened = objects_to_open([record for _, record in islice(records(), HEAD)], layout)
+
+        def cells(record: Record) -> Record:
+            record = label_studio.task_row(record) if label_studio.is_task(record) else record
+            return flattened(record, opened) if opened else record
+
+        keys: Record = {}
+        cancelled = 0
+        for _, record in records():
+            keys |= cells(record)
+            cancelled += label_studio.is_task(record) and label_studio.cancelled(record)
+        if cancelled:
+            notes.append(f"{path.name}: left out {counted(cancelled, 'cancelled annotation')}.")
         if keys:
             yield 0, [_whole(key) for key in keys]
-            for number, record in document or _objects(file, path):
-                yield number, [_whole(as_text(record.get(key))) for key in keys]
+            for number, record in records():
+                yield number, [_whole(as_text(cell)) for cell in map(cells(record).get, keys)]
 
 
 def parquet_rows(path: Path) -> Iterator[Row]:
@@ -56,7 +75,7 @@ def _has_lines(file: TextIO) -> bool:
     return not first or (len(first) == 2 and first[0].startswith("{") and first[0].endswith(("}", "},")))
 
 
-def _objects(file: TextIO, path: Path) -> Iterator[Record]:
+def _objects(file: TextIO, path: Path) -> Iterator[tuple[int, Record]]:
     for number, line in _lines(file):
         try:
             record = json.loads(line, strict=False)
@@ -75,44 +94,32 @@ def _lines(file: TextIO) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(file, 1) if line.strip() and not FENCE.match(line))
 
 
-def _document(file: TextIO, path: Path) -> list[Record]:
-    """An array of objects or of posts, which may be wrapped in an object. Its items are the rows."""
+def _document(file: TextIO, path: Path, layout: Layout, notes: list[str]) -> list[Record]:
     if path.stat().st_size > LARGEST_TABLE:
         raise UserError(
             f"{path.name} is past the limit of {LARGEST_TABLE // MEGABYTE} MB for one JSON document. "
             "Save it as JSON Lines, with one object on each line."
         )
+    keys: list[str] = []  # of the object that closed last, which in the end is the outermost
+
+    def as_object(pairs: list[tuple[str, object]]) -> Record:
+        keys[:] = [key for key, _ in pairs]
+        return dict(pairs)
+
     file.seek(0)
     try:
-        items = json.loads(FENCE.sub("", file.read()), strict=False)
+        document = json.loads(FENCE.sub("", file.read()), strict=False, object_pairs_hook=as_object)
     except (ValueError, RecursionError) as error:
         raise UserError(
             f"{path.name} is not whole JSON: {error}.\n"
             'Save one array of objects, or one object on each line: {"text": "...", "label": "..."}'
         ) from None
-    if not isinstance(items, list):
-        items = _unwrapped(items)
-    if not items:
+    if isinstance(document, dict) and len(document) < len(keys):
+        repeated = Counter(keys).most_common(1)[0][0]
+        raise UserError(f'{path.name} repeats the key "{repeated:.60}". Give each row a key of its own.')
+    if not document or not (records := records_in(document, path.name, layout, notes)):
         raise UserError(f"{path.name} has no rows. Export it again.")
-    for number, item in enumerate(items, 1):
-        if not isinstance(item, dict | str):
-            raise UserError(
-                f"{path.name}, item {number} is neither an object nor a post: {as_text(item):.60}\n"
-                'Give each row as an object: {"text": "...", "label": "..."}'
-            )
-    return [(n, item if isinstance(item, dict) else {"text": item}) for n, item in enumerate(items, 1)]
-
-
-def _unwrapped(document: object) -> list[object]:
-    """The rows of {"data": [...]}. An object with a post of its own is one row."""
-    if not isinstance(document, dict) or any(
-        fold(key) in TEXT_NAMES and isinstance(value, str) for key, value in document.items()
-    ):
-        return [document]
-    tables = [
-        rows for rows in document.values() if isinstance(rows, list) and rows and isinstance(rows[0], dict)
-    ]
-    return tables[0] if len(tables) == 1 else [document]
+    return records
 
 
 def _whole(text: str) -> str:

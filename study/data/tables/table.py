@@ -1,4 +1,4 @@
-"""The one reader of tables: CSV, TSV, JSON, Parquet, xlsx and lines of text.
+"""The one reader of tables: CSV, TSV, JSON, Parquet, xlsx and lines of text, and archives and folders.
 
 Every cell is text, and a missing one is "". The index holds each row's number in the file, for messages.
 `attrs["notes"]` lists whatever the reader decided or left out that the user should be told.
@@ -15,9 +15,11 @@ from study.core.errors import UserError
 from study.data.limits import LARGEST_TABLE, LONGEST_CELL, MEGABYTE
 from study.data.names import tidy
 from study.data.settings import Layout
+from study.data.tables.archives import is_archive, unpacked
 from study.data.tables.cells import Row
 from study.data.tables.decoding import open_text
 from study.data.tables.delimited import delimited_rows, head_of
+from study.data.tables.folders import folder_rows
 from study.data.tables.garbling import checked_rows
 from study.data.tables.grid import table_rows
 from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, plain_rows
@@ -26,11 +28,15 @@ from study.data.tables.spreadsheet import restored_rows
 from study.data.tables.workbook import workbook_rows
 
 AS_FOUND = Layout()
+TAR = slice(257, 263)  # where such a file says what it is
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as a plain xlsx or as CSV",
-    b"\x1f\x8b": "compressed. Unpack it first",
+    **dict.fromkeys(
+        [b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"],
+        "compressed, but not as gzip or zip. Unpack it first",
+    ),
     b"%PDF": "a PDF. Export the table as xlsx or CSV",
 }
 
@@ -81,18 +87,29 @@ def read_chunks(path: Path, layout: Layout = AS_FOUND, rows: int = 10_000) -> It
 
 def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     """The header and then the rows. Content outranks the suffix, which exports often get wrong."""
+    if path.is_dir():
+        return folder_rows(path, layout, notes, read_table)
+    if is_archive(path):
+        return _packed_rows(path, layout, notes)
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is not a file. Name the file that holds the table.")
     with path.open("rb") as file:
-        start = file.read(4)
+        start = file.read(TAR.stop)
+    if start[TAR] in (b"ustar\0", b"ustar ") and b"\0" in start:
+        raise UserError(f"{path.name} is a tar archive. Unpack it, and name its file or folder.")
     for signature, advice in OTHER_FORMATS.items():
         if start.startswith(signature):
             raise UserError(f"{path.name} is {advice}.")
-    if start == b"PAR1":
+    if start.startswith(b"PAR1"):
         return parquet_rows(path)
-    if start == b"PK\x03\x04":
+    if start.startswith(b"PK\x03\x04"):
         return table_rows(workbook_rows(path, layout, notes), path.name, layout.header, True, notes)
     return _text_rows(path, layout, notes)
+
+
+def _packed_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    with unpacked(path) as content:
+        yield from _rows(content, layout, notes)
 
 
 def _text_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:

@@ -296,8 +296,6 @@ def test_advice_names_a_column_in_a_way_that_works(write):
 
 
 def test_nested_json_is_not_taken_for_the_post(write, posts):
-    records = [{"data": {"text": text}, "label": label} for _, text, label, _ in posts[1:]]
-    by_column = pd.DataFrame(posts[1:], columns=posts[0]).to_json()
-    for content in (json.dumps(records), by_column):
-        with pytest.raises(UserError, match="these hold nested JSON"):
-            load(train=write(content, "posts.json"))
+    rows = [[json.dumps({"text": text}), label] for _, text, label, _ in posts[1:]]
+    with pytest.raises(UserError, match="these hold nested JSON"):
+        load(train=write([["data", "label"], *rows]))

@@ -188,7 +188,8 @@ def test_short_rows_are_padded_and_reported(write):
         (b"PAR1 cut short", "posts.parquet", "not a whole Parquet file"),
         (b"PK\x03\x04 cut short", "posts.xlsx", "not a whole xlsx workbook"),
         (b"\xd0\xcf\x11\xe0", "posts.xls", "old or password-protected"),
-        (b"\x1f\x8b\x08", "posts.csv.gz", "Unpack it"),
+        (b"\x1f\x8b\x08", "posts.csv.gz", "not a whole archive"),
+        (b"\xfd7zXZ\x00", "posts.csv.xz", "Unpack it"),
     ],
 )
 def test_a_broken_file_names_its_cause(write, content, name, message):
@@ -199,7 +200,7 @@ def test_a_broken_file_names_its_cause(write, content, name, message):
 def test_a_path_that_is_no_file(tmp_path):
     with pytest.raises(UserError, match=r"gone\.csv can't be read"):
         read_table(tmp_path / "gone.csv")
-    with pytest.raises(UserError, match="is not a file"):
+    with pytest.raises(UserError, match="has no files"):
         read_table(tmp_path)
 
 
