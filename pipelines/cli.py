@@ -155,8 +155,9 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
     """Those that take no spec."""
     predict = add("predict", "add an exported model's answers to a table")
     evaluate = add("evaluate", "score an exported model on a labelled table")
+    drift = add("drift", "say whether unlabelled posts are like dev's; the exit status is 3 if not")
     picks = add("next", "pick the unlabelled rows that are most worth labelling")
-    for command in (predict, evaluate, picks):
+    for command in (predict, evaluate, drift, picks):
         command.add_argument("model", metavar="MODEL", help="an exported folder, or models:/NAME@ALIAS")
         command.add_argument("file", metavar="FILE", type=Path)
         command.add_argument(
@@ -174,13 +175,14 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
     )
     evaluate.add_argument("--positive", metavar="LABEL", help="the label whose recall a slice shows")
     evaluate.add_argument("--against", metavar="OTHER", help="a model to compare it with, post by post")
-    evaluate.add_argument("--out", dest="folder", type=_folder, help="also write a page in this folder")
+    for command in (evaluate, drift):
+        command.add_argument("--out", dest="folder", type=_folder, help="also write a page in this folder")
 
     score = add("score", "score predictions against gold labels, matched by id")
     score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
     score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
     gold = ["id", "label", "labels", "label_separator", "blank_label"]
-    named = {predict: ["text"], picks: ["text"], evaluate: ["text", *gold], score: gold}
+    named = {predict: ["text"], drift: ["text"], picks: ["text"], evaluate: ["text", *gold], score: gold}
     for command, columns in named.items():
         for key in (*columns, *LAYOUT_KEYS):
             command.add_argument(
@@ -190,7 +192,7 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
                 help=f"as a task's `{key}`, where it is not inferred"
                 + (". Repeat it for each column" if key in ("text", "labels") else ""),
             )
-    for command in (score, evaluate):
+    for command in (score, evaluate, drift):
         _add_json(command)
 
     promote = add("promote", "give an alias to a version, whatever the evidence")

@@ -29,9 +29,12 @@ def overview(spec: Spec, data: TaskData) -> Iterator[str]:
 def warnings_for(spec: Spec, data: TaskData) -> Iterator[str]:
     """Those on the rows, and whether they are enough for the operating point."""
     yield from data.warnings
-    if (point := spec.operating_point) and point.label is not None:
+    point, rows = spec.operating_point, len(data.splits["dev"])
+    if point and point.error and rows < (needed := fewest_rows("accuracy", 1 - point.error) or 0):
+        yield f"Dev has {counted(rows, 'row')}, and showing an error of {point.error:.1%} takes {needed:,}."
+    if point and point.label is not None:
         (measure, target), rows = point.target, tally(data.splits["dev"]["label"]).get(point.label, 0)
-        if rows < (fewest := fewest_rows(target) or math.inf):
+        if rows < (fewest := fewest_rows(measure, target) or math.inf):
             enough = (
                 f"That takes at least {fewest:,}, with no mistake." if target < 1 else "No number would do."
             )

@@ -1,6 +1,6 @@
 """Planned systems, fitted on dev, with dev probabilities that no fitted part has seen the labels of."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +9,12 @@ from study.analysis.members import collapsed
 from study.analysis.planned import PlannedSystem
 from study.analysis.pool import Pool, count
 from study.analysis.splits import SCORED
-from study.core.metrics import Floats, Ints, Metric
+from study.core.metrics import Flags, Floats, Ints, Metric
 from study.data.task import TaskData
 from study.ensembles.combiner import Votes
 from study.ensembles.decision import Rule
 from study.ensembles.greedy import Greedy
+from study.ensembles.readings import Readings
 from study.ensembles.system import System
 from study.ensembles.weighted import Weighted
 
@@ -27,6 +28,7 @@ class Candidate:
     probabilities: dict[str, Floats]  # by split; out of sample, so on dev a refit has its forerunner's
     dev_answers: Ints | None = None  # from thresholds that were fitted on other rows
     plain: "Candidate | None" = None  # the same with its collapsed members, which is scored but never served
+    unfamiliar: dict[str, Flags] = field(default_factory=dict)  # by split, if its system has a `novelty`
 
     def answers(self, split: str) -> Ints:
         """Before any operating point."""
@@ -44,6 +46,11 @@ class Candidate:
         return (
             given if given.ndim == 1 else np.where(np.arange(given.shape[1]) == decision.label, given, usual)
         )
+
+    def reviewed(self, split: str) -> Flags | None:
+        """Which posts go to a person, if any can."""
+        flags = self.system.decide(self.probabilities[split])[1]
+        return None if flags is None else flags | self.unfamiliar.get(split, False)
 
     @property
     def has_collapsed(self) -> bool:
@@ -87,6 +94,9 @@ class Candidate:
     def votes(self, split: str) -> Votes:
         return self.pool.votes(self.system.members, split)
 
+    def readings(self, split: str) -> Readings:
+        return self.pool.readings(self.system.members, split)
+
 
 def fit(
     plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints, rule: Rule
@@ -126,8 +136,13 @@ def refitted(chosen: Candidate, refits: Pool) -> Candidate:
     """The same combiner and thresholds over members that were trained on dev too."""
     name, remarks = f"{chosen.plan.name}/refit", (*chosen.plan.remarks, "retrained on train and dev")
     plan = replace(chosen.plan, name=name, remarks=remarks, optimistic=False)
-    system, probabilities = replace(chosen.system, name=name, refit=True), dict(chosen.probabilities)
-    if "test" in probabilities:
-        combined = system.predict(refits.votes(system.members, "test"))
-        probabilities["test"] = system.discounted(combined, chosen.data.texts("test"))
-    return replace(chosen, plan=plan, system=system, pool=refits, probabilities=probabilities, plain=None)
+    system = replace(chosen.system, name=name, refit=True)
+    found = replace(chosen, plan=plan, system=system, pool=refits, plain=None)
+    if "test" not in chosen.probabilities:
+        return found
+    readings = found.readings("test")
+    test = system.discounted(system.predict(found.votes("test")), chosen.data.texts("test"), readings)
+    flags = {"test": system.novelty.flags(readings)} if system.novelty else {}
+    return replace(
+        found, probabilities=chosen.probabilities | {"test": test}, unfamiliar=chosen.unfamiliar | flags
+    )

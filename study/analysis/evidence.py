@@ -18,6 +18,7 @@ class Finished:
     probabilities: dict[str, Floats]  # (rows, classes) for `dev` and `test`; refitted members lack `dev`
     metrics: dict[str, float]  # `train_seconds`, `predict_rows_per_second`, and others by kind
     fold_runs: tuple[str, ...] = ()  # if the task has folds, the run of each model that is served
+    readings: dict[str, Floats] = field(default_factory=dict)  # of its probes, if it has any, by split
 
     @property
     def runs(self) -> tuple[str, ...]:

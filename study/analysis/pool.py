@@ -8,6 +8,7 @@ from study.analysis.evidence import Finished
 from study.core.hashing import digest
 from study.core.metrics import Floats
 from study.ensembles.combiner import Members, Votes
+from study.ensembles.readings import Readings
 from study.ensembles.system import System
 
 
@@ -42,6 +43,15 @@ class Pool:
 
     def votes(self, members: Members, split: str) -> Votes:
         return {name: stack([self._bags[name][index] for index in members[name]], split) for name in members}
+
+    def readings(self, members: Members, split: str) -> Readings:
+        """Of the families whose members all have them."""
+        bags = {name: [self._bags[name][index].readings for index in members[name]] for name in members}
+        return {
+            name: np.mean([each[split] for each in bag], 0)
+            for name, bag in bags.items()
+            if all(split in each for each in bag)
+        }
 
 
 def stack(bag: Sequence[Finished], split: str) -> Floats:

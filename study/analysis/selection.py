@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from study.analysis.candidates import Candidate, fit
 from study.analysis.choice import choose
 from study.analysis.evidence import Evidence, Finished
+from study.analysis.identity import mended
 from study.analysis.long_posts import LongPosts
 from study.analysis.narrowing import Narrowing
 from study.analysis.operating import decision_for
@@ -13,9 +14,10 @@ from study.analysis.planned import PlannedSystem, planned_systems
 from study.analysis.pool import Pool
 from study.analysis.results import Choice
 from study.analysis.splits import Split, group_numbers, whole_split
-from study.core.metrics import Metric
 from study.data.splits import folds
+from study.ensembles.readings import Novelty
 from study.spec.model import Spec
+from study.spec.passages import not_abuse
 
 SMALL = (100_000_000, 200_000_000)  # bytes of a small model: the first at which two families would fit
 
@@ -29,11 +31,11 @@ class Selection:
 
 def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
     pool = Pool(evidence.bags | evidence.aggregators)
-    fitted = _fitter(spec, evidence, pool, spec.tasks[name].metric)
+    dev = whole_split(spec, name, evidence.data, "dev")
+    fitted = _fitter(spec, evidence, pool, dev)
     candidates = {each.plan.name: each for each in map(fitted, planned_systems(spec, evidence, pool)) if each}
     if not candidates:
         return Selection({}, None, None)
-    dev = whole_split(spec, name, evidence.data, "dev")
     if not evidence.sizes:
         picked, grounds = choose(candidates, dev, spec.analysis.choose)
         return Selection(candidates, candidates[picked], grounds)
@@ -79,24 +81,27 @@ def _within(limit: int | None, narrowing: Narrowing, dev: Split) -> Selection:
 
 
 def _fitter(
-    spec: Spec, evidence: Evidence, pool: Pool, metric: Metric
+    spec: Spec, evidence: Evidence, pool: Pool, dev: Split
 ) -> Callable[[PlannedSystem], Candidate | None]:
     data, bags, long_posts = evidence.data, evidence.bags | evidence.aggregators, LongPosts(evidence.data)
     strata = data.target.strata(data.targets("dev"))
     numbers = folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
-        candidate = fit(plan, pool, data, metric, numbers, spec.analysis.decision)
-        return candidate and as_served(candidate, spec, long_posts, bags)
+        candidate = fit(plan, pool, data, dev.metric, numbers, spec.analysis.decision)
+        return candidate and as_served(candidate, spec, dev, long_posts, bags)
 
     return fitted
 
 
 def as_served(
-    candidate: Candidate, spec: Spec, long_posts: LongPosts, bags: Mapping[str, list[Finished]]
+    candidate: Candidate, spec: Spec, dev: Split, long_posts: LongPosts, bags: Mapping[str, list[Finished]]
 ) -> Candidate:
     """The discount depends on the operating point, which is then set again on the discounted answers."""
     candidate = replace(candidate, plain=candidate.plain and long_posts.fitted(candidate.plain, bags))
+    candidate = _with_novelty(candidate, spec.analysis.unfamiliar)
+    if spec.analysis.mend_identity and (harmless := not_abuse(spec.passages, candidate.data)) is not None:
+        candidate = mended(candidate, harmless, dev)
     found = long_posts.fitted(_with_decision(candidate, spec), bags)
     if not found.system.discount:
         return found
@@ -107,6 +112,15 @@ def as_served(
 def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:
     if not spec.operating_point:
         return candidate
-    usual, dev = candidate.system.decision, candidate.probabilities["dev"]
-    decision = decision_for(spec.operating_point, candidate.data, dev, usual)
+    decision = decision_for(spec.operating_point, candidate)
     return replace(candidate, system=replace(candidate.system, decision=decision))
+
+
+def _with_novelty(candidate: Candidate, share: float | None) -> Candidate:
+    """Its threshold comes from dev's new posts, as a copy of a training post is never unfamiliar."""
+    if not share or not (dev := candidate.readings("dev")):
+        return candidate
+    new = ~candidate.data.repeats("dev")
+    novelty = Novelty.fit({family: each[new] if new.any() else each for family, each in dev.items()}, share)
+    flags = {split: novelty.flags(candidate.readings(split)) for split in candidate.probabilities}
+    return replace(candidate, system=replace(candidate.system, novelty=novelty), unfamiliar=flags)

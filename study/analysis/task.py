@@ -12,12 +12,14 @@ from study.analysis.diagnosis import diagnosis, posts
 from study.analysis.disguises import under_disguise
 from study.analysis.distillation import distillation, student_of
 from study.analysis.evidence import Evidence
+from study.analysis.identity import identity_results
 from study.analysis.long_posts import LongPosts
 from study.analysis.members import families
 from study.analysis.operating import operating_point
 from study.analysis.planned import bag_name
 from study.analysis.pool import Pool, count
 from study.analysis.results import SystemResults, TaskResults
+from study.analysis.routing import routes, unfamiliar_shares
 from study.analysis.scores import Scored, score_singles, score_system
 from study.analysis.searches import search_summary
 from study.analysis.selection import Selection, as_served, select
@@ -31,6 +33,7 @@ from study.data.task import TaskData
 from study.ensembles.combiner import Votes
 from study.ensembles.system import System
 from study.spec.model import STUDENT, Spec
+from study.spec.passages import not_abuse
 
 JUDGED_ON_LESS = (
     "The served models trained on all of the rows, and dev's answers come from models that trained on part "
@@ -89,7 +92,7 @@ def analyze_task(
         candidates[final.plan.name] = final
     if student := student_of(on_dev, spec, evidence, metric):
         bags = {STUDENT: [evidence.students[on_dev.pool.key(on_dev.system)]]}
-        candidates[STUDENT] = as_served(student, spec, LongPosts(data), bags)
+        candidates[STUDENT] = as_served(student, spec, splits["dev"], LongPosts(data), bags)
     elif spec.distill:
         missing.append(f"{picked} has no student yet. `study distill` trains it.")
 
@@ -97,6 +100,7 @@ def analyze_task(
     baselines = _baselines(evidence, candidates, splits["dev"])
     systems = _systems(candidates, evidence, splits, new, baselines, picked if student else None)
     positive = data.labels.index(described["positive"])
+    harmless = not_abuse(spec.passages, data)
     results: TaskResults = {
         **described,
         "notes": notes,
@@ -106,9 +110,12 @@ def analyze_task(
         "choice": selection.grounds,
         "baselines": baselines,
         "posts": posts(final, _dev_votes(on_dev, evidence)),
-        "operating_point": operating_point(spec.operating_point, final, new)
+        "operating_point": operating_point(spec.operating_point, final, new, positive)
         if spec.operating_point
         else None,
+        "routes": routes(final, new),
+        "unfamiliar": unfamiliar_shares(final, new),
+        "identity": None if harmless is None else identity_results(final, harmless),
         "distillation": distillation(on_dev, spec, evidence, systems, metric) if student else None,
         "disguises": under_disguise(on_dev, positive),
         "thresholds": getattr(final.system.decision, "thresholds", None),
@@ -146,6 +153,9 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "baselines": None,
         "posts": None,
         "operating_point": None,
+        "routes": None,
+        "unfamiliar": None,
+        "identity": None,
         "distillation": None,
         "disguises": None,
         "thresholds": None,

@@ -8,9 +8,12 @@ import numpy as np
 
 from study.analysis.splits import Json
 from study.core.metrics import Flags, Floats, Ints
-from study.core.rates import LEVEL, lower_bound, rate
+from study.core.rates import lower_bound, rate
 
-Promised = Literal["precision", "recall"]
+Promised = Literal["precision", "recall", "accuracy"]  # the last is the precision of "the answer is right"
+# The chance that each bound may fail. Recall only rises as the threshold falls. The others are tried at every
+# threshold, and a lucky run of posts could pass for a good one. docs/results.md measures these.
+RISKS: dict[Promised, float] = {"recall": 0.025, "accuracy": 0.01, "precision": 0.005}
 CURVE_POINTS = 200
 MOST_GROWTH = 1000  # times the rows, past which no advice is of use
 
@@ -35,28 +38,28 @@ class TradeOff:
 
     def rows(self, measure: Promised) -> Ints:
         """That the measure is a share of."""
-        return self.flagged if measure == "precision" else np.full_like(self.hits, max(self.hits[-1], 1))
+        return np.full_like(self.hits, max(self.hits[-1], 1)) if measure == "recall" else self.flagged
 
     def values(self, measure: Promised) -> Floats:
         return self.hits / self.rows(measure)
 
     def promising(self, measure: Promised, target: float) -> float | None:
         """The threshold at which the measure's lower bound meets the target, with the other at its best."""
-        met = np.flatnonzero(lower_bound(self.hits, self.rows(measure)) >= target)
-        other = self.values("recall" if measure == "precision" else "precision")
+        met = np.flatnonzero(lower_bound(self.hits, self.rows(measure), RISKS[measure]) >= target)
+        other = self.values("precision" if measure == "recall" else "recall")
         return float(self.thresholds[met[other[met].argmax()]]) if len(met) else None
 
     def shortfall(self, measure: Promised, target: float) -> Json:
         """For a target that no threshold promises: the nearest one, and the rows that it would take."""
         rows, above = self.rows(measure), self.values(measure) > target
-        bounds = lower_bound(self.hits, rows)
+        bounds = lower_bound(self.hits, rows, RISKS[measure])
         at = int((bounds + above).argmax())
         growth = np.geomspace(1, MOST_GROWTH, 500)
-        enough = growth[lower_bound(growth * self.hits[at], growth * rows[at]) >= target]
+        enough = growth[lower_bound(growth * self.hits[at], growth * rows[at], RISKS[measure]) >= target]
         return {
             "nearest": rate(self.hits[at], rows[at]) if self.hits[-1] else None,
             "more_rows": math.ceil((enough[0] - 1) * self.flagged[-1]) if len(enough) else None,
-            "fewest": fewest_rows(target),
+            "fewest": fewest_rows(measure, target),
         }
 
     def curve(self) -> Json:
@@ -64,6 +67,6 @@ class TradeOff:
         return {name: self.values(name)[places].tolist() for name in ("precision", "recall")}
 
 
-def fewest_rows(target: float) -> int | None:
+def fewest_rows(measure: Promised, target: float) -> int | None:
     """That can show a rate this high, if all of them are right. No number can show 100%."""
-    return math.ceil(math.log((1 - LEVEL) / 2) / math.log(target)) if target < 1 else None
+    return math.ceil(math.log(RISKS[measure]) / math.log(target)) if target < 1 else None

@@ -10,8 +10,9 @@ from study.core.metrics import Floats
 LEVEL = 0.95  # of every interval
 
 
-def lower_bound(hits: Any, rows: Any) -> Floats:
-    return np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), rows - hits + 1, (1 - LEVEL) / 2), 0.0)
+def lower_bound(hits: Any, rows: Any, risk: float = (1 - LEVEL) / 2) -> Floats:
+    """`risk` is the chance that the true rate is lower."""
+    return np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), rows - hits + 1, risk), 0.0)
 
 
 def exact_interval(hits: Any, rows: Any) -> Floats:

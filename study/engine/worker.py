@@ -14,7 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from study.core.credentials import redacted
 from study.data.disguised import DISGUISED, disguised_rows
+from study.data.identity import SENTENCES
 from study.data.task import TaskData, answerers
+from study.engine.probing import Probing
 from study.engine.process import become_worker
 from study.engine.slots import Slot, peak_megabytes
 from study.members.kinds import KINDS
@@ -50,13 +52,15 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     store.log_inputs(run_id, job.task, whole, job.inputs)
     rows, ids = _fitted_rows(store, run, job, data, unlabelled)
     copies = disguised_rows(whole) if DISGUISED in job.answers else whole.splits["dev"][:0]
+    probing = Probing(job, data, rows)
 
     unspent = time.process_time()
     with local_family(store, job) as family:
         member = KINDS[family.kind](family, len(data.labels), *slot).for_task(data.target, job.passages)
         if job.trunk_key:
             splits = [*map(whole.texts, whole.splits), unlabelled if UNLABELLED in job.fits else ()]
-            member.share(splits, states_folder(run.data.tags[Tag.COMMAND], job), list(copies["text"]))
+            others = [*probing.texts, *copies["text"]]
+            member.share(splits, states_folder(run.data.tags[Tag.COMMAND], job), others)
         started = time.monotonic()
         if donor := records.find_same_weights(store, run):
             store.set_tags(run_id, {Tag.WEIGHTS_FROM: donor.info.run_id})
@@ -73,16 +77,19 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     costs = {"train_seconds": seconds, "predict_seconds": predicted - trained}
     curves.add(0, costs | {"predict_rows_per_second": speed, "peak_megabytes": peak_megabytes()})
 
-    probabilities = {split: output.probabilities for split, output in outputs.items()}
-    answered = data
+    probed = probing.of(member, outputs)
+    probabilities = {split: output.probabilities for split, output in outputs.items()} | {
+        **probed.probabilities
+    }
+    answered = replace(data, splits=data.splits | {SENTENCES: probing.sentences})
     if len(copies):
         if whole.is_cross_fitted:
             copies = copies[answerers(copies, job.family.models(whole.folds)) == job.fold]
-        answered = replace(data, splits=data.splits | {DISGUISED: copies})
+        answered = replace(data, splits=answered.splits | {DISGUISED: copies})
         probabilities[DISGUISED] = member.predict(list(copies["text"])).probabilities
     curves.add(0, {"processor_seconds": time.process_time() - unspent})  # with its part of a trunk's pass
     curves.flush()
-    records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held])
+    records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held], probed.readings)
     if "features" in job.keeps:
         features = {split: np.asarray(outputs[split].features) for split in data.splits if split in outputs}
         if donor and "features" in donor.data.tags[Tag.KEEPS]:
@@ -93,6 +100,8 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     if "weights" in job.keeps:
         with store.files.writing(run_id, Artifact.WEIGHTS) as folder:
             member.save(folder, with_trunk=False)
+            if probed.probes:
+                probed.probes.save(folder)
 
 
 def _fitted_rows(

@@ -15,12 +15,25 @@ BLUR = 0.35  # of the width that a density estimate would take
 LOG_ODDS = np.arange(-14, 14, 0.05)  # the thresholds that are tried
 
 
+class Review(BaseModel):
+    """Which posts go to a person: those whose answer is unlikely, and those in a band of one label."""
+
+    below: float = 0  # the chance that the answer is right. Above 1, every post goes
+    label: int = 0
+    band: tuple[float, float] = (0, 0)  # of that label's probability, without its upper end
+
+
 class Decision(BaseModel):
     """The likeliest class, unless an operating point has set thresholds."""
 
     label: int | None = None  # the class that is given exactly when its probability reaches `threshold`
     threshold: float = 0.5
-    review_below: float | None = None  # posts with a smaller margin go to a person
+    review: Review | None = None
+    review_below: float | None = None  # in formats up to 6: posts with a smaller margin go to a person
+
+    @property
+    def reviews(self) -> bool:
+        return self.review is not None or self.review_below is not None
 
     def target(self, size: int) -> Target:
         return Classes(size)
@@ -38,8 +51,18 @@ class Decision(BaseModel):
         return probabilities
 
     def apply(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
-        flags = None if self.review_below is None else self.margins(probabilities) < self.review_below
-        return self.usual(probabilities) if self.label is None else self._at_point(probabilities), flags
+        """The answers, and which posts go to a person, if any can."""
+        answers = self.usual(probabilities) if self.label is None else self._at_point(probabilities)
+        if review := self.review:
+            own, (low, high) = probabilities[:, review.label], review.band
+            return answers, (self.chances(probabilities, answers) < review.below) | (low <= own) & (
+                own < high
+            )
+        return answers, None if self.review_below is None else self.margins(probabilities) < self.review_below
+
+    def chances(self, probabilities: Floats, answers: Ints) -> Floats:
+        """That each answer is wholly right, if the probabilities are taken at their word."""
+        return np.take_along_axis(probabilities, answers[:, None], 1)[:, 0]
 
     def _at_point(self, probabilities: Floats) -> Ints:
         others = np.where(np.arange(probabilities.shape[1]) == self.label, -1, self._weighed(probabilities))
@@ -98,6 +121,9 @@ class LabelDecision(Decision):
 
     def _at_point(self, probabilities: Floats) -> Ints:
         return (probabilities >= self.served).astype(np.int8)
+
+    def chances(self, probabilities: Floats, answers: Ints) -> Floats:
+        return np.asarray(np.where(answers, probabilities, 1 - probabilities).prod(1))
 
     @property
     def served(self) -> list[float]:

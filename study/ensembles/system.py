@@ -7,6 +7,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from pydantic import BaseModel
 
 from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints, Metric
@@ -17,10 +18,13 @@ from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
 from study.ensembles.decision import BalancedDecision, Decision, LabelDecision, Rule
 from study.ensembles.discount import Discount
 from study.ensembles.each_label import EachLabel
+from study.ensembles.readings import IdentityDiscount, Novelty, Readings
 from study.ensembles.settings import Combination
 
-# 3 adds several labels, 5 a discount and 6 the balanced decision. A system has the first that holds it.
-FORMATS = (1, 3, 5, 6)
+# 3 adds several labels, 5 a discount, 6 the balanced decision, and 7 `Review` and what reads probes.
+# A system has the first that holds it.
+FORMATS = (1, 3, 5, 6, 7)
+PARTS: dict[str, type[BaseModel]] = {"discount": Discount, "identity": IdentityDiscount, "novelty": Novelty}
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class System:
     decision: Decision = field(default_factory=Decision)
     refit: bool = False  # whether its members are those trained on train and dev
     discount: Discount | None = None  # for long posts, if their worst passages decide
+    identity: IdentityDiscount | None = None
+    novelty: Novelty | None = None
 
     @classmethod
     def fit(
@@ -89,25 +95,32 @@ class System:
             combined = step.predict(combined)
         return combined
 
-    def discounted(self, probabilities: Floats, posts: Sequence[str]) -> Floats:
-        """What `predict` returned for these posts, allowing for the length of the long ones."""
-        if not self.discount:
-            return probabilities
-        return self.discount.apply(probabilities, self.discount.lengths(posts))
+    def discounted(self, probabilities: Floats, posts: Sequence[str], readings: Readings) -> Floats:
+        """What `predict` returned, allowing for harmless mentions, and for the length of long posts."""
+        if self.identity:
+            probabilities = self.identity.apply(probabilities, readings)
+        if self.discount:
+            probabilities = self.discount.apply(probabilities, self.discount.lengths(posts))
+        return probabilities
 
     def decide(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
-        """The answers for what `predict` returned, and review flags if the operating point has a share."""
+        """The answers for these probabilities, and review flags if the operating point asks for any."""
         return self.decision.apply(probabilities)
 
     def to_json(self) -> str:
-        balances = isinstance(self.decision, BalancedDecision)
+        needs = {
+            7: self.decision.review or self.identity or self.novelty,
+            6: isinstance(self.decision, BalancedDecision),
+            5: self.discount,
+            3: self.has_thresholds,
+        }
         state = {
-            "format": 6 if balances else 5 if self.discount else 3 if self.has_thresholds else 1,
+            "format": max(filter(needs.get, needs), default=1),
             **vars(self),
             "combiner": self.combiner.model_dump(),
             "steps": {kind: step.model_dump() for kind, step in self.steps.items()},
-            "decision": self.decision.model_dump(),
-            "discount": self.discount and self.discount.model_dump(),
+            "decision": self.decision.model_dump(exclude=None if self.decision.review else {"review"}),
+            **{name: part.model_dump() for name in PARTS if (part := getattr(self, name))},
         }
         return json.dumps({key: part for key, part in state.items() if part is not None}, allow_nan=False)
 
@@ -129,7 +142,7 @@ class System:
                 for kind, step in state["steps"].items()
             },
             "decision": decision.model_validate(state["decision"]),
-            "discount": state.get("discount") and Discount.model_validate(state["discount"]),
+            **{name: kind.model_validate(state[name]) for name, kind in PARTS.items() if state.get(name)},
         }
         return cls(**state | parts)
 

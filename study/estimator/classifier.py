@@ -42,16 +42,17 @@ TINY = 1e-15  # so that log odds are finite
 class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A tuned ensemble of text classifiers. docs/python.md is its guide.
 
-    `families`, `search`, `combiners`, `time`, `metric`, `seed` and `passages` are a spec's keys, and
-    `workers` and `device` are its launcher's. With no `families`, it uses the default recipe, for ten minutes
-    unless `time` says. `tracking` is the URI of an MLflow store to log the runs in. `text` names the two
-    columns of X, if its rows are pairs.
+    `workers` and `device` are the keys of a spec's launcher. `tracking` is the URI of an MLflow store to log
+    the runs in, and `text` names the two columns of X, if its rows are pairs. The other parameters are a
+    spec's keys. With no `families`, it uses the default recipe, for ten minutes unless `time` says.
 
     After `fit`, `classes_` holds the labels in the order of `predict_proba`'s columns, and `results_` holds
     what results.json would.
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
+    operating_point: dict[str, Any] | None = None  # a pickle of format 6 lacks these two
+    analysis: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -67,9 +68,12 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tracking: str | None = None,
         text: Sequence[str] | None = None,
         passages: bool | dict[str, Any] | None = None,
+        operating_point: dict[str, Any] | None = None,
+        analysis: dict[str, Any] | None = None,
     ) -> None:
         self.families, self.search, self.combiners, self.metric = families, search, combiners, metric
         self.time, self.text, self.passages = time, text, passages
+        self.operating_point, self.analysis = operating_point, analysis
         self.seed, self.workers, self.device, self.tracking = seed, workers, device, tracking
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -96,6 +100,31 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         with _as_value_errors():
             return self._model.probabilities(self._posts(X), self.device)
+
+    def answers(self, X: Any) -> pd.DataFrame:
+        """The columns that `study predict` adds, such as `review` and `unfamiliar`, with any index of X."""
+        check_is_fitted(self)
+        with _as_value_errors():
+            table = self._ensemble.predict(self._posts(X))
+        labels = _typed(
+            table["label"], map(str, self.classes_), self.classes_, self._model.manifest.separator
+        )
+        table = table.assign(label=labels)
+        return table.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else table
+
+    def drift(self, X: Any, folder: PathLike | None = None) -> dict[str, Any]:
+        """What `study drift --json` prints, with its sentences as `summary`. A folder gets its page."""
+        check_is_fitted(self)
+        from study.report import drift
+        from study.serving.watching import Watch
+
+        with _as_value_errors():
+            watch, texts = Watch(self._ensemble), self._posts(X)
+            watch.add(texts, self._ensemble.judge(texts))
+            results = watch.results() | {"model": type(self).__name__, "file": "New posts"}
+            if folder is not None:
+                apart(drift.write, results, Path(folder))
+        return results | {"summary": [drift.verdict(results), *drift.sentences(results)]}
 
     def _log_odds(self, X: Any) -> Floats:
         """Each label's, if a post can have several."""

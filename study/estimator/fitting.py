@@ -12,15 +12,17 @@ from study.analysis.suspects import suspects
 from study.core.files import copy_contents
 from study.core.hashing import digest
 from study.core.metrics import Floats, Ints
-from study.data.load import prepare, usable
+from study.data.load import usable
 from study.data.reading import Reading
 from study.data.task import TaskData
 from study.engine.apart import apart
 from study.engine.engine import Tracking
 from study.engine.launchers import workers_ahead
 from study.engine.stages.report import log_report
+from study.estimator.names import cell_of
 from study.export.card import model_card, serving_section
-from study.plan.setup import with_recipe
+from study.plan.inputs import read_rows
+from study.plan.setup import Setup, with_recipe
 from study.report.write import results_of
 from study.run import out_of_fold, run_study, untracked
 from study.spec import Spec
@@ -29,7 +31,17 @@ from study.store.contract import Store
 
 STUDY, TASK = "EnsembleClassifier", "posts"
 Answers = dict[str, tuple[Floats, Ints]]  # probabilities and labels, by the `rows_key` of their rows
-SPEC_KEYS = ("families", "search", "combiners", "time", "metric", "seed", "passages")
+SPEC_KEYS = (
+    "families",
+    "search",
+    "combiners",
+    "time",
+    "metric",
+    "seed",
+    "passages",
+    "operating_point",
+    "analysis",
+)
 
 
 def fit(
@@ -75,12 +87,15 @@ def rows_key(rows: pd.DataFrame) -> str:
 def request(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]:
     stated = {key: parameters[key] for key in SPEC_KEYS if parameters[key] is not None}
     stated = {"metric": "macro_f1"} | stated if reading.several else stated
+    if isinstance(point := stated.get("operating_point"), dict) and point.get("label") is not None:
+        label = str(point["label"]) if reading.several else cell_of(point["label"])
+        stated["operating_point"] = point | {"label": label}
     workers = None if parameters["workers"] == -1 else parameters["workers"]  # scikit-learn's "every core"
     launcher = {"kind": "processes", "workers": workers, "device": parameters["device"]}
     blocks = {"name": STUDY, "tasks": {TASK: {"train": "X"}}, "launcher": launcher}
     asked = Request(blocks | stated | ({} if "families" in stated else {"export": {}}), Path(STUDY))
     spec = asked.spec() if "families" in stated else with_recipe(asked, reading).spec
-    return spec, prepare(reading, spec.tasks[TASK])
+    return spec, read_rows(Setup(spec, {TASK: reading}), TASK)
 
 
 @contextmanager

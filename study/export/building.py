@@ -25,6 +25,7 @@ from study.members.sizes import INT8_SHARE
 from study.plan.plan import Plan
 from study.serving.ensemble import Ensemble
 from study.serving.seen import Seen
+from study.serving.watching import Baseline
 from study.store.contract import Store
 from study.store.scratch import scratch_part, temporary_files_in
 
@@ -94,6 +95,7 @@ class Builder:
                 weights = self._files.enter_context(bundle(self.store, plan, system, candidate.pool))
             self._builds[key] = built = _first_sound(plan, candidate, weights)
             _seen(built).save(built.folder)
+            Baseline.of(candidate, plan.spec.operating_point).save(built.folder)
         return self._builds[key]
 
     def clear(self) -> None:

@@ -13,6 +13,9 @@ from study.core.terminal import printable
 from study.ensembles.decision import BalancedDecision
 from study.ensembles.system import System
 from study.report import findings
+from study.report.identity import mentions
+from study.report.operating import operating_point
+from study.report.routes import unfamiliar
 from study.report.served import against_linear, doubt, qualifications, served
 from study.report.shipping import about_form, small_model, what_it_takes
 from study.report.tables import bags_of
@@ -61,8 +64,13 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         yield f"It answers {_text(task['labels'][label])} at a probability of {threshold:.3f} or more."
     elif (point := task["operating_point"]) and point["label"] is not None:
         yield f"Dev can't support the target for {_text(point['label'])}, so it gives its usual label."
-    if system.decision.review_below is not None:
-        yield "`review` marks the closest calls, for a person to decide."
+    if system.novelty:
+        yield "`unfamiliar` marks a post that is unlike its training posts, as another topic or language is."
+    if system.decision.reviews:
+        yield "`review` marks the posts that a person should decide."
+    if system.name == task["chosen"]:
+        routed = operating_point(point) if (point := task["operating_point"]) else ""
+        yield from map(_text, filter(None, [routed, unfamiliar(task), mentions(task)]))
 
     yield "## Scores"
     rows = [f"| Split | Rows | {metric.replace('_', ' ').title()} | {task['level']:.0%} interval |"]

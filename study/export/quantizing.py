@@ -5,6 +5,7 @@ from pathlib import Path
 
 from study.members.base import TRUNK
 from study.members.kinds import load_bag
+from study.members.probes import Probes
 from study.serving.ensemble import Manifest, bag_folder, weights_folder
 
 
@@ -17,7 +18,9 @@ def write_int8(source: Path, target: Path) -> None:
         for index, member in zip(indexes, load_bag(bag_folder(source, family), indexes), strict=True):
             if member.has_int8:
                 member.quantize()
-                member.save(_emptied(weights_folder(target, family, index)), with_trunk=False)
+                member.save(folder := _emptied(weights_folder(target, family, index)), with_trunk=False)
+                if probes := Probes.load(weights_folder(source, family, index)):
+                    probes.save(folder)
                 trunk = member.trunk
         if trunk:
             trunk.quantize()

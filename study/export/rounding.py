@@ -40,7 +40,7 @@ def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str
 
     def stored(split: Literal["dev", "test"]) -> Rounding:
         posts = data.texts(split)
-        before = system.discounted(system.predict(candidate.votes(split)), posts)
+        before = system.discounted(system.predict(candidate.votes(split)), posts, candidate.readings(split))
         return rounding(split, posts, before, answer, system.decision)
 
     found = [] if system.refit or data.is_cross_fitted else [stored("dev")]

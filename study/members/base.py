@@ -41,6 +41,7 @@ class Family(Settings):
     holdout: float = Field(0.0, ge=0, le=0.5)
     bootstrap: bool = False
     serve: Literal["folds", "refit"] = "folds"  # what answers new posts, when a task is cross-fitted
+    probes: tuple[Literal["novelty", "identity"], ...] = ()  # see `study.members.probes`
 
     @field_validator("normalize", mode="before")
     @classmethod
@@ -54,7 +55,8 @@ class Family(Settings):
     def identity(self) -> dict[str, Any]:
         """The recipe as a member's key hashes it, so that a new setting leaves stored members their keys."""
         fields = type(self).model_fields
-        idle = {name for name in ("serve", *self.optional) if getattr(self, name) == fields[name].default}
+        optional = ("serve", "probes", *self.optional)
+        idle = {name for name in optional if getattr(self, name) == fields[name].default}
         return {name: value for name, value in self.recipe().items() if name not in idle}
 
     def pinned(self, revision: str) -> Self:

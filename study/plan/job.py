@@ -46,6 +46,7 @@ class Job(BaseModel):
     index: int
     tags: dict[str, str] = {}  # further ones for its run, by their names after "study."
     keeps: frozenset[str] = frozenset()  # "weights", "features"
+    probes: tuple[str, ...] = ()  # those of its family's that it fits
 
     @model_validator(mode="before")
     @classmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from study.core.hashing import digest, seed_from
@@ -16,6 +16,7 @@ from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.spec import Spec, Task
 from study.spec.ablation import ARMS, REPLICATES
+from study.spec.passages import not_abuse
 from study.text.passages import Passages
 
 
@@ -135,16 +136,22 @@ class Plan:
     def _member(self, family: str, number: int) -> list[Job]:
         dev = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
         parts, whole = self.parts(family), {"fold": None, "title": f"#{number}"}
+        job = partial(self.job, family, probes=self._probes(self.families[family]))
         answers = ("dev", "test", *dev[1:])
         if parts == [None]:
-            return [self.job(family, number, answers=answers, **whole)]
+            return [job(number, answers=answers, **whole)]
         folds = len(parts) - (None in parts)
         indexes = range(number * folds, (number + 1) * folds)
         if None not in parts:
-            return [self.job(family, index, answers=answers) for index in indexes]
+            return [job(index, answers=answers) for index in indexes]
         # A judge reads no test post, so other ones leave it its key.
-        judges = [self.job(family, index, answers=dev, keeps=(), data=self.labelled) for index in indexes]
-        return [self.job(family, number, answers=("test",), **whole), *judges]
+        judges = [job(index, answers=dev, keeps=(), data=self.labelled) for index in indexes]
+        return [job(number, answers=("test",), **whole), *judges]
+
+    def _probes(self, family: Family) -> list[str]:
+        """Only a task of abuse has a use for `identity`."""
+        is_abuse = not_abuse(self.spec.passages, self.data) is not None
+        return [probe for probe in family.probes if is_abuse or probe != "identity"]
 
     def bag(self, family: str) -> list[Job]:
         return [job for member in self.members(family) for job in member]
@@ -175,6 +182,7 @@ class Plan:
             place=("distill",),
             title="student",
             keeps=["weights"],
+            probes=self._probes(self.student_family),
         )
 
     def aggregators(self, aggregation: str) -> int:

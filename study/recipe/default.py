@@ -36,6 +36,7 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
     folds = dev.get("folds", task.folds)
     # With several labels, each one's threshold does what class weights would.
     shared: dict[str, Any] = {"class_weights": not table.has_label_sets, "serve": "refit"}
+    shared["probes"] = ["novelty", "identity"] if table.is_english else ["novelty"]
     families: dict[str, dict[str, Any]] = {
         "linear": {"kind": "linear", **QUICK, "normalize": ["undisguise", "plain"], **shared}
     }

@@ -6,9 +6,10 @@ from pathlib import Path
 from study.core.files import write_texts
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
-from study.data.names import counted
+from study.data.names import counted, quoted
 from study.data.tables.spreadsheet import to_csv
 from study.report.cells import Json, Rows, Table, compares, estimate, in_points
+from study.report.operating import automatic_part, share
 from study.report.page import templates
 from study.report.tables import BY_CLASS, class_cells, slice_cells, slice_header
 
@@ -41,6 +42,11 @@ def answer(results: Json) -> list[str]:
         f"{results['level']:.0%} interval of {score.bounds}. It gets {accuracy['hits']:,} {right}.",
         _overlap("It", results),
     ]
+    if found := results["unfamiliar"]:
+        paragraphs.append(_unfamiliar(found))
+    if results["routing"]:
+        label = results["positive"] if len(results["labels"]) <= MOST_CLASSES else None
+        paragraphs.append(automatic_part(results["routing"], label, "posts"))
     if other := results["against"]:
         difference = other["difference"]["macro_f1"]
         paragraphs += [
@@ -50,6 +56,16 @@ def answer(results: Json) -> list[str]:
             _overlap("The other model", other),
         ]
     return paragraphs
+
+
+def _unfamiliar(found: Json) -> str:
+    if not found["caught"]:
+        return f"It finds {share(found['others'])} of the posts unfamiliar."
+    return (
+        f"It has no class {quoted(found['labels'])}, so those rows are left out of the scores, and should be "
+        f"unfamiliar. It marks {share(found['caught'])} of them, and {share(found['others'])} of the others. "
+        "If such a label is another name for one of its classes, give a label map."
+    )
 
 
 def _overlap(subject: str, model: Json) -> str:

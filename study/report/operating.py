@@ -2,8 +2,9 @@
 
 from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json
+from study.report.cells import Json, dig
 
+MEASURES = ("precision", "recall", "error")
 # By whether test bears the target out: in a word, and leading a sentence.
 VERDICTS = {
     True: ("Yes.", "On test it held"),
@@ -12,26 +13,74 @@ VERDICTS = {
 }
 
 
+def percent(fraction: float) -> str:
+    """A target, as it was typed."""
+    return f"{100 * fraction:g}%"
+
+
+def share(rate: Json) -> str:
+    return f"{Points(rate['value'])}% ({rate['hits']:,} of {rate['rows']:,})"
+
+
 def holds(point: Json) -> str:
-    if point["label"] is None:
+    if point["label"] is None and not point.get("error"):
         return "It has no target to hold."
     if point["problem"]:
         return ""
-    return _verdict(point)[0] if point["reached"] else "No."
+    if point["reached"] is False or point.get("error_shortfall"):
+        return "No."
+    verdicts = [_borne_out(point, measure) for measure in MEASURES if point.get(measure)]
+    return VERDICTS[False if False in verdicts else all(verdicts) or None][0]
 
 
 def operating_point(point: Json) -> str:
-    return " ".join(filter(None, [point["problem"] or _target(point), _review(point)]))
+    promises = [point["problem"]] if point["problem"] else [_target(point), _band(point), _error(point)]
+    return " ".join(filter(None, [*promises, _review(point), routing(point)]))
+
+
+def routing(point: Json) -> str:
+    split = "test" if point["test"] else "dev"
+    return (
+        automatic_part(point[split], point["watched"], f"{split} posts")
+        if "automatic" in point[split]
+        else ""
+    )
+
+
+def automatic_part(outcome: Json, label: str | None, posts: str) -> str:
+    if not outcome["error"]:
+        return f"All {outcome['automatic']['rows']:,} {posts} go to review."
+    sentence = (
+        f"It decides {share(outcome['automatic'])} of the {posts} automatically, and is wrong on "
+        f"{share(outcome['error'])} of those."
+    )
+    if label is None or not outcome["missed"]:
+        return sentence
+    missed = f"{share(outcome['missed'])} pass with neither that label nor a review"
+    return f"{sentence} Of the posts that are “{label}”, {missed}."
 
 
 def _measure(point: Json) -> str:
     return "precision" if point["precision"] else "recall"
 
 
-def _verdict(point: Json) -> tuple[str, str]:
-    low, high = point["test"][_measure(point)]["interval"] if point["test"] else (0, 1)
-    target = point[_measure(point)]
-    return VERDICTS[None if low < target <= high else low >= target]
+def _borne_out(point: Json, measure: str) -> bool | None:
+    """By test. With two thresholds, a post that goes to review counts as found."""
+    name, target = measure, point[measure]
+    if measure == "recall" and point["precision"]:
+        name, target = "missed", 1 - target
+    low, high = dig(point, "test", name, "interval") or (0, 1)
+    if low < target <= high:
+        return None
+    return bool(high < target if name in ("error", "missed") else low >= target)
+
+
+def _checked(point: Json, measure: str) -> str:
+    if not point["test"]:
+        return "Test was not scored, so it is unchecked."
+    if not dig(point["test"], measure, "rows"):
+        return f"Test can't check it, as it has no post that counts towards {measure}."
+    return f"{VERDICTS[_borne_out(point, measure)][1]}: {measure} is {_rate(point['test'][measure])}."
 
 
 def _target(point: Json) -> str:
@@ -40,22 +89,44 @@ def _target(point: Json) -> str:
     measure = _measure(point)
     aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
     if not point["reached"]:
-        return f"Dev can't support {aim}, so the system gives its usual label. {_lack(measure, point)}"
-    promise = (
+        instead = "a person decides that label" if point.get("band") else "the system gives its usual label"
+        posts = "flagged posts" if measure == "precision" else "posts of that class"
+        return f"Dev can't support {aim}, so {instead}. {_lack(point['shortfall'], posts)}"
+    return (
         f"Dev supports {aim} if that label is given from a probability of {point['threshold']:.3f}. There, "
-        f"precision is {_rate(point['dev']['precision'])} and recall {_rate(point['dev']['recall'])}."
+        f"precision is {_rate(point['dev']['precision'])} and recall {_rate(point['dev']['recall'])}. "
+        f"{_checked(point, measure)}"
     )
-    if not point["test"]:
-        return f"{promise} Test was not scored, so it is unchecked."
-    if not point["test"][measure]["rows"]:
-        return f"{promise} Test can't check it, as it has no post that counts towards {measure}."
-    return f"{promise} {_verdict(point)[1]}: {measure} is {_rate(point['test'][measure])}."
 
 
-def _lack(measure: str, point: Json) -> str:
-    if (lack := point["shortfall"])["fewest"] is None:
+def _band(point: Json) -> str:
+    if not point.get("band"):
+        return ""
+    (low, high), aim = point["band"], f"{Points(point['recall'])}% recall"
+    if low == high:
+        return f"The same threshold reaches {aim}, so no post lies between two."
+    if not low:
+        return f"Dev has too few posts of that class to support {aim}, so no post is let through unseen."
+    verdict = f" {VERDICTS[_borne_out(point, 'recall')][1]}." if point["test"] else ""
+    return f"For {aim}, the posts from a probability of {low:.3f} go to review, and count as found.{verdict}"
+
+
+def _error(point: Json) -> str:
+    if not point.get("error"):
+        return ""
+    aim = f"an error of at most {percent(point['error'])}"
+    if lack := point["error_shortfall"]:
+        advice = _lack(lack, "automatic answers", " right")
+        return f"Dev can't support {aim}, so every post goes to review. {advice}"
+    return (
+        f"Dev supports {aim} if a post goes to review when its answer has a probability under "
+        f"{point['review_below']:.3f}. {_checked(point, 'error')}"
+    )
+
+
+def _lack(lack: Json, posts: str, unit: str = "") -> str:
+    if lack["fewest"] is None:
         return "No number of rows can show 100%. Lower the target."
-    posts = "flagged posts" if measure == "precision" else "posts of that class"
     least = f"Showing it takes at least {lack['fewest']:,} {posts}, with no mistake among them."
     if not lack["nearest"]:
         return f"It has no post of that class. {least}"
@@ -64,7 +135,7 @@ def _lack(measure: str, point: Json) -> str:
     else:
         roughly = round(lack["more_rows"], 2 - len(str(lack["more_rows"])))
         advice = f"If that rate is real, about {roughly:,} more dev rows would show it."
-    nearest = f"The nearest threshold gives {_rate(lack['nearest'])}. {advice}"
+    nearest = f"The nearest threshold gives {_rate(lack['nearest'])}{unit}. {advice}"
     return f"{nearest} {least}" if lack["nearest"]["rows"] < lack["fewest"] else nearest
 
 
@@ -74,7 +145,7 @@ def _rate(rate: Json) -> str:
 
 
 def _review(point: Json) -> str:
-    if point["review_below"] is None:
+    if point["review_below"] is None or not point["review"]:
         return ""
     split = "test" if point["test"] else "dev"
     counts = point[split]["counts"]

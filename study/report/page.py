@@ -6,7 +6,7 @@ from study.analysis.results import Results
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
-from study.report import answer, findings, operating, served, verdicts
+from study.report import answer, findings, identity, operating, routes, served, verdicts
 from study.report.figures import figures_of
 from study.report.latex import to_latex
 from study.report.tables import marked, summary, tables_of
@@ -40,5 +40,6 @@ def templates() -> Environment:
     environment.globals.update(
         answer=answer, findings=findings, operating=operating, served=served, verdicts=verdicts
     )
+    environment.globals.update(identity=identity, routes=routes)
     environment.globals.update(marked=marked, Points=Points, metrics=METRIC_TITLES)
     return environment

@@ -11,6 +11,8 @@ from study.analysis.splits import SCORED
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.report.cells import Cell, Json, Rows, Table, dig, estimate, points, score
+from study.report.identity import identity
+from study.report.routes import routes
 from study.report.served import differs, served
 
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
@@ -332,7 +334,7 @@ def _listing(block: Json) -> str:
 
 BUILDERS = (
     *(scores, as_served, differences, groups, published, sizes, ablation, operating_point, thresholds),
-    *(classes, confusion, disguises, slices, trials, families, settings, members),
+    *(classes, confusion, disguises, slices, trials, families, settings, members, routes, identity),
 )
 
 

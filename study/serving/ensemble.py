@@ -2,22 +2,24 @@
 
 import threading
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from study.core.errors import UserError
-from study.core.metrics import Flags, Floats
+from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import LabelSets, Target, target_with
 from study.ensembles.combiner import Votes
+from study.ensembles.readings import Readings
 from study.ensembles.system import System, disagreement
 from study.members.base import LightModel, Member
 from study.members.cores import Cores
 from study.members.kinds import described_member, load_bag, load_light_member
+from study.members.probes import Probes
 from study.members.rows import Outputs
 from study.serving.aggregator import SavedAggregator
 from study.serving.explaining import explanation
@@ -27,8 +29,8 @@ from study.text import pairs
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 6  # docs/running.md says what each added
-MANIFEST, SYSTEM = "ensemble.json", "system.json"
+FORMAT = 7  # docs/running.md says what each added
+MANIFEST, SYSTEM, BASELINE = "ensemble.json", "system.json", "baseline.json"
 POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 
 
@@ -57,7 +59,18 @@ class Manifest(BaseModel):
         return target_with(len(self.labels), self.separator)
 
     def answer_columns(self, system: System) -> dict[str, str]:
-        return output_columns(self.labels, system) | ({"truncated": "boolean"} if self.format >= 3 else {})
+        """With their types as MLflow names them."""
+        flags = {
+            "review": system.decision.reviews,
+            "truncated": self.format >= 3,
+            "unfamiliar": system.novelty,
+        }
+        return {
+            "label": "string",
+            **{f"p_{label}": "double" for label in self.labels},
+            "disagreement": "double",
+            **dict.fromkeys(filter(flags.get, flags), "boolean"),
+        }
 
 
 def bag_folder(folder: Path, name: str) -> Path:
@@ -68,15 +81,16 @@ def weights_folder(folder: Path, name: str, index: int) -> Path:
     return bag_folder(folder, name) / str(index)
 
 
-def output_columns(labels: Sequence[str], system: System) -> dict[str, str]:
-    """The answer's columns, with their types as MLflow names them."""
-    review = {} if system.decision.review_below is None else {"review": "boolean"}
-    return {
-        "label": "string",
-        **{f"p_{label}": "double" for label in labels},
-        "disagreement": "double",
-        **review,
-    }
+class Judged(NamedTuple):
+    """All that a model finds out about some posts. A flag that it lacks is false."""
+
+    probabilities: Floats
+    answers: Ints
+    disagreement: Floats
+    novelty: Floats
+    review: Flags
+    truncated: Flags
+    unfamiliar: Flags
 
 
 class Ensemble:
@@ -84,12 +98,19 @@ class Ensemble:
         self.manifest = manifest = Manifest.read(folder := Path(folder))
         self.system = System.from_json((folder / SYSTEM).read_text())
         self.seen = Seen.load(folder)
+        self.baseline = (
+            (folder / BASELINE).read_text() if (folder / BASELINE).is_file() else None
+        )  # for a `Watch`
         self._lanes = _lanes(folder, manifest)
         self._cores = Cores(len(self._lanes.keys() - {None}))
         self.members = _load_members(LightModel(folder, cores=self._cores), manifest, device)
         self.aggregators = {
             name: [SavedAggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
             for name in manifest.aggregations
+        }
+        self._probes = {
+            name: [Probes.load(weights_folder(folder, name, index)) for index in indexes]
+            for name, indexes in manifest.members.items()
         }
         self._lock = threading.Lock()  # a tokenizer can't serve two threads at once
 
@@ -101,24 +122,32 @@ class Ensemble:
 
     def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
         """The answers as a table."""
+        return self.table(self.judge(texts))
+
+    def table(self, judged: Judged) -> "pd.DataFrame":
         import pandas as pd  # which `answers` does without
 
-        columns = self.answers(texts)
+        columns = self._columns(judged)
         return pd.DataFrame(columns | {"label": pd.array(columns["label"], str)})
 
     def answers(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
         """By column: each post's label, its probabilities, the members' disagreement, and the flags."""
-        labels, columns = self.manifest.labels, self.manifest.answer_columns(self.system)
-        probabilities, disagreements, cuts = self._read(texts, "truncated" in columns)
-        answers, review = self.system.decide(probabilities)
-        values = {
-            "label": np.array(self.manifest.target.named(answers, labels), object),
-            **{f"p_{label}": column for label, column in zip(labels, probabilities.T, strict=True)},
-            "disagreement": disagreements,
-            "review": cuts if review is None else review | cuts,
-            "truncated": cuts,
+        return self._columns(self.judge(texts))
+
+    def _columns(self, judged: Judged) -> dict[str, NDArray[Any]]:
+        labels = self.manifest.labels
+        values = judged._asdict() | {
+            "label": np.array(self.manifest.target.named(judged.answers, labels), object),
+            **{f"p_{label}": column for label, column in zip(labels, judged.probabilities.T, strict=True)},
         }
-        return {name: values[name] for name in columns}
+        return {name: values[name] for name in self.manifest.answer_columns(self.system)}
+
+    def judge(self, texts: Sequence[str]) -> Judged:
+        probabilities, disagreements, scores, cuts = self._read(texts, self.manifest.format >= 3)
+        answers, close = self.system.decide(probabilities)
+        unfamiliar = scores > (self.system.novelty.threshold if self.system.novelty else 0)
+        review = np.zeros(len(texts), bool) if close is None else close | cuts | unfamiliar
+        return Judged(probabilities, answers, disagreements, scores, review, cuts, unfamiliar)
 
     def explain(self, text: str, label: str) -> str:
         """The words that drove the post towards this label, or towards the likeliest of several."""
@@ -140,17 +169,32 @@ class Ensemble:
         """As (posts, classes), and the disagreement on each post."""
         return self._read(texts, False)[:2]
 
-    def _read(self, texts: Sequence[str], marks_cuts: bool) -> tuple[Floats, Floats, Flags]:
+    def _read(self, texts: Sequence[str], marks_cuts: bool) -> tuple[Floats, Floats, Floats, Flags]:
+        """The probabilities, the disagreement, the novelty and the cuts."""
         probabilities, disagreements = np.empty((len(texts), len(self.manifest.labels))), np.empty(len(texts))
-        cuts = np.zeros(len(texts), bool)
+        system, scores, cuts = self.system, np.zeros(len(texts)), np.zeros(len(texts), bool)
         for part in _parts(texts):
             posts = self._posts(texts[part])
             with self._lock:
-                votes = {name: bag.mean(1) for name, bag in self.fold_votes(texts[part]).items()}
+                outputs = self._outputs(posts)
                 cuts[part] = marks_cuts and self._cuts(posts)
-            probabilities[part] = self.system.discounted(self.system.predict(votes), posts)
-            disagreements[part] = disagreement(votes, self.system.decision)
-        return probabilities, disagreements, cuts
+            votes = {name: bag.mean(1) for name, bag in self._votes(outputs).items()}
+            readings = self._readings(outputs)
+            probabilities[part] = system.discounted(system.predict(votes), posts, readings)
+            disagreements[part] = disagreement(votes, system.decision)
+            scores[part] = system.novelty.scores(readings) if system.novelty else 0
+        return probabilities, disagreements, scores, cuts
+
+    def _readings(self, outputs: Mapping[str, list[Outputs]]) -> Readings:
+        readings = {
+            family: [
+                probes.read(output.features)
+                for probes, output in zip(self._probes[family], bag, strict=True)
+                if probes and output.features is not None
+            ]
+            for family, bag in outputs.items()
+        }
+        return {family: np.mean(each, 0) for family, each in readings.items() if each}
 
     def _cuts(self, posts: Sequence[str]) -> Flags:
         """For each post, whether any member leaves some of it unread. A family's members read alike."""
@@ -158,12 +202,15 @@ class Ensemble:
 
     def fold_votes(self, texts: Sequence[str]) -> Votes:
         """Each family's, as (members, folds, posts, classes). It is for one thread at a time."""
-        texts = self._posts(texts)
+        return self._votes(self._outputs(self._posts(texts)))
 
+    def _outputs(self, posts: Sequence[str]) -> Mapping[str, list[Outputs]]:
         def answered(lane: list[str]) -> dict[str, list[Outputs]]:
-            return {family: [member.predict(texts) for member in self.members[family]] for family in lane}
+            return {family: [member.predict(posts) for member in self.members[family]] for family in lane}
 
-        outputs = ChainMap(*self._cores.map(answered, list(self._lanes.values())))
+        return ChainMap(*self._cores.map(answered, list(self._lanes.values())))
+
+    def _votes(self, outputs: Mapping[str, list[Outputs]]) -> Votes:
         votes = {family: [output.probabilities for output in bag] for family, bag in outputs.items()}
         for name, families in self.manifest.aggregations.items():
             beneath = zip(*(outputs[family] for family in families), strict=True)

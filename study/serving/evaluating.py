@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from study.analysis.evaluation import Answers, evaluation
+from study.analysis.routing import automatic_part
 from study.analysis.splits import Json
 from study.core.errors import UserError
-from study.core.metrics import Ints
+from study.core.metrics import Flags, Ints
+from study.core.rates import rate
 from study.core.targets import Target
 from study.data.label_map import Bridge, LabelMap, mapped
 from study.data.label_sets import answers_in, is_set, renamed, tally
 from study.data.names import fold, listed
-from study.serving.ensemble import Ensemble
+from study.serving.ensemble import Ensemble, Judged
 from study.serving.seen import hashes
 
 
@@ -26,6 +28,8 @@ def evaluate(
     against: Ensemble | None = None,
 ) -> Json:
     """The rows have an `id`, a `text`, a `label` and any slices."""
+    is_foreign = _lacks_label(model, rows["label"], label_map)
+    foreign, rows = rows[is_foreign], rows[~is_foreign]
     labels, shape = sorted(tally(rows["label"])), model.manifest
     if len(rows) and is_set(rows["label"].iloc[0]) != shape.target.several:
         gives = "any number of labels" if shape.target.several else "one class"
@@ -41,15 +45,37 @@ def evaluate(
     )
     sizes = target.indicators(truth).sum(0)
     focus = _positive(model, bridge, sizes, positive)
-    ours = _answers(model, texts, bridge.of_model, target)
-    theirs = None if against is None else _answers(against, texts, np.asarray(other), target)
+    ours = _answers(model, texts, judged := model.judge(texts), bridge.of_model, target)
+    theirs = _answers(against, texts, against.judge(texts), np.asarray(other), target) if against else None
     results = evaluation(rows, truth, classes, focus, ours, theirs)
+    wanted, flagged = (target.indicators(each)[:, focus] for each in (truth, ours.predicted))
+    routing = automatic_part(judged.review, target.agree(ours.predicted, truth), wanted, flagged)
+    results["routing"] = routing if model.system.decision.reviews else None
+    results["unfamiliar"] = _unfamiliar(model, judged, foreign) if model.system.novelty else None
     notes = []
     if strange := list(compress(classes, target.indicators(ours.predicted).any(0) & (sizes == 0))):
         notes.append(
             f"The model gives classes that no row has: {listed(strange)}. Macro F1 counts each as 0."
         )
     return results | {"notes": notes}
+
+
+def _lacks_label(model: Ensemble, cells: pd.Series, label_map: LabelMap) -> Flags:
+    """The rows that it should find unfamiliar. If it knows no row's label, the labels need a map instead."""
+    if not model.system.novelty or model.manifest.target.several or cells.map(is_set).any():
+        return np.zeros(len(cells), bool)
+    known = mapped(cells.unique(), {label: (label,) for label in model.manifest.labels} | label_map)
+    is_known = cells.isin([*known, *model.manifest.labels]).to_numpy()
+    return np.asarray(~is_known & is_known.any())
+
+
+def _unfamiliar(model: Ensemble, known: Judged, foreign: pd.DataFrame) -> Json:
+    caught = model.judge(list(foreign["text"])).unfamiliar
+    return {
+        "labels": sorted(foreign["label"].unique()),
+        "caught": rate(caught.sum(), len(caught)),
+        "others": rate(known.unfamiliar.sum(), len(known.unfamiliar)),
+    }
 
 
 def _shape(model: Ensemble) -> tuple[bool, int]:
@@ -79,10 +105,9 @@ def _in_classes(
     return np.array([places[number] for number in bridge.of_model])
 
 
-def _answers(model: Ensemble, texts: list[str], classes: Ints, target: Target) -> Answers:
+def _answers(model: Ensemble, texts: list[str], judged: Judged, classes: Ints, target: Target) -> Answers:
     """`classes` has the place of each of the model's own."""
-    own = model.probabilities(texts)[0]
-    given, merged = model.system.decide(own)[0], np.eye(target.size)[classes]
+    own, given, merged = judged.probabilities, judged.answers, np.eye(target.size)[classes]
     predicted = (given @ merged > 0).astype(np.int8) if target.several else classes[given]
     probabilities = np.minimum(own @ merged, 1)
     confidence = target.confidence(probabilities, predicted)

@@ -20,30 +20,43 @@ class Analysis(Settings):
     trim: bool = False  # whether the chosen vote drops the families that don't earn their size
     score_test: bool = True  # false: the analysis never sees the test labels
     disguises: bool = True  # whether members also answer disguised copies of a few dev posts
+    # For families with `probes`
+    unfamiliar: float | None = Field(0.05, gt=0, lt=1)  # the share of dev that counts as unfamiliar
+    mend_identity: bool = True  # whether a system that flags harmless mentions of a group is mended
 
 
 class OperatingPoint(Settings):
-    """A precision or recall to reach on one label, a share of posts to send to a person, or both."""
+    """What a label must reach, which posts go to a person, or both."""
 
     label: str | None = None
     precision: float | None = Field(None, gt=0, le=1)
     recall: float | None = Field(None, gt=0, le=1)
-    review: float | None = Field(None, gt=0, lt=1)
+    review: float | None = Field(None, gt=0, lt=1)  # the share of posts that go to a person
+    error: float | None = Field(None, gt=0, lt=1)  # the share of the other posts that may be wrong
 
     @model_validator(mode="after")
     def _check_targets(self) -> Self:
-        if self.precision and self.recall:
-            raise ValueError("one threshold can't aim at both `precision` and `recall`. Keep one of them.")
         if (self.precision or self.recall) and self.label is None:
             raise ValueError("a `precision` or `recall` is that of one class. Name it with `label`.")
         if self.label is not None and not (self.precision or self.recall):
             raise ValueError(f'"{self.label}" needs a target. Add one, such as `precision: 0.95`.')
-        if self.label is None and self.review is None:
-            raise ValueError("give a `label` with a `precision` or `recall`, a `review` share, or both.")
+        routes = {"`error`": self.error, "`review`": self.review, "`precision` with `recall`": self.is_band}
+        if len(given := list(filter(routes.get, routes))) > 1:
+            raise ValueError(f"{' and '.join(given)} each decide which posts go to review. Keep one.")
+        if self.label is None and not given:
+            raise ValueError(
+                "give an `error`, a `review` share, or a `label` with a `precision` or `recall`."
+            )
         return self
 
     @property
+    def is_band(self) -> bool:
+        """Whether the posts between two thresholds go to a person."""
+        return bool(self.precision and self.recall)
+
+    @property
     def target(self) -> tuple[Literal["precision", "recall"], float]:
+        """What the threshold from which the label is given must reach."""
         return ("precision", self.precision) if self.precision else ("recall", self.recall or 0)
 
     def mismatch(self, labels: tuple[str, ...]) -> str | None:

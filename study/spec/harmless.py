@@ -1,7 +1,7 @@
 """Which class is the harmless one, where the names leave no doubt. A class's size says nothing of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from study.data.names import fold
 
@@ -11,6 +11,7 @@ HARM = re.compile(
     r"|(cyber)?bullying|misogyn(y|ous|istic)|harm(ful)?|unsafe|nsfw|inappropriate|unacceptable|violation"
     r"|removed?|block(ed)?|flagged|off|hof|[co]ag|gen"  # the last are the shared tasks' codes
 )
+JUNK = re.compile("spam|scam|phishing")
 SURE = {"harmless", "benign", "safe", "inoffensive"}
 # These also name a rating, a sentiment or a topic, so they count only beside classes that are all harms.
 PLAIN = {
@@ -31,6 +32,11 @@ def harmless_among(labels: Sequence[str], columns: Sequence[str] = ()) -> str | 
     if len(found := sure | (PLAIN & set(names))) != 1:
         return None
     return names[min(found)] if sure or all(map(_is_harm, set(names) - found)) else None
+
+
+def are_abuse(names: Iterable[str]) -> bool:
+    """For the names of a task that has a harmless class: whether its harm is more than unwanted mail."""
+    return not any(JUNK.search(fold(name)) for name in names)
 
 
 def _is_harm(name: str) -> bool:

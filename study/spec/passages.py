@@ -8,7 +8,7 @@ from pydantic import Field
 from study.core.settings import Settings
 from study.members.base import Family
 from study.members.rows import Profile
-from study.spec.harmless import harmless_among
+from study.spec.harmless import are_abuse, harmless_among
 from study.text.passages import Passages
 
 if TYPE_CHECKING:
@@ -61,6 +61,14 @@ class PassageSettings(Settings):
         if self.harmless in (None, *labels):
             return None
         return f'passages.harmless: there is no "{self.harmless}". Choose from: {", ".join(labels)}.'
+
+
+def not_abuse(passages: PassageSettings | None, data: "TaskData") -> int | None:
+    """The number of the harmless class, in a task of abuse where that is known."""
+    harmless = (passages or PassageSettings()).harmless_class(data)
+    names = data.labels if len(data.labels) == 2 else ()
+    is_abuse = are_abuse([*names, *data.columns.get("label", ())])
+    return data.labels.index(harmless) if harmless and is_abuse else None
 
 
 def switched(value: Any) -> Any:

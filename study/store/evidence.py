@@ -8,7 +8,9 @@ import numpy as np
 
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.long_posts import Reader
+from study.core.metrics import Floats
 from study.data.disguised import disguised_rows
+from study.data.identity import SENTENCES
 from study.data.task import TaskData, answerers
 from study.plan.job import Job
 from study.plan.plan import Plan
@@ -65,31 +67,37 @@ def _finished(store: Store, run: Run, job: Job) -> Finished:
 
 
 def _member(data: TaskData, number: int, models: list[Finished], served: int) -> Finished:
-    """New posts get the mean of the first models, which are `served`.
-
-    A training row gets the answer of the model that never saw it.
-    """
     if not data.folds:
         return models[0]
-    probabilities = {}
-    for split in dict.fromkeys(split for model in models for split in model.probabilities):
-        asked = models[:served] if split == "test" else models[served:] or models
-        if not all(split in model.probabilities for model in asked):
-            continue
-        answers = [model.probabilities[split] for model in asked]
-        if split != "test" and data.is_cross_fitted:
-            rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
-            by_fold = np.argsort(answerers(rows, len(asked)), kind="stable")
-            probabilities[split] = np.concatenate(answers)[np.argsort(by_fold)]
-        else:
-            probabilities[split] = np.mean(answers, 0, dtype=float)
+    probabilities = _merged(data, [model.probabilities for model in models], served)
+    readings = _merged(data, [model.readings for model in models], served)
     times = [model.metrics["train_seconds"] for model in models if "train_seconds" in model.metrics]
     seconds = {"train_seconds": sum(times)} if len(times) == len(models) else {}  # an unpacked one has none
     runs = tuple(model.run_id for model in models[:served])
     first = next((model for model in models if not isinstance(model, Reader)), models[0])
-    return replace(
-        first, index=number, run_id=runs[0], probabilities=probabilities, metrics=seconds, fold_runs=runs
-    )
+    merged = replace(first, probabilities=probabilities, readings=readings)
+    return replace(merged, index=number, run_id=runs[0], metrics=seconds, fold_runs=runs)
+
+
+def _merged(data: TaskData, models: list[dict[str, Floats]], served: int) -> dict[str, Floats]:
+    """New posts get the mean of the first models, which are `served`.
+
+    A training row gets the answer of the model that never saw it.
+    """
+    merged = {}
+    for split in dict.fromkeys(chain(*models)):
+        is_new = split in ("test", SENTENCES)
+        asked = models[:served] if is_new else models[served:] or models
+        if not all(split in model for model in asked):
+            continue
+        answers = [model[split] for model in asked]
+        if data.is_cross_fitted and not is_new:
+            rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
+            by_fold = np.argsort(answerers(rows, len(asked)), kind="stable")
+            merged[split] = np.concatenate(answers)[np.argsort(by_fold)]
+        else:
+            merged[split] = np.mean(answers, 0, dtype=float)
+    return merged
 
 
 def student_jobs(store: Store, plan: Plan) -> list[Job]:

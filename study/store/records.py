@@ -11,12 +11,15 @@ from study.analysis.evidence import Finished
 from study.core.errors import UserError
 from study.core.metrics import Floats, Ints
 from study.data.disguised import DISGUISED
+from study.data.identity import SENTENCES
 from study.data.task import TaskData
 from study.plan.job import Job
 from study.store.contract import Run, Store
 from study.store.format import FORMAT, JOB_FORMAT, Artifact, Tag
 
 FLUSH_SECONDS = 2
+ANSWERED = ("dev", "test", DISGUISED, SENTENCES)
+READINGS = "_readings"  # ends the name of the array of a split's probe readings
 
 
 class Curves:
@@ -102,6 +105,7 @@ def log_predictions(
     data: TaskData,
     probabilities: Mapping[str, Floats],
     held_ids: Iterable[str] = (),
+    readings: Mapping[str, Floats] = {},
 ) -> None:
     """Probabilities with their row ids and label names, and the dev scores. Test labels are not read."""
     ids = {split: list(rows["id"]) for split, rows in data.splits.items()} | {"holdout": list(held_ids)}
@@ -110,6 +114,7 @@ def log_predictions(
         if not np.isfinite(values).all():
             raise FloatingPointError(f"The probabilities for {split} are not finite.")
         arrays |= {split: values, f"{split}_ids": np.array(ids[split], str)}
+    arrays |= {split + READINGS: values.astype(np.float32) for split, values in readings.items()}
     with store.files.writing(run_id) as folder:
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
     if "dev" in probabilities:
@@ -129,9 +134,13 @@ def read_arrays(store: Store, run: Run, name: str, splits: Iterable[str]) -> dic
 
 
 def read_finished(store: Store, run: Run, index: int) -> Finished:
+    arrays = read_arrays(
+        store, run, Artifact.PREDICTIONS, [*ANSWERED, *(each + READINGS for each in ANSWERED)]
+    )
     return Finished(
         index,
         run.info.run_id,
-        read_arrays(store, run, Artifact.PREDICTIONS, ("dev", "test", DISGUISED)),
+        {split: arrays[split] for split in ANSWERED if split in arrays},
         run.data.metrics,
+        readings={split: arrays[split + READINGS] for split in ANSWERED if split + READINGS in arrays},
     )

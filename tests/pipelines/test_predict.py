@@ -51,7 +51,7 @@ def test_predicting_its_own_output_gives_the_same_answers(predict, tmp_path, suf
 
 
 def test_cells_in_unnamed_columns_reach_the_output_from_any_row(predict, monkeypatch, capsys):
-    monkeypatch.setattr("pipelines.commands.predict.CHUNK", 100)
+    monkeypatch.setattr("pipelines.commands.answering.CHUNK", 100)
     answers = predict("posts.csv", "v1,v2,,,\n" + "ham,a lovely day,,,\n" * 250 + "spam,win a prize, now,,\n")
     assert list(answers["column 3"]) == [""] * 250 + [" now"]
     assert "in 1 row (252)" in capsys.readouterr().err

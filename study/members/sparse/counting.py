@@ -14,6 +14,7 @@ ANALYZERS: dict[str, dict[str, Any]] = {
     "characters": {"analyzer": "char_wb", "ngram_range": (2, 5), "min_df": 2},
     "words": {"token_pattern": r"\S+", "ngram_range": (1, 2)},
 }
+SPARE_TERMS = 10.0  # that count as known in every text, so that one odd word is not a strange post
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,24 @@ class Block:
     idfs: Floats
     weights: Floats  # (terms, classes)
 
-    def logits(self, texts: list[str]) -> Floats:
-        """(texts, classes)"""
+    def read(self, texts: list[str]) -> tuple[Floats, Floats]:
+        """The logits as (texts, classes), and the share of each text's terms that it doesn't know."""
         low, high = ANALYZERS[self.analyzer]["ngram_range"]
         read = self._word_terms if self.analyzer == "words" else self._character_terms
         found = read([text.lower().split() for text in texts], range(low, high + 1))
-        owners, places, repeats = map(np.concatenate, zip(*starmap(_known, found), strict=True))
+        known, totals = [], np.full(len(texts), SPARE_TERMS)
+        for owners, places, repeats in found:
+            totals += np.bincount(owners, repeats, len(texts))
+            known.append(_known(owners, places, repeats))
+        owners, places, repeats = map(np.concatenate, zip(*known, strict=True))
+        unknown = 1 - (np.bincount(owners, repeats, len(texts)) + SPARE_TERMS) / totals
         cells, which = np.unique(owners * len(self.idfs) + places, return_inverse=True)
         owners, places = np.divmod(cells, len(self.idfs))
         values = (1 + np.log(np.bincount(which, repeats))) * self.idfs[places]
         values /= np.sqrt(np.bincount(owners, values**2))[owners]
         bounds = np.searchsorted(owners, np.arange(len(texts) + 1))
         posts = starmap(slice, pairwise(bounds))
-        return np.array([np.einsum("t,tc->c", values[at], self.weights[places[at]]) for at in posts])
+        return np.array([np.einsum("t,tc->c", values[at], self.weights[places[at]]) for at in posts]), unknown
 
     def _word_terms(self, posts: list[list[str]], sizes: range) -> Iterator[tuple[Ints, Ints, Ints]]:
         """For each size: each term's post, its place, and how many times it counts."""

@@ -110,17 +110,21 @@ class TfidfMember(Member[F]):
     def _predict(self, texts: list[str]) -> Outputs:
         batches = np.cumsum([len(text) for text in texts]) // CHARACTERS_AT_ONCE
         bounds = [0, *np.flatnonzero(np.diff(batches)) + 1, len(texts)]
-        logits = np.concatenate([self._logits(texts[start:end]) for start, end in pairwise(bounds)])
-        return Outputs(self.target.probabilities(logits + self.biases))
+        parts = [self._logits(texts[start:end]) for start, end in pairwise(bounds)]
+        logits, unknown = map(np.concatenate, zip(*parts, strict=True))
+        return Outputs(self.target.probabilities(logits + self.biases), unknown)
 
-    def _logits(self, texts: list[str]) -> Floats:
-        logits, start = np.zeros((len(texts), len(self.weights))), 0
+    def _logits(self, texts: list[str]) -> tuple[Floats, Floats]:
+        """And as (posts, 1), the share of unknown terms by the first analyzer, which a probe reads."""
+        logits, start, shares = np.zeros((len(texts), len(self.weights))), 0, []
         for name, places in self.places.items():
             weights = self.weights.T[start : start + len(places)]
             block = Block(name.removeprefix(FIRST), places, self.idfs[name], weights)
-            logits += block.logits(_column(name, texts))
+            own, unknown = block.read(_column(name, texts))
+            logits += own
+            shares.append(unknown)
             start += len(places)
-        return logits
+        return logits, shares[0][:, None]
 
     def _save(self, folder: Path) -> None:
         (folder / TERMS).write_text(json.dumps({name: list(terms) for name, terms in self.places.items()}))

@@ -100,10 +100,9 @@ def trade_off(task: TaskResults) -> Figure | None:
     axes.plot(
         percent(curve["recall"]), percent(curve["precision"]), color=SPLITS["dev"]["color"], clip_on=False
     )
-    line = axes.axhline if point["precision"] else axes.axvline
-    line(
-        percent(point["precision"] or point["recall"]), color=GREY, linewidth=0.8, ls="--", label="The target"
-    )
+    for measure, line in {"precision": axes.axhline, "recall": axes.axvline}.items():
+        if point[measure]:
+            line(percent(point[measure]), color=GREY, linewidth=0.8, ls="--", label="The target")
     for split, look in SPLITS.items():
         if dig(point, split, "precision", "rows"):
             place = (percent(point[split][name]["value"]) for name in ("recall", "precision"))

@@ -52,7 +52,7 @@ class Table:
         has = np.zeros((count, words // WORDS, 3))
         has[:, :abusive, 1] = 1
         pooled = np.array([self.way._pooled(rows, self.target) for rows in self.answers(has)])
-        found = system.discounted(system.predict({"linear": pooled[None]}), posts(count, words))
+        found = system.discounted(system.predict({"linear": pooled[None]}), posts(count, words), {})
         return self.target.indicators(system.decide(found)[0])[:, 1:].any(1).mean()
 
 
@@ -72,7 +72,7 @@ def test_long_harmless_posts_are_flagged_at_most_five_points_more_often(tmp_path
 def test_dev_is_scored_as_it_is_served_and_short_posts_are_left_alone(tmp_path, shape):
     table = Table(shape, 8)
     candidate = table.selected(tmp_path)
-    served = candidate.system.discounted(table.dev, posts(890, WORDS) + posts(10, 400))
+    served = candidate.system.discounted(table.dev, posts(890, WORDS) + posts(10, 400), {})
     assert candidate.probabilities["dev"] == pytest.approx(served)
     assert list(np.flatnonzero((served != table.dev).any(1))) == list(range(890, 900))
 
@@ -82,7 +82,7 @@ def test_no_false_alarm_is_spent_where_all_abuse_is_caught_without(tmp_path):
     system = table.selected(tmp_path).system
     assert (table.flagged(system, 208), table.flagged(system, 208, abusive=1)) == (0, 1)
     unusual = from_log_odds(np.array([[0, -3.0, -3.0]]), 0)  # over four deviations from dev's harmless rows
-    assert system.decide(system.discounted(unusual, posts(1, 208)))[0] == 0
+    assert system.decide(system.discounted(unusual, posts(1, 208), {}))[0] == 0
 
 
 def test_members_that_pool_by_the_fixed_rule_get_no_discount(tmp_path):

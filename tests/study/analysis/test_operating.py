@@ -3,12 +3,23 @@ import pytest
 from pydantic import ValidationError
 from scipy.stats import binomtest
 
+from study.analysis.candidates import Candidate
 from study.analysis.operating import decision_for, fit_decision
+from study.analysis.routing import Answered
 from study.analysis.task import analyze_task
 from study.analysis.thresholds import TradeOff
 from study.ensembles.decision import Decision
+from study.ensembles.system import System
 from study.spec.analysis import OperatingPoint
 from tests.simulation import World, make_spec
+
+
+def answered(probabilities, truth):
+    return Answered(probabilities, truth, np.zeros(len(truth), bool), Decision())
+
+
+def candidate(data, dev):
+    return Candidate(None, System("one", {}, "soft", None), None, data, {"dev": dev})
 
 
 @pytest.mark.parametrize("decimals", [1, 9], ids=["ties", "no ties"])
@@ -16,7 +27,7 @@ from tests.simulation import World, make_spec
 def test_the_thresholds_lower_bound_meets_its_target_at_the_least_cost(target, decimals):
     world = World()
     dev, truth = world.probabilities("dev", "bert", 0).astype(float).round(decimals), world.truth("dev")
-    decision = fit_decision(OperatingPoint(label="NAG", **{target: 0.7}), world.labels, dev, truth)
+    decision = fit_decision(OperatingPoint(label="NAG", **{target: 0.7}), world.labels, answered(dev, truth))
     predicted, flags = decision.apply(dev)
     wanted = truth == 1
 
@@ -24,7 +35,7 @@ def test_the_thresholds_lower_bound_meets_its_target_at_the_least_cost(target, d
         """The target's exact lower bound, and the other measure."""
         hits, bases = int((flagged & wanted).sum()), [int(flagged.sum()), int(wanted.sum())]
         own, other = bases if target == "precision" else bases[::-1]
-        return binomtest(hits, own).proportion_ci().low, hits / other
+        return binomtest(hits, own).proportion_ci(0.99 if target == "precision" else 0.95).low, hits / other
 
     every = [outcome(dev[:, 1] >= threshold) for threshold in np.unique(dev[:, 1])]
     bound, other = outcome(predicted == 1)
@@ -46,13 +57,14 @@ def test_copies_of_training_posts_in_dev_set_no_threshold():
     data, dev, truth = world.data(), world.probabilities("dev", "bert", 0), world.truth("dev")
     data.splits["dev"].loc[:299, "text"] = data.splits["train"]["text"][:300]
     dev[:300] = 0.1 + 0.7 * np.eye(3)[truth[:300]]  # it has learnt them by heart
-    decision = decision_for(point, data, dev, Decision())
-    assert decision == fit_decision(point, world.labels, dev[300:], truth[300:])
-    assert (decision.label, fit_decision(point, world.labels, dev, truth).label) == (None, 2)
+    decision = decision_for(point, candidate(data, dev))
+    assert decision == fit_decision(point, world.labels, answered(dev[300:], truth[300:]))
+    assert (decision.label, fit_decision(point, world.labels, answered(dev, truth)).label) == (None, 2)
 
     data = world.data()
     data.splits["dev"]["text"] = data.splits["train"]["text"]
-    assert decision_for(point, data, dev, Decision()) == Decision()
+    assert decision_for(point, candidate(data, dev)) == Decision()
+    assert decision_for(OperatingPoint(error=0.1), candidate(data, dev)).apply(dev)[1].all()
 
 
 def test_a_few_lucky_posts_promise_nothing_and_enough_of_them_do():
@@ -60,8 +72,8 @@ def test_a_few_lucky_posts_promise_nothing_and_enough_of_them_do():
     trade = TradeOff.of(probabilities, wanted)
     lack = trade.shortfall("precision", 0.8)
     assert trade.promising("precision", 0.8) is None
-    assert (lack["nearest"]["hits"], lack["nearest"]["rows"], lack["fewest"]) == (2, 2, 17)
-    for times in (8, 9):
+    assert (lack["nearest"]["hits"], lack["nearest"]["rows"], lack["fewest"]) == (2, 2, 24)
+    for times in (11, 12):
         grown = TradeOff.of(np.tile(probabilities, times), np.tile(wanted, times))
         assert bool(grown.promising("precision", 0.8)) == (100 * times >= 100 + lack["more_rows"])
 
@@ -79,10 +91,11 @@ def test_an_unreachable_target_or_unknown_label_leaves_the_likeliest_class(label
 @pytest.mark.parametrize(
     ("block", "message"),
     [
-        ({}, "give a `label`"),
+        ({}, "give an `error`"),
         ({"label": "a"}, "needs a target"),
         ({"recall": 0.9}, "Name it with `label`"),
-        ({"label": "a", "precision": 0.9, "recall": 0.9}, "Keep one"),
+        ({"label": "a", "precision": 0.9, "recall": 0.9, "review": 0.1}, "Keep one"),
+        ({"error": 0.05, "review": 0.1}, "Keep one"),
     ],
 )
 def test_incomplete_operating_points(block, message):

@@ -64,7 +64,7 @@ def test_a_member_learns_repeats_and_comes_back_from_disk(block, tmp_path):
     outputs = member.predict(texts)
     assert score(test.targets, outputs.probabilities[:90], "macro_f1") > 0.85
     np.testing.assert_allclose(outputs.probabilities.sum(1), 1, atol=1e-5)
-    assert (outputs.features is not None) == member.has_features
+    assert (outputs.features is not None and outputs.features.shape[1] > 1) == member.has_features
     np.testing.assert_array_equal(fitted(block).predict(texts).probabilities, outputs.probabilities)
     np.testing.assert_allclose(
         member.predict(texts[5:6]).probabilities, outputs.probabilities[5:6], atol=1e-5

@@ -59,7 +59,7 @@ def test_labels_stay_text_in_every_format(report):
     drawn = {
         path.stem: "".join(ElementTree.parse(path).getroot().itertext()) for path in folder.glob("figures/*")
     }
-    assert len(drawn) == 8
+    assert len(drawn) == 9
     assert all(label.strip() in drawn["posts-confusion"] for label in LABELS)
     cells = {cell for path in folder.glob("[tp]*/*.csv") for row in rows_of(path) for cell in row}
     assert {"'=1+1", "'@SUM(A1)", "आक्रामक"} <= cells
@@ -92,7 +92,7 @@ def test_a_browser_opens_it_with_no_error_and_no_request(report):
         assert POST not in shown
         page.get_by_text("Most confidently wrong").click()
         assert POST in page.inner_text("body")
-        assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (8, 0)
+        assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (9, 0)
     assert (requests, errors) == ([address], [])
 
 

@@ -1,0 +1,92 @@
+"""Whether a system flags harmless sentences that name a group, and the discount that mends that."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from study.analysis.candidates import Candidate
+from study.analysis.splits import Json, Split
+from study.core.metrics import Flags, Floats
+from study.core.rates import rate
+from study.data.identity import SENTENCES, identity_rows
+from study.ensembles.readings import IdentityDiscount
+from study.members.probes import IDENTITY
+
+FAILING, AIM = 0.15, 0.1  # of a group's harmless sentences: the share that fails, and that a discount seeks
+STRENGTHS = (0.25, 0.5, 1, 1.5, 2, 3, 4)
+MOST_COST = 0.002  # in dev's score, and more only where that is within one paired standard error
+
+
+def mended(candidate: Candidate, harmless: int, dev: Split) -> Candidate:
+    """With the weakest discount that meets the aim, or else the strongest that dev can afford."""
+    if not (families := _probed(candidate)) or _worst(candidate, harmless) <= FAILING:
+        return candidate
+    found, plain = candidate, dev.estimate(candidate.answers("dev"))
+    for strength in STRENGTHS:
+        discount = IdentityDiscount(harmless=harmless, families=families, strength=strength)
+        probabilities = {
+            split: discount.apply(each, candidate.readings(split))
+            for split, each in candidate.probabilities.items()
+        }
+        system = replace(candidate.system, identity=discount)
+        rival = replace(candidate, system=system, probabilities=probabilities)
+        cost = plain - dev.estimate(rival.answers("dev"))
+        if cost.value > max(MOST_COST, cost.standard_error):
+            break
+        if _worst(found := rival, harmless) <= AIM:
+            break
+    return found
+
+
+def identity_results(candidate: Candidate, harmless: int) -> Json | None:
+    """At any operating point. None if a member has not answered the sentences."""
+    system, rows = candidate.system, identity_rows()
+    if not candidate.pool.has(system.members, SENTENCES):
+        return None
+    before, after = (
+        system.decide(each)[0] != harmless
+        for each in (system.predict(candidate.votes(SENTENCES)), _probabilities(candidate))
+    )
+
+    def rates(some: Flags) -> Json:
+        return {
+            "flagged": rate(after[some].sum(), some.sum()),
+            "before": rate(before[some].sum(), some.sum()),
+        }
+
+    return {
+        "harmless": candidate.data.labels[harmless],
+        "failing": FAILING,
+        "mended": system.identity is not None,
+        "mendable": bool(_probed(candidate)),
+        "groups": {group: rates(some) for group, some in _groups().items()},
+        "hostile": rates(~rows["harmless"].to_numpy()),
+    }
+
+
+def _probed(candidate: Candidate) -> list[str]:
+    """The families that have the probe."""
+    readings = candidate.readings(SENTENCES)
+    return [family for family, each in readings.items() if not np.isnan(each[:, IDENTITY]).any()]
+
+
+def _probabilities(candidate: Candidate) -> Floats:
+    """The sentences are too short for a long post's discount."""
+    system = candidate.system
+    found = system.predict(candidate.votes(SENTENCES))
+    return system.identity.apply(found, candidate.readings(SENTENCES)) if system.identity else found
+
+
+def _worst(candidate: Candidate, harmless: int) -> float:
+    """The largest share of any group's harmless sentences that is flagged."""
+    if not candidate.pool.has(candidate.system.members, SENTENCES):
+        return 0
+    flagged = candidate.system.decision.usual(_probabilities(candidate)) != harmless
+    return max(float(flagged[some].mean()) for some in _groups().values())
+
+
+def _groups() -> dict[str, Flags]:
+    rows = identity_rows()
+    return {
+        group: (rows["group"].eq(group) & rows["harmless"]).to_numpy() for group in rows["group"].unique()
+    }

@@ -1,0 +1,110 @@
+"""Which posts a system decides alone: the rule that dev supports, and how the automatic part fares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from study.analysis.candidates import Candidate
+from study.analysis.splits import Json, Splits
+from study.analysis.thresholds import CURVE_POINTS, TradeOff
+from study.core.metrics import Flags, Floats, Ints
+from study.core.rates import rate
+from study.ensembles.decision import Decision, Review
+
+EVERY_POST = 2.0  # as a chance or a probability, which none reaches
+ERRORS = (0.01, 0.02, 0.05, 0.1, 0.2)  # that a report offers
+
+
+@dataclass(frozen=True)
+class Answered:
+    """Labelled rows, with a system's probabilities for them."""
+
+    probabilities: Floats
+    truth: Ints
+    unfamiliar: Flags
+    decision: Decision
+
+    @classmethod
+    def of(cls, candidate: Candidate, split: str, rows: Ints | Flags | slice) -> Self:
+        probabilities, truth = candidate.probabilities[split], candidate.data.targets(split)
+        unfamiliar = candidate.unfamiliar.get(split, np.zeros(len(truth), bool))
+        return cls(probabilities[rows], truth[rows], unfamiliar[rows], candidate.system.decision)
+
+    @cached_property
+    def answers(self) -> Ints:
+        return self.decision.apply(self.probabilities)[0]
+
+    @property
+    def chances(self) -> Floats:
+        return self.decision.chances(self.probabilities, self.answers)
+
+    def of_label(self, label: int) -> TradeOff:
+        wanted = self.decision.target(self.probabilities.shape[1]).indicators(self.truth)[:, label]
+        return TradeOff.of(self.probabilities[:, label], wanted)
+
+    @cached_property
+    def of_errors(self) -> TradeOff:
+        """Of the familiar posts, by the chance that their answer is right."""
+        right = self.decision.target(self.probabilities.shape[1]).agree(self.answers, self.truth)
+        familiar = ~self.unfamiliar | self.unfamiliar.all()
+        return TradeOff.of(self.chances[familiar], right[familiar])
+
+    def within_error(self, error: float) -> Review:
+        """If the rows can promise it of no posts, all go to a person."""
+        found = self.of_errors.promising("accuracy", 1 - error)
+        return Review(below=EVERY_POST if found is None else found)
+
+    def within_share(self, share: float) -> Review:
+        """The unfamiliar posts go anyway, so they count towards it."""
+        ranked = np.sort(np.where(self.unfamiliar, 0, self.chances))
+        return Review(below=float(ranked[int(share * len(ranked))]))
+
+    def within_recall(self, label: int, recall: float) -> Review:
+        """A person takes over on any side whose promise the rows can't support."""
+        low = self.of_label(label).promising("recall", recall) or 0
+        high = EVERY_POST if self.decision.label is None else self.decision.threshold
+        return Review(label=label, band=(min(low, high), high))
+
+
+def automatic_part(reviewed: Flags, right: Flags, has_label: Flags, got_label: Flags) -> Json:
+    """How large it is, how often it is wrong, and how many of one label's posts it lets through."""
+    kept = ~reviewed
+    return {
+        "automatic": rate(kept.sum(), len(kept)),
+        "error": rate((kept & ~right).sum(), kept.sum()),
+        "missed": rate((kept & has_label & ~got_label).sum(), has_label.sum()),
+    }
+
+
+def routes(candidate: Candidate, splits: Splits) -> Json:
+    """Error against the share that is automatic, and the share at which dev would promise some errors."""
+    answered = {name: Answered.of(candidate, name, split.rows) for name, split in splits.items()}
+
+    def curve(rows: Answered) -> Json:
+        trade = rows.of_errors
+        places = np.unique(np.linspace(0, len(trade.hits) - 1, CURVE_POINTS).astype(int))
+        shares, errors = trade.flagged / len(rows.truth), 1 - trade.values("accuracy")
+        return {"automatic": shares[places].tolist(), "error": errors[places].tolist()}
+
+    def outcome(rows: Answered, review: Review) -> Json:
+        kept = (rows.chances >= review.below) & ~rows.unfamiliar
+        wrong = ~candidate.data.target.agree(rows.answers, rows.truth)
+        return {"automatic": rate(kept.sum(), len(kept)), "error": rate(wrong[kept].sum(), kept.sum())}
+
+    reviews = {error: answered["dev"].within_error(error) for error in ERRORS}
+    return {
+        "curves": {name: curve(rows) for name, rows in answered.items()},
+        "options": [
+            {"error": error} | {name: outcome(rows, review) for name, rows in answered.items()}
+            for error, review in reviews.items()
+        ],
+    }
+
+
+def unfamiliar_shares(candidate: Candidate, splits: Splits) -> Json | None:
+    if not candidate.unfamiliar:
+        return None
+    flags = {name: candidate.unfamiliar[name][split.rows] for name, split in splits.items()}
+    return {name: rate(each.sum(), len(each)) for name, each in flags.items()}

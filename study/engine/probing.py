@@ -1,0 +1,66 @@
+"""Fitting a trained member's probes, and taking their readings of the posts that it has answered."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from study.core.metrics import Floats
+from study.data.identity import SENTENCES, identity_rows
+from study.data.task import TaskData
+from study.members.base import Member
+from study.members.kinds import KINDS
+from study.members.probes import IDENTITY, Probes, probed_rows
+from study.members.rows import Outputs, Rows
+from study.plan.job import Job
+
+
+class Probed(NamedTuple):
+    probes: Probes | None = None
+    probabilities: Mapping[str, Floats] = {}  # for the sentences that name a group
+    readings: Mapping[str, Floats] = {}  # by split
+
+
+@dataclass(frozen=True)
+class Probing:
+    job: Job
+    data: TaskData
+    rows: Rows  # that the member fits on
+
+    @property
+    def sentences(self) -> pd.DataFrame:
+        return identity_rows(len(self.data.text_columns))[: None if "identity" in self.job.probes else 0]
+
+    @property
+    def sample(self) -> Rows:
+        needs_posts = self.job.probes and KINDS[self.job.family.kind].has_features
+        found = probed_rows(self.rows, len(self.data.labels), self.job.seeds.split)
+        return found if needs_posts else found.sample(0, 0)
+
+    @property
+    def texts(self) -> list[str]:
+        """That the member will be asked."""
+        return [*self.sentences["text"], *self.sample.texts]
+
+    def of(self, member: Member[Any], outputs: Mapping[str, Outputs]) -> Probed:
+        if not self.job.probes:
+            return Probed()
+        sentences, probes, unseen = self.sentences, Probes({}), None
+        answers = {SENTENCES: member.predict(list(sentences["text"]))} if len(sentences) else {}
+        if sample := self.sample:
+            posts = np.asarray(member.predict(sample.texts).features)
+            probes = Probes.fit(posts, sample.targets, self.data.target)
+            if answers:
+                harmless, templates = (sentences[column].to_numpy() for column in ("harmless", "template"))
+                features = np.asarray(answers[SENTENCES].features)
+                probes, unseen = probes.with_identity(posts, features, harmless, templates)
+        readings = {
+            split: probes.read(output.features)
+            for split, output in {**outputs, **answers}.items()
+            if output.features is not None and split != "holdout"
+        }
+        if unseen is not None:
+            readings[SENTENCES][:, IDENTITY] = unseen
+        return Probed(probes, {split: each.probabilities for split, each in answers.items()}, readings)

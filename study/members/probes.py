@@ -1,0 +1,100 @@
+"""Small models on a trained member's features, which say more of a post than its probabilities do.
+
+`novelty` is its cosine distance from the nearest cluster of training posts. `identity` is the log-odds that it is one of those
+harmless sentences that name a group.
+"""
+
+import math
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from study.core.metrics import Flags, Floats, Ints
+from study.core.targets import Target
+from study.members.rows import Rows
+
+PROBES = "probes.safetensors"  # beside a member's weights
+NOVELTY, IDENTITY = 0, 1  # the columns of readings, which are NaN where a member has no such probe
+POSTS_A_CLASS, FEWEST_POSTS, MOST_POSTS = 20, 400, 3000  # of the training posts, that probes are fitted on
+POSTS_A_CENTRE = 10
+STRENGTH, FOLDS = 10.0, 4  # scikit-learn's C for rows of unit length, and the folds of templates
+
+
+def probed_rows(rows: Rows, classes: int, seed: int) -> Rows:
+    """As many for a judge as for the model that it stands for, so that their distances compare."""
+    return rows.sample(min(max(POSTS_A_CLASS * classes, FEWEST_POSTS), MOST_POSTS), seed)
+
+
+@dataclass(frozen=True)
+class Probes:
+    """They hold only means of several posts' features, as one post's could be turned back into text."""
+
+    arrays: dict[str, Floats]
+
+    @classmethod
+    def fit(cls, features: Floats, targets: Ints, target: Target) -> Self:
+        from sklearn.cluster import KMeans
+
+        points, strata, centres = _unit(features), target.strata(targets), []
+        for rows in (points[strata == stratum] for stratum in np.unique(strata)):
+            with warnings.catch_warnings(action="ignore"):  # copies of a post leave some clusters empty
+                found = KMeans(math.ceil(len(rows) / POSTS_A_CENTRE), random_state=0).fit_predict(rows)
+            centres += [rows[found == each].mean(0) for each in np.flatnonzero(np.bincount(found) > 1)]
+        return cls({"centres": _unit(np.array(centres or [points.mean(0)]))})
+
+    def with_identity(
+        self, posts: Floats, sentences: Floats, harmless: Flags, templates: Ints
+    ) -> tuple[Self, Floats]:
+        """It tells the harmless sentences from the hostile ones and from the task's own posts.
+
+        Each sentence's reading is from a probe that has not seen its template.
+        """
+        from sklearn.linear_model import LogisticRegression
+
+        scaling = {"mean": posts.mean(0), "scale": posts.std(0) + 1e-3 * posts.std() + 1e-12}
+        points = _scaled(np.vstack([sentences, posts]), scaling)
+        wanted = np.r_[harmless, np.zeros(len(posts), bool)]
+        folds = np.r_[templates % FOLDS, np.full(len(posts), -1)]
+
+        def fitted(rows: Flags) -> Floats:
+            model = LogisticRegression(C=STRENGTH, max_iter=500).fit(points[rows], wanted[rows])
+            return np.asarray(np.r_[model.coef_[0], model.intercept_])
+
+        unseen = np.empty(len(sentences))
+        for held in (folds == fold for fold in range(FOLDS)):
+            unseen[held[: len(sentences)]] = _logits(points[held], fitted(~held))
+        return type(self)(self.arrays | scaling | {"identity": fitted(np.ones(len(points), bool))}), unseen
+
+    def read(self, features: Floats) -> Floats:
+        """(posts, 2). Without arrays, the one feature is a tf-idf member's share of unknown terms."""
+        readings = np.full((len(features), 2), np.nan)
+        if not self.arrays:
+            readings[:, NOVELTY] = features[:, 0]
+            return readings
+        readings[:, NOVELTY] = 1 - (_unit(features.astype(float)) @ self.arrays["centres"].T).max(1)
+        if "identity" in self.arrays:
+            readings[:, IDENTITY] = _logits(_scaled(features, self.arrays), self.arrays["identity"])
+        return readings
+
+    def save(self, folder: Path) -> None:
+        save_file({name: np.array(each, np.float32) for name, each in self.arrays.items()}, folder / PROBES)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        return cls(load_file(folder / PROBES)) if (folder / PROBES).is_file() else None
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12))
+
+
+def _scaled(features: Floats, arrays: dict[str, Floats]) -> Floats:
+    return _unit((features.astype(float) - arrays["mean"]) / arrays["scale"])
+
+
+def _logits(points: Floats, head: Floats) -> Floats:
+    return np.asarray(points @ head[:-1] + head[-1])
