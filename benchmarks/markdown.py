@@ -8,5 +8,5 @@ def markdown_table(rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
 
 
-def share(flags: Flags) -> str:
-    return f"{flags.sum()} of {len(flags)} ({flags.mean():.0%})"
+def share(flags: Flags, decimals: int = 0) -> str:
+    return f"{flags.sum()} of {len(flags)} ({flags.mean():.{decimals}%})"

@@ -77,7 +77,6 @@ def autogluon(
         "model.hf_text.pooling_mode": "mean",
         "model.hf_text.text_trivial_aug_maxscale": 0,  # it would download NLTK's data
         "optim.max_epochs": epochs,
-        "optim.top_k": 1,
         "env.batch_size": BATCH,
         "env.per_gpu_batch_size": 8,
         "env.num_workers": 0,

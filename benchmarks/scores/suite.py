@@ -6,14 +6,13 @@ It adds each result to docs/results/suite.csv as it finishes, and skips those th
 import argparse
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.commands import run_for_a_time
 from benchmarks.measuring import apart, machine
+from benchmarks.runs import default_run
 from benchmarks.scores.peers import PEERS
 from benchmarks.tables import TABLES, read_text_table, table_folder, train_and_test
 from study.analysis.bootstrap import Bootstrap, Estimate
@@ -24,10 +23,8 @@ ANSWERS = RESULTS.with_suffix("")  # each run's class numbers, for paired differ
 
 
 def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
-    with TemporaryDirectory() as scratch:
-        about = run_for_a_time(folder, limit, Path(scratch))
-        answers = read_text_table(Path(scratch, "out/predictions/train.csv"))
-    return list(answers["label"]), about
+    run = default_run(folder, limit)
+    return list(read_text_table(run.folder / "out/predictions/train.csv")["label"]), run.costs
 
 
 def peer(name: str, train: pd.DataFrame, posts: list[str], limit: str) -> tuple[list[str], dict[str, Any]]:

@@ -20,7 +20,6 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.tables import TABLES, encoders_by_size, train_and_test
 from study import EnsembleClassifier
 from study.analysis.picking import pick
-from study.analysis.thresholds import TradeOff
 from study.core.metrics import Floats, Ints, score
 from study.ensembles.decision import Decision
 from study.members.kinds import KINDS, parse_family
@@ -134,25 +133,6 @@ def explanations(table: Table) -> dict[str, str]:
     return {"drop, explained": f"{explained:.1f}", "drop, at random": f"{at_random:.1f}"}
 
 
-def thresholds(table: Table, head: Any) -> dict[str, str]:
-    """Promises on the rarest class from half of the out-of-fold answers, checked on the other half."""
-    label = np.bincount(table.targets).argmin()
-    answers = cross_val_predict(head, table.states, table.targets, method="predict_proba")[:, label]
-    wanted, rng = table.targets == label, np.random.default_rng(0)
-    failures: dict[str, list[bool]] = {"failed, by the bound": [], "failed, by the rate": []}
-    for _ in range(RESAMPLES):
-        dev, fresh = np.array_split(rng.permutation(len(answers)), 2)
-        trade = TradeOff.of(answers[dev], wanted[dev])
-        for target in TARGETS:
-            naive = min(trade.thresholds[trade.values("precision") >= target], default=None)
-            for failed, threshold in zip(
-                failures.values(), (trade.promising("precision", target), naive), strict=True
-            ):
-                if threshold is not None and (flagged := wanted[fresh][answers[fresh] >= threshold]).size:
-                    failed.append(flagged.mean() < target)
-    return {name: f"{sum(failed)} of {len(failed)}" for name, failed in failures.items()}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
@@ -162,7 +142,7 @@ def main() -> None:
         head = _tuned(table.states, table.targets, (1e-3, 3e-3, 1e-2, 0.1))
         print(
             name,
-            suspects(table) | picks(table, head) | explanations(table) | thresholds(table, head),
+            suspects(table) | picks(table, head) | explanations(table),
             flush=True,
         )
 

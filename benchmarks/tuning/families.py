@@ -20,7 +20,7 @@ ROLES = {
 ONE_RATE = {"learning_rate": 1e-4, "layer_decay": 1, "max_grad_norm": None}
 RANDOM_HEAD = {"fitted_head": False}
 # The benchmark makes its own folds and refits, and reads with the encoders as they are.
-PLAIN = {"serve": "folds", "folds": None, "int8": False}
+PLAIN = {"serve": "folds", "folds": None, "int8": False, "probes": ()}
 
 
 def family(table: str, role: str) -> Family | None:

@@ -1,0 +1,1 @@
+"""Routing, unfamiliar posts, drift and mentions of identity, on default models."""
