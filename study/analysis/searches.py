@@ -15,7 +15,7 @@ def search_summary(outcome: SearchOutcome) -> Json:
     return outcome.model_dump(mode="json") | {
         "trials": [trial.model_dump(mode="json") | {"mean": _mean(trial.scores)} for trial in outcome.trials],
         "confirmation_means": {side: _mean(seeds) for side, seeds in outcome.confirmation.items()},
-        "kept_spec": not outcome.trials or outcome.settings == outcome.trials[0].settings,
+        "kept_spec": outcome.kept_spec,
         "seed_sd": seed_sd,
         "trial_sd": float(np.std([np.mean(seeds) for seeds in finished], ddof=1)) if finished[1:] else None,
         # What `trial_sd` would be if the settings made no difference.

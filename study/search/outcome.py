@@ -23,6 +23,10 @@ class SearchOutcome(BaseModel):
     settings: dict[str, Any]  # the searched settings that the bag uses
     importances: dict[str, float]  # empty if the trials are too few to tell
 
+    @property
+    def kept_spec(self) -> bool:
+        return not self.trials or self.settings == self.trials[0].settings
+
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> Self:
         """Earlier releases kept importances from as few as four trials."""

@@ -32,6 +32,18 @@ class Request(NamedTuple):
     seed: int
 
 
+def trial_request(number: int, settings: dict[str, Any], seed: int) -> Request:
+    return Request(f"trial {number}", f"trial {number} seed {seed}", settings, "search", seed)
+
+
+def confirmation_requests(rivals: dict[str, dict[str, Any]], seeds: int) -> list[Request]:
+    return [
+        Request("confirmation", f"confirm {name} seed {seed}", settings, "confirmation", seed)
+        for name, settings in rivals.items()
+        for seed in range(seeds)
+    ]
+
+
 class SeedScore(NamedTuple):
     score: float  # on dev
     run_id: str
@@ -71,7 +83,7 @@ def run_search(
         slots = [
             slot
             for slot in range(first, min(first + search.wave, search.trials))
-            if slot not in _ended(study)
+            if slot not in ended(study.trials)
         ]
         trials = [_ask(study, slot, space, own) for slot in slots]
         try:
@@ -79,8 +91,8 @@ def run_search(
         finally:
             for trial in trials:
                 study.tell(trial, state=TrialState.FAIL, skip_if_finished=True)
-    ended = [trial for slot, trial in sorted(_ended(study).items()) if slot < search.trials]
-    return _conclude(study, ended, search.seeds, objective)
+    done = [trial for slot, trial in sorted(ended(study.trials).items()) if slot < search.trials]
+    return _conclude(study, done, search.seeds, objective)
 
 
 def fail_unfinished(study: optuna.Study) -> None:
@@ -91,13 +103,27 @@ def fail_unfinished(study: optuna.Study) -> None:
         study.tell(trial.number, state=TrialState.FAIL, skip_if_finished=True)
 
 
-def _ended(study: optuna.Study) -> dict[int, FrozenTrial]:
-    """Trials by slot, but for those that were interrupted, which don't use up the budget."""
-    return {
-        trial.user_attrs["slot"]: trial
-        for trial in study.trials
-        if trial.state in (TrialState.COMPLETE, TrialState.PRUNED) or trial.user_attrs.get("member_failed")
-    }
+def has_ended(trial: FrozenTrial) -> bool:
+    """One that was interrupted has not, and doesn't use up the budget."""
+    return trial.state in (TrialState.COMPLETE, TrialState.PRUNED) or "member_failed" in trial.user_attrs
+
+
+def ended(trials: Sequence[FrozenTrial]) -> dict[int, FrozenTrial]:
+    """By slot."""
+    return {trial.user_attrs["slot"]: trial for trial in trials if has_ended(trial)}
+
+
+def replay(study: optuna.Study, past: FrozenTrial, results: list[SeedScore]) -> FrozenTrial:
+    """Add another study's trial to this one, with links to its members' runs here."""
+    study.enqueue_trial(past.params, {"slot": past.user_attrs["slot"]})
+    trial = study.ask(past.distributions)
+    if results:
+        _annotate(trial, results)
+    for name, value in past.user_attrs.items():
+        trial.set_user_attr(name, value)
+    for seed, mean in past.intermediate_values.items():
+        trial.report(mean, seed)
+    return study.tell(trial, past.value if past.state == TrialState.COMPLETE else None, past.state)
 
 
 def _ask(
@@ -123,11 +149,8 @@ def _run_wave(study: optuna.Study, trials: list[optuna.Trial], seeds: int, objec
         objective.record(study.tell(trial, fmean(scores) if state == TrialState.COMPLETE else None, state))
 
     for seed in range(seeds):
-        names = {trial: f"trial {trial.number}" for trial in results}
-        requests = [
-            Request(name, f"{name} seed {seed}", t.params, "search", seed) for t, name in names.items()
-        ]
-        for trial, scored in zip(names, objective.score(requests), strict=True):
+        requests = [trial_request(trial.number, trial.params, seed) for trial in results]
+        for trial, scored in zip(list(results), objective.score(requests), strict=True):
             if scored is None:
                 trial.set_user_attr("member_failed", True)
                 end(trial, TrialState.FAIL)
@@ -180,12 +203,7 @@ def _conclude(
 
 def _confirm(rivals: dict[str, dict[str, Any]], seeds: int, objective: Objective) -> dict[str, list[float]]:
     """The best of many trials is partly lucky, so it must win again on seeds that did not pick it."""
-    requests = [
-        Request("confirmation", f"confirm {name} seed {seed}", settings, "confirmation", seed)
-        for name, settings in rivals.items()
-        for seed in range(seeds)
-    ]
-    results = objective.score(requests)
+    results = objective.score(confirmation_requests(rivals, seeds))
     return {
         name: [scored.score for scored in results[i * seeds : (i + 1) * seeds] if scored]
         for i, name in enumerate(rivals)

@@ -157,6 +157,10 @@ class Store(ABC):
         """The run's page, if the store has pages."""
         return ""
 
+    def file_link(self, run: Run, path: str) -> str:
+        """The page of one of the run's files, likewise."""
+        return ""
+
     def search_link(self, number: int) -> str:
         """The page of the Optuna study with this number, likewise."""
         return ""

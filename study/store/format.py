@@ -24,6 +24,7 @@ class Tag:
     PROCESS = "study.process"
     HEARTBEAT = "study.heartbeat"
     CLAIM = "study.claim."  # followed by the key of the work that the command holds
+    REPORT = "study.report"  # the path of the report, if it holds one
     CHOSEN = "study.chosen."  # followed by a task's name
 
     # On a task's run
@@ -79,6 +80,7 @@ class Artifact:
     TASK = "task.json"
     SPLIT = "{split}.parquet"
     TASK_PLAN = "plans/{key}"  # a folder with a TASK_SPEC: what a spec with a `time` last came to
+    CLOCK = "clock-{key}.json"  # how the `time` was spent that came to the plan with this key
     PRETRAINED = "pretrained/{key}"
 
     # Of a member's run

@@ -143,6 +143,11 @@ class TrackedDriver(Driver):
             ) from None
         return Ray(self.store, settings, self.stopping)
 
+    def leave(self) -> None:
+        super().leave()
+        with contextlib.suppress(MlflowException):  # the work is recorded, and the next command mends this
+            self.store.time_folders()
+
     def _beat(self) -> None:
         while not self.stopping.wait(BEAT_SECONDS):
             with contextlib.suppress(MlflowException):  # the next beat may get through

@@ -162,6 +162,17 @@ class MlflowStore(Store):
         if self.client.get_run(run_id).info.lifecycle_stage == "active":
             self.client.set_terminated(run_id, status)
 
+    def time_folders(self) -> None:
+        """Make each grouping run that was used here end with the last of the runs in it, innermost first."""
+        latest = {"max_results": 1, "order_by": ["attributes.end_time DESC"]}
+        for _, run_id in sorted(self._folders.items(), key=lambda pair: -len(pair[0])):
+            own = self.get(run_id).info
+            for last in self.client.search_runs(
+                [own.experiment_id], f"tags.`{Tag.PARENT}` = '{run_id}'", **latest
+            ):
+                if own.lifecycle_stage == "active" and (last.info.end_time or 0) > (own.end_time or 0):
+                    self.client.set_terminated(run_id, "FINISHED", last.info.end_time)
+
     def set_tags(self, run_id: str, tags: Mapping[str, object]) -> None:
         self.client.log_batch(run_id, tags=[RunTag(_key(key), str(value)) for key, value in tags.items()])
 
@@ -198,6 +209,11 @@ class MlflowStore(Store):
         run = self.client.get_run(run_id)
         folder = local_folder(run)
         return str(folder / path) if folder else self.link(run)
+
+    def file_link(self, run: Any, path: str) -> str:
+        """From one page of the UI to another, so it holds on any host and port."""
+        page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{path}"
+        return f"#/{page}?workflowType=machine_learning"
 
     def link(self, run: Any) -> str:
         page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"

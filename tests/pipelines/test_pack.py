@@ -62,7 +62,7 @@ def test_a_file_holds_no_text_path_host_or_timing(trained):
     assert [file.name[:-13] for file in files] == ["bert-0", "bert-1", "linear-0"]
     for file in files:
         with np.load(file, allow_pickle=False) as arrays:
-            assert list(arrays) == ["member.json", "dev", "test"]
+            assert [name for name in arrays if name != "dev_learning"] == ["member.json", "dev", "test"]
             assert arrays["dev"].shape[0] == arrays["test"].shape[0] == 60
             header = arrays["member.json"].decode()
         assert not any(word in header for word in ("/", socket.gethostname(), "seconds"))

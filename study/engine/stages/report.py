@@ -1,5 +1,6 @@
 """Logging the analysis on the driver's run."""
 
+import re
 from pathlib import Path
 
 from study.analysis.curves import stepped
@@ -10,10 +11,13 @@ from study.analysis.results import (
 )
 from study.analysis.splits import SCORED
 from study.core.files import copy_contents
+from study.core.hashing import digest
 from study.engine.engine import Engine
 from study.report.write import write_report
 from study.store.contract import Point, Store
 from study.store.format import Tag
+
+REPORT, NOTE = "report.html", "[Open the report]"
 
 
 def log_report(engine: Engine[Store], folder: Path | None = None) -> Results:
@@ -27,7 +31,22 @@ def log_report(engine: Engine[Store], folder: Path | None = None) -> Results:
     for name, task in results["tasks"].items():
         store.log_metrics(engine.run_id, _points(name, task))
         store.set_tags(engine.run_id, {Tag.CHOSEN + name: task["chosen"]})
+    _point_to_report(engine)
     return results
+
+
+def _point_to_report(engine: Engine[Store]) -> None:
+    """In the run's name, and in its own and its tasks' descriptions, unless a person has written those."""
+    store = engine.store
+    run = store.get(engine.run_id)
+    note = f"{NOTE}({store.file_link(run, REPORT)})"
+    store.set_tags(engine.run_id, {Tag.REPORT: REPORT, Tag.NAME: f"{run.info.run_name} (report)"})
+    tasks = [
+        each for name in engine.inputs for each in store.find({Tag.TASK_KEY: digest(engine.spec.name, name)})
+    ]
+    for each in (run, *tasks):
+        if re.fullmatch(rf"({re.escape(NOTE)}\(\S*\))?", each.data.tags.get(Tag.NOTE, "")):
+            store.set_tags(each.info.run_id, {Tag.NOTE: note})
 
 
 def _points(name: str, task: TaskResults) -> list[Point]:

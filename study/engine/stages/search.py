@@ -29,7 +29,8 @@ def search(engine: Engine[Store], deadline: float = math.inf) -> Trained:
     for plan in engine.plans():
         for family, outcome in plan.outcomes.items():
             settings = ", ".join(f"{name} {_brief(value)}" for name, value in outcome.settings.items())
-            err.print(f"search: {plan.name} {family} uses {settings}")
+            whose = "keeps its starting settings" if outcome.kept_spec else "takes the settings that won"
+            err.print(f"search: {plan.name} {family} {whose}: {settings}")
     return trained
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,21 @@ class DamagedError(UserError):
         super().__init__(f"{path} is damaged, or `study pack` did not write it. Copy or pack it again.")
 
 
-class Header(BaseModel):
+class Summary(BaseModel):
+    """What travels of a run's metrics. Timings stay behind, as they describe another machine."""
+
+    scores: dict[str, FiniteFloat] = {}  # on dev
+    steps: dict[str, int] = {}  # at which its training stopped, and whose weights it kept
+
+    @staticmethod
+    def among(metrics: Mapping[str, float]) -> "Summary":
+        return Summary(
+            scores={name: metrics[name] for name in sorted(metrics) if name.startswith("dev_")},
+            steps={name: round(metrics[name]) for name in ("steps", "kept_step") if name in metrics},
+        )
+
+
+class Header(Summary):
     """The key decides where the member belongs. The rest lets a person, or a message, say why."""
 
     format: int = FORMAT
@@ -38,7 +53,6 @@ class Header(BaseModel):
     revision: str
     settings: dict[str, Any]
     seeds: dict[str, int]
-    scores: dict[str, FiniteFloat] = {}  # on dev. Timings stay behind, as they describe another machine
 
     @classmethod
     def of(cls, job: Job) -> "Header":
@@ -94,17 +108,3 @@ class Packed:
         except (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError):
             pass
         raise DamagedError(path)
-
-
-def read_all(paths: list[Path]) -> list[Packed]:
-    """The files named, and those at any depth in the folders named."""
-    files: list[Path] = []
-    for path in (path.expanduser() for path in paths):
-        if not path.exists():
-            raise UserError(f"There is no file or folder at {path.resolve()}.")
-        # Hidden files are passed over, such as the ._ twin that macOS gives each file on a USB stick.
-        found = sorted(path.rglob(f"[!.]*{SUFFIX}")) if path.is_dir() else [path]
-        if not found:
-            raise UserError(f"{path} holds no {SUFFIX} file. Name a folder that `study pack` wrote.")
-        files += found
-    return [Packed.read(file) for file in files]

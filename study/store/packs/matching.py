@@ -1,7 +1,11 @@
-"""Which of a spec's jobs each packed member is. Nothing here writes to a store or downloads an encoder."""
+"""Which of a spec's jobs and searches the files are. Nothing here adds to a store or downloads an encoder."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
 
 from study.core.errors import StudyError, UserError
 from study.data.task import TaskData
@@ -12,11 +16,14 @@ from study.plan.inputs import Inputs
 from study.plan.job import Job
 from study.plan.plan import Plan
 from study.plan.setup import Setup
+from study.search.trials import ended
 from study.spec import Spec
 from study.store.contract import Store
 from study.store.history import rows_after
 from study.store.packs.file import DamagedError, Header, Packed
-from study.store.packs.writing import portable_jobs
+from study.store.packs.searches import PackedSearch
+from study.store.packs.writing import asked_of, portable_jobs
+from study.store.searches import StoredSearch
 from study.store.tasks import as_planned, stored_inputs
 from study.store.tuning import tuned
 
@@ -26,10 +33,14 @@ MOST_NAMED = 3  # files or settings, in a message
 class Match(NamedTuple):
     plan: Plan
     members: list[tuple[Job, Packed]]
+    searches: dict[str, PackedSearch]  # by family
 
 
-def match(spec: Spec, files: list[Packed], store: Store | None) -> list[Match]:
-    """One for each task that has files. A file that fits no job raises `UserError`."""
+def match(spec: Spec, files: Sequence[Packed | PackedSearch], store: Store | None) -> list[Match]:
+    """One for each task that has files. A file that fits no job raises `UserError`.
+
+    The search of a family that the spec doesn't search is passed over.
+    """
     spec = as_planned(store, spec) if store else spec
     if spec.time:
         raise UserError(
@@ -39,18 +50,49 @@ def match(spec: Spec, files: list[Packed], store: Store | None) -> list[Match]:
     headers = [file.header for file in files]
     named = {header.task for header in headers}
     tasks = [name for name in spec.tasks if name in named or not named <= set(spec.tasks)]
-    plans = [_plan(spec, name, headers, store) for name in tasks]
-    jobs = [{job.key: job for job in portable_jobs(plan)} for plan in plans]
-    if strays := [file for file in files if not any(file.header.key in known for known in jobs)]:
-        lines = [f"{file.path} {_difference(file.header, plans)}" for file in strays[:MOST_NAMED]]
+    members = {file.header.key: file for file in files if isinstance(file, Packed)}
+    searched = spec.search.family if spec.search else ()
+    searches = [file for file in files if isinstance(file, PackedSearch) and file.header.family in searched]
+    matches = [_matched(_plan(spec, name, headers, store), members, searches, store) for name in tasks]
+    plans = [each.plan for each in matches]
+    keys = {job.key for each in matches for job, _ in each.members}
+    keys |= {file.contents.key for each in matches for file in each.searches.values()}
+    strays: list[Packed | PackedSearch] = [file for file in searches if file.contents.key not in keys]
+    if strays := strays + [file for key, file in members.items() if key not in keys]:
+        lines = [f"{file.path} {_why_not(file, plans)}" for file in strays[:MOST_NAMED]]
         more = [f"{len(strays) - MOST_NAMED} more files don't fit either."] if strays[MOST_NAMED:] else []
         raise UserError("\n".join([*lines, *more, "Nothing was unpacked."]))
-    by_key = {file.header.key: file for file in files}
-    matches = [
-        Match(plan, [(job, _checked(by_key[key], job, plan)) for key, job in known.items() if key in by_key])
-        for plan, known in zip(plans, jobs, strict=True)
-    ]
-    return [each for each in matches if each.members]
+    return [each for each in matches if each.members or each.searches]
+
+
+def _matched(plan: Plan, members: dict[str, Packed], files: list[PackedSearch], store: Store | None) -> Match:
+    """A search that the store has finished stands. Otherwise a file's outcome gives the bag its settings."""
+    files = sorted(files, key=lambda file: (bool(file.outcome_for(plan.search)), len(file.contents.members)))
+    furthest = {file.contents.key: file for file in files}
+    searches = {name: furthest[key] for name in plan.searched if (key := plan.search_key(name)) in furthest}
+    for family, file in searches.items():
+        if family not in plan.outcomes:
+            _check_search(file, plan, family, store)
+            if outcome := file.outcome_for(plan.search):
+                plan = replace(plan, outcomes={**plan.outcomes, family: outcome})
+    jobs = {job.key: job for job in portable_jobs(plan) if job.key in members}
+    return Match(plan, [(job, _checked(members[key], job, plan)) for key, job in jobs.items()], searches)
+
+
+def _check_search(file: PackedSearch, plan: Plan, family: str, store: Store | None) -> None:
+    theirs = [trial.frozen() for trial in file.contents.trials]
+    found = file.contents.outcome
+    try:
+        for settings in [*(trial.params for trial in theirs), found.settings if found else {}]:
+            plan.task.families[family].changed(settings)
+    except ValidationError:
+        raise DamagedError(file.path) from None
+    ours = ended(StoredSearch(store, plan, family).trials()) if store else {}
+    if any(slot in ours and ours[slot].params != trial.params for slot, trial in ended(theirs).items()):
+        raise UserError(
+            f"{file.path} has other trials than this store has run of the same search, and the two can't be "
+            "mixed. Unpack in another folder, or leave the search's files out.\nNothing was unpacked."
+        )
 
 
 def _plan(spec: Spec, name: str, headers: list[Header], store: Store | None) -> Plan:
@@ -87,6 +129,27 @@ def _checked(file: Packed, job: Job, plan: Plan) -> Packed:
     return file
 
 
+def _why_not(file: Packed | PackedSearch, plans: list[Plan]) -> str:
+    if isinstance(file, Packed):
+        return _difference(file.header, plans)
+    start, unsearched = file.header, {"search": None}
+    starts = [replace(plan, spec=plan.spec.model_copy(update=unsearched), outcomes={}) for plan in plans]
+    for plan, untuned in zip(plans, starts, strict=True):
+        if untuned.job(start.family, 0).key == start.key:
+            changes = _changes(file.contents.asked | {"trials": 0}, asked_of(plan) | {"trials": 0})
+            return f"is another search: {changes}. Give the spec the `search` that it had there."
+    return _difference(start, starts)
+
+
+def _changes(there: dict[str, Any], here: dict[str, Any]) -> str:
+    changes = [
+        f"{name} is {there.get(name, 'unset')} there and {here.get(name, 'unset')} here"
+        for name in here | there
+        if there.get(name) != here.get(name)
+    ]
+    return "; ".join(changes[:MOST_NAMED])
+
+
 def _difference(theirs: Header, plans: list[Plan]) -> str:
     """Why no job has this key, and what to do."""
     if not (plan := next((plan for plan in plans if plan.fingerprint == theirs.rows), None)):
@@ -98,15 +161,10 @@ def _difference(theirs: Header, plans: list[Plan]) -> str:
         return f'is of the family "{theirs.family}", which the spec lacks. Add it, or leave the file out.'
     ours = Header.of(plan.job(theirs.family, 0))
     there, here = ({"encoder": each.encoder or "a folder"} | each.settings for each in (theirs, ours))
-    changes = [
-        f"{name} is {there.get(name, 'unset')} there and {here.get(name, 'unset')} here"
-        for name in here | there
-        if there.get(name) != here.get(name)
-    ]
-    if changes:
+    if changes := _changes(there, here):
         unsearched = theirs.family in plan.searched and theirs.family not in plan.outcomes
-        fix = "Run `study search` here first, or remove `search` and give" if unsearched else "Give"
-        return f"has other settings: {'; '.join(changes[:MOST_NAMED])}. {fix} the spec the file's settings."
+        fix = "Unpack its finished search with it, or remove `search` and give" if unsearched else "Give"
+        return f"has other settings: {changes}. {fix} the spec the file's settings."
     if theirs.revision != ours.revision:
         fix = f"Set `revision: {theirs.revision}`" if theirs.encoder else "Use a copy of the same files"
         return f"started from other pretrained files than this spec's. {fix}."

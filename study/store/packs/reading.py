@@ -1,45 +1,125 @@
-"""Recording packed members in a store, as finished runs that kept no weights."""
+"""Recording packed members and searches in a store, as finished runs that kept no weights."""
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+from optuna import Study
 
 from study.data.task import TaskData
 from study.plan.job import Job
+from study.plan.plan import Plan
+from study.search.outcome import SearchOutcome
+from study.search.trials import ended, fail_unfinished, has_ended, quiet_optuna, replay, trial_request
 from study.store.attempts import Submission, start_attempt
 from study.store.bag_scores import log_bag_scores
 from study.store.contract import Store
 from study.store.format import FORMAT, Artifact, Tag
-from study.store.packs.file import Packed
+from study.store.packs.file import Packed, Summary
 from study.store.packs.matching import Match
+from study.store.packs.searches import PackedSearch, PackedTrial
 from study.store.records import find_members
+from study.store.searches import StoredSearch
 from study.store.tasks import record_task
+from study.store.tuning import tuned
 
 
-def unpack_task(store: Store, matched: Match) -> int:
-    """Record the task's rows and the members that the store lacks, and return how many those were."""
+def unpack_task(store: Store, matched: Match) -> tuple[int, dict[str, int]]:
+    """Record the task's rows and what the store lacks. Return how many members, and each search's trials."""
     plan = matched.plan
     plan = replace(plan, inputs=record_task(store, plan.spec, plan.name, plan.inputs))
-    # Outside the lock, which `folder` must take second.
-    parents = {job.key: store.folder(job.task, *job.place) for job, _ in matched.members}
-    command = uuid.uuid4().hex  # it has no run, so the next command settles whatever a kill leaves
-    with store.lock:
-        found = find_members(store, [job for job, _ in matched.members], whole=False)
-        new = [(job, file) for job, file in matched.members if job.key not in found]
-        for job, file in new:
-            bare = job.model_copy(update={"keeps": frozenset(), "inputs": plan.inputs.location})
-            with store.running(start_attempt(store, Submission(bare, parents[job.key], command))) as run_id:
-                _record(store, run_id, job, file, plan.data)
+    unpacking = _Unpacking(store, plan)
+    with quiet_optuna():
+        trials = {family: unpacking.search(family, file) for family, file in matched.searches.items()}
+    members = unpacking.members(matched.members)
     log_bag_scores(store, plan)
-    return len(new)
+    return members, trials
 
 
-def _record(store: Store, run_id: str, job: Job, file: Packed, data: TaskData) -> None:
+class _Unpacking:
+    def __init__(self, store: Store, plan: Plan) -> None:
+        self.store, self.plan = store, plan
+        self.command = uuid.uuid4().hex  # it has no run, so the next command settles whatever a kill leaves
+
+    def members(self, members: list[tuple[Job, Packed]]) -> int:
+        files = {job.key: file for job, file in members}
+        with self._lacking([job for job, _ in members]) as jobs:
+            for job in jobs:
+                with self._run(job, files[job.key].header, files[job.key].path) as run_id:
+                    _write_answers(self.store, run_id, job, files[job.key], self.plan.data)
+        return len(jobs)
+
+    def search(self, family: str, file: PackedSearch) -> int:
+        """The outcome comes last, so whatever a kill leaves is a search that can go on."""
+        if family in tuned(self.store, self.plan).outcomes:
+            return 0
+        search, contents = StoredSearch(self.store, self.plan, family), file.contents
+        fail_unfinished(study := search.open(self.command))
+        known, before = {trial.user_attrs.get("slot") for trial in study.trials}, ended(study.trials)
+        for packed in contents.trials:
+            if packed.slot not in (before if has_ended(packed.frozen()) else known):
+                self._trial(search, study, packed, file)
+        self._scores(search.jobs(search.trials()), file)
+        if outcome := file.outcome_for(self.plan.search):
+            search.conclude(_renumbered(outcome, contents.trials, study))
+        return len(ended(study.trials)) - len(before)
+
+    def _trial(self, search: StoredSearch, study: Study, packed: PackedTrial, file: PackedSearch) -> None:
+        number = len(study.trials)
+        jobs = [search.job(trial_request(number, packed.settings, seed)) for seed in packed.means]
+        self._scores(jobs, file)
+        trial = replay(
+            study, packed.frozen(), list(map(search.score, find_members(self.store, jobs).values()))
+        )
+        if has_ended(trial):
+            search.record(trial)
+
+    def _scores(self, jobs: list[Job], file: PackedSearch) -> None:
+        """A search reads only its members' scores, so they have no probabilities here."""
+        known = file.contents.members
+        with self._lacking([job for job in jobs if job.key in known]) as lacking:
+            for job in lacking:
+                with self._run(job, known[job.key], file.path):
+                    pass
+
+    @contextmanager
+    def _lacking(self, jobs: list[Job]) -> Iterator[list[Job]]:
+        for job in jobs:  # outside the lock, which `folder` must take second
+            self.store.folder(job.task, *job.place)
+        with self.store.lock:
+            found = find_members(self.store, jobs, whole=False)
+            yield [job for job in jobs if job.key not in found]
+
+    @contextmanager
+    def _run(self, job: Job, summary: Summary, path: Path) -> Iterator[str]:
+        store, changes = self.store, {"keeps": frozenset(), "inputs": self.plan.inputs.location}
+        submission = Submission(
+            job.model_copy(update=changes), store.folder(job.task, *job.place), self.command
+        )
+        with store.running(start_attempt(store, submission)) as run_id:
+            store.set_tags(run_id, {Tag.UNPACKED: path.name})
+            store.log_metrics(
+                run_id, [(name, value, 0) for name, value in (summary.scores | summary.steps).items()]
+            )
+            yield run_id
+
+
+def _write_answers(store: Store, run_id: str, job: Job, file: Packed, data: TaskData) -> None:
     splits = job.part_of(data).splits
     ids = {f"{split}_ids": np.array(splits[split]["id"], str) for split in splits if split in file.arrays}
     arrays = file.arrays | ids | {"format": np.array(FORMAT), "labels": np.array(data.labels)}
     with store.files.writing(run_id) as folder:
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
-    store.set_tags(run_id, {Tag.UNPACKED: file.path.name})
-    store.log_metrics(run_id, [(name, value, 0) for name, value in file.header.scores.items()])
+
+
+def _renumbered(outcome: SearchOutcome, theirs: list[PackedTrial], study: Study) -> SearchOutcome:
+    """An interrupted trial takes up a number, and the two stores need not have had the same ones."""
+    ours = ended(study.trials)
+    numbers = {trial.number: ours[trial.slot].number for trial in theirs if trial.slot in ours}
+    trials = [trial.model_copy(update={"number": numbers[trial.number]}) for trial in outcome.trials]
+    return outcome.model_copy(
+        update={"study_name": study.study_name, "trials": trials, "best": numbers[outcome.best]}
+    )

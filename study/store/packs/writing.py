@@ -1,18 +1,23 @@
-"""Writing a store's finished members as files."""
+"""Writing a store's finished members, and its searches, as files."""
 
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from study.plan.estimate import planned_jobs
 from study.plan.job import Job
 from study.plan.plan import Plan
+from study.search.trials import ended
 from study.store.contract import Run, Store
 from study.store.format import Artifact
-from study.store.packs.file import SUFFIX, DamagedError, Header, Packed
+from study.store.packs import searches
+from study.store.packs.file import SUFFIX, DamagedError, Header, Packed, Summary
+from study.store.packs.searches import Contents, PackedSearch, PackedTrial
 from study.store.records import find_members
+from study.store.searches import StoredSearch
 
 
 def portable_jobs(plan: Plan) -> list[Job]:
@@ -33,6 +38,40 @@ def pack_task(store: Store, plan: Plan, folder: Path) -> tuple[int, int]:
     return len(new), len(runs) - len(new)
 
 
+def pack_search(store: Store, plan: Plan, family: str, folder: Path) -> tuple[int, bool]:
+    """How many trials have ended, and whether it wrote them. It never writes over what this store lacks."""
+    search = StoredSearch(store, plan, family)
+    if not (trials := search.trials()):
+        return 0, False
+    runs = find_members(store, search.jobs(trials))
+    contents = Contents(
+        key=search.key,
+        start=Header.of(plan.job(family, 0, family=plan.task.families[family])),
+        asked=asked_of(plan),
+        trials=list(map(PackedTrial.of, trials)),
+        members={key: Summary.among(runs[key].data.metrics) for key in sorted(runs)},
+        outcome=plan.outcomes.get(family),
+    )
+    path = folder / plan.name / f"{searches.PREFIX}{family}-{search.key[:8]}{searches.SUFFIX}"
+    is_new = True
+    with suppress(DamagedError):
+        is_new = _progress(PackedSearch.read(path).contents) < _progress(contents)
+    if is_new:
+        PackedSearch(path, contents).write()
+    return len(ended(trials)), is_new
+
+
+def asked_of(plan: Plan) -> dict[str, Any]:
+    return plan.search.model_dump(mode="json", exclude={"family"}) | {"metric": plan.task.metric}
+
+
+def _progress(contents: Contents) -> set[str | int]:
+    """Its members, its ended slots, and a mark for each slot that an outcome covers."""
+    slots = ended([trial.frozen() for trial in contents.trials])
+    covered = range(contents.asked["trials"] if contents.outcome else 0)
+    return {*contents.members, *slots, *(f"concluded {slot}" for slot in covered)}
+
+
 def _file_name(job: Job) -> str:
     return "-".join([job.family_name, *re.findall(r"\w+", job.title), job.key[:8]]) + SUFFIX
 
@@ -48,5 +87,4 @@ def _packed(store: Store, job: Job, run: Run, path: Path) -> Packed:
         answers = {name: stored[name] for name in stored if {"dev", "test"} & set(re.split(r"[\W_]", name))}
     # Only numbers travel. The rows' ids are text, and the key vouches for their order.
     arrays = {name: values for name, values in answers.items() if values.dtype.kind in "biuf"}
-    scores = {name: value for name, value in run.data.metrics.items() if name.startswith("dev_")}
-    return Packed(path, Header.of(job).model_copy(update={"scores": scores}), arrays)
+    return Packed(path, Header.of(job).model_copy(update=dict(Summary.among(run.data.metrics))), arrays)
