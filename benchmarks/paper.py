@@ -4,38 +4,37 @@ import argparse
 import sys
 from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmarks.markdown import markdown_table
+from benchmarks.packs import unpacked
 from pipelines.shipped import resolve
 from study.analysis.splits import SCORED, Json
-from study.analysis.task import analyze_task
 from study.core.errors import UserError
 from study.core.points import Points
 from study.report.figures import style
-from study.spec import Spec
-from study.store.evidence import gather
-from study.store.folder import FolderStore
-from study.store.packs.file import read_all
-from study.store.packs.matching import match
-from study.store.packs.reading import unpack_task
+from study.store.packs.finding import read_all
 
 DOCS = Path(__file__).parents[1] / "docs"
 FAMILY = "bert"
+STUDIES = ("trac2", "trac2-as-written")  # without Adam's bias correction, and with it
+TITLE = "The test score of random bags, by their size"
 SIZES = (1, 2, 3, 5, 10, 15, 20, 25)
 
 
-def analysed(spec: Spec, folder: Path) -> dict[str, Json]:
-    """The results of each task that has members in the folder."""
-    tasks: dict[str, Json] = {}
-    with TemporaryDirectory() as scratch:
-        store = FolderStore(spec.name, Path(scratch))
-        for each in match(spec, read_all([folder]), None):
-            unpack_task(store, each)
-            tasks[each.plan.name] = dict(analyze_task(spec, each.plan.name, gather(store, each.plan)).results)
-    return {name: task for name, task in tasks.items() if task["families"][FAMILY]["members"]}
+def analysed(folder: Path) -> dict[str, tuple[str, Json]]:
+    """For each task that has a folder of members: the study whose settings they have, and its results."""
+    found = {}
+    for name in filter(lambda name: (folder / name).is_dir(), resolve(STUDIES[0]).spec.tasks):
+        files = read_all([folder / name])
+        is_corrected = files[0].header.settings.get("bias_correction", False)
+        study = STUDIES[is_corrected]
+        found |= {task: (study, each) for task, each in unpacked(resolve(study).spec, files).items()}
+    if not found:
+        raise UserError(f"{folder} has no task's folder. Name one that `study pack` wrote.")
+    return {name: each for name, each in found.items() if each[1]["families"][FAMILY]["members"]}
 
 
 def score_table(tasks: dict[str, Json]) -> str:
@@ -73,16 +72,21 @@ def size_table(tasks: dict[str, Json]) -> str:
 def size_figure(tasks: dict[str, Json]) -> Figure:
     figure, grid = style.side_by_side(len(tasks), 3.4)
     for (name, task), axes in zip(tasks.items(), grid, strict=True):
-        curve = task["curves"][FAMILY]
-        low, mean, high = (style.percent(curve["test"][key]) for key in ("low", "mean", "high"))
-        axes.plot(curve["sizes"], mean, color=style.BLUE, marker="o", label="Mean of random bags")
-        band = f"{task['level']:.0%} of those bags (larger ones overlap, so it narrows)"
-        axes.fill_between(curve["sizes"], low, high, color=style.BLUE, alpha=0.14, lw=0, label=band)
-        axes.axhline(100 * task["published"][0]["score"], color=style.RED, ls="--", label="The paper's bag")
-        axes.set(title=f"{name}: {curve['pool']} members", ylabel=f"{style.metric_title(task)} on test")
-        style.count_along(axes, "Members in the bag")
+        draw_size(axes, name, task)
     style.legend(figure, *grid)
     return figure
+
+
+def draw_size(axes: Axes, name: str, task: Json) -> None:
+    curve = task["curves"][FAMILY]
+    low, mean, high = (style.percent(curve["test"][key]) for key in ("low", "mean", "high"))
+    axes.plot(curve["sizes"], mean, color=style.BLUE, marker="o", label="Mean of random bags")
+    band = f"{task['level']:.0%} of those bags (larger ones overlap, so it narrows)"
+    axes.fill_between(curve["sizes"], low, high, color=style.BLUE, alpha=0.14, lw=0, label=band)
+    for paper in task["published"][:1]:
+        axes.axhline(100 * paper["score"], color=style.RED, ls="--", label="The paper's bag")
+    axes.set(title=f"{name}: {curve['pool']} members", ylabel=f"{style.metric_title(task)} on test")
+    style.count_along(axes, "Members in the bag")
 
 
 def _ranged(mean: float, spread: Json | None) -> str:
@@ -97,14 +101,20 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--figure", type=Path, default=DOCS / "images/paper-size.svg", help="where to draw")
     options = parser.parse_args(arguments)
     try:
-        tasks = analysed(resolve("trac2").spec, options.members)
+        found = analysed(options.members)
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
-    print(f"Weighted F1 in percent, with 95% intervals in brackets:\n\n{score_table(tasks)}")
+    tasks = {name: task for name, (_, task) in found.items()}
+    print(f"Weighted F1 in percent, with 95% intervals in brackets:\n\n{score_table(tasks)}\n")
+    print(
+        " ".join(
+            f"The members of {name} have the settings of `{study}`." for name, (study, _) in found.items()
+        )
+    )
     if bags := {name: task for name, task in tasks.items() if FAMILY in task["curves"]}:
         print(f"\nThe mean score of random bags of each size:\n\n{size_table(bags)}")
-        options.figure.write_text(style.to_svg(lambda: size_figure(bags), "paper") or "", "utf-8")
+        options.figure.write_text(style.to_svg(lambda: size_figure(bags), "paper", TITLE) or "", "utf-8")
         print(f"\nThe size curve is in {options.figure}.")
 
 

@@ -13,9 +13,9 @@ from study.plan.plan import Plan
 from study.store.packs.file import Header, Packed
 
 
-def made_up(task, indexes, folder):
+def made_up(study, task, indexes, folder):
     """For dev and for test, the weighted F1 of their soft vote and each one's."""
-    spec, rng = resolve("trac2").spec, np.random.default_rng(0)
+    spec, rng = resolve(study).spec, np.random.default_rng(0)
     data = load_task(spec.tasks[task])
     plan, votes = Plan(spec, task, Inputs(data, {"bert": Profile("0" * 40)})), []
     for index in indexes:
@@ -42,9 +42,15 @@ def cells(table):
 
 @pytest.mark.usefixtures("real_data")
 def test_the_table_and_curve_come_from_whichever_members_there_are(tmp_path, capsys):
-    english, (_, (hindi, _)) = made_up("eng-a", [0, 3, 19], tmp_path), made_up("hin-a", [2], tmp_path)
+    english = made_up("trac2-as-written", "eng-a", [0, 3, 19], tmp_path)
+    _, (hindi, _) = made_up("trac2", "hin-a", [2], tmp_path)
     main(["--members", str(tmp_path), "--figure", str(tmp_path / "size.svg")])
-    rows, sizes = map(cells, capsys.readouterr().out.split("random bags"))
+    printed = capsys.readouterr().out
+    assert (
+        "eng-a have the settings of `trac2-as-written`" in printed
+        and "hin-a have the settings of `trac2`" in printed
+    )
+    rows, sizes = map(cells, printed.split("random bags"))
     for split, paper, (bag, singles) in zip(("dev", "test"), ("-", "80.29"), english, strict=True):
         name, single = f"eng-a, {split}", np.mean(singles)
         members = f"{min(singles):.1f}, {single:.1f}, {max(singles):.1f}"

@@ -33,6 +33,6 @@ def test_the_packed_members_give_the_published_tables(real_data):
     from benchmarks.paper import analysed, score_table, size_table
 
     page = (DOCS / "results.md").read_text(encoding="utf-8")
-    tasks = analysed(resolve("trac2").spec, DOCS / "results/members")
+    tasks = {name: task for name, (_, task) in analysed(DOCS / "results/members").items()}
     assert score_table(tasks) in page
     assert size_table(tasks) in page

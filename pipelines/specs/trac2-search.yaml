@@ -19,12 +19,12 @@ tasks:
     families: {bert: {encoder: google-bert/bert-base-cased, normalize: trac-cased, members: 25, max_length: 220}}
   hin-a:
     dataset: trac2/hin/a
-    families: {bert: {class_weights: false, holdout: 0.2, patience: 1}}
+    families: {bert: {class_weights: false, holdout: 0.2, patience: 2}}
   hin-b:
     dataset: trac2/hin/b
   iben-a:
     dataset: trac2/iben/a
-    families: {bert: {holdout: 0.2, patience: 1}}
+    families: {bert: {holdout: 0.2, patience: 2}}
   iben-b:
     dataset: trac2/iben/b
     families: {bert: {members: 25, max_length: 230}}

@@ -23,7 +23,15 @@ PUM: dict[str, Any] = {
     "patience": None,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "bagged-bert": {"normalize": "trac", "max_length": 200, "eval_every": 40, "stop_in_warmup": True},
+    "bagged-bert": {
+        "normalize": "trac",
+        "max_length": 200,
+        "eval_every": 40,
+        "stop_in_warmup": True,
+        # As in the authors' code, which gave the published scores. It waits one score longer than their text.
+        "patience": 3,
+        "bias_correction": False,
+    },
     "pum-bert": PUM | {"head": (256, 128), "activation": "relu"},
     "pum-xlnet": PUM | {"head": (256,), "activation": "tanh"},
 }

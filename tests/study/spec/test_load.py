@@ -134,10 +134,14 @@ def test_trac2_has_the_papers_table_4():
         "max_length": [220, 220, 200, 200, 200, 230],
         "class_weights": [True, True, False, True, True, True],
         "holdout": [0.1, 0.1, 0.2, 0.1, 0.2, 0.1],
-        "patience": [2, 2, 1, 2, 1, 2],
+        "patience": [stated + 1 for stated in (2, 2, 1, 2, 1, 2)],  # as the authors' code counts it
+        "bias_correction": [False] * 6,
         "eval_every": [40] * 6,
     }
     families = [task.families["bert"] for task in tasks.values()]
     assert {setting: [getattr(family, setting) for family in families] for setting in columns} == columns
     assert ["lower" in family.normalize for family in families] == [True, False, True, True, True, True]
     assert resolve("trac2-search").spec.tasks == tasks
+    small = [task.families["bert"] for task in resolve("trac2-small").spec.tasks.values()]
+    for setting in columns.keys() - {"members"}:
+        assert [getattr(family, setting) for family in small] == columns[setting]

@@ -4,6 +4,7 @@ import torch
 from sklearn.utils.class_weight import compute_sample_weight
 
 from benchmarks.training.workload import RECIPE
+from pipelines.shipped import resolve
 from study.core.targets import Classes
 from study.members.base import split
 from study.members.kinds import KINDS, parse_family
@@ -221,9 +222,7 @@ def test_bfloat16_is_used_only_where_it_is_native(
 
 
 def test_the_benchmark_trains_with_the_papers_settings():
-    family = parse_family(
-        {"kind": "transformer", "preset": "bagged-bert", "encoder": "any", "max_length": 220}
-    )
+    family = resolve("trac2-as-written").spec.families["bert"]
     assert family.model_dump(include=set(RECIPE)) == RECIPE
 
 
