@@ -23,6 +23,7 @@ from study.recipe.default import FOLDS
 from study.recipe.quick import quick_spec
 from study.spec import Spec
 from study.spec.saving import to_yaml
+from study.store.clocks import record_clock
 from study.store.contract import Store
 from study.store.folder import FolderStore
 from study.store.format import Artifact
@@ -57,6 +58,7 @@ def run_study(
         plan = budget.plan()
         plan = replace(plan, inputs=record_task(engine.store, plan.spec, plan.name, plan.inputs))
         record_plan(engine.store, spec, plan.spec)
+        record_clock(engine.store, plan, budget.account())
         engine.store.files.write_text(engine.run_id, Artifact.PLAN, to_yaml(plan.spec), checked=False)
         yield Study(engine.on(plan), Trained(), budget.interrupted)
 

@@ -16,6 +16,8 @@ SOURCES = {
     "order": "batch order and dropout",
     "split-alone": "the split",
 }
+JOINT = "split"  # the papers' arm, which stands in for the two that it does not tell apart
+CAUSES = SOURCES | {JOINT: "the split, batch order and dropout together"}
 AGREEMENT = 1e-6  # the largest difference in probability between replicates that agree
 
 
@@ -34,13 +36,21 @@ def ablation(spec: Spec, arms: dict[str, list[Finished]], splits: Splits) -> Jso
             for arm, bag in ready.items()
         },
         "absent": [arm for arm in spec.ablation.arms if arm not in ready],
-        "source": _source(family, {arm: ready[arm] for arm in SOURCES if arm in ready}, splits["dev"]),
+        "source": _source(family, _rivals(ready), splits["dev"]),
         "replicates": _replicates(ready["neither"], splits["dev"].target) if "neither" in ready else None,
     }
 
 
+def _rivals(arms: dict[str, list[Finished]]) -> dict[str, list[Finished]]:
+    """Arms that vary no source in common."""
+    isolating = [arm for arm in SOURCES if arm in arms]
+    return {
+        arm: arms[arm] for arm in (["head", JOINT] if isolating == ["head"] else isolating) if arm in arms
+    }
+
+
 def _source(family: str, arms: dict[str, list[Finished]], dev: Split) -> Json | None:
-    """The isolating arm that gains most on dev. It is the main source if it is clear of the others."""
+    """The arm that gains most on dev. It is the main source if it is clear of the others."""
     if len(arms) < 2:
         return None
     gains = {arm: dev.by_row.gain(family, stack(bag, "dev"))[dev.metric] for arm, bag in arms.items()}
@@ -52,7 +62,7 @@ def _source(family: str, arms: dict[str, list[Finished]], dev: Split) -> Json | 
         "leader": leader,
         "leads": leads,
         "tied": tied,
-        "untested": [arm for arm in SOURCES if arm not in arms],
+        "untested": [] if JOINT in arms else [arm for arm in SOURCES if arm not in arms],
     }
 
 

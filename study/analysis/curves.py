@@ -1,5 +1,7 @@
 """How a bag's score and steadiness grow with its size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from study.analysis.bootstrap import random_stream
@@ -13,6 +15,7 @@ from study.core.rates import LEVEL
 from study.spec.model import Spec
 
 ENOUGH = 0.9  # of the gain
+SLIGHT = 0.005  # a gain that is not worth another member
 NO_GAIN = 1e-9
 
 
@@ -54,6 +57,11 @@ def stepped(task: TaskResults) -> dict[str, dict[int, float]]:
     return {name: dict(enumerate(values, 1)) for name, values in lines.items()}
 
 
+def left_to_gain(means: Sequence[float] | Floats, size: int) -> float:
+    """By the larger bags on average, since the highest of them is partly lucky."""
+    return float(np.mean(means[size:]) - means[size - 1]) if size < len(means) else 0.0
+
+
 def _band(values: Floats) -> Json:
     low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1).tolist()
     return {"mean": values.mean(1).tolist(), "low": low, "high": high}
@@ -69,6 +77,9 @@ def _enough(means: Floats, bag: list[Finished]) -> Json:
         "share": ENOUGH,
         "gain": gain,
         "size": size,
+        "members": min(
+            size, next(at for at in range(1, len(means) + 1) if left_to_gain(means, at) <= SLIGHT)
+        ),
         "train_seconds": size * float(np.mean(seconds)) if seconds else None,
         "still_rising": gain > 0 and size > len(means) // 2,
     }

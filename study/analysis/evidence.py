@@ -1,6 +1,7 @@
 """All that the store knows about one task: the analysis's only input besides the spec."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from study.core.metrics import Floats
 from study.data.task import TaskData
@@ -42,4 +43,5 @@ class Evidence:
     students: dict[str, Finished] = field(default_factory=dict)  # by the `Pool.key` of their teacher
     unlabelled: tuple[str, ...] = ()  # the posts that students learnt on besides train
     missing: list[str] = field(default_factory=list)  # sentences on what the store lacks
+    clock: dict[str, Any] | None = None  # how a `time` was spent, if one came to these members
     previous: TaskData | None = None  # the rows of the last run that had other ones

@@ -38,6 +38,7 @@ def member_records(bag: list[Finished], splits: Splits) -> list[Json]:
             "test": float(scores["test"][place]) if "test" in scores else None,
             "collapsed": member.index in guessing,
             "train_seconds": member.metrics.get("train_seconds"),
+            "steps": round(member.metrics["steps"]) if "steps" in member.metrics else None,
         }
         for place, member in enumerate(bag)
     ]

@@ -160,6 +160,9 @@ class TaskResults(TypedDict):
     published: ReadOnly[Sequence[Section]]
     published_systems: ReadOnly[Mapping[str, float]]
     main_label: ReadOnly[str | None]
+    cross_fitted: ReadOnly[NotRequired[bool]]  # these three are absent only from an earlier release's
+    learning: ReadOnly[NotRequired[Mapping[str, Section]]]
+    clock: ReadOnly[NotRequired[Section | None]]
     shipping: ReadOnly[NotRequired[Shipping]]  # if the export `is_measured`
     speeds: ReadOnly[NotRequired[Section]]  # with `export.max_latency`
 

@@ -13,6 +13,7 @@ from study.analysis.disguises import under_disguise
 from study.analysis.distillation import distillation, student_of
 from study.analysis.evidence import Evidence
 from study.analysis.identity import identity_results
+from study.analysis.learning import learning_curves
 from study.analysis.long_posts import LongPosts
 from study.analysis.members import families
 from study.analysis.operating import operating_point
@@ -119,6 +120,7 @@ def analyze_task(
         "distillation": distillation(on_dev, spec, evidence, systems, metric) if student else None,
         "disguises": under_disguise(on_dev, positive),
         "thresholds": getattr(final.system.decision, "thresholds", None),
+        "learning": learning_curves(evidence, new["dev"]),
         "systems": systems,
         "diagnosis": {key: diagnosis(final, key, split, positive) for key, split in new.items()},
     }
@@ -139,6 +141,9 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "passages": spec.passages.describe(data) if spec.passages else None,
         "rows": {split: len(rows) for split, rows in data.splits.items()},
         "folds": data.folds or None,
+        "cross_fitted": data.is_cross_fitted,
+        "learning": {},
+        "clock": evidence.clock,
         "scored": list(splits),
         "level": LEVEL,
         "analysis": spec.analysis.model_dump(),

@@ -5,10 +5,12 @@ The clock decides only which jobs the plan holds, never what a job computes.
 
 import time
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from study.analysis.clock import Moment, against_the_clock
 from study.analysis.gains import vote_loss
 from study.analysis.pool import stack
+from study.budget.account import left_undone
 from study.budget.candidates import Candidates
 from study.budget.clock import Clock
 from study.budget.planner import LEAST_GAIN, Outcome, Step, correction, gains, next_step
@@ -36,7 +38,9 @@ class Budget:
         assert spec.time
         self.clock, self.candidates = Clock(seconds_in(spec.time), started), Candidates(spec, data)
         self.outcomes: list[Outcome] = []
-        self.left_out: set[str] = set()
+        self.moments: list[Moment] = []
+        self.offered: list[Step] = []  # when the planner found none that fitted
+        self.left_out: dict[str, str] = {}  # with the reasons
         self.interrupted = False
         name, opening = next(iter(self.candidates.families)), self.candidates.costs.opening()
         if not (first := self._next([name], earlier, opening)):
@@ -70,6 +74,13 @@ class Budget:
             if not (name in planned or name in self.left_out or self.interrupted):
                 err.print(f"plan: {name} is left out, as it would not finish in time.")
 
+    def account(self) -> dict[str, Any]:
+        """For the report: what the time bought, and what it left undone."""
+        spec, task, data = self.candidates.spec, self.candidates.task, self.candidates.data
+        undone = left_undone(self.candidates.families, self.outcomes, self.offered, self.left_out)
+        facts = {"limit": spec.time, "seconds": self.clock.used, "interrupted": self.interrupted}
+        return facts | {"undone": list(undone)} | against_the_clock(spec, task, data, self.moments)
+
     def _next(self, names: list[str], store: Store | None, reserved: float = 0) -> Step | None:
         """A family is fetched only if it could fit at its least. With its real price, it is judged again."""
         self.candidates.costs.machine.measure()
@@ -78,6 +89,7 @@ class Budget:
             if self.candidates.is_profiled(step):
                 return step
             steps[step.name] = self._steps(step.name, store, step)
+        self.offered = [*chain(*steps.values())]
         return None
 
     def _steps(self, name: str, store: Store | None, to_profile: Step | None = None) -> list[Step]:
@@ -121,7 +133,7 @@ class Budget:
         return bag(engine, lambda plan, family: family == step.name, deadline)
 
     def _leave_out(self, what: str, reason: str) -> None:
-        self.left_out.add(what)
+        self.left_out[what] = reason
         err.print(f"plan: {what} is left out. {reason}")
 
     def _finished(self, engine: Engine[S], step: Step, seconds: float = 0) -> Outcome:
@@ -129,6 +141,7 @@ class Budget:
         [plan] = engine.plans()
         bags, data, metric = gather(engine.store, plan).bags, plan.data, plan.task.metric
         outcome = Outcome(step, "finished", seconds, vote_loss(bags, data))
+        self.moments.append(Moment(step.name, step.action, self.clock.used, not step.seconds, bags))
         score = data.target.score(data.targets("dev"), stack(bags[step.name], "dev").mean(0), metric)
         _, gain = gains([*self.outcomes, outcome])[-1]
         effect = f"cut the vote's loss by {gain:.1%}" if gain >= LEAST_GAIN else "added nothing to the vote"

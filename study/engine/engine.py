@@ -20,6 +20,7 @@ from study.export.shipping import analysis_for_export
 from study.plan.inputs import Inputs
 from study.plan.plan import Plan
 from study.spec import Spec
+from study.store.clocks import stored_clock
 from study.store.contract import Store
 from study.store.evidence import gather
 from study.store.format import Artifact, Tag
@@ -77,7 +78,8 @@ class Engine(Generic[S]):
         later = [*evidence.arms.values(), *evidence.refits.values(), evidence.students.values()]
         key = _key(plan, *evidence.bags.values(), *evidence.aggregators.values(), *later)
         if key not in self._analyses:
-            evidence = replace(evidence, previous=previous_rows(self.store, plan.inputs.location))
+            previous = previous_rows(self.store, plan.inputs.location)
+            evidence = replace(evidence, previous=previous, clock=stored_clock(self.store, plan))
             selection = self._selection(plan, evidence)
             self._analyses[key] = analysis_for_export(self.builder, plan, evidence, selection)
         return self._analyses[key]

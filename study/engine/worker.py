@@ -20,6 +20,7 @@ from study.engine.probing import Probing
 from study.engine.process import become_worker
 from study.engine.slots import Slot, peak_megabytes
 from study.members.kinds import KINDS
+from study.members.learning import LEARNING
 from study.members.rows import Rows
 from study.plan.job import LABELS, UNLABELLED, Job
 from study.store import records
@@ -89,6 +90,11 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
         probabilities[DISGUISED] = member.predict(list(copies["text"])).probabilities
     curves.add(0, {"processor_seconds": time.process_time() - unspent})  # with its part of a trunk's pass
     curves.flush()
+    if LEARNING in job.answers and len(data.splits["dev"]):
+        models = job.family.models(whole.folds) if job.fold is not None else 1
+        if (fewer := member.with_fewer_rows(rows, data.texts("dev"), job.seeds, models)) is not None:
+            answered = replace(answered, splits=answered.splits | {LEARNING: data.splits["dev"]})
+            probabilities[LEARNING] = fewer.astype(np.float32)
     records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held], probed.readings)
     if "features" in job.keeps:
         features = {split: np.asarray(outputs[split].features) for split in data.splits if split in outputs}

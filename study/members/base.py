@@ -237,6 +237,13 @@ class Member(ABC, Generic[F]):
         found = self.passages.answer(posts, self.target, self._read) if self.passages else self._read(posts)
         return Outputs(finite(found[0].astype(np.float32)), found[1])
 
+    def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
+        """If it costs little, even for a member of so many `models`: a head's answers from parts of the rows.
+
+        They are (texts, shares, classes), for the shares in `learning`.
+        """
+        return None
+
     def cuts(self, texts: Sequence[str]) -> Flags:
         """For each post, whether `predict` leaves some of it unread."""
         posts = normalize(texts, self.family.normalize)

@@ -9,6 +9,7 @@ from study.core.hashing import digest, seed_from
 from study.data.disguised import DISGUISED
 from study.data.task import TaskData
 from study.members.base import Family
+from study.members.learning import LEARNING
 from study.members.rows import Profile, Seeds
 from study.plan.inputs import Inputs
 from study.plan.job import REFIT, Job, taught
@@ -134,7 +135,8 @@ class Plan:
         return [None, *folds] if self.data.is_cross_fitted else [None]
 
     def _member(self, family: str, number: int) -> list[Job]:
-        dev = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
+        dev: tuple[str, ...] = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
+        dev += () if number else (LEARNING,)
         parts, whole = self.parts(family), {"fold": None, "title": f"#{number}"}
         job = partial(self.job, family, probes=self._probes(self.families[family]))
         answers = ("dev", "test", *dev[1:])

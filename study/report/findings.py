@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from study.analysis.ablation import SOURCES
+from study.analysis.ablation import CAUSES
 from study.analysis.results import (
     TaskResults,
 )
@@ -10,38 +10,15 @@ from study.core.points import Points
 from study.data.names import counted, listed
 from study.report.cells import Json, in_points
 
+FEWEST_DISGUISED = 20  # posts, to judge a disguise by
+ROBUST = 0.9  # the share of answers that must outlast it
+
 
 def duration(seconds: float) -> str:
     for unit, length in (("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.1f} {unit}"
     return counted(max(round(seconds), 1), "second")
-
-
-def enough(family: str, curve: Json) -> str:
-    smallest, largest, means = curve["enough"], curve["sizes"][-1], curve["dev"]["mean"]
-    if not smallest["gain"]:
-        return f"One {family} member is enough: on dev, bags of up to {largest} do no better."
-    seconds, size = smallest["train_seconds"], smallest["size"]
-    cost = "" if seconds is None else f" They take {duration(seconds)} to train."
-    if curve["dev"]["gain"]["interval"][0] <= 0:
-        count = f"One {family} member may be enough, as the gain from more is within noise"
-    elif smallest["still_rising"]:
-        count = f"At least {size} {family} members are needed"
-    else:
-        count = f"{size} {family} members are enough"
-    sentence = (
-        f"{count}. On dev, one member scores {Points(means[0])} and the best size {Points(max(means))}. "
-        f"A bag of {size} is the smallest to get {smallest['share']:.0%} of that gain.{cost} "
-        f"All {curve['pool']} together gain {in_points(curve['dev']['gain'])}."
-    )
-    if not smallest["still_rising"]:
-        return sentence
-    if largest < curve["pool"] and smallest["size"] <= curve["half"]:
-        return f"{sentence} The curve still rises: raise analysis.max_size to see where it levels off."
-    return (
-        f"{sentence} It still rises at half the pool, so the pool is too small to tell where it levels off."
-    )
 
 
 def distillation(found: Json) -> str:
@@ -79,19 +56,25 @@ def stability(family: str, curve: Json) -> str:
 
 def source(ablation: Json) -> str:
     if not (found := ablation["source"]):
-        return "Naming the main source of the gain takes two of the arms head, order and split-alone."
-    leader, gain = SOURCES[found["leader"]], ablation["arms"][found["leader"]]["dev"]["gain"]
+        return (
+            "These arms can't tell, as that takes two which each vary a different source. Add `head`, "
+            "`order` and `split-alone` to `ablation.arms`, and `study ablate` trains them."
+        )
+    leader, gain = CAUSES[found["leader"]], ablation["arms"][found["leader"]]["dev"]["gain"]
     if found["main"]:
         verdict = f"The gain comes mainly from {leader}: varying only that gives {in_points(gain)} on dev."
     elif gain["value"] <= 0:
         verdict = "No source of randomness gives a gain on dev by itself."
     else:
-        rivals = " or from ".join(SOURCES[arm] for arm in found["tied"])
+        rivals = " or from ".join(CAUSES[arm] for arm in found["tied"])
         verdict = (
             f"The sources of the gain can't be told apart. Varying only {leader} gives most on dev, "
             f"{in_points(gain)}, but that is within noise of the gain from {rivals}."
         )
-    return " ".join([verdict, *(f"No finished arm isolates {SOURCES[arm]}." for arm in found["untested"])])
+    untested = [
+        f"To test {CAUSES[arm]} too, train the arm `{arm}` of `ablation.arms`." for arm in found["untested"]
+    ]
+    return " ".join([verdict, *untested])
 
 
 def replicates(check: Json) -> str:
@@ -116,26 +99,43 @@ def search(family: str, outcome: Json) -> str:
     fresh = outcome["confirmation_means"]
     if None not in (fresh.get("best"), fresh.get("spec")):
         sentences.append(
-            f"On fresh seeds, trial {outcome['best']} scored {Points(fresh['best'])} and the spec's own "
+            f"On fresh seeds, trial {outcome['best']} scored {Points(fresh['best'])} and the starting "
             f"settings {Points(fresh['spec'])}."
         )
-    whose = "the spec's own settings" if outcome["kept_spec"] else f"the settings of trial {outcome['best']}"
-    sentences.append(f"The bag uses {whose}.")
     if not outcome["importances"]:
         sentences.append("The trials are too few to tell which settings mattered.")
     return " ".join(sentences)
 
 
 def disguises(found: Sequence[Json]) -> str:
-    worst = min(found, key=lambda each: each["unchanged"]["value"])
-    kept = worst["unchanged"]
-    if kept["hits"] == kept["rows"]:
-        return "No disguise changed an answer, on the few dev posts that were tried."
-    verdict = "Yes" if kept["interval"][1] < 0.9 else "Now and then"
-    return (
-        f"{verdict}: the worst disguise, “{worst['disguise']}”, changes the answer for "
-        f"{kept['rows'] - kept['hits']:,} of {counted(kept['rows'], 'dev post')}."
+    """A disguise that fits only a few of the posts is no evidence either way."""
+    rates = {each["disguise"]: each["unchanged"] for each in found}
+    judged = {name: kept for name, kept in rates.items() if kept["rows"] >= FEWEST_DISGUISED}
+    few = listed(
+        f"“{name}” ({counted(kept['rows'], 'post')})" for name, kept in rates.items() if name not in judged
     )
+    if not judged:
+        return f"That can't be told, as too few dev posts could be disguised: {few}."
+    name, kept = min(judged.items(), key=lambda pair: pair[1]["value"])
+    if kept["hits"] == kept["rows"]:
+        counts = " to ".join(
+            dict.fromkeys(str(end(each["rows"] for each in judged.values())) for end in (min, max))
+        )
+        verdict = f"Not on these posts: no disguise that was tried on {counts} dev posts changed an answer."
+    else:
+        answer = "Yes" if kept["interval"][1] < ROBUST else "Now and then"
+        changed = f"{kept['rows'] - kept['hits']:,} of {counted(kept['rows'], 'dev post')}"
+        verdict = f"{answer}: the worst disguise, “{name}”, changes the answer for {changed}."
+    return f"{verdict} Too few posts could be tried to judge {few}." if few else verdict
+
+
+def posts(task: TaskResults) -> str:
+    """Under cross-fitting, dev is the training posts again."""
+    parts = {split: counted(rows, f"{split} post") for split, rows in task["rows"].items()}
+    if task.get("cross_fitted"):
+        parts["train"] = f"{counted(task['rows']['train'], 'post')}, each judged out of fold"
+        del parts["dev"]
+    return " · ".join(parts.values())
 
 
 def columns(task: TaskResults) -> str:

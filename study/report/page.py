@@ -1,12 +1,15 @@
 """The report's files, from the content of results.json alone."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from study.analysis.results import Results
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
-from study.report import answer, findings, identity, operating, routes, served, verdicts
+from study.report import answer, findings, identity, operating, outlook, routes, served, verdicts
 from study.report.figures import figures_of
 from study.report.latex import to_latex
 from study.report.tables import marked, summary, tables_of
@@ -40,6 +43,12 @@ def templates() -> Environment:
     environment.globals.update(
         answer=answer, findings=findings, operating=operating, served=served, verdicts=verdicts
     )
-    environment.globals.update(identity=identity, routes=routes)
+    environment.globals.update(identity=identity, outlook=outlook, routes=routes)
     environment.globals.update(marked=marked, Points=Points, metrics=METRIC_TITLES)
+    environment.filters["with_code"] = with_code
     return environment
+
+
+def with_code(message: str) -> Markup:
+    """A message that is also printed at the terminal, where backticks mark a key or a command."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))

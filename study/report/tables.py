@@ -16,6 +16,7 @@ from study.report.routes import routes
 from study.report.served import differs, served
 
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
+STEPS = {"add": "{}", "search": "search of {}", "grow": "another {}"}
 BY_CLASS = ("Precision", "Recall", "F1", "Average precision")
 
 
@@ -165,6 +166,27 @@ def sizes(task: TaskResults) -> Table:
     return Table("Random bags of each size: the mean, and the range of 95% of them", header, rows)
 
 
+def learning(task: TaskResults) -> Table:
+    rows: Rows = [
+        [family, posts, estimate(dev)]
+        for family, curve in task.get("learning", {}).items()
+        for posts, dev in zip(curve["rows"], curve["dev"], strict=True)
+    ]
+    return Table("The score by the number of labelled posts", ["Family", "Posts, about", "Dev"], rows)
+
+
+def clock(task: TaskResults) -> Table:
+    rows: Rows = [
+        [step_name(step), round(step["seconds"]), estimate(step["dev"]), "from the store" * step["reused"]]
+        for step in dig(task, "clock", "steps") or ()
+    ]
+    return Table("The vote after each step", ["Step", "Seconds so far", "Dev", "Notes"], rows)
+
+
+def step_name(step: Json) -> str:
+    return STEPS[step["action"]].format(step["family"])
+
+
 def ablation(task: TaskResults) -> Table:
     rows: Rows = [
         [
@@ -284,7 +306,7 @@ def trials(task: TaskResults) -> Table:
         for trial in search["trials"]:
             number, seeds = trial["number"], len(trial["scores"])
             note = "pruned" if trial["pruned"] else "best" if number == search["best"] else ""
-            rows.append([family, number, _listing(trial["settings"]), seeds, points(trial["mean"]), note])
+            rows.append([family, number, listing(trial["settings"]), seeds, points(trial["mean"]), note])
     return Table("The search's trials", ["Family", "Trial", "Settings", "Seeds", "Dev", "Notes"], rows)
 
 
@@ -297,7 +319,7 @@ def families(task: TaskResults) -> Table:
 
 
 def settings(task: TaskResults) -> Table:
-    rows: Rows = [[name, _listing(bag["settings"])] for name, bag in bags_of(task).items()]
+    rows: Rows = [[name, listing(bag["settings"])] for name, bag in bags_of(task).items()]
     return Table("Settings, after any search", ["Family", "Settings"], rows)
 
 
@@ -306,11 +328,12 @@ def members(task: TaskResults) -> Table:
         [
             *(name, member["index"], *(points(member[split]) for split in SCORED)),
             None if member["train_seconds"] is None else round(member["train_seconds"]),
-            *(member["run_id"], "collapsed" if member["collapsed"] else ""),
+            *(member.get("steps"), member["run_id"], "collapsed" if member["collapsed"] else ""),
         ]
         for name, member in every_member(task)
     ]
-    return Table("Members", ["Bag", "Member", "Dev", "Test", "Seconds to train", "Run", "Notes"], rows)
+    header = ["Bag", "Member", "Dev", "Test", "Seconds to train", "Stopped at step", "Run", "Notes"]
+    return Table("Members", header, rows)
 
 
 def bags_of(task: TaskResults) -> dict[str, Json]:
@@ -323,7 +346,7 @@ def every_member(task: TaskResults) -> Iterator[tuple[str, Json]]:
         yield from ((name, member) for member in bag["members"])
 
 
-def _listing(block: Json) -> str:
+def listing(block: Json) -> str:
     def shown(value: object) -> str:
         if isinstance(value, float):
             return f"{value:.4g}"
@@ -335,6 +358,7 @@ def _listing(block: Json) -> str:
 BUILDERS = (
     *(scores, as_served, differences, groups, published, sizes, ablation, operating_point, thresholds),
     *(classes, confusion, disguises, slices, trials, families, settings, members, routes, identity),
+    *(learning, clock),
 )
 
 

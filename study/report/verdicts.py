@@ -6,6 +6,7 @@ from study.core.points import Points
 from study.data.names import counted
 from study.report.cells import Json, in_points
 from study.report.served import doubt, headline
+from study.report.tables import listing
 from study.spec.model import STUDENT
 
 WORTHWHILE = 1.5  # times the teacher's speed; less is within the noise of timing two runs
@@ -32,6 +33,32 @@ def weakest(task: TaskResults) -> str:
     )
 
 
+def commonest_mistake(task: TaskResults) -> str:
+    split = list(task["diagnosis"])[-1]
+    counts, labels = task["diagnosis"][split]["confusion"], task["labels"]
+    if task["several_labels"]:
+        mistakes = [
+            (own[has][1 - has], sum(own[has]), words.format(label), "that have it" if has else "that lack it")
+            for label, own in zip(labels, counts, strict=True)
+            for has, words in enumerate(("to give “{}” wrongly", "to miss “{}”"))
+        ]
+    else:
+        mistakes = [
+            (count, sum(row), f"to take “{true}” for “{given}”", f"labelled “{true}”")
+            for true, row in zip(labels, counts, strict=True)
+            for given, count in zip(labels, row, strict=True)
+            if given != true
+        ]
+    count, rows, what, which = max(mistakes, key=lambda mistake: mistake[0], default=(0, 0, "", ""))
+    if not count:
+        return ""
+    is_tied = sum(mistake[0] == count for mistake in mistakes) > 1
+    return (
+        f"{'One of its commonest mistakes' if is_tied else 'Its commonest mistake'} is {what}, which it does "
+        f"for {count:,} of the {counted(rows, f'{split} post')} {which}."
+    )
+
+
 def stands_in(task: TaskResults) -> str:
     """A student is of use only if it is faster than its teacher and about as good, both as served."""
     assert has_choice(task) and task["distillation"]
@@ -48,11 +75,20 @@ def stands_in(task: TaskResults) -> str:
     return f"{verdict}: {facts} {reason}".strip()
 
 
-def search_helped(searches: Json) -> str:
-    changed = [family for family, outcome in searches.items() if not outcome["kept_spec"]]
-    if not changed:
-        return "No, it found nothing that beat the starting settings twice."
-    return f"Perhaps: it found settings for {' and '.join(changed)} that also won on fresh seeds."
+def search_helped(family: str, outcome: Json) -> str:
+    trials = outcome["trials"]
+    if not outcome["kept_spec"]:
+        return (
+            f"Perhaps. For {family} it found settings that also won on fresh seeds, and the bag uses them: "
+            f"{listing(outcome['settings'])}."
+        )
+    if outcome["confirmation"]:
+        reason = (
+            f"Trial {outcome['best']} scored higher, but not when both were trained again on fresh seeds."
+        )
+    else:
+        reason = f"They scored best of the {len(trials)} trials." if trials[1:] else "No others were scored."
+    return f"No. The starting settings of {family} stand. {reason}"
 
 
 def aggregation(name: str, versus: Json) -> str:

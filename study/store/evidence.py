@@ -9,7 +9,7 @@ import numpy as np
 from study.analysis.evidence import Evidence, Finished
 from study.analysis.long_posts import Reader
 from study.core.metrics import Floats
-from study.data.disguised import disguised_rows
+from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
 from study.data.task import TaskData, answerers
 from study.plan.job import Job
@@ -92,7 +92,7 @@ def _merged(data: TaskData, models: list[dict[str, Floats]], served: int) -> dic
             continue
         answers = [model[split] for model in asked]
         if data.is_cross_fitted and not is_new:
-            rows = data.splits["dev"] if split == "dev" else disguised_rows(data)
+            rows = disguised_rows(data) if split == DISGUISED else data.splits["dev"]
             by_fold = np.argsort(answerers(rows, len(asked)), kind="stable")
             merged[split] = np.concatenate(answers)[np.argsort(by_fold)]
         else:

@@ -13,12 +13,13 @@ from study.core.metrics import Floats, Ints
 from study.data.disguised import DISGUISED
 from study.data.identity import SENTENCES
 from study.data.task import TaskData
+from study.members.learning import LEARNING
 from study.plan.job import Job
 from study.store.contract import Run, Store
 from study.store.format import FORMAT, JOB_FORMAT, Artifact, Tag
 
 FLUSH_SECONDS = 2
-ANSWERED = ("dev", "test", DISGUISED, SENTENCES)
+ANSWERED = ("dev", "test", DISGUISED, SENTENCES, LEARNING)
 READINGS = "_readings"  # ends the name of the array of a split's probe readings
 
 

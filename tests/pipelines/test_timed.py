@@ -55,6 +55,17 @@ def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that
     assert as_projects == ["mood bert #0 fold 0", "mood bert #0 fold 1"]
     assert idle == []  # each would hold a frozen encoder's memory while the fine-tunes train
 
+    clock, curves = task["clock"], task["learning"]
+    assert (clock["limit"], clock["undone"]) == ("2h", [])
+    assert [step["family"] for step in clock["steps"]] == ["linear", "frozen", "bert"]
+    assert clock["steps"][-1]["dev"]["value"] == pytest.approx(
+        task["systems"]["all/weighted"]["dev"]["weighted_f1"]
+    )
+    assert list(curves) == ["linear", "frozen"] and curves["frozen"]["rows"] == [8, 15, 30, 60]
+    assert curves["linear"]["dev"][0]["value"] < curves["linear"]["dev"][-1]["value"] > 0.7
+    assert "120 posts, each judged out of fold" in Path("out/report.html").read_text()
+    assert workspace.results("--set", "time=2h")["clock"] == clock
+
     assert "time:" not in Path("out/plan.yaml").read_text()
     assert workspace.study("export", "--set", "time=2h", "--out", "model") == 0
     answers = load("model/mood").predict(TEST_POSTS)

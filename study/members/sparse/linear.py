@@ -1,7 +1,7 @@
 """Logistic regression on tf-idf of character and word n-grams."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -10,15 +10,18 @@ from pydantic import Field
 from study.core.metrics import Floats, Ints
 from study.members.base import Family
 from study.members.costs import Cost, Work, sample_sizes
+from study.members.learning import SHARES, nested_parts
 from study.members.rows import Log, Profile, Rows, Seeds
 from study.members.sparse import costs
 from study.members.sparse.descent import descend
-from study.members.sparse.tfidf import TfidfMember
+from study.members.sparse.tfidf import TfidfMember, has_words
+from study.text import normalize
 from study.text.passages import Passages
 
 QUICK = {"solver": "adagrad", "most_megabytes": 20}  # for any number of rows and classes
 BYTES_PER_TERM, BYTES_PER_WEIGHT = 24, 4  # the first are its spelling and its idf
 LONG_POSTS = 2000, 500  # characters, which is what cheaper forms read
+CURVE_SECONDS = 3.5  # that a member's learning curve may take, by `costs` and so on any machine
 FEWEST_ROWS = 500  # that one is cut down to
 
 
@@ -78,6 +81,23 @@ class Linear(TfidfMember[LinearFamily]):
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
+
+    def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
+        """In the quick form, and only on a small table, as each fit reads its posts again."""
+        family = self.family.changed(QUICK | {"holdout": 0, "bootstrap": False, "most_rows": None})
+        family = family.changed({"class_weights": family.class_weights or self.target.several})
+        characters, terms = sum(map(len, rows.texts)), family.most_terms(self.classes)
+        sizes = [costs.Size.of(math.ceil(share * len(rows)), share * characters, terms) for share in SHARES]
+        seconds = sum(costs.counting(size) + costs.adagrad(size, self.target) for size in sizes)
+        seconds += len(SHARES) * costs.answering(sum(map(len, texts)), self.target)
+        parts = [rows.take(part) for part in nested_parts(self.target.strata(rows.targets), seeds.split)]
+        if models * seconds > CURVE_SECONDS or not has_words(normalize(parts[0].texts, family.normalize)):
+            return None
+        member, answers = Linear(family, self.classes).for_task(self.target), []
+        for part in parts:
+            member.fit(part, seeds)
+            answers.append(member.predict(texts).probabilities)
+        return np.stack(answers, 1)
 
     def _regress(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
         if self.family.solver == "adagrad":

@@ -43,7 +43,7 @@ class TfidfMember(Member[F]):
 
     @classmethod
     def profile(cls, family: F, texts: Sequence[str]) -> Profile:
-        if sum(bool(text.rpartition(pairs.JOINT)[2].split()) for text in texts) < 2:
+        if not has_words(texts):
             raise UserError("A tf-idf member needs at least two training posts with words in them.")
         read = texts[: getattr(family, "most_rows", None)]
         most = (getattr(family, "most_megabytes", None) or math.inf) * 1e6
@@ -136,6 +136,11 @@ class TfidfMember(Member[F]):
         self.weights = np.asfortranarray(arrays.pop("weights"))
         self.biases, self.idfs = arrays.pop("biases"), arrays
         self.places = {name: _places(each) for name, each in terms.items()}
+
+
+def has_words(texts: Sequence[str]) -> bool:
+    """Whether two of them do, which is the least that gives a term."""
+    return sum(bool(text.rpartition(pairs.JOINT)[2].split()) for text in texts) > 1
 
 
 def _column(analyzer: str, texts: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ from study.core.hashing import digest
 from study.core.metrics import Floats
 from study.members.base import TRUNK, LightModel
 from study.members.costs import Cost, Work
+from study.members.learning import nested_parts
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.transformer.base import HEAD, EncoderMember
 from study.members.transformer.costs import EncoderCosts
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 HEAD_BYTES = 1_000_000  # roughly
 PER_HEAD_WEIGHT = 1e-8  # seconds, for each row
 INT8_TIME = {2: 0.75, 4: 0.5}  # against a pass whose numbers have so many bytes
+MIDDLING = 12.0  # the strength of the learning curve's heads
 SHARD = 256  # posts in a file of states
 
 
@@ -100,6 +102,22 @@ class Frozen(EncoderMember[FrozenFamily]):
 
         views = list(self._means(train.texts).swapaxes(0, 1))
         self.head = fit_head(views, train.targets, self.classes, self.family.class_weights, seeds.head)
+
+    def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats:
+        from study.members.transformer.heads import fit_head
+
+        known, asked = (
+            self._means(normalize(each, self.family.normalize))[:, -1] for each in (rows.texts, texts)
+        )
+        balanced = self.family.class_weights or self.target.several  # as no threshold is fitted
+        parts = nested_parts(self.target.strata(rows.targets), seeds.split)
+        heads = (
+            fit_head([known[part]], rows.targets[part], self.classes, balanced, seeds.head, MIDDLING)
+            for part in parts
+        )
+        return np.stack(
+            [self.target.probabilities(asked @ head[:, :-1].T + head[:, -1]) for head in heads], 1
+        )
 
     def _predict(self, texts: list[str]) -> Outputs:
         features = self._means(texts).reshape(len(texts), -1)

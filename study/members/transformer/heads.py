@@ -22,17 +22,20 @@ BIAS_SCALE = 0.2  # of the constant column, to match the strongest directions am
 UNSEEN = -30.0  # the logit of a class that no row has
 
 
-def fit_head(views: Sequence[Floats], targets: Ints, classes: int, balanced: bool, seed: int) -> Floats:
+def fit_head(
+    views: Sequence[Floats], targets: Ints, classes: int, balanced: bool, seed: int, strength: float = 0
+) -> Floats:
     """One or two views of the same rows each get a head, and the heads' logits are blended.
 
     It returns one linear map of the views side by side, as (classes, widths + 1) with the biases last.
+    Stating the `strength` of a single view's head saves most of the time.
     """
     weights = balanced_weights(targets) if balanced else np.ones(targets.shape)
     centres = [view.mean(0) for view in views]
     # A dimension that a layer norm has all but silenced must not be blown up.
     scales = [(view.std(0) + 1e-3 * view.std() + 1e-12) * np.sqrt(view.shape[1]) for view in views]
     scaled = [(view - centre) / scale for view, centre, scale in zip(views, centres, scales, strict=True)]
-    strengths, shares = _chosen(scaled, targets, weights, classes, seed)
+    strengths, shares = ([strength], [1.0]) if strength else _chosen(scaled, targets, weights, classes, seed)
     slopes, biases = [], np.zeros(classes)
     for view, centre, scale, strength, share in zip(scaled, centres, scales, strengths, shares, strict=True):
         [head] = _heads(view, targets, weights, classes, [strength])

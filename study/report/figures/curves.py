@@ -9,9 +9,11 @@ from study.analysis.results import (
     TaskResults,
 )
 from study.core.metrics import METRIC_TITLES
+from study.data.names import counted
 from study.report.cells import Json, dig
 from study.report.figures import style
 from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
+from study.report.outlook import members_needed
 
 ARM_LOOKS = {
     "both": ("#222222", "o"),
@@ -34,15 +36,22 @@ def size(task: TaskResults) -> Figure | None:
             _band(flips, curve[split]["flips"], curve["half"], **SPLITS[split])
         if (largest := curve["sizes"][-1]) > curve["half"]:
             scores.axvspan(curve["half"], largest, color="#f3f3f3", zorder=0, label="Past half the pool")
-        if (enough := curve["enough"])["gain"]:
-            name = f"{enough['share']:.0%} of the gain on dev"
-            scores.axvline(enough["size"], color=GREY, linestyle=":", linewidth=1.2, label=name)
+        mark_members(scores, curve)
         scores.set(title=f"{label(family)}: score", ylabel=metric_title(task))
         flips.set(title="Answers that change on retraining", ylabel="Posts (%)", ylim=(0, None))
         count_along(scores, "Members in the bag")
         count_along(flips, "Members in each bag")
     legend(figure, *grid)
     return figure
+
+
+def mark_members(axes: Axes, curve: Json) -> None:
+    """The one number that the page gives for the bag's size."""
+    count = members_needed(curve)
+    shift, side = (-4, "right") if count > (len(curve["sizes"]) + 1) / 2 else (4, "left")
+    axes.axvline(count, color=GREY, linestyle=":", linewidth=1.2)
+    places: Json = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": side}
+    axes.annotate(counted(count, "member"), (count, 0), (shift, 4), fontweight="bold", **places)
 
 
 def ablation(task: TaskResults) -> Figure | None:

@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 from collections.abc import Callable
 from typing import Any
+from xml.sax.saxutils import quoteattr
 
 import matplotlib.style
 import numpy as np
@@ -52,16 +53,16 @@ STYLE: dict[str, Any] = {
 }
 
 
-def to_svg(draw: Callable[[], Figure | None], name: str) -> str | None:
-    """The drawing as an `<svg>` element whose ids no other figure on a page has."""
+def to_svg(draw: Callable[[], Figure | None], name: str, title: str = "") -> str | None:
+    """The drawing as an `<svg>` element whose ids no other figure on a page has, named by its title."""
     text = io.StringIO()
     with matplotlib.style.context(["default", STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         if (figure := draw()) is None:
             return None
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    svg = text.getvalue()
-    return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+    svg, named = text.getvalue(), f'<svg role="img" aria-label={quoteattr(title or name)}'
+    return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :].replace("<svg", named, 1))
 
 
 def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:

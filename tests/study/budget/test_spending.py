@@ -41,10 +41,16 @@ def members(engine):
     return [run for run in engine.store.find() if Tag.MEMBER_KEY in run.data.tags]
 
 
+def undone(engine):
+    clock = engine.analysis(engine.plans()[0]).results["clock"]
+    return {(each["family"], each["what"]): each["fault"] or each["seconds"] for each in clock["undone"]}
+
+
 def test_it_skips_what_cannot_fit_and_a_later_command_keeps_the_rest(planned, capsys):
     with planned(lambda family: 9 if family.kind == "frozen" else 0) as (_, engine):
         assert (engine.spec.time, list(engine.spec.families)) == (None, ["linear", "svc"])
         trained = len(members(engine))
+        assert undone(engine) == {("frozen", "family"): 18 * HOUR}
     printed = capsys.readouterr().err
     assert "frozen is left out" in printed and "svc has" in printed and "This step" in printed
     with planned(lambda family: 0 if family.kind == "frozen" else 99) as (_, engine):
@@ -81,6 +87,7 @@ def test_a_family_is_cut_down_before_it_is_left_out(planned):
             500,
             1,
         )
+        assert undone(engine).keys() >= {("linear", "full form"), ("frozen", "full form")}
 
 
 def test_a_time_too_short_for_the_first_member_is_refused_before_anything_is_written(planned, tmp_path):
@@ -94,6 +101,7 @@ def test_a_family_that_cannot_load_or_fails_is_named_and_left_out(planned, block
     monkeypatch.setattr(Svc, "_solve", None)
     with planned(lambda _: 0) as (study, engine):
         assert (list(engine.spec.families), study.trained.problems) == (["linear"], [])
+        assert "nobody/nothing" in undone(engine)["frozen", "family"]
     printed = capsys.readouterr().err
     assert (
         'frozen is left out. The encoder "nobody/nothing"' in printed and "svc is left out. 2 of" in printed

@@ -38,7 +38,7 @@ def report(tmp_path_factory):
         operating_point={"label": LABELS[1], "recall": 0.9, "review": 0.1},
     )
     evidence = World(labels=LABELS).evidence(
-        spec, missing=["bert lacks a member."], truncated={"bert": 0.009}
+        spec, missing=["bert lacks a member. `study bag` trains it."], truncated={"bert": 0.009}
     )
     evidence.data.splits["dev"]["text"] = POST
     evidence.data.splits["dev"]["slice:forum"] = "@SUM(A1)"
@@ -94,6 +94,20 @@ def test_a_browser_opens_it_with_no_error_and_no_request(report):
         assert POST in page.inner_text("body")
         assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (9, 0)
     assert (requests, errors) == ([address], [])
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_every_figure_has_a_name_and_is_printed_but_no_hidden_post_is(report):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
+        page.goto((report[0] / "report.html").as_uri())
+        page.emulate_media(media="print")
+        assert page.evaluate("[...document.querySelectorAll('svg')].every(each => each.checkVisibility())")
+        assert page.get_by_role("img", name=", for posts").count() == 8
+        shown = page.inner_text("body")
+        assert POST not in shown and "`" not in shown and "study bag trains it" in shown
 
 
 CUT_OFF = """() => {
