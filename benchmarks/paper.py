@@ -26,7 +26,7 @@ SIZES = (1, 2, 3, 5, 10, 15, 20, 25)
 
 def analysed(folder: Path) -> dict[str, tuple[str, Json]]:
     """For each task that has a folder of members: the study whose settings they have, and its results."""
-    found = {}
+    found: dict[str, tuple[str, Json]] = {}
     for name in filter(lambda name: (folder / name).is_dir(), resolve(STUDIES[0]).spec.tasks):
         files = read_all([folder / name])
         is_corrected = files[0].header.settings.get("bias_correction", False)

@@ -164,7 +164,7 @@ class MlflowStore(Store):
 
     def time_folders(self) -> None:
         """Make each grouping run that was used here end with the last of the runs in it, innermost first."""
-        latest = {"max_results": 1, "order_by": ["attributes.end_time DESC"]}
+        latest: dict[str, Any] = {"max_results": 1, "order_by": ["attributes.end_time DESC"]}
         for _, run_id in sorted(self._folders.items(), key=lambda pair: -len(pair[0])):
             own = self.get(run_id).info
             for last in self.client.search_runs(
