@@ -8,12 +8,12 @@ import numpy as np
 
 from study.analysis.splits import Json
 from study.core.metrics import Flags, Floats, Ints
-from study.core.rates import lower_bound, rate
+from study.core.rates import RISK, lower_bound, rate
 
 Promised = Literal["precision", "recall", "accuracy"]  # the last is the precision of "the answer is right"
 # The chance that each bound may fail. Recall only rises as the threshold falls. The others are tried at every
 # threshold, and a lucky run of posts could pass for a good one. docs/results.md measures these.
-RISKS: dict[Promised, float] = {"recall": 0.025, "accuracy": 0.01, "precision": 0.005}
+RISKS: dict[Promised, float] = {"recall": RISK, "accuracy": 0.01, "precision": 0.005}
 CURVE_POINTS = 200
 MOST_GROWTH = 1000  # times the rows, past which no advice is of use
 
@@ -57,7 +57,8 @@ class TradeOff:
         growth = np.geomspace(1, MOST_GROWTH, 500)
         enough = growth[lower_bound(growth * self.hits[at], growth * rows[at], RISKS[measure]) >= target]
         return {
-            "nearest": rate(self.hits[at], rows[at]) if self.hits[-1] else None,
+            "nearest": rate(self.hits[at], rows[at], RISKS[measure]) if self.hits[-1] else None,
+            "level": 1 - 2 * RISKS[measure],  # of its interval
             "more_rows": math.ceil((enough[0] - 1) * self.flagged[-1]) if len(enough) else None,
             "fewest": fewest_rows(measure, target),
         }

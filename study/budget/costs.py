@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from study.budget.machine import Machine
 from study.data.disguised import disguised_rows
+from study.data.identity import identity_rows
 from study.data.task import TaskData
 from study.members.base import Family
 from study.members.costs import Work
 from study.members.kinds import KINDS
+from study.members.probes import probed_rows
 from study.members.rows import Profile, Rows
 from study.spec import Spec
+from study.spec.passages import not_abuse
 
 # In seconds, on a machine whose slowness is 1
 OPENING = 5  # the store
@@ -32,8 +35,7 @@ class Costs:
         disguised = disguised_rows(data)["text"].tolist() if spec.analysis.disguises else []
         train = Rows(data.texts("train"), data.targets("train"))
         self.work = Work(train, others + disguised, data.target, data.folds, data.is_cross_fitted, machine)
-        self._whole = replace(self.work, folds=0, answers_train=False)
-        self._judging = replace(self.work, others=disguised[::2])  # a judge has at most half of them
+        self._judged = disguised[::2]  # a judge has at most half of them
 
     def opening(self) -> float:
         return OPENING * self.machine.slowness
@@ -43,13 +45,24 @@ class Costs:
         if not parts:
             return 0
         passages = self.spec.passages.for_family(self.data, family, profile) if self.spec.passages else None
-        works = self.work, self._whole, self._judging if family.serve == "refit" else self.work
+        works = self.work.once((family.serve, family.probes), lambda: self._works(family))
         shared, whole, folded = (KINDS[family.kind].cost(family, work, profile, passages) for work in works)
         loads = [0.0] * min(len(parts), len(self.machine.slots))
         for fold in parts:
             seconds = (whole if fold is None else folded).each + RUN * self.machine.slowness
             loads[loads.index(min(loads))] += seconds
         return shared.once + shared.divided / len(loads) + max(loads)
+
+    def _works(self, family: Family) -> tuple[Work, Work, Work]:
+        """What the family's trunk reads, a model on all of train, and one that leaves a fold out."""
+        work, is_abuse = self.work, not_abuse(self.spec.passages, self.data) is not None
+        sentences = list(identity_rows()["text"]) if is_abuse and "identity" in family.probes else []
+        probed = [*sentences, *probed_rows(work.train, work.target.size, 0).texts] if family.probes else []
+        return (
+            replace(work, others=work.others + sentences),
+            replace(work, others=work.others + probed, folds=0, answers_train=False),
+            replace(work, others=(self._judged if family.serve == "refit" else work.others) + probed),
+        )
 
     def closing(self, families: int, weight_bytes: int) -> float:
         """The analysis, the report and any export."""

@@ -1,7 +1,7 @@
 """Small models on a trained member's features, which say more of a post than its probabilities do.
 
-`novelty` is its cosine distance from the nearest cluster of training posts. `identity` is the log-odds that it
-is one of those harmless sentences that name a group.
+`novelty` is its cosine distance from the nearest cluster of training posts. `identity` is the log-odds that
+it is one of those harmless sentences that name a group.
 """
 
 import math

@@ -116,7 +116,7 @@ def _error(point: Json) -> str:
         return ""
     aim = f"an error of at most {percent(point['error'])}"
     if lack := point["error_shortfall"]:
-        advice = _lack(lack, "automatic answers", " right")
+        advice = _lack(lack, "automatic answers", "At the nearest threshold, the share that is right is")
         return f"Dev can't support {aim}, so every post goes to review. {advice}"
     return (
         f"Dev supports {aim} if a post goes to review when its answer has a probability under "
@@ -124,7 +124,7 @@ def _error(point: Json) -> str:
     )
 
 
-def _lack(lack: Json, posts: str, unit: str = "") -> str:
+def _lack(lack: Json, posts: str, lead: str = "The nearest threshold gives") -> str:
     if lack["fewest"] is None:
         return "No number of rows can show 100%. Lower the target."
     least = f"Showing it takes at least {lack['fewest']:,} {posts}, with no mistake among them."
@@ -135,13 +135,14 @@ def _lack(lack: Json, posts: str, unit: str = "") -> str:
     else:
         roughly = round(lack["more_rows"], 2 - len(str(lack["more_rows"])))
         advice = f"If that rate is real, about {roughly:,} more dev rows would show it."
-    nearest = f"The nearest threshold gives {_rate(lack['nearest'])}{unit}. {advice}"
+    interval = f"a {lack['level']:.0%} interval" if "level" in lack else "an interval"
+    nearest = f"{lead} {_rate(lack['nearest'], interval)}. {advice}"
     return f"{nearest} {least}" if lack["nearest"]["rows"] < lack["fewest"] else nearest
 
 
-def _rate(rate: Json) -> str:
+def _rate(rate: Json, interval: str = "an interval") -> str:
     shown = Points(rate["value"], rate["interval"])
-    return f"{shown.figure}% ({rate['hits']:,} of {rate['rows']:,}, with an interval of {shown.bounds})"
+    return f"{shown.figure}% ({rate['hits']:,} of {rate['rows']:,}, with {interval} of {shown.bounds})"
 
 
 def _review(point: Json) -> str:

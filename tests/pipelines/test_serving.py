@@ -203,7 +203,7 @@ def write_posts(path):
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])
 def test_predict_keeps_the_users_rows_and_score_reads_them_back(model, tmp_path, capsys, monkeypatch, suffix):
-    monkeypatch.setattr("pipelines.commands.predict.CHUNK", 4)
+    monkeypatch.setattr("pipelines.commands.answering.CHUNK", 4)
     table, target = write_posts(tmp_path / "posts.csv"), tmp_path / f"answers{suffix}"
     assert status("predict", model, tmp_path / "posts.csv", "-o", target) == 0
     written = read_table(target).reset_index(drop=True)
