@@ -16,6 +16,7 @@ from study.analysis.results import Choice
 from study.analysis.splits import Split, group_numbers, whole_split
 from study.data.splits import folds
 from study.ensembles.readings import Novelty
+from study.members.kinds import KINDS
 from study.spec.model import Spec
 from study.spec.passages import not_abuse
 
@@ -99,7 +100,7 @@ def as_served(
 ) -> Candidate:
     """The discount depends on the operating point, which is then set again on the discounted answers."""
     candidate = replace(candidate, plain=candidate.plain and long_posts.fitted(candidate.plain, bags))
-    candidate = _with_novelty(candidate, spec.analysis.unfamiliar)
+    candidate = _with_novelty(candidate, spec)
     if spec.analysis.mend_identity and (harmless := not_abuse(spec.passages, candidate.data)) is not None:
         candidate = mended(candidate, harmless, dev)
     found = long_posts.fitted(_with_decision(candidate, spec), bags)
@@ -116,11 +117,13 @@ def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:
     return replace(candidate, system=replace(candidate.system, decision=decision))
 
 
-def _with_novelty(candidate: Candidate, share: float | None) -> Candidate:
+def _with_novelty(candidate: Candidate, spec: Spec) -> Candidate:
     """Its threshold comes from dev's new posts, as a copy of a training post is never unfamiliar."""
-    if not share or not (dev := candidate.readings("dev")):
+    if not (share := spec.analysis.unfamiliar) or not (dev := candidate.readings("dev")):
         return candidate
     new = ~candidate.data.repeats("dev")
-    novelty = Novelty.fit({family: each[new] if new.any() else each for family, each in dev.items()}, share)
+    words = {name for name, family in spec.families.items() if not KINDS[family.kind].has_features}
+    dev = {family: each[new] if new.any() else each for family, each in dev.items()}
+    novelty = Novelty.fit(dev, dev.keys() - words, share)
     flags = {split: novelty.flags(candidate.readings(split)) for split in candidate.probabilities}
     return replace(candidate, system=replace(candidate.system, novelty=novelty), unfamiliar=flags)

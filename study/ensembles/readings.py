@@ -1,5 +1,6 @@
 """What a system makes of its members' probes: which posts are unfamiliar, and which only name a group."""
 
+from collections.abc import Collection
 from typing import Self
 
 import numpy as np
@@ -9,34 +10,39 @@ from study.core.metrics import Flags, Floats
 from study.ensembles.discount import lowered
 from study.members.probes import IDENTITY, NOVELTY
 
+WORDS = 0.5  # the weight of tf-idf's unknown terms, against all the encoders'. Many are only rare names
+
 Readings = dict[str, Floats]  # by family, the mean of its members' as (posts, 2)
 
 
 class Novelty(BaseModel):
-    """The mean of the families' distances, each in standard deviations from dev's."""
+    """A weighted sum of the families' distances, each in standard deviations from dev's mean."""
 
     means: dict[str, float]
-    deviations: dict[str, float]
+    slopes: dict[str, float]  # a family's weight over its deviation
     threshold: float = 0
 
     @classmethod
-    def fit(cls, dev: Readings, share: float) -> Self:
+    def fit(cls, dev: Readings, encoders: Collection[str], share: float) -> Self:
         """A post like dev's lies above the threshold with at most this chance, however few dev's are."""
         distances = {family: readings[:, NOVELTY] for family, readings in dev.items()}
+        count = sum(family in encoders for family in dev)
+
+        def weight(family: str) -> float:
+            return 1 / count if family in encoders else WORDS / (len(dev) - count)
+
         novelty = cls(
             means={family: each.mean() for family, each in distances.items()},
-            deviations={family: max(each.std(), 1e-4) for family, each in distances.items()},
+            slopes={family: weight(family) / max(each.std(), 1e-4) for family, each in distances.items()},
         )
         ranked = np.sort(novelty.scores(dev))[::-1]
-        novelty.threshold = float(ranked[max(int(share * (len(ranked) + 1)) - 1, 0)]) + 1e-6
+        novelty.threshold = float(ranked[max(int(share * (len(ranked) + 1)) - 1, 0)]) + 1e-4
         return novelty
 
     def scores(self, readings: Readings) -> Floats:
-        each = [
-            (readings[family][:, NOVELTY] - mean) / self.deviations[family]
-            for family, mean in self.means.items()
-        ]
-        return np.asarray(np.mean(each, 0))
+        return np.asarray(
+            sum((readings[name][:, NOVELTY] - mean) * self.slopes[name] for name, mean in self.means.items())
+        )
 
     def flags(self, readings: Readings) -> Flags:
         return self.scores(readings) > self.threshold

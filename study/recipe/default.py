@@ -13,6 +13,7 @@ FOLDS = 4  # which divide into halves
 MOST_FOLDED_ROWS, MOST_FOLDED_CHARACTERS = 8000, 1_500_000
 MANY_ROWS = 15_000  # more than the deeper of the small encoders gets through
 MOST_DEV = 5000  # rows that are carved from a larger table
+MANY_CLASSES = 10  # which are then mostly topics, where a post that fits none is common and hard to tell
 FINE_TUNE = {
     "kind": "transformer",
     "pooling": "mean",
@@ -50,6 +51,9 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
             own = FINE_TUNE | tuning | {"frozen_layers": encoder.frozen_layers, "members": encoder.members}
             own |= WHOLE_BASE if has_gpu and encoder.frozen_layers else {}
         families[key] = own | shared | {"encoder": encoder.name}
+    analysis: dict[str, Any] = {"choose": "safest", "decision": "balanced", "trim": True}
+    if table.classes >= MANY_CLASSES and not table.has_label_sets:
+        analysis["unfamiliar"] = 0.1
     searched = next(key for key, family in families.items() if family["kind"] == "transformer")
     return {
         "metric": outline.metric,
@@ -59,7 +63,7 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
         "passages": {},
         "search": {"family": searched, "trials": 6, "seeds": 2, "space": SPACE},
         "combiners": ["weighted"],
-        "analysis": {"choose": "safest", "decision": "balanced", "trim": True},
+        "analysis": analysis,
         "export": {"shrink": True},
         "launcher": {"kind": "mixed"},
     }

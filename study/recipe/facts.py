@@ -21,12 +21,13 @@ class TableFacts(NamedTuple):
     is_english: bool
     has_label_sets: bool = False
     has_dev: bool = False
+    classes: int = 2  # or distinct sets of labels
 
     @classmethod
     def of(cls, reading: Reading) -> Self:
         posts = reading.splits["train"]["text"].tolist()
-        english = is_english(posts)
-        return cls(len(posts), sum(map(len, posts)), english, reading.several, "dev" in reading.splits)
+        size, classes = (len(posts), sum(map(len, posts))), reading.splits["train"]["label"].nunique()
+        return cls(*size, is_english(posts), reading.several, "dev" in reading.splits, classes)
 
 
 def is_english(texts: Sequence[str]) -> bool:

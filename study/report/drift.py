@@ -124,5 +124,6 @@ def _promise(results: Json) -> str:
     what = f"promise of {' with '.join(aims)}"
     if promise["is_trusted"]:
         return f"Nothing here speaks against the {what}, though only labelled posts can confirm it.{load}"
-    reasons = " and ".join(DOUBTS[name] for name in promise["doubts"])
+    *others, last = (DOUBTS[name] for name in promise["doubts"])
+    reasons = f"{', '.join(others)} and {last}" if others else last
     return f"The {what} can't be trusted until you label some of these posts and retrain, as {reasons}.{load}"
