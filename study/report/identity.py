@@ -12,14 +12,14 @@ def mentions(task: TaskResults) -> str:
     groups = found["groups"]
     worst = max(groups, key=lambda group: groups[group]["flagged"]["value"])
     failing = [group for group, each in groups.items() if each["flagged"]["value"] > found["failing"]]
-    most = f"{share(groups[worst]['flagged'])} of those on {worst}"
+    most = f"the worst group is {worst}, with {share(groups[worst]['flagged'])}"
     if failing:
         finding = (
             f"It flags over {percent(found['failing'])} of the harmless sentences that name "
-            f"{listed(failing)}, and as many as {most}."
+            f"{listed(failing)}, and {most}."
         )
     else:
-        finding = f"Of harmless sentences that name a group, it flags at most {most}."
+        finding = f"It flags few harmless sentences that name a group: {most}."
     return " ".join(filter(None, [finding, _mending(task, found, bool(failing))]))
 
 

@@ -149,9 +149,12 @@ def _review(point: Json) -> str:
     if point["review_below"] is None or not point["review"]:
         return ""
     split = "test" if point["test"] else "dev"
-    counts = point[split]["counts"]
+    counts, limit = point[split]["counts"], f"{Points(point['review'])}% of dev"
+    rule = f"The rule that sends up to {limit} to review, least certain first,"
+    if point["dev"]["reviewed"] > point["review"]:
+        rule = f"Over {limit} is unfamiliar, so review gets only such posts. That"
     return (
-        f"The rule that sends up to {Points(point['review'])}% of dev to review, least certain first, sends "
+        f"{rule} sends "
         f"{counts['reviewed']:,} of the {counted(counts['rows'], f'{split} post')} and catches "
         f"{counts['errors_caught']:,} of the {counted(counts['errors'], 'error')} there."
     )
