@@ -30,6 +30,7 @@ STAGES = {
     "distill": "train one model to imitate the chosen system, and export it",
 }
 TRAINING = ("search", "member", "bag", "ablate", "combine", "distill")  # the stages that share a module
+LISTED_KEYS = ("text", "labels", "votes", "counts")  # those that may name several columns
 LAYOUT_KEYS = ("header", "encoding", "separator", "quoted", "sheet")
 
 
@@ -114,6 +115,7 @@ def _parser() -> argparse.ArgumentParser:
     stages["export"].add_argument("--alias", help="default: champion")
     stages["export"].add_argument("--int8", action="store_true", help="with 8-bit encoders, scored on dev")
     stages["export"].add_argument("--onnx", action="store_true", help="as a light model that needs no torch")
+    stages["export"].add_argument("--hf", action="store_true", help="as one stock Hugging Face checkpoint")
     stages["export"].add_argument(
         "--out", dest="folder", type=_folder, help="also write each task's model here"
     )
@@ -182,15 +184,21 @@ def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> N
     score.add_argument("gold", metavar="GOLD", type=Path, help="a table, or a catalogue task's test set")
     score.add_argument("predictions", metavar="PREDICTIONS", type=Path)
     gold = ["id", "label", "labels", "label_separator", "blank_label"]
-    named = {predict: ["text"], drift: ["text"], picks: ["text"], evaluate: ["text", *gold], score: gold}
+    named = {
+        predict: ["text"],
+        drift: ["text"],
+        picks: ["text"],
+        evaluate: ["text", *gold, "annotator", "votes", "counts"],
+        score: gold,
+    }
     for command, columns in named.items():
         for key in (*columns, *LAYOUT_KEYS):
             command.add_argument(
                 f"--{key.replace('_', '-')}",
-                type=_place if key in ("text", "label", "labels", "id", "sheet") else str,
-                action="append" if key in ("text", "labels") else "store",
+                type=_place if key in (*LISTED_KEYS, "label", "annotator", "id", "sheet") else str,
+                action="append" if key in LISTED_KEYS else "store",
                 help=f"as a task's `{key}`, where it is not inferred"
-                + (". Repeat it for each column" if key in ("text", "labels") else ""),
+                + (". Repeat it for each column" if key in LISTED_KEYS else ""),
             )
     for command in (score, evaluate, drift):
         _add_json(command)

@@ -7,6 +7,7 @@ from study.analysis.thresholds import fewest_rows
 from study.data.label_sets import tally
 from study.data.names import counted, listed
 from study.data.task import TaskData
+from study.report.votes import sentences
 from study.spec import Spec
 
 
@@ -22,6 +23,8 @@ def overview(spec: Spec, data: TaskData) -> Iterator[str]:
         counts = tally(data.splits[split]["label"]) if data.is_labelled(split) else {}
         labels = listed(f"{label} {count:,}" for label, count in sorted(counts.items()))
         yield f"{split}: {counted(len(data.splits[split]), 'row')} ({labels or 'no labels'})"
+    metric = next(iter(spec.tasks.values())).metric if len(spec.tasks) == 1 else spec.metric
+    yield from sentences(data.agreement, metric)
     yield from (f"Note: {note}" for note in data.notes)
     yield from (f"Warning: {warning}" for warning in warnings_for(spec, data))
 

@@ -40,6 +40,7 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
     splits = ("train", "dev") if is_carved else ("train",)
     labelled = pd.concat([data.splits[split] for split in splits], ignore_index=True)
+    labelled = labelled[labelled["label"].ne("")]  # a tie has no label to doubt
     if judge is None:
         err.print(
             "The store has no out-of-fold answers for these rows, so quick members are fitted for them."

@@ -1,11 +1,19 @@
 """The `export` stage."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pipelines.command import open_command
+from study.analysis.task import analyze_task
 from study.core.errors import UserError
+from study.core.terminal import out
+from study.export.checkpoint import write_checkpoint
+from study.export.checkpoint_card import cost
+from study.export.singles import Single, set_aside
 from study.plan.setup import Setup
 from study.spec.model import STUDENT, checked_alias
+from study.store.evidence import gather
+from study.store.scratch import using_scratch
 from study.tracking.publishing import publish
 
 
@@ -16,8 +24,16 @@ def export(
     folder: Path | None = None,
     int8: bool = False,
     onnx: bool = False,
+    hf: bool = False,
 ) -> None:
     """The flags win over the spec. The alias moves whatever the evidence, unless only files are wanted."""
+    if hf:
+        if system or alias or int8 or onnx or not folder:
+            raise UserError(
+                "--hf picks its own model and only writes files. Give it --out FOLDER, and no other flag."
+            )
+        _checkpoints(setup, folder)
+        return
     stated = setup.spec.exporting
     only_wants_files = (folder or int8 or onnx) and not (system or alias)
     try:
@@ -36,3 +52,22 @@ def export(
     spec = setup.spec.model_copy(update={"export": (settings := stated.model_copy(update=changes))})
     with open_command(Setup(spec), "export", reads_inputs=False) as command:
         publish(command, settings, folder, insists=system not in (None, STUDENT))
+
+
+def _checkpoints(setup: Setup, folder: Path) -> None:
+    """Nothing is registered, so no alias moves."""
+    with open_command(setup, "export", reads_inputs=False) as command:
+        for plan in command.plans():
+            with using_scratch(command.run_id), TemporaryDirectory() as scratch:
+                evidence = gather(command.store, plan)
+                analysis = analyze_task(plan.spec, plan.name, evidence)
+                set_aside(command.store, plan, evidence, analysis, source := Path(scratch))
+                single = Single.read(source)
+                scores = write_checkpoint(source, single, folder / plan.name, plan.spec.launcher.device)
+            passed = (f"Better on dev, but left out: {reason}" for reason in single.passed_over)
+            out.print(
+                "\n  ".join(
+                    [f"{plan.name}: the checkpoint is {single.title}.", *passed, *cost(single, scores)]
+                )
+            )
+            out.print(f"Checkpoint: {folder.resolve() / plan.name}")

@@ -29,6 +29,8 @@ def _versus_soft(name: str, families: tuple[str, ...], evidence: Evidence, split
         return None
     found: Json = {}
     for side, split in splits.items():
-        ours, vote = (split.estimate(stack(bag, side).mean(0).argmax(-1)) for bag in (own, beneath))
+        ours, vote = (
+            split.estimate(stack(bag, side)[:, split.rows].mean(0).argmax(-1)) for bag in (own, beneath)
+        )
         found[side] = (ours - vote).as_difference()
     return found

@@ -30,7 +30,7 @@ def size_curve(spec: Spec, name: str, bag: list[Finished], splits: Splits) -> Js
         "test": None,
     }
     for side, split in splits.items():
-        votes = stack(bag, side)
+        votes = stack(bag, side)[:, split.rows]
         subsets = score_subsets(votes, split.truth, split.metric, orders, largest)
         # Overlapping bags understate the spread, so it is taken from pairs with no member in common.
         gaps = (subsets.scores[:, ::2] - subsets.scores[:, 1::2])[: curve["half"]]

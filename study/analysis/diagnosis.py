@@ -31,7 +31,7 @@ def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Json
     return {
         "confusion": target.counts(truth, predicted).astype(int).tolist(),
         "classes": by_class(target, truth, predicted, probabilities),
-        "reliability": reliability(probabilities, target.indicators(truth)),
+        "reliability": reliability(probabilities, chosen.data.truth(name).wanted(target)[split.rows]),
         "slices": {
             title: [
                 {"value": value, "values": values}
@@ -62,10 +62,11 @@ def by_class(target: Target, truth: Ints, predicted: Ints, probabilities: Floats
     return classes
 
 
-def reliability(probabilities: Floats, wanted: Flags) -> Json:
+def reliability(probabilities: Floats, wanted: Flags | Floats) -> Json:
     """Accuracy against confidence, in equal bins, and the expected calibration error.
 
     Of several labels only a post's likeliest counts, as the many that are surely absent would flatter both.
+    With annotators' votes, an answer is as right as its share of them.
     """
     confidence = probabilities.max(-1)
     right = wanted[np.arange(len(wanted)), probabilities.argmax(-1)]

@@ -47,7 +47,10 @@ def distillation(
     for split in SCORED if single in systems else ():
         if (plain := systems[single][split]) and (student := systems[STUDENT][split]):
             # The teacher's own score, since it has no collapsed member.
-            taught = data.target.score_answers(data.targets(split), teacher.answers(split), metric)
+            rows = data.scored(split)
+            taught = data.target.score_answers(
+                data.targets(split)[rows], teacher.answers(split)[rows], metric
+            )
             gains[split] = _gains(plain[metric], student[metric], taught)
     return {
         "teacher": teacher.plan.name,

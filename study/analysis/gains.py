@@ -17,5 +17,7 @@ def vote_loss(bags: Mapping[str, list[Finished]], data: TaskData) -> float:
     target, truth = data.target, data.targets("dev").ravel()
     aim: Metric = "weighted_f1" if target.several else "macro_f1"
     votes = {name: target.as_choices(stack(bag, "dev")) for name, bag in bags.items() if bag}
-    right = Weighted.fit(votes, truth, aim).predict(votes)[np.arange(len(truth)), truth]
-    return -float(np.mean(to_logits(right) * row_weights(truth, aim)))
+    weights = data.weights("dev")
+    weights = None if weights is None else weights.repeat(len(truth) // len(weights))
+    right = Weighted.fit(votes, truth, aim, weights).predict(votes)[np.arange(len(truth)), truth]
+    return -float(np.mean(to_logits(right) * row_weights(truth, aim, weights)))

@@ -28,7 +28,10 @@ def families(evidence: Evidence, splits: Splits) -> dict[str, Json]:
 def member_records(bag: list[Finished], splits: Splits) -> list[Json]:
     if not bag:
         return []
-    scores = {name: split.score(split.target.likeliest(stack(bag, name))) for name, split in splits.items()}
+    scores = {
+        name: split.score(split.target.likeliest(stack(bag, name)[:, split.rows]))
+        for name, split in splits.items()
+    }
     guessing = collapsed_members(bag, splits["dev"].truth)
     return [
         {

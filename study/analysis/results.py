@@ -150,6 +150,7 @@ class TaskResults(TypedDict):
     distillation: ReadOnly[Section | None]
     disguises: ReadOnly[Sequence[Section] | None]
     thresholds: ReadOnly[Sequence[float] | None]
+    votes: ReadOnly[Section | None]
     systems: ReadOnly[Mapping[str, SystemResults]]
     diagnosis: ReadOnly[Mapping[SplitName, Section]]
     families: ReadOnly[Mapping[str, Section]]

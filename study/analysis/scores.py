@@ -77,7 +77,9 @@ def score_singles(bag: Candidate, title: str, splits: Splits) -> Scored:
     about: About = {**_about(bag, False), "title": f"one {title}, the mean of {bag.members}", "members": 1}
     if bag.system.has_thresholds:  # they are the bag's, which has seen all of dev
         about = {**about, "optimistic": True, "out_of_fold": False}
-    answers = {name: bag.system.decision.alone(*bag.votes(name).values()) for name in splits}
+    answers = {
+        name: bag.system.decision.alone(*bag.votes(name).values())[:, splits[name].rows] for name in splits
+    }
     scores = {name: split.score(answers[name]) for name, split in splits.items()}
     spread = {
         name: {"sd": float(each.std(ddof=1)), "lowest": float(each.min()), "highest": float(each.max())}

@@ -44,13 +44,14 @@ def _scores(
         return None
     data, split, given = candidate.data, scored.splits[name], candidate.served(name)
     answers, usual = given[split.rows], candidate.answers(name)[split.rows]
+    decided = data.scored(name)
     sizes = split.target.indicators(split.truth).sum(0)
     large = sizes >= FEWEST_OF_A_CLASS
     return {
         **scores,
         "rows": len(split.truth),
         "copies": split.copies,
-        "all_rows": split.target.score_answers(data.targets(name), given, split.metric),
+        "all_rows": split.target.score_answers(data.targets(name)[decided], given[decided], split.metric),
         "before_point": float(split.score(usual)),
         "beats_guessing": _beats_guessing(split, usual) or _beats_guessing(split, answers),
         "small_classes": {data.labels[at]: int(sizes[at]) for at in np.flatnonzero(~large)},

@@ -13,6 +13,7 @@ from study.core.targets import Target
 from study.data.benchmarks.published import main_label
 from study.data.splits import FEWEST_GROUPS
 from study.data.task import TaskData
+from study.data.votes import are_tied
 from study.spec.model import Spec
 
 SCORED: tuple[SplitName, ...] = ("dev", "test")
@@ -51,20 +52,24 @@ Splits = dict[SplitName, Split]
 
 
 def whole_split(spec: Spec, task: str, data: TaskData, name: str) -> Split:
-    draws = Bootstrap(data.targets(name), len(data.labels), spec.analysis.resamples, spec.seed)
+    """All but the posts whose votes tie, which only test may have."""
+    rows = data.scored(name)
+    draws = Bootstrap(data.targets(name)[rows], len(data.labels), spec.analysis.resamples, spec.seed)
     if (label := main_label(spec.tasks[task].dataset)) in data.labels:
         place = data.labels.index(label)
         draws = draws.measuring({**draws.measures, "label_f1": lambda totals: totals.each_f1()[..., place]})
-    return Split(spec.tasks[task].metric, draws, _by_group(draws, group_numbers(data.splits[name])))
+    return Split(
+        spec.tasks[task].metric, draws, _by_group(draws, group_numbers(data.splits[name].iloc[rows])), rows
+    )
 
 
 def without_copies(data: TaskData, name: str, whole: Split) -> Split:
     """The rows whose posts are new to whatever answers them. If none is, the whole split has to do."""
-    rows = np.flatnonzero(~data.repeats(name))
+    rows = np.flatnonzero(~data.repeats(name) & ~are_tied(data.splits[name]))
     copies = len(whole.truth) - len(rows)
     if not copies or not len(rows):
         return replace(whole, copies=copies)
-    draws, groups = whole.by_row.on(whole.truth[rows]), group_numbers(data.splits[name].iloc[rows])
+    draws, groups = whole.by_row.on(data.targets(name)[rows]), group_numbers(data.splits[name].iloc[rows])
     return Split(whole.metric, draws, _by_group(draws, groups), rows, copies)
 
 

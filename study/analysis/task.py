@@ -26,6 +26,7 @@ from study.analysis.searches import search_summary
 from study.analysis.selection import Selection, as_served, select
 from study.analysis.served import score_served, served_results
 from study.analysis.splits import SCORED, Split, Splits, whole_split, without_copies
+from study.analysis.votes import votes
 from study.core.metrics import Floats
 from study.core.rates import LEVEL
 from study.data.benchmarks.published import main_label, published
@@ -121,6 +122,7 @@ def analyze_task(
         "disguises": under_disguise(on_dev, positive),
         "thresholds": getattr(final.system.decision, "thresholds", None),
         "learning": learning_curves(evidence, new["dev"]),
+        "votes": votes(final, new),
         "systems": systems,
         "diagnosis": {key: diagnosis(final, key, split, positive) for key, split in new.items()},
     }
@@ -164,6 +166,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "distillation": None,
         "disguises": None,
         "thresholds": None,
+        "votes": None,
         "systems": {},
         "diagnosis": {},
         "families": families(evidence, splits),

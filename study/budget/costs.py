@@ -33,7 +33,7 @@ class Costs:
         self.spec, self.data, self.machine = spec, data, machine
         others = [text for split in data.distinct_splits if split != "train" for text in data.texts(split)]
         disguised = disguised_rows(data)["text"].tolist() if spec.analysis.disguises else []
-        train = Rows(data.texts("train"), data.targets("train"))
+        train = Rows.of(data.texts("train"), data.truth("train"))
         self.work = Work(train, others + disguised, data.target, data.folds, data.is_cross_fitted, machine)
         self._judged = disguised[::2]  # a judge has at most half of them
 

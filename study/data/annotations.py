@@ -50,7 +50,7 @@ def has_several(cells: pd.Series) -> pd.Series:
 
 def has_row_of_zeros(cells: pd.Series) -> bool:
     """Among flags by position. It is an answer, which one class for each post could not express."""
-    values = _values(cells.unique()).values()
+    values = parsed_cells(cells.unique()).values()
     return _are_flags(values) and any(isinstance(value, list) and set(value) == {0} for value in values)
 
 
@@ -95,7 +95,7 @@ def declined_rows(table: pd.DataFrame, label: str | None) -> pd.Index:
 
 def _labels(distinct: pd.Series, file: str) -> dict[str, str]:
     """For each distinct cell: a set of labels, the cell itself, or nothing if a flag has a gap."""
-    values = _values(distinct)
+    values = parsed_cells(distinct)
     by_position = _are_flags(values.values())
     labels, flags = {}, {}
     for row, cell in distinct.items():
@@ -133,7 +133,7 @@ def _are_names(items: list[object]) -> bool:
     return len(set(map(as_text, items))) == len(items)
 
 
-def _values(cells: Collection[str]) -> dict[str, object]:
+def parsed_cells(cells: Collection[str]) -> dict[str, object]:
     """Brackets around plain words make a list only if every cell has them."""
     values = {cell: _parsed(cell.strip()) for cell in cells}
     filled = {cell: cell.strip() for cell in cells if cell.strip()}

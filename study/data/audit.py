@@ -20,7 +20,7 @@ FEWEST_JUDGED = 10  # rows of a class; with fewer, a rate's interval spans about
 
 def audit(reading: Reading, data: TaskData) -> dict[str, Any]:
     """A JSON-ready report on the rows as they were read, and as they are used."""
-    counts = tally(data.splits["train"]["label"])
+    counts = data.class_sizes
     return {
         "columns": {role: list(names) for role, names in data.columns.items()},
         "splits": {split: sizes(rows) for split, rows in reading.splits.items()},
@@ -30,6 +30,7 @@ def audit(reading: Reading, data: TaskData) -> dict[str, Any]:
         "small_classes": {label: count for label, count in counts.items() if count < SMALL_CLASS},
         "duplicates": {split: _duplicates(data, split) for split in data.distinct_splits},
         "overlap": _overlaps(data),
+        "agreement": data.agreement,
     }
 
 
@@ -46,7 +47,7 @@ def _duplicates(data: TaskData, split: str) -> dict[str, Any]:
     rows = data.splits[split].assign(post=data.copies[split])
     conflicts = rows.iloc[:0]
     if "label" in rows:
-        readings = rows.drop_duplicates(["post", "label"])
+        readings = rows[rows["label"].ne("")].drop_duplicates(["post", "label"])
         conflicts = readings[readings["post"].duplicated(keep=False)]
     posts = conflicts["post"].unique()
     return {
@@ -77,7 +78,7 @@ def _overlaps(data: TaskData) -> list[dict[str, Any]]:
 
 
 def _on_classes(data: TaskData) -> Iterator[str]:
-    counts = tally(data.splits["train"]["label"])
+    counts = data.class_sizes
     for one, other in near_identical(counts):
         yield f'The labels "{one}" and "{other}" look alike. If they are one class, spell them alike.'
     if small := [f"{label} ({count})" for label, count in sorted(counts.items()) if count < SMALL_CLASS]:

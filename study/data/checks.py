@@ -14,6 +14,7 @@ from study.data.names import counted, listed
 from study.data.notes import Caution
 from study.data.settings import Source
 from study.data.tables.garbling import is_garbled
+from study.data.votes import are_tied
 
 FEWEST_IDS = 10  # with fewer distinct values, the table is just small
 SMALL_CLASS = 10  # training rows; with fewer, a hold-out of 10% expects none
@@ -107,7 +108,11 @@ def check_classes(train: pd.DataFrame) -> None:
                 f"{file} has {len(labels):,} different labels in {len(rows):,} rows, so they look like ids "
                 f"or free text: {listed(labels[:3])}.\nName the column of classes with `label: NAME`."
             )
-    labels, cells = list(tally(train["label"])), train["label"].unique()
+    labels, cells = list(tally(train["label"])), train["label"][train["label"].ne("")].unique()
+    if not len(cells):
+        raise UserError(
+            f"The votes tie on every post of {files_of(train)}. Add votes, so that most have a majority."
+        )
     if len(labels) > MOST_CLASSES:
         raise UserError(
             f"{files_of(train)} has {len(labels):,} classes, past the limit of {MOST_CLASSES}.\n"
@@ -123,7 +128,7 @@ def check_classes(train: pd.DataFrame) -> None:
 
 def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> None:
     """For dev and test. Leaving out test rows for their labels would let those labels decide."""
-    if len(blank := rows[rows["label"].eq("")]):
+    if len(blank := rows[rows["label"].eq("") & ~are_tied(rows)]):
         raise UserError(
             f"{first_place(blank)} has no label ({counted(len(blank), 'such row')} of {len(rows):,}).\n"
             "Label every test row, or none: scores on a part would not be those of the test split."

@@ -7,6 +7,7 @@ import pandas as pd
 from study.data.flags import as_flags
 from study.data.limits import MOST_CLASSES
 from study.data.names import fold, split_named
+from study.data.tables.label_studio import VOTES
 
 MOSTLY = 0.8  # of a column's cells. The others are then mistakes to name, not a reason to pass it over
 NESTED = r'\{".*\}$|\[["{].*\]$'  # a JSON object or array
@@ -71,6 +72,11 @@ class Contents:
     @property
     def has_lists(self) -> bool:
         return bool(self.filled.str.match(r"[\[{]").any())
+
+    @property
+    def has_votes(self) -> bool:
+        """Each with its annotator, as the reader of Label Studio's export writes them."""
+        return self._mostly(self.filled.str.match(VOTES))
 
     @property
     def has_splits(self) -> bool:

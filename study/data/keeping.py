@@ -12,6 +12,7 @@ from study.data.copies import are_stock, copy_numbers
 from study.data.label_sets import strata
 from study.data.names import fold
 from study.data.task import FOLD, TaskData, shown_ids
+from study.data.votes import are_tied
 
 ALONE = r"(?:train|dev|test) row "  # starts the name of a row's own group, which another table may reuse
 MADE_UP = r"(?:\d+:)?(?:train|dev|test)-\d+$"  # an id that is only the row's position
@@ -87,13 +88,14 @@ def _drawn(
 
 
 def _as_before(rows: pd.DataFrame, split: str, earlier: Sequence[TaskData]) -> Flags | None:
-    """The split of the latest run on the very same rows."""
+    """The split of the latest run on the very same rows. A tie that it lacks was carved for dev."""
     keys = _keys(rows) if earlier else pd.Series()
     for data in reversed(earlier):
         stored = {name: _keys(each) for name, each in data.splits.items()}
         needed = pd.concat([stored["train"], stored[split]])
-        if needed.isin(keys).all() and keys.isin(pd.concat(stored.values())).all():
-            return np.asarray(keys.isin(stored[split]))
+        lacking = ~keys.isin(pd.concat(stored.values())).to_numpy()
+        if needed.isin(keys).all() and are_tied(rows)[lacking].all():
+            return np.asarray(keys.isin(stored[split]) | (lacking & (split == "dev")))
     return None
 
 

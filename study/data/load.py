@@ -7,6 +7,7 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.core.metrics import Flags, Ints
+from study.data.agreement import agreement
 from study.data.annotations import has_several
 from study.data.audit import warnings_on
 from study.data.benchmarks.catalogue import OLID_DEV_SHARE
@@ -32,6 +33,7 @@ from study.data.reading import Reading, read
 from study.data.settings import Source
 from study.data.task import FOLD, TaskData
 from study.data.units import carved
+from study.data.votes import VOTES, Poll, are_tied, weights_in
 
 
 def load_task(source: Source, history: Sequence[TaskData] = (), others: Sequence[TaskData] = ()) -> TaskData:
@@ -44,6 +46,8 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
     notes = [*reading.notes, *overruled_shares(source, reading.splits)]
     splits = {split: usable(rows, split, notes) for split, rows in reading.splits.items()}
     counts = tally(splits["train"]["label"])
+    if VOTES in splits["train"]:  # a class that never has a majority is still learnt
+        counts = dict.fromkeys(Poll.of(splits["train"], reading.several).labels, 0) | counts
     notes += check_kind(counts, files_of(splits["train"]))
     notes += [_sets_read(splits["train"]["label"], len(counts))] if reading.several else []
     check_classes(splits["train"])
@@ -55,7 +59,8 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
         else:
             notes.append(f"{files_of(rows)} has no labels, so the test split gets predictions but no scores.")
 
-    splits = _completed(splits, source, history or History(), notes)
+    polled = [rows for split, rows in splits.items() if split != "test" and VOTES in rows]
+    splits = _without_ties(_completed(splits, source, history or History(), notes), notes)
     if source.dataset and source.solid:
         splits["train"] = pd.concat([splits["train"], sample_solid(source.solid, source.dataset[-1], notes)])
     elif source.dataset and source.dataset.startswith("offenseval2020/"):
@@ -66,6 +71,7 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
         separator=separator_for(labels, source.label_separator) if reading.several else None,
         text_columns=reading.text_columns,
         columns=reading.columns,
+        agreement=agreement(Poll.of(pd.concat(polled), reading.several)) if polled else None,
     )
     plain, warnings = sorted_out(notes)
     return data.noting(plain, (*warnings, *warnings_on(data)))
@@ -80,8 +86,11 @@ def _sets_read(cells: pd.Series, labels: int) -> str:
 
 
 def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
-    for lack in ("text",) if split == "test" else ("text", "label"):
-        usable = has_text(rows) if lack == "text" else rows["label"].ne("")
+    for lack in ("text",) if split == "test" else ("text", "label", "weight"):
+        if lack == "label":
+            usable = rows["label"].ne("") | are_tied(rows)
+        else:
+            usable = has_text(rows) if lack == "text" else weights_in(rows) > 0
         if not usable.any():
             raise UserError(
                 f"{files_of(rows)} has no row with a {lack}. Fill it in, or name the right column with "
@@ -94,6 +103,21 @@ def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
     if "group" in rows:  # a row without a group shares it with no other
         rows = rows.assign(group=rows["group"].where(rows["group"].ne(""), f"{split} row " + rows["id"]))
     return rows
+
+
+def _without_ties(splits: dict[str, pd.DataFrame], notes: list[str]) -> dict[str, pd.DataFrame]:
+    """Dev is there to be scored, so it loses them. Test keeps its own, as its labels may decide nothing."""
+    for split in (name for name in ("dev", "test") if name in splits):
+        if (tied := are_tied(splits[split])).all() and split == "dev":
+            raise UserError(
+                f"The votes tie on every dev post of {files_of(splits[split])}. Add votes or rows."
+            )
+        if tied.any():
+            notes.append(
+                f"The votes tie on {tied.sum():,} of the {len(tied):,} {split} posts, which are left out of "
+                "the scores."
+            )
+    return splits | {"dev": splits["dev"][~are_tied(splits["dev"])]}
 
 
 def _completed(
@@ -125,7 +149,7 @@ def _completed(
 def _set_aside(
     rows: pd.DataFrame, copies: Ints, split: str, share: float, history: History, notes: list[str]
 ) -> Flags:
-    fresh, labels = carved(rows, copies, share), rows["label"]
+    fresh, labels = carved(rows, copies, share), rows["label"].replace("", None)
     again = kept(rows, copies, split, share, fresh, history)
     if again is not None and (split == "test" or labels[again].nunique() > 1):
         if labels[~again].nunique() < 2:

@@ -30,6 +30,7 @@ GROUP_WORDS = frozenset(
         "speaker",
     }
 )
+ANNOTATOR_WORDS = frozenset({"annotator", "rater", "labeler", "labeller", "coder", "worker"})
 KEY_WORDS = frozenset({"id", "str", "no", "number", "name", "screen", "handle"})
 DETAIL_WORDS = frozenset(
     {
@@ -93,6 +94,11 @@ def is_group(name: str) -> bool:
         word.removesuffix("id") for word in words_in(name.removeprefix("data.")) if word not in KEY_WORDS
     }
     return bool(words) and words <= GROUP_WORDS
+
+
+def is_annotator(name: str) -> bool:
+    words = {word.removesuffix("id") for word in words_in(name) if word not in KEY_WORDS}
+    return bool(words) and words <= ANNOTATOR_WORDS
 
 
 def is_id(name: str) -> bool:

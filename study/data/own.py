@@ -1,24 +1,28 @@
 """A user's own tables, with their columns renamed for what they hold."""
 
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from study.core.errors import UserError
+from study.data.amounts import read_weights
 from study.data.annotations import has_row_of_zeros, read_labels
+from study.data.ballots import votes_in_cells, votes_in_columns, votes_in_counts
 from study.data.contents import Contents
 from study.data.flags import read_flags
 from study.data.label_map import LabelMap, mapped
 from study.data.label_sets import renamed, tally
 from study.data.names import CONTEXT_WORDS, fold, listed, split_named, words_in
-from study.data.posts import posts_in
+from study.data.posts import has_text, posts_in
 from study.data.roles import SAMPLE, Roles, familiar_label, roles_of
 from study.data.settings import Part, Source
 from study.data.tables.columns import find_column, places_of
 from study.data.tables.table import read_table
 from study.data.task import OWN_ID, SLICE
+from study.data.votes import BY, COUNT, POST, WEIGHT
 
 SPLIT = "split"  # the column of each row's split, until the rows are sorted by it
 FIRST_OF_PAIR = CONTEXT_WORDS | {"prompt", "premise", "question", "title"}
@@ -31,6 +35,7 @@ class OwnTables:
         self._source = source
         self._notes = notes
         self._tables = dict(tables)  # that have been read already, and are used once
+        self._numbers = count()
         self.roles: Roles | None = None  # in the first table
         self.numbered = False  # whether any table's ids were made up, so that its file doesn't show them
         self.several = False  # whether any table has flags that only a set of labels can express
@@ -49,29 +54,42 @@ class OwnTables:
         rows = pd.DataFrame({"id": ids.pop("id"), "text": posts_in(table, roles.text)})
         is_withheld = split == "test" and roles.labels and table[list(roles.labels)].eq("-1").all(axis=None)
         if not is_withheld and (labels := self._labels(table, path.name, roles, stated)) is not None:
-            rows = rows.loc[labels.index].assign(label=labels)
+            rows = rows.loc[labels.index].assign(**{name: labels[name].array for name in labels})
         slices = {
             f"{SLICE}{place if isinstance(place, str) else name}": name
             for place, name in zip(stated.slices, roles.slices, strict=True)
         }
         others = {"group": roles.group} | slices
         rows = rows.assign(**{role: table[name].str.strip() for role, name in others.items() if name} | ids)
-        return rows.assign(**{SPLIT: _splits(table, roles, path.name)}) if roles.split else rows
+        if roles.split:
+            rows = rows.assign(**{SPLIT: _splits(table, roles, path.name)})
+        if roles.weight and split != "test":
+            is_fitted = has_text(rows) & rows["label"].ne("") & (rows.get(SPLIT, split) != "test")
+            rows = rows.assign(
+                **{WEIGHT: read_weights(table, roles.weight, path.name, rows.index[is_fitted])}
+            )
+        if roles.annotator:
+            return _by_annotators(rows, table, roles, path.name)
+        if COUNT in rows:  # each of the table's rows is a post
+            return rows.assign(**{POST: f"{next(self._numbers)}:" + rows.index.astype(str)})
+        return rows
 
     def _expected(self, table: pd.DataFrame, file: str, part: Part, split: str) -> Part:
         """The part's keys. A later table takes the first one's columns, and may lack the lesser ones."""
         stated, first = part.under(self._source), self.roles
         changes: dict[str, Any] = {} if split == "train" else {"split": None}
-        dispensable = ["id", "group", "split", "slices"] if first else []
+        dispensable = (
+            ["id", "group", "split", "slices", "annotator", "weight", "votes", "counts"] if first else []
+        )
         dispensable += ["label", "labels"] if split == "test" else []
         for key in filter(lambda key: not getattr(part, key) and key not in changes, dispensable):
             places = places_of(getattr(stated, key))
             found = tuple(place for place in places if find_column(table, place))
-            if key == "labels" and 0 < len(found) < len(places):
-                raise UserError(f"{file} has only some of the columns in `labels`. Give it all, or none.")
+            if key in ("labels", "counts") and 0 < len(found) < len(places):
+                raise UserError(f"{file} has only some of the columns in `{key}`. Give it all, or none.")
             for place in filter(lambda place: place not in found, places):
                 self._notes.append(f'{file} has no column "{place}", which `{key}` names.')
-                changes[key] = found if key in ("slices", "labels") else None
+                changes[key] = found if isinstance(getattr(stated, key), tuple) else None
         stated = stated.model_copy(update=changes)
         return _like(first, table, stated, split) if first else stated
 
@@ -93,16 +111,27 @@ class OwnTables:
                 pair = f"`text: [{name}, {roles.text[0]}]`"
                 self._notes.append(f'{file}: the column "{name}" is not read. To read pairs, add {pair}.')
 
-    def _labels(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> pd.Series | None:
-        if roles.labels:
-            labels, self.several = read_flags(table, roles.labels, file), True
+    def _labels(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> pd.DataFrame | None:
+        """With a row for each vote, if the table has votes."""
+        if roles.counts:
+            found = votes_in_counts(table, roles.counts, file)
+        elif len(roles.votes) > 1:
+            found = votes_in_columns(table, roles.votes, stated, file, self._notes)
+        elif roles.votes:
+            found = votes_in_cells(table[roles.votes[0]], stated, file, self._notes)
+        elif roles.labels:
+            found, self.several = read_flags(table, roles.labels, file).to_frame("label"), True
         elif roles.label:
-            labels = read_labels(table, roles.label, file, self._notes, stated.label_separator)
+            found = read_labels(table, roles.label, file, self._notes, stated.label_separator).to_frame(
+                "label"
+            )
             training = _splits(table, roles, file).eq("train") if roles.split else table.index
             self.several |= has_row_of_zeros(table[roles.label].loc[training])
         else:
             return None
-        return self._renamed(labels, stated.label_map, file) if stated.label_map else labels
+        if stated.label_map:
+            return found.assign(label=self._renamed(found["label"], stated.label_map, file))
+        return found
 
     def _renamed(self, labels: pd.Series, label_map: LabelMap, file: str) -> pd.Series:
         if split := [label for label, classes in label_map.items() if len(classes) > 1]:
@@ -138,14 +167,35 @@ def _like(first: Roles, table: pd.DataFrame, stated: Part, split: str) -> Part:
         changes["text"] = find_column(table, first.text[0])
     if not stated.states("group"):
         changes["group"] = first.group and find_column(table, first.group)
-    if not stated.label and not stated.labels:
-        if first.labels and all(find_column(table, name) for name in first.labels):
+    if not stated.states("annotator") and first.annotator:
+        changes["annotator"] = find_column(table, first.annotator)
+    if not stated.states_labels:
+        if first.votes and all(find_column(table, name) for name in first.votes):
+            changes["votes"] = first.votes
+        elif first.labels and all(find_column(table, name) for name in first.labels):
             changes["labels"] = first.labels
         elif label := first.label and find_column(table, first.label):
             changes["label"] = label
         elif split == "test":
             changes["label"] = familiar_label(table, first.unused)
     return stated.model_copy(update=changes)
+
+
+def _by_annotators(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: str) -> pd.DataFrame:
+    """Rows are votes on one post if they have the same text and group, and the same id if ids recur."""
+    has_post_ids = roles.id and not table[roles.id].is_unique
+    keys = [name for name in (has_post_ids and roles.id, roles.group, *roles.text) if name]
+    posts = pd.Series("post", table.index).str.cat([table[name].str.strip() for name in keys], "\x1f")
+    rows = rows.assign(**{POST: posts, BY: table[roles.annotator].str.strip(), COUNT: rows.get(COUNT, "1")})
+    if has_post_ids and roles.split:
+        first = rows.groupby(POST)[SPLIT].transform("first")
+        if len(strays := rows[rows[SPLIT].ne(first) & has_text(rows)]):
+            raise UserError(
+                f"{file}, row {strays.index[0]} puts a vote in {strays[SPLIT].iloc[0]}, and the post's "
+                "earlier votes are in another split.\n"
+                "Give them all the same one, or ignore the column with `split: null`."
+            )
+    return rows
 
 
 def _splits(table: pd.DataFrame, roles: Roles, file: str) -> pd.Series:

@@ -18,6 +18,7 @@ from study.data.own import SPLIT, OwnTables
 from study.data.posts import ALONE, has_text
 from study.data.settings import Part, Source
 from study.data.tables.table import read_table
+from study.data.votes import gathered
 
 PLACEHOLDERS = frozenset(
     {"-1", "-1.0", "-100", "?", "-", "na", "n/a", "nan", "null", "unlabelled", "unlabeled"}
@@ -61,7 +62,7 @@ def read(source: Source, several: bool | None = None, tables: Mapping[Path, pd.D
             f"{joined[0].name} marks no row as train. Add some, or ignore the column with `split: null`."
         )
     if len(train) > 1:
-        sizes = listed(f"{piece.name} ({len(piece.rows):,} rows)" for piece in train)
+        sizes = listed(f"{piece.name} ({piece.rows.index.nunique():,} rows)" for piece in train)
         reading.notes.append(f"The training rows were joined from {sizes}.")
     found = any(piece.stated.states_several or has_several(piece.rows["label"]).any() for piece in train)
     reading.several = found or own.several if several is None else several
@@ -75,7 +76,7 @@ def read(source: Source, several: bool | None = None, tables: Mapping[Path, pd.D
             )
         if pieces := [_piece(part, split, source, own)] if part else pieces:
             rows = pd.concat([_labelled(piece, split, reading) for piece in pieces]).fillna("")
-            reading.splits[split] = _respelt(rows, split, reading)
+            reading.splits[split] = gathered(_respelt(rows, split, reading), reading.several, reading.notes)
     if roles := own.roles:
         reading.columns, reading.numbered = roles.by_role(), own.numbered
         reading.text_columns = roles.text if len(roles.text) > 1 else ALONE

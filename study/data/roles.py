@@ -29,6 +29,10 @@ class Roles:
     text: tuple[str, ...]  # one column, or a pair
     label: str | None
     labels: tuple[str, ...]  # a column of flags for each label, in place of `label`
+    votes: tuple[str, ...]  # likewise one column of votes, or one for each annotator
+    counts: tuple[str, ...]  # likewise a column of counts for each class
+    annotator: str | None
+    weight: str | None
     id: str | None
     group: str | None
     split: str | None
@@ -54,15 +58,33 @@ def roles_of(table: pd.DataFrame, file: str, stated: Columns, needs_label: bool 
             table[split].isin([cell for cell in table[split].unique() if split_named(cell) == "test"])
         )
     text = named["text"] or (free.text(),)
-    label, labels = one["label"], named["labels"]
-    if needs_label and not label and not labels:
+    label, labels, votes, counts = one["label"], named["labels"], named["votes"], named["counts"]
+    if label and Contents(table[label][:SAMPLE]).has_votes:
+        votes, label = named["label"], None
+    elif not stated.states_labels:
+        votes = free.votes()
+    annotator = one["annotator"] if stated.states("annotator") or votes else free.annotator(text)
+    if needs_label and not (label or labels or votes or counts):
         label, labels = free.label(named["slices"])
     if label in text:
         raise UserError(f'{file}: `text` and `label` both name "{label}". Change one.')
-    ids = one["id"] or free.id(text, label)
+    ids = one["id"] or (annotator and free.post_id(text)) or free.id(text, label)
     group = one["group"] if stated.states("group") else free.group()
     unused = tuple(name for name in free.columns if name not in named["slices"])
-    return Roles(text, label, labels, ids, group, split, named["slices"], unused)
+    return Roles(
+        text,
+        label,
+        labels,
+        votes,
+        counts,
+        annotator,
+        one["weight"],
+        ids,
+        group,
+        split,
+        named["slices"],
+        unused,
+    )
 
 
 class FreeColumns:
@@ -164,6 +186,33 @@ class FreeColumns:
                 return self._take(name)
         return None
 
+    def votes(self) -> tuple[str, ...]:
+        found = [name for name in self.columns if Contents(self.table[name][:SAMPLE]).has_votes]
+        return (self._only("votes", found),) if found else ()
+
+    def annotator(self, text: Collection[str]) -> str | None:
+        """A column with such a name, if posts come again under their id, or mostly with another annotator."""
+        for name in filter(names.is_annotator, self.columns):
+            posts = self.table[self._post_ids(text)[:1] or list(text)]
+            voters = self.table[name].groupby([posts[column] for column in posts]).transform("nunique")
+            if voters.gt(1).mean() > (0 if self._post_ids(text) else 0.5):
+                return self._take(name)
+        return None
+
+    def post_id(self, text: Collection[str]) -> str | None:
+        return next(map(self._take, self._post_ids(text)), None)
+
+    def _post_ids(self, text: Collection[str]) -> list[str]:
+        """Where each vote has a row: the ids that recur, and always with the same text."""
+        found = [name for name in self.columns if names.is_id(name) and not names.is_annotator(name)]
+        return [
+            name
+            for name in sorted(found, key=lambda name: fold(name) != "id")
+            if not names.is_group(name) and not self.table[name].is_unique
+            if self.table[name].str.strip().ne("").all()
+            if self.table.drop_duplicates([name, *text])[name].is_unique
+        ]
+
     def group(self) -> str | None:
         """A thread or an author that recurs. Of two, the one that the other lies wholly within."""
         named = [name for name in self.columns if names.is_group(name) and not self.columns[name].has_flags]
@@ -201,7 +250,7 @@ class FreeColumns:
 
 def label_keys(table: pd.DataFrame, file: str, stated: Columns, taken: Collection[str]) -> dict[str, Any]:
     """The keys that say where a table's labels are and what divides them. Stated ones stand."""
-    if stated.labels:
+    if stated.labels or stated.votes or stated.counts:
         return {}
     if stated.label:
         label: str | None = require_column(table, stated.label, "label", file)

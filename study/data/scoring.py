@@ -25,12 +25,13 @@ from study.data.names import counted, fold, listed
 from study.data.posts import described, post_columns, remembered
 from study.data.reading import read
 from study.data.roles import FreeColumns, label_keys
-from study.data.settings import DATASETS, Columns, Part, Source
+from study.data.settings import DATASETS, LABEL_KEYS, Columns, Part, Source
 from study.data.tables.columns import find_column, require_column
 from study.data.tables.spreadsheet import restored
 from study.data.tables.table import read_table
 from study.data.tables.writing import PREDICTED
 from study.data.task import OWN_ID
+from study.data.votes import are_tied
 
 
 def labelled_rows(
@@ -45,12 +46,17 @@ def labelled_rows(
     table = read_table(file, stated)
     texts = post_columns(table, stated.text, file.name, inputs, columns)
     found: dict[str, Any] = {"text": tuple(texts), "group": None, "split": None}
-    if not stated.label and not stated.labels:
-        if separator and all(find_column(table, name) for name in labels):
+    if not stated.states_labels:
+        voted = {key: tuple(own) for key in ("votes", "counts") if (own := remembered(table, columns, key))}
+        if voted:
+            found |= voted
+        elif separator and all(find_column(table, name) for name in labels):
             found["labels"] = tuple(labels)
         elif own := remembered(table, columns, "label"):
             found |= {"labels": tuple(own)} if own[1:] else {"label": own[0]}
-    if separator:
+    if not stated.states("annotator") and (own := remembered(table, columns, "annotator")):
+        found["annotator"] = own[0]
+    if separator and not (stated.votes or "votes" in found):
         found |= label_keys(table, file.name, stated.model_copy(update=found), texts)
         found.setdefault("label_separator", stated.label_separator or separator)
     source = Source(train=(Part(path=file),)).model_copy(
@@ -58,8 +64,13 @@ def labelled_rows(
     )
     reading = read(source, bool(separator), {file.resolve(): table})
     rows = usable(reading.splits["train"], "the scores", reading.notes)
+    if (tied := are_tied(rows)).all():
+        raise UserError(f"The votes tie on every post of {file.name}, so there is nothing to score against.")
+    if tied.any():
+        rows = rows[~tied]
+        reading.notes.append(f"Left out of the scores: {counted(int(tied.sum()), 'post')} whose votes tie.")
     notes = [
-        described(texts, reading.columns["label"]),
+        described(texts, [name for key in LABEL_KEYS for name in reading.columns.get(key, ())]),
         *reading.notes,
         *check_kind(tally(rows["label"]), file.name),
     ]

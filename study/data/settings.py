@@ -13,8 +13,10 @@ DATASETS = (
     *(f"trac2/{language}/{level}" for language in ("eng", "hin", "iben") for level in "ab"),
     *(f"{corpus}/{level}" for corpus in ("olid", "offenseval2020") for level in "abc"),
 )
-COLUMN_KEYS = ("text", "label", "labels", "id", "group", "split", "slices")
-NULLABLE = ("group", "split", "blank_label", "label_separator")  # found or asked for, unless they are null
+LABEL_KEYS = ("label", "labels", "votes", "counts")  # the ways to say where the labels are
+COLUMN_KEYS = ("text", *LABEL_KEYS, "annotator", "weight", "id", "group", "split", "slices")
+# These are found or asked for, unless they are null.
+NULLABLE = ("annotator", "group", "split", "blank_label", "label_separator")
 
 
 def _name_or_position(value: object) -> str | int:
@@ -78,6 +80,14 @@ class Columns(Layout):
     label: Place | None = None
     labels: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()  # a column of ones and zeros each
     label_separator: str | None = Field(None, min_length=1)  # between the labels in one cell of `label`
+    votes: Annotated[
+        tuple[Place, ...], BeforeValidator(_listed)
+    ] = ()  # one column, or one for each annotator
+    counts: Annotated[
+        tuple[Place, ...], BeforeValidator(_listed)
+    ] = ()  # of votes, in a column for each class
+    annotator: Place | None = None  # if each row is one annotator's vote
+    weight: Place | None = None
     id: Place | None = None
     group: Place | None = None
     split: Place | None = None  # its cells say train, dev or test
@@ -91,6 +101,16 @@ class Columns(Layout):
             raise ValueError(
                 "`labels` names a column for each label, so remove `label` and `label_separator`."
             )
+        if len(keys := [key for key in LABEL_KEYS if getattr(self, key)]) > 1:
+            raise ValueError(f"`{keys[0]}` and `{keys[1]}` both say where the labels are. Remove one.")
+        if len(self.counts) == 1:
+            raise ValueError("`counts` takes a column for each class, as in [hate, offensive, neither].")
+        if self.annotator and self.votes:
+            raise ValueError(
+                "with `annotator`, each row has one vote. Name its column in `label`, not `votes`."
+            )
+        if self.label_separator and (self.counts or len(self.votes) == 1):
+            raise ValueError("`label_separator` divides the labels of one vote, not the votes. Remove it.")
         return self
 
     def states(self, key: str) -> bool:
@@ -103,6 +123,10 @@ class Columns(Layout):
         stated = (getattr(self, key) for key in COLUMN_KEYS)
         places = (place for each in stated for place in (each if isinstance(each, tuple) else [each]))
         return [place for place in places if isinstance(place, str)]
+
+    @property
+    def states_labels(self) -> bool:
+        return any(getattr(self, key) for key in LABEL_KEYS)
 
     @property
     def states_several(self) -> bool:
@@ -131,8 +155,8 @@ class Part(Columns):
     def under(self, task: Columns) -> Self:
         """With the task's value for each key that this part leaves open."""
         open_keys = [key for key in Columns.model_fields if task.states(key) and not self.states(key)]
-        if self.label or self.labels:  # it lays its labels out in its own way
-            open_keys = [key for key in open_keys if key not in ("label", "labels")]
+        if self.states_labels:  # it lays its labels out in its own way
+            open_keys = [key for key in open_keys if key not in LABEL_KEYS]
         return self.model_copy(update={key: getattr(task, key) for key in open_keys})
 
 

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from study.core.hashing import digest
 from study.core.memo import Memo
-from study.core.metrics import Flags, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Target, target_with
+from study.core.truth import Truth
 from study.data.copies import are_stock, copy_numbers
-from study.data.label_sets import answers_in
+from study.data.label_sets import answers_in, tally
 from study.data.names import fold
 from study.data.posts import ALONE
+from study.data.votes import VOTES, WEIGHT, Poll, are_tied, weights_in
 from study.text.passages import count_words, lengths_of
 
 MEASURED = 2000  # posts
@@ -24,9 +27,10 @@ SLICE = "slice:"  # prefix of the columns that scores are broken down by
 
 @dataclass(frozen=True)
 class TaskData:
-    """Each split has the text columns `id`, `text` and `label`, and may have `group` and slices.
+    """Each split has `id`, `text` and `label`, and may have `group`, `votes`, `weight` and slices.
 
-    There may be no `test` split, and it may lack `label`.
+    There may be no `test` split, and it may lack `label`. A post whose votes tie has a blank label. Members
+    learn from it in train, dev has no such post, and in test it is not among the `scored` rows.
     """
 
     splits: dict[str, pd.DataFrame]
@@ -36,6 +40,7 @@ class TaskData:
     text_columns: tuple[str, ...] = ALONE  # a pair's have the user's names
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the training table's, by their role
     warnings: tuple[str, ...] = ()  # what deserves a look
+    agreement: dict[str, Any] | None = None  # of the annotators, if train or dev has votes
 
     @property
     def target(self) -> Target:
@@ -61,12 +66,13 @@ class TaskData:
         texts = {split: self.texts(split) for split in self.distinct_splits}
         numbers = copy_numbers([text for each in texts.values() for text in each])
         found = dict(zip(texts, np.split(numbers, np.cumsum(list(map(len, texts.values())))), strict=False))
-        return {"dev": found["train"]} | found
+        return {"dev": found["train"][self.scored("train")]} | found
 
     def leaks(self, split: str) -> Flags:
         """Which rows of dev or test are copies of a post that whatever answers them has learnt from."""
         if split == "dev" and self.is_cross_fitted:
-            return np.asarray(self.splits["dev"][FOLD].groupby(self.copies["dev"]).transform("nunique") > 1)
+            folds = self.splits["train"][FOLD].groupby(self.copies["train"]).transform("nunique")
+            return np.asarray(folds > 1)[self.scored("train")]
         seen = np.concatenate([self.copies[earlier] for earlier in {"train", "dev"} - {split}])
         return np.isin(self.copies[split], seen)
 
@@ -92,10 +98,41 @@ class TaskData:
         return Memo()
 
     def is_labelled(self, split: str) -> bool:
-        return split in self.splits and "label" in self.splits[split]
+        return (
+            split in self.splits and "label" in self.splits[split] and not are_tied(self.splits[split]).all()
+        )
 
     def targets(self, split: str) -> Ints:
+        """A tie has none of the classes or labels."""
         return answers_in(self.splits[split]["label"], self.labels, self.target)
+
+    def scored(self, split: str) -> Ints | slice:
+        """The rows that have a majority to be scored against."""
+        tied = are_tied(self.splits[split])
+        return np.flatnonzero(~tied) if tied.any() else slice(None)
+
+    def weights(self, *splits: str) -> Floats | None:
+        """None if all these rows weigh the same."""
+        weights = np.concatenate([weights_in(self.splits[split]) for split in splits])
+        return weights if (weights != weights[:1]).any() else None
+
+    def truth(self, *splits: str) -> Truth:
+        """What there is to learn from these splits. Votes that are all unanimous are plain labels."""
+        return self._memo.once(("truth", splits), lambda: self._truth(splits))
+
+    def _truth(self, splits: tuple[str, ...]) -> Truth:
+        if any(VOTES in self.splits[split] for split in splits):
+            polls = (Poll.of(self.splits[split], self.target.several, self.labels) for split in splits)
+            shares = np.concatenate([poll.shares() for poll in polls])
+            truth = Truth.of(shares, self.target, self.weights(*splits))
+            return truth if (shares % 1).any() else replace(truth, shares=None)
+        return Truth(np.concatenate([self.targets(split) for split in splits]), None, self.weights(*splits))
+
+    @property
+    def class_sizes(self) -> dict[str, int]:
+        """Each class's training rows, commonest first. One that is always outvoted has none."""
+        counts = tally(self.splits["train"]["label"])
+        return counts | {label: 0 for label in self.labels if label not in counts}
 
     @property
     def folds(self) -> int:
@@ -111,10 +148,11 @@ class TaskData:
         """As the model that leaves this fold out sees it. It answers only that part of a cross-fitted dev."""
         if fold is None:
             return self
-        train = self.splits["train"]
-        held = answerers(train, models or self.folds) == fold
-        dev = train[held] if self.is_cross_fitted else self.splits["dev"]
-        return replace(self, splits=self.splits | {"train": train[~held], "dev": dev})
+        train, dev, models = self.splits["train"], self.splits["dev"], models or self.folds
+        dev = dev[answerers(dev, models) == fold] if self.is_cross_fitted else dev
+        return replace(
+            self, splits=self.splits | {"train": train[answerers(train, models) != fold], "dev": dev}
+        )
 
     def noting(self, notes: tuple[str, ...], warnings: tuple[str, ...]) -> "TaskData":
         """The same rows, which keep the copies that were found among them."""
@@ -126,7 +164,7 @@ class TaskData:
         """The same rows, without any test labels."""
         if not self.is_labelled("test"):
             return self
-        splits = self.splits | {"test": self.splits["test"].drop(columns="label")}
+        splits = self.splits | {"test": self.splits["test"].drop(columns=["label", VOTES], errors="ignore")}
         return replace(self, splits=splits, notes=(*self.notes, "The test labels are withheld."))
 
     def fingerprint(self, with_test: bool = True) -> str:
@@ -141,7 +179,13 @@ class TaskData:
             for name, rows in self.splits.items()
             if with_test or name != "test"
         }
-        return digest(content, self.labels)
+        if not any({VOTES, WEIGHT} & {*self.splits[split]} for split in ("train", "dev")):
+            return digest(content, self.labels)
+        truth = self.truth(
+            "train", "dev"
+        )  # the same in whichever shape the votes came, and whoever cast them
+        learnt = [None if each is None else each.tolist() for each in (truth.shares, truth.weights)]
+        return digest(content, self.labels, *([] if truth.is_plain else learnt))
 
 
 def shown_ids(rows: pd.DataFrame) -> pd.Series:

@@ -13,6 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from study.core.credentials import redacted
+from study.core.truth import Truth
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
 from study.data.task import TaskData, answerers
@@ -118,9 +119,10 @@ def _fitted_rows(
     posts[UNLABELLED] = {"id": [f"unlabelled-{n}" for n in range(len(unlabelled))], "text": unlabelled}
     ids, texts = ([cell for part in job.fits for cell in posts[part][column]] for column in ("id", "text"))
     if job.targets == LABELS:
-        return Rows(texts, np.concatenate([data.targets(split) for split in job.fits])), ids
-    soft = records.read_soft_labels(store, run, job)
-    return Rows(texts, data.target.likeliest(soft), soft), ids
+        return Rows.of(texts, data.truth(*job.fits)), ids
+    weights = data.weights("train")  # an unlabelled post weighs what a usual row does
+    weights = None if weights is None else np.pad(weights, (0, len(unlabelled)), "mean")
+    return Rows.of(texts, Truth.of(records.read_soft_labels(store, run, job), data.target, weights)), ids
 
 
 def main() -> None:

@@ -10,11 +10,12 @@ from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
 
 from study.core.metrics import Floats, Ints, Metric, score
+from study.core.truth import Truth
 from study.ensembles.settings import Aggregation
 from study.members.neural.network import dense_stack
 from study.members.neural.stopping import EarlyStopping
 from study.members.neural.training import batches
-from study.members.rows import Log, Seeds, balanced_weights
+from study.members.rows import Log, Seeds
 
 Features = Sequence[Floats]  # for each family, (rows, width); the widths may differ
 
@@ -28,7 +29,7 @@ class Aggregator:
     def fit(
         cls,
         settings: Aggregation,
-        train: tuple[Features, Ints],
+        train: tuple[Features, Truth],
         dev: tuple[Features, Ints],
         classes: int,
         metric: Metric,
@@ -36,10 +37,9 @@ class Aggregator:
         log: Log = lambda epoch, metrics: None,
     ) -> Self:
         """Fit on the training rows. Dev only says when to stop."""
-        features, targets = _joined(train[0]), torch.tensor(train[1])
-        weights = torch.tensor(
-            balanced_weights(train[1]) if settings.class_weights else np.ones(len(targets))
-        )
+        features, truth = _joined(train[0]), train[1]
+        targets = torch.tensor(truth.answers if truth.shares is None else truth.shares)
+        weights = torch.tensor(truth.importance(settings.class_weights))
         torch.manual_seed(seeds.head)
         aggregator = cls(settings, features.shape[1], classes)
         network = aggregator.network

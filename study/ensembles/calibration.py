@@ -21,20 +21,25 @@ class Calibration(Step):
     offsets: list[float | None]  # None for a class that dev lacks
 
     @classmethod
-    def fit(cls, probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self:
-        return cls._fitted(probabilities, targets, np.zeros(probabilities.shape[1]), RIDGE)
+    def fit(
+        cls, probabilities: Floats, targets: Ints, unlabelled: Floats, weights: Floats | None = None
+    ) -> Self:
+        return cls._fitted(probabilities, targets, weights, np.zeros(probabilities.shape[1]), RIDGE)
 
     @classmethod
-    def along_shares(cls, probabilities: Floats, targets: Ints) -> Self:
+    def along_shares(cls, probabilities: Floats, targets: Ints, weights: Floats | None = None) -> Self:
         """Its offsets keep near a line in the log of the classes' shares, which is all that few rows show."""
         sizes = np.bincount(targets, minlength=probabilities.shape[1])
-        return cls._fitted(probabilities, targets, np.log(sizes.clip(1)), OWN_RIDGE)
+        return cls._fitted(probabilities, targets, weights, np.log(sizes.clip(1)), OWN_RIDGE)
 
     @classmethod
-    def _fitted(cls, probabilities: Floats, targets: Ints, line: Floats, own_ridge: float) -> Self:
+    def _fitted(
+        cls, probabilities: Floats, targets: Ints, weights: Floats | None, line: Floats, own_ridge: float
+    ) -> Self:
         from scipy.optimize import minimize
 
         seen, targets, sizes = np.unique(targets, return_inverse=True, return_counts=True)
+        weights = np.ones(len(targets)) if weights is None else weights
         logits, right = to_logits(probabilities)[:, seen], (np.arange(len(targets)), targets)
         logits, skew = logits - logits.max(1, keepdims=True), line[seen] - line[seen].mean()
         # A point is one over the temperature, the slope along the line, and each class's distance from it.
@@ -44,8 +49,9 @@ class Calibration(Step):
         def loss_and_gradient(stretched: Floats) -> tuple[float, Floats]:
             point = stretched / stretch
             errors, moved = softmax(logits * point[0] + skew * point[1] + point[2:]), point - start
-            loss = -np.log(np.maximum(errors[right], np.finfo(float).tiny)).sum()
+            loss = -(weights * np.log(np.maximum(errors[right], np.finfo(float).tiny))).sum()
             errors[right] -= 1
+            errors *= weights[:, None]
             gradient = np.r_[np.vdot(errors, logits), errors.sum(0) @ skew, errors.sum(0)]
             return loss + ridge @ moved**2 / 2, (gradient + ridge * moved) / stretch
 

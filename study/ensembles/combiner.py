@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from study.core.metrics import Floats, Ints, Metric
 from study.core.targets import Classes
+from study.core.truth import Truth
 
 Votes = dict[str, Floats]  # by family, its members' probabilities as (members, rows, classes)
 Members = dict[str, list[int]]  # by family, its members' indexes
@@ -22,7 +23,8 @@ class Combiner(BaseModel, ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self: ...
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
+        """Any `weights` are the rows', and their mean is 1."""
 
     @abstractmethod
     def predict(self, votes: Votes) -> Floats:
@@ -37,7 +39,7 @@ class Vote(Combiner):
     """A combiner that learns nothing. Being a sum over members, it lets them be resampled cheaply."""
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
         return cls()
 
     @abstractmethod
@@ -57,10 +59,25 @@ class Step(BaseModel, ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self: ...
+    def fit(
+        cls, probabilities: Floats, targets: Ints, unlabelled: Floats, weights: Floats | None = None
+    ) -> Self: ...
+
+    @classmethod
+    def fit_to(cls, probabilities: Floats, truth: Truth, unlabelled: Floats) -> Self:
+        known, targets, weights = by_class(probabilities, truth)
+        return cls.fit(known, targets, unlabelled, weights)
 
     @abstractmethod
     def predict(self, probabilities: Floats) -> Floats: ...
+
+
+def by_class(probabilities: Floats, truth: Truth) -> tuple[Floats, Ints, Floats | None]:
+    """Each row once for each class that has a share of it, with that class and a weight."""
+    if truth.is_plain:
+        return probabilities, truth.answers, None
+    rows, classes, weights = truth.by_class(truth.importance(False))
+    return probabilities[rows], classes, weights
 
 
 def headcount(votes: Votes) -> int:

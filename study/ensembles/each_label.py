@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, SerializeAsAny
 
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Floats
+from study.core.truth import Truth
 from study.ensembles.combiner import Step
 
 
@@ -13,8 +14,9 @@ class EachLabel(BaseModel):
     steps: list[SerializeAsAny[Step]]
 
     @classmethod
-    def fit(cls, kind: type[Step], probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self:
-        return cls(steps=list(map(kind.fit, _choices(probabilities), targets.T, _choices(unlabelled))))
+    def fit(cls, kind: type[Step], probabilities: Floats, truth: Truth, unlabelled: Floats) -> Self:
+        labels = map(truth.of_label, range(probabilities.shape[1]))
+        return cls(steps=list(map(kind.fit_to, _choices(probabilities), labels, _choices(unlabelled))))
 
     @classmethod
     def read(cls, kind: type[Step], state: dict[str, Any]) -> Self:

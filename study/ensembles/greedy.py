@@ -17,12 +17,12 @@ class Greedy(Combiner):
     picks: dict[str, list[int]]  # by family, how often each member was picked
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
         pool = np.concatenate(list(votes.values()))
         total = np.zeros(pool.shape[1:])
         order, reached = [], []
         for _ in range(ROUNDS):
-            scores = f1(confusion(targets, (total + pool).argmax(-1), pool.shape[-1]), metric)
+            scores = f1(confusion(targets, (total + pool).argmax(-1), pool.shape[-1], weights), metric)
             order.append(scores.argmax())
             reached.append(scores.max())
             total += pool[order[-1]]

@@ -21,9 +21,11 @@ class PriorShift(Step):
     after: list[float]  # and among the unlabelled posts
 
     @classmethod
-    def fit(cls, probabilities: Floats, targets: Ints, unlabelled: Floats) -> Self:
+    def fit(
+        cls, probabilities: Floats, targets: Ints, unlabelled: Floats, weights: Floats | None = None
+    ) -> Self:
         # The mean prediction, unlike the labels' shares, makes "no shift" a fixed point of EM.
-        before = after = np.maximum(probabilities.mean(0), FLOOR)
+        before = after = np.maximum(np.average(probabilities, 0, weights), FLOOR)
         for _ in range(ROUNDS):
             previous, after = after, np.maximum(_reweighted(unlabelled, after / before).mean(0), FLOOR)
             if np.abs(after - previous).max() < TOLERANCE:

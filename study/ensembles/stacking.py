@@ -9,6 +9,7 @@ from study.core.metrics import Floats, Ints, Metric
 from study.ensembles.calibration import to_logits
 from study.ensembles.combiner import Combiner, Votes
 from study.ensembles.unseen import with_unseen
+from study.ensembles.weighted import row_weights
 
 C = 10  # probabilities span so little that the default of 1 all but ignores rare classes
 
@@ -22,20 +23,22 @@ class Stacking(Combiner):
     offsets: list[float]
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
         from sklearn.linear_model import LogisticRegression
 
         features, seen = _features(votes), np.unique(targets)
-        weights, offsets = np.zeros((len(seen), features.shape[1])), np.zeros(len(seen))
+        slopes, offsets = np.zeros((len(seen), features.shape[1])), np.zeros(len(seen))
         if len(seen) > 1:
-            balance = "balanced" if metric == "macro_f1" else None
+            balance = "balanced" if metric == "macro_f1" and weights is None else None
+            importance = None if weights is None else row_weights(targets, metric, weights)
             with warnings.catch_warnings():
                 # A small dev set with many classes looks like a regression problem to scikit-learn.
                 warnings.filterwarnings("ignore", "The number of unique classes")
-                model = LogisticRegression(C=C, class_weight=balance, max_iter=1000).fit(features, targets)
+                model = LogisticRegression(C=C, class_weight=balance, max_iter=1000)
+                model.fit(features, targets, importance)
             solved = len(model.coef_)  # of two classes, scikit-learn leaves the first at zero
-            weights[-solved:], offsets[-solved:] = model.coef_, model.intercept_
-        return cls(seen=seen.tolist(), weights=weights.tolist(), offsets=offsets.tolist())
+            slopes[-solved:], offsets[-solved:] = model.coef_, model.intercept_
+        return cls(seen=seen.tolist(), weights=slopes.tolist(), offsets=offsets.tolist())
 
     def predict(self, votes: Votes) -> Floats:
         fitted = _features(votes) @ np.transpose(self.weights) + self.offsets

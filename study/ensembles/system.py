@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints, Metric
 from study.core.targets import Target, target_of
+from study.core.truth import Truth
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.calibration import Calibration
-from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes
+from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes, by_class
 from study.ensembles.decision import BalancedDecision, Decision, LabelDecision, Rule
 from study.ensembles.discount import Discount
 from study.ensembles.each_label import EachLabel
@@ -51,26 +52,34 @@ class System:
         metric: Metric,
         unlabelled: Votes,
         rule: Rule = "likeliest",
+        weights: Floats | None = None,
+        shares: Floats | None = None,
     ) -> Self:
-        """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`."""
+        """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`.
+
+        The steps are fitted to any `shares` of annotators' votes, and the rest to their majority.
+        """
         votes, unlabelled = _checked(votes, members), _checked(unlabelled, members)
         target = target_of(targets, _size(votes))
         balances = rule == "balanced" and not target.several
         # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
         # favour the rare answer, as the thresholds do that.
         aim = "weighted_f1" if target.several else "macro_f1" if balances else metric
-        combiner = COMBINERS[combination.kind].fit(_choices(votes, target), targets.ravel(), aim)
+        truth = Truth(targets, shares, None if weights is None else weights / weights.mean())
+        by_choice = None if truth.weights is None else truth.weights.repeat(targets.size // len(targets))
+        combiner = COMBINERS[combination.kind].fit(_choices(votes, target), targets.ravel(), aim, by_choice)
         known, new = _combined(combiner, votes, target), _combined(combiner, unlabelled, target)
         steps: dict[str, Step | EachLabel] = {}
+        decision = Decision()
         if balances:
-            steps["calibration"] = calibration = Calibration.along_shares(known, targets)
+            steps["calibration"] = calibration = Calibration.along_shares(*by_class(known, truth))
             known, new = calibration.predict(known), calibration.predict(new)
+            decision = _balanced(known, truth)
         for kind in [kind for kind in combination.steps if kind not in steps]:
-            fit = partial(EachLabel.fit, STEPS[kind]) if target.several else STEPS[kind].fit
-            step = steps[kind] = fit(known, targets, new)
+            fit = partial(EachLabel.fit, STEPS[kind]) if target.several else STEPS[kind].fit_to
+            step = steps[kind] = fit(known, truth, new)
             known, new = step.predict(known), step.predict(new)
         combiner, members = combiner.pruned(members)
-        decision = BalancedDecision.fit(targets, target.size) if balances else Decision()
         if target.several:
             decision = LabelDecision.fit(known, targets)
         return cls(name, members, combination.kind, combiner, steps, decision)
@@ -150,6 +159,20 @@ class System:
 def disagreement(probabilities: Votes, decision: Decision | None = None) -> Floats:
     """For each row, the share of all members whose own label differs from the plurality's."""
     return (decision or Decision()).dissent(np.concatenate(list(probabilities.values())))
+
+
+def _balanced(calibrated: Floats, truth: Truth) -> BalancedDecision:
+    """Answers are scored against the majority, whose odds are steeper than those of the shares.
+
+    So the factors for shares are those that decide as the majority's own calibration would.
+    """
+    decision = BalancedDecision.fit(truth.answers, calibrated.shape[1])
+    if truth.shares is None:
+        return decision
+    majority = Calibration.along_shares(calibrated, truth.answers, truth.weights)
+    logs = majority.temperature * (np.array(majority.offsets, float) + np.log(decision.factors))
+    logs = np.nan_to_num(logs - np.nanmin(logs))  # a class that never has a majority is not favoured
+    return BalancedDecision(factors=np.exp(logs.clip(0, 30)).tolist())
 
 
 def _size(votes: Votes) -> int:

@@ -5,18 +5,17 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints, Metric
-from study.core.targets import Classes, Target
+from study.core.targets import Target
+from study.core.truth import Truth
 from study.ensembles.calibration import FLOOR, to_logits
 from study.ensembles.combiner import Combiner, Members, Votes, softmax
 
 RIDGE = 2  # towards equal weights, which is worth a few rows
 
 
-def row_weights(targets: Ints, metric: Metric) -> Floats:
-    """Their mean is 1. Under macro F1, every class weighs the same."""
-    if metric != "macro_f1":
-        return np.ones(len(targets))
-    return Classes(int(targets.max()) + 1).balanced_weights(targets)
+def row_weights(targets: Ints, metric: Metric, weights: Floats | None = None) -> Floats:
+    """Their mean is 1. Under macro F1, every class weighs the same before the rows' own `weights` count."""
+    return Truth(targets, None, weights).importance(metric == "macro_f1")
 
 
 class Weighted(Combiner):
@@ -26,16 +25,16 @@ class Weighted(Combiner):
     weights: dict[str, float]  # by family, and never negative
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric) -> Self:
+    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
         from scipy.optimize import minimize
         from scipy.special import log_softmax
 
         logits = np.array([to_logits(bag.mean(0)) for bag in votes.values()])  # (families, rows, classes)
-        shares = row_weights(targets, metric)[:, None]
+        shares = row_weights(targets, metric, weights)[:, None]
         truth, equal = np.eye(logits.shape[-1])[targets], np.full(len(votes), 1 / len(votes))
 
-        def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
-            logs, moved = log_softmax(np.tensordot(weights, logits, 1), axis=1), weights - equal
+        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+            logs, moved = log_softmax(np.tensordot(point, logits, 1), axis=1), point - equal
             gradient = np.tensordot(logits, (np.exp(logs) - truth) * shares, 2)
             return -(logs * truth * shares).sum() + RIDGE * (moved @ moved) / 2, gradient + RIDGE * moved
 

@@ -1,16 +1,20 @@
 """From the lists, arrays and frames that a caller has to a task's rows."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from study.core.errors import UserError
+from study.data.amounts import counts_or_shares
 from study.data.label_sets import cells_of, is_set
 from study.data.posts import ALONE
 from study.data.reading import Reading
 from study.data.task import SLICE
+from study.data.votes import WEIGHT, Vote, are_tied, with_votes
 from study.estimator.names import HALF, cell_of, escaped, whole
 from study.text import pairs
 
@@ -50,7 +54,8 @@ def _sets_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
     if len(matrix) != rows or not matrix.isin([0, 1]).all(axis=None) or not matrix.columns.is_unique:
         raise ValueError(
             f"y holds several labels in a row, so it must be a matrix of ones and zeros with {rows:,} rows "
-            "and a column for each label. scikit-learn's MultiLabelBinarizer makes one from lists."
+            "and a column for each label. scikit-learn's MultiLabelBinarizer makes one from lists. "
+            "If it holds votes for each class, set shares=True."
         )
     _check_names(matrix.columns)
     return matrix.columns.to_numpy(), cells_of(matrix.to_numpy(bool), list(map(str, matrix.columns)))
@@ -89,31 +94,74 @@ def _check_names(labels: Iterable[object]) -> None:
         raise ValueError(f"y has the label {broken!a}, which holds half a character. Rename it.")
 
 
+def labelled(labels: Any, rows: int, shares: bool) -> tuple[NDArray[Any], pd.DataFrame]:
+    """The classes, and each row's `label`, with its `votes` if y holds `shares`."""
+    if not shares:
+        classes, cells = classes_of(labels, rows)
+        return classes, pd.DataFrame({"label": cells}, dtype=str)
+    if not is_matrix(labels) or len(matrix := as_frame(labels)) != rows or not matrix.columns.is_unique:
+        raise ValueError(
+            f"With shares=True, y must be a matrix with {rows:,} rows and a column for each class, which "
+            "holds its share or its count of the votes."
+        )
+    _check_names(matrix.columns)
+    amounts = pd.DataFrame(_amounts(matrix, "y"))
+    if len(blank := np.flatnonzero(amounts.sum(axis=1).eq(0))):
+        raise ValueError(f"y has no vote in {len(blank):,} of its rows, the first at position {blank[0]}.")
+    try:
+        amounts = counts_or_shares(amounts, "y")
+    except UserError as error:
+        raise ValueError(str(error)) from None
+    cells = list(map(cell_of, matrix.columns))
+    votes = [
+        [Vote("", cell, amount) for cell, amount in zip(cells, row, strict=True) if amount]
+        for row in amounts.to_numpy().tolist()
+    ]
+    return matrix.columns.to_numpy(), with_votes(pd.DataFrame(index=range(rows)), votes, several=False)
+
+
+def _amounts(values: pd.DataFrame | pd.Series, name: str) -> NDArray[Any]:
+    with suppress(TypeError, ValueError):
+        amounts: NDArray[Any] = values.to_numpy(float)
+        if (np.isfinite(amounts) & (amounts >= 0)).all() and amounts.any():
+            return amounts
+    raise ValueError(f"{name} must hold numbers that are not negative or missing, and not only zeros.")
+
+
 def reading_of(
-    texts: list[str], labels: list[str], groups: Any, text_columns: Sequence[str] = ALONE
+    texts: list[str],
+    labels: pd.DataFrame,
+    groups: Any,
+    text_columns: Sequence[str] = ALONE,
+    weights: Any = None,
 ) -> Reading:
     """The rows as a training table with these columns would be read. Messages count them from 0."""
-    columns = {"id": [f"train-{n + 1}" for n in range(len(texts))], "text": texts, "label": labels}
+    columns = {"id": [f"train-{n + 1}" for n in range(len(texts))], "text": texts} | labels.to_dict("list")
     if groups is not None:
         columns["group"] = _keys(groups, "groups", len(texts))
+    if weights is not None:
+        amounts = _amounts(_beside_texts(weights, "sample_weight", len(texts)), "sample_weight")
+        columns[WEIGHT] = list(map(repr, amounts.tolist()))
     index = pd.MultiIndex.from_product([[NAME], range(len(texts))], names=["file", "row"])
     return Reading(
         {"train": pd.DataFrame(columns, index, dtype=str)},
-        several=bool(labels) and all(map(is_set, set(labels))),
+        several=bool(texts) and all(map(is_set, set(labels["label"]))),
         text_columns=tuple(text_columns),
     )
 
 
-def table_of(texts: Any, labels: Any, slices: Any, text_columns: Sequence[str] = ALONE) -> pd.DataFrame:
-    """Rows to score. Their ids are the caller's index, or else their positions."""
-    posts = texts_of(texts, text_columns)
-    if not posts:
-        raise ValueError("X has no rows. Pass at least one labelled text.")
-    columns = {"id": list(map(escaped, _index(texts, len(posts)))), "text": posts}
-    columns["label"] = classes_of(labels, len(posts))[1]
+def table_of(texts: Any, posts: list[str], labels: pd.DataFrame, slices: Any) -> pd.DataFrame:
+    """Rows to score, which no tie is. Their ids are the caller's index, or else their positions."""
+    columns = {
+        "id": list(map(escaped, _index(texts, len(posts)))),
+        "text": posts,
+        "label": list(labels["label"]),
+    }
     for name, values in pd.DataFrame(slices, dtype=object).items():
         columns[SLICE + escaped(name)] = _keys(values, "slices", len(posts))
-    return pd.DataFrame(columns, dtype=str)
+    if (rows := pd.DataFrame(columns, dtype=str)[~are_tied(labels)]).empty:
+        raise ValueError("X has no rows to score. Pass at least one text with a label or a majority.")
+    return rows.reset_index(drop=True)
 
 
 def with_texts(found: pd.DataFrame, given: Any, texts: list[str]) -> pd.DataFrame:

@@ -29,7 +29,8 @@ from study.data.label_sets import names_in, separator_for
 from study.data.posts import ALONE
 from study.engine.apart import apart
 from study.estimator import saving
-from study.estimator.arrays import as_frame, classes_of, is_matrix, reading_of, table_of, texts_of, with_texts
+from study.estimator.arrays import as_frame, is_matrix, labelled, reading_of, table_of, texts_of, with_texts
+from study.estimator.files import LocalFiles
 from study.estimator.model import Model, name_classes
 from study.estimator.names import cell_of, respelt
 from study.serving.ensemble import Ensemble
@@ -45,13 +46,15 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `workers` and `device` are the keys of a spec's launcher. `tracking` is the URI of an MLflow store to log
     the runs in, and `text` names the two columns of X, if its rows are pairs. The other parameters are a
     spec's keys. With no `families`, it uses the default recipe, for ten minutes unless `time` says.
+    With `shares`, y has a column for each class, which holds its share or its count of annotators' votes.
 
     After `fit`, `classes_` holds the labels in the order of `predict_proba`'s columns, and `results_` holds
     what results.json would.
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
-    operating_point: dict[str, Any] | None = None  # a pickle of format 6 lacks these two
+    operating_point: dict[str, Any] | None = None  # a pickle of format 6 lacks these three
+    shares: bool = False
     analysis: dict[str, Any] | None = None
 
     def __init__(
@@ -70,24 +73,27 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         passages: bool | dict[str, Any] | None = None,
         operating_point: dict[str, Any] | None = None,
         analysis: dict[str, Any] | None = None,
+        shares: bool = False,
     ) -> None:
         self.families, self.search, self.combiners, self.metric = families, search, combiners, metric
-        self.time, self.text, self.passages = time, text, passages
+        self.time, self.text, self.passages, self.shares = time, text, passages, shares
         self.operating_point, self.analysis = operating_point, analysis
         self.seed, self.workers, self.device, self.tracking = seed, workers, device, tracking
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Train on texts and their labels. Rows that share a group stay on one side of every split."""
         from study.estimator import fitting
 
         started, texts = monotonic(), texts_of(X, self._pair)
-        classes, labels = classes_of(y, len(texts))
-        with _as_value_errors(), TemporaryDirectory() as scratch:
-            spec, data = fitting.request(self.get_params(), reading_of(texts, labels, groups, self._pair))
-            folder = Path(scratch)
-            results, card, answers = apart(fitting.fit, spec, data, self.tracking, started, folder)
+        classes, labels = labelled(y, len(texts), self.shares)
+        with _as_value_errors(), TemporaryDirectory() as scratch, TemporaryDirectory() as spare:
+            spec, data = fitting.request(
+                self.get_params(), reading_of(texts, labels, groups, self._pair, sample_weight)
+            )
+            folder, single = Path(scratch), Path(spare)
+            results, card, answers = apart(fitting.fit, spec, data, self.tracking, started, folder, single)
             name_classes(folder, classes)
-            self._model = Model(folder, card, classes)
+            self._model, self._single = Model(folder, card, classes), LocalFiles.of(single)
         self.classes_, self.results_, self._out_of_fold = classes, respelt(results, classes), answers
         return self
 
@@ -126,6 +132,14 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 apart(drift.write, results, Path(folder))
         return results | {"summary": [drift.verdict(results), *drift.sentences(results)]}
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. Against shares, it is on the posts that have a majority."""
+        if not (self.shares and is_matrix(y)):
+            return float(super().score(X, y, sample_weight))
+        _, labels = labelled(y, len(predicted := self.predict(X)), True)
+        weights = labels["label"].ne("") * (1 if sample_weight is None else np.asarray(sample_weight))
+        return float(np.average(labels["label"].eq(list(map(cell_of, predicted))), weights=weights))
+
     def _log_odds(self, X: Any) -> Floats:
         """Each label's, if a post can have several."""
         return np.asarray(logit(self.predict_proba(X).clip(TINY, 1 - TINY)))
@@ -149,7 +163,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             check_is_fitted(model)
         if is_matrix(y) and not isinstance(y, pd.DataFrame) and np.shape(y)[1] == len(self.classes_):
             y = as_frame(y).set_axis(self.classes_, axis=1)
-        rows = table_of(X, y, slices, self._model.manifest.text_columns)
+        classes, labels = labelled(y, len(posts := self._posts(X)), self.shares and is_matrix(y))
+        rows = table_of(X, posts, labels, slices)
         with _as_value_errors():
             from study.serving.evaluating import evaluate
 
@@ -158,7 +173,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 None if positive is None else str(positive),
             )
             found = evaluate(self._ensemble, rows, bridge, focus, against and against._ensemble)
-        results: dict[str, Any] = respelt(found, classes_of(y, len(rows))[0])
+        results: dict[str, Any] = respelt(found, classes)
         return results
 
     def suspects(self, X: Any, y: Any, groups: Any = None, rows: int | None = None) -> pd.DataFrame:
@@ -166,12 +181,12 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         from study.estimator.fitting import request, suspect_rows
 
         texts = texts_of(X, self._pair)
-        classes, labels = classes_of(y, len(texts))
+        classes, labels = labelled(y, len(texts), self.shares)
         reading, known = reading_of(texts, labels, groups, self._pair), getattr(self, "_out_of_fold", {})
         with _as_value_errors():
             found = suspect_rows(*request(self.get_params(), reading), reading, known, _count(rows))
-        separator = separator_for(map(str, classes)) if is_matrix(y) else None
-        given = [(separator or "").join(names_in(labels[at])) for at in found.index]
+        separator = separator_for(map(str, classes)) if reading.several else None
+        given = [(separator or "").join(names_in(labels["label"][at])) for at in found.index]
         cells = list(map(str if separator else cell_of, classes))
         found.insert(0, "label", _typed(given, cells, classes, separator))
         suggested = _typed(found["suggested_label"], cells, classes, separator)
@@ -208,9 +223,21 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             apart(write_results, self.results_, Path(folder))
         return Path(folder, "report.html")
 
-    def save(self, folder: PathLike, *, onnx: bool = False) -> None:
-        """Write the MLflow model that `study export --out` would. Only an earlier one is replaced."""
+    def save(self, folder: PathLike, *, onnx: bool = False, hf: bool = False) -> None:
+        """Write the MLflow model that `study export --out` would. Only an earlier one is replaced.
+
+        With `hf`, write the best single fine-tune as a stock Hugging Face checkpoint.
+        """
         check_is_fitted(self)
+        if hf:
+            if onnx or not getattr(self, "_single", None):
+                raise ValueError(
+                    "hf=True needs the estimator that was fitted, and not a loaded or pickled one. "
+                    "It doesn't go with onnx=True."
+                )
+            with _as_value_errors(), self._single.unpacked() as source:
+                apart(saving.save_checkpoint, source, list(self.classes_), Path(folder), self.device)
+            return
         with _as_value_errors(), self._model.files.unpacked() as source:
             apart(saving.save, source, self._model.card, Path(folder), onnx)
 

@@ -33,3 +33,10 @@ class Files:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
             yield Path(folder)
+
+
+class LocalFiles(Files):
+    """Files that stay behind when their owner is pickled or copied, which then holds None."""
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        return type(None), ()

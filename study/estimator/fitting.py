@@ -9,18 +9,22 @@ import pandas as pd
 
 from study.analysis.results import Results
 from study.analysis.suspects import suspects
+from study.core.errors import UserError
 from study.core.files import copy_contents
 from study.core.hashing import digest
 from study.core.metrics import Floats, Ints
 from study.data.load import usable
 from study.data.reading import Reading
 from study.data.task import TaskData
+from study.data.votes import are_tied
 from study.engine.apart import apart
 from study.engine.engine import Tracking
 from study.engine.launchers import workers_ahead
 from study.engine.stages.report import log_report
 from study.estimator.names import cell_of
+from study.estimator.saving import REFUSAL
 from study.export.card import model_card, serving_section
+from study.export.singles import set_aside
 from study.plan.inputs import read_rows
 from study.plan.setup import Setup, with_recipe
 from study.report.write import results_of
@@ -28,6 +32,7 @@ from study.run import out_of_fold, run_study, untracked
 from study.spec import Spec
 from study.spec.request import Request
 from study.store.contract import Store
+from study.store.evidence import gather
 
 STUDY, TASK = "EnsembleClassifier", "posts"
 Answers = dict[str, tuple[Floats, Ints]]  # probabilities and labels, by the `rows_key` of their rows
@@ -45,9 +50,12 @@ SPEC_KEYS = (
 
 
 def fit(
-    spec: Spec, data: TaskData, tracking: str | None, started: float, target: Path
+    spec: Spec, data: TaskData, tracking: str | None, started: float, target: Path, single: Path
 ) -> tuple[Results, str, Answers]:
-    """Put the chosen system in `target`, and return the results, its card and any out-of-fold answers."""
+    """Put the chosen system in `target`, and return the results, its card and any out-of-fold answers.
+
+    The best single fine-tune, or why there is none, goes in `single`.
+    """
     with ExitStack() as stack:
         stack.enter_context(workers_ahead(spec))
         where = stack.enter_context(untracked(STUDY) if tracking is None else _tracked(tracking))
@@ -63,6 +71,10 @@ def fit(
         copy_contents((built := engine.builder.build(plan, chosen)).folder, target)
         card = model_card(plan.spec, TASK, analysis.results, chosen.system)
         card += serving_section(analysis.results, chosen.system.name, built.described(chosen))
+        try:
+            set_aside(engine.store, plan, gather(engine.store, plan), analysis, single)
+        except UserError as error:
+            (single / REFUSAL).write_text(str(error), "utf-8")
         return results, card, answers
 
 
@@ -71,6 +83,7 @@ def suspect_rows(
 ) -> pd.DataFrame:
     """Indexed by position. Rows that `fit` has not answered out of fold get quick members of their own."""
     rows = usable(reading.splits["train"], "train", []).droplevel("file")
+    rows = rows[~are_tied(rows)]
     answers = known.get(rows_key(rows)) or apart(_out_of_fold, spec, rows, data)
     return suspects(rows, data, *answers, count)
 

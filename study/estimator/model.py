@@ -27,7 +27,8 @@ def name_classes(folder: Path, classes: NDArray[Any]) -> None:
         names = {cell_of(label): str(label) for label in classes}
         manifest.labels = tuple(names[cell] for cell in manifest.labels)
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
-    if all(isinstance(label, int | float) for label in classes.tolist()) or manifest.target.several:
+    is_typed = all(isinstance(label, int | float) for label in classes.tolist())
+    if is_typed or manifest.target.several or (classes[1:] < classes[:-1]).any():
         (folder / CLASSES).write_text(json.dumps(classes.tolist()))
 
 

@@ -17,6 +17,8 @@ from study.store.format import Artifact
 from study.store.records import read_job
 from study.store.trunks import find_trunk
 
+REMEMBERED = ("text", "label", "votes", "counts", "annotator")  # the roles whose columns a model knows
+
 
 def manifest_of(plan: Plan, system: System) -> Manifest:
     spec = plan.spec
@@ -37,7 +39,7 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
         folds=plan.data.folds or 1,
         separator=plan.data.separator,
         text_columns=plan.data.text_columns,
-        columns={role: names for role, names in plan.data.columns.items() if role in ("text", "label")},
+        columns={role: names for role, names in plan.data.columns.items() if role in REMEMBERED},
     )
 
 

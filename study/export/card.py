@@ -43,34 +43,34 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         if system.name == task["chosen"]
         else f"It was picked {'by name' if is_named else 'for its size or speed'}."
     )
-    yield f"# {_text(spec.name)}: {_text(name)}"
-    yield _text(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
+    yield f"# {inert(spec.name)}: {inert(name)}"
+    yield inert(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
     if reason := doubt(task, system.name):
         yield f"**Don't rely on this model.** {reason}"
 
     yield "## Use"
     columns = task["text_columns"]
-    reads = f"the columns {_text(' and '.join(columns))}" if columns[1:] else "a column `text`"
+    reads = f"the columns {inert(' and '.join(columns))}" if columns[1:] else "a column `text`"
     dissent = " `disagreement` is the share of its members that differ from their plurality."
     yield (
         f"It reads {reads}. It returns `label`, which is {'any' if system.has_thresholds else 'one'} of "
-        f"{_text(', '.join(task['labels']))}, and the probability of each as `p_LABEL`. `truncated` marks a "
+        f"{inert(', '.join(task['labels']))}, and the probability of each as `p_LABEL`. `truncated` marks a "
         f"post that it did not read to the end.{dissent if entry['members'] > 1 else ''}"
     )
     if isinstance(system.decision, BalancedDecision):
         yield "Its label favours the rarer classes, so it is not always the one with the largest probability."
     if (label := system.decision.label) is not None:
         threshold = system.decision.threshold
-        yield f"It answers {_text(task['labels'][label])} at a probability of {threshold:.3f} or more."
+        yield f"It answers {inert(task['labels'][label])} at a probability of {threshold:.3f} or more."
     elif (point := task["operating_point"]) and point["label"] is not None:
-        yield f"Dev can't support the target for {_text(point['label'])}, so it gives its usual label."
+        yield f"Dev can't support the target for {inert(point['label'])}, so it gives its usual label."
     if system.novelty:
         yield "`unfamiliar` marks a post that is unlike its training posts, as another topic or language is."
     if system.decision.reviews:
         yield "`review` marks the posts that a person should decide."
     if system.name == task["chosen"]:
         routed = operating_point(point) if (point := task["operating_point"]) else ""
-        yield from map(_text, filter(None, [routed, unfamiliar(task), mentions(task)]))
+        yield from map(inert, filter(None, [routed, unfamiliar(task), mentions(task)]))
 
     yield "## Scores"
     rows = [f"| Split | Rows | {metric.replace('_', ' ').title()} | {task['level']:.0%} interval |"]
@@ -83,7 +83,7 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
     if entry["at_point"]:
         yield "These are the scores at its operating point."
     yield from map(
-        _text, filter(None, [*qualifications(task, system.name), against_linear(task, system.name)])
+        inert, filter(None, [*qualifications(task, system.name), against_linear(task, system.name)])
     )
     caveats = {
         "The dev score is optimistic, as dev also steered a search or early stopping.": entry["optimistic"],
@@ -96,7 +96,7 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
     warnings = [f"Warning: {warning}" for warning in task["warnings"]]
     table = findings.columns(task) and f"The table's columns were used as follows. {findings.columns(task)}"
     facts = [*warnings, f"Train has {task['rows']['train']:,} rows.", table, *task["notes"]]
-    yield "\n".join(f"- {_text(fact)}" for fact in facts if fact)
+    yield "\n".join(f"- {inert(fact)}" for fact in facts if fact)
     yield "## Limits"
     yield "\n".join([*(f"- {limit}" for limit in _own_limits(task, system)), LIMITS])
 
@@ -115,7 +115,7 @@ def _own_limits(task: TaskResults, system: System) -> Iterator[str]:
     elif not task["passages"]:
         yield "It reads only the start of a long post."
     if task["passages"]:
-        yield _text(task["passages"])
+        yield inert(task["passages"])
     if any("encoder" in each for each in settings):
         yield "The encoder's licence applies, and its pretraining has biases of its own."
 
@@ -124,9 +124,9 @@ def serving_section(task: TaskResults, name: str, model: Exported) -> str:
     """It ends the card. Its times differ from run to run, and the rest of a card never does."""
     assert has_choice(task), "a task with a system has a choice"
     paragraphs = [what_it_takes(model, "It"), " ".join(about_form(model)), small_model(task, name)]
-    return "\n\n".join(["\n## Serving", *map(_text, filter(None, paragraphs))]) + "\n"
+    return "\n\n".join(["\n## Serving", *map(inert, filter(None, paragraphs))]) + "\n"
 
 
-def _text(words: str) -> str:
+def inert(words: str) -> str:
     """Users' words, which must not turn into links, images or HTML."""
     return re.sub(r"[\\`*_\[\]<>|#&~]", r"\\\g<0>", printable(" ".join(words.split())))

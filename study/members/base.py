@@ -141,7 +141,7 @@ class Member(ABC, Generic[F]):
     needs: ClassVar[tuple[str, ...]]  # the distributions that an exported member of this kind imports
     light_needs: ClassVar[tuple[str, ...] | None] = None  # those of its light form, if it has one
     has_features: ClassVar[bool] = False
-    takes_soft_labels: ClassVar[bool] = False
+    takes_soft_labels: ClassVar[bool] = False  # and weights. If not, it gets repeated rows in their place
     has_int8: ClassVar[bool] = False
     trains_by_steps: ClassVar[bool] = False  # and so takes long enough to deserve a process of its own
     takes_several_labels: ClassVar[bool] = True
@@ -197,6 +197,15 @@ class Member(ABC, Generic[F]):
         """If a light model can't hold the family. `saved` has its trunk or a member, once it has trained."""
         return f"its kind is {family.kind}, which has no light form." if cls.light_needs is None else None
 
+    @classmethod
+    def why_not_stock(cls, family: F, saved: Path | None = None) -> str | None:
+        """If no class of transformers can express a member. Without `saved`, as far as its settings tell."""
+        return f"it is {family.describe()}, and no fine-tune."
+
+    def save_stock(self, folder: Path, labels: list[str], offsets: list[float]) -> list[str]:
+        """As a checkpoint whose logits are its own plus the `offsets`. It returns limits for the card."""
+        raise NotImplementedError
+
     def share(self, splits: Sequence[Sequence[str]], folder: Path, others: Sequence[str] = ()) -> None:
         """For a family with frozen layers: name every post to come, and a folder for the trunk's states.
 
@@ -221,8 +230,9 @@ class Member(ABC, Generic[F]):
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
         """Train, and return the positions of the rows that were held out."""
         kept, held = split(len(rows), self.family, seeds.split)
-        rows = Rows(normalize(rows.texts, self.family.normalize), rows.targets, rows.soft)
-        self._fit(rows.take(kept), rows.take(held), seeds, log)
+        rows = Rows.of(normalize(rows.texts, self.family.normalize), rows.truth)
+        train = rows.take(kept) if self.takes_soft_labels else rows.take(kept).as_plain(seeds.order)
+        self._fit(train, rows.take(held).by_majority(), seeds, log)
         return held
 
     def adopt(self, folder: Path, rows: int, seeds: Seeds) -> Ints:

@@ -1,15 +1,17 @@
 """What goes into a member and what comes out. The training loop needs nothing else from the product."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from study.core.metrics import Floats, Ints
 from study.core.targets import target_of
+from study.core.truth import Truth
 
 Log = Callable[[int, dict[str, float]], None]  # receives a step and its metrics
+REPEATS = 3  # of a row, on average, where only repeats can express its votes and its weight
 
 
 class Seeds(NamedTuple):
@@ -23,9 +25,20 @@ class Seeds(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
+    """Posts, with the fields of their `Truth`."""
+
     texts: list[str]
     targets: Ints
-    soft: Floats | None = None  # (rows, classes): a teacher's probabilities, learnt in place of the targets
+    soft: Floats | None = None  # (rows, classes): shares of votes or a teacher's probabilities
+    weights: Floats | None = None
+
+    @classmethod
+    def of(cls, texts: list[str], truth: Truth) -> "Rows":
+        return cls(texts, truth.answers, truth.shares, truth.weights)
+
+    @property
+    def truth(self) -> Truth:
+        return Truth(self.targets, self.soft, self.weights)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -34,8 +47,18 @@ class Rows:
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:most]))
 
     def take(self, positions: Ints) -> "Rows":
-        soft = None if self.soft is None else self.soft[positions]
-        return Rows([self.texts[i] for i in positions], self.targets[positions], soft)
+        return Rows.of([self.texts[i] for i in positions], self.truth.take(positions))
+
+    def by_majority(self) -> "Rows":
+        """Without the shares, and so without the ties."""
+        return replace(self.take(np.flatnonzero(self.truth.decided)), soft=None)
+
+    def as_plain(self, seed: int) -> "Rows":
+        """With shares and weights turned into repeats, for a kind that takes neither."""
+        if self.truth.is_plain:
+            return self
+        positions, targets = self.truth.drawn(REPEATS * len(self), seed)
+        return Rows([self.texts[i] for i in positions], targets)
 
 
 @dataclass(frozen=True)

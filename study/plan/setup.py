@@ -49,9 +49,8 @@ def _with_columns(request: Request) -> tuple[Request, Reading]:
     keys: dict[str, Any] = {"text": list(roles.text) if roles.text[1:] else roles.text[0]}
     if roles.label:
         keys |= label_keys(table, file, stated.model_copy(update={"label": roles.label}), ())
-    else:
-        keys["labels"] = list(roles.labels)
-    keys |= {key: column for key, column in (("group", roles.group), ("split", roles.split)) if column}
+    keys |= {key: list(columns) for key in ("labels", "votes", "counts") if (columns := getattr(roles, key))}
+    keys |= {key: column for key in ("annotator", "group", "split") if (column := getattr(roles, key))}
     if not stated.test and not (roles.split and "test" in map(split_named, table[roles.split].unique())):
         keys["test_share"] = TEST_SHARE
     request = replace(

@@ -9,7 +9,7 @@ from study.analysis.results import Results
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.tables.spreadsheet import to_csv
-from study.report import answer, findings, identity, operating, outlook, routes, served, verdicts
+from study.report import answer, findings, identity, operating, outlook, routes, served, verdicts, votes
 from study.report.figures import figures_of
 from study.report.latex import to_latex
 from study.report.tables import marked, summary, tables_of
@@ -19,7 +19,7 @@ def render(results: Results) -> dict[str, str]:
     """The page, the figures and the tables, by their paths."""
     tasks = results["tasks"]
     figures = {name: figures_of(name, task) for name, task in tasks.items()}
-    tables = {name: tables_of(task) for name, task in tasks.items()}
+    tables = {name: tables_of(task) | votes.tables(task) for name, task in tasks.items()}
     overview = summary(tasks) if len(tasks) > 1 else None
 
     files = {f"figures/{task}-{name}.svg": svg for task in tasks for name, svg in figures[task].items()}
@@ -44,7 +44,7 @@ def templates() -> Environment:
         answer=answer, findings=findings, operating=operating, served=served, verdicts=verdicts
     )
     environment.globals.update(identity=identity, outlook=outlook, routes=routes)
-    environment.globals.update(marked=marked, Points=Points, metrics=METRIC_TITLES)
+    environment.globals.update(marked=marked, votes=votes, Points=Points, metrics=METRIC_TITLES)
     environment.filters["with_code"] = with_code
     return environment
 

@@ -23,10 +23,12 @@ def checked_folder(model: str) -> Path:
     return Path(model)
 
 
-def put_model(source: Path, target: Path) -> None:
-    """Whole or not at all. Only an earlier export is replaced."""
-    if target.exists() and not (target / ENSEMBLE).is_dir():
-        raise UserError(f"{target} exists and is not an exported model. Move it, or choose another folder.")
+def put_model(source: Path, target: Path, mark: str = ENSEMBLE) -> None:
+    """Whole or not at all. Only an earlier export of the same kind, which holds the `mark`, is replaced."""
+    if target.exists() and not (target / mark).exists():
+        raise UserError(
+            f"{target} exists and is not an exported model of this kind. Move it, or choose another folder."
+        )
     target = target.resolve()
     scratch = target.with_name(f".{target.name}.partial")
     shutil.rmtree(scratch, ignore_errors=True)  # which a kill may have left

@@ -39,7 +39,7 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
         "columns": data.columns,
         "unlabelled": inputs.unlabelled,
         "surveys": {_origin(name, families[name]): _to_json(s) for name, s in inputs.profiles.items()},
-    }
+    } | ({"agreement": data.agreement} if data.agreement else {})
     path = Artifact.INPUTS.format(key=digest(header, [rows.to_dict("list") for rows in data.splits.values()]))
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
@@ -196,6 +196,7 @@ def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]
         tuple(header.get("text_columns", ALONE)),
         {role: tuple(names) for role, names in header.get("columns", {}).items()},
         tuple(header.get("warnings", ())),
+        header.get("agreement"),
     )
     return data, tuple(header["unlabelled"])
 

@@ -53,7 +53,7 @@ def _fit(engine: Engine[Store], plan: Plan, name: str, planned: Planned) -> None
         curves, started = records.Curves(store, run_id), time.monotonic()
         aggregator = Aggregator.fit(
             settings,
-            (features["train"], data.targets("train")),
+            (features["train"], data.truth("train")),
             (features["dev"], data.targets("dev")),
             len(data.labels),
             plan.task.metric,

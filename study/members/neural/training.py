@@ -15,7 +15,7 @@ from study.members.neural import heap
 from study.members.neural.hardware import prefers_onednn, sent
 from study.members.neural.network import Network, Tokens
 from study.members.neural.stopping import EarlyStopping
-from study.members.rows import Log, Rows, Seeds, balanced_weights
+from study.members.rows import Log, Rows, Seeds
 
 if TYPE_CHECKING:
     from study.members.neural.settings import IterativeFamily
@@ -30,9 +30,7 @@ def fit(
     posts = network.encode(train.texts)
     held = network.encode(holdout.texts) if len(holdout) else []
     targets = torch.tensor(train.targets if train.soft is None else train.soft)
-    weights = torch.tensor(
-        balanced_weights(train.targets) if family.class_weights else np.ones(train.targets.shape)
-    )
+    weights = torch.tensor(train.truth.importance(family.class_weights))
 
     epoch = math.ceil(len(train) / family.batch_size)
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)
@@ -58,7 +56,8 @@ def fit(
             if held and is_due:
                 answers = network.predict(held).probabilities
                 target = target_of(holdout.targets, answers.shape[1])
-                results[step] = result = target.score(holdout.targets, answers, family.stop_metric)
+                counts = target.counts(holdout.targets, target.likeliest(answers), holdout.weights)
+                results[step] = result = float(target.f1(counts, family.stop_metric))
                 log(step, {f"holdout_{family.stop_metric}": result})
                 if stopping.is_over(step, result, counts=family.stop_in_warmup or step > warmup):
                     break

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Floats
 from study.core.targets import Target
+from study.core.truth import Truth
 
 FEWEST_BATCHES, LARGEST_BATCH = 16, 1000  # in a pass, and in rows
 STEPS, FEWEST_PASSES = 160, 2  # one pass loses two to four points of F1
@@ -23,13 +24,12 @@ def schedule(rows: int) -> tuple[int, int]:
 
 
 def descend(
-    features: Any, truth: Ints, target: Target, c: float, balanced: bool, seed: int
+    features: Any, truth: Truth, target: Target, c: float, balanced: bool, seed: int
 ) -> tuple[Floats, Floats]:
     """Weights (classes, terms) and biases (classes). `c` means what it does in scikit-learn."""
     rng, (passes, batches) = np.random.default_rng(seed), schedule(len(truth))
-    wanted = target.indicators(truth)
-    importance = target.balanced_weights(truth) if balanced else np.ones(len(truth))
-    importance = importance.astype(np.float32).reshape(len(truth), -1)
+    wanted = truth.wanted(target)
+    importance = truth.importance(balanced).astype(np.float32).reshape(len(truth), -1)
     if target.size == 2 and not target.several:  # each class's weights are half of scikit-learn's one row
         c /= 2
     weights, biases = (
@@ -55,5 +55,6 @@ def descend(
 def _priors(wanted: Any, importance: Floats, target: Target) -> Floats:
     """The biases that fit best with no weights. A class never seen gets -inf, and is never predicted."""
     with np.errstate(divide="ignore"):
-        having, lacking = (np.log((rows * importance).mean(0)) for rows in (wanted, ~wanted))
+        weighed = wanted * importance
+        having, lacking = np.log(weighed.mean(0)), np.log((importance - weighed).mean(0))
     return np.asarray(having - lacking if target.several else having, np.float32)

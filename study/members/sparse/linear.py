@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from study.core.metrics import Floats, Ints
+from study.core.truth import Truth
 from study.members.base import Family
 from study.members.costs import Cost, Work, sample_sizes
 from study.members.learning import SHARES, nested_parts
@@ -99,17 +100,19 @@ class Linear(TfidfMember[LinearFamily]):
             answers.append(member.predict(texts).probabilities)
         return np.stack(answers, 1)
 
-    def _regress(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+    def _regress(self, features: Any, truth: Truth, seed: int) -> tuple[Floats, Floats]:
         if self.family.solver == "adagrad":
-            return descend(features, targets, self.target, self.family.c, self.family.class_weights, seed)
-        return super()._regress(features, targets, seed)
+            return descend(features, truth, self.target, self.family.c, self.family.class_weights, seed)
+        return super()._regress(features, truth, seed)
 
-    def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+    def _solve(
+        self, features: Any, targets: Ints, weights: Floats | None, seed: int
+    ) -> tuple[Floats, Floats]:
         from sklearn.linear_model import LogisticRegression
 
-        weights = "balanced" if self.family.class_weights else None
-        model = LogisticRegression(C=self.family.c, class_weight=weights, max_iter=1000)
+        balance = "balanced" if self.family.class_weights and weights is None else None
+        model = LogisticRegression(C=self.family.c, class_weight=balance, max_iter=1000)
         if self.target.several:  # with a fit for each label, the dual solver saves minutes
             model.set_params(solver="liblinear", dual=True, intercept_scaling=3, tol=0.01, random_state=seed)
-        model.fit(features, targets)
+        model.fit(features, targets, weights)
         return model.coef_, model.intercept_

@@ -22,9 +22,12 @@ class NaiveBayes(TfidfMember[NaiveBayesFamily]):
     family_type = NaiveBayesFamily
     analyzers = ("words",)
 
-    def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+    def _solve(
+        self, features: Any, targets: Ints, weights: Floats | None, seed: int
+    ) -> tuple[Floats, Floats]:
         from sklearn.naive_bayes import MultinomialNB
 
-        weights = balanced_weights(targets) if self.family.class_weights else None
+        if self.family.class_weights and weights is None:
+            weights = balanced_weights(targets)
         model = MultinomialNB(alpha=self.family.alpha).fit(features, targets, weights)
         return model.feature_log_prob_, model.class_log_prior_

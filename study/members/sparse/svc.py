@@ -23,9 +23,13 @@ class Svc(TfidfMember[SvcFamily]):
     family_type = SvcFamily
     analyzers = ("words",)
 
-    def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+    def _solve(
+        self, features: Any, targets: Ints, weights: Floats | None, seed: int
+    ) -> tuple[Floats, Floats]:
         from sklearn.svm import LinearSVC
 
-        weights = "balanced" if self.family.class_weights else None
-        model = LinearSVC(C=self.family.c, class_weight=weights, random_state=seed).fit(features, targets)
+        balance = "balanced" if self.family.class_weights and weights is None else None
+        model = LinearSVC(C=self.family.c, class_weight=balance, random_state=seed).fit(
+            features, targets, weights
+        )
         return model.coef_, model.intercept_

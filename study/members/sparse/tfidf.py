@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints
+from study.core.truth import Truth
 from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.sparse.counting import ANALYZERS, Block
@@ -32,13 +33,17 @@ class TfidfMember(Member[F]):
     """Numpy alone answers, so it is its own light form."""
 
     needs = light_needs = ()
+    takes_soft_labels = True
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
 
     @abstractmethod
-    def _solve(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+    def _solve(
+        self, features: Any, targets: Ints, weights: Floats | None, seed: int
+    ) -> tuple[Floats, Floats]:
         """Weights (classes, features) and biases (classes) of the logits, for the classes in `targets`.
 
-        For two classes, one row may stand for the second class's log-odds.
+        For two classes, one row may stand for the second class's log-odds. Any `weights` already balance the
+        classes, if the family asks for that.
         """
 
     @classmethod
@@ -67,7 +72,7 @@ class TfidfMember(Member[F]):
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         features = self._features(train.texts)
-        weights, self.biases = self._regress(features, train.targets, seeds.order)
+        weights, self.biases = self._regress(features, train.truth, seeds.order)
         self.weights = np.asfortranarray(weights)  # a post's answer reads a few terms, with all their classes
 
     def _features(self, texts: list[str]) -> Any:
@@ -88,21 +93,27 @@ class TfidfMember(Member[F]):
     def _most_terms(self) -> int | None:
         return None
 
-    def _regress(self, features: Any, targets: Ints, seed: int) -> tuple[Floats, Floats]:
+    def _regress(self, features: Any, truth: Truth, seed: int) -> tuple[Floats, Floats]:
         """Weights (classes, features) and biases (classes), for every class or label."""
         features = features.astype(float).sorted_indices()
         if not self.target.several:
-            return self._map(features, targets, self.classes, seed)
-        maps = [self._map(features, column, 2, seed) for column in targets.T]
+            return self._map(features, truth, self.classes, seed)
+        maps = [self._map(features, truth.of_label(label), 2, seed) for label in range(self.classes)]
         weights, biases = (np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True))
         return weights, biases
 
-    def _map(self, features: Any, targets: Ints, classes: int, seed: int) -> tuple[Floats, Floats]:
+    def _map(self, features: Any, truth: Truth, classes: int, seed: int) -> tuple[Floats, Floats]:
+        targets, importance = truth.answers, None
+        if not truth.is_plain:
+            rows, targets, importance = truth.by_class(
+                truth.importance(getattr(self.family, "class_weights", False))
+            )
+            features = features[rows]
         seen, weights = np.unique(targets), np.zeros((classes, features.shape[1]), np.float32)
         biases = np.full(classes, -np.inf, np.float32)  # a class never seen is never predicted
         biases[seen] = 0
         if len(seen) > 1:
-            found = self._solve(features, targets, seed)
+            found = self._solve(features, targets, importance, seed)
             solved = seen[-len(found[1]) :]
             weights[solved], biases[solved] = found
         return weights, biases

@@ -37,6 +37,7 @@ SHARD = 256  # posts in a file of states
 
 class Frozen(EncoderMember[FrozenFamily]):
     family_type = FrozenFamily
+    takes_soft_labels = True
     _shared: dict[str, Floats] | None = None  # by post
 
     @classmethod
@@ -101,7 +102,7 @@ class Frozen(EncoderMember[FrozenFamily]):
         from study.members.transformer.heads import fit_head
 
         views = list(self._means(train.texts).swapaxes(0, 1))
-        self.head = fit_head(views, train.targets, self.classes, self.family.class_weights, seeds.head)
+        self.head = fit_head(views, train.truth, self.classes, self.family.class_weights, seeds.head)
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats:
         from study.members.transformer.heads import fit_head
@@ -112,7 +113,7 @@ class Frozen(EncoderMember[FrozenFamily]):
         balanced = self.family.class_weights or self.target.several  # as no threshold is fitted
         parts = nested_parts(self.target.strata(rows.targets), seeds.split)
         heads = (
-            fit_head([known[part]], rows.targets[part], self.classes, balanced, seeds.head, MIDDLING)
+            fit_head([known[part]], rows.truth.take(part), self.classes, balanced, seeds.head, MIDDLING)
             for part in parts
         )
         return np.stack(

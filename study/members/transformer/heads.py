@@ -9,9 +9,9 @@ from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Floats
 from study.core.targets import target_of
-from study.members.rows import balanced_weights
+from study.core.truth import Truth
 
 STRENGTHS = (0.7, 3.0, 12.0, 50.0, 200.0)  # scikit-learn's C, for rows of about unit length
 FOLDS = 4
@@ -23,32 +23,34 @@ UNSEEN = -30.0  # the logit of a class that no row has
 
 
 def fit_head(
-    views: Sequence[Floats], targets: Ints, classes: int, balanced: bool, seed: int, strength: float = 0
+    views: Sequence[Floats], truth: Truth, classes: int, balanced: bool, seed: int, strength: float = 0
 ) -> Floats:
     """One or two views of the same rows each get a head, and the heads' logits are blended.
 
     It returns one linear map of the views side by side, as (classes, widths + 1) with the biases last.
     Stating the `strength` of a single view's head saves most of the time.
     """
-    weights = balanced_weights(targets) if balanced else np.ones(targets.shape)
+    weights = truth.importance(balanced)
     centres = [view.mean(0) for view in views]
     # A dimension that a layer norm has all but silenced must not be blown up.
     scales = [(view.std(0) + 1e-3 * view.std() + 1e-12) * np.sqrt(view.shape[1]) for view in views]
     scaled = [(view - centre) / scale for view, centre, scale in zip(views, centres, scales, strict=True)]
-    strengths, shares = ([strength], [1.0]) if strength else _chosen(scaled, targets, weights, classes, seed)
+    strengths, shares = ([strength], [1.0]) if strength else _chosen(scaled, truth, weights, classes, seed)
     slopes, biases = [], np.zeros(classes)
     for view, centre, scale, strength, share in zip(scaled, centres, scales, strengths, shares, strict=True):
-        [head] = _heads(view, targets, weights, classes, [strength])
+        [head] = _heads(view, truth, weights, classes, [strength])
         slopes.append(share * head[:, :-1] / scale)
         biases += share * head[:, -1] - slopes[-1] @ centre
     return np.column_stack([*slopes, biases])
 
 
 def _chosen(
-    views: list[Floats], targets: Ints, weights: Floats, classes: int, seed: int
+    views: list[Floats], truth: Truth, weights: Floats, classes: int, seed: int
 ) -> tuple[list[float], list[float]]:
     """Each view's strength, and its share in the blend."""
+    targets = truth.answers
     folds, target = np.empty(len(targets), int), target_of(targets, classes)
+    present = truth.wanted(target) > 0
     folds[np.lexsort((np.random.default_rng(seed).random(len(targets)), target.strata(targets)))] = (
         np.arange(len(targets)) % FOLDS
     )
@@ -58,13 +60,12 @@ def _chosen(
         if scored.sum() * classes >= ENOUGH or held.all():
             break
         for place, view in enumerate(views):
-            heads = _heads(view[~held], targets[~held], weights[~held], classes, STRENGTHS)
+            heads = _heads(view[~held], truth.take(~held), weights[~held], classes, STRENGTHS)
             logits[place][:, held] = [view[held] @ head[:, :-1].T + head[:, -1] for head in heads]
-        unseen = ~target.indicators(targets[~held]).any(0)
-        scored |= held & ~target.indicators(targets)[:, unseen].any(1)
+        scored |= held & ~present[:, ~present[~held].any(0)].any(1)
 
     def loss(answers: Floats) -> float:
-        return -float(np.vdot(target.log_likelihoods(answers[scored], targets[scored]), weights[scored]))
+        return -float(np.vdot(truth.take(scored).log_likelihoods(answers[scored], target), weights[scored]))
 
     best = [int(np.argmin([loss(answers) for answers in view])) for view in logits]
     first, last = logits[0, best[0]], logits[-1, best[-1]]
@@ -73,19 +74,21 @@ def _chosen(
 
 
 def _heads(
-    rows: Floats, targets: Ints, weights: Floats, classes: int, strengths: Sequence[float]
+    rows: Floats, truth: Truth, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     """As (classes, width + 1). Each fit starts from the one before."""
-    solve = _label_heads if targets.ndim > 1 else _class_heads
-    return solve(rows, targets, weights, classes, strengths)
+    solve = _label_heads if truth.answers.ndim > 1 else _class_heads
+    return solve(rows, truth, weights, classes, strengths)
 
 
 def _label_heads(
-    rows: Floats, targets: Ints, weights: Floats, labels: int, strengths: Sequence[float]
+    rows: Floats, truth: Truth, weights: Floats, labels: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     """All labels' at once, so that a step is two matrix products, not two passes for each label."""
     rows = np.column_stack([rows, np.full(len(rows), BIAS_SCALE)]).astype(np.float32)
-    signs, weights = (1 - 2 * targets).astype(np.float32), weights.astype(np.float32)
+    signs, weights = (1 - 2 * truth.answers).astype(np.float32), weights.astype(np.float32)
+    targets = truth.answers if truth.shares is None else truth.shares
+    dissent = abs(targets - truth.answers).astype(np.float32)  # the share that each answer lacks
     start = np.zeros((labels, rows.shape[1]))
     start[:, -1] = logit(((targets * weights).sum(0) + 0.1) / (weights.sum(0) + 0.2)) / BIAS_SCALE
     # A rare label's loss is flat, so its steps are stretched to keep up with the others'.
@@ -96,8 +99,8 @@ def _label_heads(
         misses = signs * (rows @ head.T.astype(np.float32))
         slopes = head * (np.arange(head.shape[1]) < head.shape[1] - 1)  # without the biases
         tails = np.exp(-abs(misses))
-        loss = ((np.maximum(misses, 0) + np.log1p(tails)) * weights).sum(dtype=float)
-        gradient = (np.where(misses > 0, 1, tails) / (1 + tails) * signs * weights).T @ rows
+        loss = ((np.maximum(misses, 0) + np.log1p(tails) - dissent * misses) * weights).sum(dtype=float)
+        gradient = ((np.where(misses > 0, 1, tails) / (1 + tails) - dissent) * signs * weights).T @ rows
         return loss + (slopes**2).sum() / (2 * strength), ((gradient + slopes / strength) / stretch).ravel()
 
     point = (start * stretch).ravel()
@@ -107,8 +110,10 @@ def _label_heads(
 
 
 def _class_heads(
-    rows: Floats, targets: Ints, weights: Floats, classes: int, strengths: Sequence[float]
+    rows: Floats, truth: Truth, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
+    positions, targets, weights = truth.by_class(weights)
+    rows = rows[positions]
     model, seen = LogisticRegression(max_iter=200, warm_start=True), np.unique(targets)
     for strength in strengths:
         head = np.zeros((classes, rows.shape[1] + 1))

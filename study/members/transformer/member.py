@@ -1,5 +1,6 @@
 """A fine-tuned Hugging Face encoder."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.transformer.base import HEAD, EncoderMember
 from study.members.transformer.costs import EncoderCosts
 from study.members.transformer.settings import TransformerFamily
+from study.members.transformer.stock_heads import why_no_head
 from study.text import normalize
 from study.text.passages import Passages
 
@@ -58,6 +60,17 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         for sample in sample_sizes(rows, FEWEST_ROWS, 3):
             yield [family, *shorter][-1].changed({"most_rows": sample})
 
+    @classmethod
+    def why_not_stock(cls, family: TransformerFamily, saved: Path | None = None) -> str | None:
+        if not saved:
+            return None
+        return why_no_head(family, json.loads((saved / "config.json").read_bytes())["model_type"])
+
+    def save_stock(self, folder: Path, labels: list[str], offsets: list[float]) -> list[str]:
+        from study.members.transformer.stock import write_stock
+
+        return write_stock(self.network, labels, offsets, folder)  # type: ignore[arg-type]
+
     def _share(self, splits: list[list[str]], folder: Path) -> None:
         self._sharing = splits, folder
 
@@ -97,7 +110,7 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         from study.members.transformer.classifier import start_from_fitted_head
 
         if self.family.fitted_head:
-            start_from_fitted_head(self.network, train, seeds.head)  # type: ignore[arg-type]
+            start_from_fitted_head(self.network, train.by_majority(), seeds.head)  # type: ignore[arg-type]
         if self.family.soup > 1:
             soup.fit(self.network, self.family, self.family.soup, train, holdout, seeds, log)
         else:

@@ -2,6 +2,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from study.core.metrics import score
+from study.core.truth import Truth
 from study.ensembles.aggregation import Aggregator
 from study.ensembles.settings import Aggregation
 from study.members.rows import Seeds
@@ -21,7 +22,10 @@ def rows(count, seed):
 
 
 def fit(log=lambda epoch, metrics: None):
-    return Aggregator.fit(SETTINGS, rows(400, 0), rows(100, 1), 2, "macro_f1", Seeds(1, 2, 3, 4), log)
+    features, targets = rows(400, 0)
+    return Aggregator.fit(
+        SETTINGS, (features, Truth(targets)), rows(100, 1), 2, "macro_f1", Seeds(1, 2, 3, 4), log
+    )
 
 
 def test_aggregation_learns_what_needs_both_families_where_the_soft_vote_cannot():

@@ -140,3 +140,34 @@ def test_several_labels_keep_their_thresholds_under_either_rule(votes):
         for rule in ("likeliest", "balanced")
     )
     assert usual == balanced and usual.has_thresholds
+
+
+@pytest.mark.parametrize("entry", ["weighted", "stacking", "greedy", "soft+calibration"])
+def test_what_is_fitted_follows_the_heavier_rows(entry):
+    """Each family is right on one half of the rows. Only calibration can't choose, so it gets a class."""
+    truth, first = np.arange(200) % 2, np.arange(200) < 100
+    sure = np.eye(2)[truth] * 0.8 + 0.1
+    votes = {
+        "a": np.where(first[:, None], sure, 1 - sure)[None],
+        "b": np.where(first[:, None], 1 - sure, sure)[None],
+    }
+    halves = (truth == 0, truth == 1) if "calibration" in entry else (first, ~first)
+    for heavy in halves:
+        combination, weights = Combination.model_validate(entry), np.where(heavy, 9.0, 1.0)
+        system = System.fit(
+            "all", {"a": [0], "b": [0]}, combination, votes, truth, "macro_f1", votes, weights=weights
+        )
+        assert (system.predict(votes).argmax(1) == truth)[heavy].all()
+
+
+def test_with_shares_it_is_calibrated_to_them_and_decides_as_it_would_for_their_majority():
+    rng = np.random.default_rng(0)
+    chances = rng.beta(0.5, 1.5, 2000)
+    share = rng.binomial(3, chances) / 3
+    votes = {"a": np.c_[1 - chances**0.5, chances**0.5][None]}
+    given = "a", {"a": [0]}, Combination(kind="soft"), votes, (share > 0.5).astype(int), "macro_f1", votes
+    plain, voted = (System.fit(*given, "balanced", None, each) for each in (None, np.c_[1 - share, share]))
+    misses = [abs(system.predict(votes)[:, 1] - chances).mean() for system in (plain, voted)]
+    assert misses[1] < 0.02 < misses[0]
+    answers = [system.decide(system.predict(votes))[0] for system in (plain, voted)]
+    assert (answers[0] == answers[1]).mean() > 0.995

@@ -177,3 +177,27 @@ def test_a_fine_tune_on_a_sample_takes_only_its_steps(encoder):
     family, logged = parse_family(tiny.family(encoder(), most_rows=40, batch_size=10, epochs=1)), {}
     KINDS["transformer"](family, 3).fit(rows(200), SEEDS, lambda _, metrics: logged.update(metrics))
     assert logged["steps"] == 4
+
+
+def disputed(count=240):
+    """Posts with the cue "fool" have one vote in three for calm, so their majority doesn't show it."""
+    train = rows(count)
+    soft = np.eye(3, dtype=np.float32)[train.targets]
+    soft[["fool" in text for text in train.texts]] = 1 / 3, 2 / 3, 0
+    return train, Rows(train.texts, train.targets, soft)
+
+
+def test_a_member_learns_the_shares_of_votes(block):
+    block |= {} if block["kind"] == "fasttext" else {"class_weights": False}
+    posts = [text for text in rows(200, seed=1).texts if "fool" in text]
+    hard, soft = (fitted(block, train).predict(posts).probabilities[:, 0].mean() for train in disputed())
+    assert hard + 0.08 < soft < 0.5
+
+
+def test_a_member_heeds_the_heavier_of_two_labels_for_a_post(block):
+    train = rows(120)
+    both = train.texts * 2, np.r_[train.targets, (train.targets + 1) % 3]
+    for heavier in (0, 1):
+        weights = np.repeat([50.0, 1.0] if heavier == 0 else [1.0, 50.0], len(train))
+        answers = fitted(block, Rows(*both, None, weights)).predict(train.texts).probabilities.argmax(1)
+        assert (answers == (train.targets + heavier) % 3).mean() > 0.75

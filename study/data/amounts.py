@@ -1,0 +1,57 @@
+"""Counts, shares and weights, as spreadsheets in any country write them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from study.core.errors import UserError
+
+AMOUNT = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?\s?%?", re.ASCII | re.IGNORECASE)
+THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")  # or else a number with a decimal comma
+SLACK = 0.05  # by which rounded shares may miss their total
+
+
+def read_amounts(table: pd.DataFrame, file: str) -> pd.DataFrame:
+    """Each cell as a number that is not negative, or missing if it is blank."""
+    cells = table.apply(lambda column: column.str.strip())
+    spellings = set(cells.to_numpy().ravel()) - {""}
+    has_decimal_comma = any("," in cell and not THOUSANDS.fullmatch(cell) for cell in spellings)
+    numbers = {"": np.nan}
+    for cell in spellings:
+        if AMOUNT.fullmatch(cell) and (has_decimal_comma or "," not in cell):
+            numbers[cell] = float(cell.rstrip("%").replace(",", ".")) / (100 if "%" in cell else 1)
+    amounts = cells.apply(lambda column: column.map(numbers)).astype(float)
+    for name in table:
+        if len(odd := cells[name][cells[name].ne("") & ~np.isfinite(amounts[name])]):
+            raise UserError(
+                f'{file}, row {odd.index[0]} has "{odd.iloc[0]:.40}" under "{name}".\n'
+                "Give a number that is not negative, with no mark between its thousands."
+            )
+    return amounts
+
+
+def read_weights(table: pd.DataFrame, column: str, file: str, needed: pd.Index) -> pd.Series:
+    """As text, like every column of a task. The `needed` rows may not lack one."""
+    weights = read_amounts(table[[column]], file)[column]
+    if len(blank := needed[weights[needed].isna()]):
+        raise UserError(
+            f'{file}, row {blank[0]} has nothing under "{column}".\n'
+            "Give each row a weight, such as 1 for a usual row and 0 to leave it out."
+        )
+    return weights.fillna(1).map(repr).astype(str)
+
+
+def counts_or_shares(amounts: pd.DataFrame, file: str) -> pd.DataFrame:
+    """A column for each class. Percentages become shares, so that they don't pass for a hundred votes."""
+    amounts = amounts.fillna(0)
+    totals = amounts.sum(axis=1)
+    voted = totals[totals > 0]
+    if (amounts % 1).eq(0).all(axis=None) and not ((voted / 100 - 1).abs() <= SLACK / 2).all():
+        return amounts
+    if amounts.le(1).all(axis=None) and len(odd := voted[(voted - 1).abs() > SLACK]):
+        raise UserError(
+            f"{file}, row {odd.index[0]} has shares that add up to {odd.iloc[0]:.2f}, and not to 1.\n"
+            "Give every class its share of the votes, or its count."
+        )
+    return amounts.div(totals.where(totals > 0, 1), axis=0)

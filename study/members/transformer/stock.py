@@ -1,0 +1,129 @@
+"""A fine-tuned member as one of transformers' own classes for sequence classification.
+
+Those all answer `out(activation(dense(one token's state)))`, and a member's head is rewritten in that form.
+"""
+
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModelForSequenceClassification
+
+from study.core.errors import UserError
+from study.members.neural.blank import BlankWeights
+from study.members.transformer.architectures import layers_of, parts_of
+from study.members.transformer.branch import Branch
+from study.members.transformer.classifier import Headed
+from study.members.transformer.quiet import quiet
+from study.members.transformer.stock_heads import HEADS
+
+Affine = tuple[Tensor, Tensor]  # weights as (outputs, inputs), and biases
+
+FAINT = 1e-3  # so small a multiple of a logit passes through tanh unbent
+LIFT = 100.0  # and above this, it passes through ReLU
+LOUD, ANCHOR = 10.0, 1e4  # in the layer that averages. Both fit in float16
+AVERAGING = (
+    "Its last layer was not trained. It takes the mean of a post's tokens, which the stock class otherwise "
+    "can't. Its weights are extreme, so don't fine-tune or quantise this checkpoint."
+)
+
+
+@quiet()
+@torch.no_grad()
+def write_stock(network: Headed, labels: list[str], offsets: list[float], folder: Path) -> list[str]:
+    """The `offsets` are added to its logits. It spoils the network, and returns the checkpoint's limits."""
+    encoder, tokenizer, layers = _parts(network)
+    config, names = encoder.config, HEADS[encoder.config.model_type]
+    averages = network.family.pooling == "mean" or (isinstance(network, Branch) and not network.layers)
+    if max(len(layers[0][0]), len(labels) + 3 * averages) > config.hidden_size:
+        raise UserError(
+            f"The model's head is wider than its encoder's {config.hidden_size}. Use a wider encoder."
+        )
+    if averages and layers[1:]:
+        raise UserError("No stock class has hidden layers above the mean of a post's tokens. Remove `head`.")
+    if averages:
+        layers = [_append_mean(encoder, *layers)]
+    dense, (weight, bias) = layers if layers[1:] else _through(names.activation, *layers)
+
+    config.update({"id2label": dict(enumerate(labels)), "label2id": {n: at for at, n in enumerate(labels)}})
+    config.problem_type = f"{'multi' if network.several else 'single'}_label_classification"
+    config.update(names.settings)
+    config.name_or_path = ""
+    vars(config).pop("layers_above", None)
+    with BlankWeights():
+        model = AutoModelForSequenceClassification.from_config(config, trust_remote_code=False)
+    own = encoder.state_dict()  # whose pooler the class may lack
+    model.base_model.load_state_dict({name: own[name] for name in model.base_model.state_dict()})
+    _fill(model.get_submodule(names.dense), *dense)
+    _fill(model.get_submodule(names.out), weight, bias + torch.tensor(offsets))
+    model.save_pretrained(folder)
+    tokenizer.model_max_length = network.family.max_length
+    tokenizer.save_pretrained(folder)
+    window = f"It reads a post's first {network.family.max_length} tokens, given `truncation=True`."
+    return [window, AVERAGING] if averages else [window]
+
+
+def _parts(network: Any) -> tuple[Any, Any, list[Affine]]:
+    """The whole encoder, its tokenizer, and the dense layers above it."""
+    pooler: Any
+    layers: list[Affine] = [(each.weight, each.bias) for each in network.head if isinstance(each, nn.Linear)]
+    if isinstance(network, Branch):
+        encoder, tokenizer, pooler = network.trunk.encoder, network.trunk.tokenizer, network.pooler
+        if network.layers:
+            encoder.encoder.layer.extend(network.layers)
+            encoder.config.num_hidden_layers = len(encoder.encoder.layer)
+        else:  # the head reads standardised features
+            weight = layers[0][0] / network.spread
+            layers[0] = weight, layers[0][1] - weight @ network.centre
+    else:
+        encoder, tokenizer, pooler = (
+            network.encoder,
+            network.tokenizer,
+            getattr(network.encoder, "pooler", None),
+        )
+    if network.family.pooling == "pooler" and hasattr(pooler, "dense"):
+        layers.insert(0, (pooler.dense.weight.clone(), pooler.dense.bias.clone()))
+    return encoder, tokenizer, layers
+
+
+def _through(activation: str, head: Affine) -> list[Affine]:
+    """One dense layer as two, between which the activation does nothing."""
+    (weight, bias), same = head, torch.eye(len(head[1]))
+    if activation == "tanh":
+        return [(FAINT * weight, torch.zeros_like(bias)), (same / FAINT, bias)]
+    return [(weight, torch.full_like(bias, LIFT)), (same, bias - LIFT)]
+
+
+def _append_mean(encoder: Any, head: Affine) -> Affine:
+    """Add a layer that brings the head's logits for the mean token to the first, and say how to read them.
+
+    With no queries or keys, its attention is a mean, and its values are each token's logits. The token's own
+    state is made too faint to disturb them. Two large constants fix what the layer norms divide by.
+    """
+    (weight, bias), config, stack = head, encoder.config, layers_of(encoder)
+    size, width = weight.shape
+    layer, last_norm = deepcopy(stack[-1]), parts_of(stack[-1], config).last_norm
+    for each in layer.parameters():
+        each.zero_()
+    parts = parts_of(layer, config)
+    _fill(parts.value, weight * last_norm.weight / FAINT, weight @ last_norm.bias)
+    last_norm.weight.fill_(FAINT)
+    last_norm.bias.zero_()
+    _fill(parts.merge, LOUD * torch.eye(size), torch.zeros(size))
+    parts.merge.bias[-2:] = torch.tensor([ANCHOR, -ANCHOR])
+    parts.first_norm.weight.fill_(1)
+    parts.last_norm.weight.fill_(1)
+    (encoder.transformer if config.model_type == "distilbert" else encoder.encoder).layer.append(layer)
+    config.num_hidden_layers += 1
+
+    reading = torch.eye(size, width)
+    reading[:, size] = -1  # an empty place, which shows the mean that the norms took off
+    return reading * ANCHOR * (2 / width) ** 0.5 / LOUD, bias
+
+
+def _fill(layer: Any, weight: Tensor, bias: Tensor) -> None:
+    """From its corner, with zeros elsewhere."""
+    layer.weight.zero_()[: len(weight), : weight.shape[1]] = weight
+    layer.bias.zero_()[: len(bias)] = bias
