@@ -35,7 +35,7 @@ NAME, RESAMPLES = "convabuse", 2000
 FAMILIES: dict[str, dict[str, Any]] = {
     "tf-idf": {"kind": "linear", **QUICK},
     "frozen": {"kind": "frozen", "encoder": ENGLISH["frozen-large"].name, "int8": True},
-    "fine-tune": FINE_TUNE | {"encoder": ENGLISH["small"].name, "batch_size": 16, "folds": 2},
+    "fine-tune": FINE_TUNE | {"encoder": ENGLISH["small"].name, "batch_size": 16, "folds": 2, "members": 2},
 }
 
 

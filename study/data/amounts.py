@@ -8,18 +8,18 @@ import pandas as pd
 from study.core.errors import UserError
 
 AMOUNT = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?\s?%?", re.ASCII | re.IGNORECASE)
-THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")  # or else a number with a decimal comma
+THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # or else a number with three decimals
 SLACK = 0.05  # by which rounded shares may miss their total
 
 
 def read_amounts(table: pd.DataFrame, file: str) -> pd.DataFrame:
     """Each cell as a number that is not negative, or missing if it is blank."""
-    cells = table.apply(lambda column: column.str.strip())
+    cells = table.apply(lambda column: column.str.normalize("NFKC").str.strip())
     spellings = set(cells.to_numpy().ravel()) - {""}
-    has_decimal_comma = any("," in cell and not THOUSANDS.fullmatch(cell) for cell in spellings)
+    unclear = _unclear(spellings)
     numbers = {"": np.nan}
-    for cell in spellings:
-        if AMOUNT.fullmatch(cell) and (has_decimal_comma or "," not in cell):
+    for cell in spellings - unclear:
+        if AMOUNT.fullmatch(cell):
             numbers[cell] = float(cell.rstrip("%").replace(",", ".")) / (100 if "%" in cell else 1)
     amounts = cells.apply(lambda column: column.map(numbers)).astype(float)
     for name in table:
@@ -29,6 +29,17 @@ def read_amounts(table: pd.DataFrame, file: str) -> pd.DataFrame:
                 "Give a number that is not negative, with no mark between its thousands."
             )
     return amounts
+
+
+def _unclear(spellings: set[str]) -> set[str]:
+    """Such as 1,200, unless another cell shows that its mark is the decimal one.
+
+    A point is also taken for that where every cell has one.
+    """
+    maybe = set(filter(THOUSANDS.fullmatch, spellings))
+    decimal = {mark for cell in spellings - maybe for mark in ".," if mark in cell}
+    decimal |= {"."} if maybe == spellings else set()
+    return {cell for cell in maybe if cell[-4] not in decimal}
 
 
 def read_weights(table: pd.DataFrame, column: str, file: str, needed: pd.Index) -> pd.Series:

@@ -5,6 +5,7 @@ Such rows are renamed and respelt like any others with a label. `votes.gathered`
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from study.core.errors import UserError
@@ -12,6 +13,7 @@ from study.data.amounts import counts_or_shares, read_amounts
 from study.data.annotations import parsed_cells, read_labels
 from study.data.label_map import mapped
 from study.data.label_sets import set_cell
+from study.data.limits import FEWEST_ROWS
 from study.data.names import fold, is_annotator, quoted
 from study.data.notes import Caution
 from study.data.settings import Columns
@@ -40,8 +42,11 @@ def votes_in_columns(
 
 
 def votes_in_counts(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.DataFrame:
-    """From a column for each class."""
-    return _frame(list(_counted(read_amounts(table[list(columns)], file), file)), table.index)
+    """From a column for each class. A last row that only sums the others up has no votes."""
+    amounts = read_amounts(table[list(columns)], file).fillna(0)
+    if len(amounts) > FEWEST_ROWS and np.allclose(amounts[:-1].sum(), amounts.iloc[-1], rtol=0.01):
+        amounts = amounts[:-1]
+    return _frame(list(_counted(amounts, file)), table.index)
 
 
 def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str]) -> pd.DataFrame:

@@ -210,7 +210,7 @@ class FreeColumns:
             for name in sorted(found, key=lambda name: fold(name) != "id")
             if not names.is_group(name) and not self.table[name].is_unique
             if self.table[name].str.strip().ne("").all()
-            if self.table.drop_duplicates([name, *text])[name].is_unique
+            if self.table[[name, *text]].map(names.tidy).drop_duplicates()[name].is_unique
         ]
 
     def group(self) -> str | None:

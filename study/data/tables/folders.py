@@ -41,6 +41,8 @@ class Folder:
         if not path.is_dir():
             table = self.read(path, self.layout)
             self.notes.extend(table.attrs.pop("notes"))
+            if table.empty:
+                raise UserError(f"{path.name} has a header but no rows. Export it again, or remove it.")
             return table
         entries = self._entries(path)
         if picked := [entry for entry in entries if self._is_sheet(entry)]:

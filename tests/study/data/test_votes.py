@@ -146,6 +146,16 @@ def test_votes_are_respelt_and_mapped_and_an_annotators_last_one_stands(write):
     assert any("1 vote on a post that the same annotator" in note for note in reading.notes)
 
 
+def test_a_row_of_totals_and_an_odd_space_make_no_post_of_their_own(write):
+    expected = load(write(WIDE), votes=RATERS).fingerprint()
+    counts, keys = SHAPES["counts"]
+    totals = [sum(each[name] for each in COUNTS.values()) for name in ("ok", "rude")]
+    assert load(write([*counts, [120, "Total", *totals]]), **keys).fingerprint() == expected
+    rows = long_table()
+    rows[2][1] = rows[2][1].replace(" ", "\xa0")
+    assert load(write(rows), annotator="judge", id="id").fingerprint() == expected
+
+
 def test_a_column_that_divides_a_posts_votes_is_refused(write):
     header, *rows = long_table()
     rows = [[*row, "test" if n == 1 else "train"] for n, row in enumerate(rows)]
@@ -231,6 +241,7 @@ def test_the_weight_of_a_votes_row_weighs_that_vote(write):
     [
         (["-1", "2"], {"counts": ["a", "b"]}, 'row 2 has "-1" under "a"'),
         (["1,234", "2"], {"counts": ["a", "b"]}, 'row 2 has "1,234" under "a"'),
+        (["1.234", "2"], {"counts": ["a", "b"]}, 'row 2 has "1.234" under "a"'),
         (["0.9", "0.8"], {"counts": ["a", "b"]}, "row 2 has shares that add up to 1.70"),
         (['[{"start": 0}]', ""], {"votes": "a"}, "row 2 has something else in place of votes"),
         (["x", ""], {"label": "a", "weight": "b"}, 'row 2 has nothing under "b"'),

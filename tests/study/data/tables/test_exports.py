@@ -154,6 +154,7 @@ def test_a_test_file_in_a_folder_may_lack_labels(tmp_path):
     ("more", "message"),
     [
         ({"test_labels.csv": "id,label\n1,rude\n"}, "several files that could be its test split"),
+        ({"dev.csv": "text,label\n"}, "dev.csv has a header but no rows"),
         ({"dev.csv": "tweet,class\nhello there,rude\n"}, "dev.csv has the columns tweet, class"),
     ],
 )
