@@ -39,14 +39,15 @@ FAMILIES: dict[str, dict[str, Any]] = {
 }
 
 
-def spec_of(families: list[str]) -> Spec:
+def spec_of(families: list[str], class_weights: bool) -> Spec:
     table = Path(os.environ["STUDY_DATA_DIR"], "convabuse/ConvAbuseEMNLPfull.csv")
     columns = {"text": "user", "label": "is_abuse.1", "annotator": "annotator_id"}
+    shared = {"normalize": "plain", "class_weights": class_weights}
     blocks = {
         "name": NAME,
         "metric": "macro_f1",
         "tasks": {NAME: {"train": str(table), **columns, "test_share": 0.25, "folds": FOLDS}},
-        "families": {name: FAMILIES[name] | {"normalize": "plain"} for name in families},
+        "families": {name: FAMILIES[name] | shared for name in families},
         "combiners": ["weighted"],
         "analysis": {"choose": "safest", "decision": "balanced", "resamples": RESAMPLES},
         "keep_weights": False,
@@ -87,8 +88,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--splits", nargs="+", choices=SCORED, default=SCORED)
+    parser.add_argument("--class-weights", action="store_true", help="as for a table of plain labels")
     options = parser.parse_args()
-    spec = spec_of(options.families)
+    spec = spec_of(options.families, options.class_weights)
     data = load_task(spec.tasks[NAME])
     print(*sentences(data.agreement, "macro_f1"), *data.notes, sep="\n")
     majority, learnt = trained(spec, by_majority(data)), trained(spec, data)

@@ -7,7 +7,7 @@ from study.analysis.members import varies
 from study.analysis.splits import Json, Split, Splits
 from study.core.metrics import Flags, Ints
 from study.core.rates import rate
-from study.data.votes import VOTES, Poll
+from study.data.votes import VOTES, Poll, are_tied
 
 
 def votes(chosen: Candidate, splits: Splits) -> Json | None:
@@ -24,7 +24,10 @@ def votes(chosen: Candidate, splits: Splits) -> Json | None:
             }
             answers = chosen.served(name)[split.rows]
             scores[name] = {kind: _scores(split, answers, rows) for kind, rows in kinds.items() if rows.any()}
-    return {"agreement": data.agreement, "scores": scores} if data.agreement or scores else None
+    if not data.agreement and not scores:
+        return None
+    ties = int(are_tied(data.splits["test"]).sum()) if "test" in splits else None
+    return {"agreement": data.agreement, "scores": scores, "test_ties": ties}
 
 
 def _scores(split: Split, answers: Ints, rows: Flags) -> Json:

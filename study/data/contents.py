@@ -24,6 +24,11 @@ SHARE = r"(?:0?[.,]\d+|[01](?:[.,]0+)?)$"
 MOST_SPLITS = 6
 
 
+def as_keys(cells: pd.Series) -> pd.Series:
+    """Equal where two cells differ only in how they were saved, such as by a space that doesn't break."""
+    return cells.str.normalize("NFKC").str.strip()
+
+
 class Contents:
     def __init__(self, cells: pd.Series) -> None:
         self.cells = cells.str.strip()

@@ -11,11 +11,11 @@ from study.core.errors import UserError
 from study.data.amounts import read_weights
 from study.data.annotations import has_row_of_zeros, read_labels
 from study.data.ballots import votes_in_cells, votes_in_columns, votes_in_counts
-from study.data.contents import Contents
+from study.data.contents import Contents, as_keys
 from study.data.flags import read_flags
 from study.data.label_map import LabelMap, mapped
 from study.data.label_sets import renamed, tally
-from study.data.names import CONTEXT_WORDS, fold, listed, split_named, tidy, words_in
+from study.data.names import CONTEXT_WORDS, fold, listed, split_named, words_in
 from study.data.posts import has_text, posts_in
 from study.data.roles import SAMPLE, Roles, familiar_label, roles_of
 from study.data.settings import Part, Source
@@ -185,8 +185,8 @@ def _by_annotators(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: 
     """Rows are votes on one post if they have the same text and group, and the same id if ids recur."""
     has_post_ids = roles.id and not table[roles.id].is_unique
     keys = [name for name in (has_post_ids and roles.id, roles.group, *roles.text) if name]
-    posts = pd.Series("post", table.index).str.cat([table[name].map(tidy) for name in keys], "\x1f")
-    rows = rows.assign(**{POST: posts, BY: table[roles.annotator].map(tidy), COUNT: rows.get(COUNT, "1")})
+    posts = pd.Series("post", table.index).str.cat([as_keys(table[name]) for name in keys], "\x1f")
+    rows = rows.assign(**{POST: posts, BY: as_keys(table[roles.annotator]), COUNT: rows.get(COUNT, "1")})
     if has_post_ids and roles.split:
         first = rows.groupby(POST)[SPLIT].transform("first")
         if len(strays := rows[rows[SPLIT].ne(first) & has_text(rows)]):

@@ -13,7 +13,7 @@ from study.core.errors import UserError
 from study.data import names
 from study.data.annotations import declined_rows
 from study.data.checks import likely_separator
-from study.data.contents import Contents
+from study.data.contents import Contents, as_keys
 from study.data.label_sets import tally
 from study.data.names import fold, listed, split_named, words_in
 from study.data.settings import COLUMN_KEYS, Columns
@@ -210,7 +210,7 @@ class FreeColumns:
             for name in sorted(found, key=lambda name: fold(name) != "id")
             if not names.is_group(name) and not self.table[name].is_unique
             if self.table[name].str.strip().ne("").all()
-            if self.table[[name, *text]].map(names.tidy).drop_duplicates()[name].is_unique
+            if self.table[[name, *text]].apply(as_keys).drop_duplicates()[name].is_unique
         ]
 
     def group(self) -> str | None:

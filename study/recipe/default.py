@@ -35,8 +35,11 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
     name, task = next(iter(outline.tasks.items()))
     dev = _dev_keys(task, table, outline.allows_folds)
     folds = dev.get("folds", task.folds)
-    # With several labels, each one's threshold does what class weights would.
-    shared: dict[str, Any] = {"class_weights": not table.has_label_sets, "serve": "refit"}
+    # With several labels, each one's threshold does what class weights would. They would also bend shares.
+    shared: dict[str, Any] = {
+        "class_weights": not (table.has_label_sets or table.has_votes),
+        "serve": "refit",
+    }
     shared["probes"] = ["novelty", "identity"] if table.is_english else ["novelty"]
     families: dict[str, dict[str, Any]] = {
         "linear": {"kind": "linear", **QUICK, "normalize": ["undisguise", "plain"], **shared}

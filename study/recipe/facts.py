@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import regex
 
 from study.data.reading import Reading
+from study.data.votes import VOTES
 
 SAMPLE, LONGEST = 2000, 1000  # posts, and characters of each
 NAMES_AND_LINKS = regex.compile(r"[@#]\w+|(?:https?://|www\.)\S+")
@@ -22,12 +23,14 @@ class TableFacts(NamedTuple):
     has_label_sets: bool = False
     has_dev: bool = False
     classes: int = 2  # or distinct sets of labels
+    has_votes: bool = False
 
     @classmethod
     def of(cls, reading: Reading) -> Self:
-        posts = reading.splits["train"]["text"].tolist()
-        size, classes = (len(posts), sum(map(len, posts))), reading.splits["train"]["label"].nunique()
-        return cls(*size, is_english(posts), reading.several, "dev" in reading.splits, classes)
+        rows = reading.splits["train"]
+        posts = rows["text"].tolist()
+        size, classes = (len(posts), sum(map(len, posts))), rows["label"].replace("", None).nunique()
+        return cls(*size, is_english(posts), reading.several, "dev" in reading.splits, classes, VOTES in rows)
 
 
 def is_english(texts: Sequence[str]) -> bool:

@@ -90,13 +90,15 @@ def qualifications(task: ChosenResults, name: str) -> list[str]:
 
 
 def _copies(task: ChosenResults, split: str, scores: ServedScores) -> str:
-    copies, rows = scores["copies"], task["rows"][split]
+    ties = (dig(task, "votes", "test_ties") or 0) if split == "test" else 0
+    copies, rows = scores["copies"], task["rows"][split] - ties
+    posts = f"{split} posts{' with a majority' if ties else ''}"
     if copies == rows:
         return f"Every {split} post is a copy of one that the study learnt from, so expect less on new posts."
     if not copies:
         return ""
     return (
-        f"The score leaves out {copies:,} of the {rows:,} {split} posts, as they are copies of posts that "
+        f"The score leaves out {copies:,} of the {rows:,} {posts}, as they are copies of posts that "
         f"the study learnt from, or of each other. On all {rows:,}, as published figures are scored, it "
         f"scores {Points(scores['all_rows'])}."
     )

@@ -54,6 +54,7 @@ def test_a_study_on_votes(workspace, capsys, folds):
     scores = results["systems"][results["chosen"]]["served"]["test"]
     assert len(predicted) == 90 > len(truth) == scores["rows"] + scores["copies"]
     assert scores["all_rows"] == pytest.approx(f1_score(truth, predicted[truth.index], average="macro"))
+    assert results["votes"]["test_ties"] == 90 - len(truth)
     kinds = results["votes"]["scores"]["test"]
     assert kinds["unanimous"]["accuracy"]["rows"] + kinds["contested"]["accuracy"]["rows"] == scores["rows"]
     page = (workspace.folder / "out/report.html").read_text()
@@ -78,6 +79,26 @@ def test_a_study_on_votes(workspace, capsys, folds):
     )
     assert set(pd.read_csv("suspects.csv")["text"]) <= set(
         voted(200, 0)["text"][majority(voted(200, 0)).index]
+    )
+
+
+def test_votes_on_several_labels_reach_a_checkpoint(workspace):
+    rng, rows = random.Random(0), []
+    for n in range(160):
+        names = rng.sample(tiny.LABELS, rng.choice([1, 2]))
+        text = " ".join([*(rng.choice(tiny.CUES[name]) for name in names), f"n{n}"])
+        rows += [[text, by, json.dumps([name for name in names if rng.random() > 0.15])] for by in RATERS]
+    pd.DataFrame(rows, columns=["text", "rater", "label"]).to_csv("train.csv", index=False)
+    workspace.spec |= {"tasks": {"mood": {"train": "train.csv", "test_share": 0.3}}, "metric": "macro_f1"}
+    workspace.spec["families"]["bert"] |= {"members": 1, "epochs": 15, "patience": None}
+    assert workspace.study("run") == 0
+    results = workspace.results()
+    assert results["several_labels"] and results["votes"]["agreement"]["alpha"]["value"] > 0.6
+    assert results["systems"]["linear"]["test"]["macro_f1"] > 0.9
+    assert workspace.study("export", "--hf", "--out", "hf") == 0
+    assert (
+        json.loads((workspace.folder / "hf/mood/study_scores.json").read_text())["test"]["score"]["value"]
+        > 0.8
     )
 
 

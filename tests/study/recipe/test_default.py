@@ -64,3 +64,9 @@ def test_every_metric_has_the_same_members_and_decision():
     assert (macro.families, macro.analysis) == (weighted.families, weighted.analysis)
     assert macro.analysis.decision == "balanced" and macro.families["medium"].class_weights
     assert not spec_for(SMALL._replace(has_label_sets=True)).families["medium"].class_weights
+
+
+@pytest.mark.parametrize("has_votes", [False, True])
+def test_class_weights_do_not_bend_the_shares_of_votes(has_votes):
+    families = spec_for(SMALL._replace(has_votes=has_votes)).families
+    assert {family.class_weights for family in families.values()} == {not has_votes}
