@@ -9,10 +9,10 @@ families:
     preset: bagged-bert
     encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
-    frozen_layers: 6
+    frozen_layers: 8
     pooling: mean
     learning_rate: 1.0e-4
-    members: 15
+    members: 10
   linear: {kind: linear}
 
 tasks:
@@ -39,7 +39,7 @@ tasks:
     dataset: trac2/iben/b
     families: {bert: {max_length: 230}}
 
-search: {family: bert, trials: 12, seeds: 2}
+search: {family: bert, trials: 8, seeds: 2}
 analysis: {disguises: false}
 keep_weights: false  # so that unpacked members count as done
 launcher: {threads: 1}
