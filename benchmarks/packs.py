@@ -16,7 +16,7 @@ from study.store.packs.searches import PackedSearch
 
 
 def unpacked(spec: Spec, files: Sequence[Packed | PackedSearch]) -> dict[str, Json]:
-    """Of each task that has files. A finished search's outcome is in its match, so no trial is recorded."""
+    """Of each task that has files. A search's outcome is in its match, so no trial is recorded."""
     tasks: dict[str, Json] = {}
     for each in match(spec, files, None):
         with TemporaryDirectory() as scratch:

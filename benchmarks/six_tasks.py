@@ -119,7 +119,8 @@ def main(arguments: list[str] | None = None) -> None:
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
-    print("Settings are length, hold-out and patience. Fresh seeds give the best trial's lead on dev.")
+    print("Settings are length, hold-out and patience, which is one higher than the paper's text counts it.")
+    print("Fresh seeds give the best trial's lead on dev.")
     print(f"The other scores are on test, with 95% intervals in brackets:\n\n{table(spec, tasks)}\n")
     print(worth(tasks, [file for file in files if isinstance(file, PackedSearch)]))
     if unfinished := [name for name in spec.tasks if name not in tasks]:

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from study.analysis.bootstrap import Estimate
 from study.analysis.candidates import fit
 from study.analysis.evidence import Finished
 from study.analysis.planned import PlannedSystem
 from study.analysis.pool import Pool
 from study.analysis.splits import Json, group_numbers, whole_split, without_copies
-from study.core.metrics import Ints
 from study.data.splits import folds
 from study.data.task import TaskData
+from study.ensembles.decision import Rule
 from study.ensembles.settings import Combination
 from study.spec.model import Spec
 
-MOST_CELLS = 100_000  # dev's rows times its classes, above which a vote is judged in only two folds
+MOST_CELLS = 100_000  # dev's rows times its classes, above which fitting each step's vote would take seconds
+PLAIN: tuple[str, Rule] = "family", "likeliest"
 
 
 class Moment(NamedTuple):
@@ -32,24 +34,25 @@ def against_the_clock(spec: Spec, name: str, data: TaskData, moments: Sequence[M
     """Each step with the vote's score after it, and what the second half of the training time gained."""
     steps = [{key: value for key, value in each._asdict().items() if key != "bags"} for each in moments]
     if len(moments) < 2:
-        return {"steps": [step | {"dev": None} for step in steps], "late_gain": None}
+        return {"steps": [step | {"dev": None} for step in steps], "vote": None, "late_gain": None}
     data = replace(data, splits={split: data.splits[split] for split in ("train", "dev")})
     dev = without_copies(data, "dev", whole_split(spec, name, data, "dev"))
-    scores = [dev.estimate(_answers(spec, name, data, each.bags)[dev.rows]) for each in moments]
+    rows = data.splits["dev"]
+    parts = folds(data.target.strata(data.targets("dev")), group_numbers(rows), spec.analysis.folds)
+    is_fitted = len(set(parts)) > 1 and len(rows) * len(data.labels) <= MOST_CELLS
+    vote, rule = ("weighted", spec.analysis.decision) if is_fitted else PLAIN
+
+    def score(bags: dict[str, list[Finished]]) -> Estimate:
+        pool = Pool(bags)
+        planned = PlannedSystem(vote, {}, Combination(kind=vote), pool.members(list(bags)), optimistic=False)
+        found = fit(planned, pool, data, spec.tasks[name].metric, parts, rule)
+        assert found, "a plain vote needs no folds"
+        return dev.estimate(found.answers("dev")[dev.rows])
+
+    scores = [score(each.bags) for each in moments]
     middle = min(range(len(moments) - 1), key=lambda at: abs(moments[at].seconds - moments[-1].seconds / 2))
     return {
-        "steps": [step | {"dev": score.as_score()} for step, score in zip(steps, scores, strict=True)],
+        "steps": [step | {"dev": each.as_score()} for step, each in zip(steps, scores, strict=True)],
+        "vote": vote,
         "late_gain": {"since": middle, **(scores[-1] - scores[middle]).as_difference()},
     }
-
-
-def _answers(spec: Spec, name: str, data: TaskData, bags: dict[str, list[Finished]]) -> Ints:
-    """Of the weighted vote, out of fold. If dev is too small for folds, a plain vote stands in."""
-    rows, pool, settings = data.splits["dev"], Pool(bags), spec.analysis
-    count = settings.folds if len(rows) * len(data.labels) <= MOST_CELLS else 2
-    parts = folds(data.target.strata(data.targets("dev")), group_numbers(rows), count)
-    vote = Combination(kind="weighted" if len(set(parts)) > 1 else "family")
-    planned = PlannedSystem("vote", {}, vote, pool.members(list(bags)), optimistic=False)
-    found = fit(planned, pool, data, spec.tasks[name].metric, parts, settings.decision)
-    assert found, "a plain vote needs no folds"
-    return found.answers("dev")

@@ -22,7 +22,8 @@ def more_members(family: str, curve: Json) -> str:
     if len(means) == 1:
         return "With an `analysis.max_size` of 1, the curve can't tell."
     if count == 1:
-        return f"One {family} member is enough. On dev it scores {Points(means[0])}. {rest}"
+        doubt = ", as far as dev can tell" if gain["interval"][1] > 2 * SLIGHT else ""
+        return f"One {family} member is enough{doubt}. On dev it scores {Points(means[0])}. {rest}"
     is_clear, is_rising = gain["interval"][0] > 0, count > len(means) // 2
     lead = f"At least {count} {family} members are needed" if is_clear and is_rising else ""
     sentences = [

@@ -205,7 +205,7 @@ def test_the_table_of_searches_comes_from_the_packs_alone(source, elsewhere, cap
 def test_mlflow_points_to_the_report_and_a_grouping_run_lasts_as_long_as_its_runs(source):
     store = source.store
     *_, last = holders = store.find({Tag.REPORT: "report.html"})
-    assert [run.info.run_name for run in holders] == ["tiny run (report)", "tiny analyze (report)"]
+    assert [run.info.run_name for run in holders] == ["Report: tiny run", "Report: tiny analyze"]
     [task] = store.find({Tag.ROLE: "task"})
     assert f"/runs/{last.info.run_id}/artifacts/report.html" in task.data.tags[Tag.NOTE]
     groups = {run.info.run_id: run.info for run in store.find() if Tag.FOLDER in run.data.tags}

@@ -40,7 +40,7 @@ def _point_to_report(engine: Engine[Store]) -> None:
     store = engine.store
     run = store.get(engine.run_id)
     note = f"{NOTE}({store.file_link(run, REPORT)})"
-    store.set_tags(engine.run_id, {Tag.REPORT: REPORT, Tag.NAME: f"{run.info.run_name} (report)"})
+    store.set_tags(engine.run_id, {Tag.REPORT: REPORT, Tag.NAME: f"Report: {run.info.run_name}"})
     tasks = [
         each for name in engine.inputs for each in store.find({Tag.TASK_KEY: digest(engine.spec.name, name)})
     ]

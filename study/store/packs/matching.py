@@ -136,7 +136,7 @@ def _why_not(file: Packed | PackedSearch, plans: list[Plan]) -> str:
     starts = [replace(plan, spec=plan.spec.model_copy(update=unsearched), outcomes={}) for plan in plans]
     for plan, untuned in zip(plans, starts, strict=True):
         if untuned.job(start.family, 0).key == start.key:
-            changes = _changes(file.contents.asked | {"trials": 0}, asked_of(plan) | {"trials": 0})
+            changes = _changes(file.contents.asked, asked_of(plan))
             return f"is another search: {changes}. Give the spec the `search` that it had there."
     return _difference(start, starts)
 

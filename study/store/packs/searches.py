@@ -61,7 +61,8 @@ class Contents(BaseModel):
     format: int = FORMAT
     key: str  # the search's
     start: Header  # of a member with the settings that it starts from
-    asked: dict[str, Any]  # the spec's `search`, and its metric
+    asked: dict[str, Any]  # the spec's metric, and the rest of its `search`
+    budget: int  # of trials
     trials: list[PackedTrial]
     members: dict[str, Summary]  # by key
     outcome: SearchOutcome | None  # once it has finished
@@ -78,7 +79,7 @@ class PackedSearch:
 
     def outcome_for(self, search: Search) -> SearchOutcome | None:
         """With another number of trials, the same search may end differently."""
-        return self.contents.outcome if self.contents.asked.get("trials") == search.trials else None
+        return self.contents.outcome if self.contents.budget == search.trials else None
 
     def write(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

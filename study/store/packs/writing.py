@@ -48,6 +48,7 @@ def pack_search(store: Store, plan: Plan, family: str, folder: Path) -> tuple[in
         key=search.key,
         start=Header.of(plan.job(family, 0, family=plan.task.families[family])),
         asked=asked_of(plan),
+        budget=plan.search.trials,
         trials=list(map(PackedTrial.of, trials)),
         members={key: Summary.among(runs[key].data.metrics) for key in sorted(runs)},
         outcome=plan.outcomes.get(family),
@@ -62,13 +63,13 @@ def pack_search(store: Store, plan: Plan, family: str, folder: Path) -> tuple[in
 
 
 def asked_of(plan: Plan) -> dict[str, Any]:
-    return plan.search.model_dump(mode="json", exclude={"family"}) | {"metric": plan.task.metric}
+    return plan.search.model_dump(mode="json", exclude={"family", "trials"}) | {"metric": plan.task.metric}
 
 
 def _progress(contents: Contents) -> set[str | int]:
     """Its members, its ended slots, and a mark for each slot that an outcome covers."""
     slots = ended([trial.frozen() for trial in contents.trials])
-    covered = range(contents.asked["trials"] if contents.outcome else 0)
+    covered = range(contents.budget if contents.outcome else 0)
     return {*contents.members, *slots, *(f"concluded {slot}" for slot in covered)}
 
 

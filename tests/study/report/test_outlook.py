@@ -31,7 +31,11 @@ FLAT_FROM_THREE = [0.678, 0.691, 0.707, 0.708, 0.713, 0.705]
     [
         (curve(FLAT_FROM_THREE), "3 bert members are enough.", "Training 3 takes 5.0 minutes"),
         (curve(FLAT_FROM_THREE, low=-0.01), "3 bert members are enough, as far as", "may be noise"),
-        (curve([0.700, 0.701, 0.703]), "One bert member is enough.", "average +0.2 points against that"),
+        (
+            curve([0.700, 0.701, 0.703]),
+            "One bert member is enough, as far as",
+            "average +0.2 points against that",
+        ),
         (curve([0.70, 0.72, 0.74, 0.76]), "At least 4 bert members", "train more members"),
         (curve([0.70, 0.72, 0.74, 0.76], pool=9), "At least 4 bert members", "analysis.max_size"),
     ],
@@ -113,6 +117,16 @@ def test_more_time_helps_only_if_something_was_left_out_and_the_last_steps_gaine
         assert clock["steps"][-1]["dev"]["value"] == pytest.approx(
             task["systems"]["all/weighted"]["dev"]["weighted_f1"]
         )
+
+
+def test_a_dev_that_is_too_large_to_fit_at_each_step_gets_a_plain_vote(monkeypatch):
+    monkeypatch.setattr("study.analysis.clock.MOST_CELLS", 100)
+    world = World()
+    bags = {name: world.bag(name, 1) for name in FAMILIES}
+    clock = against_the_clock(make_spec(), "posts", world.data(), [Moment("bert", "add", 9, False, bags)] * 2)
+    answers = sum(member.probabilities["dev"] for [member] in bags.values()).argmax(1)
+    expected = f1_score(world.truth("dev"), answers, average="weighted")
+    assert (clock["vote"], clock["steps"][-1]["dev"]["value"]) == ("family", pytest.approx(expected))
 
 
 def test_what_was_left_out_is_named_with_its_price_or_its_fault():
