@@ -93,7 +93,11 @@ def _train(store: Store, run: Run, slot: Slot, curves: records.Curves) -> None:
     curves.flush()
     if LEARNING in job.answers and len(data.splits["dev"]):
         models = job.family.models(whole.folds) if job.fold is not None else 1
-        if (fewer := member.with_fewer_rows(rows, data.texts("dev"), job.seeds, models)) is not None:
+        known = records.read_arrays(store, donor, Artifact.PREDICTIONS, [LEARNING]) if donor else {}
+        fewer = (
+            known[LEARNING] if known else member.with_fewer_rows(rows, data.texts("dev"), job.seeds, models)
+        )
+        if fewer is not None:
             answered = replace(answered, splits=answered.splits | {LEARNING: data.splits["dev"]})
             probabilities[LEARNING] = fewer.astype(np.float32)
     records.log_predictions(store, run_id, answered, probabilities, [ids[i] for i in held], probed.readings)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from study.members.base import Member
+from study.members.learning import SHARES
 from study.members.transformer.member import Transformer
 from study.serving.ensemble import Ensemble
 from study.store.format import Artifact
@@ -116,12 +117,12 @@ def test_new_test_posts_take_the_stored_weights_and_get_what_training_would_give
 
     assert space.study("bag") == 0
     adopted = answers()
-    assert len(fits) == len(adopted) == 7
+    assert len(adopted) == 7 and len(fits) == (once := 7 + len(SHARES))  # with tf-idf's learning curve
     assert all("study.twin" in run.data.tags for run in space.members(task="later"))
     for run in space.members():
         space.store.client.delete_run(run.info.run_id)
     assert space.study("bag", "--task", "later") == 0
-    assert len(fits) == 14
+    assert len(fits) == 2 * once
     for name, splits in answers().items():
         for split, probabilities in splits.items():
             np.testing.assert_allclose(adopted[name][split], probabilities, atol=1e-6)

@@ -105,7 +105,7 @@ def test_every_figure_has_a_name_and_is_printed_but_no_hidden_post_is(report):
         page.goto((report[0] / "report.html").as_uri())
         page.emulate_media(media="print")
         assert page.evaluate("[...document.querySelectorAll('svg')].every(each => each.checkVisibility())")
-        assert page.get_by_role("img", name=", for posts").count() == 8
+        assert page.get_by_role("img", name=", for posts").count() == page.locator("svg").count() >= 8
         shown = page.inner_text("body")
         assert POST not in shown and "`" not in shown and "study bag trains it" in shown
 
