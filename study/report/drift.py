@@ -52,14 +52,13 @@ def sentences(results: Json) -> list[str]:
 
 def summary(results: Json) -> list[str]:
     """In two lines."""
-    flags = {"unfamiliar": "are unfamiliar", "review": "go to review"}
     if results["drift"] is None:
-        counts = [
-            f"{found['new']['hits']:,} {what}"
-            for name, what in flags.items()
+        flags = [
+            f"{title}: {share(found['new'])}."
+            for name, title in {"unfamiliar": "Unfamiliar", "review": "For review"}.items()
             if (found := results[name]) and found["new"]
         ]
-        return [verdict(results), *([f"Of these posts, {' and '.join(counts)}."] if counts else [])]
+        return list(filter(None, [verdict(results), " ".join(flags)]))
     labels, unfamiliar, promise = sentences(results)
     rest = [
         unfamiliar if results["unfamiliar"] else "",

@@ -35,9 +35,9 @@ def _mending(task: TaskResults, found: Json, fails: bool) -> str:
     if not fails:
         return ""
     if not task["analysis"]["mend_identity"]:
-        return "Mending that is turned off."
+        return "Mending is turned off."
     if not found["mendable"]:
-        return "Mending that takes an encoder, which this system lacks."
+        return "It takes an encoder to mend that, and this system has none."
     return "It was not mended, as that would cost score on dev or only the operating point flags them."
 
 

@@ -84,7 +84,8 @@ def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str |
         return f"Of it and {holder}, one gives a post several labels and the other gives it one."
     if lost := [label for label in theirs.labels if label not in ours.labels]:
         return f"It never answers {quoted(lost)}, which {holder} does. Is this table for the same task?"
-    if point and point.error and _decides_nothing(new) and not _decides_nothing(held):
+    review, earlier = new.system.decision.review, held.system.decision.review
+    if review and earlier and review.below == EVERY_POST > earlier.below:
         return f"Dev can't promise its error, so it sends every post to review, which {holder} doesn't."
     label = held.system.decision.label
     if (
@@ -95,11 +96,6 @@ def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str |
     ):
         return f"Dev can't promise its operating point, and {holder} has a threshold for that label."
     return None
-
-
-def _decides_nothing(model: Contender) -> bool:
-    review = model.system.decision.review
-    return review is not None and review.below == EVERY_POST
 
 
 def _compared(plan: Plan, new: Contender, held: Contender, served: bool, holder: str) -> Verdict:

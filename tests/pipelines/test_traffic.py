@@ -143,3 +143,14 @@ def test_the_estimator_takes_an_operating_point_in_its_own_labels():
     assert answers["label"][0] is np.True_
     with pytest.raises(ValueError, match='there is no "spam"'):
         estimator.set_params(operating_point=point | {"label": "spam"}).fit(texts, labels)
+
+
+def test_the_probes_readings_travel_in_packs(space, model, monkeypatch):
+    monkeypatch.chdir(space.folder)
+    assert status("pack", "spec.yaml", "-o", "packed") == 0
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
+    assert status("unpack", "spec.yaml", "packed") == status("analyze", "spec.yaml", "--out", "again") == 0
+    there, here = (
+        json.loads(Path(out, "results.json").read_text())["tasks"]["mood"] for out in ("out", "again")
+    )
+    assert all(there[key] == here[key] for key in ("unfamiliar", "identity", "operating_point"))

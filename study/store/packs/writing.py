@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from study.data.identity import SENTENCES
 from study.plan.estimate import planned_jobs
 from study.plan.job import Job
 from study.plan.plan import Plan
@@ -85,7 +86,8 @@ def _holds(path: Path, key: str) -> bool:
 
 def _packed(store: Store, job: Job, run: Run, path: Path) -> Packed:
     with store.files.reading(run, Artifact.PREDICTIONS) as file, np.load(file) as stored:
-        answers = {name: stored[name] for name in stored if {"dev", "test"} & set(re.split(r"[\W_]", name))}
+        splits = {"dev", "test", SENTENCES}
+        answers = {name: stored[name] for name in stored if splits & set(re.split(r"[\W_]", name))}
     # Only numbers travel. The rows' ids are text, and the key vouches for their order.
     arrays = {name: values for name, values in answers.items() if values.dtype.kind in "biuf"}
     return Packed(path, Header.of(job).model_copy(update=dict(Summary.among(run.data.metrics))), arrays)
