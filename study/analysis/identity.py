@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from study.analysis.candidates import Candidate
 from study.analysis.splits import Json, Split
 from study.core.metrics import Flags, Floats
@@ -67,7 +65,7 @@ def identity_results(candidate: Candidate, harmless: int) -> Json | None:
 def _probed(candidate: Candidate) -> list[str]:
     """The families that have the probe."""
     readings = candidate.readings(SENTENCES)
-    return [family for family, each in readings.items() if not np.isnan(each[:, IDENTITY]).any()]
+    return [family for family, each in readings.items() if each.shape[1] > IDENTITY]
 
 
 def _probabilities(candidate: Candidate) -> Floats:

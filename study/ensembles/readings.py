@@ -12,7 +12,7 @@ from study.members.probes import IDENTITY, NOVELTY
 
 WORDS = 0.5  # the weight of tf-idf's unknown terms, against all the encoders'. Many are only rare names
 
-Readings = dict[str, Floats]  # by family, the mean of its members' as (posts, 2)
+Readings = dict[str, Floats]  # by family, the mean of its members' as (posts, probes)
 
 
 class Novelty(BaseModel):

@@ -18,7 +18,7 @@ from study.core.targets import Target
 from study.members.rows import Rows
 
 PROBES = "probes.safetensors"  # beside a member's weights
-NOVELTY, IDENTITY = 0, 1  # the columns of readings, which are NaN where a member has no such probe
+NOVELTY, IDENTITY = 0, 1  # the columns of readings. A member without the second probe has one
 POSTS_A_CLASS, FEWEST_POSTS, MOST_POSTS = 20, 400, 3000  # of the training posts, that probes are fitted on
 POSTS_A_CENTRE = 10
 STRENGTH, FOLDS = 10.0, 4  # scikit-learn's C for rows of unit length, and the folds of templates
@@ -70,15 +70,13 @@ class Probes:
         return type(self)(self.arrays | scaling | {"identity": fitted(np.ones(len(points), bool))}), unseen
 
     def read(self, features: Floats) -> Floats:
-        """(posts, 2). Without arrays, the one feature is a tf-idf member's share of unknown terms."""
-        readings = np.full((len(features), 2), np.nan)
+        """(posts, probes). Without arrays, the one feature is a tf-idf member's share of unknown terms."""
         if not self.arrays:
-            readings[:, NOVELTY] = features[:, 0]
-            return readings
-        readings[:, NOVELTY] = 1 - (_unit(features.astype(float)) @ self.arrays["centres"].T).max(1)
+            return features[:, :1]
+        readings = [1 - (_unit(features.astype(float)) @ self.arrays["centres"].T).max(1)]
         if "identity" in self.arrays:
-            readings[:, IDENTITY] = _logits(_scaled(features, self.arrays), self.arrays["identity"])
-        return readings
+            readings.append(_logits(_scaled(features, self.arrays), self.arrays["identity"]))
+        return np.column_stack(readings)
 
     def save(self, folder: Path) -> None:
         save_file({name: np.array(each, np.float32) for name, each in self.arrays.items()}, folder / PROBES)

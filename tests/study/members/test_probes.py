@@ -16,7 +16,7 @@ def test_another_topic_lies_further_than_any_new_post_on_the_known_ones(tmp_path
     Probes.fit(posts(targets), targets, Classes(3)).save(tmp_path)
     known, foreign = (Probes.load(tmp_path).read(posts(topics)) for topics in (targets, [3] * 20))
     assert known[:, NOVELTY].max() < foreign[:, NOVELTY].min()
-    assert np.isnan(known[:, IDENTITY]).all()
+    assert known.shape == (90, 1)
 
 
 def test_no_centre_is_one_posts_own_features():
