@@ -83,9 +83,11 @@ class Target(ABC):
     def f1(self, counts: Floats, metric: Metric) -> Floats:
         return mean_f1(*self.totals(counts), metric)
 
-    def score(self, truth: Ints, probabilities: Floats, metric: Metric) -> float:
+    def score(
+        self, truth: Ints, probabilities: Floats, metric: Metric, weights: Floats | None = None
+    ) -> float:
         """Of one system's likeliest answers."""
-        return self.score_answers(truth, self.likeliest(probabilities), metric)
+        return float(self.f1(self.counts(truth, self.likeliest(probabilities), weights), metric))
 
     def score_answers(self, truth: Ints, answers: Ints, metric: Metric) -> float:
         return float(self.f1(self.counts(truth, answers), metric))

@@ -56,8 +56,9 @@ def fit(
             if held and is_due:
                 answers = network.predict(held).probabilities
                 target = target_of(holdout.targets, answers.shape[1])
-                counts = target.counts(holdout.targets, target.likeliest(answers), holdout.weights)
-                results[step] = result = float(target.f1(counts, family.stop_metric))
+                results[step] = result = target.score(
+                    holdout.targets, answers, family.stop_metric, holdout.weights
+                )
                 log(step, {f"holdout_{family.stop_metric}": result})
                 if stopping.is_over(step, result, counts=family.stop_in_warmup or step > warmup):
                     break

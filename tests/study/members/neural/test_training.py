@@ -108,7 +108,7 @@ def test_only_the_papers_recipe_stops_during_warm_up(encoder, stop_in_warmup, st
 def test_the_best_checkpoint_is_the_one_that_predicts(encoder, monkeypatch):
     seen = []
 
-    def scripted(targets, probabilities, metric):
+    def scripted(targets, probabilities, metric, weights):
         seen.append(probabilities)
         return [0.2, 0.9, 0.3, 0.4][len(seen) - 1]
 
