@@ -10,13 +10,13 @@ from study.data.identity import SENTENCES, identity_rows
 from study.ensembles.readings import IdentityDiscount
 from study.members.probes import IDENTITY
 
-FAILING, AIM = 0.15, 0.1  # of a group's harmless sentences: the share that fails, and that a discount seeks
+FAILING = 0.1  # of a group's harmless sentences. They are few, so the true share may be twice this
 STRENGTHS = (0.25, 0.5, 1, 1.5, 2, 3, 4)
 MOST_COST = 0.002  # in dev's score, and more only where that is within one paired standard error
 
 
 def mended(candidate: Candidate, harmless: int, dev: Split) -> Candidate:
-    """With the weakest discount that meets the aim, or else the strongest that dev can afford."""
+    """With the weakest discount that passes the check, or else the strongest that dev can afford."""
     if not (families := _probed(candidate)) or _worst(candidate, harmless) <= FAILING:
         return candidate
     found, plain = candidate, dev.estimate(candidate.answers("dev"))
@@ -31,7 +31,7 @@ def mended(candidate: Candidate, harmless: int, dev: Split) -> Candidate:
         cost = plain - dev.estimate(rival.answers("dev"))
         if cost.value > max(MOST_COST, cost.standard_error):
             break
-        if _worst(found := rival, harmless) <= AIM:
+        if _worst(found := rival, harmless) <= FAILING:
             break
     return found
 
