@@ -1,4 +1,4 @@
-"""False alarms and caught abuse in long posts that are joined from test rows, under two ways of pooling.
+"""False alarms and caught abuse in long posts that are joined from test rows.
 
 python -m benchmarks.posts.long_posts ethos edos olid goemotions
 """
@@ -6,9 +6,6 @@ python -m benchmarks.posts.long_posts ethos edos olid goemotions
 import argparse
 import os
 import random
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +18,6 @@ from benchmarks.markdown import share
 from benchmarks.tables import read_text_table, table_folder
 from study import EnsembleClassifier
 from study.core.metrics import Flags
-from study.members.rows import Outputs
 from study.serving.ensemble import MANIFEST, Ensemble
 from study.text.passages import count_words
 
@@ -53,23 +49,6 @@ def tfidf_model(table: str, folder: Path) -> Path:
     return folder
 
 
-def both_rules(folder: Path) -> tuple[Ensemble, Ensemble]:
-    """One model, with the fixed rule of formats 3 and 4, and as it is served."""
-    fixed, served = (Ensemble(next(folder.rglob(MANIFEST)).parent) for _ in range(2))
-    fixed.system = replace(fixed.system, discount=None)
-    for old, new in zip(chain(*fixed.members.values()), chain(*served.members.values()), strict=True):
-        assert old.passages
-        old.passages = replace(old.passages, by_odds=False)
-        vars(old)["_predict"] = vars(new)["_predict"] = remembered(new._predict)
-    return fixed, served
-
-
-def remembered(predict: Callable[[list[str]], Outputs]) -> Callable[[list[str]], Outputs]:
-    """Both rules pool the same passages, which need be read only once."""
-    once = cache(lambda texts: predict(list(texts)))
-    return lambda texts: once(tuple(texts))
-
-
 def joined(rng: random.Random, words: int, filler: list[str], abuse: list[str], part: float) -> str:
     """With one of any abusive posts, anywhere in it. About this part of the others are abusive too."""
     posts = rng.sample(abuse, min(len(abuse), 1))
@@ -99,13 +78,14 @@ def main() -> None:
         (texts, _, is_bad), rng = rows_of(table, "test"), random.Random(0)
         harmless, abuse = list(texts[~is_bad]), list(texts[is_bad])
         with TemporaryDirectory() as folder:
-            models = both_rules(options.model or tfidf_model(table, Path(folder, "model")))
-            alone = " | ".join(share(flagged(models[1], posts)) for posts in (harmless, abuse))
+            exported = options.model or tfidf_model(table, Path(folder, "model"))
+            model = Ensemble(next(exported.rglob(MANIFEST)).parent)
+            alone = " | ".join(share(flagged(model, posts)) for posts in (harmless, abuse))
             print(f"| `{table}` | One post | {alone} | | |")
             kinds = [(harmless, [], 0), (harmless, abuse, 0), (harmless, abuse, 0.5), (questions, abuse, 0)]
             for words in options.words:
                 groups = [[joined(rng, words, *kind) for _ in range(POSTS)] for kind in kinds]
-                cells = (" → ".join(str(flagged(each, posts).sum()) for each in models) for posts in groups)
+                cells = (str(flagged(model, posts).sum()) for posts in groups)
                 print(f"| | {words:,} | {' | '.join(cells)} |", flush=True)
 
 

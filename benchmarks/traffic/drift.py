@@ -43,7 +43,7 @@ def row(table: str) -> list[str]:
         some = Judged._make(column[rows] for column in judged)
         new = Traffic.of(data.target.indicators(some.answers), some.unfamiliar, None)
         plain = ks_2samp(chosen.probabilities["dev"].max(1), some.probabilities.max(1), method="asymp")
-        return drift(baseline.dev, new, data.labels, None)["drift"], plain.pvalue < LEVEL
+        return drift(baseline.dev, new, data.labels, None, baseline.unjudged)["drift"], plain.pvalue < LEVEL
 
     def mixed(other: int) -> Ints:
         foreign = len(own) + other * FOREIGN + rng.permutation(FOREIGN)[: POSTS // 5]

@@ -11,10 +11,10 @@ from study.core.metrics import Flags, Floats
 from study.core.rates import rate
 
 FEWEST_POSTS = 50  # on either side, below which nothing is concluded
-SHARES_ALARM, FLAG_ALARM = 0.02, 0.005  # the chances of a false alarm: for all labels, and for each flag
-# Dev's answers may come from the judges, and new posts' from the served model. This is the standard
-# deviation that is allowed for that, in arcsine units: at a share of a fifth, it is a point.
-SLACK = 0.025
+SHARES_ALARM, FLAG_ALARM = 0.03, 0.01  # the chances of a false alarm: for all labels, and for each flag
+# Dev's answers may come from judges, and new posts' from the served model. These standard deviations allow
+# for that, in arcsine units, where 0.025 is a point at a share of a fifth. Each fine-tune leans its own way.
+SLACK, FINE_TUNE_SLACK = 0.025, 0.15
 
 
 class Traffic(BaseModel):
@@ -42,21 +42,30 @@ class Promise(BaseModel):
     error: float | None = None
 
 
-def drift(dev: Traffic, new: Traffic, labels: tuple[str, ...], promise: Promise | None) -> Json:
-    """A finding is None where the posts are too few for one."""
+def drift(
+    dev: Traffic, new: Traffic, labels: tuple[str, ...], promise: Promise | None, unjudged: float = 0
+) -> Json:
+    """A finding is None where the posts are too few for one.
+
+    `unjudged` is the share of the vote that goes to other fine-tunes than those which answered dev.
+    """
     is_enough = min(dev.posts, new.posts) >= FEWEST_POSTS
-    gaps = _gaps(new.labels, new.posts, dev.labels, dev.posts)
+    slack = float(np.hypot(SLACK, unjudged * FINE_TUNE_SLACK))
+    gaps = _gaps(new.labels, new.posts, dev.labels, dev.posts, slack)
     tests = 1 if len(labels) == 2 and sum(dev.labels) == dev.posts else len(labels)
     moved = (abs(gaps) > _critical(SHARES_ALARM / 2 / tests)) & is_enough
 
-    def flag(before: int | None, now: int | None) -> Json | None:
+    def flag(before: int | None, now: int | None, slack: float) -> Json | None:
         if before is None or now is None:
             return None
-        has_risen = _gaps(now, new.posts, before, dev.posts) > _critical(FLAG_ALARM)
+        has_risen = _gaps(now, new.posts, before, dev.posts, slack) > _critical(FLAG_ALARM)
         shares = {"dev": rate(before, dev.posts), "new": rate(now, new.posts)}
         return shares | {"has_risen": bool(has_risen) if is_enough else None}
 
-    flags = {"unfamiliar": flag(dev.unfamiliar, new.unfamiliar), "review": flag(dev.reviewed, new.reviewed)}
+    flags = {
+        "unfamiliar": flag(dev.unfamiliar, new.unfamiliar, SLACK),
+        "review": flag(dev.reviewed, new.reviewed, slack),
+    }
     risen = [name for name, each in flags.items() if each and each["has_risen"]]
     doubts = [*(["shares"] if promise and _breaks(promise, moved, gaps) else []), *risen]
     return {
@@ -92,13 +101,13 @@ def _breaks(promise: Promise, moved: Flags, gaps: Floats) -> bool:
     return bool(promise.error) or not only_rose
 
 
-def _gaps(hits: Any, rows: int, earlier_hits: Any, earlier_rows: int) -> Floats:
+def _gaps(hits: Any, rows: int, earlier_hits: Any, earlier_rows: int, slack: float) -> Floats:
     """Between two shares, in standard errors. After the arcsine, those don't depend on the share."""
 
     def angle(hits: Any, rows: int) -> Floats:
         return np.asarray(2 * np.arcsin(np.sqrt((np.asarray(hits) + 3 / 8) / (rows + 3 / 4))))
 
-    error = np.sqrt(1 / (rows + 0.5) + 1 / (earlier_rows + 0.5) + SLACK**2)
+    error = np.sqrt(1 / (rows + 0.5) + 1 / (earlier_rows + 0.5) + slack**2)
     return np.asarray((angle(hits, rows) - angle(earlier_hits, earlier_rows)) / error)
 
 

@@ -21,6 +21,7 @@ from study.export.checking import check_export
 from study.export.coverage import uncovered
 from study.export.forms import Form, forms_for
 from study.export.rounding import MOST_COST, Rounding, roundings
+from study.members.kinds import KINDS
 from study.members.sizes import INT8_SHARE
 from study.plan.plan import Plan
 from study.serving.ensemble import Ensemble
@@ -95,7 +96,7 @@ class Builder:
                 weights = self._files.enter_context(bundle(self.store, plan, system, candidate.pool))
             self._builds[key] = built = _first_sound(plan, candidate, weights)
             _seen(built).save(built.folder)
-            Baseline.of(candidate, plan.spec.operating_point).save(built.folder)
+            _baseline(plan, candidate).save(built.folder)
         return self._builds[key]
 
     def clear(self) -> None:
@@ -142,6 +143,16 @@ def _against_int8(built: Build) -> str:
         f"In int8, its answers to {change['changed']:,} of {change['rows']:,} {change['posts']} posts would "
         f"change, which would cost about {Points(change['cost'])} points of accuracy."
     )
+
+
+def _baseline(plan: Plan, candidate: Candidate) -> Baseline:
+    refits = [
+        name
+        for name, family in plan.families.items()
+        if KINDS[family.kind].trains_by_steps
+        if candidate.system.refit or (plan.data.is_cross_fitted and plan.serves_refit(name))
+    ]
+    return Baseline.of(candidate, plan.spec.operating_point, refits)
 
 
 def _seen(built: Build) -> Seen:

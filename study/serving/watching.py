@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -26,16 +26,21 @@ class Baseline(BaseModel):
 
     dev: Traffic
     promise: Promise | None
+    unjudged: float  # the share of its vote that goes to other fine-tunes than those which answered dev
 
     @classmethod
-    def of(cls, candidate: Candidate, point: OperatingPoint | None) -> Self:
+    def of(cls, candidate: Candidate, point: OperatingPoint | None, refits: Collection[str]) -> Self:
+        """`refits` are the families of those fine-tunes."""
         new, flags = (
             ~candidate.data.repeats("dev"),
             [candidate.unfamiliar.get("dev"), candidate.reviewed("dev")],
         )
         given = candidate.data.target.indicators(candidate.served("dev"))
         dev = Traffic.of(given[new], *(None if each is None else each[new] for each in flags))
-        return cls(dev=dev, promise=point and _promise(point, candidate))
+        members = candidate.system.members
+        weights = candidate.weights or dict.fromkeys(members, 1 / len(members))
+        unjudged = sum(weight for name, weight in weights.items() if name in refits)
+        return cls(dev=dev, promise=point and _promise(point, candidate), unjudged=unjudged)
 
     def save(self, folder: Path) -> None:
         (folder / BASELINE).write_text(self.model_dump_json(indent=2))
@@ -96,7 +101,7 @@ class Watch:
             for name in ("unfamiliar", "reviewed")
         }
         new = Traffic(posts=self._counts["posts"], labels=self._labels.tolist(), **flags)
-        return drift(dev, new, self.model.manifest.labels, self.baseline.promise) | {
+        return drift(dev, new, self.model.manifest.labels, self.baseline.promise, self.baseline.unjudged) | {
             "rows": self._rows,
             "examples": [{"position": at, "text": text} for _, at, text in self._strangest],
         }
