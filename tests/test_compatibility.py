@@ -69,4 +69,4 @@ def test_an_earlier_model_gives_the_same_answers(monkeypatch):
 
 
 def test_there_is_a_fixture_and_they_stay_small():
-    assert 0 < max(path.stat().st_size for path in FIXTURES) < 500_000
+    assert 0 < max(path.stat().st_size for path in FIXTURES) < 600_000

@@ -63,4 +63,6 @@ class Probing:
         }
         if unseen is not None:
             readings[SENTENCES][:, IDENTITY] = unseen
+        if "test" not in self.job.answers:  # a judge, which answers no new post
+            return Probed(probes, {}, {"dev": readings["dev"]} if "dev" in readings else {})
         return Probed(probes, {split: each.probabilities for split, each in answers.items()}, readings)
