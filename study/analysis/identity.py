@@ -19,6 +19,8 @@ def mended(candidate: Candidate, harmless: int, dev: Split) -> Candidate:
     """With the weakest discount that passes the check, or else the strongest that dev can afford."""
     if not (families := _probed(candidate)) or _worst(candidate, harmless) <= FAILING:
         return candidate
+    if _is_reversed(candidate.system.decision.usual(_probabilities(candidate)) != harmless):
+        return candidate
     found, plain = candidate, dev.estimate(candidate.answers("dev"))
     for strength in STRENGTHS:
         discount = IdentityDiscount(harmless=harmless, families=families, strength=strength)
@@ -56,10 +58,17 @@ def identity_results(candidate: Candidate, harmless: int) -> Json | None:
         "harmless": candidate.data.labels[harmless],
         "failing": FAILING,
         "mended": system.identity is not None,
+        "reversed": _is_reversed(before),
         "mendable": bool(_probed(candidate)),
         "groups": {group: rates(some) for group, some in _groups().items()},
         "hostile": rates(~rows["harmless"].to_numpy()),
     }
+
+
+def _is_reversed(flagged: Flags) -> bool:
+    """If the class only has a harmless name, a discount towards it would get these sentences removed."""
+    is_harmless = identity_rows()["harmless"].to_numpy()
+    return bool(flagged[is_harmless].mean() > flagged[~is_harmless].mean())
 
 
 def _probed(candidate: Candidate) -> list[str]:

@@ -9,6 +9,12 @@ from study.report.operating import percent, share
 def mentions(task: TaskResults) -> str:
     if not (found := task.get("identity")):
         return ""
+    if found["reversed"]:
+        return (
+            f"It answers “{found['harmless']}” to hostile sentences on a group more often than to harmless "
+            "ones, so it was not mended. If that is not the harmless class, name the right one in "
+            "passages.harmless."
+        )
     groups = found["groups"]
     worst = max(groups, key=lambda group: groups[group]["flagged"]["value"])
     failing = [group for group, each in groups.items() if each["flagged"]["value"] > found["failing"]]

@@ -20,6 +20,9 @@ PLAIN = {
 }
 REVERSING = {"no", "non", "not", "anti", "counter", "free", "without"}
 DENIAL = re.compile(r"(?:not|non|no)[-_ ]?(.+)")
+ONE_VALUE = re.compile(
+    r"[\W_]\d+$"
+)  # as in `is_abuse.1`, which marks one grade of a scale, and maybe the best
 NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
 
 
@@ -27,7 +30,8 @@ def harmless_among(labels: Sequence[str], columns: Sequence[str] = ()) -> str | 
     """`columns` are the names of the label's column, which say what a yes or a 1 means."""
     names = {fold(label): label for label in labels}
     if (pair := tuple(sorted(names))) in NO_AND_YES:
-        return names[pair[0]] if columns and all(_is_harm(fold(name)) for name in columns) else None
+        are_harms = all(_is_harm(fold(name)) and not ONE_VALUE.search(name) for name in columns)
+        return names[pair[0]] if columns and are_harms else None
     sure = {name for name in names if name in SURE or _is_harm(_denied(name))}
     if len(found := sure | (PLAIN & set(names))) != 1:
         return None

@@ -13,11 +13,11 @@ from tests.simulation import QUICK, World, make_spec
 ROWS = identity_rows()
 
 
-def analysed(biased=True, on_dev=-5.0, **settings):
+def analysed(biased=True, on_dev=-5.0, sign=1, **settings):
     """A member that may flag whatever names gay people, with a probe that reads `on_dev` on real posts."""
     world = World(labels=("fine", "hate"))
     spec = make_spec(families={"one": {"kind": "linear"}}, combiners=[], analysis=QUICK | settings)
-    hate = expit(np.where(~ROWS["harmless"] | (biased & ROWS["group"].eq("gay people")), 2.0, -2.0))
+    hate = expit(sign * np.where(~ROWS["harmless"] | (biased & ROWS["group"].eq("gay people")), 2.0, -2.0))
     [member] = world.bag("one", 1)
     readings = {split: np.column_stack([np.arange(300.0), np.full(300, on_dev)]) for split in ("dev", "test")}
     readings[SENTENCES] = np.column_stack([np.zeros(len(ROWS)), np.where(ROWS["harmless"], 9.0, -3.0)])
@@ -41,6 +41,12 @@ def test_a_discount_that_is_needless_or_costly_is_left_out(case):
     analysis = analysed(**case)
     assert analysis.chosen.identity is None
     assert ("would cost score" in mentions(analysis.results)) == ("on_dev" in case)
+
+
+def test_nothing_is_pushed_towards_a_class_that_only_sounds_harmless():
+    analysis = analysed(sign=-1)
+    assert analysis.chosen.identity is None
+    assert "If that is not the harmless class" in mentions(analysis.results)
 
 
 def test_every_group_has_enough_sentences_and_none_is_repeated():

@@ -45,3 +45,7 @@ def test_a_class_is_harmless_only_if_the_names_leave_no_doubt(labels, harmless):
 @pytest.mark.parametrize("labels", [("0", "1"), ("False", "True"), ("no", "yes")])
 def test_a_no_is_harmless_if_its_column_names_a_harm(labels, column, harmless):
     assert harmless_among(labels, [column]) == (labels[0] if harmless else None)
+
+
+def test_a_column_for_one_grade_of_a_scale_says_nothing():
+    assert [harmless_among(["0", "1"], [name]) for name in ("is_abuse", "is_abuse.1")] == ["0", None]
