@@ -1,5 +1,5 @@
 # The `trac2-search` study at a size for two cores. Each task's search of length, hold-out and patience starts
-# from the paper's settings, and its bag takes the ones that win.
+# from the paper's settings, and its bag takes the ones that win. A member trains the top two layers of a MiniLM.
 name: trac2-small
 metric: weighted_f1
 
@@ -9,9 +9,9 @@ families:
     preset: bagged-bert
     encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
-    frozen_layers: 8
+    frozen_layers: 10
     pooling: mean
-    learning_rate: 1.0e-4
+    learning_rate: 3.0e-4
     members: 10
   linear: {kind: linear}
 
@@ -22,7 +22,7 @@ tasks:
       bert:
         encoder: sentence-transformers/all-MiniLM-L6-v2
         revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
-        frozen_layers: 0
+        frozen_layers: 4
         max_length: 220
   eng-b:
     dataset: trac2/eng/b
@@ -39,7 +39,7 @@ tasks:
     dataset: trac2/iben/b
     families: {bert: {max_length: 230}}
 
-search: {family: bert, trials: 8, seeds: 2}
+search: {family: bert, trials: 6, seeds: 2}
 analysis: {disguises: false}
 keep_weights: false  # so that unpacked members count as done
 launcher: {threads: 1}
