@@ -14,7 +14,7 @@ from study.ensembles.decision import BalancedDecision
 from study.ensembles.system import System
 from study.report import findings
 from study.report.identity import mentions
-from study.report.operating import operating_point
+from study.report.operating import instead, operating_point
 from study.report.routes import unfamiliar
 from study.report.served import against_linear, doubt, qualifications, served
 from study.report.shipping import about_form, small_model, what_it_takes
@@ -63,7 +63,7 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         threshold = system.decision.threshold
         yield f"It answers {inert(task['labels'][label])} at a probability of {threshold:.3f} or more."
     elif (point := task["operating_point"]) and point["label"] is not None:
-        yield f"Dev can't support the target for {inert(point['label'])}, so it gives its usual label."
+        yield f"Dev can't support the target for {inert(point['label'])}, so {instead(point)}."
     if system.novelty:
         yield "`unfamiliar` marks a post that is unlike its training posts, as another topic or language is."
     if system.decision.reviews:

@@ -40,11 +40,9 @@ def operating_point(point: Json) -> str:
 
 def routing(point: Json) -> str:
     split = "test" if point["test"] else "dev"
-    return (
-        automatic_part(point[split], point["watched"], f"{split} posts")
-        if "automatic" in point[split]
-        else ""
-    )
+    if "automatic" not in point[split]:
+        return ""
+    return automatic_part(point[split], point["watched"], f"{split} posts")
 
 
 def automatic_part(outcome: Json, label: str | None, posts: str) -> str:
@@ -58,6 +56,11 @@ def automatic_part(outcome: Json, label: str | None, posts: str) -> str:
         return sentence
     missed = f"{share(outcome['missed'])} pass with neither that label nor a review"
     return f"{sentence} Of the posts that are “{label}”, {missed}."
+
+
+def instead(point: Json) -> str:
+    """What becomes of a label whose target is out of reach."""
+    return "a person decides that label" if point.get("band") else "the system gives its usual label"
 
 
 def _measure(point: Json) -> str:
@@ -89,9 +92,8 @@ def _target(point: Json) -> str:
     measure = _measure(point)
     aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
     if not point["reached"]:
-        instead = "a person decides that label" if point.get("band") else "the system gives its usual label"
         posts = "flagged posts" if measure == "precision" else "posts of that class"
-        return f"Dev can't support {aim}, so {instead}. {_lack(point['shortfall'], posts)}"
+        return f"Dev can't support {aim}, so {instead(point)}. {_lack(point['shortfall'], posts)}"
     return (
         f"Dev supports {aim} if that label is given from a probability of {point['threshold']:.3f}. There, "
         f"precision is {_rate(point['dev']['precision'])} and recall {_rate(point['dev']['recall'])}. "

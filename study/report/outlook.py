@@ -4,7 +4,7 @@ from study.analysis.curves import SLIGHT, left_to_gain
 from study.analysis.results import TaskResults
 from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json, in_points
+from study.report.cells import Json, dig, in_points
 from study.report.findings import duration
 
 FEWEST_POSTS = 300  # of dev, for a gain of nothing to rule out one of a point
@@ -98,9 +98,9 @@ def left_out(clock: Json) -> list[str]:
 
 
 def _verdict(gain: Json, task: TaskResults) -> str:
-    """On whether more of the same would help, from what the last of it gained."""
+    """On whether more of the same would help, from what the last of it gained on dev's new posts."""
     low, high = gain["interval"]
-    posts = task["rows"]["dev"]
+    posts = dig(task, "systems", task["chosen_on_dev"] or "", "served", "dev", "rows") or task["rows"]["dev"]
     if low > 0:
         return "Probably."
     if high < 2 * SLIGHT and posts >= FEWEST_POSTS:

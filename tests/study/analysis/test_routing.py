@@ -105,6 +105,13 @@ def test_what_is_said_of_a_route_is_what_the_system_does(point):
     assert holds(analysis.results["operating_point"]) != "No."
 
 
+def test_the_card_says_that_a_person_decides_a_label_whose_precision_is_out_of_reach():
+    spec = make_spec(combiners=[], operating_point={"label": "OAG", "precision": 0.999, "recall": 0.8})
+    analysis = analyze_task(spec, "posts", World().evidence(spec))
+    card = model_card(spec, "posts", analysis.results, analysis.chosen)
+    assert "for OAG, so a person decides that label." in card and "usual label" not in card
+
+
 def test_the_report_says_when_every_post_goes_to_review():
     spec = make_spec(combiners=[], operating_point={"error": 0.001})
     point = analyze_task(spec, "posts", World().evidence(spec)).results["operating_point"]

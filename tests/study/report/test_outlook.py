@@ -87,6 +87,15 @@ def test_more_labels_help_only_if_dev_shows_that_the_last_ones_did(rows, signals
     assert more_labels({**task, "learning": {}}).startswith("This study can't tell")
 
 
+def test_the_posts_that_cannot_tell_are_counted_without_copies():
+    spec, world = make_spec(families={"ngrams": FAMILIES["ngrams"]}, combiners=[]), World(rows=400)
+    [member], data = world.bag("ngrams", 1), world.data()
+    data.splits["dev"].loc[:359, "text"] = data.splits["train"]["text"][0]
+    member.probabilities[LEARNING] = np.stack([member.probabilities["dev"]] * 4, 1)
+    task = analyze_task(spec, "posts", world.evidence(spec, bags={"ngrams": [member]}, data=data)).results
+    assert more_labels(task).startswith("Dev's 40 posts can't tell.")
+
+
 LARGE = {"family": "large", "what": "family", "seconds": 300, "fault": None}
 BROKEN = {"family": "broken", "what": "family", "seconds": None, "fault": "It has no weights."}
 
