@@ -6,8 +6,8 @@ from pathlib import Path
 from study.core.files import write_texts
 from study.data.names import counted
 from study.report.cells import Json, Rows, Table, estimate
+from study.report.frame import template
 from study.report.operating import percent, share
-from study.report.page import templates
 
 FORMAT = 1
 MOST_NAMED = 3  # labels, in a sentence
@@ -19,7 +19,7 @@ DOUBTS = {
 
 
 def write(results: Json, folder: Path) -> Path:
-    page = templates().get_template("drift.html")
+    page = template("drift.html")
     files = {
         "drift.json": json.dumps({"format": FORMAT, **results}, ensure_ascii=False, indent=1) + "\n",
         "drift.html": page.render(

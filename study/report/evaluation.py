@@ -9,8 +9,8 @@ from study.core.points import Points
 from study.data.names import counted, quoted
 from study.data.tables.spreadsheet import to_csv
 from study.report.cells import Json, Rows, Table, compares, estimate, in_points
+from study.report.frame import template
 from study.report.operating import automatic_part, share
-from study.report.page import templates
 from study.report.tables import BY_CLASS, class_cells, slice_cells, slice_header
 
 FORMAT = 1
@@ -21,7 +21,7 @@ TITLES = METRIC_TITLES | {"accuracy": "accuracy"}
 
 def write(results: Json, folder: Path) -> Path:
     tables = tables_of(results)
-    page = templates().get_template("evaluation.html")
+    page = template("evaluation.html")
     files = {
         "evaluation.json": json.dumps({"format": FORMAT, **results}, ensure_ascii=False, indent=1) + "\n",
         "evaluation.html": page.render(

@@ -14,6 +14,7 @@ from study.report.cells import Cell, Json, Rows, Table, dig, estimate, points, s
 from study.report.identity import identity
 from study.report.routes import routes
 from study.report.served import differs, served
+from study.report.votes import annotators, votes
 
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
 STEPS = {"add": "{}", "search": "search of {}", "grow": "another {}"}
@@ -358,7 +359,7 @@ def listing(block: Json) -> str:
 BUILDERS = (
     *(scores, as_served, differences, groups, published, sizes, ablation, operating_point, thresholds),
     *(classes, confusion, disguises, slices, trials, families, settings, members, routes, identity),
-    *(learning, clock),
+    *(learning, clock, votes, annotators),
 )
 
 

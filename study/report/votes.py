@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from study.analysis.results import TaskResults
 from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
 from study.data.names import counted
@@ -66,26 +67,20 @@ def verdict(task: Json) -> str:
     return ""
 
 
-def tables(task: Json) -> dict[str, Table]:
-    scores: Rows = [
+def votes(task: TaskResults) -> Table:
+    rows: Rows = [
         [KINDS[kind], split, found["accuracy"]["rows"], estimate(found["accuracy"]), estimate(found["score"])]
         for split, kinds in (dig(task, "votes", "scores") or {}).items()
         for kind, found in kinds.items()
     ]
-    annotators: Rows = [
+    header = ["Posts", "Split", "Rows", "Accuracy", METRIC_TITLES[task["metric"]]]
+    return Table("The model's scores, by how far the annotators agreed", header, rows)
+
+
+def annotators(task: TaskResults) -> Table:
+    rows: Rows = [
         [each["name"], each["votes"], each["agrees"]["rows"], estimate(each["agrees"])]
         for each in (dig(task, "votes", "agreement", "annotators") or [])[:MOST_ANNOTATORS]
     ]
-    found = {
-        "votes": Table(
-            "The model's scores, by how far the annotators agreed",
-            ["Posts", "Split", "Rows", "Accuracy", METRIC_TITLES[task["metric"]]],
-            scores,
-        ),
-        "annotators": Table(
-            "The annotators who depart most from the others",
-            ["Annotator", "Votes", "Where the others have a majority", "Sides with it"],
-            annotators,
-        ),
-    }
-    return {name: table for name, table in found.items() if table.rows}
+    header = ["Annotator", "Votes", "Where the others have a majority", "Sides with it"]
+    return Table("The annotators who depart most from the others", header, rows)

@@ -4,7 +4,7 @@ from study.analysis.task import analyze_task
 from study.core.rates import rate
 from study.report import findings, verdicts
 from study.report.findings import distillation
-from study.report.page import with_code
+from study.report.frame import with_code
 from tests.simulation import World, make_spec
 
 
