@@ -111,8 +111,8 @@ def fit(
 
     def fitted(rows: Ints, unlabelled: Votes) -> System:
         known = {name: bag[:, rows] for name, bag in votes["dev"].items()}
-        own, about = data.truth("dev").take(rows), (plan.name, plan.members, plan.combination)
-        return System.fit(*about, known, targets[rows], metric, unlabelled, rule, own.weights, own.shares)
+        truth = data.truth("dev").take(rows)
+        return System.fit(plan.name, plan.members, plan.combination, known, truth, metric, unlabelled, rule)
 
     system = fitted(np.arange(len(targets)), votes.get("test", votes["dev"]))
     probabilities = {split: system.predict(pool.votes(system.members, split)) for split in votes}

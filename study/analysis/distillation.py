@@ -29,7 +29,7 @@ def student_of(teacher: Candidate, spec: Spec, evidence: Evidence, metric: Metri
         STUDENT, {STUDENT: title}, SOFT, members, optimistic=True, transductive=has_read_test
     )
     dev = pool.votes(members, "dev")
-    system = System.fit(STUDENT, members, SOFT, dev, data.targets("dev"), metric, dev)
+    system = System.fit(STUDENT, members, SOFT, dev, data.truth("dev"), metric, dev)
     probabilities: dict[str, Floats] = {
         split: system.predict(pool.votes(members, split)) for split in SCORED if split in data.splits
     }

@@ -14,10 +14,9 @@ from study.ensembles.weighted import Weighted, row_weights
 
 def vote_loss(bags: Mapping[str, list[Finished]], data: TaskData) -> float:
     """The weighted vote's log loss on dev. F1 on a few hundred rows moves more by chance than by a family."""
-    target, truth = data.target, data.targets("dev").ravel()
+    target, truth = data.target, data.truth("dev").as_choices()
     aim: Metric = "weighted_f1" if target.several else "macro_f1"
     votes = {name: target.as_choices(stack(bag, "dev")) for name, bag in bags.items() if bag}
-    weights = data.weights("dev")
-    weights = None if weights is None else weights.repeat(len(truth) // len(weights))
-    right = Weighted.fit(votes, truth, aim, weights).predict(votes)[np.arange(len(truth)), truth]
-    return -float(np.mean(to_logits(right) * row_weights(truth, aim, weights)))
+    vote = Weighted.fit(votes, truth.answers, aim, truth.weights).predict(votes)
+    right = vote[np.arange(len(truth)), truth.answers]
+    return -float(np.mean(to_logits(right) * row_weights(truth.answers, aim, truth.weights)))

@@ -1,6 +1,9 @@
 """Whether a system flags harmless sentences that name a group, and the discount that mends that."""
 
 from dataclasses import replace
+from functools import cache
+
+import numpy as np
 
 from study.analysis.candidates import Candidate
 from study.analysis.splits import Json, Split
@@ -17,9 +20,9 @@ MOST_COST = 0.002  # in dev's score, and more only where that is within one pair
 
 def mended(candidate: Candidate, harmless: int, dev: Split) -> Candidate:
     """With the weakest discount that passes the check, or else the strongest that dev can afford."""
-    if not (families := _probed(candidate)) or _worst(candidate, harmless) <= FAILING:
+    if not (families := _probed(candidate)) or not candidate.pool.has(candidate.system.members, SENTENCES):
         return candidate
-    if _is_reversed(candidate.system.decision.usual(_probabilities(candidate)) != harmless):
+    if _passes(flagged := _flagged(candidate, harmless)) or _is_reversed(flagged):
         return candidate
     found, plain = candidate, dev.estimate(candidate.answers("dev"))
     for strength in STRENGTHS:
@@ -33,7 +36,7 @@ def mended(candidate: Candidate, harmless: int, dev: Split) -> Candidate:
         cost = plain - dev.estimate(rival.answers("dev"))
         if cost.value > max(MOST_COST, cost.standard_error):
             break
-        if _worst(found := rival, harmless) <= FAILING:
+        if _passes(_flagged(found := rival, harmless)):
             break
     return found
 
@@ -84,14 +87,15 @@ def _probabilities(candidate: Candidate) -> Floats:
     return system.identity.apply(found, candidate.readings(SENTENCES)) if system.identity else found
 
 
-def _worst(candidate: Candidate, harmless: int) -> float:
-    """The largest share of any group's harmless sentences that is flagged."""
-    if not candidate.pool.has(candidate.system.members, SENTENCES):
-        return 0
-    flagged = candidate.system.decision.usual(_probabilities(candidate)) != harmless
-    return max(float(flagged[some].mean()) for some in _groups().values())
+def _flagged(candidate: Candidate, harmless: int) -> Flags:
+    return np.asarray(candidate.system.decision.usual(_probabilities(candidate)) != harmless)
 
 
+def _passes(flagged: Flags) -> bool:
+    return all(flagged[some].mean() <= FAILING for some in _groups().values())
+
+
+@cache
 def _groups() -> dict[str, Flags]:
     rows = identity_rows()
     return {

@@ -67,7 +67,7 @@ def operating_point(point: OperatingPoint, chosen: Candidate, splits: Splits, po
         results |= {
             "best_precision": float(trade.values("precision").max()),
             "shortfall": None if chosen.at_point else trade.shortfall(*point.target),
-            "curve": trade.curve(),
+            "curve": trade.curve(precision=trade.values("precision"), recall=trade.values("recall")),
             "thresholds": [
                 {"threshold": threshold} | _rates(given >= threshold, wanted)
                 for threshold in sorted({*LISTED, *own})

@@ -8,7 +8,7 @@ import numpy as np
 
 from study.analysis.candidates import Candidate
 from study.analysis.splits import Json, Splits
-from study.analysis.thresholds import CURVE_POINTS, TradeOff
+from study.analysis.thresholds import TradeOff
 from study.core.metrics import Flags, Floats, Ints
 from study.core.rates import rate
 from study.ensembles.decision import Decision, Review
@@ -36,6 +36,10 @@ class Answered:
     def answers(self) -> Ints:
         return self.decision.apply(self.probabilities)[0]
 
+    @cached_property
+    def right(self) -> Flags:
+        return self.decision.target(self.probabilities.shape[1]).agree(self.answers, self.truth)
+
     @property
     def chances(self) -> Floats:
         return self.decision.chances(self.probabilities, self.answers)
@@ -47,9 +51,8 @@ class Answered:
     @cached_property
     def of_errors(self) -> TradeOff:
         """Of the familiar posts, by the chance that their answer is right."""
-        right = self.decision.target(self.probabilities.shape[1]).agree(self.answers, self.truth)
         familiar = ~self.unfamiliar | self.unfamiliar.all()
-        return TradeOff.of(self.chances[familiar], right[familiar])
+        return TradeOff.of(self.chances[familiar], self.right[familiar])
 
     def within_error(self, error: float) -> Review:
         """If the rows can promise it of no posts, all go to a person."""
@@ -84,14 +87,14 @@ def routes(candidate: Candidate, splits: Splits) -> Json:
 
     def curve(rows: Answered) -> Json:
         trade = rows.of_errors
-        places = np.unique(np.linspace(0, len(trade.hits) - 1, CURVE_POINTS).astype(int))
-        shares, errors = trade.flagged / len(rows.truth), 1 - trade.values("accuracy")
-        return {"automatic": shares[places].tolist(), "error": errors[places].tolist()}
+        return trade.curve(automatic=trade.flagged / len(rows.truth), error=1 - trade.values("accuracy"))
 
     def outcome(rows: Answered, review: Review) -> Json:
         kept = (rows.chances >= review.below) & ~rows.unfamiliar
-        wrong = ~candidate.data.target.agree(rows.answers, rows.truth)
-        return {"automatic": rate(kept.sum(), len(kept)), "error": rate(wrong[kept].sum(), kept.sum())}
+        return {
+            "automatic": rate(kept.sum(), len(kept)),
+            "error": rate((kept & ~rows.right).sum(), kept.sum()),
+        }
 
     reviews = {error: answered["dev"].within_error(error) for error in ERRORS}
     return {

@@ -13,8 +13,7 @@ from study.analysis.operating import decision_for
 from study.analysis.planned import PlannedSystem, planned_systems
 from study.analysis.pool import Pool
 from study.analysis.results import Choice
-from study.analysis.splits import Split, group_numbers, whole_split
-from study.data.splits import folds
+from study.analysis.splits import Split, dev_folds, whole_split
 from study.ensembles.readings import Novelty
 from study.members.kinds import KINDS
 from study.spec.model import Spec
@@ -85,8 +84,7 @@ def _fitter(
     spec: Spec, evidence: Evidence, pool: Pool, dev: Split
 ) -> Callable[[PlannedSystem], Candidate | None]:
     data, bags, long_posts = evidence.data, evidence.bags | evidence.aggregators, LongPosts(evidence.data)
-    strata = data.target.strata(data.targets("dev"))
-    numbers = folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
+    numbers = dev_folds(spec, data)
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
         candidate = fit(plan, pool, data, dev.metric, numbers, spec.analysis.decision)

@@ -11,7 +11,7 @@ from study.analysis.results import SplitName
 from study.core.metrics import Floats, Ints, Metric
 from study.core.targets import Target
 from study.data.benchmarks.published import main_label
-from study.data.splits import FEWEST_GROUPS
+from study.data.splits import FEWEST_GROUPS, folds
 from study.data.task import TaskData
 from study.data.votes import are_tied
 from study.spec.model import Spec
@@ -71,6 +71,12 @@ def without_copies(data: TaskData, name: str, whole: Split) -> Split:
         return replace(whole, copies=copies)
     draws, groups = whole.by_row.on(data.targets(name)[rows]), group_numbers(data.splits[name].iloc[rows])
     return Split(whole.metric, draws, _by_group(draws, groups), rows, copies)
+
+
+def dev_folds(spec: Spec, data: TaskData) -> Ints:
+    """Each dev row's fold, for judging what is fitted on dev."""
+    strata = data.target.strata(data.targets("dev"))
+    return folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
 
 
 def _by_group(draws: Bootstrap, groups: Ints | None) -> Bootstrap | None:

@@ -63,9 +63,10 @@ class TradeOff:
             "fewest": fewest_rows(measure, target),
         }
 
-    def curve(self) -> Json:
+    def curve(self, **lines: Floats) -> Json:
+        """Lines that have a value for each threshold, at few enough of them to draw."""
         places = np.unique(np.linspace(0, len(self.hits) - 1, CURVE_POINTS).astype(int))
-        return {name: self.values(name)[places].tolist() for name in ("precision", "recall")}
+        return {name: line[places].tolist() for name, line in lines.items()}
 
 
 def fewest_rows(measure: Promised, target: float) -> int | None:

@@ -32,9 +32,7 @@ class Candidates:
         self.spec, self.data, self.families = spec, data, spec.tasks[self.task].families
         self.slots = self._slots()
         self.costs = Costs(spec, data, Machine(self.slots))
-        self._profiles: dict[
-            tuple[str, object], Profile
-        ] = {}  # by family and trunk: its forms share the rest
+        self._profiles: dict[tuple[str, object], Profile] = {}  # by family and trunk
 
     def _slots(self) -> list[Slot]:
         """Without folds a member is one job. With a refit it is one long job, and its judges beside it."""
@@ -75,10 +73,8 @@ class Candidates:
 
     def profile(self, step: Step) -> None:
         """Check what the family starts from, and count its tokens. Its price is then no longer the least."""
-        alone = self.plan([step]).spec
-        self._profiles[step.name, step.family.trunk_layers] = inputs_of(alone, self.task, self.data).profiles[
-            step.name
-        ]
+        alone = inputs_of(self.plan([step]).spec, self.task, self.data)
+        self._profiles[step.name, step.family.trunk_layers] = alone.profiles[step.name]
 
     def plan(self, steps: Sequence[Step], location: str = "") -> Plan:
         """Its spec has no `time`, and states the workers, since their threads affect a member's rounding."""

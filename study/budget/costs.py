@@ -13,7 +13,7 @@ from study.members.kinds import KINDS
 from study.members.probes import probed_rows
 from study.members.rows import Profile, Rows
 from study.spec import Spec
-from study.spec.passages import not_abuse
+from study.spec.passages import probes_for
 
 # In seconds, on a machine whose slowness is 1
 OPENING = 5  # the store
@@ -55,8 +55,8 @@ class Costs:
 
     def _works(self, family: Family) -> tuple[Work, Work, Work]:
         """What the family's trunk reads, a model on all of train, and one that leaves a fold out."""
-        work, is_abuse = self.work, not_abuse(self.spec.passages, self.data) is not None
-        sentences = list(identity_rows()["text"]) if is_abuse and "identity" in family.probes else []
+        work, probes = self.work, probes_for(family, self.spec.passages, self.data)
+        sentences = list(identity_rows()["text"]) if "identity" in probes else []
         probed = [*sentences, *probed_rows(work.train, work.target.size, 0).texts] if family.probes else []
         return (
             replace(work, others=work.others + sentences),

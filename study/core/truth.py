@@ -3,7 +3,7 @@
 Annotators' votes and a teacher's probabilities are both shares.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -43,6 +43,17 @@ class Truth:
     def take(self, rows: Ints | Flags) -> "Truth":
         shares, weights = (None if each is None else each[rows] for each in (self.shares, self.weights))
         return Truth(self.answers[rows], shares, weights)
+
+    def scaled(self) -> "Truth":
+        """With weights whose mean is 1."""
+        return self if self.weights is None else replace(self, weights=self.weights / self.weights.mean())
+
+    def as_choices(self) -> "Truth":
+        """The majority's answers in one column, where each of several labels is a row of its own."""
+        answers = self.answers.ravel()
+        return Truth(
+            answers, None, None if self.weights is None else self.weights.repeat(len(answers) // len(self))
+        )
 
     def of_label(self, label: int) -> "Truth":
         """One of several labels, as a task of two classes."""

@@ -55,9 +55,8 @@ class Decision(BaseModel):
         answers = self.usual(probabilities) if self.label is None else self._at_point(probabilities)
         if review := self.review:
             own, (low, high) = probabilities[:, review.label], review.band
-            return answers, (self.chances(probabilities, answers) < review.below) | (low <= own) & (
-                own < high
-            )
+            is_unlikely = self.chances(probabilities, answers) < review.below
+            return answers, is_unlikely | (low <= own) & (own < high)
         return answers, None if self.review_below is None else self.margins(probabilities) < self.review_below
 
     def chances(self, probabilities: Floats, answers: Ints) -> Floats:

@@ -48,26 +48,25 @@ class System:
         members: Members,
         combination: Combination,
         votes: Votes,
-        targets: Ints,
+        truth: Truth,
         metric: Metric,
         unlabelled: Votes,
         rule: Rule = "likeliest",
-        weights: Floats | None = None,
-        shares: Floats | None = None,
     ) -> Self:
         """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`.
 
-        The steps are fitted to any `shares` of annotators' votes, and the rest to their majority.
+        The steps are fitted to any shares of annotators' votes, and the rest to their majority.
         """
         votes, unlabelled = _checked(votes, members), _checked(unlabelled, members)
-        target = target_of(targets, _size(votes))
+        target, truth = target_of(truth.answers, _size(votes)), truth.scaled()
         balances = rule == "balanced" and not target.several
         # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
         # favour the rare answer, as the thresholds do that.
         aim = "weighted_f1" if target.several else "macro_f1" if balances else metric
-        truth = Truth(targets, shares, None if weights is None else weights / weights.mean())
-        by_choice = None if truth.weights is None else truth.weights.repeat(targets.size // len(targets))
-        combiner = COMBINERS[combination.kind].fit(_choices(votes, target), targets.ravel(), aim, by_choice)
+        choices = truth.as_choices()
+        combiner = COMBINERS[combination.kind].fit(
+            _choices(votes, target), choices.answers, aim, choices.weights
+        )
         known, new = _combined(combiner, votes, target), _combined(combiner, unlabelled, target)
         steps: dict[str, Step | EachLabel] = {}
         decision = Decision()
@@ -81,7 +80,7 @@ class System:
             known, new = step.predict(known), step.predict(new)
         combiner, members = combiner.pruned(members)
         if target.several:
-            decision = LabelDecision.fit(known, targets)
+            decision = LabelDecision.fit(known, truth.answers)
         return cls(name, members, combination.kind, combiner, steps, decision)
 
     @property

@@ -6,7 +6,7 @@ from pathlib import Path
 from study.export.coverage import check_saved
 from study.members.base import HEADER, LightModel
 from study.members.kinds import described_member, load_bag
-from study.members.probes import Probes
+from study.members.probes import copy_probes
 from study.serving.ensemble import MANIFEST, Manifest, bag_folder, weights_folder
 
 
@@ -23,7 +23,6 @@ def write_onnx(source: Path, target: Path, int8: bool = False) -> None:
             (folder := weights_folder(target, name, index)).mkdir()
             shutil.copy(weights_folder(source, name, index) / HEADER, folder)
             member.save_light(folder, model)
-            if probes := Probes.load(weights_folder(source, name, index)):
-                probes.save(folder)
+            copy_probes(weights_folder(source, name, index), folder)
     light = manifest.model_copy(update={"runtime": "onnx"})
     (target / MANIFEST).write_text(light.model_dump_json(indent=2), "utf-8")

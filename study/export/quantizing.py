@@ -5,7 +5,7 @@ from pathlib import Path
 
 from study.members.base import TRUNK
 from study.members.kinds import load_bag
-from study.members.probes import Probes
+from study.members.probes import copy_probes
 from study.serving.ensemble import Manifest, bag_folder, weights_folder
 
 
@@ -19,8 +19,7 @@ def write_int8(source: Path, target: Path) -> None:
             if member.has_int8:
                 member.quantize()
                 member.save(folder := _emptied(weights_folder(target, family, index)), with_trunk=False)
-                if probes := Probes.load(weights_folder(source, family, index)):
-                    probes.save(folder)
+                copy_probes(weights_folder(source, family, index), folder)
                 trunk = member.trunk
         if trunk:
             trunk.quantize()

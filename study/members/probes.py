@@ -5,6 +5,7 @@ it is one of those harmless sentences that name a group.
 """
 
 import math
+import shutil
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,12 @@ class Probes:
     @classmethod
     def load(cls, folder: Path) -> Self | None:
         return cls(load_file(folder / PROBES)) if (folder / PROBES).is_file() else None
+
+
+def copy_probes(source: Path, target: Path) -> None:
+    """Between the folders of two forms of one member."""
+    if (source / PROBES).is_file():
+        shutil.copyfile(source / PROBES, target / PROBES)
 
 
 def _unit(rows: Floats) -> Floats:

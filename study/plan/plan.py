@@ -17,7 +17,7 @@ from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.spec import Spec, Task
 from study.spec.ablation import ARMS, REPLICATES
-from study.spec.passages import not_abuse
+from study.spec.passages import probes_for
 from study.text.passages import Passages
 
 
@@ -138,7 +138,9 @@ class Plan:
         dev: tuple[str, ...] = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
         dev += () if number else (LEARNING,)
         parts, whole = self.parts(family), {"fold": None, "title": f"#{number}"}
-        job = partial(self.job, family, probes=self._probes(self.families[family]))
+        job = partial(
+            self.job, family, probes=probes_for(self.families[family], self.spec.passages, self.data)
+        )
         answers = ("dev", "test", *dev[1:])
         if parts == [None]:
             return [job(number, answers=answers, **whole)]
@@ -149,11 +151,6 @@ class Plan:
         # A judge reads no test post, so other ones leave it its key.
         judges = [job(index, answers=dev, keeps=(), data=self.labelled) for index in indexes]
         return [job(number, answers=("test",), **whole), *judges]
-
-    def _probes(self, family: Family) -> list[str]:
-        """Only a task of abuse has a use for `identity`."""
-        is_abuse = not_abuse(self.spec.passages, self.data) is not None
-        return [probe for probe in family.probes if is_abuse or probe != "identity"]
 
     def bag(self, family: str) -> list[Job]:
         return [job for member in self.members(family) for job in member]
@@ -184,7 +181,7 @@ class Plan:
             place=("distill",),
             title="student",
             keeps=["weights"],
-            probes=self._probes(self.student_family),
+            probes=probes_for(self.student_family, self.spec.passages, self.data),
         )
 
     def aggregators(self, aggregation: str) -> int:

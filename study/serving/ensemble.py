@@ -98,9 +98,7 @@ class Ensemble:
         self.manifest = manifest = Manifest.read(folder := Path(folder))
         self.system = System.from_json((folder / SYSTEM).read_text())
         self.seen = Seen.load(folder)
-        self.baseline = (
-            (folder / BASELINE).read_text() if (folder / BASELINE).is_file() else None
-        )  # for a `Watch`
+        self.baseline = (folder / BASELINE).read_text() if (folder / BASELINE).is_file() else None
         self._lanes = _lanes(folder, manifest)
         self._cores = Cores(len(self._lanes.keys() - {None}))
         self.members = _load_members(LightModel(folder, cores=self._cores), manifest, device)

@@ -71,6 +71,12 @@ def not_abuse(passages: PassageSettings | None, data: "TaskData") -> int | None:
     return data.labels.index(harmless) if harmless and is_abuse else None
 
 
+def probes_for(family: Family, passages: PassageSettings | None, data: "TaskData") -> list[str]:
+    """Only a task of abuse has a use for `identity`."""
+    is_abuse = not_abuse(passages, data) is not None
+    return [probe for probe in family.probes if is_abuse or probe != "identity"]
+
+
 def switched(value: Any) -> Any:
     """`passages: true` is short for the defaults."""
     return {} if value is True else None if value is False else value

@@ -8,7 +8,8 @@ from study.core.errors import StudyError
 from study.core.hashing import digest
 from study.plan.plan import Plan
 from study.store.contract import Store
-from study.store.format import Artifact, Tag
+from study.store.format import Artifact
+from study.store.tasks import task_runs
 
 
 def record_clock(store: Store, plan: Plan, clock: dict[str, Any]) -> None:
@@ -17,7 +18,7 @@ def record_clock(store: Store, plan: Plan, clock: dict[str, Any]) -> None:
 
 def stored_clock(store: Store, plan: Plan) -> dict[str, Any] | None:
     """None if no command with a `time` has come to this plan."""
-    for run in reversed(store.find({Tag.TASK_KEY: digest(plan.spec.name, plan.name)})):
+    for run in task_runs(store, plan.spec.name, plan.name):
         if store.files.holds(run, _path(plan)):
             with suppress(StudyError):
                 return dict(store.files.read_json(run, _path(plan)))

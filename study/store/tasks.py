@@ -95,7 +95,7 @@ def previous_rows(store: Store, location: str) -> TaskData | None:
 
 def locations(store: Store, study: str, name: str) -> list[str]:
     """Of all the task's rows, with the current ones first. `mlflow run` may have used another experiment."""
-    return _locations(_task_runs(store, study, name))
+    return _locations(task_runs(store, study, name))
 
 
 def other_locations(store: Store, study: str, name: str) -> list[str]:
@@ -113,7 +113,7 @@ def _locations(runs: list[Run]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _task_runs(store: Store, study: str, name: str) -> list[Run]:
+def task_runs(store: Store, study: str, name: str) -> list[Run]:
     """The latest first."""
     return _by_age(store.find({Tag.TASK_KEY: digest(study, name)}))[::-1]
 
@@ -138,7 +138,7 @@ def stored_specs(store: Store) -> list[Spec]:
 
 def as_planned(store: Store, spec: Spec) -> Spec:
     """For a spec with a `time`: the same, but with the plan that it last came to, or else its task did."""
-    if not spec.time or not (runs := _task_runs(store, spec.name, *spec.tasks)):
+    if not spec.time or not (runs := task_runs(store, spec.name, *spec.tasks)):
         return spec
     own = f"{_plan_path(spec)}/{Artifact.TASK_SPEC}"
     path = own if store.files.holds(runs[0], own) else Artifact.TASK_SPEC
@@ -149,9 +149,7 @@ def as_planned(store: Store, spec: Spec) -> Spec:
 
 def begun_tasks(store: Store, spec: Spec) -> Spec:
     """The spec without the tasks that no command has run yet, unless that is all of them."""
-    begun = {
-        name: task for name, task in spec.tasks.items() if store.find({Tag.TASK_KEY: digest(spec.name, name)})
-    }
+    begun = {name: task for name, task in spec.tasks.items() if task_runs(store, spec.name, name)}
     return spec.model_copy(update={"tasks": begun or spec.tasks})
 
 
@@ -163,7 +161,7 @@ def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
             "`study run`, or go to the folder that holds its mlflow.db, or set MLFLOW_TRACKING_URI."
         )
     tag = Tag.LOCATION + _settings_key(spec.tasks[name])
-    own = [run.data.tags[tag] for run in _task_runs(store, spec.name, name) if tag in run.data.tags]
+    own = [run.data.tags[tag] for run in task_runs(store, spec.name, name) if tag in run.data.tags]
     # A store of format 1 has no such tag. There, an earlier spec's inputs are those that know its families.
     knowing = (place for place in places if _profiles(store, place, spec.tasks[name]))
     location = next(chain(own, knowing), places[0])

@@ -11,11 +11,11 @@ from study.analysis.results import (
 )
 from study.analysis.splits import SCORED
 from study.core.files import copy_contents
-from study.core.hashing import digest
 from study.engine.engine import Engine
 from study.report.write import write_report
 from study.store.contract import Point, Store
 from study.store.format import Tag
+from study.store.tasks import task_runs
 
 REPORT, NOTE = "report.html", "[Open the report]"
 
@@ -41,9 +41,7 @@ def _point_to_report(engine: Engine[Store]) -> None:
     run = store.get(engine.run_id)
     note = f"{NOTE}({store.file_link(run, REPORT)})"
     store.set_tags(engine.run_id, {Tag.REPORT: REPORT, Tag.NAME: f"Report: {run.info.run_name}"})
-    tasks = [
-        each for name in engine.inputs for each in store.find({Tag.TASK_KEY: digest(engine.spec.name, name)})
-    ]
+    tasks = [each for name in engine.inputs for each in task_runs(store, engine.spec.name, name)]
     for each in (run, *tasks):
         if re.fullmatch(rf"({re.escape(NOTE)}\(\S*\))?", each.data.tags.get(Tag.NOTE, "")):
             store.set_tags(each.info.run_id, {Tag.NOTE: note})
