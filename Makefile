@@ -13,7 +13,7 @@ test: install
 test-cluster: install
 	$(BIN)/pytest -q -m cluster
 
-# Run it on an idle machine. docs/performance.md has the method, and the other benchmarks.
+# Run it on an idle machine. docs/results/performance.md has the method, and the other benchmarks.
 bench: install
 	$(BIN)/python -m benchmarks.training.speed
 

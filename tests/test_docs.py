@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page):
@@ -55,6 +55,12 @@ def test_every_benchmark_that_a_page_names_exists(page):
     specs = re.findall(r"\bbenchmarks/[\w/-]+\.yaml", text)
     assert [module for module in modules if not is_runnable(module)] == []
     assert [spec for spec in specs if not (ROOT / spec).exists()] == []
+
+
+def test_the_manuals_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / urlsplit(link).path for link in links(index)}
+    assert listed == set(ROOT.glob("docs/**/*.md")) - {index}
 
 
 def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):

@@ -1,1 +1,1 @@
-"""Disguised, long and awkward posts. See docs/results.md and docs/text.md."""
+"""Disguised, long and awkward posts. See docs/results/posts.md and docs/reference/text.md."""

@@ -1,1 +1,1 @@
-"""How time and memory grow with rows and members. See docs/performance.md."""
+"""How time and memory grow with rows and members. See docs/results/performance.md."""

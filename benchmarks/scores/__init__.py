@@ -1,1 +1,1 @@
-"""How well the default recipe and the weekly loop do, beside their peers. See docs/results.md."""
+"""How well the default recipe and the weekly loop do, beside their peers. See docs/README.md."""

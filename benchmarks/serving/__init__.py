@@ -1,1 +1,1 @@
-"""The speed and the size of an exported model. See docs/performance.md."""
+"""The speed and the size of an exported model. See docs/results/performance.md."""

@@ -1,1 +1,1 @@
-"""The speed and the memory of training. See docs/performance.md."""
+"""The speed and the memory of training. See docs/results/performance.md."""

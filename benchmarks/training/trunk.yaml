@@ -1,4 +1,4 @@
-# What a shared trunk costs and scores, against whole members. docs/performance.md has the results.
+# What a shared trunk costs and scores, against whole members. docs/results/performance.md has the results.
 name: trunk
 tasks:
   eng-a: {dataset: trac2/eng/a}

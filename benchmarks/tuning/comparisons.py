@@ -1,4 +1,4 @@
-"""The comparisons that chose the default recipe, as docs/results.md shows them.
+"""The comparisons that chose the default recipe, as docs/results/recipe.md shows them.
 
 It trains only what `out/tuning` lacks, on one core.
 """

@@ -1,4 +1,4 @@
-"""The types of results.json, which docs/analysis.md describes. mypy lets no code change what is built."""
+"""The types of results.json (docs/reference/report.md). mypy lets no code change what is built."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypeGuard, get_args

@@ -12,7 +12,7 @@ from study.core.rates import RISK, lower_bound, rate
 
 Promised = Literal["precision", "recall", "accuracy"]  # the last is the precision of "the answer is right"
 # The chance that each bound may fail. Recall only rises as the threshold falls. The others are tried at every
-# threshold, and a lucky run of posts could pass for a good one. docs/results.md measures these.
+# threshold, and a lucky run of posts could pass for a good one. docs/results/routing.md measures these.
 RISKS: dict[Promised, float] = {"recall": RISK, "accuracy": 0.01, "precision": 0.005}
 CURVE_POINTS = 200
 MOST_GROWTH = 1000  # times the rows, past which no advice is of use

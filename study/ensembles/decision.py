@@ -9,7 +9,7 @@ from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
 Rule = Literal["likeliest", "balanced"]
-POWER = 0.75  # of a class's share. docs/results.md says why
+POWER = 0.75  # of a class's share. docs/results/recipe.md says why
 TINY = 1e-12
 BLUR = 0.35  # of the width that a density estimate would take
 LOG_ODDS = np.arange(-14, 14, 0.05)  # the thresholds that are tried

@@ -41,7 +41,7 @@ TINY = 1e-15  # so that log odds are finite
 
 
 class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A tuned ensemble of text classifiers. docs/python.md is its guide.
+    """A tuned ensemble of text classifiers. docs/reference/python.md is its guide.
 
     `workers` and `device` are the keys of a spec's launcher. `tracking` is the URI of an MLflow store to log
     the runs in, and `text` names the two columns of X, if its rows are pairs. The other parameters are a

@@ -1,4 +1,4 @@
-"""The recipe's encoders, by the names of their families. docs/results.md says why these."""
+"""The recipe's encoders, by the names of their families. docs/results/recipe.md says why these."""
 
 from typing import NamedTuple
 

@@ -29,7 +29,7 @@ from study.text import pairs
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 7  # docs/running.md says what each added
+FORMAT = 7  # docs/reference/store.md says what each added
 MANIFEST, SYSTEM, BASELINE = "ensemble.json", "system.json", "baseline.json"
 POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 

@@ -1,4 +1,4 @@
-"""The store's format: the name of every tag and artifact that a run may have. docs/running.md describes it.
+"""The store's format: the name of every tag and artifact that a run may have. See docs/reference/store.md.
 
 A name never changes its meaning. The values of tags that runs are found by are hashes or our own words.
 """
