@@ -1,5 +1,6 @@
 """The answer in plain words: which model, how good, and whether it beats the cheap one."""
 
+from study.analysis.choice import MARGINS
 from study.analysis.results import ChosenResults, TaskResults, has_choice
 from study.core.points import Points
 from study.data.names import counted, listed
@@ -51,11 +52,11 @@ def why(task: ChosenResults) -> str:
         return reason
     if choice["best"] == name or choice["gap"] == 0:
         return f"No {'eligible system' if choice.get('ruled_out') else 'system'} scored higher on dev."
-    kept = "broader" if task["analysis"].get("choose") == "safest" else "simpler"
+    rule = task["analysis"].get("choose", "simplest")
     return (
         f"It is as good as any on dev, within noise. {marked(choice['best'], task)} scored "
-        f"{Points(choice['gap'])} points more, but one standard error is {Points(choice['standard_error'])}, "
-        f"so the {kept} system wins."
+        f"{Points(choice['gap'])} points more, but a lead must be over "
+        f"{Points(MARGINS[rule] * choice['standard_error'])} to displace the {rule} system."
     )
 
 

@@ -69,7 +69,8 @@ def source(ablation: Json) -> str:
         rivals = " or from ".join(CAUSES[arm] for arm in found["tied"])
         verdict = (
             f"The sources of the gain can't be told apart. Varying only {leader} gives most on dev, "
-            f"{in_points(gain)}, but that is within noise of the gain from {rivals}."
+            f"{in_points(gain)}, but that is within noise of the gain from {rivals}. "
+            "More dev posts or a larger `ablation.members` could settle it."
         )
     untested = [
         f"To test {CAUSES[arm]} too, train the arm `{arm}` of `ablation.arms`." for arm in found["untested"]

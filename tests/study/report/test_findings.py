@@ -3,6 +3,7 @@ import pytest
 from study.analysis.task import analyze_task
 from study.core.rates import rate
 from study.report import findings, verdicts
+from study.report.answer import why
 from study.report.findings import distillation
 from study.report.frame import with_code
 from tests.simulation import World, make_spec
@@ -89,6 +90,26 @@ def test_any_arms_give_an_answer_or_the_way_to_one(arms, planted, words):
     trained = {name: bag for name, bag in world.arms("bert", 10).items() if name in arms}
     task = analyze_task(spec, "posts", world.evidence(spec, arms=trained)).results
     assert words in findings.source(task["ablation"])
+
+
+def test_sources_that_tie_come_with_the_way_to_part_them():
+    spec = make_spec(ablation={"family": "bert", "arms": ["head", "order"]}, combiners=[])
+    world = World(rows=100, noise=dict.fromkeys(("head", "order", "split"), 1.2), test=None)
+    trained = {name: bag for name, bag in world.arms("bert", 4).items() if name in ("head", "order")}
+    said = findings.source(
+        analyze_task(spec, "posts", world.evidence(spec, arms=trained)).results["ablation"]
+    )
+    assert "can't be told apart" in said and "a larger `ablation.members`" in said
+
+
+@pytest.mark.parametrize(("rule", "lead"), [("simplest", "2.4"), ("safest", "4.8")])
+def test_the_reason_for_a_choice_gives_the_margin_of_its_own_rule(rule, lead):
+    spec = make_spec(combiners=[])
+    task = analyze_task(spec, "posts", World().evidence(spec)).results
+    other = next(name for name in task["systems"] if name != task["chosen"])
+    task["analysis"]["choose"] = rule
+    task["choice"] |= {"best": other, "gap": 0.02, "standard_error": 0.024}
+    assert f"2.0 points more, but a lead must be over {lead} to displace the {rule} system." in why(task)
 
 
 def test_backticks_become_code_and_the_rest_stays_text():
