@@ -89,7 +89,8 @@ def left_out(clock: Json) -> list[str]:
         price = f" (about {duration(entry['seconds'])})" if entry["seconds"] else ""
         return UNDONE[entry["what"]].format(entry["family"]) + price
 
-    waiting = [priced(each) for each in clock["undone"] if not each["fault"]]
+    undone = sorted(clock["undone"], key=lambda each: list(UNDONE).index(each["what"]))
+    waiting = [priced(each) for each in undone if not each["fault"]]
     faults = [f"{each['family']} was left out. {each['fault']}" for each in clock["undone"] if each["fault"]]
     if not waiting:
         return faults
