@@ -1,11 +1,13 @@
 """All that the store knows about one task: the analysis's only input besides the spec."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from study.core.metrics import Floats
 from study.data.task import TaskData
 from study.members.base import Family
+from study.members.kinds import KINDS
 from study.members.sizes import Size
 from study.search.outcome import SearchOutcome
 
@@ -45,3 +47,16 @@ class Evidence:
     missing: list[str] = field(default_factory=list)  # sentences on what the store lacks
     clock: dict[str, Any] | None = None  # how a `time` was spent, if one came to these members
     previous: TaskData | None = None  # the rows of the last run that had other ones
+
+
+def unjudged(families: Mapping[str, Family], data: TaskData, is_refit: bool) -> set[str]:
+    """Those that are served by other fine-tunes than the ones which answered dev.
+
+    Each fine-tune has its own lean and its own scale of features, so dev shows neither for these.
+    """
+    return {
+        name
+        for name, family in families.items()
+        if KINDS[family.kind].trains_by_steps
+        if is_refit or (data.is_cross_fitted and family.serve == "refit")
+    }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from study.analysis.candidates import Candidate, fit
 from study.analysis.choice import choose
-from study.analysis.evidence import Evidence, Finished
+from study.analysis.evidence import Evidence, Finished, unjudged
 from study.analysis.identity import mended
 from study.analysis.long_posts import LongPosts
 from study.analysis.narrowing import Narrowing
@@ -122,6 +122,9 @@ def _with_novelty(candidate: Candidate, spec: Spec) -> Candidate:
     new = ~candidate.data.repeats("dev")
     words = {name for name, family in spec.families.items() if not KINDS[family.kind].has_features}
     dev = {family: each[new] if new.any() else each for family, each in dev.items()}
+    unsteady = unjudged(spec.families, candidate.data, spec.refit)
+    if dev.keys() - words - unsteady:  # some encoder will measure new posts as it measured dev's
+        dev = {family: each for family, each in dev.items() if family not in unsteady}
     novelty = Novelty.fit(dev, dev.keys() - words, share)
     flags = {split: novelty.flags(candidate.readings(split)) for split in candidate.probabilities}
     return replace(candidate, system=replace(candidate.system, novelty=novelty), unfamiliar=flags)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from study.analysis.candidates import Candidate
+from study.analysis.evidence import unjudged
 from study.analysis.results import Exported, Running
 from study.analysis.scores import resamples_members
 from study.core.errors import StudyError, UserError
@@ -21,7 +22,6 @@ from study.export.checking import check_export
 from study.export.coverage import uncovered
 from study.export.forms import Form, forms_for
 from study.export.rounding import MOST_COST, Rounding, roundings
-from study.members.kinds import KINDS
 from study.members.sizes import INT8_SHARE
 from study.plan.plan import Plan
 from study.serving.ensemble import Ensemble
@@ -146,12 +146,7 @@ def _against_int8(built: Build) -> str:
 
 
 def _baseline(plan: Plan, candidate: Candidate) -> Baseline:
-    refits = [
-        name
-        for name, family in plan.families.items()
-        if KINDS[family.kind].trains_by_steps
-        if candidate.system.refit or (plan.data.is_cross_fitted and plan.serves_refit(name))
-    ]
+    refits = unjudged(plan.families, plan.data, candidate.system.refit)
     return Baseline.of(candidate, plan.spec.operating_point, refits)
 
 

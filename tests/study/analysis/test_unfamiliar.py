@@ -1,0 +1,38 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from study.analysis.task import analyze_task
+from study.data.folding import with_folds
+from tests.simulation import QUICK, World, make_spec
+
+TUNED = {"kind": "transformer", "encoder": "some/bert", "serve": "refit"}
+FROZEN = {"kind": "frozen", "encoder": "some/bert", "serve": "refit"}
+
+
+def analysed(families, is_cross_fitted):
+    """The served fine-tune puts every post much further from its clusters than dev's answers did."""
+    world, rng = World(rows=1000), np.random.default_rng(0)
+    spec = make_spec(families=families, combiners=["family"], analysis=QUICK | {"choose": "safest"})
+    data, bags = world.data(), {}
+    if is_cross_fitted:
+        data.splits["train"] = data.splits["dev"] = with_folds(data.splits["dev"], 2)
+    for name in families:
+        shifts = {"dev": 0, "test": 3 * (name == "tuned")}
+        readings = {split: rng.normal(shift, 1, (1000, 1)) for split, shift in shifts.items()}
+        bags[name] = [replace(world.bag(name, 1)[0], readings=readings)]
+    return analyze_task(spec, "posts", world.evidence(spec, bags=bags, data=data))
+
+
+def test_a_fine_tune_that_others_stood_in_for_does_not_move_the_share_of_unfamiliar_posts():
+    analysis = analysed({"tuned": TUNED, "frozen": FROZEN}, is_cross_fitted=True)
+    assert analysis.chosen.members.keys() == {"tuned", "frozen"}
+    assert analysis.results["unfamiliar"]["test"]["value"] == pytest.approx(0.05, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    ("families", "is_cross_fitted"), [({"tuned": TUNED, "frozen": FROZEN}, False), ({"tuned": TUNED}, True)]
+)
+def test_it_counts_if_it_answered_dev_itself_or_is_the_only_encoder(families, is_cross_fitted):
+    assert analysed(families, is_cross_fitted).chosen.novelty.means.keys() == families.keys()
