@@ -97,10 +97,12 @@ def _copies(task: ChosenResults, split: str, scores: ServedScores) -> str:
         return f"Every {split} post is a copy of one that the study learnt from, so expect less on new posts."
     if not copies:
         return ""
+    reason = "they are copies of posts that the study learnt from, or of each other"
+    if copies == 1:
+        reason = "it is a copy of a post that the study learnt from, or of another one"
     return (
-        f"The score leaves out {copies:,} of the {rows:,} {posts}, as they are copies of posts that "
-        f"the study learnt from, or of each other. On all {rows:,}, as published figures are scored, it "
-        f"scores {Points(scores['all_rows'])}."
+        f"The score leaves out {copies:,} of the {rows:,} {posts}, as {reason}. On all {rows:,}, as "
+        f"published figures are scored, it scores {Points(scores['all_rows'])}."
     )
 
 
