@@ -1,5 +1,5 @@
 # Bagged BERT as the paper's text describes it, where `trac2` follows the authors' code: Adam keeps its bias
-# correction, and patience is that of Table 4. The members in docs/results/members have these settings.
+# correction, and patience is that of Table 4. The members in docs/results/members/eng-a have these settings.
 name: trac2-as-written
 metric: weighted_f1
 
@@ -28,15 +28,5 @@ families:
 tasks:
   eng-a:
     dataset: trac2/eng/a
-  hin-a:
-    dataset: trac2/hin/a
-    families:
-      bert:
-        encoder: google-bert/bert-base-multilingual-uncased
-        members: 15
-        max_length: 200
-        class_weights: false
-        holdout: 0.2
-        patience: 1
 
 keep_weights: false
