@@ -12,7 +12,7 @@ families:
     frozen_layers: 10
     pooling: mean
     learning_rate: 3.0e-4
-    members: 10
+    members: 5
   linear: {kind: linear}
 
 tasks:
