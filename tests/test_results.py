@@ -36,3 +36,12 @@ def test_the_packed_members_give_the_published_tables(real_data):
     tasks = {name: task for name, (_, task) in analysed(DOCS / "results/members").items()}
     assert score_table(tasks) in page
     assert size_table(tasks) in page
+
+
+def test_the_packed_searches_give_the_published_table_of_six_tasks(real_data, tmp_path, capsys):
+    from benchmarks.six_tasks import main
+
+    main(["--figure", str(tmp_path / "sizes.svg")])
+    rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    assert len(rows) == 2 + 6
+    assert "\n".join(rows) in (DOCS / "results.md").read_text(encoding="utf-8")
