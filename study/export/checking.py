@@ -48,8 +48,7 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
         else:
             _require(name, gaps[name], EXACT)
     gap = abs(system.predict(votes) - system.predict(stored)).max()
-    near = f"within {gap:.0e} of" if gap else "exactly"
-    said = f"On {len(rows)} {split} posts, the model's probabilities are {near} the analysis's."
+    said = f"On {len(rows)} {split} posts, the model's probabilities are within {gap:.0e} of the analysis's."
     if max(gaps.values()) <= EXACT:
         return said
     if is_light:

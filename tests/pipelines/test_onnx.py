@@ -193,7 +193,7 @@ def test_folds_are_checked_against_their_answers_out_of_fold(workspace, capsys, 
     workspace.spec["tasks"]["mood"] = {"train": "train.csv", "folds": 2}
     workspace.spec["families"] = {"bert": tiny.family(encoder(), precision="auto", epochs=10)}
     assert workspace.study("run", "--set", "export.onnx=true") == 0
-    assert "On 8 dev posts, the model's probabilities are" in capsys.readouterr().err
+    assert "On 8 dev posts, the model's probabilities are within" in capsys.readouterr().err
 
 
 def test_the_estimator_saves_a_light_model(tmp_path, encoder):

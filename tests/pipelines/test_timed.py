@@ -113,7 +113,7 @@ def test_a_family_with_fewer_folds_answers_each_row_unseen_and_is_served(workspa
     assert results("out")["families"]["bert"]["title"].endswith("(2 folds)")
     assert workspace.study("export", "--system", "bert/soft", "--out", "model", *form) == 0
     printed = capsys.readouterr()
-    assert "On 8 dev posts, the model's probabilities are" in printed.out + printed.err
+    assert "On 8 dev posts, the model's probabilities are within" in printed.out + printed.err
     assert set(load("model/mood").predict(TEST_POSTS)) <= {"a", "b"}
 
 
@@ -135,7 +135,7 @@ def test_folds_judge_a_member_that_is_served_as_one_model_of_all_the_rows(worksp
     assert results("out")["systems"]["linear"]["dev"]["macro_f1"] < 0.65
 
     assert workspace.study("export", "--system", "all/family", "--out", "model") == 0
-    assert "On 8 test posts, the model's probabilities are" in capsys.readouterr().err
+    assert "On 8 test posts, the model's probabilities are within" in capsys.readouterr().err
     assert Manifest.read(next(Path("model").rglob("ensemble.json")).parent).members == {
         "linear": [0],
         "bert": [0, 1],
