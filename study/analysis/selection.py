@@ -32,7 +32,7 @@ class Selection:
 def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
     pool = Pool(evidence.bags | evidence.aggregators)
     dev = whole_split(spec, name, evidence.data, "dev")
-    fitted = _fitter(spec, evidence, pool, dev)
+    fitted = _fitter(spec, name, evidence, pool, dev)
     candidates = {each.plan.name: each for each in map(fitted, planned_systems(spec, evidence, pool)) if each}
     if not candidates:
         return Selection({}, None, None)
@@ -81,24 +81,29 @@ def _within(limit: int | None, narrowing: Narrowing, dev: Split) -> Selection:
 
 
 def _fitter(
-    spec: Spec, evidence: Evidence, pool: Pool, dev: Split
+    spec: Spec, task: str, evidence: Evidence, pool: Pool, dev: Split
 ) -> Callable[[PlannedSystem], Candidate | None]:
     data, bags, long_posts = evidence.data, evidence.bags | evidence.aggregators, LongPosts(evidence.data)
     numbers = dev_folds(spec, data)
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
         candidate = fit(plan, pool, data, dev.metric, numbers, spec.analysis.decision)
-        return candidate and as_served(candidate, spec, dev, long_posts, bags)
+        return candidate and as_served(candidate, spec, task, dev, long_posts, bags)
 
     return fitted
 
 
 def as_served(
-    candidate: Candidate, spec: Spec, dev: Split, long_posts: LongPosts, bags: Mapping[str, list[Finished]]
+    candidate: Candidate,
+    spec: Spec,
+    task: str,
+    dev: Split,
+    long_posts: LongPosts,
+    bags: Mapping[str, list[Finished]],
 ) -> Candidate:
     """The discount depends on the operating point, which is then set again on the discounted answers."""
     candidate = replace(candidate, plain=candidate.plain and long_posts.fitted(candidate.plain, bags))
-    candidate = _with_novelty(candidate, spec)
+    candidate = _with_novelty(candidate, spec, task)
     if spec.analysis.mend_identity and (harmless := not_abuse(spec.passages, candidate.data)) is not None:
         candidate = mended(candidate, harmless, dev)
     found = long_posts.fitted(_with_decision(candidate, spec), bags)
@@ -115,14 +120,14 @@ def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:
     return replace(candidate, system=replace(candidate.system, decision=decision))
 
 
-def _with_novelty(candidate: Candidate, spec: Spec) -> Candidate:
+def _with_novelty(candidate: Candidate, spec: Spec, task: str) -> Candidate:
     """Its threshold comes from dev's new posts, as a copy of a training post is never unfamiliar."""
     if not (share := spec.analysis.unfamiliar) or not (dev := candidate.readings("dev")):
         return candidate
-    new = ~candidate.data.repeats("dev")
-    words = {name for name, family in spec.families.items() if not KINDS[family.kind].has_features}
+    new, families = ~candidate.data.repeats("dev"), spec.tasks[task].families
+    words = {name for name, family in families.items() if not KINDS[family.kind].has_features}
     dev = {family: each[new] if new.any() else each for family, each in dev.items()}
-    unsteady = unjudged(spec.families, candidate.data, spec.refit)
+    unsteady = unjudged(families, candidate.data, spec.refit)
     if dev.keys() - words - unsteady:  # some encoder will measure new posts as it measured dev's
         dev = {family: each for family, each in dev.items() if family not in unsteady}
     novelty = Novelty.fit(dev, dev.keys() - words, share)

@@ -94,7 +94,7 @@ def analyze_task(
         candidates[final.plan.name] = final
     if student := student_of(on_dev, spec, evidence, metric):
         bags = {STUDENT: [evidence.students[on_dev.pool.key(on_dev.system)]]}
-        candidates[STUDENT] = as_served(student, spec, splits["dev"], LongPosts(data), bags)
+        candidates[STUDENT] = as_served(student, spec, name, splits["dev"], LongPosts(data), bags)
     elif spec.distill:
         missing.append(f"{picked} has no student yet. `study distill` trains it.")
 

@@ -11,10 +11,11 @@ TUNED = {"kind": "transformer", "encoder": "some/bert", "serve": "refit"}
 FROZEN = {"kind": "frozen", "encoder": "some/bert", "serve": "refit"}
 
 
-def analysed(families, is_cross_fitted):
+def analysed(families, is_cross_fitted, overrides=None):
     """The served fine-tune puts every post much further from its clusters than dev's answers did."""
     world, rng = World(rows=1000), np.random.default_rng(0)
-    spec = make_spec(families=families, combiners=["family"], analysis=QUICK | {"choose": "safest"})
+    task = {"train": "train.csv", "families": overrides or {}}
+    spec = make_spec(task, families=families, combiners=["family"], analysis=QUICK | {"choose": "safest"})
     data, bags = world.data(), {}
     if is_cross_fitted:
         data.splits["train"] = data.splits["dev"] = with_folds(data.splits["dev"], 2)
@@ -29,6 +30,12 @@ def test_a_fine_tune_that_others_stood_in_for_does_not_move_the_share_of_unfamil
     analysis = analysed({"tuned": TUNED, "frozen": FROZEN}, is_cross_fitted=True)
     assert analysis.chosen.members.keys() == {"tuned", "frozen"}
     assert analysis.results["unfamiliar"]["test"]["value"] == pytest.approx(0.05, abs=0.025)
+
+
+def test_nor_does_one_that_only_its_task_serves_as_a_refit():
+    families = {"tuned": TUNED | {"serve": "folds"}, "frozen": FROZEN}
+    analysis = analysed(families, is_cross_fitted=True, overrides={"tuned": {"serve": "refit"}})
+    assert analysis.chosen.novelty.means.keys() == {"frozen"}
 
 
 @pytest.mark.parametrize(
