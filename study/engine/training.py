@@ -27,7 +27,7 @@ from study.store.pretrained import local_family
 from study.store.tasks import stored_rows
 from study.store.trunks import states_folder
 
-Answered = dict[str, tuple[pd.DataFrame, Floats]]  # posts that are no split, with their probabilities
+OtherPosts = dict[str, tuple[pd.DataFrame, Floats]]  # posts that are no split, with their probabilities
 
 
 class Training:
@@ -111,14 +111,14 @@ class Training:
         self.curves.add(0, costs | {"peak_megabytes": peak_megabytes()})
         return outputs
 
-    def _disguised(self, member: Member[Any]) -> Answered:
+    def _disguised(self, member: Member[Any]) -> OtherPosts:
         if not len(copies := self.copies):
             return {}
         if self.whole.is_cross_fitted:
             copies = copies[answerers(copies, self.job.family.models(self.whole.folds)) == self.job.fold]
         return {DISGUISED: (copies, member.predict(list(copies["text"])).probabilities)}
 
-    def _with_fewer_rows(self, member: Member[Any], donor: Run | None) -> Answered:
+    def _with_fewer_rows(self, member: Member[Any], donor: Run | None) -> OtherPosts:
         job, dev = self.job, self.data.splits["dev"]
         if LEARNING not in job.answers or not len(dev):
             return {}
@@ -129,7 +129,7 @@ class Training:
         return {} if fewer is None else {LEARNING: (dev, fewer.astype(np.float32))}
 
     def _log_predictions(
-        self, outputs: Mapping[str, Outputs], probed: Probed, others: Answered, held: Ints
+        self, outputs: Mapping[str, Outputs], probed: Probed, others: OtherPosts, held: Ints
     ) -> None:
         probabilities = {split: output.probabilities for split, output in outputs.items()}
         probabilities |= probed.probabilities
