@@ -17,6 +17,9 @@ ROLES = {
     "fine-tune": ("medium", "small"),
     "top layers": ("large", "large"),
 }
+# By role, what stands in for the frozen encoder: so many of its lowest layers, or another family's encoder.
+PARTS = {"half of the base": 6, "a quarter of the base": 3}
+SMALL = {"a small encoder": ("medium", "small"), "a second small one": ("small", None)}
 ONE_RATE = {"learning_rate": 1e-4, "layer_decay": 1, "max_grad_norm": None}
 RANDOM_HEAD = {"fitted_head": False}
 # The benchmark makes its own folds and refits, and reads with the encoders as they are.
@@ -26,10 +29,15 @@ PLAIN = {"serve": "folds", "folds": None, "int8": False, "probes": ()}
 def family(table: str, role: str) -> Family | None:
     """None if the table's language has none in that role."""
     is_english = CUTS[table].is_english
-    if not (name := ROLES[role][not is_english]):
+    names = (ROLES | SMALL).get(role, ROLES["frozen"])
+    if not (name := names[not is_english]):
         return None
-    found = _recipe(is_english)[name]
-    return found.changed({key: value for key, value in PLAIN.items() if key in found.recipe()})
+    recipe = _recipe(is_english)
+    found, changes = recipe[name], PLAIN
+    if role not in ROLES:
+        found = recipe[str(ROLES["frozen"][not is_english])]
+        changes = PLAIN | {"int8": True, "layers": PARTS.get(role, "all"), "encoder": recipe[name].encoder}
+    return found.changed({key: value for key, value in changes.items() if key in found.model_dump()})
 
 
 @cache

@@ -1,6 +1,6 @@
 """The steps that a spec with a `time` could take next, each with its price and the plan that it leads to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from study.budget.costs import Costs
 from study.budget.machine import Machine
@@ -32,7 +32,7 @@ class Candidates:
         self.spec, self.data, self.families = spec, data, spec.tasks[self.task].families
         self.slots = self._slots()
         self.costs = Costs(spec, data, Machine(self.slots))
-        self._profiles: dict[tuple[str, object], Profile] = {}  # by family and trunk
+        self._profiles: dict[Hashable, Profile] = {}
 
     def _slots(self) -> list[Slot]:
         """Without folds a member is one job. With a refit it is one long job, and its judges beside it."""
@@ -62,11 +62,14 @@ class Candidates:
             found.append(step._replace(seconds=seconds, closing=self._closing(plan)))
         return found
 
-    def check_size(self, step: Step) -> None:
-        """Of a step that has been profiled."""
-        limit, profile = self.spec.exporting.max_size, self._profile(step)
-        if limit and profile and (size := exported_bytes(step.family, profile)) > limit:
-            raise UserError(f"It would take {size / 1e6:,.0f} MB, which is more than export.max_size.")
+    def within_size(self, steps: list[Step]) -> list[Step]:
+        """Of a family's steps. A form counts as small enough until it has been profiled."""
+        if not (limit := self.spec.exporting.max_size) or not steps or steps[0].action != "add":
+            return steps
+        sizes = [exported_bytes(step.family, self._profile(step) or Profile()) for step in steps]
+        if min(sizes) > limit:
+            raise UserError(f"It would take {min(sizes) / 1e6:,.0f} MB, which is more than export.max_size.")
+        return [step for step, size in zip(steps, sizes, strict=True) if size <= limit]
 
     def is_profiled(self, step: Step) -> bool:
         return self._profile(step) is not None
@@ -74,7 +77,7 @@ class Candidates:
     def profile(self, step: Step) -> None:
         """Check what the family starts from, and count its tokens. Its price is then no longer the least."""
         alone = inputs_of(self.plan([step]).spec, self.task, self.data)
-        self._profiles[step.name, step.family.trunk_layers] = alone.profiles[step.name]
+        self._profiles[_profile_key(step)] = alone.profiles[step.name]
 
     def plan(self, steps: Sequence[Step], location: str = "") -> Plan:
         """Its spec has no `time`, and states the workers, since their threads affect a member's rounding."""
@@ -108,8 +111,7 @@ class Candidates:
         if not own:
             at_once = max(len(self.slots) // family.models(self.data.folds), 1)
             family = family.changed({"members": min(family.members, at_once)})
-            forms = [family, *KINDS[family.kind].cheaper_forms(family, self.costs.work)]
-            yield from (step("add", form) for form in forms)
+            yield from (step("add", form) for form in self._forms(family, done))
             return
         search = self.spec.search
         if search and name in search.family and all(each.action == "add" for each in own):
@@ -119,8 +121,15 @@ class Candidates:
         if (members := own[-1].family.members) < family.members:
             yield step("grow", own[-1].family.changed({"members": members + 1}))
 
+    def _forms(self, family: Family, done: Sequence[Step]) -> list[Family]:
+        """Best first. An encoder that the plan already has would add little, so it stands in for none."""
+        kind, work, used = KINDS[family.kind], self.costs.work, {_files(step.family) for step in done}
+        unused = [other for other in self.families.values() if _files(other) not in used]
+        forms = [family, *kind.stand_ins(family, unused, work)]
+        return [*forms, *kind.cheaper_forms(forms[-1], work)]
+
     def _profile(self, step: Step) -> Profile | None:
-        return self._profiles.get((step.name, step.family.trunk_layers))
+        return self._profiles.get(_profile_key(step))
 
     def _closing(self, plan: Plan) -> float:
         size = sum(
@@ -128,6 +137,14 @@ class Candidates:
             for name, profile in plan.profiles.items()
         )
         return self.costs.closing(len(plan.families), size)
+
+
+def _files(family: Family) -> Hashable:
+    return tuple(getattr(family, setting) for setting in family.pretrained)
+
+
+def _profile_key(step: Step) -> Hashable:
+    return step.name, _files(step.family), step.family.trunk_layers
 
 
 def _lacking(store: Store, plan: Plan, name: str) -> list[int | None]:

@@ -98,9 +98,8 @@ class Budget:
                 with self.clock.paused():
                     KINDS[to_profile.family.kind].download(to_profile.family)
                 self.candidates.profile(to_profile)
-                if self.outcomes:  # there must be a model
-                    self.candidates.check_size(to_profile)
-            return [] if name in self.left_out else self.candidates.steps(name, self.outcomes, store)
+            steps = [] if name in self.left_out else self.candidates.steps(name, self.outcomes, store)
+            return self.candidates.within_size(steps) if self.outcomes else steps  # there must be a model
         except (UserError, StudyError) as error:
             if not self.outcomes:
                 raise

@@ -183,6 +183,11 @@ class Member(ABC, Generic[F]):
         return Cost(fitted * fitting + answered * answering * (2 if passages else 1))
 
     @classmethod
+    def stand_ins(cls, family: F, others: Sequence[Family], work: Work) -> list[F]:
+        """The family on what these others start from, where that is cheaper. The best comes first."""
+        return []
+
+    @classmethod
     def cheaper_forms(cls, family: F, work: Work) -> Iterator[F]:
         """For when the family would not finish in time, best first."""
         return iter(())

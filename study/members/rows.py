@@ -86,6 +86,11 @@ class Shape(NamedTuple):
     width: int
     can_be_cut: bool  # into a trunk and the layers above
 
+    @property
+    def bulk(self) -> int:
+        """What the time of a pass is in proportion to."""
+        return self.layers * self.width**2
+
 
 def balanced_weights(targets: Ints) -> Floats:
     """Each row's weight, or with several labels each of its labels', such that all classes weigh the same."""

@@ -1,6 +1,7 @@
 """A logistic head on a frozen encoder: on the mean of its last states, and of its upper half's."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,13 +13,13 @@ from study.core.errors import UserError
 from study.core.finite import finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
-from study.members.base import TRUNK, LightModel
+from study.members.base import TRUNK, Family, LightModel
 from study.members.costs import Cost, Work
 from study.members.learning import nested_parts
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.transformer.base import HEAD, EncoderMember
 from study.members.transformer.costs import EncoderCosts
-from study.members.transformer.settings import FrozenFamily
+from study.members.transformer.settings import EncoderFamily, FrozenFamily
 from study.members.transformer.shards import shared_shards
 from study.text import normalize
 from study.text.passages import Passages
@@ -62,6 +63,20 @@ class Frozen(EncoderMember[FrozenFamily]):
         from study.members.neural.hardware import fast_dtype, pick_device
 
         return cost._replace(divided=cost.divided * INT8_TIME[fast_dtype(pick_device("cpu")).itemsize])
+
+    @classmethod
+    def stand_ins(cls, family: FrozenFamily, others: Sequence[Family], work: Work) -> list[FrozenFamily]:
+        """A small encoder reads better than a part of a large one that takes as long."""
+        if family.layers != "all":
+            return []
+
+        bulks = {}
+        for other in (each for each in others if isinstance(each, EncoderFamily)):
+            form = family.changed(other.model_dump(include={*other.pretrained}))
+            with suppress(UserError):  # which is that family's to report
+                bulks[form] = cls.shape(form, work).bulk
+        smaller = [form for form in bulks if bulks[form] < cls.shape(family, work).bulk]
+        return sorted(smaller, key=lambda form: -bulks[form])
 
     @classmethod
     def cheaper_forms(cls, family: FrozenFamily, work: Work) -> Iterator[FrozenFamily]:

@@ -16,6 +16,7 @@ from study.run import run_study
 from study.spec.load import build_spec
 from study.store.folder import FolderStore
 from study.store.format import Tag
+from tests import tiny
 
 HOUR = 3600
 
@@ -88,6 +89,64 @@ def test_a_family_is_cut_down_before_it_is_left_out(planned):
             1,
         )
         assert undone(engine).keys() >= {("linear", "full form"), ("frozen", "full form")}
+
+
+@pytest.fixture
+def encoders(blocks, tmp_path_factory):
+    """Two frozen families on deep encoders, and fine-tunes of shallower ones. Returns them all by depth."""
+    found = {
+        layers: tiny.save_encoder(tmp_path_factory.mktemp("bert"), num_hidden_layers=layers)
+        for layers in (5, 4, 3, 2)
+    }
+    frozen = blocks["families"]["frozen"]
+    blocks["families"] = {
+        "linear": {"kind": "linear"},
+        "first": frozen | {"encoder": found[5]},
+        "second": frozen | {"encoder": found[4]},
+        "lost": tiny.family("nobody/nothing"),
+        "small": tiny.family(found[2]),
+        "medium": tiny.family(found[3]),
+    }
+    return found
+
+
+def readers(engine, encoders):
+    depths = {folder: layers for layers, folder in encoders.items()}
+    frozen = {name: each for name, each in engine.spec.families.items() if each.kind == "frozen"}
+    return {name: (depths[each.encoder], each.layers) for name, each in frozen.items()}
+
+
+@pytest.mark.parametrize(
+    ("most_layers", "expected"),
+    [
+        (5, {"first": (5, "all"), "second": (4, "all")}),
+        (3, {"first": (3, "all"), "second": (2, "all")}),
+        (1, {"first": (2, 1), "second": (3, 1)}),
+    ],
+)
+def test_a_frozen_family_takes_the_largest_unused_encoder_that_fits(planned, encoders, most_layers, expected):
+    depths = {folder: layers for layers, folder in encoders.items()}
+
+    def hours(family):
+        if family.kind == "frozen":
+            return 9 * ((depths[family.encoder] if family.layers == "all" else family.layers) > most_layers)
+        return 9 * (family.kind == "transformer")
+
+    with planned(hours) as (_, engine):
+        assert readers(engine, encoders) == expected
+        trained = len(members(engine))
+    with planned(hours) as (_, engine):
+        assert (readers(engine, encoders), len(members(engine))) == (expected, trained)
+
+
+def test_it_does_so_too_where_its_own_is_too_large_to_ship(planned, blocks, encoders, monkeypatch):
+    def size(family, profile):
+        return 110_000_000 * (profile.trunk_bytes > 0 and family.encoder in (encoders[5], encoders[4]))
+
+    blocks["export"] = {"max_size": "100MB"}
+    monkeypatch.setattr("study.budget.candidates.exported_bytes", size)
+    with planned(lambda family: 9 * (family.kind == "transformer")) as (_, engine):
+        assert readers(engine, encoders) == {"first": (3, "all"), "second": (2, "all")}
 
 
 def test_a_time_too_short_for_the_first_member_is_refused_before_anything_is_written(planned, tmp_path):
