@@ -59,6 +59,9 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         yield from (shorter := list(fewer_epochs(family, rows)))
         for sample in sample_sizes(rows, FEWEST_ROWS, 3):
             yield [family, *shorter][-1].changed({"most_rows": sample})
+        shape = cls.shape(family, work)
+        if shape.can_be_cut and shape.layers > 1 and not (family.frozen_layers or family.token_dropout):
+            yield from (form.changed({"frozen_layers": shape.layers // 2}) for form in (family, *shorter))
 
     @classmethod
     def why_not_stock(cls, family: TransformerFamily, saved: Path | None = None) -> str | None:

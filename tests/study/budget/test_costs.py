@@ -63,16 +63,25 @@ def test_a_cpu_is_timed_on_real_layers_and_left_with_its_threads(width):
     assert torch.get_num_threads() == threads
 
 
-def test_a_fine_tune_loses_folds_then_epochs_then_rows(blocks, tmp_path):
+def test_a_fine_tune_loses_folds_then_epochs_then_rows_and_then_trains_its_upper_half(blocks, tmp_path):
     tiny.write_table(tmp_path / "t.csv", [(f"post {n}", "ab"[n % 2]) for n in range(12_000)])
     blocks["tasks"]["t"]["folds"] = 4
     forms = KINDS["transformer"].cheaper_forms(parse_family(TUNED | {"epochs": 2}), costs_of(blocks).work)
-    assert [(each.folds, each.epochs, each.most_rows) for each in forms] == [
-        (2, 2, None),
-        (2, 1, None),
-        (2, 1, 5000),
-        (2, 1, 4000),
+    assert [(each.folds, each.epochs, each.most_rows, each.frozen_layers) for each in forms] == [
+        (2, 2, None, 0),
+        (2, 1, None, 0),
+        (2, 1, 5000, 0),
+        (2, 1, 4000, 0),
+        (2, 2, None, 6),
+        (2, 1, None, 6),
     ]
+
+
+@pytest.mark.parametrize("setting", [{"frozen_layers": 10}, {"token_dropout": 0.1}])
+def test_a_fine_tune_that_has_a_trunk_or_can_have_none_keeps_its_layers(blocks, setting):
+    family = parse_family(TUNED | {"epochs": 4} | setting)
+    forms = KINDS["transformer"].cheaper_forms(family, costs_of(blocks).work)
+    assert {each.frozen_layers for each in forms} == {family.frozen_layers}
 
 
 def test_a_gpu_is_timed_once_and_never_in_the_drivers_process(blocks, monkeypatch):
