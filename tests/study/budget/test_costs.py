@@ -79,7 +79,7 @@ def test_a_fine_tune_loses_folds_then_epochs_then_rows_and_then_trains_its_upper
 
 @pytest.mark.parametrize("setting", [{"frozen_layers": 10}, {"token_dropout": 0.1}])
 def test_a_fine_tune_that_has_a_trunk_or_can_have_none_keeps_its_layers(blocks, setting):
-    family = parse_family(TUNED | {"epochs": 4} | setting)
+    family = parse_family(TUNED | {"epochs": 2, "batch_size": 4} | setting)
     forms = KINDS["transformer"].cheaper_forms(family, costs_of(blocks).work)
     assert {each.frozen_layers for each in forms} == {family.frozen_layers}
 
