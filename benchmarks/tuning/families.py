@@ -23,7 +23,7 @@ SMALL = {"a small encoder": ("medium", "small"), "a second small one": ("small",
 ONE_RATE = {"learning_rate": 1e-4, "layer_decay": 1, "max_grad_norm": None}
 RANDOM_HEAD = {"fitted_head": False}
 # The benchmark makes its own folds and refits, and reads with the encoders as they are.
-PLAIN = {"serve": "folds", "folds": None, "int8": False, "probes": ()}
+PLAIN: dict[str, object] = {"serve": "folds", "folds": None, "int8": False, "probes": ()}
 
 
 def family(table: str, role: str) -> Family | None:
@@ -36,7 +36,8 @@ def family(table: str, role: str) -> Family | None:
     found, changes = recipe[name], PLAIN
     if role not in ROLES:
         found = recipe[str(ROLES["frozen"][not is_english])]
-        changes = PLAIN | {"int8": True, "layers": PARTS.get(role, "all"), "encoder": recipe[name].encoder}
+        encoder = recipe[name].hub_name
+        changes = PLAIN | {"int8": True, "layers": PARTS.get(role, "all"), "encoder": encoder}
     return found.changed({key: value for key, value in changes.items() if key in found.model_dump()})
 
 
