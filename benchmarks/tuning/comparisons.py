@@ -4,9 +4,7 @@ It trains only what `out/tuning` lacks, on one core.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from statistics import fmean
 
 import numpy as np
 from sklearn.metrics import f1_score
@@ -16,7 +14,7 @@ from benchmarks.tuning.answers import Answers, of_folds, on_all_rows, out_of_fol
 from benchmarks.tuning.families import ONE_RATE, RANDOM_HEAD, family
 from benchmarks.tuning.tables import CUTS, tuning_table
 from study.core.metrics import Floats, Ints
-from study.ensembles.decision import BalancedDecision, Rule
+from study.ensembles.decision import Rule
 from study.ensembles.settings import Combination
 from study.ensembles.system import System
 from study.members.base import Family
@@ -27,7 +25,6 @@ FOLDED = [name for name, cut in CUTS.items() if cut.rows <= MOST_FOLDED_ROWS]
 SMALL_ENGLISH = [name for name, cut in CUTS.items() if cut.is_english and cut.rows <= 1000]
 FEW = ["ethos-300", "banking-460", "olid-a-500", "emotion-600", "edos-1000"]  # for the dearest comparisons
 CORE = ("tf-idf", "frozen", "fine-tune")
-SHIFTS = {"As held out": 1, "Commonest class cut to a third": 1 / 3, "Commonest class tripled": 3}
 
 
 def _family(table: str, role: str) -> Family:
@@ -47,7 +44,7 @@ def judged(table: str, role: str) -> Answers:
 def vote(
     table: str, roles: Iterable[str], served: str = "held", rule: Rule = "balanced"
 ) -> tuple[System, Floats]:
-    """The system, and its probabilities for the held rows. `served` names the fine-tune's answers."""
+    """The system, and its probabilities for the answers that `served` names, or else for the held rows."""
     answers = {role: judged(table, role) for role in roles}
     dev = {role: each["dev"][None] for role, each in answers.items()}
     held = {role: each.get(served, each["held"])[None] for role, each in answers.items()}
@@ -65,12 +62,9 @@ def alone(table: str, role: str, changes: Mapping[str, object] = {}) -> Ints:
     return np.asarray(on_all_rows(table, _family(table, role).changed(dict(changes)))["held"].argmax(1))
 
 
-def score(table: str, answers: Ints, average: str = "macro", shift: float = 1) -> float:
-    """With the held rows of train's commonest class counted `shift` times."""
-    data = tuning_table(table)
-    truth, commonest = data.targets("test"), np.bincount(data.targets("dev")).argmax()
-    weights = np.where(truth == commonest, shift, 1)
-    return 100 * float(f1_score(truth, answers, average=average, sample_weight=weights, zero_division=0))
+def score(table: str, answers: Ints) -> float:
+    truth = tuning_table(table).targets("test")
+    return 100 * float(f1_score(truth, answers, average="macro", zero_division=0))
 
 
 def by_table(tables: Sequence[str], systems: Mapping[str, Callable[[str], Ints]]) -> str:
@@ -78,31 +72,6 @@ def by_table(tables: Sequence[str], systems: Mapping[str, Callable[[str], Ints]]
     rows = {f"`{table}`": row for table, row in scores.items()} | {"Mean": np.mean([*scores.values()], 0)}
     cells = [[title, *(f"{each:.1f}" for each in row)] for title, row in rows.items()]
     return markdown_table([["Macro F1", *systems], *cells])
-
-
-def decisions() -> str:
-    def decided(table: str, power: float | None) -> Ints:
-        system, probabilities = vote(table, CORE, rule="likeliest" if power is None else "balanced")
-        if power is not None:
-            data = tuning_table(table)
-            system = replace(
-                system, decision=BalancedDecision.fit(data.targets("dev"), len(data.labels), power)
-            )
-        return system.decide(probabilities)[0]
-
-    rows = [["Macro and weighted F1", *SHIFTS]]
-    for power in (None, 0, 0.25, 0.5, 0.75, 1):
-        answers = {table: decided(table, power) for table in FOLDED}
-        means = [
-            [
-                fmean(score(*each, average, shift) for each in answers.items())
-                for average in ("macro", "weighted")
-            ]
-            for shift in SHIFTS.values()
-        ]
-        title = "Not calibrated" if power is None else f"Power {power}"
-        rows.append([title, *(f"{macro:.1f}, {weighted:.1f}" for macro, weighted in means)])
-    return markdown_table(rows)
 
 
 def main() -> None:
@@ -134,7 +103,6 @@ def main() -> None:
         sep="\n\n",
         end="\n\n",
     )
-    print(decisions())
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from benchmarks.tuning.tables import CUTS
+from benchmarks.tuning.tables import EVERY_CUT
 from study.members.base import Family
 from study.recipe.default import default_recipe
 from study.recipe.facts import TableFacts
@@ -28,7 +28,7 @@ PLAIN: dict[str, object] = {"serve": "folds", "folds": None, "int8": False, "pro
 
 def family(table: str, role: str) -> Family | None:
     """None if the table's language has none in that role."""
-    is_english = CUTS[table].is_english
+    is_english = EVERY_CUT[table].is_english
     names = (ROLES | SMALL).get(role, ROLES["frozen"])
     if not (name := names[not is_english]):
         return None

@@ -45,9 +45,19 @@ def _clinc() -> pd.DataFrame:
     )
 
 
-def _goemotions() -> pd.DataFrame:
+def _goemotions(classes: int = EMOTIONS) -> pd.DataFrame:
+    """The posts that have one label, of the commonest."""
     rows = pd.read_csv(_file("goemotions/train.tsv"), sep="\t", names=["text", "label", "id"], dtype=str)
-    return rows[rows["label"].isin(rows["label"].value_counts().index[:EMOTIONS])]
+    rows = rows[~rows["label"].str.contains(",")]
+    return rows[rows["label"].isin(rows["label"].value_counts().index[:classes])]
+
+
+def _thinned(source: Callable[[], pd.DataFrame], share: float) -> pd.DataFrame:
+    """With its rarest class cut to that share of the rows."""
+    rows = source()
+    is_rare = rows["label"] == rows["label"].value_counts().idxmin()
+    kept = round((~is_rare).sum() * share / (1 - share))
+    return pd.concat([rows[~is_rare], rows[is_rare].sample(kept, random_state=0)])
 
 
 class Cut(NamedTuple):
@@ -71,12 +81,23 @@ CUTS = {
     "germeval-1000": Cut(partial(_suite, "germeval"), 1000, False),
     "trac-iben-1500": Cut(partial(_shared_task, "trac2/iben/a"), 1500, False),
 }
+RARE = {
+    "edos-3%": Cut(partial(_thinned, _edos, 0.03), 3000),
+    "edos-10%": Cut(partial(_thinned, _edos, 0.1), 2000),
+    "olid-a-2%": Cut(partial(_thinned, partial(_shared_task, "olid/a"), 0.02), 3000),
+    "olid-a-7%": Cut(partial(_thinned, partial(_shared_task, "olid/a"), 0.07), 2000),
+    "emotion-2%": Cut(partial(_thinned, partial(_suite, "emotion"), 0.02), 2000),
+    "goemotions-20": Cut(partial(_goemotions, 20), 3000),
+    "cold-5%": Cut(partial(_thinned, partial(_suite, "cold"), 0.05), 900, False),
+    "germeval-5%": Cut(partial(_thinned, partial(_suite, "germeval"), 0.05), 2000, False),
+}
+EVERY_CUT = CUTS | RARE
 
 
 @cache
 def tuning_table(name: str) -> TaskData:
     """Its `test` is the held-out part, which shares no copy or thread with the rest."""
-    cut = CUTS[name]
+    cut = EVERY_CUT[name]
     rows = cut.source().filter(["text", "label", "group"]).sample(frac=1, random_state=0, ignore_index=True)
     rows["id"] = rows.index.astype(str)
     aside = carved(rows, copy_numbers(list(rows["text"])), min(1 - cut.rows / len(rows), 0.4))

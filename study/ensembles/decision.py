@@ -9,7 +9,7 @@ from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
 Rule = Literal["likeliest", "balanced"]
-POWER = 0.75  # of a class's share. docs/results/recipe.md says why
+POWER, MOST = 0.75, 5  # of a class's rarity, and what it may come to. docs/results/recipe.md says why
 TINY = 1e-12
 BLUR = 0.35  # of the width that a density estimate would take
 LOG_ODDS = np.arange(-14, 14, 0.05)  # the thresholds that are tried
@@ -90,9 +90,11 @@ class BalancedDecision(Decision):
     factors: list[float]  # by class
 
     @classmethod
-    def fit(cls, truth: Ints, classes: int, power: float = POWER) -> Self:
+    def fit(cls, truth: Ints, classes: int) -> Self:
+        """A very rare class goes by the square root, as `POWER` would bury it in false alarms."""
         sizes = np.bincount(truth, minlength=classes).clip(1)
-        return cls(factors=((sizes.max() / sizes) ** power).tolist())
+        rarity = sizes.max() / sizes
+        return cls(factors=np.maximum(np.minimum(rarity**POWER, MOST), np.sqrt(rarity)).tolist())
 
     def alone(self, bag: Floats) -> Ints:
         """A member's probabilities are not calibrated, and carry its own class weights."""

@@ -127,6 +127,24 @@ def test_the_balanced_decision_is_calibrated_and_holds_up_when_the_shares_move(m
     assert after > before + 0.05
 
 
+def test_the_balanced_decision_does_not_bury_a_very_rare_class_in_false_alarms():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(50_000) < 0.02).astype(int)
+    odds = 2 * (2 * truth + rng.normal(size=len(truth)) - 1) + np.log(0.02 / 0.98)
+    dev = {"a": softmax(np.column_stack([np.zeros(len(truth)), odds]))[None]}
+    system = System.fit(
+        "a", {"a": [0]}, Combination(kind="soft"), dev, Truth(truth), "macro_f1", dev, "balanced"
+    )
+    best = max(f1_score(truth, odds > threshold) for threshold in np.linspace(-4, 1, 21))
+    assert f1_score(truth, system.decide(system.predict(dev))[0]) > best - 0.04
+
+
+def test_a_rarer_class_never_has_a_smaller_factor():
+    sizes = [1000, 500, 125, 100, 40, 10]
+    factors = BalancedDecision.fit(np.repeat(range(6), sizes), 6).factors
+    assert factors == pytest.approx([1, 2**0.75, 8**0.75, 5, 5, 10])
+
+
 def test_the_balanced_decision_sets_margins_and_rivals_but_not_the_members_own_answers():
     decision = BalancedDecision(factors=[1, 2, 4])
     rows = np.array([[0.5, 0.3, 0.2], [4 / 9, 4 / 9, 1 / 9], [0.6, 0.25, 0.15]])
