@@ -1,0 +1,76 @@
+"""The models that the bank holds answers of, and the tables that each is tried on."""
+
+from typing import Any, NamedTuple
+
+from benchmarks.bank.tables import Table
+from study.members.base import Family
+from study.members.kinds import parse_family
+from study.members.sparse.linear import QUICK
+
+STEPS = ["undisguise", "plain", "cap_mentions"]
+TFIDF = {"kind": "linear", "normalize": STEPS[:2]}
+FROZEN = {"kind": "frozen", "int8": True, "normalize": STEPS}
+FINE_TUNE = {
+    "kind": "transformer",
+    "normalize": STEPS,
+    "pooling": "mean",
+    "fitted_head": True,
+    "batch_size": 16,
+    "max_grad_norm": 1,
+    "warmup": 0.1,
+    "holdout": 0,
+    "patience": None,
+}
+SMALL = FINE_TUNE | {"epochs": 3, "learning_rate": 2e-4, "layer_decay": 0.9}
+BASE = FINE_TUNE | {"epochs": 2, "learning_rate": 7e-5}
+LARGE = FINE_TUNE | {"epochs": 3, "learning_rate": 5e-5}
+
+ENGLISH, OTHERS = ("en",), ("bn", "de", "el", "hi", "tr", "zh")
+MINILM, MPNET = "sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2"
+E5_SMALL, E5_BASE, E5_LARGE = (f"intfloat/e5-{size}-v2" for size in ("small", "base", "large"))
+MULTI_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTI_MPNET = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+GERMAN, CHINESE = "google-bert/bert-base-german-cased", "google-bert/bert-base-chinese"
+
+
+class Candidate(NamedTuple):
+    settings: dict[str, Any]
+    encoder: str | None = None
+    languages: tuple[str, ...] = ENGLISH + OTHERS
+    most_rows: int = 10_000  # beyond which ten minutes could not pay for it
+
+    @property
+    def family(self) -> Family:
+        return parse_family(self.settings | ({"encoder": self.encoder} if self.encoder else {}))
+
+    @property
+    def is_fine_tune(self) -> bool:
+        return bool(self.settings["kind"] == "transformer")
+
+    def suits(self, table: Table) -> bool:
+        return table.language in self.languages and table.rows <= self.most_rows
+
+
+# The cheapest come first, as the bank is filled in this order.
+CANDIDATES = {
+    "tfidf": Candidate(TFIDF | QUICK),
+    "frozen-minilm": Candidate(FROZEN, MINILM, ENGLISH),
+    "frozen-multi-minilm": Candidate(FROZEN, MULTI_MINILM, OTHERS),
+    "frozen-e5-small": Candidate(FROZEN, E5_SMALL, ENGLISH),
+    "frozen-e5-base": Candidate(FROZEN, E5_BASE, ENGLISH),
+    "frozen-multi-mpnet": Candidate(FROZEN, MULTI_MPNET, OTHERS),
+    "frozen-german": Candidate(FROZEN, GERMAN, ("de",)),
+    "frozen-chinese": Candidate(FROZEN, CHINESE, ("zh",)),
+    "frozen-mpnet": Candidate(FROZEN, MPNET, ENGLISH),
+    "minilm": Candidate(SMALL, MINILM, ENGLISH),
+    "e5-small": Candidate(SMALL, E5_SMALL, ENGLISH),
+    "multi-minilm": Candidate(SMALL, MULTI_MINILM, OTHERS),
+    "e5-base": Candidate(BASE, E5_BASE, ENGLISH, 4000),
+    "german": Candidate(BASE, GERMAN, ("de",)),
+    "chinese": Candidate(BASE, CHINESE, ("zh",)),
+    "multi-mpnet": Candidate(BASE, MULTI_MPNET, OTHERS),
+    "e5-base-top": Candidate(SMALL | {"frozen_layers": 8}, E5_BASE, ENGLISH, 4000),
+    "roberta-base": Candidate(BASE, "FacebookAI/roberta-base", ENGLISH, 4000),
+    "frozen-e5-large": Candidate(FROZEN, E5_LARGE, ENGLISH, 1500),
+    "e5-large": Candidate(LARGE, E5_LARGE, ENGLISH, 700),
+}
