@@ -63,7 +63,11 @@ def trained(key: Key) -> Entry:
                 own = answerers(data.splits["dev"], FOLDS) == fold
                 answers["dev"][own] = fitted(part).predict(part.texts("dev")).probabilities
             seconds["dev"] = time.process_time() - started - sum(seconds.values())
-    record = {"family": family.model_dump(mode="json"), "revision": profile.revision, "seconds": seconds}
+    record: dict[str, Any] = {
+        "family": family.model_dump(mode="json"),
+        "revision": profile.revision,
+        "seconds": seconds,
+    }
     if profile.lengths is not None:
         record["tokens"] = int(profile.lengths.clip(max=family.window).sum())
     return Entry(answers, record | machine() | {"gflops": _gflops()})
