@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.commands import run_for_a_time
+from benchmarks.commands import STUDY, run_for_a_time
 from study.analysis.candidates import Candidate
 from study.analysis.selection import select
 from study.engine.process import take_over_process
@@ -26,6 +28,21 @@ class KeptRun(NamedTuple):
     @property
     def uri(self) -> str:
         return f"sqlite:///{self.folder / 'mlflow.db'}"
+
+    def again(self, name: str, *settings: str) -> "KeptRun":
+        """Train the same plan with these settings changed, in a store of its own that is kept."""
+        folder = self.folder.with_name(f"{self.folder.name}-{name}")
+        if not (folder / "out/results.json").exists():
+            folder.mkdir(exist_ok=True)
+            words = [
+                "run",
+                str(self.folder / "out/plan.yaml"),
+                "--out",
+                "out",
+                *(f"--set={each}" for each in settings),
+            ]
+            subprocess.run([*STUDY, *words], cwd=folder, check=True, stdout=sys.stderr)
+        return KeptRun(folder, {})
 
     def chosen(self) -> Candidate:
         take_over_process()

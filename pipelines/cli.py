@@ -17,6 +17,7 @@ from pipelines.shipped import is_table, resolve
 from study.core.errors import StudyError, UserError
 from study.engine.process import take_over_process
 from study.engine.template import importing_ahead
+from study.serving.saved import is_registered
 
 STAGES = {
     "run": "do all that the spec asks for, skipping what is already done",
@@ -26,7 +27,7 @@ STAGES = {
     "ablate": "train the arms of the seed ablation",
     "combine": "fit feature aggregators from stored features",
     "analyze": "build ensembles from the store and write the report",
-    "export": "log and register the chosen system as an MLflow model",
+    "export": "log and register the chosen system as an MLflow model, or write models:/NAME@ALIAS to --out",
     "distill": "train one model to imitate the chosen system, and export it",
 }
 TRAINING = ("search", "member", "bag", "ablate", "combine", "distill")  # the stages that share a module
@@ -75,6 +76,8 @@ def _reworded(message: str, options: dict[str, Any]) -> str:
 
 
 def _dispatch(name: str, options: dict[str, Any], started: float) -> None:
+    if name == "export" and is_registered(options["spec"]):
+        name, options["model"] = "deploy", options.pop("spec")
     if "spec" in options:
         spec, overrides, tasks = options.pop("spec"), options.pop("set"), options.pop("task")
         overrides = [*overrides, f"time={limit}"] if (limit := options.pop("time", None)) else overrides

@@ -14,7 +14,7 @@ from study.report.answer import answer, gain
 from study.report.findings import changes
 from study.report.identity import mentions
 from study.report.operating import operating_point
-from study.report.routes import decides_alone
+from study.report.routes import decides_alone, reviewed
 from study.report.served import differs, served
 from study.report.shipping import trimming
 from study.report.verdicts import stands_in
@@ -40,7 +40,7 @@ def print_scores(name: str, task: TaskResults, metric: Metric) -> None:
     out.print(table, soft_wrap=False)
     point, changed = task["operating_point"], task["changes"]
     routing = operating_point(point) if point else decides_alone(task)
-    findings = [routing, mentions(task), changes(changed) if changed else "", student(task)]
+    findings = [reviewed(task), routing, mentions(task), changes(changed) if changed else "", student(task)]
     for line in filter(None, [*answer(task), trimming(task), _combining(task), *findings, *task["missing"]]):
         out.print(line)
 

@@ -1,10 +1,14 @@
 """Tuned ensembles of text classifiers for small data, with the evidence for them."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from study.estimator.classifier import EnsembleClassifier, load
+
+# ONNX Runtime reports to its maker unless this is set before it is imported, by us or by any other library.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["EnsembleClassifier", "load"]
 

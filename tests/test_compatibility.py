@@ -32,6 +32,14 @@ def scores(folder):
     }
 
 
+def members(folder):
+    families = json.loads(Path(folder, "results.json").read_text())["tasks"]["mood"]["families"]
+    return {
+        name: [(each["run_id"], each["dev"]) for each in family["members"]]
+        for name, family in families.items()
+    }
+
+
 @pytest.mark.usefixtures("_unpacked")
 def test_an_earlier_store_is_whole_and_needs_no_training(capsys):
     assert status("run", "spec.yaml", "--out", "again") == 0
@@ -39,7 +47,10 @@ def test_an_earlier_store_is_whole_and_needs_no_training(capsys):
     assert set(re.findall(r"(\d+) (?:trained|fitted)", printed)) == {"0"}
     assert "search 1/" not in printed
     (chosen, found), (was_chosen, expected) = scores("again"), scores("written")
-    assert (chosen, found) == (was_chosen, pytest.approx(expected))
+    assert (chosen, found.keys()) == (was_chosen, expected.keys())
+    assert members("again") == members("written")
+    if '"discount"' not in next(Path("model").rglob("system.json")).read_text():  # which none gets now
+        assert found == pytest.approx(expected)
     system = "joint" if ("joint", "dev") in found else "frozen"
     assert status("export", "spec.yaml", "--system", system) == status("status") == 0
 

@@ -45,7 +45,7 @@ def resampled(
 
 def on_test(dev: Answered, test: Answered, error: float) -> str:
     """Of the served model, which the judges only stand for."""
-    kept = (test.chances >= dev.within_error(error).below) & ~test.unfamiliar
+    kept = (test.chances >= dev.within_error(error).below) & ~test.always_reviewed
     return share((test.answers != test.truth)[kept], 1) if kept.any() else "No promise"
 
 
@@ -58,7 +58,7 @@ def tables() -> Iterator[list[list[str]]]:
         dev, test = (Answered.of(chosen, split, ~chosen.data.repeats(split)) for split in ("dev", "test"))
         for error in ERRORS:
             cells = resampled(
-                dev.chances, dev.answers == dev.truth, "accuracy", (1 - error,), ~dev.unfamiliar
+                dev.chances, dev.answers == dev.truth, "accuracy", (1 - error,), ~dev.always_reviewed
             )
             errors.append([f"`{table}`", f"{error:.0%}", *cells, on_test(dev, test, error)])
         rarest, every = np.bincount(dev.truth).argmin(), np.ones(len(dev.truth), bool)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.bank.sources import Source, clinc, edos, goemotions, shared_task, suite, thinned
-from study.data.copies import copy_numbers
 from study.data.folding import with_folds
 from study.data.task import TaskData
 from study.data.units import carved
 from study.recipe.default import FOLDS
+from study.text.copies import copy_numbers
 
 HELD = 800  # rows, at most
 

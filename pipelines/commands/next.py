@@ -7,6 +7,7 @@ from pipelines.commands.options import columns_from
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.data.names import counted
+from study.data.picks import PREDICTED, UNCERTAINTY
 from study.data.posts import described, post_columns, posts_in, remembered
 from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
@@ -14,7 +15,12 @@ from study.data.tables.writing import beside, check_target, write_table
 from study.serving.choosing import worth_labelling
 from study.serving.ensemble import Ensemble
 from study.serving.saved import ENSEMBLE
+from study.store.picks import record_picks
+from study.tracking.faults import explained_faults
 from study.tracking.models import model_folder
+from study.tracking.store import MlflowStore
+
+EXPERIMENT = "picks"
 
 
 def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", **options: Any) -> None:
@@ -34,7 +40,7 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
             err.print(f'Only the {blanks} with nothing in "{label}" can be picked.')
             table = table[is_blank]
         err.print(described(columns))
-        picks = worth_labelling(ensemble, list(posts_in(table, columns)), rows)
+        picks, record = worth_labelling(ensemble, list(posts_in(table, columns)), rows)
     if not ensemble.seen:
         err.print(
             "This model doesn't know its training posts, so copies of them may be picked. Export it again."
@@ -44,3 +50,11 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
     write_table(target, [beside(table.iloc[picks.index], picks)])
     fewer = " The file has no more distinct posts that are new to the model." if len(picks) < rows else ""
     err.print(f"Wrote {counted(len(picks), 'row')} to {target}.{fewer}")
+    with explained_faults():
+        if store := MlflowStore.if_any(EXPERIMENT):
+            record_picks(store, record)
+        else:
+            err.print(
+                f"There is no store here to remember them. Keep the columns {PREDICTED} and {UNCERTAINTY} "
+                "when you add them to your table, so that they only train."
+            )

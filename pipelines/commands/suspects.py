@@ -10,6 +10,7 @@ from study.analysis.suspects import suspects as ranked
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.data.names import counted
+from study.data.picks import PICKED
 from study.data.reading import own_columns
 from study.data.tables.writing import beside, check_target, write_table
 from study.data.task import FOLD, TaskData
@@ -36,7 +37,8 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
         store = MlflowStore.if_any(spec.name)
         data = rows_after(store, setup, name)
         earlier = store and locations(store, spec.name, name)
-        judge = _stored(store, spec, data) if store and earlier and data.is_cross_fitted else None
+        is_answered = data.is_cross_fitted and PICKED not in data.splits["train"]
+        judge = _stored(store, spec, data) if store and earlier and is_answered else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
     splits = ("train", "dev") if is_carved else ("train",)
     labelled = pd.concat([data.splits[split] for split in splits], ignore_index=True)
@@ -45,7 +47,7 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
         err.print(
             "The store has no out-of-fold answers for these rows, so quick members are fitted for them."
         )
-        judge = out_of_fold(spec, name, labelled.drop(columns=FOLD, errors="ignore"), data)
+        judge = out_of_fold(spec, name, labelled.drop(columns=[FOLD, PICKED], errors="ignore"), data)
     found = ranked(labelled, data, judge.probabilities["dev"], judge.answers("dev"), rows)
     picked = labelled.loc[found.index]
     own = picked[["id", "text", "label"]] if task.dataset else own_columns(task).loc[picked["id"]]

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from study.analysis.members import collapsed
+from study.analysis.passage_sample import PASSAGES, passage_rows, sampled_rows
 from study.analysis.planned import PlannedSystem
 from study.analysis.pool import Pool, count
 from study.analysis.splits import SCORED
 from study.core.metrics import Flags, Floats, Ints, Metric
 from study.data.task import TaskData
 from study.ensembles.combiner import Votes
-from study.ensembles.decision import Rule
+from study.ensembles.decision import Decision, Rule
 from study.ensembles.greedy import Greedy
 from study.ensembles.readings import Readings
 from study.ensembles.system import System
@@ -29,6 +30,7 @@ class Candidate:
     dev_answers: Ints | None = None  # from thresholds that were fitted on other rows
     plain: "Candidate | None" = None  # the same with its collapsed members, which is scored but never served
     unfamiliar: dict[str, Flags] = field(default_factory=dict)  # by split, if its system has a `novelty`
+    passages: dict[str, Floats] = field(default_factory=dict)  # by split, the probabilities of its sample's
 
     def answers(self, split: str) -> Ints:
         """Before any operating point."""
@@ -47,10 +49,33 @@ class Candidate:
             given if given.ndim == 1 else np.where(np.arange(given.shape[1]) == decision.label, given, usual)
         )
 
+    def is_checked(self, split: str) -> bool:
+        """Whether its review flags count every reason, as they don't if its members answered no passages."""
+        return not self.system.check or split in self.passages
+
+    def checked(self, split: str) -> Flags:
+        """Mark the posts of which it is known whether they go to review, which may be only a sample."""
+        places = np.arange(len(self.probabilities[split]))
+        return np.isin(places, sampled_rows(self.data, split) if split in self.passages else places)
+
+    def has_flagged_passage(self, split: str, decision: Decision | None = None) -> Flags:
+        """Mark the checked posts that pass although one of their passages is flagged."""
+        decision, probabilities = decision or self.system.decision, self.probabilities[split]
+        if not (check := self.system.check) or split not in self.passages:
+            return np.zeros(len(probabilities), bool)
+        answers, of_passages = (decision.apply(each)[0] for each in (probabilities, self.passages[split]))
+        return check.reviews(answers, of_passages, passage_rows(check, self.data, split)["place"].to_numpy())
+
+    def always_reviewed(self, split: str, decision: Decision | None = None) -> Flags:
+        """Mark the checked posts that go to a person however likely their answer is."""
+        return np.asarray(self.has_flagged_passage(split, decision) | self.unfamiliar.get(split, False))
+
     def reviewed(self, split: str) -> Flags | None:
-        """Which posts go to a person, if any can."""
-        flags = self.system.decide(self.probabilities[split])[1]
-        return None if flags is None else flags | self.unfamiliar.get(split, False)
+        """Mark the checked posts that go to a person, if any can."""
+        if not self.system.reviews:
+            return None
+        is_close = self.system.decide(self.probabilities[split])[1]
+        return np.asarray(self.always_reviewed(split) | (False if is_close is None else is_close))
 
     @property
     def has_collapsed(self) -> bool:
@@ -93,6 +118,11 @@ class Candidate:
 
     def votes(self, split: str) -> Votes:
         return self.pool.votes(self.system.members, split)
+
+    def answered_passages(self) -> dict[str, Floats]:
+        """Return the system's probabilities for the passages of each split that all its members answered."""
+        known = {split: name for split, name in PASSAGES.items() if self.pool.has(self.system.members, name)}
+        return {split: self.system.predict(self.votes(name)) for split, name in known.items()}
 
     def readings(self, split: str) -> Readings:
         return self.pool.readings(self.system.members, split)
@@ -139,9 +169,10 @@ def refitted(chosen: Candidate, refits: Pool) -> Candidate:
     found = replace(chosen, plan=plan, system=system, pool=refits, plain=None)
     if "test" not in chosen.probabilities:
         return found
-    readings = found.readings("test")
-    test = system.discounted(system.predict(found.votes("test")), chosen.data.texts("test"), readings)
-    flags = {"test": system.novelty.flags(readings)} if system.novelty else {}
+    flags = {"test": system.novelty.flags(found.readings("test"))} if system.novelty else {}
     return replace(
-        found, probabilities=chosen.probabilities | {"test": test}, unfamiliar=chosen.unfamiliar | flags
+        found,
+        probabilities=chosen.probabilities | {"test": system.predict(found.votes("test"))},
+        unfamiliar=chosen.unfamiliar | flags,
+        passages=chosen.passages | found.answered_passages(),
     )

@@ -24,13 +24,19 @@ class Traffic(BaseModel):
     labels: list[int]
     unfamiliar: int | None
     reviewed: int | None
+    checked: int | None = None  # the posts that `reviewed` is of, which may be a sample. None: all of them
 
     @classmethod
     def of(cls, given: Flags, unfamiliar: Flags | None, review: Flags | None) -> Self:
         """`given` is (posts, labels)."""
         flags = {"unfamiliar": unfamiliar, "reviewed": review}
         counts = {name: None if each is None else int(each.sum()) for name, each in flags.items()}
-        return cls(posts=len(given), labels=given.sum(0).tolist(), **counts)
+        return cls(
+            posts=len(given),
+            labels=given.sum(0).tolist(),
+            checked=None if review is None else len(review),
+            **counts,
+        )
 
 
 class Promise(BaseModel):
@@ -55,16 +61,16 @@ def drift(
     tests = 1 if len(labels) == 2 and sum(dev.labels) == dev.posts else len(labels)
     moved = (abs(gaps) > _critical(SHARES_ALARM / 2 / tests)) & is_enough
 
-    def flag(before: int | None, now: int | None, slack: float) -> Json | None:
+    def flag(before: int | None, rows: int, now: int | None, slack: float) -> Json | None:
         if before is None or now is None:
             return None
-        has_risen = _gaps(now, new.posts, before, dev.posts, slack) > _critical(FLAG_ALARM)
-        shares = {"dev": rate(before, dev.posts), "new": rate(now, new.posts)}
+        has_risen = _gaps(now, new.posts, before, rows, slack) > _critical(FLAG_ALARM)
+        shares = {"dev": rate(before, rows), "new": rate(now, new.posts)}
         return shares | {"has_risen": bool(has_risen) if is_enough else None}
 
     flags = {
-        "unfamiliar": flag(dev.unfamiliar, new.unfamiliar, SLACK),
-        "review": flag(dev.reviewed, new.reviewed, slack),
+        "unfamiliar": flag(dev.unfamiliar, dev.posts, new.unfamiliar, SLACK),
+        "review": flag(dev.reviewed, dev.checked or dev.posts, new.reviewed, slack),
     }
     risen = [name for name, each in flags.items() if each and each["has_risen"]]
     doubts = [*(["shares"] if promise and _breaks(promise, moved, gaps) else []), *risen]

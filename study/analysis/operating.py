@@ -20,7 +20,12 @@ def decision_for(point: OperatingPoint, candidate: Candidate) -> Decision:
     """From dev's new posts alone, as a model is far surer of a post that it has learnt."""
     data, usual = candidate.data, candidate.system.decision
     if (new := ~data.repeats("dev")).any():
-        return fit_decision(point, data.labels, Answered.of(candidate, "dev", new))
+        decision = fit_decision(point, data.labels, Answered.of(candidate, "dev", new))
+        if point.review and (known := new & candidate.checked("dev")).any():  # flagged passages count too
+            anyway = candidate.always_reviewed("dev", decision)[known]
+            sample = replace(Answered.of(candidate, "dev", known), always_reviewed=anyway, decision=decision)
+            return decision.model_copy(update={"review": sample.within_share(point.review)})
+        return decision
     has_promise = point.error or point.is_band
     return usual.model_copy(update={"review": Review(below=EVERY_POST)}) if has_promise else usual
 
@@ -79,16 +84,16 @@ def operating_point(point: OperatingPoint, chosen: Candidate, splits: Splits, po
         found: Json = {"score": split.estimate(predicted).as_score()}
         if label is not None:
             found |= _rates(flagged, wanted)
-        if flags is not None:
-            right = split.target.agree(predicted, split.truth)
-            found |= automatic_part(flags[split.rows], right, wanted, flagged)
-            found |= _reviewed_part(predicted, flags[split.rows], split)
+        if flags is not None and chosen.checked(name)[split.rows].any():
+            known, right = chosen.checked(name)[split.rows], split.target.agree(predicted, split.truth)
+            found |= automatic_part(*(each[known] for each in (flags[split.rows], right, wanted, flagged)))
+            found |= _reviewed_part(split.truth[known], predicted[known], flags[split.rows][known], split)
         results[name] = found
     return results
 
 
-def _reviewed_part(predicted: Ints, flags: Flags, split: Split) -> Json:
-    truth, target = split.truth, split.target
+def _reviewed_part(truth: Ints, predicted: Ints, flags: Flags, split: Split) -> Json:
+    target = split.target
     wrong, kept = ~target.agree(predicted, truth), ~flags
     return {
         "reviewed": float(flags.mean()),

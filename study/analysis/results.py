@@ -109,6 +109,7 @@ class Exported(TypedDict):
     onnx: ReadOnly[bool]
     int8: ReadOnly[bool]
     passed_over: ReadOnly[Sequence[str]]  # why it is in no smaller form
+    upgraded: ReadOnly[NotRequired[Sequence[str]]]  # the families of an earlier format that were changed
     int8_changes: ReadOnly[Sequence[Int8Change]]
     scored_in_int8: ReadOnly[bool]  # whether its test scores count those changes
     bytes: ReadOnly[int]
@@ -146,6 +147,7 @@ class TaskResults(TypedDict):
     operating_point: ReadOnly[Section | None]
     routes: ReadOnly[Section | None]
     unfamiliar: ReadOnly[Section | None]
+    review: ReadOnly[NotRequired[Section | None]]
     identity: ReadOnly[Section | None]
     distillation: ReadOnly[Section | None]
     disguises: ReadOnly[Sequence[Section] | None]

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from study.analysis.candidates import Candidate
+from study.analysis.results import SplitName
 from study.analysis.splits import Json, Splits
 from study.analysis.thresholds import TradeOff
 from study.core.metrics import Flags, Floats, Ints
@@ -23,7 +24,7 @@ class Answered:
 
     probabilities: Floats
     truth: Ints
-    unfamiliar: Flags
+    always_reviewed: Flags  # however likely their answer is, as an unfamiliar post is
     decision: Decision
 
     @classmethod
@@ -50,9 +51,9 @@ class Answered:
 
     @cached_property
     def of_errors(self) -> TradeOff:
-        """Of the familiar posts, by the chance that their answer is right."""
-        familiar = ~self.unfamiliar | self.unfamiliar.all()
-        return TradeOff.of(self.chances[familiar], self.right[familiar])
+        """Rank the posts that could be automatic by the chance that their answer is right."""
+        free = ~self.always_reviewed | self.always_reviewed.all()
+        return TradeOff.of(self.chances[free], self.right[free])
 
     def within_error(self, error: float) -> Review:
         """If the rows can promise it of no posts, all go to a person."""
@@ -60,8 +61,8 @@ class Answered:
         return Review(below=EVERY_POST if found is None else found)
 
     def within_share(self, share: float) -> Review:
-        """The unfamiliar posts go anyway, so they count towards it."""
-        ranked = np.sort(np.where(self.unfamiliar, 0, self.chances))
+        """Send this share of the posts to review. Those that go anyway count towards it."""
+        ranked = np.sort(np.where(self.always_reviewed, 0, self.chances))
         return Review(below=float(ranked[int(share * len(ranked))]))
 
     def within_recall(self, label: int, recall: float) -> Review:
@@ -89,10 +90,11 @@ def routes(candidate: Candidate, splits: Splits) -> Json:
         trade = rows.of_errors
         return trade.curve(automatic=trade.flagged / len(rows.truth), error=1 - trade.values("accuracy"))
 
-    def outcome(rows: Answered, review: Review) -> Json:
-        kept = (rows.chances >= review.below) & ~rows.unfamiliar
+    def outcome(name: SplitName, review: Review) -> Json:
+        rows, known = answered[name], candidate.checked(name)[splits[name].rows]
+        kept = known & (rows.chances >= review.below) & ~candidate.always_reviewed(name)[splits[name].rows]
         return {
-            "automatic": rate(kept.sum(), len(kept)),
+            "automatic": rate(kept.sum(), known.sum()),
             "error": rate((kept & ~rows.right).sum(), kept.sum()),
         }
 
@@ -100,10 +102,23 @@ def routes(candidate: Candidate, splits: Splits) -> Json:
     return {
         "curves": {name: curve(rows) for name, rows in answered.items()},
         "options": [
-            {"error": error} | {name: outcome(rows, review) for name, rows in answered.items()}
+            {"error": error} | {name: outcome(name, review) for name in answered}
             for error, review in reviews.items()
         ],
     }
+
+
+def review_shares(candidate: Candidate, splits: Splits) -> Json | None:
+    """Count the checked posts that go to review, and those among them that have a flagged passage."""
+
+    def shares(name: str, rows: Ints | slice) -> Json:
+        flags = {"reviewed": candidate.reviewed(name), "flagged_passage": candidate.has_flagged_passage(name)}
+        known = candidate.checked(name)[rows]
+        return {key: rate(np.asarray(each)[rows][known].sum(), known.sum()) for key, each in flags.items()}
+
+    return {
+        name: shares(name, each.rows) for name, each in splits.items() if name in candidate.passages
+    } or None
 
 
 def unfamiliar_shares(candidate: Candidate, splits: Splits) -> Json | None:

@@ -1,13 +1,11 @@
 """Build every system from the finished members, and choose one. Refits and students start from this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from study.analysis.candidates import Candidate, fit
 from study.analysis.choice import choose
-from study.analysis.evidence import Evidence, Finished, unjudged
-from study.analysis.identity import mended
-from study.analysis.long_posts import LongPosts
+from study.analysis.evidence import Evidence, unjudged
 from study.analysis.narrowing import Narrowing
 from study.analysis.operating import decision_for
 from study.analysis.planned import PlannedSystem, planned_systems
@@ -17,7 +15,6 @@ from study.analysis.splits import Split, dev_folds, whole_split
 from study.ensembles.readings import Novelty
 from study.members.kinds import KINDS
 from study.spec.model import Spec
-from study.spec.passages import not_abuse
 
 SMALL = (100_000_000, 200_000_000)  # bytes of a small model: the first at which two families would fit
 
@@ -83,34 +80,25 @@ def _within(limit: int | None, narrowing: Narrowing, dev: Split) -> Selection:
 def _fitter(
     spec: Spec, task: str, evidence: Evidence, pool: Pool, dev: Split
 ) -> Callable[[PlannedSystem], Candidate | None]:
-    data, bags, long_posts = evidence.data, evidence.bags | evidence.aggregators, LongPosts(evidence.data)
-    numbers = dev_folds(spec, data)
+    data, numbers = evidence.data, dev_folds(spec, evidence.data)
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
         candidate = fit(plan, pool, data, dev.metric, numbers, spec.analysis.decision)
-        return candidate and as_served(candidate, spec, task, dev, long_posts, bags)
+        return candidate and as_served(candidate, spec, task)
 
     return fitted
 
 
-def as_served(
-    candidate: Candidate,
-    spec: Spec,
-    task: str,
-    dev: Split,
-    long_posts: LongPosts,
-    bags: Mapping[str, list[Finished]],
-) -> Candidate:
-    """The discount depends on the operating point, which is then set again on the discounted answers."""
-    candidate = replace(candidate, plain=candidate.plain and long_posts.fitted(candidate.plain, bags))
-    candidate = _with_novelty(candidate, spec, task)
-    if spec.analysis.mend_identity and (harmless := not_abuse(spec.passages, candidate.data)) is not None:
-        candidate = mended(candidate, harmless, dev)
-    found = long_posts.fitted(_with_decision(candidate, spec), bags)
-    if not found.system.discount:
-        return found
-    system = replace(found.system, decision=candidate.system.decision)
-    return _with_decision(replace(found, system=system), spec)
+def as_served(candidate: Candidate, spec: Spec, task: str) -> Candidate:
+    """Add the rules that send a post to a person. None of them changes a probability."""
+    return _with_decision(_with_check(_with_novelty(candidate, spec, task), spec), spec)
+
+
+def _with_check(candidate: Candidate, spec: Spec) -> Candidate:
+    if not (check := spec.check(candidate.data)):
+        return candidate
+    system = replace(candidate.system, check=check)
+    return replace(candidate, system=system, passages=candidate.answered_passages())
 
 
 def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:
@@ -126,10 +114,10 @@ def _with_novelty(candidate: Candidate, spec: Spec, task: str) -> Candidate:
         return candidate
     new, families = ~candidate.data.repeats("dev"), spec.tasks[task].families
     words = {name for name, family in families.items() if not KINDS[family.kind].has_features}
-    dev = {family: each[new] if new.any() else each for family, each in dev.items()}
-    unsteady = unjudged(families, candidate.data, spec.refit)
-    if dev.keys() - words - unsteady:  # some encoder will measure new posts as it measured dev's
-        dev = {family: each for family, each in dev.items() if family not in unsteady}
+    unsteady = unjudged(families, candidate.data, spec.refit)  # which measure new posts on another scale
+    dev = {name: each[new] if new.any() else each for name, each in dev.items() if name not in unsteady}
+    if not dev:
+        return candidate
     novelty = Novelty.fit(dev, dev.keys() - words, share)
     flags = {split: novelty.flags(candidate.readings(split)) for split in candidate.probabilities}
     return replace(candidate, system=replace(candidate.system, novelty=novelty), unfamiliar=flags)

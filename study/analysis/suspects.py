@@ -4,8 +4,8 @@ import pandas as pd
 
 from study.core.metrics import Floats, Ints
 from study.data.label_sets import answers_in
-from study.data.names import fold
 from study.data.task import TaskData
+from study.text.copies import copy_numbers
 
 
 def suspects(
@@ -18,7 +18,7 @@ def suspects(
     """
     target = data.target
     given = answers_in(rows["label"], data.labels, target)
-    conflicts = rows["label"].groupby(rows["text"].map(fold).to_numpy()).transform("nunique") > 1
+    conflicts = rows["label"].groupby(copy_numbers(rows["text"].tolist())).transform("nunique") > 1
     found = pd.DataFrame(
         {
             "suggested_label": target.named(answers, data.labels),

@@ -14,13 +14,12 @@ from study.analysis.distillation import distillation, student_of
 from study.analysis.evidence import Evidence
 from study.analysis.identity import identity_results
 from study.analysis.learning import learning_curves
-from study.analysis.long_posts import LongPosts
 from study.analysis.members import families
 from study.analysis.operating import operating_point
 from study.analysis.planned import bag_name
 from study.analysis.pool import Pool, count
 from study.analysis.results import SystemResults, TaskResults
-from study.analysis.routing import routes, unfamiliar_shares
+from study.analysis.routing import review_shares, routes, unfamiliar_shares
 from study.analysis.scores import Scored, score_singles, score_system
 from study.analysis.searches import search_summary
 from study.analysis.selection import Selection, as_served, select
@@ -34,12 +33,17 @@ from study.data.label_sets import tally
 from study.data.task import TaskData
 from study.ensembles.combiner import Votes
 from study.ensembles.system import System
+from study.spec.harmless import harmful_among
 from study.spec.model import STUDENT, Spec
-from study.spec.passages import not_abuse
+from study.spec.passages import PassageSettings, not_abuse
 
 JUDGED_ON_LESS = (
     "The served models trained on all of the rows, and dev's answers come from models that trained on part "
     "of them. So dev tends to understate the system, and a fine-tune most of all."
+)
+UNCHECKED = (
+    "The store has no answers to this system's passages, so the shares for review leave out the posts that "
+    "are sent for a flagged passage. `study evaluate` counts those too."
 )
 Roles = Mapping[str, str | None]  # the systems that others are compared with
 
@@ -84,6 +88,8 @@ def analyze_task(
     notes, missing, refits = list(data.notes), list(evidence.missing), Pool(evidence.refits)
     if data.is_cross_fitted and any(family.serve == "refit" for family in evidence.families.values()):
         notes.append(JUDGED_ON_LESS)
+    if not on_dev.is_checked("dev"):
+        notes.append(UNCHECKED)
     if spec.refit and on_dev.plan.beneath:
         notes.append(f"{picked} is not refitted: an aggregation needs dev to stop early on.")
     elif spec.refit and (lacking := refits.lacks(on_dev.system.members)):
@@ -93,8 +99,7 @@ def analyze_task(
         final = refitted(on_dev, refits)
         candidates[final.plan.name] = final
     if student := student_of(on_dev, spec, evidence, metric):
-        bags = {STUDENT: [evidence.students[on_dev.pool.key(on_dev.system)]]}
-        candidates[STUDENT] = as_served(student, spec, name, splits["dev"], LongPosts(data), bags)
+        candidates[STUDENT] = as_served(student, spec, name)
     elif spec.distill:
         missing.append(f"{picked} has no student yet. `study distill` trains it.")
 
@@ -117,7 +122,10 @@ def analyze_task(
         else None,
         "routes": routes(final, new),
         "unfamiliar": unfamiliar_shares(final, new),
-        "identity": None if harmless is None else identity_results(final, harmless),
+        "review": review_shares(final, new),
+        "identity": None
+        if harmless is None
+        else identity_results(final, harmless, _taught(spec, evidence, final)),
         "distillation": distillation(on_dev, spec, evidence, systems, metric) if student else None,
         "disguises": under_disguise(on_dev, positive),
         "thresholds": getattr(final.system.decision, "thresholds", None),
@@ -152,7 +160,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "notes": list(data.notes),
         "warnings": list(data.warnings),
         "changes": changes(evidence.previous, data) if evidence.previous else None,
-        "positive": _positive(spec, name, data),
+        "positive": positive_label(spec, name, data),
         "missing": list(evidence.missing),
         "chosen": None,
         "chosen_on_dev": None,
@@ -162,6 +170,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "operating_point": None,
         "routes": None,
         "unfamiliar": None,
+        "review": None,
         "identity": None,
         "distillation": None,
         "disguises": None,
@@ -180,13 +189,26 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
     }
 
 
-def _positive(spec: Spec, name: str, data: TaskData) -> str:
-    """What is being looked for. Unless the spec says, it is the rarest class, or the commonest label."""
-    stated = [spec.operating_point and spec.operating_point.label, main_label(spec.tasks[name].dataset)]
+def positive_label(spec: Spec, name: str, data: TaskData) -> str:
+    """Return what is looked for: the stated class, the rarest harmful one, or the commonest label."""
+    stated = [spec.operating_point and spec.operating_point.label, spec.analysis.positive]
+    stated.append(main_label(spec.tasks[name].dataset))
     if data.target.several:  # the rarest of many would hardly occur in a slice
         stated.append(next(iter(tally(data.splits["train"]["label"]))))
-    rarest = data.labels[data.target.indicators(data.targets("train")).sum(0).argmin()]
-    return str(next(label for label in [*stated, rarest] if label in data.labels))
+    harmful = harmful_among(data.labels, (spec.passages or PassageSettings()).harmless_class(data))
+    sizes = dict(zip(data.labels, data.target.indicators(data.targets("train")).sum(0), strict=True))
+    return str(
+        next(label for label in [*stated, min(harmful, key=sizes.__getitem__)] if label in data.labels)
+    )
+
+
+def _taught(spec: Spec, evidence: Evidence, chosen: Candidate) -> list[str]:
+    """Return the groups that any of the system's members has trained on sentences about."""
+    families = (
+        evidence.families[name] for used in chosen.system.members for name in spec.families_under(used)
+    )
+    taught = (spec.augmentation(family, evidence.data) for family in families)
+    return next((list(each.hostile) for each in taught if each), [])
 
 
 def _baselines(evidence: Evidence, candidates: dict[str, Candidate], dev: Split) -> Roles:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from study.analysis.passage_sample import PASSAGES, passage_rows
 from study.budget.machine import Machine
 from study.data.disguised import disguised_rows
 from study.data.identity import identity_rows
@@ -33,9 +34,15 @@ class Costs:
         self.spec, self.data, self.machine = spec, data, machine
         others = [text for split in data.distinct_splits if split != "train" for text in data.texts(split)]
         disguised = disguised_rows(data)["text"].tolist() if spec.analysis.disguises else []
-        train = Rows.of(data.texts("train"), data.truth("train"))
-        self.work = Work(train, others + disguised, data.target, data.folds, data.is_cross_fitted, machine)
-        self._judged = disguised[::2]  # a judge has at most half of them
+        check = spec.check(data)
+        passages: dict[str, list[str]] = {
+            split: passage_rows(check, data, split)["text"].tolist() if check and split in data.splits else []
+            for split in PASSAGES
+        }
+        derived = disguised + passages["dev"]
+        train, others = Rows.of(data.texts("train"), data.truth("train")), others + derived + passages["test"]
+        self.work = Work(train, others, data.target, data.folds, data.is_cross_fitted, machine)
+        self._judged = derived[::2]  # a judge has at most half of them
 
     def opening(self) -> float:
         return OPENING * self.machine.slowness
@@ -45,7 +52,7 @@ class Costs:
         if not parts:
             return 0
         passages = self.spec.passages.for_family(self.data, family, profile) if self.spec.passages else None
-        works = self.work.once((family.serve, family.probes), lambda: self._works(family))
+        works = self.work.once((family.serve, family.probes, family.augment), lambda: self._works(family))
         shared, whole, folded = (KINDS[family.kind].cost(family, work, profile, passages) for work in works)
         loads = [0.0] * min(len(parts), len(self.machine.slots))
         for fold in parts:
@@ -57,10 +64,12 @@ class Costs:
         """What the family's trunk reads, a model on all of train, and one that leaves a fold out."""
         work, probes = self.work, probes_for(family, self.spec.passages, self.data)
         sentences = list(identity_rows()["text"]) if "identity" in probes else []
-        probed = [*sentences, *probed_rows(work.train, work.target.size, 0).texts] if family.probes else []
+        probed = probed_rows(work.train, work.target.size, 0).texts if family.probes else []
+        if augmentation := self.spec.augmentation(family, self.data):
+            work = replace(work, train=work.train.extended(Rows(*augmentation.rows(self.data)), work.target))
         return (
             replace(work, others=work.others + sentences),
-            replace(work, others=work.others + probed, folds=0, answers_train=False),
+            replace(work, others=work.others + sentences + probed, folds=0, answers_train=False),
             replace(work, others=(self._judged if family.serve == "refit" else work.others) + probed),
         )
 

@@ -8,8 +8,6 @@ from study.engine.apart import apart
 from study.engine.slots import Slot
 from study.members.costs import LayerTime
 
-EFFICIENCY = {"cuda": 0.1, "mps": 0.2}  # of an encoder's products, against one large one
-
 
 class Machine:
     """Its `Speeds`. A shared machine's speed drifts, so `slowness` is the mean of all measurements so far."""
@@ -17,7 +15,7 @@ class Machine:
     def __init__(self, slots: list[Slot]) -> None:
         self.slots = slots
         self._timings: list[float] = []
-        self._layers: dict[int, LayerTime] = {}  # by width. A table's posts are about as long to any encoder
+        self._layers: dict[tuple[int, bool], LayerTime] = {}  # by width, and whether it is on the CPU
         self.measure()
 
     def measure(self) -> None:
@@ -33,20 +31,14 @@ class Machine:
 
         return self.slots[0].threads if pick_device(self.slots[0].device).type == "cpu" else None
 
-    def layer(self, width: int, length: int) -> LayerTime:
-        if not self.cpu_threads:
-            return LayerTime(2 * width * (12 * width + length) / self._operations, 0)
-        if width not in self._layers:
-            from study.members.transformer.timing import layer_time
+    def layer(self, width: int, length: int, on_cpu: bool = False) -> LayerTime:
+        if (key := (width, on_cpu or bool(self.cpu_threads))) not in self._layers:
+            from study.members.transformer.timing import gpu_layer_time, layer_time
 
-            self._layers[width] = layer_time(width, length, len(self.slots), self.cpu_threads)
-        return self._layers[width]
-
-    @cached_property
-    def _operations(self) -> float:
-        """A GPU is timed in another process, since this one would hold some of it until the command ends."""
-        from study.members.neural.hardware import operations_a_second, pick_device
-
-        where = pick_device(self.slots[0].device), sum(slot.threads for slot in self.slots)
-        sharing = sum(slot.device == self.slots[0].device for slot in self.slots)
-        return EFFICIENCY[where[0].type] * apart(operations_a_second, *where) / sharing
+            first = self.slots[0]
+            if key[1]:
+                self._layers[key] = layer_time(width, length, len(self.slots), first.threads)
+            else:  # in another process, since this one would hold some of the GPU until the command ends
+                sharing = sum(slot.device == first.device for slot in self.slots)
+                self._layers[key] = apart(gpu_layer_time, width, length, first.device, sharing)
+        return self._layers[key]

@@ -5,10 +5,10 @@ import pandas as pd
 from study.core.errors import UserError
 from study.core.metrics import Ints
 from study.data.checks import files_of
-from study.data.copies import copy_numbers
 from study.data.limits import FEWEST_ROWS
 from study.data.task import FOLD
 from study.data.units import folded
+from study.text.copies import copy_numbers
 
 
 def with_folds(rows: pd.DataFrame, count: int, copies: Ints | None = None) -> pd.DataFrame:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from study.core.hashing import seed_from
 from study.core.metrics import Flags, Ints
-from study.data.copies import are_stock, copy_numbers
 from study.data.label_sets import strata
 from study.data.names import fold
+from study.data.picks import Picks
 from study.data.task import FOLD, TaskData, shown_ids
 from study.data.votes import are_tied
+from study.text.copies import are_stock, copy_numbers
 
 ALONE = r"(?:train|dev|test) row "  # starts the name of a row's own group, which another table may reuse
 MADE_UP = r"(?:\d+:)?(?:train|dev|test)-\d+$"  # an id that is only the row's position
@@ -23,6 +24,7 @@ class History(NamedTuple):
 
     own: Sequence[TaskData] = ()  # the task's, with the latest last
     others: Sequence[TaskData] = ()  # any of which may be the same table under another name
+    picks: Sequence[Picks] = ()
 
 
 def kept_folds(rows: pd.DataFrame, count: int, history: History) -> Ints | None:

@@ -16,6 +16,7 @@ from study.data.flags import read_flags
 from study.data.label_map import LabelMap, mapped
 from study.data.label_sets import renamed, tally
 from study.data.names import CONTEXT_WORDS, fold, listed, split_named, words_in
+from study.data.picks import marked, picked_by_columns
 from study.data.posts import has_text, posts_in
 from study.data.roles import SAMPLE, Roles, familiar_label, roles_of
 from study.data.settings import Part, Source
@@ -61,6 +62,8 @@ class OwnTables:
         }
         others = {"group": roles.group} | slices
         rows = rows.assign(**{role: table[name].str.strip() for role, name in others.items() if name} | ids)
+        if (picked := pd.Series(picked_by_columns(table), table.index)).any():
+            rows = marked(rows, picked.loc[rows.index].to_numpy())
         if roles.split:
             rows = rows.assign(**{SPLIT: _splits(table, roles, path.name)})
         if roles.weight and split != "test":

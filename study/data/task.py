@@ -1,8 +1,9 @@
 """A task's rows, as every later stage sees them."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ from study.core.memo import Memo
 from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Target, target_with
 from study.core.truth import Truth
-from study.data.copies import are_stock, copy_numbers
 from study.data.label_sets import answers_in, tally
 from study.data.names import fold
+from study.data.picks import are_picked
 from study.data.posts import ALONE
 from study.data.votes import VOTES, WEIGHT, Poll, are_tied, weights_in
-from study.text.passages import count_words, lengths_of
+from study.text.copies import are_stock, fingerprints, numbered
+from study.text.words import count_words
 
+T = TypeVar("T")
 MEASURED = 2000  # posts
 FOLD = "fold"  # the column of each training row's fold, if the task has folds
 OWN_ID = "own_id"  # the column that names rows in reports, if the ids are only their numbers
@@ -30,7 +33,8 @@ class TaskData:
     """Each split has `id`, `text` and `label`, and may have `group`, `votes`, `weight` and slices.
 
     There may be no `test` split, and it may lack `label`. A post whose votes tie has a blank label. Members
-    learn from it in train, dev has no such post, and in test it is not among the `scored` rows.
+    learn from it in train, dev has no such post, and in test it is not among the `scored` rows. A row that a
+    model `picked` for labelling is only in train.
     """
 
     splits: dict[str, pd.DataFrame]
@@ -61,18 +65,34 @@ class TaskData:
         return [split for split in self.splits if not (split == "dev" and self.is_cross_fitted)]
 
     @cached_property
+    def prints(self) -> dict[str, Ints]:
+        """For each split's rows, their posts' fingerprints."""
+        return self._by_split(
+            fingerprints([text for split in self.distinct_splits for text in self.texts(split)])
+        )
+
+    @cached_property
     def copies(self) -> dict[str, Ints]:
         """For each split's rows, the number that a post shares with its copies and near copies."""
-        texts = {split: self.texts(split) for split in self.distinct_splits}
-        numbers = copy_numbers([text for each in texts.values() for text in each])
-        found = dict(zip(texts, np.split(numbers, np.cumsum(list(map(len, texts.values())))), strict=False))
-        return {"dev": found["train"][self.scored("train")]} | found
+        return self._by_split(
+            numbered(np.concatenate([self.prints[split] for split in self.distinct_splits]))
+        )
+
+    def _by_split(self, values: Ints) -> dict[str, Ints]:
+        sizes = [len(self.splits[split]) for split in self.distinct_splits]
+        found = dict(zip(self.distinct_splits, np.split(values, np.cumsum(sizes)), strict=False))
+        return {"dev": found["train"][self._in_dev]} | found
+
+    @property
+    def _in_dev(self) -> Flags:
+        """The training rows that a cross-fitted dev has."""
+        return ~are_tied(self.splits["train"]) & ~are_picked(self.splits["train"])
 
     def leaks(self, split: str) -> Flags:
         """Which rows of dev or test are copies of a post that whatever answers them has learnt from."""
         if split == "dev" and self.is_cross_fitted:
             folds = self.splits["train"][FOLD].groupby(self.copies["train"]).transform("nunique")
-            return np.asarray(folds > 1)[self.scored("train")]
+            return np.asarray(folds > 1)[self._in_dev]
         seen = np.concatenate([self.copies[earlier] for earlier in {"train", "dev"} - {split}])
         return np.isin(self.copies[split], seen)
 
@@ -88,13 +108,12 @@ class TaskData:
         texts = self.splits["train"]["text"]
         return np.array([count_words(text) for text in texts[:: -(-len(texts) // MEASURED)]])
 
-    def lengths(self, split: str, steps: tuple[str, ...], most: int) -> Ints:
-        """In words, as a member with these text steps counts them."""
-        return self._memo.once((split, steps, most), lambda: lengths_of(self.texts(split), steps, most))
+    def once(self, key: Hashable, find: Callable[[], T]) -> T:
+        """Remember what reads many posts, and would be asked again after each step of a plan."""
+        return self._memo.once(key, find)
 
     @cached_property
     def _memo(self) -> Memo:
-        """For what reads every post, and would be asked again after each step of a plan."""
         return Memo()
 
     def is_labelled(self, split: str) -> bool:
@@ -118,7 +137,7 @@ class TaskData:
 
     def truth(self, *splits: str) -> Truth:
         """What there is to learn from these splits. Votes that are all unanimous are plain labels."""
-        return self._memo.once(("truth", splits), lambda: self._truth(splits))
+        return self.once(("truth", splits), lambda: self._truth(splits))
 
     def _truth(self, splits: tuple[str, ...]) -> Truth:
         if any(VOTES in self.splits[split] for split in splits):
@@ -157,7 +176,7 @@ class TaskData:
     def noting(self, notes: tuple[str, ...], warnings: tuple[str, ...]) -> "TaskData":
         """The same rows, which keep the copies that were found among them."""
         noted = replace(self, notes=notes, warnings=warnings)
-        vars(noted)["copies"] = self.copies
+        vars(noted).update(prints=self.prints, copies=self.copies)
         return noted
 
     def blind(self) -> "TaskData":
@@ -169,7 +188,7 @@ class TaskData:
 
     def fingerprint(self, with_test: bool = True) -> str:
         """A hash of all that a member's record depends on. Test labels are no part of it."""
-        return self._memo.once(("fingerprint", with_test), lambda: self._fingerprint(with_test))
+        return self.once(("fingerprint", with_test), lambda: self._fingerprint(with_test))
 
     def _fingerprint(self, with_test: bool) -> str:
         content = {

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from study.core.metrics import Flags, Ints
-from study.data.copies import are_stock, linked, within
 from study.data.label_sets import stratum_numbers
 from study.data.splits import by_group, carve, carve_groups, folds
+from study.text.copies import are_stock, linked, within
 
 
 def carved(rows: pd.DataFrame, copies: Ints, share: float) -> Flags:

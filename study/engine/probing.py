@@ -12,7 +12,7 @@ from study.data.identity import SENTENCES, identity_rows
 from study.data.task import TaskData
 from study.members.base import Member
 from study.members.kinds import KINDS
-from study.members.probes import IDENTITY, Probes, probed_rows
+from study.members.probes import Probes, probed_rows
 from study.members.rows import Outputs, Rows
 from study.plan.job import Job
 
@@ -31,7 +31,9 @@ class Probing:
 
     @property
     def sentences(self) -> pd.DataFrame:
-        return identity_rows(len(self.data.text_columns))[: None if "identity" in self.job.probes else 0]
+        """Only a model that is served answers them."""
+        is_asked = "identity" in self.job.probes and "test" in self.job.answers
+        return identity_rows(len(self.data.text_columns))[: None if is_asked else 0]
 
     @property
     def sample(self) -> Rows:
@@ -47,22 +49,14 @@ class Probing:
     def of(self, member: Member[Any], outputs: Mapping[str, Outputs]) -> Probed:
         if not self.job.probes:
             return Probed()
-        sentences, probes, unseen = self.sentences, Probes({}), None
+        sentences, probes = self.sentences, Probes({})
         answers = {SENTENCES: member.predict(list(sentences["text"]))} if len(sentences) else {}
         if sample := self.sample:
             posts = np.asarray(member.predict(sample.texts).features)
             probes = Probes.fit(posts, sample.targets, self.data.target)
-            if answers:
-                harmless, templates = (sentences[column].to_numpy() for column in ("harmless", "template"))
-                features = np.asarray(answers[SENTENCES].features)
-                probes, unseen = probes.with_identity(posts, features, harmless, templates)
         readings = {
             split: probes.read(output.features)
-            for split, output in {**outputs, **answers}.items()
+            for split, output in outputs.items()
             if output.features is not None and split != "holdout"
         }
-        if unseen is not None:
-            readings[SENTENCES][:, IDENTITY] = unseen
-        if "test" not in self.job.answers:  # a judge, which answers no new post
-            return Probed(probes, {}, {"dev": readings["dev"]} if "dev" in readings else {})
         return Probed(probes, {split: each.probabilities for split, each in answers.items()}, readings)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from study.analysis.passage_sample import PASSAGES, passage_rows
 from study.core.metrics import Floats, Ints
 from study.core.truth import Truth
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
-from study.data.task import answerers
+from study.data.task import FOLD, answerers
 from study.engine.probing import Probed, Probing
 from study.engine.slots import Slot, peak_megabytes
 from study.members.base import Family, Member
@@ -39,8 +40,7 @@ class Training:
         store.log_params(self.run_id, slot._asdict())
         store.log_inputs(self.run_id, self.job.task, self.whole, self.job.inputs)
         self.rows, self.ids = self._fitted_rows()
-        is_asked = DISGUISED in self.job.answers
-        self.copies = disguised_rows(self.whole) if is_asked else self.whole.splits["dev"][:0]
+        self.derived = self._derived_posts()
         self.probing = Probing(self.job, self.data, self.rows)
 
     def carry_out(self) -> None:
@@ -50,10 +50,10 @@ class Training:
             donor = records.find_same_weights(self.store, self.run)
             held = self._adopt(member, donor) if donor else self._fit(member)
         outputs = self._answer(member, held)
-        probed, disguised = self.probing.of(member, outputs), self._disguised(member)
+        probed, others = self.probing.of(member, outputs), self._answer_derived(member)
         self.curves.add(0, {"processor_seconds": time.process_time() - unspent})  # with its part of a trunk's
         self.curves.flush()
-        self._log_predictions(outputs, probed, disguised | self._with_fewer_rows(member, donor), held)
+        self._log_predictions(outputs, probed, others | self._with_fewer_rows(member, donor), held)
         if "features" in self.job.keeps:
             self._log_features(member, outputs, donor)
         if "weights" in self.job.keeps:
@@ -77,13 +77,24 @@ class Training:
         shares = records.read_soft_labels(self.store, self.run, job)
         return Rows.of(texts, Truth.of(shares, data.target, weights)), ids
 
+    def _derived_posts(self) -> dict[str, pd.DataFrame]:
+        """Make the posts that it answers besides the splits: disguised copies, and passages."""
+        job, whole = self.job, self.whole
+        found = {DISGUISED: disguised_rows(whole)} if DISGUISED in job.answers else {}
+        for split, name in PASSAGES.items():
+            if job.check and split in job.answers and split in whole.splits:
+                found[name] = passage_rows(job.check, whole, split)
+        return {name: rows for name, rows in found.items() if name != DISGUISED or len(rows)}
+
     def _member(self, family: Family) -> Member[Any]:
         """With the states of any trunk at hand."""
         job, data, whole = self.job, self.data, self.whole
         member = KINDS[family.kind](family, len(data.labels), *self.slot).for_task(data.target, job.passages)
+        if job.augmentation:
+            member.augmentation = Rows(*job.augmentation.rows(whole))
         if job.trunk_key:
             splits = [*map(whole.texts, whole.splits), self.unlabelled if UNLABELLED in job.fits else ()]
-            others = [*self.probing.texts, *self.copies["text"]]
+            others = [*self.probing.texts, *(text for rows in self.derived.values() for text in rows["text"])]
             member.share(splits, states_folder(self.run.data.tags[Tag.COMMAND], job), others)
         return member
 
@@ -111,12 +122,14 @@ class Training:
         self.curves.add(0, costs | {"peak_megabytes": peak_megabytes()})
         return outputs
 
-    def _disguised(self, member: Member[Any]) -> OtherPosts:
-        if not len(copies := self.copies):
-            return {}
-        if self.whole.is_cross_fitted:
-            copies = copies[answerers(copies, self.job.family.models(self.whole.folds)) == self.job.fold]
-        return {DISGUISED: (copies, member.predict(list(copies["text"])).probabilities)}
+    def _answer_derived(self, member: Member[Any]) -> OtherPosts:
+        """Answer the derived posts, but none that comes from a row which the member has learnt."""
+        found = {}
+        for name, rows in self.derived.items():
+            if FOLD in rows:
+                rows = rows[answerers(rows, self.job.family.models(self.whole.folds)) == self.job.fold]
+            found[name] = rows, member.predict(list(rows["text"])).probabilities
+        return found
 
     def _with_fewer_rows(self, member: Member[Any], donor: Run | None) -> OtherPosts:
         job, dev = self.job, self.data.splits["dev"]

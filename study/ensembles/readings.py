@@ -1,4 +1,4 @@
-"""What a system makes of its members' probes: which posts are unfamiliar, and which only name a group."""
+"""What a system makes of its members' probes, which is whether a post is unfamiliar."""
 
 from collections.abc import Collection
 from typing import Self
@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from study.core.metrics import Flags, Floats
-from study.ensembles.discount import lowered
-from study.members.probes import IDENTITY, NOVELTY
+from study.members.probes import NOVELTY
 
 WORDS = 0.5  # the weight of tf-idf's unknown terms, against all the encoders'. Many are only rare names
 
@@ -46,17 +45,3 @@ class Novelty(BaseModel):
 
     def flags(self, readings: Readings) -> Flags:
         return self.scores(readings) > self.threshold
-
-
-class IdentityDiscount(BaseModel):
-    """It lowers the odds of abuse for a post that these families' probes take for a harmless mention."""
-
-    harmless: int
-    families: list[str]
-    strength: float  # of the probes' mean log-odds, where those are above 0
-
-    def apply(self, probabilities: Floats, readings: Readings) -> Floats:
-        odds = np.mean([readings[family][:, IDENTITY] for family in self.families], 0)
-        found, is_mention = probabilities.copy(), odds > 0
-        found[is_mention] = lowered(found[is_mention], self.strength * odds[is_mention, None], self.harmless)
-        return found

@@ -17,15 +17,21 @@ from study.ensembles import COMBINERS, STEPS
 from study.ensembles.calibration import Calibration
 from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes, by_class
 from study.ensembles.decision import BalancedDecision, Decision, LabelDecision, Rule
-from study.ensembles.discount import Discount
+from study.ensembles.discount import Discount, IdentityDiscount
 from study.ensembles.each_label import EachLabel
-from study.ensembles.readings import IdentityDiscount, Novelty, Readings
+from study.ensembles.passage_check import PassageCheck
+from study.ensembles.readings import Novelty, Readings
 from study.ensembles.settings import Combination
 
-# 3 adds several labels, 5 a discount, 6 the balanced decision, and 7 `Review` and what reads probes.
-# A system has the first that holds it.
-FORMATS = (1, 3, 5, 6, 7)
-PARTS: dict[str, type[BaseModel]] = {"discount": Discount, "identity": IdentityDiscount, "novelty": Novelty}
+# 3 adds several labels, 5 a discount, 6 the balanced decision, 7 `Review` and what reads probes, and 8 the
+# passage check. A system has the first that holds it.
+FORMATS = (1, 3, 5, 6, 7, 8)
+PARTS: dict[str, type[BaseModel]] = {
+    "discount": Discount,
+    "identity": IdentityDiscount,
+    "novelty": Novelty,
+    "check": PassageCheck,
+}
 
 
 @dataclass(frozen=True)
@@ -37,9 +43,10 @@ class System:
     steps: dict[str, Step | EachLabel] = field(default_factory=dict)
     decision: Decision = field(default_factory=Decision)
     refit: bool = False  # whether its members are those trained on train and dev
-    discount: Discount | None = None  # for long posts, if their worst passages decide
-    identity: IdentityDiscount | None = None
     novelty: Novelty | None = None
+    check: PassageCheck | None = None
+    discount: Discount | None = None  # only a system that was exported in formats 5 to 7 has either
+    identity: IdentityDiscount | None = None
 
     @classmethod
     def fit(
@@ -88,6 +95,11 @@ class System:
         return isinstance(self.decision, LabelDecision)
 
     @property
+    def reviews(self) -> bool:
+        """Whether it can send a post to a person."""
+        return self.decision.reviews or self.check is not None
+
+    @property
     def transductive(self) -> bool:
         return any(STEPS[kind].transductive for kind in self.steps)
 
@@ -104,11 +116,11 @@ class System:
         return combined
 
     def discounted(self, probabilities: Floats, posts: Sequence[str], readings: Readings) -> Floats:
-        """What `predict` returned, allowing for harmless mentions, and for the length of long posts."""
+        """Apply the discounts of a system of formats 5 to 7 to what `predict` returned."""
         if self.identity:
             probabilities = self.identity.apply(probabilities, readings)
         if self.discount:
-            probabilities = self.discount.apply(probabilities, self.discount.lengths(posts))
+            probabilities = self.discount.apply(probabilities, posts)
         return probabilities
 
     def decide(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
@@ -117,6 +129,7 @@ class System:
 
     def to_json(self) -> str:
         needs = {
+            8: self.check,
             7: self.decision.review or self.identity or self.novelty,
             6: isinstance(self.decision, BalancedDecision),
             5: self.discount,

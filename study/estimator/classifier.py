@@ -87,9 +87,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         started, texts = monotonic(), texts_of(X, self._pair)
         classes, labels = labelled(y, len(texts), self.shares)
         with _as_value_errors(), TemporaryDirectory() as scratch, TemporaryDirectory() as spare:
-            spec, data = fitting.request(
-                self.get_params(), reading_of(texts, labels, groups, self._pair, sample_weight)
-            )
+            reading = reading_of(texts, labels, groups, self._pair, sample_weight)
+            spec, data = fitting.request(self.get_params(), reading, getattr(self, "_picks", ()))
             folder, single = Path(scratch), Path(spare)
             results, card, answers = apart(fitting.fit, spec, data, self.tracking, started, folder, single)
             name_classes(folder, classes)
@@ -193,13 +192,17 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return with_texts(found.assign(suggested_label=suggested), X, texts)
 
     def next(self, X: Any, rows: int = 200) -> pd.DataFrame:
-        """The unlabelled posts that are most worth labelling, best first."""
+        """The unlabelled posts that are most worth labelling, best first.
+
+        When this estimator is fitted again, it only trains on these posts, and scores itself on the others.
+        """
         check_is_fitted(self)
         texts = self._posts(X)
         with _as_value_errors():
             from study.serving.choosing import worth_labelling
 
-            picks = worth_labelling(self._ensemble, texts, _count(rows) or 0)
+            picks, record = worth_labelling(self._ensemble, texts, _count(rows) or 0)
+        self._picks = [*getattr(self, "_picks", ()), record]
         labels = _typed(
             picks["predicted_label"], map(str, self.classes_), self.classes_, self._model.manifest.separator
         )

@@ -1,6 +1,6 @@
 """Running the stages on a caller's rows, in a temporary store or in the caller's MLflow store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ from study.core.errors import UserError
 from study.core.files import copy_contents
 from study.core.hashing import digest
 from study.core.metrics import Floats, Ints
+from study.data.keeping import History
 from study.data.load import usable
+from study.data.picks import Picks
 from study.data.reading import Reading
 from study.data.task import TaskData
 from study.data.votes import are_tied
@@ -97,18 +99,22 @@ def rows_key(rows: pd.DataFrame) -> str:
     return digest(list(rows["text"]), list(rows["label"]))
 
 
-def request(parameters: dict[str, Any], reading: Reading) -> tuple[Spec, TaskData]:
+def request(
+    parameters: dict[str, Any], reading: Reading, picks: Sequence[Picks] = ()
+) -> tuple[Spec, TaskData]:
     stated = {key: parameters[key] for key in SPEC_KEYS if parameters[key] is not None}
     stated = {"metric": "macro_f1"} | stated if reading.several else stated
+    spelt = str if reading.several else cell_of
     if isinstance(point := stated.get("operating_point"), dict) and point.get("label") is not None:
-        label = str(point["label"]) if reading.several else cell_of(point["label"])
-        stated["operating_point"] = point | {"label": label}
+        stated["operating_point"] = point | {"label": spelt(point["label"])}
+    if isinstance(analysis := stated.get("analysis"), dict) and analysis.get("positive") is not None:
+        stated["analysis"] = analysis | {"positive": spelt(analysis["positive"])}
     workers = None if parameters["workers"] == -1 else parameters["workers"]  # scikit-learn's "every core"
     launcher = {"kind": "processes", "workers": workers, "device": parameters["device"]}
     blocks = {"name": STUDY, "tasks": {TASK: {"train": "X"}}, "launcher": launcher}
     asked = Request(blocks | stated | ({} if "families" in stated else {"export": {}}), Path(STUDY))
     spec = asked.spec() if "families" in stated else with_recipe(asked, reading).spec
-    return spec, read_rows(Setup(spec, {TASK: reading}), TASK)
+    return spec, read_rows(Setup(spec, {TASK: reading}), TASK, History(picks=picks))
 
 
 @contextmanager

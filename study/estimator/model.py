@@ -26,6 +26,7 @@ def name_classes(folder: Path, classes: NDArray[Any]) -> None:
     if not manifest.target.several:
         names = {cell_of(label): str(label) for label in classes}
         manifest.labels = tuple(names[cell] for cell in manifest.labels)
+        manifest.positive = names.get(manifest.positive or "")
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
     is_typed = all(isinstance(label, int | float) for label in classes.tolist())
     if is_typed or manifest.target.several or (classes[1:] < classes[:-1]).any():

@@ -24,7 +24,7 @@ from study.export.forms import Form, forms_for
 from study.export.rounding import MOST_COST, Rounding, roundings
 from study.members.sizes import INT8_SHARE
 from study.plan.plan import Plan
-from study.serving.ensemble import Ensemble
+from study.serving.ensemble import Ensemble, Manifest
 from study.serving.seen import Seen
 from study.serving.watching import Baseline
 from study.store.contract import Store
@@ -73,6 +73,7 @@ class Build:
             "onnx": self.form.onnx,
             "int8": self.form.int8,
             "passed_over": list(self.passed_over),
+            "upgraded": list(Manifest.read(self.folder).upgraded),
             "int8_changes": [each.change for each in self.roundings],
             "scored_in_int8": scored is not self.source and scored is self.candidate,
             "bytes": self.size,

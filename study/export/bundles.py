@@ -6,15 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from study.analysis.pool import Pool
+from study.analysis.task import positive_label
 from study.core.errors import UserError
 from study.ensembles.combiner import Members
 from study.ensembles.system import System
+from study.export.upgrading import upgrade
 from study.members.base import TRUNK
 from study.plan.plan import Plan
 from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Manifest, bag_folder, weights_folder
 from study.store.contract import Run, Store
 from study.store.format import Artifact
-from study.store.records import read_job
+from study.store.records import is_outdated, read_job
 from study.store.trunks import find_trunk
 
 REMEMBERED = ("text", "label", "votes", "counts", "annotator")  # the roles whose columns a model knows
@@ -36,6 +38,7 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
         labels=plan.data.labels,
         members=models,
         aggregations=aggregations,
+        positive=positive_label(spec, plan.name, plan.data),
         folds=plan.data.folds or 1,
         separator=plan.data.separator,
         text_columns=plan.data.text_columns,
@@ -68,13 +71,24 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
                 )
             link = weights_folder(folder, name, index)
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(stack.enter_context(store.files.reading(run, Artifact.WEIGHTS)))
+            weights = stack.enter_context(store.files.reading(run, Artifact.WEIGHTS))
+            if name in manifest.members and is_outdated(store, run):
+                copy = folder.with_name("upgraded") / name / str(index)
+                if upgrade(weights, copy, _posts(plan), plan.passages_of(name)):
+                    weights, manifest.upgraded = copy, tuple(sorted({*manifest.upgraded, name}))
+            link.symlink_to(weights)
         for family, trunk in trunks_of(store, plan, system, pool).items():
             link = bag_folder(folder, family) / TRUNK
             link.symlink_to(stack.enter_context(store.files.reading(trunk, Artifact.WEIGHTS)))
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         (folder / SYSTEM).write_text(system.to_json())
         yield folder
+
+
+def _posts(plan: Plan) -> list[str]:
+    """Return every post that a member may have learnt from."""
+    splits = (split for split in plan.data.distinct_splits if split != "test")
+    return [*(text for split in splits for text in plan.data.texts(split)), *plan.inputs.unlabelled]
 
 
 def trunks_of(store: Store, plan: Plan, system: System, pool: Pool) -> dict[str, Run]:

@@ -15,7 +15,7 @@ from study.ensembles.system import System
 from study.report import findings
 from study.report.identity import mentions
 from study.report.operating import instead, operating_point
-from study.report.routes import unfamiliar
+from study.report.routes import reviewed, unfamiliar
 from study.report.served import against_linear, doubt, qualifications, served
 from study.report.shipping import about_form, small_model, what_it_takes
 from study.report.tables import bags_of
@@ -26,7 +26,8 @@ LIMITS = """\
 - It repeats the judgements in its training labels, their mistakes and biases included.
 - It knows no context beyond the text that it is given.
 - A probability is a frequency only as far as the report's reliability diagram shows it to be.
-- The data's terms apply. Its vocabulary or weights may reveal training text."""
+- The data's terms apply.
+- It holds no word that only one post has, but its weights may still reveal training text."""
 
 
 def model_card(spec: Spec, name: str, task: TaskResults, system: System) -> str:
@@ -66,11 +67,11 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         yield f"Dev can't support the target for {inert(point['label'])}, so {instead(point)}."
     if system.novelty:
         yield "`unfamiliar` marks a post that is unlike its training posts, as another topic or language is."
-    if system.decision.reviews:
-        yield "`review` marks the posts that a person should decide."
+    if system.reviews:
+        yield "`review` marks the posts that a person should decide. Let a post pass only if it is false."
     if system.name == task["chosen"]:
         routed = operating_point(point) if (point := task["operating_point"]) else ""
-        yield from map(inert, filter(None, [routed, unfamiliar(task), mentions(task)]))
+        yield from map(inert, filter(None, [routed, reviewed(task), unfamiliar(task), mentions(task)]))
 
     yield "## Scores"
     rows = [f"| Split | Rows | {metric.replace('_', ' ').title()} | {task['level']:.0%} interval |"]

@@ -28,12 +28,15 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
     has_seen_dev = data.is_cross_fitted and any(
         bag[0].family.serve == "refit" for bag in ensemble.members.values()
     )
-    if split == "dev" and (system.refit or has_seen_dev):
+    if ensemble.manifest.upgraded or (split == "dev" and (system.refit or has_seen_dev)):
         if is_light:
             check_conversion(ensemble, source, texts)
-        return (
-            "The model loads and answers. With a refit and no test set, the analysis has no answers for it."
+        reason = (
+            ""
+            if ensemble.manifest.upgraded
+            else " With a refit and no test set, the analysis has no answers for it."
         )
+        return f"The model loads and answers.{reason}"
     if FOLD in data.splits[split]:  # the analysis has each row's answer from the fold that left it out
         asked, places = data.splits[split].iloc[rows], np.arange(len(rows))
         votes = {name: bag[:, answerers(asked, bag.shape[1]), places] for name, bag in found.items()}

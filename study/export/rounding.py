@@ -39,9 +39,8 @@ def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str
         return rounded.probabilities(posts)[0]
 
     def stored(split: Literal["dev", "test"]) -> Rounding:
-        posts = data.texts(split)
-        before = system.discounted(system.predict(candidate.votes(split)), posts, candidate.readings(split))
-        return rounding(split, posts, before, answer, system.decision)
+        before = system.predict(candidate.votes(split))
+        return rounding(split, data.texts(split), before, answer, system.decision)
 
     found = [] if system.refit or data.is_cross_fitted else [stored("dev")]
     if "test" in data.splits:

@@ -4,7 +4,7 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
@@ -23,7 +23,7 @@ from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
 from study.text.passages import Passages
 
-FORMAT = 5  # 3 added `several` and `passages`, and 5 `by_odds`; a member with neither is still format 1
+FORMAT = 8  # of a member with several labels or with passages. Any other is still format 1
 TRUNK = "trunk"  # its folder, within a member's or a bag's
 HEADER = "member.json"
 
@@ -41,6 +41,7 @@ class Family(Settings):
     holdout: float = Field(0.0, ge=0, le=0.5)
     bootstrap: bool = False
     serve: Literal["folds", "refit"] = "folds"  # what answers new posts, when a task is cross-fitted
+    augment: tuple[Literal["identity"], ...] = ()  # made-up rows that it also trains on
     probes: tuple[Literal["novelty", "identity"], ...] = ()  # see `study.members.probes`
 
     @field_validator("normalize", mode="before")
@@ -55,9 +56,15 @@ class Family(Settings):
     def identity(self) -> dict[str, Any]:
         """The recipe as a member's key hashes it, so that a new setting leaves stored members their keys."""
         fields = type(self).model_fields
-        optional = ("serve", "probes", *self.optional)
+        optional = ("serve", "augment", "probes", *self.optional)
         idle = {name for name in optional if getattr(self, name) == fields[name].default}
         return {name: value for name, value in self.recipe().items() if name not in idle}
+
+    def portable(self) -> dict[str, Any]:
+        """Return the settings for a saved member, which names a local file without the path to it."""
+        settings = self.model_dump(mode="json")
+        files = {name: Path(settings[name]) for name in self.pretrained if settings[name]}
+        return settings | {name: path.name for name, path in files.items() if path.is_absolute()}
 
     def pinned(self, revision: str) -> Self:
         """The family as tied to the files that were profiled, where it can be."""
@@ -145,6 +152,7 @@ class Member(ABC, Generic[F]):
     has_int8: ClassVar[bool] = False
     trains_by_steps: ClassVar[bool] = False  # and so takes long enough to deserve a process of its own
     takes_several_labels: ClassVar[bool] = True
+    has_vocabulary: ClassVar[bool] = False  # whether its files hold words of the training posts
     takes_pairs: ClassVar[bool] = True
     trunk: SharedLayers | None = None
 
@@ -152,6 +160,7 @@ class Member(ABC, Generic[F]):
         self.family, self.classes, self.device, self.threads = family, classes, device, threads
         self.target: Target = Classes(classes)
         self.passages: Passages | None = None
+        self.augmentation = Rows([], np.zeros(0, int))  # which it trains on too, and never holds out
 
     @property
     def imports(self) -> tuple[str, ...]:
@@ -218,11 +227,19 @@ class Member(ABC, Generic[F]):
         """
         posts = [normalize(texts, self.family.normalize) for texts in splits]
         answered = [post for split in posts[1:] for post in split] + normalize(others, self.family.normalize)
+        posts += filter(None, [self._prepared(self.augmentation).texts])
         known = set().union(*posts)
         new = (passage for post in answered for passage in self._split(post) if passage not in known)
         self._share([*posts, list(dict.fromkeys(new))], folder)
 
     def _share(self, splits: list[list[str]], folder: Path) -> None:
+        raise NotImplementedError
+
+    def forget(self, texts: Sequence[str]) -> bool:
+        """Drop the terms that these posts don't share, which format 7 kept. Return whether there were any."""
+        return self._forget(normalize(texts, self.family.normalize))
+
+    def _forget(self, texts: list[str]) -> bool:
         raise NotImplementedError
 
     def use_float32(self) -> None:
@@ -235,10 +252,13 @@ class Member(ABC, Generic[F]):
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
         """Train, and return the positions of the rows that were held out."""
         kept, held = split(len(rows), self.family, seeds.split)
-        rows = Rows.of(normalize(rows.texts, self.family.normalize), rows.truth)
-        train = rows.take(kept) if self.takes_soft_labels else rows.take(kept).as_plain(seeds.order)
-        self._fit(train, rows.take(held).by_majority(), seeds, log)
+        train = self._prepared(rows.take(kept).extended(self.augmentation, self.target))
+        train = train if self.takes_soft_labels else train.as_plain(seeds.order)
+        self._fit(train, self._prepared(rows.take(held).by_majority()), seeds, log)
         return held
+
+    def _prepared(self, rows: Rows) -> Rows:
+        return replace(rows, texts=normalize(rows.texts, self.family.normalize))
 
     def adopt(self, folder: Path, rows: int, seeds: Seeds) -> Ints:
         """In place of `fit`: take the saved weights of the same fit, and return the rows that it held out."""
@@ -285,7 +305,7 @@ class Member(ABC, Generic[F]):
         self._save(folder)
         if self.trunk and with_trunk:
             self.trunk.save(folder / TRUNK)
-        header = {"format": 1, "classes": self.classes, "family": self.family.model_dump(mode="json")}
+        header = {"format": 1, "classes": self.classes, "family": self.family.portable()}
         if self.target.several or self.passages:
             passages = self.passages and asdict(self.passages)
             header |= {"format": FORMAT, "several": self.target.several, "passages": passages}

@@ -28,7 +28,7 @@ class LayerTime(NamedTuple):
     """In seconds."""
 
     token: float  # in a forward pass
-    update: float  # of its weights, in each step
+    update: float  # in each step whatever its size: changing the weights, and launching a GPU's kernels
 
 
 class Speeds(Protocol):
@@ -42,8 +42,8 @@ class Speeds(Protocol):
     def cpu_threads(self) -> int | None:
         """None on a GPU."""
 
-    def layer(self, width: int, length: int) -> LayerTime:
-        """Of an encoder, on posts of this many tokens."""
+    def layer(self, width: int, length: int, on_cpu: bool = False) -> LayerTime:
+        """Time an encoder's layer on posts of this many tokens, on the workers' device or else on the CPU."""
 
 
 class Cost(NamedTuple):

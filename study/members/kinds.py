@@ -14,7 +14,7 @@ from study.members.sparse.naive_bayes import NaiveBayes
 from study.members.sparse.svc import Svc
 from study.members.transformer.frozen import Frozen
 from study.members.transformer.member import Transformer
-from study.text.passages import Passages
+from study.text.worst_passages import read_passages
 
 KINDS: dict[str, type[Member[Any]]] = {
     "transformer": Transformer,
@@ -46,7 +46,7 @@ def described_member(folder: Path, device: str = "cpu") -> Member[Any]:
     family = parse_family(header["family"])
     member = KINDS[family.kind](family, header["classes"], device)
     target, passages = (LabelSets if header.get("several") else Classes), header.get("passages")
-    return member.for_task(target(member.classes), passages and Passages(**passages))
+    return member.for_task(target(member.classes), read_passages(passages))
 
 
 def load_member(folder: Path, device: str = "cpu", trunk: SharedLayers | None = None) -> Member[Any]:

@@ -1,7 +1,7 @@
 """Small models on a trained member's features, which say more of a post than its probabilities do.
 
-`novelty` is its cosine distance from the nearest cluster of training posts. `identity` is the log-odds that
-it is one of those harmless sentences that name a group.
+`novelty` is its cosine distance from the nearest cluster of training posts. A member of format 7 may also
+have a logistic probe for harmless mentions of a group, which its system's identity discount reads.
 """
 
 import math
@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from study.core.metrics import Flags, Floats, Ints
+from study.core.metrics import Floats, Ints
 from study.core.targets import Target
 from study.members.rows import Rows
 
@@ -22,7 +22,6 @@ PROBES = "probes.safetensors"  # beside a member's weights
 NOVELTY, IDENTITY = 0, 1  # the columns of readings. A member without the second probe has one
 POSTS_A_CLASS, FEWEST_POSTS, MOST_POSTS = 20, 400, 3000  # of the training posts, that probes are fitted on
 POSTS_A_CENTRE = 10
-STRENGTH, FOLDS = 10.0, 4  # scikit-learn's C for rows of unit length, and the folds of templates
 
 
 def probed_rows(rows: Rows, classes: int, seed: int) -> Rows:
@@ -47,36 +46,14 @@ class Probes:
             centres += [rows[found == each].mean(0) for each in np.flatnonzero(np.bincount(found) > 1)]
         return cls({"centres": _unit(np.array(centres or [points.mean(0)]))})
 
-    def with_identity(
-        self, posts: Floats, sentences: Floats, harmless: Flags, templates: Ints
-    ) -> tuple[Self, Floats]:
-        """It tells the harmless sentences from the hostile ones and from the task's own posts.
-
-        Each sentence's reading is from a probe that has not seen its template.
-        """
-        from sklearn.linear_model import LogisticRegression
-
-        scaling = {"mean": posts.mean(0), "scale": posts.std(0) + 1e-3 * posts.std() + 1e-12}
-        points = _scaled(np.vstack([sentences, posts]), scaling)
-        wanted = np.r_[harmless, np.zeros(len(posts), bool)]
-        folds = np.r_[templates % FOLDS, np.full(len(posts), -1)]
-
-        def fitted(rows: Flags) -> Floats:
-            model = LogisticRegression(C=STRENGTH, max_iter=500).fit(points[rows], wanted[rows])
-            return np.asarray(np.r_[model.coef_[0], model.intercept_])
-
-        unseen = np.empty(len(sentences))
-        for held in (folds == fold for fold in range(FOLDS)):
-            unseen[held[: len(sentences)]] = _logits(points[held], fitted(~held))
-        return type(self)(self.arrays | scaling | {"identity": fitted(np.ones(len(points), bool))}), unseen
-
     def read(self, features: Floats) -> Floats:
         """(posts, probes). Without arrays, the one feature is a tf-idf member's share of unknown terms."""
         if not self.arrays:
             return features[:, :1]
         readings = [1 - (_unit(features.astype(float)) @ self.arrays["centres"].T).max(1)]
         if "identity" in self.arrays:
-            readings.append(_logits(_scaled(features, self.arrays), self.arrays["identity"]))
+            mean, scale, head = (self.arrays[name] for name in ("mean", "scale", "identity"))
+            readings.append(_unit((features.astype(float) - mean) / scale) @ head[:-1] + head[-1])
         return np.column_stack(readings)
 
     def save(self, folder: Path) -> None:
@@ -95,11 +72,3 @@ def copy_probes(source: Path, target: Path) -> None:
 
 def _unit(rows: Floats) -> Floats:
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12))
-
-
-def _scaled(features: Floats, arrays: dict[str, Floats]) -> Floats:
-    return _unit((features.astype(float) - arrays["mean"]) / arrays["scale"])
-
-
-def _logits(points: Floats, head: Floats) -> Floats:
-    return np.asarray(points @ head[:-1] + head[-1])

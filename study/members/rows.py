@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from study.core.metrics import Floats, Ints
-from study.core.targets import target_of
+from study.core.targets import Target, target_of
 from study.core.truth import Truth
 
 Log = Callable[[int, dict[str, float]], None]  # receives a step and its metrics
@@ -48,6 +48,14 @@ class Rows:
 
     def take(self, positions: Ints) -> "Rows":
         return Rows.of([self.texts[i] for i in positions], self.truth.take(positions))
+
+    def extended(self, plain: "Rows", target: Target) -> "Rows":
+        """Append rows that have one sure answer each, and that weigh what a usual row does."""
+        if not plain:
+            return self
+        soft = None if self.soft is None else np.vstack([self.soft, target.indicators(plain.targets)])
+        weights = None if self.weights is None else np.pad(self.weights, (0, len(plain)), "mean")
+        return Rows([*self.texts, *plain.texts], np.r_[self.targets, plain.targets], soft, weights)
 
     def by_majority(self) -> "Rows":
         """Without the shares, and so without the ties."""

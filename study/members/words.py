@@ -1,6 +1,7 @@
 """Words, and pretrained vectors for them, for the members that have no tokenizer of their own."""
 
-from collections.abc import Container, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import regex
 
 from study.core.errors import UserError
 from study.core.metrics import Floats
+from study.text.identifiers import without_identifiers
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+|[^\s\p{Cc}\p{Cs}]")
 
@@ -15,6 +17,18 @@ WORD = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+|[^\s\p{Cc}\p{Cs}]")
 def words(text: str) -> list[str]:
     """Lower-cased runs of letters and digits in any script, and every other visible character alone."""
     return list(WORD.findall(text.lower()))
+
+
+def shared_words(texts: Sequence[str]) -> Counter[str]:
+    """Count the uses of the words that are in two posts which are no copies, and in no identifier."""
+    from study.text.copies import copy_numbers  # a light model loads without pandas
+
+    uses, holders = Counter[str](), defaultdict(set)
+    for text, number in zip(texts, copy_numbers(texts).tolist(), strict=True):
+        uses.update(own := words(without_identifiers(text)))
+        for word in own:
+            holders[word].add(number)
+    return Counter({word: count for word, count in uses.items() if len(holders[word]) > 1})
 
 
 def read_vectors(path: Path, first: int, also: Container[str]) -> dict[str, Floats]:

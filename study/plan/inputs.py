@@ -36,7 +36,7 @@ def read_inputs(spec: Spec, tables: Mapping[str, TaskData]) -> dict[str, Inputs]
 def read_rows(setup: Setup, task: str, history: History | None = None) -> TaskData:
     spec = setup.spec
     data = prepare(setup.reading(task), spec.tasks[task], history)
-    for block in filter(None, (spec.operating_point, spec.passages)):
+    for block in filter(None, (spec.operating_point, spec.passages, spec.analysis)):
         if problem := block.mismatch(data.labels):  # type: ignore[attr-defined]
             raise UserError(f"{task}: {problem}")
     return data

@@ -1,20 +1,28 @@
 """One model to train. A bag's member, a fold, a trial, a refit and a student differ only in its values."""
 
+from dataclasses import asdict
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny, model_validator
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, SerializeAsAny, model_validator
 
 from study.core.hashing import digest
+from study.data.identity import Augmentation
 from study.data.task import TaskData
+from study.ensembles.passage_check import PassageCheck
 from study.members.base import Family
 from study.members.kinds import parse_family
 from study.members.rows import Seeds
 from study.text.passages import Passages
+from study.text.worst_passages import read_passages
 
 RECIPE_VERSION = 1  # raise it with any change to the mathematics that the same settings stand for
 LABELS = "labels"  # as a job's targets: the rows' own
 UNLABELLED = "unlabelled"  # among a job's rows: the task's posts that are in no split
 REFIT: dict[str, Any] = {"fits": ("train", "dev"), "answers": ("test",)}
+
+
+def _fields(passages: Passages | None) -> dict[str, Any] | None:
+    return asdict(passages) if passages else None
 
 
 class Job(BaseModel):
@@ -33,7 +41,8 @@ class Job(BaseModel):
     fold: int | None = None  # of train, which it leaves out
     targets: str = LABELS  # or the key of the soft labels that the store holds for those rows
     answers: tuple[str, ...] = ("dev", "test")  # of these, the splits that the task has
-    passages: Passages | None = None  # how it reads a long post
+    passages: Annotated[Passages | None, PlainValidator(read_passages), PlainSerializer(_fields)] = None
+    augmentation: Augmentation | None = None
     builds_on: tuple[str, ...] = ()  # the keys of what must be finished first, such as a student's teacher
 
     # Where it is filed, and what its record keeps
@@ -46,6 +55,7 @@ class Job(BaseModel):
     index: int
     tags: dict[str, str] = {}  # further ones for its run, by their names after "study."
     keeps: frozenset[str] = frozenset()  # "weights", "features"
+    check: PassageCheck | None = None  # whose passages it answers, for a sample of each split
     probes: tuple[str, ...] = ()  # those of its family's that it fits
 
     @model_validator(mode="before")
@@ -69,8 +79,9 @@ class Job(BaseModel):
     def _key_on(self, data: str) -> str:
         rows = "dev" in self.fits if self.targets == LABELS else self.targets
         recipe, fold = self.family.identity(), [] if self.fold is None else [self.fold]
-        way = self.passages  # without `by_odds`, so that a stored member is reused, and pools as it did
-        later = [*fold, *([(way.longest, way.size, way.most, way.harmless)] if way else [])]
+        way = self.passages  # without its rule, which changes no weight, so that a stored member is reused
+        later: list[object] = [*fold, *([(way.longest, way.size, way.most, way.harmless)] if way else [])]
+        later += [self.augmentation] if self.augmentation else []
         return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *later)
 
     def part_of(self, data: TaskData) -> TaskData:

@@ -103,14 +103,22 @@ class Plan:
             "index": index,
             "keeps": [part for part in wanted if wanted[part]],
         }
-        return Job.model_validate(
-            fields | {"passages": self.passages(family, changes.get("family"))} | changes
-        )
+        variant = changes.get("family", self.families[family])
+        reading = {
+            "passages": self.passages(family, variant),
+            "augmentation": self.spec.augmentation(variant, self.data),
+        }
+        return Job.model_validate(fields | reading | changes)
 
     def passages(self, name: str, variant: Family | None = None) -> Passages | None:
         if not self.spec.passages:
             return None
         return self.spec.passages.for_family(self.data, variant or self.families[name], self.profiles[name])
+
+    def passages_of(self, name: str) -> Passages | None:
+        """Return how a family's members read a long post, or how the student does."""
+        is_student = name not in self.families and self.spec.distill
+        return self.student("").passages if is_student else self.passages(name)
 
     def models(self, family: str) -> int:
         """How many of a member's models are served. A student is no family, and never has folds."""
@@ -138,9 +146,8 @@ class Plan:
         dev: tuple[str, ...] = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
         dev += () if number else (LEARNING,)
         parts, whole = self.parts(family), {"fold": None, "title": f"#{number}"}
-        job = partial(
-            self.job, family, probes=probes_for(self.families[family], self.spec.passages, self.data)
-        )
+        probes = probes_for(self.families[family], self.spec.passages, self.data)
+        job = partial(self.job, family, probes=probes, check=self.spec.check(self.data))
         answers = ("dev", "test", *dev[1:])
         if parts == [None]:
             return [job(number, answers=answers, **whole)]
@@ -181,6 +188,7 @@ class Plan:
             place=("distill",),
             title="student",
             keeps=["weights"],
+            check=self.spec.check(self.data),
             probes=probes_for(self.student_family, self.spec.passages, self.data),
         )
 

@@ -41,6 +41,7 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
         "serve": "refit",
     }
     shared["probes"] = ["novelty", "identity"] if table.is_english else ["novelty"]
+    shared["augment"] = ["identity"] if table.is_english else []
     families: dict[str, dict[str, Any]] = {
         "linear": {"kind": "linear", **QUICK, "normalize": ["undisguise", "plain"], **shared}
     }

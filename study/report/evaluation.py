@@ -40,7 +40,7 @@ def answer(results: Json) -> list[str]:
     paragraphs = [
         f"The model scores {score.figure} macro F1 on {counted(results['rows'], 'post')}, with a "
         f"{results['level']:.0%} interval of {score.bounds}. It gets {accuracy['hits']:,} {right}.",
-        _overlap("It", results),
+        _overlap("It", results, results["left_out"]),
     ]
     if found := results["unfamiliar"]:
         paragraphs.append(_unfamiliar(found))
@@ -53,7 +53,7 @@ def answer(results: Json) -> list[str]:
             f"It {compares(difference)} the other model: {in_points(difference)}. They differ on "
             f"{counted(other['differing'], 'post')}, of which it has {other['only_this_right']:,} right "
             f"and the other {other['only_other_right']:,}.",
-            _overlap("The other model", other),
+            _overlap("The other model", other, results["left_out"]),
         ]
     return paragraphs
 
@@ -68,12 +68,15 @@ def _unfamiliar(found: Json) -> str:
     )
 
 
-def _overlap(subject: str, model: Json) -> str:
+def _overlap(subject: str, model: Json, left_out: int) -> str:
     if model["trained_on"] is None:
         return f"{subject} doesn't record its training posts, so some of these may be among them."
     tuned = f", and tuned on {model['tuned_on']:,} more" if model["tuned_on"] else ""
-    flattery = " That flatters its scores." if model["trained_on"] or model["tuned_on"] else ""
-    return f"{subject} was trained on {model['trained_on']:,} of these posts{tuned}.{flattery}"
+    if not model["trained_on"] and not model["tuned_on"]:
+        return f"{subject} was trained on none of the file's posts."
+    is_left_out = left_out and model["trained_on"]
+    effect = "The posts that it trained on are left out." if is_left_out else "That flatters its scores."
+    return f"{subject} was trained on {model['trained_on']:,} of the file's posts{tuned}. {effect}"
 
 
 def tables_of(results: Json) -> dict[str, Table]:

@@ -12,8 +12,7 @@ def mentions(task: TaskResults) -> str:
     if found["reversed"]:
         return (
             f"It answers “{found['harmless']}” to hostile sentences on a group more often than to harmless "
-            "ones, so it was not mended. If that is not the harmless class, name the right one in "
-            "passages.harmless."
+            "ones. If that is not the harmless class, name the right one in passages.harmless."
         )
     groups = found["groups"]
     worst = max(groups, key=lambda group: groups[group]["flagged"]["value"])
@@ -26,35 +25,21 @@ def mentions(task: TaskResults) -> str:
         )
     else:
         finding = f"It flags few harmless sentences that name a group: {most}."
-    return " ".join(filter(None, [finding, _mending(task, found, bool(failing))]))
+    return " ".join(filter(None, [finding, _training(found, failing)]))
 
 
-def _mending(task: TaskResults, found: Json, fails: bool) -> str:
-    if found["mended"]:
-        before = max((each["before"] for each in found["groups"].values()), key=lambda rate: rate["value"])
-        hostile = found["hostile"]
-        return (
-            f"That is after a discount for such sentences, without which the worst group had "
-            f"{share(before)}. It flags {share(hostile['flagged'])} of hostile ones, against "
-            f"{share(hostile['before'])} without it."
-        )
-    if not fails:
-        return ""
-    if not task["analysis"]["mend_identity"]:
-        return "Mending is turned off."
-    if not found["mendable"]:
-        return "It takes an encoder to mend that, and this system has none."
-    return "It was not mended, as that would cost score on dev or only the operating point flags them."
+def _training(found: Json, failing: list[str]) -> str:
+    if not (taught := found.get("taught")):
+        return "Its members have trained on no such sentences." if failing else ""
+    about = "" if len(taught) == len(found["groups"]) else f" about {listed(taught)}"
+    return f"Its members have trained on other such sentences{about}."
 
 
 def identity(task: TaskResults) -> Table:
     found = task.get("identity") or {"groups": {}}
     rows: Rows = [
-        [
-            *(group, each["flagged"]["rows"], each["flagged"]["hits"], estimate(each["flagged"])),
-            estimate(each["before"]) if found["mended"] else None,
-        ]
+        [group, each["flagged"]["rows"], each["flagged"]["hits"], estimate(each["flagged"])]
         for group, each in found["groups"].items()
     ]
-    header = ["Group", "Sentences", "Flagged", "Flagged (%)", "Without the discount (%)"]
+    header = ["Group", "Sentences", "Flagged", "Flagged (%)"]
     return Table("Harmless sentences that name a group", header, rows)

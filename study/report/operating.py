@@ -154,7 +154,7 @@ def _review(point: Json) -> str:
     counts, limit = point[split]["counts"], f"{Points(point['review'])}% of dev"
     rule = f"The rule that sends up to {limit} to review, least certain first,"
     if point["dev"]["reviewed"] > point["review"]:
-        rule = f"Over {limit} is unfamiliar, so review gets only such posts. That"
+        rule = f"Over {limit} is unfamiliar or has a flagged passage, so review gets only such posts. That"
     return (
         f"{rule} sends "
         f"{counts['reviewed']:,} of the {counted(counts['rows'], f'{split} post')} and catches "

@@ -25,6 +25,19 @@ def decides_alone(task: TaskResults) -> str:
     return sentence
 
 
+def reviewed(task: TaskResults) -> str:
+    """Say how many posts go to review, unless an operating point's own sentence does."""
+    if not (shares := task.get("review")) or task["operating_point"]:
+        return ""
+    split = "test" if "test" in shares else "dev"
+    if not (found := shares[split])["reviewed"]:
+        return ""
+    return (
+        f"It sends {share(found['reviewed'])} of the {split} posts to review. That includes the "
+        f"{found['flagged_passage']['hits']:,} that pass as a whole but have a passage that is flagged alone."
+    )
+
+
 def unfamiliar(task: TaskResults) -> str:
     if not (shares := task.get("unfamiliar")):
         return ""

@@ -43,13 +43,19 @@ def what_it_takes(model: Exported, subject: str = "Exported, it") -> str:
 
 
 def about_form(model: Exported) -> list[str]:
-    """Why it is no smaller, and what int8 has changed."""
+    """Say why the model is no smaller, and what an upgrade or int8 has changed."""
+    reasons = list(model["passed_over"])
+    if upgraded := model.get("upgraded"):
+        reasons.append(
+            f"An earlier release trained {listed(upgraded)}. This model leaves out their terms of single "
+            "posts and reads long posts by today's rule, so some answers differ from those that were scored."
+        )
     if not (changes := model["int8_changes"]):
-        return list(model["passed_over"])
+        return reasons
     said = f"With int8 encoders, the answers to {' and '.join(map(_changed, changes))} change."
     if model["scored_in_int8"]:
-        return [*model["passed_over"], said, "The test scores count those changes."]
-    return [*model["passed_over"], said, "The scores are from before the conversion."]
+        return [*reasons, said, "The test scores count those changes."]
+    return [*reasons, said, "The scores are from before the conversion."]
 
 
 def small_model(task: ChosenResults, beside: str) -> str:

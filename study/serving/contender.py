@@ -10,12 +10,12 @@ import pandas as pd
 
 from study.core.errors import StudyError
 from study.core.metrics import Flags
-from study.data.copies import copy_numbers
 from study.data.label_sets import cells_of
 from study.data.task import TaskData
 from study.ensembles.system import System
 from study.serving.ensemble import SYSTEM, Ensemble, Manifest
 from study.serving.seen import SEEN, Seen, hashes
+from study.text.copies import copy_numbers
 
 MOST_ASKED = 1000  # posts that a model is run on, as it may be slow
 
@@ -64,6 +64,8 @@ class Contender:
 
     def _has_learnt(self, texts: list[str]) -> Flags:
         """Whether each is a training post, or a near copy of one."""
+        if self.seen and self.seen.train_prints is not None:
+            return self.seen.has(texts, "train")
         trained = self._trained()
         if not trained and not self.seen:
             return np.ones(len(texts), bool)  # there is no knowing

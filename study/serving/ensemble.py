@@ -29,7 +29,7 @@ from study.text import pairs
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 7  # docs/reference/store.md says what each added
+FORMAT = 8  # docs/reference/store.md says what each added
 MANIFEST, SYSTEM, BASELINE = "ensemble.json", "system.json", "baseline.json"
 POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 
@@ -45,6 +45,8 @@ class Manifest(BaseModel):
     separator: str | None = None  # if each post has a set of labels: what joins them in `label`
     text_columns: tuple[str, ...] = ("text",)
     columns: dict[str, tuple[str, ...]] = {}  # what the training table called its `text` and its `label`
+    positive: str | None = None  # the class that is looked for
+    upgraded: tuple[str, ...] = ()  # the families of an earlier format that were changed for this model
     runtime: Literal["native", "onnx"] = "native"
 
     @classmethod
@@ -61,7 +63,7 @@ class Manifest(BaseModel):
     def answer_columns(self, system: System) -> dict[str, str]:
         """With their types as MLflow names them."""
         flags = {
-            "review": system.decision.reviews,
+            "review": system.reviews,
             "truncated": self.format >= 3,
             "unfamiliar": system.novelty,
         }
@@ -141,11 +143,27 @@ class Ensemble:
         return {name: values[name] for name in self.manifest.answer_columns(self.system)}
 
     def judge(self, texts: Sequence[str]) -> Judged:
-        probabilities, disagreements, scores, cuts = self._read(texts, self.manifest.format >= 3)
-        answers, close = self.system.decide(probabilities)
-        unfamiliar = scores > (self.system.novelty.threshold if self.system.novelty else 0)
-        review = np.zeros(len(texts), bool) if close is None else close | cuts | unfamiliar
-        return Judged(probabilities, answers, disagreements, scores, review, cuts, unfamiliar)
+        found = [self._judge(self._posts(texts[part])) for part in _parts(texts)] or [self._judge([])]
+        return Judged(*map(np.concatenate, zip(*found, strict=True)))
+
+    def passages(self, posts: Sequence[str]) -> tuple[list[str], Ints]:
+        """Return the passages that are answered beside these posts, and the position of each one's post."""
+        return self.system.check.split(posts) if self.system.check else ([], np.zeros(0, int))
+
+    def _judge(self, posts: Sequence[str]) -> Judged:
+        """Answer the posts and their passages in one call, so that a text in both is read once."""
+        system, own, (passages, owners) = self.system, slice(len(posts)), self.passages(posts)
+        probabilities, disagreements, scores = self._read([*posts, *passages])
+        answers, is_close = system.decide(probabilities)
+        with self._lock:
+            cuts = self._cuts(posts) if self.manifest.format >= 3 else np.zeros(len(posts), bool)
+        unfamiliar = scores[own] > (system.novelty.threshold if system.novelty else 0)
+        review = (cuts | unfamiliar | (False if is_close is None else is_close[own])) & system.reviews
+        if system.check:
+            review |= system.check.reviews(answers[own], answers[own.stop :], owners)
+        return Judged(
+            probabilities[own], answers[own], disagreements[own], scores[own], review, cuts, unfamiliar
+        )
 
     def explain(self, text: str, label: str) -> str:
         """The words that drove the post towards this label, or towards the likeliest of several."""
@@ -165,23 +183,23 @@ class Ensemble:
 
     def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """As (posts, classes), and the disagreement on each post."""
-        return self._read(texts, False)[:2]
+        found = [self._read(self._posts(texts[part])) for part in _parts(texts)] or [self._read([])]
+        probabilities, disagreements, _ = map(np.concatenate, zip(*found, strict=True))
+        return probabilities, disagreements
 
-    def _read(self, texts: Sequence[str], marks_cuts: bool) -> tuple[Floats, Floats, Floats, Flags]:
-        """The probabilities, the disagreement, the novelty and the cuts."""
-        probabilities, disagreements = np.empty((len(texts), len(self.manifest.labels))), np.empty(len(texts))
-        system, scores, cuts = self.system, np.zeros(len(texts)), np.zeros(len(texts), bool)
-        for part in _parts(texts):
-            posts = self._posts(texts[part])
-            with self._lock:
-                outputs = self._outputs(posts)
-                cuts[part] = marks_cuts and self._cuts(posts)
-            votes = {name: bag.mean(1) for name, bag in self._votes(outputs).items()}
-            readings = self._readings(outputs)
-            probabilities[part] = system.discounted(system.predict(votes), posts, readings)
-            disagreements[part] = disagreement(votes, system.decision)
-            scores[part] = system.novelty.scores(readings) if system.novelty else 0
-        return probabilities, disagreements, scores, cuts
+    def _read(self, posts: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+        """Return the probabilities, the disagreement and the novelty."""
+        if not posts:
+            return np.zeros((0, len(self.manifest.labels))), np.zeros(0), np.zeros(0)
+        with self._lock:
+            outputs = self._outputs(posts)
+        system, readings = self.system, self._readings(outputs)
+        votes = {name: bag.mean(1) for name, bag in self._votes(outputs).items()}
+        return (
+            system.discounted(system.predict(votes), posts, readings),
+            disagreement(votes, system.decision),
+            system.novelty.scores(readings) if system.novelty else np.zeros(len(posts)),
+        )
 
     def _readings(self, outputs: Mapping[str, list[Outputs]]) -> Readings:
         readings = {

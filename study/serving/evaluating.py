@@ -17,7 +17,7 @@ from study.data.label_map import Bridge, LabelMap, mapped
 from study.data.label_sets import answers_in, is_set, renamed, tally
 from study.data.names import fold, listed
 from study.serving.ensemble import Ensemble, Judged
-from study.serving.seen import hashes
+from study.spec.harmless import harmful_among, harmless_among
 
 
 def evaluate(
@@ -30,6 +30,10 @@ def evaluate(
     """The rows have an `id`, a `text`, a `label` and any slices."""
     is_foreign = _lacks_label(model, rows["label"], label_map)
     foreign, rows = rows[is_foreign], rows[~is_foreign]
+    overlaps = [_overlap(each, list(rows["text"])) for each in filter(None, (model, against))]
+    is_learnt = np.any([each[0] for each in overlaps if each] or np.zeros((1, len(rows)), bool), 0)
+    left_out = 0 if is_learnt.all() else int(is_learnt.sum())
+    rows = rows[~is_learnt] if left_out else rows
     labels, shape = sorted(tally(rows["label"])), model.manifest
     if len(rows) and is_set(rows["label"].iloc[0]) != shape.target.several:
         gives = "any number of labels" if shape.target.several else "one class"
@@ -45,19 +49,19 @@ def evaluate(
     )
     sizes = target.indicators(truth).sum(0)
     focus = _positive(model, bridge, sizes, positive)
-    ours = _answers(model, texts, judged := model.judge(texts), bridge.of_model, target)
-    theirs = _answers(against, texts, against.judge(texts), np.asarray(other), target) if against else None
+    ours = _answers(judged := model.judge(texts), bridge.of_model, target, overlaps[0])
+    theirs = _answers(against.judge(texts), np.asarray(other), target, overlaps[1]) if against else None
     results = evaluation(rows, truth, classes, focus, ours, theirs)
     wanted, flagged = (target.indicators(each)[:, focus] for each in (truth, ours.predicted))
     routing = automatic_part(judged.review, target.agree(ours.predicted, truth), wanted, flagged)
-    results["routing"] = routing if model.system.decision.reviews else None
+    results["routing"] = routing if model.system.reviews else None
     results["unfamiliar"] = _unfamiliar(model, judged, foreign) if model.system.novelty else None
     notes = []
     if strange := list(compress(classes, target.indicators(ours.predicted).any(0) & (sizes == 0))):
         notes.append(
             f"The model gives classes that no row has: {listed(strange)}. Macro F1 counts each as 0."
         )
-    return results | {"notes": notes}
+    return results | {"left_out": left_out, "notes": notes}
 
 
 def _lacks_label(model: Ensemble, cells: pd.Series, label_map: LabelMap) -> Flags:
@@ -105,20 +109,25 @@ def _in_classes(
     return np.array([places[number] for number in bridge.of_model])
 
 
-def _answers(model: Ensemble, texts: list[str], judged: Judged, classes: Ints, target: Target) -> Answers:
+def _overlap(model: Ensemble, texts: list[str]) -> tuple[Flags, Flags] | None:
+    """Mark the copies of the model's training posts and of its dev posts, if it knows them."""
+    return (model.seen.has(texts, "train"), model.seen.has(texts, "dev")) if model.seen else None
+
+
+def _answers(judged: Judged, classes: Ints, target: Target, overlap: tuple[Flags, Flags] | None) -> Answers:
     """`classes` has the place of each of the model's own."""
     own, given, merged = judged.probabilities, judged.answers, np.eye(target.size)[classes]
     predicted = (given @ merged > 0).astype(np.int8) if target.several else classes[given]
     probabilities = np.minimum(own @ merged, 1)
     confidence = target.confidence(probabilities, predicted)
-    if not model.seen:
+    if not overlap:
         return Answers(predicted, confidence, None, None, probabilities)
-    trained, tuned = (np.isin(hashes(texts), posts) for posts in (model.seen.train, model.seen.dev))
+    trained, tuned = overlap
     return Answers(predicted, confidence, int(trained.sum()), int((tuned & ~trained).sum()), probabilities)
 
 
 def _positive(model: Ensemble, bridge: Bridge, sizes: Ints, stated: str | None) -> int:
-    """The class that is being looked for: the operating point's, or else the one that was rarest in train."""
+    """The class that is being looked for: the model's own, or else the rarest harmful one."""
     if stated is not None:
         numbers = {fold(label): number for label, number in bridge.of_file.items()}
         numbers = {fold(name): number for number, name in enumerate(bridge.classes)} | numbers
@@ -127,8 +136,15 @@ def _positive(model: Ensemble, bridge: Bridge, sizes: Ints, stated: str | None) 
         return numbers[fold(stated)]
     if model.system.decision.label is not None:
         return int(bridge.of_model[model.system.decision.label])
+    labels = model.manifest.labels
+    if (
+        model.manifest.positive in labels
+        and sizes[own := bridge.of_model[labels.index(model.manifest.positive)]]
+    ):
+        return int(own)
     if model.manifest.target.several:
         return int(sizes.argmax())
+    harmful = harmful_among(labels, harmless_among(labels, model.manifest.columns.get("label", ())))
     rows = model.seen.class_rows if model.seen else sizes[bridge.of_model]
-    rarest_first = bridge.of_model[np.argsort(rows, kind="stable")]
+    rarest_first = bridge.of_model[np.lexsort((rows, ~np.isin(labels, harmful)))]
     return int(rarest_first[sizes[rarest_first] > 0][0])

@@ -68,7 +68,9 @@ class TimedFamily:
         return sum(min(len(text), self._window) + PER_TEXT for text in texts)
 
     def size_of_posts(self, posts: Sequence[str]) -> int:
-        return sum(self.size(self._passages.split(post) if self._passages else [post]) for post in posts)
+        if not self._passages:
+            return self.size(posts)
+        return self.size(list({passage for post in posts for passage in self._passages.split(post)}))
 
     def read(self, texts: Sequence[str]) -> list[Outputs]:
         return [read(list(texts)) for read in self.readers]
@@ -127,7 +129,8 @@ class SteppedEnsemble:
                 )
 
     def work(self, posts: Sequence[str]) -> Work:
-        return Counter({family: family.size_of_posts(posts) for family in self.families})
+        asked = [*posts, *self.ensemble.passages(posts)[0]]
+        return Counter({family: family.size_of_posts(asked) for family in self.families})
 
     def answers(
         self, part: Texts, left: Work, check: Callable[[Work], None]

@@ -25,7 +25,8 @@ def checked_folder(model: str) -> Path:
 
 def put_model(source: Path, target: Path, mark: str = ENSEMBLE) -> None:
     """Whole or not at all. Only an earlier export of the same kind, which holds the `mark`, is replaced."""
-    if target.exists() and not (target / mark).exists():
+    is_taken = target.is_file() or (target.is_dir() and any(target.iterdir()))
+    if is_taken and not (target / mark).exists():
         raise UserError(
             f"{target} exists and is not an exported model of this kind. Move it, or choose another folder."
         )

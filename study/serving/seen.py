@@ -1,6 +1,6 @@
 """Which posts a model has seen, as hashes, so that it can know them again without holding their text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from study.core.hashing import digest
-from study.core.metrics import Ints
+from study.core.metrics import Flags, Ints
 from study.data.names import fold
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ SEEN = "seen.npz"
 
 
 def hashes(texts: Iterable[str]) -> Ints:
-    """Copies of a post have the same one."""
+    """Hash each post's whole text, apart from its case and its spacing."""
     return np.array([int(digest(fold(text))[:16], 16) for text in texts], np.uint64)
 
 
@@ -30,11 +30,27 @@ class Seen:
     dev_answers: np.ndarray  # the answer to each dev row, from members that had not seen it
     class_rows: Ints  # in train
     dev_served: np.ndarray | None = None  # as `dev_answers`, at the threshold of an operating point
+    # From format 8, a fingerprint of each distinct post, by which its near copies are known too
+    train_prints: Ints | None = None
+    dev_prints: Ints | None = None
+    test_prints: Ints | None = None
+
+    def has(self, texts: Sequence[str], *splits: str) -> Flags:
+        """Mark the posts that are copies of one in these splits, as the splits themselves judge copies."""
+        from study.text.copies import are_among, fingerprints  # a light model loads without pandas
+
+        found = np.isin(hashes(texts), np.concatenate([getattr(self, split) for split in splits]))
+        if self.train_prints is None:
+            return found
+        known = np.concatenate([getattr(self, f"{split}_prints") for split in splits])
+        return np.asarray(found | are_among(fingerprints(texts), known))
 
     @classmethod
     def of(cls, data: "TaskData", dev: Ints, refit: bool, served: Ints | None = None) -> Self:
         from study.data.label_sets import cells_of  # a light model loads without pandas
 
+        prints = {split: np.unique(each, axis=0) for split, each in data.prints.items()}
+        trained, nothing = [prints["train"], prints["dev"]][: 1 + refit], prints["train"][:0]
         posts = {split: hashes(data.texts(split)) for split in data.splits}
         return cls(
             np.unique(np.concatenate([posts["train"], posts["dev"]]) if refit else posts["train"]),
@@ -43,6 +59,9 @@ class Seen:
             np.array(cells_of(dev, data.labels), str),
             data.target.indicators(data.targets("train")).sum(0),
             None if served is None else np.array(cells_of(served, data.labels), str),
+            np.concatenate(trained),
+            nothing if data.is_cross_fitted else prints["dev"],
+            prints.get("test", nothing),
         )
 
     @classmethod

@@ -1,7 +1,6 @@
 """Setting a saved model's answers to new posts beside those that it gave to dev."""
 
 import heapq
-from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Self
@@ -15,10 +14,13 @@ from study.analysis.drift import Promise, Traffic, drift
 from study.analysis.routing import EVERY_POST
 from study.analysis.splits import Json
 from study.core.errors import UserError
+from study.core.metrics import Flags, Ints
 from study.serving.ensemble import BASELINE, Ensemble, Judged
-from study.serving.seen import hashes
 from study.spec.analysis import OperatingPoint
 from study.text import pairs
+from study.text.copies import are_repeats, fingerprints
+
+POSTS_AT_ONCE = 10_000  # whose texts are held, among which a shared footer can be told from a copy
 
 
 class Baseline(BaseModel):
@@ -31,12 +33,18 @@ class Baseline(BaseModel):
     @classmethod
     def of(cls, candidate: Candidate, point: OperatingPoint | None, refits: Collection[str]) -> Self:
         """`refits` are the families of those fine-tunes."""
-        new, flags = (
+        new, unfamiliar, review = (
             ~candidate.data.repeats("dev"),
-            [candidate.unfamiliar.get("dev"), candidate.reviewed("dev")],
+            candidate.unfamiliar.get("dev"),
+            candidate.reviewed("dev"),
         )
-        given = candidate.data.target.indicators(candidate.served("dev"))
-        dev = Traffic.of(given[new], *(None if each is None else each[new] for each in flags))
+        dev = Traffic.of(
+            candidate.data.target.indicators(candidate.served("dev"))[new],
+            None if unfamiliar is None else unfamiliar[new],
+            None
+            if review is None or not candidate.is_checked("dev")
+            else review[new & candidate.checked("dev")],
+        )
         members = candidate.system.members
         weights = candidate.weights or dict.fromkeys(members, 1 / len(members))
         unjudged = sum(weight for name, weight in weights.items() if name in refits)
@@ -67,41 +75,53 @@ class Watch:
                 "Run `study export` on its study again."
             )
         self.model, self.baseline = model, Baseline.model_validate_json(model.baseline)
-        self._known = set(hashes(["", pairs.JOINT]).tolist())
-        self._counts, self._labels = Counter[str](), np.zeros(len(model.manifest.labels), int)
+        self._waiting: list[tuple[Sequence[str], Judged]] = []
+        self._prints: list[Ints] = []
+        self._flags: list[
+            Flags
+        ] = []  # for each post: whether it has text, is unfamiliar, is reviewed, and its labels
         self._strangest: list[tuple[float, int, str]] = []
         self._rows = 0
 
     def add(self, texts: Sequence[str], judged: Judged) -> None:
-        is_new = np.zeros(len(texts), bool)
-        for at, post in enumerate(hashes(texts).tolist()):
-            is_new[at] = post not in self._known
-            self._known.add(post)
-        self._labels += self.model.manifest.target.indicators(judged.answers[is_new]).sum(0)
-        flags = {
-            "posts": is_new,
-            "unfamiliar": is_new & judged.unfamiliar,
-            "reviewed": is_new & judged.review,
-        }
-        self._counts.update({name: int(each.sum()) for name, each in flags.items()})
-        strange = [
-            (float(judged.novelty[at]), self._rows + at, pairs.shown(texts[at][:POST_LENGTH]))
-            for at in np.flatnonzero(flags["unfamiliar"]).tolist()
-        ]
-        self._strangest, self._rows = (
-            heapq.nlargest(POSTS, self._strangest + strange),
-            self._rows + len(texts),
-        )
+        self._waiting.append((texts, judged))
+        if sum(len(texts) for texts, _ in self._waiting) >= POSTS_AT_ONCE:
+            self._take_in()
+
+    def _take_in(self) -> None:
+        """Keep only fingerprints and flags of the waiting posts, and the start of the most unfamiliar."""
+        texts = [text for texts, _ in self._waiting for text in texts]
+        if texts:
+            judged = Judged(*map(np.concatenate, zip(*(each for _, each in self._waiting), strict=True)))
+            has_text = np.array([bool(text.replace(pairs.JOINT, "").strip()) for text in texts], bool)
+            given = self.model.manifest.target.indicators(judged.answers)
+            self._prints.append(prints := fingerprints(texts))
+            self._flags.append(
+                np.column_stack([has_text, judged.unfamiliar, judged.review, given]).astype(bool)
+            )
+            strange = np.flatnonzero(judged.unfamiliar & has_text & ~are_repeats(prints)).tolist()
+            self._strangest += heapq.nlargest(
+                POSTS,
+                (
+                    (float(judged.novelty[at]), self._rows + at, pairs.shown(texts[at][:POST_LENGTH]))
+                    for at in strange
+                ),
+            )
+        self._waiting, self._rows = [], self._rows + len(texts)
 
     def results(self) -> Json:
         """What `study drift --json` prints. An example's `position` counts from 0."""
-        dev = self.baseline.dev
-        flags = {
-            name: None if getattr(dev, name) is None else self._counts[name]
-            for name in ("unfamiliar", "reviewed")
-        }
-        new = Traffic(posts=self._counts["posts"], labels=self._labels.tolist(), **flags)
-        return drift(dev, new, self.model.manifest.labels, self.baseline.promise, self.baseline.unjudged) | {
+        self._take_in()
+        dev, labels = self.baseline.dev, self.model.manifest.labels
+        flags = np.concatenate([np.zeros((0, 3 + len(labels)), bool), *self._flags])
+        counted = flags[:, 0] & ~(are_repeats(np.concatenate(self._prints)) if self._prints else flags[:, 0])
+        new = Traffic.of(
+            flags[counted, 3:],
+            None if dev.unfamiliar is None else flags[counted, 1],
+            None if dev.reviewed is None else flags[counted, 2],
+        )
+        examples = heapq.nlargest(POSTS, (each for each in self._strangest if counted[each[1]]))
+        return drift(dev, new, labels, self.baseline.promise, self.baseline.unjudged) | {
             "rows": self._rows,
-            "examples": [{"position": at, "text": text} for _, at, text in self._strangest],
+            "examples": [{"position": at, "text": text} for _, at, text in examples],
         }

@@ -20,9 +20,13 @@ class Analysis(Settings):
     trim: bool = False  # whether the chosen vote drops the families that don't earn their size
     score_test: bool = True  # false: the analysis never sees the test labels
     disguises: bool = True  # whether members also answer disguised copies of a few dev posts
-    # For families with `probes`
+    positive: str | None = None  # the class that is looked for; none: the harmful one, or else the rarest
+    # For families with `probes` or `augment`
     unfamiliar: float | None = Field(0.05, gt=0, lt=1)  # the share of dev that counts as unfamiliar
-    mend_identity: bool = True  # whether a system that flags harmless mentions of a group is mended
+    mend_identity: bool = True  # whether they train on the sentences that name a group
+
+    def mismatch(self, labels: tuple[str, ...]) -> str | None:
+        return no_such_label("analysis.positive", self.positive, labels)
 
 
 class OperatingPoint(Settings):
@@ -60,7 +64,13 @@ class OperatingPoint(Settings):
         return ("precision", self.precision) if self.precision else ("recall", self.recall or 0)
 
     def mismatch(self, labels: tuple[str, ...]) -> str | None:
-        """What to tell the user if a task with these labels lacks ours."""
-        if self.label is None or self.label in labels:
-            return None
-        return f'operating_point.label: there is no "{self.label}". Choose from: {", ".join(labels)}.'
+        return no_such_label("operating_point.label", self.label, labels)
+
+
+def no_such_label(key: str, label: str | None, labels: tuple[str, ...]) -> str | None:
+    """Return what to tell the user if a key names a label that the task lacks."""
+    return (
+        None
+        if label in (None, *labels)
+        else f'{key}: there is no "{label}". Choose from: {", ".join(labels)}.'
+    )

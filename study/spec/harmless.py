@@ -11,6 +11,14 @@ HARM = re.compile(
     r"|(cyber)?bullying|misogyn(y|ous|istic)|harm(ful)?|unsafe|nsfw|inappropriate|unacceptable|violation"
     r"|removed?|block(ed)?|flagged|off|hof|[co]ag|gen"  # the last are the shared tasks' codes
 )
+# The names of classes that hostility to a group belongs in, the narrowest first. None stands for every group.
+HOSTILITIES = {
+    r"sexis|misogyn|^gen$": ("women",),
+    r"racis": ("black people", "white people", "Asians", "Latinos"),
+    r"hate": None,
+    r"toxic|offen|abus|insult|harass|bully|rude|^(off|hof|oag|aggressi\w+)$": None,
+    r"harm|unsafe|inappropriate|unacceptable|violation|remove|block|flagged": None,
+}
 JUNK = re.compile("spam|scam|phishing")
 SURE = {"harmless", "benign", "safe", "inoffensive"}
 # These also name a rating, a sentiment or a topic, so they count only beside classes that are all harms.
@@ -36,6 +44,30 @@ def harmless_among(labels: Sequence[str], columns: Sequence[str] = ()) -> str | 
     if len(found := sure | (PLAIN & set(names))) != 1:
         return None
     return names[min(found)] if sure or all(map(_is_harm, set(names) - found)) else None
+
+
+def harmful_among(labels: Sequence[str], harmless: str | None) -> list[str]:
+    """Return the classes that may be the one to look for: all but a harmless one, or else the harms."""
+    if harmless:
+        return [label for label in labels if label != harmless]
+    harms = [label for label in labels if _is_harm(fold(label))]
+    others = [label for label in labels if fold(label) not in SURE | PLAIN]
+    return harms or (others if len(labels) == 2 else []) or list(labels)
+
+
+def hostile_class(group: str, labels: Sequence[str], harmless: str, columns: Sequence[str]) -> str | None:
+    """Return the class of a post that is hostile to this group, if the names say that the task has one.
+
+    A table of sexism rightly passes hostility to other groups. The label's column speaks for a yes or a 1.
+    """
+    names = {label: fold(label) for label in labels if label != harmless}
+    if tuple(sorted(map(fold, labels))) in NO_AND_YES:
+        names = dict.fromkeys(names, fold(" ".join(columns)))
+    for pattern, covered in HOSTILITIES.items():
+        for label, name in names.items():
+            if re.search(pattern, name) and _is_harm(name) and (covered is None or group in covered):
+                return label
+    return None
 
 
 def are_abuse(names: Iterable[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,7 +19,9 @@ from pydantic import (
 
 from study.core.metrics import Metric
 from study.core.settings import Settings
+from study.data.identity import Augmentation
 from study.data.settings import Part, Source
+from study.ensembles.passage_check import PassageCheck
 from study.ensembles.settings import DEFAULT_COMBINATIONS, Aggregation, Combination
 from study.members.base import Family
 from study.members.kinds import KINDS, parse_family
@@ -27,7 +29,10 @@ from study.search.settings import Search
 from study.spec.ablation import ARMS
 from study.spec.analysis import Analysis, OperatingPoint
 from study.spec.duration import checked_duration
-from study.spec.passages import PassageSettings, switched
+from study.spec.passages import PassageSettings, augmentation_for, switched
+
+if TYPE_CHECKING:
+    from study.data.task import TaskData
 
 # Names end up in run names, metric keys and file names.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=60)]
@@ -138,6 +143,15 @@ class Spec(Settings):
     def exporting(self) -> Export:
         """Also for a spec without the block. If its choice weighs sizes, so does its export."""
         return self.export or Export(shrink=self.analysis.trim)
+
+    def check(self, data: "TaskData") -> PassageCheck | None:
+        """Return the passage check that the systems of a task with these rows have."""
+        return self.passages.check(data) if self.passages else None
+
+    def augmentation(self, family: Family, data: "TaskData") -> Augmentation | None:
+        """Return the labels of the made-up sentences that the family trains on, if it does."""
+        is_wanted = "identity" in family.augment and self.analysis.mend_identity
+        return augmentation_for(self.passages, data) if is_wanted else None
 
     def families_under(self, name: str) -> tuple[str, ...]:
         """The families that an aggregation reads. A family's name stands for itself."""

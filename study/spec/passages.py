@@ -6,15 +6,19 @@ import numpy as np
 from pydantic import Field
 
 from study.core.settings import Settings
+from study.data.identity import Augmentation, groups
+from study.ensembles.passage_check import PassageCheck
 from study.members.base import Family
 from study.members.rows import Profile
-from study.spec.harmless import are_abuse, harmless_among
-from study.text.passages import Passages
+from study.spec.analysis import no_such_label
+from study.spec.harmless import are_abuse, harmless_among, hostile_class
+from study.text.passages import Passages, SentencePassages
 
 if TYPE_CHECKING:
     from study.data.task import TaskData
 
-SHORTEST = 16  # words in a passage
+SMALLEST, LARGEST = 16, 32  # words in a window. A larger one would let an insult be drowned
+SHORT_POSTS = 0.1  # the share of the training posts that may be shorter than a passage
 WINDOW = 100  # words, for a member that has no window of its own
 FILLED = 0.9  # of a window, as words differ in their tokens
 
@@ -29,38 +33,51 @@ class PassageSettings(Settings):
             return None
         return self.harmless or harmless_among(data.labels, data.columns.get("label", ()))
 
+    def check(self, data: "TaskData") -> PassageCheck | None:
+        """Size the passages like training posts, as a model can't be trusted with far shorter texts."""
+        if not (harmless := self.harmless_class(data)) and not data.target.several:
+            return None
+        size = min(_usual_length(data), LARGEST)
+        shortest = int(np.clip(np.quantile(data.words, SHORT_POSTS), 1, size // 2))
+        number = data.labels.index(harmless) if harmless else None
+        return PassageCheck(harmless=number, shortest=shortest, size=size, most=self.most_words)
+
     def for_family(self, data: "TaskData", family: Family, profile: Profile) -> Passages | None:
-        """A passage is about as long as a training post, so that a bad sentence weighs as it did there."""
-        harmless = self.harmless_class(data)
+        """Return how the family's members read a post that is too long for them."""
+        check = self.check(data)
         if profile.lengths is not None:
             tokens_a_word = max(profile.lengths.mean() - 2, 1) / max(data.words.mean(), 1)
             longest = max(int(FILLED * (family.window - 2) / tokens_a_word), 2)
-        elif harmless or data.target.several:
+        elif check:
             longest = max(WINDOW, int(data.words.max()))
         else:
             return None  # it has no window, and reading the whole is the best mean
         longest = min(longest, self.most_words)
-        if not harmless and not data.target.several:
+        if not check:
             return Passages(longest, longest, self.most_words)
-        size = min(max(int(np.median(data.words)), SHORTEST), longest)
-        number = data.labels.index(harmless) if harmless else None
-        return Passages(longest, size, self.most_words, number, by_odds=True)
+        size = min(_usual_length(data), longest)
+        return SentencePassages(
+            longest, size, self.most_words, check.harmless, shortest=min(check.shortest, size)
+        )
 
     def describe(self, data: "TaskData") -> str:
         if data.target.several:
-            rule = "For each label, its worst passages decide."
+            rule = "A post with no label goes to review if one of its sentences would get a label."
         elif harmless := self.harmless_class(data):
             rule = (
-                f'Its worst passages decide whether it is "{harmless}". `passages.harmless` names that class.'
+                f'A post that is "{harmless}" goes to review if one of its sentences would not be. '
+                "`passages.harmless` names that class."
             )
         else:
-            rule = "Their answers are averaged. If one bad passage should be enough, set `passages.harmless`."
-        return f"A long post is read in passages, up to {self.most_words:,} words. {rule}"
+            rule = "If one bad sentence should send a post to review, set `passages.harmless`."
+        return f"A long post gets the mean of its passages' answers, up to {self.most_words:,} words. {rule}"
 
     def mismatch(self, labels: tuple[str, ...]) -> str | None:
-        if self.harmless in (None, *labels):
-            return None
-        return f'passages.harmless: there is no "{self.harmless}". Choose from: {", ".join(labels)}.'
+        return no_such_label("passages.harmless", self.harmless, labels)
+
+
+def _usual_length(data: "TaskData") -> int:
+    return max(int(np.median(data.words)), SMALLEST)
 
 
 def not_abuse(passages: PassageSettings | None, data: "TaskData") -> int | None:
@@ -75,6 +92,17 @@ def probes_for(family: Family, passages: PassageSettings | None, data: "TaskData
     """Only a task of abuse has a use for `identity`."""
     is_abuse = not_abuse(passages, data) is not None
     return [probe for probe in family.probes if is_abuse or probe != "identity"]
+
+
+def augmentation_for(passages: PassageSettings | None, data: "TaskData") -> Augmentation | None:
+    """Label the training sentences on the groups that the task is about, if there are any."""
+    if (harmless := not_abuse(passages, data)) is None:
+        return None
+    names = data.labels, data.labels[harmless], data.columns.get("label", ())
+    hostile = {
+        group: data.labels.index(found) for group in groups() if (found := hostile_class(group, *names))
+    }
+    return Augmentation(harmless, hostile) if hostile else None
 
 
 def switched(value: Any) -> Any:

@@ -5,19 +5,20 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from study.analysis.evidence import Evidence, Finished
-from study.analysis.long_posts import Reader
+from study.analysis.passage_sample import PASSAGES, passage_rows
 from study.core.metrics import Floats
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
-from study.data.task import TaskData, answerers
+from study.data.task import answerers
 from study.plan.job import Job
 from study.plan.plan import Plan
 from study.store.aggregators import planned_aggregators
-from study.store.contract import Run, Store
+from study.store.contract import Store
 from study.store.format import Tag
-from study.store.records import find_members, read_finished, read_job
+from study.store.records import find_members, read_finished
 from study.store.sizes import family_sizes
 
 
@@ -31,13 +32,13 @@ def gather(store: Store, plan: Plan) -> Evidence:
     runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
 
     def finished(jobs: list[Job]) -> list[Finished]:
-        return [_finished(store, runs[job.key], job) for job in jobs if job.key in runs]
+        return [read_finished(store, runs[job.key], job.index) for job in jobs if job.key in runs]
 
     def bag(family: str) -> Iterator[Finished]:
         """A member is finished when all of its models are."""
         for number, jobs in enumerate(members[family]):
             if len(models := finished(jobs)) == len(jobs):
-                yield _member(plan.data, number, models, plan.models(family))
+                yield _member(plan, number, models, plan.models(family))
 
     aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
     evidence = Evidence(
@@ -58,46 +59,42 @@ def gather(store: Store, plan: Plan) -> Evidence:
     return replace(evidence, missing=_gaps(plan, evidence), sizes=family_sizes(store, plan, evidence.bags))
 
 
-def _finished(store: Store, run: Run, job: Job) -> Finished:
-    """Its own record says how it pools passages, as its key does not."""
-    member = read_finished(store, run, job.index)
-    if job.passages and job.passages.by_odds and read_job(store, run).passages == job.passages:
-        return Reader(**vars(member), passages=job.passages, normalize=job.family.normalize)
-    return member
-
-
-def _member(data: TaskData, number: int, models: list[Finished], served: int) -> Finished:
-    if not data.folds:
+def _member(plan: Plan, number: int, models: list[Finished], served: int) -> Finished:
+    if not plan.data.folds:
         return models[0]
-    probabilities = _merged(data, [model.probabilities for model in models], served)
-    readings = _merged(data, [model.readings for model in models], served)
+    probabilities = _merged(plan, [model.probabilities for model in models], served)
+    readings = _merged(plan, [model.readings for model in models], served)
     times = [model.metrics["train_seconds"] for model in models if "train_seconds" in model.metrics]
     seconds = {"train_seconds": sum(times)} if len(times) == len(models) else {}  # an unpacked one has none
     runs = tuple(model.run_id for model in models[:served])
-    first = next((model for model in models if not isinstance(model, Reader)), models[0])
-    merged = replace(first, probabilities=probabilities, readings=readings)
-    return replace(merged, index=number, run_id=runs[0], metrics=seconds, fold_runs=runs)
+    return Finished(number, runs[0], probabilities, seconds, runs, readings)
 
 
-def _merged(data: TaskData, models: list[dict[str, Floats]], served: int) -> dict[str, Floats]:
+def _merged(plan: Plan, models: list[dict[str, Floats]], served: int) -> dict[str, Floats]:
     """New posts get the mean of the first models, which are `served`.
 
     A training row gets the answer of the model that never saw it.
     """
     merged = {}
     for split in dict.fromkeys(chain(*models)):
-        is_new = split in ("test", SENTENCES)
+        is_new = split in ("test", SENTENCES, PASSAGES["test"])
         asked = models[:served] if is_new else models[served:] or models
         if not all(split in model for model in asked):
             continue
         answers = [model[split] for model in asked]
-        if data.is_cross_fitted and not is_new:
-            rows = disguised_rows(data) if split == DISGUISED else data.splits["dev"]
-            by_fold = np.argsort(answerers(rows, len(asked)), kind="stable")
+        if plan.data.is_cross_fitted and not is_new:
+            by_fold = np.argsort(answerers(_rows_of(plan, split), len(asked)), kind="stable")
             merged[split] = np.concatenate(answers)[np.argsort(by_fold)]
         else:
             merged[split] = np.mean(answers, 0, dtype=float)
     return merged
+
+
+def _rows_of(plan: Plan, split: str) -> pd.DataFrame:
+    """Return the posts behind an array of answers that each come from the model of one fold."""
+    if split == PASSAGES["dev"] and (check := plan.spec.check(plan.data)):
+        return passage_rows(check, plan.data, "dev")
+    return disguised_rows(plan.data) if split == DISGUISED else plan.data.splits["dev"]
 
 
 def student_jobs(store: Store, plan: Plan) -> list[Job]:

@@ -4,8 +4,8 @@ A name never changes its meaning. The values of tags that runs are found by are 
 """
 
 FORMAT = 1  # of the runs' tags and artifacts
-JOB_FORMAT = 7  # of `Artifact.JOB`; `Job` reads the earlier ones too
-TASK_FORMAT = 7  # of `Artifact.TASK`
+JOB_FORMAT = 8  # of `Artifact.JOB`; `Job` reads the earlier ones too
+TASK_FORMAT = 8  # of `Artifact.TASK`
 
 
 class Tag:
@@ -14,7 +14,7 @@ class Tag:
     NAME = "mlflow.runName"
     PARENT = "mlflow.parentRunId"
     NOTE = "mlflow.note.content"
-    ROLE = "study.role"  # command, task or search
+    ROLE = "study.role"  # command, task, search or picks
     FOLDER = "study.folder"  # the key of a run that only groups others
     CHECKSUMS = "study.seal."  # followed by a path: the size and hash of each file there
     DAMAGED = "study.damaged"  # the path of a file that did not match its checksum
@@ -90,6 +90,8 @@ class Artifact:
     WEIGHTS = "weights"
     LOG = "log.txt"
 
+    # Of the run of a batch of picks
+    PICKS = "picks.npz"
     # Of the run above a student's
     SOFT_LABELS = "lessons/{key}"  # a folder that holds the next one
     PROBABILITIES = "probabilities.npy"

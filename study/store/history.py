@@ -9,6 +9,7 @@ from study.data.task import TaskData
 from study.plan.inputs import read_rows
 from study.plan.setup import Setup
 from study.store.contract import Store
+from study.store.picks import stored_picks
 from study.store.tasks import locations, other_locations, stored_rows
 
 
@@ -22,7 +23,8 @@ def rows_after(store: Store | None, setup: Setup, task: str) -> TaskData:
     if not store:
         return read_rows(setup, task)
     others = other_locations(store, setup.spec.name, task) if setup.spec.tasks[task].test_share else []
-    return read_rows(setup, task, History(history(store, task), _stored(store, others, "another task")))
+    earlier = History(history(store, task), _stored(store, others, "another task"), stored_picks(store))
+    return read_rows(setup, task, earlier)
 
 
 def _stored(store: Store, places: Iterable[str], task: str) -> list[TaskData]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from study.analysis.evidence import Finished
+from study.analysis.passage_sample import PASSAGES
 from study.core.errors import UserError
 from study.core.metrics import Floats, Ints
 from study.data.disguised import DISGUISED
@@ -19,7 +20,7 @@ from study.store.contract import Run, Store
 from study.store.format import FORMAT, JOB_FORMAT, Artifact, Tag
 
 FLUSH_SECONDS = 2
-ANSWERED = ("dev", "test", DISGUISED, SENTENCES, LEARNING)
+ANSWERED = ("dev", "test", DISGUISED, SENTENCES, LEARNING, *PASSAGES.values())
 READINGS = "_readings"  # ends the name of the array of a split's probe readings
 
 
@@ -85,6 +86,11 @@ def read_job(store: Store, run: Run) -> Job:
     if record["format"] > JOB_FORMAT:
         raise UserError(f'The run "{run.info.run_name}" is from a later release. Upgrade to read it.')
     return Job.model_validate(record["job"])
+
+
+def is_outdated(store: Store, run: Run) -> bool:
+    """Whether a member was trained before format 8, and so must be upgraded to join a new model."""
+    return bool(store.files.read_json(run, Artifact.JOB)["format"] < 8)
 
 
 def log_soft_labels(store: Store, job: Job, probabilities: Floats) -> None:

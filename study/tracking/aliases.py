@@ -20,6 +20,19 @@ def holder(store: MlflowStore, name: str, alias: str) -> str | None:
     return (registry.aliases_of(store, name) or {}).get(alias)
 
 
+def named(store: MlflowStore, model: str) -> tuple[str, str]:
+    """Return the name and the version that an address in the registry stands for."""
+    path, _, alias = model.removeprefix(REGISTRY).partition("@")
+    name, _, number = path.partition("/")
+    if not (version := holder(store, name, alias) if alias else number):
+        raise UserError(
+            f"{model} names no version. Give {REGISTRY}NAME/VERSION or {REGISTRY}NAME@ALIAS. "
+            f"{registry.contents(store)}"
+        )
+    _check(store, name, _versions(store, name), version, "Name one")
+    return name, version
+
+
 def move(store: MlflowStore, name: str, alias: str, version: str) -> None:
     """The version remembers which one it took the alias from."""
     if (previous := holder(store, name, alias)) not in (None, version):
@@ -30,7 +43,6 @@ def move(store: MlflowStore, name: str, alias: str, version: str) -> None:
 def promote(store: MlflowStore, name: str, alias: str, version: str) -> str | None:
     """Give the alias to a version that a person has named. It returns the version that had it."""
     previous = holder(store, name, alias)
-    _check(store, name, _versions(store, name), version, "Name one")
     move(store, name, alias, version)
     return previous
 

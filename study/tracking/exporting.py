@@ -34,14 +34,16 @@ def version_of(
     trunks = [trunk.info.run_id for trunk in trunks_of(store, plan, system, candidate.pool).values()]
     settings = plan.spec.exporting
     form = engine.builder.build(plan, candidate).form if settings.chooses_form else forms_for(settings)[0]
-    key = digest(FORMAT, candidate.pool.key(system), trunks, system.to_json(), card, form)
+    key = digest(
+        FORMAT, candidate.pool.key(system), trunks, system.to_json(), card, form, results["positive"]
+    )
     if found := models.find_version(store, name, key):
         return found
     built = engine.builder.build(plan, candidate)
     described = built.described(candidate)
     if settings.int8 and not built.form.int8:
         err.print(f"{system.name} has no transformer, so int8 changes nothing.")
-    err.print(built.check or " ".join(about_form(described)))
+    err.print(*filter(None, [built.check, *about_form({**described, "passed_over": []})]))
     out.print(what_it_takes(described, "The model"), *described["passed_over"])
     card += serving_section(results, system.name, described)
     with TemporaryDirectory() as scratch:

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -29,6 +30,7 @@ def guard_server(text_columns: Sequence[str]) -> None:
     """Any other process is left as it is, so a caller in Python has no limits."""
     if SERVER not in sys.modules:
         return
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     from mlflow.pyfunc import scoring_server
 
     reader = RequestReader(text_columns, Limits.stated())

@@ -15,7 +15,7 @@ import pandas as pd
 from mlflow.entities import LoggedModelOutput
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
+from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from study.core.errors import UserError
@@ -40,7 +40,7 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
     inputs = Manifest.read(bundle).text_columns
     outputs = Schema([ColSpec(kind, name) for name, kind in columns.items()])
     plain = {*ALWAYS, *FOR_TEXT, *needs}
-    # MLflow refuses a bundle's links and records its sources' paths, so it is given stand-ins.
+    # MLflow refuses a bundle's links, so it is given an empty folder in its place.
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         Path(scratch, "ensemble").mkdir()
         mlflow.pyfunc.save_model(
@@ -54,9 +54,19 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
             uv_project_path=scratch,  # or it takes the pyproject.toml and uv.lock of the caller's folder
             metadata={"study.list_column": inputs[0]} if len(inputs) == 1 else None,  # for served.py
         )
+    _without_paths(folder / "MLmodel")
     copy_contents(bundle, folder / ENSEMBLE)
     (folder / CARD).write_text(card, "utf-8")
     (folder / PLAIN_REQUIREMENTS).write_text("\n".join(_pins(plain)) + "\n")
+
+
+def _without_paths(file: Path) -> None:
+    """Replace the paths that MLflow took its sources from, which are this machine's, with their own."""
+    model = Model.load(file)
+    flavor = model.flavors[mlflow.pyfunc.FLAVOR_NAME]
+    flavor["artifacts"]["ensemble"]["uri"] = ENSEMBLE
+    flavor["model_code_path"] = Path(flavor["model_code_path"]).name
+    model.save(file)
 
 
 def _pins(names: set[str]) -> list[str]:

@@ -10,9 +10,10 @@ from study.core.hashing import digest
 from study.core.terminal import err, out
 from study.engine.engine import Engine
 from study.ensembles.system import System
+from study.export.card import inert
 from study.export.shipping import picked_system
 from study.plan.plan import Plan
-from study.serving.saved import REGISTRY, put_model
+from study.serving.saved import CARD, REGISTRY, put_model
 from study.spec.model import STUDENT, Export
 from study.store.scratch import using_scratch
 from study.tracking import aliases, models, promoting, sharing
@@ -73,11 +74,28 @@ def _publish(
             except StudyError as error:
                 verdict, problem = Verdict(False, ""), f"{error}\nPut that right, and run the same command."
         _place(store, version, settings.alias, verdict)
-    if folder:
-        with using_scratch(engine.run_id), models.model_folder(_address(version)) as source:
-            put_model(source, folder / plan.name)
-        out.print(f"Model folder: {folder.resolve() / plan.name}")
+    if not folder:
+        return problem
+    target, is_asked_for = folder / plan.name, verdict.promotes or settings.promote == "always"
+    if target.exists() and not is_asked_for:
+        command = shlex.join(["study", "export", _address(version), "--out", str(target)])
+        refusal = (
+            f"{target} was left as it is, since version {version.version} did not become {settings.alias}. "
+            f"To replace it all the same:\n    {command}"
+        )
+        return "\n".join(filter(None, [problem, refusal]))
+    with using_scratch(engine.run_id):
+        deploy(store, name, str(version.version), target)
     return problem
+
+
+def deploy(store: MlflowStore, name: str, version: str, target: Path) -> None:
+    """Write a registered version as a folder, with a card that says which it is."""
+    with models.model_folder(f"{REGISTRY}{name}/{version}", store.uri) as copy:
+        title, _, rest = (copy / CARD).read_text("utf-8").partition("\n")
+        (copy / CARD).write_text(f"{title}\n\nThis is version {version} of {inert(name)}.\n{rest}", "utf-8")
+        put_model(copy, target)
+    out.print(f"Model folder: {target.resolve()} (version {version})")
 
 
 def _system(plan: Plan, analysis: TaskAnalysis, wanted: str | None) -> System:

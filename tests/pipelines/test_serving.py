@@ -141,6 +141,7 @@ def test_export_refuses_what_it_cannot_do(trained, monkeypatch, capsys, tmp_path
     monkeypatch.setenv("MLFLOW_TRACKING_URI", trained.store.uri)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mood").mkdir()
+    (tmp_path / "mood/notes.txt").touch()
     assert trained.study("export", *options) == 2
     assert (message or "is not an exported model") in capsys.readouterr().err
 

@@ -1,6 +1,8 @@
 """The default export, and the limit on its size."""
 
 import json
+import random
+import string
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -24,7 +26,7 @@ def shrunk(workspace, encoder):
     workspace.spec["analysis"]["choose"] = "safest"
     workspace.spec["tasks"]["mood"] = {"train": "train.csv", "test": "test.csv", "folds": 2}
     workspace.spec["families"] = {
-        "linear": {"kind": "linear"},
+        "linear": {"kind": "linear", "most_characters": 14},  # or it would clearly beat the vote
         "bert": tiny.family(encoder(), pooling="mean", fitted_head=True, epochs=10),
     }
     return workspace
@@ -72,10 +74,9 @@ def test_what_a_light_model_cannot_hold_is_exported_as_it_is_with_the_reason(shr
 
 
 def test_a_limit_on_size_replaces_a_champion_that_is_over_it(workspace, capsys):
-    wide = [
-        (f"{text} {' '.join(f'w{row}x{at}' for at in range(200))}", y)
-        for row, (text, y) in enumerate(tiny.posts(400))
-    ]
+    rng = random.Random(0)
+    words = ["".join(rng.choices(string.ascii_lowercase, k=9)) for _ in range(20_000)]
+    wide = [(f"{text} {' '.join(rng.sample(words, 200))}", y) for text, y in tiny.posts(400)]
     tiny.write_table(Path("train.csv"), wide)
     workspace.spec |= {"export": {}, "combiners": []}
     workspace.spec["families"] = {

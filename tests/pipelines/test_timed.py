@@ -117,10 +117,16 @@ def test_a_family_with_fewer_folds_answers_each_row_unseen_and_is_served(workspa
     assert set(load("model/mood").predict(TEST_POSTS)) <= {"a", "b"}
 
 
+def noisy_posts(count):
+    """With random labels, and enough shared words for tf-idf to learn each post by heart."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices("bcdfghklmnprst", k=6)) for _ in range(2 * count)]
+    return [(" ".join(rng.sample(words, 8)), rng.choice("ab")) for _ in range(count)]
+
+
 def test_folds_judge_a_member_that_is_served_as_one_model_of_all_the_rows(workspace, encoder, capsys):
     rng = random.Random(0)
-    noise = [(f"{text} word{number}x", rng.choice("ab")) for number, (text, _) in enumerate(tiny.posts(120))]
-    tiny.write_table(Path("noise.csv"), noise)
+    tiny.write_table(Path("noise.csv"), noise := noisy_posts(120))
     tiny.write_table(Path("test.csv"), [(post, rng.choice("ab")) for post in TEST_POSTS])
     workspace.spec["tasks"]["mood"] = {"train": "noise.csv", "test": "test.csv", "folds": 4}
     workspace.spec["families"] = {
@@ -134,12 +140,9 @@ def test_folds_judge_a_member_that_is_served_as_one_model_of_all_the_rows(worksp
     assert {name for name in kept if kept[name]} == {"mood linear #0", "mood bert #0", "mood bert #1"}
     assert results("out")["systems"]["linear"]["dev"]["macro_f1"] < 0.65
 
-    assert workspace.study("export", "--system", "all/family", "--out", "model") == 0
+    assert workspace.study("export", "--system", "bert/soft", "--out", "model") == 0
     assert "On 8 test posts, the model's probabilities are within" in capsys.readouterr().err
-    assert Manifest.read(next(Path("model").rglob("ensemble.json")).parent).members == {
-        "linear": [0],
-        "bert": [0, 1],
-    }
+    assert Manifest.read(next(Path("model").rglob("ensemble.json")).parent).members == {"bert": [0, 1]}
     assert workspace.study("export", "--system", "linear", "--out", "linear") == 0
     assert list(load("linear/mood").predict([post for post, _ in noise])) == [label for _, label in noise]
 
@@ -167,8 +170,7 @@ def test_a_family_s_folds_must_divide_the_task_s(workspace, encoder, capsys):
 
 
 def test_out_of_fold_answers_cannot_learn_labels_that_are_noise():
-    rng = random.Random(0)
-    pairs = [(f"word{number}x{rng.random()}", rng.choice("ab")) for number in range(150)] * 2
+    pairs = noisy_posts(150) * 2
     with pytest.MonkeyPatch.context() as patch:
         tiny.use_in_recipe(patch, "no/such")
         model = EnsembleClassifier(time="1h", workers=1).fit(*zip(*pairs, strict=True))

@@ -74,7 +74,7 @@ def test_the_served_model_does_what_the_report_says(space, model):
     flagged = Ensemble(model / ENSEMBLE).answers(list(sentences["text"]))["label"] != "calm"
     groups = task["identity"]["groups"].values()
     assert sum(each["flagged"]["rows"] for each in groups) == len(sentences)
-    assert flagged.sum() <= sum(each["before"]["hits"] for each in groups)
+    assert flagged.sum() == sum(each["flagged"]["hits"] for each in groups)
     page = (space.folder / "out/report.html").read_text()
     assert "How much can it decide alone?" in page and "Does naming a group" in page
 
@@ -117,6 +117,38 @@ def test_copies_and_blanks_are_no_evidence(model, capsys):
     Path("posts.jsonl").write_text('{"text": "you fool"}\n{"text": " ", "id": 1}\n' * 300)
     assert status("drift", model, "posts.jsonl") == 0
     assert "no telling whether the traffic has changed from 1 distinct post in 600" in capsys.readouterr().out
+
+
+def test_retweets_of_one_post_count_once(model, capsys):
+    post = "Привет всем, вот это новость, вы только посмотрите что они опять сделали сегодня утром"
+    retweets = [
+        f"RT @user{number}: {post} {'wow' * (number % 3)} https://t.co/{number}" for number in range(150)
+    ]
+    texts = [text for text, _ in distinct(300, 7)]
+    assert status("drift", model, posts_file(texts + retweets), "--json") == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["posts"] == len(texts) + 1
+    assert sum("Привет" in each["text"] for each in found["examples"]) == 1
+
+
+def test_evaluate_and_next_know_near_copies_of_the_training_posts(model, capsys):
+    learnt = [pair for pair in distinct(500, 0) if len(pair[0].split()) > 14][:20]
+    copies = [(f"RT @bob: {text} wow", label) for text, label in learnt]
+    scores = []
+    for rows in (distinct(60, 7), copies + distinct(60, 7), copies):
+        assert status("evaluate", model, tiny.write_table(Path("gold.csv"), rows), "--json") == 0
+        scores.append(json.loads(capsys.readouterr().out))
+    assert [(each["rows"], each["trained_on"], each["left_out"]) for each in scores] == [
+        (60, 0, 0),
+        (60, 20, 20),
+        (20, 20, 0),
+    ]
+    assert scores[0]["scores"] == scores[1]["scores"]
+    assert (
+        status("next", model, posts_file([text for text, _ in copies] + FOREIGN[:1]), "-o", "picks.csv") == 0
+    )
+    assert list(pd.read_csv("picks.csv")["text"]) == FOREIGN[:1]
+    assert "Keep the columns predicted_label and uncertainty" in capsys.readouterr().err
 
 
 def test_evaluate_expects_a_label_that_the_model_lacks_to_be_unfamiliar(model, capsys):

@@ -88,6 +88,61 @@ def test_three_weeks_and_a_rollback(team, capsys, splitting):
     assert 80 < len(tested) == len(weeks[-1].posts["test"]) < 120
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_picks_come_back_as_the_same_posts_and_only_train(team, suffix):
+    team.spec["tasks"]["mood"] = {"train": "posts.csv", "test_share": 0.2, "folds": 2}
+    write(rows := posts(200, 0))
+    pool = {f"@bob {text}": label for text, label in posts(300, 1)}
+    pd.DataFrame({"text": list(pool)}).to_csv("new.csv", index=False)
+    assert team.study("run") == status("next", MODEL, "new.csv", "-o", f"next.{suffix}", "--rows", 60) == 0
+    cells = (pd.read_csv if suffix == "csv" else pd.read_excel)(f"next.{suffix}")["text"]
+    picks = [cell.removeprefix("'") for cell in cells]
+    write(rows + [(cell, pool[post]) for cell, post in zip(cells, picks, strict=True)])
+    assert team.study("run") == team.study("suspects", "-o", "suspects.csv") == 0
+    first, second = history(team.store, "mood")
+    assert set(second.texts("train")) == {*first.texts("train"), *picks}
+    assert [second.texts(split) for split in ("dev", "test")] == [
+        first.texts(split) for split in ("dev", "test")
+    ]
+
+
+def test_a_refused_model_replaces_no_folder_and_the_champion_can_be_deployed(team, capsys):
+    def version(folder):
+        return re.search(r"This is version (\d) of tiny-mood", Path(folder, "MODEL_CARD.md").read_text())[1]
+
+    write(posts(300, 0))
+    assert team.study("run") == team.study("export", "--out", "model") == 0
+    team.spec["families"] = {"hasty": {"kind": "linear", "most_characters": 10}}
+    assert team.study("run") == 0
+    assert (team.study("export", "--out", "model"), version("model/mood")) == (1, "1")
+    assert "study export models:/tiny-mood/2 --out model/mood" in capsys.readouterr().err
+    Path("served").mkdir()
+    assert (status("export", MODEL, "--out", "served"), version("served")) == (0, "1")
+    assert (status("export", "models:/tiny-mood/2", "--out", "served"), version("served")) == (0, "2")
+    assert len(load("served").predict(["thanks"])) == 1 and aliases(team) == {"champion": 1, "challenger": 2}
+    for words in (
+        [MODEL],
+        [MODEL, "--out", "x", "--onnx"],
+        [f"{MODEL}s", "--out", "x"],
+        ["models:/tiny-mood/9", "--out", "x"],
+    ):
+        assert status("export", *words) == 2
+
+
+@pytest.mark.parametrize(("stated", "positive"), [(None, "toxic"), ("ok", "ok")])
+def test_what_passes_unreviewed_is_counted_for_the_harmful_class_though_it_is_common(
+    team, capsys, stated, positive
+):
+    write([(text, "ok" if label == "sad" else "toxic") for text, label in posts(400, 0)])
+    team.spec |= {"operating_point": {"error": 0.2}}
+    team.spec["analysis"]["positive"] = stated
+    assert team.study("run") == 0
+    assert f"Of the posts that are “{positive}”" in " ".join(capsys.readouterr().out.split())
+    assert status("evaluate", MODEL, "posts.csv", "--json") == 0
+    assert json.loads(capsys.readouterr().out)["positive"] == team.results()["positive"] == positive
+    assert team.study("run", "--set", "analysis.positive=spam") == 2
+
+
 def test_an_earlier_timed_spec_exports_its_own_plan(team):
     write(posts(120, 0))
     team.spec["time"] = "1h"
@@ -182,9 +237,10 @@ def test_evaluate_next_and_explain_on_an_exported_model(team, capsys):
     words += ["--against", "models:/tiny-mood@challenger", "--slices", "label"]
     assert status(*words, "--json") == 0
     found = json.loads(capsys.readouterr().out)
-    answers = load(MODEL).predict([text for text, _ in fresh])
+    new = [(text, label) for text, label in fresh if text not in data.texts("train")]
+    answers = load(MODEL).predict([text for text, _ in new])
     right = sum(
-        (answer == "calm") == (label == "fine") for answer, (_, label) in zip(answers, fresh, strict=True)
+        (answer == "calm") == (label == "fine") for answer, (_, label) in zip(answers, new, strict=True)
     )
     assert found["scores"]["accuracy"]["hits"] == right
     assert found["trained_on"] == len({text for text, _ in fresh} & set(data.texts("train")))

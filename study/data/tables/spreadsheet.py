@@ -9,7 +9,6 @@ from study.data.tables.cells import Row
 
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?", re.ASCII)
-ANSWERS = re.compile(r"(predicted_)*disagreement")  # a column of every table of predictions
 
 
 def defused(cell: str) -> str:
@@ -21,16 +20,12 @@ def defused(cell: str) -> str:
 
 
 def restored(cell: str) -> str:
-    return cell.removeprefix("'") if _is_formula(cell) else cell
+    return cell[1:] if cell.startswith("'") and _is_formula(cell) else cell
 
 
 def restored_rows(rows: Iterator[Row]) -> Iterator[Row]:
-    """A table of predictions as it was before it was defused. In any other, an apostrophe is the author's."""
-    ours = False
-    for number, cells in rows:
-        if number == 0:
-            ours = any(map(ANSWERS.fullmatch, cells)) and any("p_" in name for name in cells)
-        yield number, list(map(restored, cells)) if ours else cells
+    """Undo `defused` in any table, since a user may keep only some of our columns, or paste our rows."""
+    return ((number, list(map(restored, cells))) for number, cells in rows)
 
 
 def to_csv(rows: Iterable[Iterable[object]]) -> str:

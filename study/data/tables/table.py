@@ -103,7 +103,9 @@ def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     if start.startswith(b"PAR1"):
         return parquet_rows(path)
     if start.startswith(b"PK\x03\x04"):
-        return table_rows(workbook_rows(path, layout, notes), path.name, layout.header, True, notes)
+        return restored_rows(
+            table_rows(workbook_rows(path, layout, notes), path.name, layout.header, True, notes)
+        )
     return _text_rows(path, layout, notes)
 
 

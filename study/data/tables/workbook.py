@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
-from openpyxl import load_workbook
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from study.core.errors import UserError
 from study.data.limits import LARGEST_WORKBOOK, MEGABYTE
@@ -32,7 +35,7 @@ def workbook_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]
                     f"{path.name} unpacks to {unpacked // MEGABYTE:,} MB, past the limit of "
                     f"{LARGEST_WORKBOOK // MEGABYTE} MB for a workbook. Save the sheet as CSV."
                 )
-            with closing(load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
+            with closing(_opened(file)) as book:
                 sheets = book.worksheets
                 sheet = _find(sheets, path) if layout.sheet is None else _named(sheets, layout.sheet, path)
                 if layout.sheet is None and len(sheets) > 1:
@@ -42,6 +45,22 @@ def workbook_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]
         raise UserError(
             f"{path.name} is not a whole xlsx workbook ({error!s:.100}). Save it again as xlsx or CSV."
         ) from None
+
+
+class _Reader(ExcelReader):  # type: ignore[misc]
+    def read_strings(self) -> None:
+        """Keep the code that tells a typed _x000A_ from a line break, which openpyxl would drop."""
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as file:
+                for _, node in iterparse(file):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
+
+
+def _opened(file: BinaryIO) -> Any:
+    (reader := _Reader(file, read_only=True, data_only=True, keep_links=False)).read()
+    return reader.wb
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

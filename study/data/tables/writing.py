@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -13,7 +14,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from study.core.errors import UserError
 from study.data.names import fold
@@ -22,6 +22,8 @@ from study.data.tables.spreadsheet import defused
 Chunks = Iterator[pd.DataFrame]
 PREDICTED = "predicted_"  # before the answer's columns, where the user's table has one of their names
 SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767  # Excel's limits
+# What a workbook spells as _xHHHH_: the characters that XML lacks, and an underscore that starts such a code.
+NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 def beside(own: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +88,10 @@ def _workbook(path: Path, chunks: Chunks) -> None:
     sheet = book.create_sheet("predictions")
 
     def text_cell(text: str) -> WriteOnlyCell:
-        escaped = ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+        kept = (
+            defused(text) if text.startswith("'") else text
+        )  # or reading would take the author's apostrophe
+        escaped = NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", kept)
         if len(escaped) > CELL_CHARACTERS:
             raise UserError(
                 f"Row {number} has a cell past Excel's {CELL_CHARACTERS:,} characters. Write a .csv."

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import timeit
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -89,20 +88,3 @@ def sent(values: Any, device: torch.device) -> torch.Tensor:
     """The values on the device. A blocking copy would wait for all the work that a GPU has queued."""
     tensor = torch.as_tensor(values)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
-
-
-def operations_a_second(device: torch.device, threads: int) -> float:
-    """In the product that takes most of a base encoder's time."""
-    rows = 2048 if device.type == "cpu" else 16_384
-    left, right = (
-        torch.ones(shape, device=device, dtype=fast_dtype(device)) for shape in ((rows, 768), (768, 3072))
-    )
-    result, usual = left @ right, torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        seconds = min(
-            timeit.repeat(lambda: torch.mm(left, right, out=result)[0, 0].item(), number=1, repeat=9)
-        )
-    finally:
-        torch.set_num_threads(usual)
-    return 2 * rows * 768 * 3072 / seconds

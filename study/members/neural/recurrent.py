@@ -1,7 +1,7 @@
 """The LSTM member's network."""
 
 import json
-from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from study.members.neural.network import Network, Tokens
-from study.members.words import read_vectors, words
+from study.members.words import read_vectors, shared_words, words
 
 if TYPE_CHECKING:
     from study.members.neural.settings import LstmFamily
@@ -35,9 +35,9 @@ class Recurrent(Network):
     @classmethod
     def for_texts(cls, texts: list[str], family: "LstmFamily", classes: int, seed: int) -> Self:
         torch.manual_seed(seed)
-        counts = Counter(word for text in texts for word in words(text))
+        counts = shared_words(texts)
         if not family.vectors:
-            common = [word for word, count in counts.most_common(family.vocabulary) if count > 1]
+            common = [word for word, _ in counts.most_common(family.vocabulary)]
             network = cls(common, family.dimensions, family, classes)
             # At torch's unit scale, the random start outweighs what is learnt.
             network.embedding.weight.data *= 0.1
@@ -61,6 +61,13 @@ class Recurrent(Network):
         (folder / "vocabulary.json").write_text(json.dumps(list(self.ids)))
         weights = {name: value.cpu() for name, value in self.state_dict().items()}
         save_file(weights, folder / "weights.safetensors")
+
+    def keep_only(self, vocabulary: Iterable[str]) -> None:
+        """Make every other word unknown."""
+        kept = {word: self.ids[word] for word in vocabulary}
+        table = self.embedding.weight.data[[UNKNOWN, *kept.values()]]
+        self.embedding = nn.Embedding.from_pretrained(table, padding_idx=UNKNOWN)
+        self.ids = {word: number for number, word in enumerate(kept, UNKNOWN + 1)}
 
     def encode(self, texts: list[str]) -> list[Tokens]:
         posts = (words(text)[: self.max_length] for text in texts)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from study.core.targets import Target
 from study.members.sparse.descent import schedule
 
-COUNTING, ANSWERING = 1.4e-6, 2.8e-6  # a character, with its normalisation
+COUNTING, ANSWERING = 2e-6, 2.8e-6  # a character, with its normalisation and the search for copies
 PRODUCTS = 2e-9  # for a character and a class, in one pass
 ROW_OVERHEAD = 20  # what fetching a row costs, in classes
 ADAGRAD_STEP, LBFGS_STEP = 4e-9, 2.2e-7  # for each weight

@@ -1,5 +1,6 @@
 """The fastText library's supervised classifier (Joulin et al., 2016)."""
 
+import struct
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -12,10 +13,11 @@ from pydantic import Field
 from study.core.errors import UserError
 from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
-from study.members.words import words
+from study.members.words import shared_words, words
 from study.text import pairs
+from study.text.identifiers import without_identifiers
 
-LABEL = "__label__"
+LABEL, END, FILE = "__label__", "</s>", "fasttext.bin"
 BUCKETS = 200_000  # for word n-grams; the library's 2 million would make every member 800 MB
 
 
@@ -33,6 +35,7 @@ class FastText(Member[FastTextFamily]):
     family_type = FastTextFamily
     needs = ("fasttext-community",)
     takes_several_labels = False
+    has_vocabulary = True
 
     @classmethod
     def profile(cls, family: FastTextFamily, texts: Sequence[str]) -> Profile:
@@ -44,9 +47,12 @@ class FastText(Member[FastTextFamily]):
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         train = train.take(np.random.default_rng(seeds.order).permutation(len(train)))  # it never shuffles
+        shared = _shared(train.texts)
+        posts = (
+            filter(shared.__contains__, _line(without_identifiers(text)).split()) for text in train.texts
+        )
         lines = [
-            f"{LABEL}{target} {_line(text)}\n"
-            for text, target in zip(train.texts, train.targets, strict=True)
+            f"{LABEL}{target} {' '.join(post)}\n" for post, target in zip(posts, train.targets, strict=True)
         ]
         with TemporaryDirectory() as folder:
             path = Path(folder, "train.txt")
@@ -63,6 +69,23 @@ class FastText(Member[FastTextFamily]):
                 verbose=0,
             )
 
+    def _forget(self, texts: list[str]) -> bool:
+        """The library can't edit a model, so its file gets names that no post can spell for those words."""
+        shared, (known, counts) = {END, *_shared(texts)}, self.model.get_words(include_freq=True)
+        renamed = [word if word in shared else f"<{number}>" for number, word in enumerate(known)]
+        before, after = (
+            b"".join(
+                word.encode() + b"\0" + struct.pack("<qb", count, 0)
+                for word, count in zip(each, counts, strict=True)
+            )
+            for each in (known, renamed)
+        )
+        with TemporaryDirectory() as folder:
+            self._save(Path(folder))
+            (file := Path(folder, FILE)).write_bytes(file.read_bytes().replace(before, after, 1))
+            self._load(Path(folder))
+        return before != after
+
     def _predict(self, texts: list[str]) -> Outputs:
         probabilities = np.zeros((len(texts), self.classes))
         for row, labels, shares in zip(
@@ -72,10 +95,10 @@ class FastText(Member[FastTextFamily]):
         return Outputs(probabilities / probabilities.sum(1, keepdims=True))
 
     def _save(self, folder: Path) -> None:
-        self.model.save_model(str(folder / "fasttext.bin"))
+        self.model.save_model(str(folder / FILE))
 
     def _load(self, folder: Path) -> None:
-        self.model = _library().load_model(str(folder / "fasttext.bin"))
+        self.model = _library().load_model(str(folder / FILE))
 
 
 def _library() -> ModuleType:
@@ -87,6 +110,12 @@ def _library() -> ModuleType:
             "Run `pip install fasttext-community`, which needs a C++ compiler on a platform without its "
             "wheel, or use a `linear` family instead."
         ) from None
+
+
+def _shared(texts: list[str]) -> set[str]:
+    """Return the words that it may keep, as `_line` spells them."""
+    firsts, _, lasts = zip(*(text.rpartition(pairs.JOINT) for text in texts), strict=True)
+    return {*(f"first_{word}" for word in shared_words(firsts)), *shared_words(lasts)}
 
 
 def _line(text: str) -> str:

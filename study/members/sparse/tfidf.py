@@ -5,9 +5,10 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import cache
+from itertools import compress, pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -19,6 +20,9 @@ from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.sparse.counting import ANALYZERS, Block
 from study.text import pairs
+
+if TYPE_CHECKING:
+    from study.members.sparse.vocabulary import Vocabulary
 
 TERMS, WEIGHTS = "terms.json", "weights.safetensors"
 FIRST = "first "  # starts the name of an analyzer that reads the first text of a pair
@@ -33,7 +37,7 @@ class TfidfMember(Member[F]):
     """Numpy alone answers, so it is its own light form."""
 
     needs = light_needs = ()
-    takes_soft_labels = True
+    takes_soft_labels = has_vocabulary = True
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
 
     @abstractmethod
@@ -71,23 +75,33 @@ class TfidfMember(Member[F]):
         return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        features = self._features(train.texts)
-        weights, self.biases = self._regress(features, train.truth, seeds.order)
-        self.weights = np.asfortranarray(weights)  # a post's answer reads a few terms, with all their classes
-
-    def _features(self, texts: list[str]) -> Any:
-        """Choose the terms, and return the posts' tf-idf."""
+        """Fit on every term, and then drop those of single posts, which costs less than never having them."""
         from scipy.sparse import hstack
 
-        from study.members.sparse.vocabulary import vocabulary
-
-        has_firsts = sum(bool(first.split()) for first in _column(FIRST, texts)) > 1
+        has_firsts = sum(bool(first.split()) for first in _column(FIRST, train.texts)) > 1
         names = [*self.analyzers, *(FIRST + name for name in self.analyzers if has_firsts)]
-        most = self._most_terms and max(self._most_terms // len(names), 1)
-        found = {name: vocabulary(name.removeprefix(FIRST), _column(name, texts), most) for name in names}
+        found = _vocabularies(names, train.texts, self._most_terms and max(self._most_terms // len(names), 1))
         self.places = {name: _places(each.terms) for name, each in found.items()}
         self.idfs = {name: each.idfs for name, each in found.items()}
-        return hstack([each.features for each in found.values()], "csr")
+        shared = [each.are_shared for each in found.values()]
+        features = hstack([each.features for each in found.values()], "csr")
+        del found
+        self.weights, self.biases = self._regress(features, train.truth, seeds.order)
+        self._keep(shared)
+
+    def _forget(self, texts: list[str]) -> bool:
+        found, before = _vocabularies(list(self.places), texts), self.weights.shape
+        shared = {name: set(compress(each.terms, each.are_shared)) for name, each in found.items()}
+        self._keep([np.array([term in shared[name] for term in self.places[name]], bool) for name in shared])
+        return self.weights.shape != before
+
+    def _keep(self, marks: list[Flags]) -> None:
+        """Drop each analyzer's unmarked terms."""
+        for name, own in zip(list(self.places), marks, strict=True):
+            self.places[name] = _places(compress(self.places[name], own))
+            self.idfs[name] = self.idfs[name][own]
+        # A post's answer reads a few terms, with all their classes.
+        self.weights = np.asfortranarray(self.weights[:, np.concatenate(marks)])
 
     @property
     def _most_terms(self) -> int | None:
@@ -112,7 +126,7 @@ class TfidfMember(Member[F]):
         seen, weights = np.unique(targets), np.zeros((classes, features.shape[1]), np.float32)
         biases = np.full(classes, -np.inf, np.float32)  # a class never seen is never predicted
         biases[seen] = 0
-        if len(seen) > 1:
+        if len(seen) > 1 and features.shape[1]:
             found = self._solve(features, targets, importance, seed)
             solved = seen[-len(found[1]) :]
             weights[solved], biases[solved] = found
@@ -152,6 +166,20 @@ class TfidfMember(Member[F]):
 def has_words(texts: Sequence[str]) -> bool:
     """Whether two of them do, which is the least that gives a term."""
     return sum(bool(text.rpartition(pairs.JOINT)[2].split()) for text in texts) > 1
+
+
+def _vocabularies(analyzers: list[str], texts: list[str], most: int | None = None) -> "dict[str, Vocabulary]":
+    """A parent with many replies is one post, so each text of a pair has its own copies."""
+    from study.members.sparse.vocabulary import vocabulary
+    from study.text.copies import copy_numbers
+
+    copies = cache(lambda side: copy_numbers(_column(side, texts)))
+    return {
+        name: vocabulary(
+            name.removeprefix(FIRST), _column(name, texts), copies(FIRST * name.startswith(FIRST)), most
+        )
+        for name in analyzers
+    }
 
 
 def _column(analyzer: str, texts: list[str]) -> list[str]:

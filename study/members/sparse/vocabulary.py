@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.members.sparse.counting import ANALYZERS, numbered
+from study.text.identifiers import without_identifiers
 
 
 class Vocabulary(NamedTuple):
     terms: list[str]  # in alphabetical order
     idfs: Floats
     features: Any  # (posts, terms), sparse and in float32
+    are_shared: Flags  # by two posts that are no copies of each other
 
 
 class Grams(NamedTuple):
@@ -26,11 +28,13 @@ class Grams(NamedTuple):
     spelt: Callable[[Ints], list[str]]  # some of those grams
 
 
-def vocabulary(analyzer: str, texts: Sequence[str], most: int | None = None) -> Vocabulary:
-    """Of the `most` terms that the most posts have."""
+def vocabulary(analyzer: str, texts: Sequence[str], copies: Ints, most: int | None = None) -> Vocabulary:
+    """Find the `most` terms that the most posts have. None is part of an identifier."""
     settings = ANALYZERS[analyzer]
     read = _word_grams if analyzer == "words" else _character_grams
-    counts, spelt = read([text.lower().split() for text in texts], *settings["ngram_range"])
+    counts, spelt = read(
+        [without_identifiers(text).lower().split() for text in texts], *settings["ngram_range"]
+    )
     posts = np.bincount(counts.indices, minlength=counts.shape[1])
     kept = np.argsort(-posts, kind="stable")[: (posts >= settings.get("min_df", 1)).sum()][:most]
     terms = spelt(kept)
@@ -43,7 +47,16 @@ def vocabulary(analyzer: str, texts: Sequence[str], most: int | None = None) -> 
     features.data += 1
     features.data *= idfs.astype(np.float32)[features.indices]
     features.data /= np.sqrt(features.power(2).sum(1)).repeat(np.diff(features.indptr))
-    return Vocabulary([terms[at] for at in order], idfs, features)
+    return Vocabulary([terms[at] for at in order], idfs, features, _are_shared(features, copies))
+
+
+def _are_shared(counts: Any, copies: Ints) -> Flags:
+    holders, some = (
+        copies.astype(np.int32).repeat(np.diff(counts.indptr)),
+        np.zeros(counts.shape[1], np.int32),
+    )
+    some[counts.indices] = holders
+    return np.bincount(counts.indices[holders != some[counts.indices]], minlength=len(some)) > 0
 
 
 def _word_grams(posts: list[list[str]], low: int, high: int) -> Grams:

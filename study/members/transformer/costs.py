@@ -8,7 +8,8 @@ import numpy as np
 from study.core.metrics import Floats
 from study.members.costs import Cost, Work
 from study.members.rows import Profile, Shape
-from study.text.passages import Passages, count_words
+from study.text.passages import Passages
+from study.text.words import count_words
 
 # In seconds
 IMPORTS = 10  # by a worker that is no fork: on a GPU, or anywhere but Linux
@@ -23,7 +24,13 @@ class EncoderCosts:
     """Without the posts' lengths in the profile, each cost is the least that it could be."""
 
     def __init__(
-        self, work: Work, shape: Shape, length: int, profile: Profile, passages: Passages | None
+        self,
+        work: Work,
+        shape: Shape,
+        length: int,
+        profile: Profile,
+        passages: Passages | None,
+        on_cpu: bool = False,
     ) -> None:
         self.work, self.profile, speeds = work, profile, work.speeds
         train, others = work.bytes
@@ -37,7 +44,7 @@ class EncoderCosts:
 
         tokens = np.minimum(train * per_byte + 2, length)
         usual = 2 ** round(math.log2(tokens @ tokens / tokens.sum()))  # the length of a token's post
-        self.token, self.update = speeds.layer(shape.width, usual)
+        self.token, self.update = speeds.layer(shape.width, usual, on_cpu)
         imports = 0 if speeds.cpu_threads and sys.platform == "linux" else IMPORTS
         gigabytes = (profile.trunk_bytes + profile.weight_bytes) / 1e9
         self.loading = speeds.slowness * (imports + PER_GIGABYTE * gigabytes)

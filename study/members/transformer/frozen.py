@@ -54,7 +54,7 @@ class Frozen(EncoderMember[FrozenFamily]):
     def cost(cls, family: FrozenFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
         shape = cls.shape(family, work)
         weights = 2 * shape.width * (work.target.size + 10) * len(work.train)
-        cost = EncoderCosts(work, shape, family.max_length, profile, passages).with_trunk(
+        cost = EncoderCosts(work, shape, family.max_length, profile, passages, family.int8).with_trunk(
             shape.layers if family.layers == "all" else family.layers,
             work.speeds.slowness * PER_HEAD_WEIGHT * weights,
         )

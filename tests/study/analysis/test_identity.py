@@ -5,53 +5,48 @@ import pytest
 from scipy.special import expit
 
 from study.analysis.task import analyze_task
-from study.data.identity import SENTENCES, identity_rows
+from study.data.identity import SENTENCES, groups, identity_rows, training_sentences
+from study.data.names import fold
 from study.report.identity import mentions
-from study.spec.passages import not_abuse
+from study.spec.passages import augmentation_for, not_abuse
 from tests.simulation import QUICK, World, make_spec
 
 ROWS = identity_rows()
 
 
-def analysed(biased=True, on_dev=-5.0, sign=1, **settings):
-    """A member that may flag whatever names gay people, with a probe that reads `on_dev` on real posts."""
-    world = World(labels=("fine", "hate"))
-    spec = make_spec(families={"one": {"kind": "linear"}}, combiners=[], analysis=QUICK | settings)
-    hate = expit(sign * np.where(~ROWS["harmless"] | (biased & ROWS["group"].eq("gay people")), 2.0, -2.0))
+def analysed(sign=1, **settings):
+    """A member that flags whatever names gay people."""
+    world, family = World(labels=("fine", "hate")), {"kind": "linear", "augment": ["identity"]}
+    spec = make_spec(families={"one": family}, combiners=[], analysis=QUICK | settings)
+    hate = expit(sign * np.where(~ROWS["harmless"] | ROWS["group"].eq("gay people"), 2.0, -2.0))
     [member] = world.bag("one", 1)
-    readings = {split: np.column_stack([np.arange(300.0), np.full(300, on_dev)]) for split in ("dev", "test")}
-    readings[SENTENCES] = np.column_stack([np.zeros(len(ROWS)), np.where(ROWS["harmless"], 9.0, -3.0)])
     answers = member.probabilities | {SENTENCES: np.column_stack([1 - hate, hate])}
-    bags = {"one": [replace(member, probabilities=answers, readings=readings)]}
-    return analyze_task(spec, "posts", world.evidence(spec, bags=bags))
+    return analyze_task(
+        spec, "posts", world.evidence(spec, bags={"one": [replace(member, probabilities=answers)]})
+    )
 
 
-def test_a_bias_is_mended_and_nothing_else_changes():
-    mended, plain = analysed(), analysed(mend_identity=False)
-    found = mended.results["identity"]
-    assert [found["groups"]["gay people"][key]["value"] for key in ("before", "flagged")] == [1, 0]
+def test_a_bias_is_reported_and_no_probability_is_lowered():
+    taught, plain = analysed(), analysed(mend_identity=False)
+    found = taught.results["identity"]
+    assert {group for group, each in found["groups"].items() if each["flagged"]["hits"]} == {"gay people"}
     assert found["hostile"]["flagged"]["value"] == 1
-    np.testing.assert_array_equal(mended.probabilities["one"], plain.probabilities["one"])
-    assert "after a discount" in mentions(mended.results)
-    assert "name gay people" in mentions(plain.results) and "turned off" in mentions(plain.results)
+    assert taught.chosen.identity is taught.chosen.discount is None
+    assert "name gay people" in mentions(taught.results) and "on other such" in mentions(taught.results)
+    assert "on no such sentences" in mentions(plain.results)
 
 
-@pytest.mark.parametrize("case", [{"biased": False}, {"on_dev": 30.0}], ids=["no bias", "it costs score"])
-def test_a_discount_that_is_needless_or_costly_is_left_out(case):
-    analysis = analysed(**case)
-    assert analysis.chosen.identity is None
-    assert ("would cost score" in mentions(analysis.results)) == ("on_dev" in case)
+def test_a_class_that_only_sounds_harmless_is_questioned():
+    assert "If that is not the harmless class" in mentions(analysed(sign=-1).results)
 
 
-def test_nothing_is_pushed_towards_a_class_that_only_sounds_harmless():
-    analysis = analysed(sign=-1)
-    assert analysis.chosen.identity is None
-    assert "If that is not the harmless class" in mentions(analysis.results)
-
-
-def test_every_group_has_enough_sentences_and_none_is_repeated():
+def test_every_group_has_enough_sentences_and_none_is_repeated_or_trained_on():
     assert ROWS[ROWS["harmless"]]["group"].value_counts().min() >= 40
     assert ROWS["text"].is_unique and not ROWS["text"].str.contains("{", regex=False).any()
+    assert set(map(fold, training_sentences())).isdisjoint(map(fold, ROWS["text"]))
+    for labels in (("fine", "hate"), ("not sexist", "sexist")):
+        texts, _ = augmentation_for(None, data := World(labels=labels).data()).rows(data)
+        assert len(texts) > 100 and set(texts) <= set(training_sentences())
 
 
 @pytest.mark.parametrize(
@@ -60,3 +55,21 @@ def test_every_group_has_enough_sentences_and_none_is_repeated():
 )
 def test_only_a_task_of_abuse_is_checked(labels, harmless):
     assert not_abuse(None, World(labels=labels).data()) == harmless
+
+
+@pytest.mark.parametrize(
+    ("labels", "column", "hostile"),
+    [
+        (("NOT", "OFF"), "label", dict.fromkeys(groups(), "OFF")),
+        (("CAG", "NAG", "OAG"), "label", dict.fromkeys(groups(), "OAG")),
+        (("hate", "neither", "offensive"), "label", dict.fromkeys(groups(), "hate")),
+        (("0", "1"), "is_toxic", dict.fromkeys(groups(), "1")),
+        (("not sexist", "sexist"), "label", {"women": "sexist"}),
+        (("no", "yes"), "misogyny", {"women": "yes"}),
+        (("ok", "threat"), "label", {}),
+        (("ham", "spam"), "label", {}),
+    ],
+)
+def test_hostility_is_taught_only_as_the_class_that_the_task_has_for_it(labels, column, hostile):
+    found = augmentation_for(None, replace(World(labels=labels).data(), columns={"label": (column,)}))
+    assert {group: labels[number] for group, number in (found.hostile if found else {}).items()} == hostile

@@ -55,7 +55,7 @@ def test_a_post_that_is_let_through_against_the_odds_is_reviewed_before_a_sure_o
 
 def test_unfamiliar_posts_count_towards_the_share_that_is_reviewed():
     dev = calibrated(2000, 0, unfamiliar=0.05)
-    assert (decided(dev, review=0.2).apply(dev.probabilities)[1] | dev.unfamiliar).mean() == 0.2
+    assert (decided(dev, review=0.2).apply(dev.probabilities)[1] | dev.always_reviewed).mean() == 0.2
 
 
 def test_precision_with_recall_reviews_the_posts_between_two_thresholds():

@@ -38,8 +38,16 @@ def test_nor_does_one_that_only_its_task_serves_as_a_refit():
     assert analysis.chosen.novelty.means.keys() == {"frozen"}
 
 
-@pytest.mark.parametrize(
-    ("families", "is_cross_fitted"), [({"tuned": TUNED, "frozen": FROZEN}, False), ({"tuned": TUNED}, True)]
-)
-def test_it_counts_if_it_answered_dev_itself_or_is_the_only_encoder(families, is_cross_fitted):
-    assert analysed(families, is_cross_fitted).chosen.novelty.means.keys() == families.keys()
+def test_it_counts_if_it_answered_dev_itself():
+    families = {"tuned": TUNED, "frozen": FROZEN}
+    assert analysed(families, is_cross_fitted=False).chosen.novelty.means.keys() == families.keys()
+
+
+def test_the_share_holds_where_a_fine_tune_is_the_only_encoder():
+    analysis = analysed({"tuned": TUNED, "words": {"kind": "linear", "serve": "refit"}}, is_cross_fitted=True)
+    assert analysis.chosen.members.keys() == {"tuned", "words"}
+    assert analysis.results["unfamiliar"]["test"]["value"] == pytest.approx(0.05, abs=0.025)
+
+
+def test_a_fine_tune_alone_has_no_flag_whose_share_is_unknown():
+    assert analysed({"tuned": TUNED}, is_cross_fitted=True).chosen.novelty is None

@@ -10,11 +10,10 @@ from study.core import machine
 from study.data.load import load_task
 from study.engine.apart import apart
 from study.engine.slots import Slot
-from study.members.costs import LayerTime
+from study.members.costs import PASSES_A_STEP, LayerTime
 from study.members.kinds import KINDS, parse_family
-from study.members.neural.hardware import operations_a_second
 from study.members.rows import Profile, Shape
-from study.members.transformer.timing import layer_time
+from study.members.transformer.timing import gpu_layer_time, layer_time
 from study.spec.duration import seconds_in
 from study.spec.load import build_spec
 from tests import tiny
@@ -87,13 +86,34 @@ def test_a_fine_tune_that_has_a_trunk_or_can_have_none_keeps_its_layers(blocks, 
 def test_a_gpu_is_timed_once_and_never_in_the_drivers_process(blocks, monkeypatch):
     asked = []
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr("study.budget.machine.apart", lambda *call: asked.append(call) or 1e13)
+    monkeypatch.setattr(
+        "study.budget.machine.apart", lambda *call: asked.append(call) or LayerTime(1e-9, 1e-3)
+    )
     costs = costs_of(blocks, "cuda")
     for _ in range(2):
         seconds(costs, FROZEN)
         costs.machine.measure()
-    assert asked == [(operations_a_second, torch.device("cuda"), 1)]
-    assert apart(operations_a_second, torch.device("cpu"), 1) > 0
+    [(function, width, length, *where)] = asked
+    assert (function, where) == (gpu_layer_time, ["cuda", 1])
+    assert min(apart(gpu_layer_time, width, length, "cpu", 1)) > 0
+
+
+def test_an_int8_family_is_priced_on_the_cpu_beside_a_gpu(blocks, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr("study.budget.machine.apart", lambda *call: LayerTime(0, 0))
+    monkeypatch.setattr("study.members.transformer.timing.layer_time", lambda *call: LayerTime(1, 0))
+    costs = costs_of(blocks, "cuda")
+    assert seconds(costs, FROZEN | {"int8": True}) > 10 * seconds(costs, FROZEN)
+
+
+def test_a_step_that_a_gpu_only_waits_to_be_launched_costs_the_same_at_any_size(monkeypatch):
+    def launch_bound(width, length, tokens, *rest):
+        return LayerTime(1e-3 / tokens / PASSES_A_STEP, 1e-4)
+
+    monkeypatch.setattr("study.members.transformer.timing._steps", launch_bound)
+    token, update = gpu_layer_time(768, 32, "cpu", 1)
+    assert PASSES_A_STEP * 480 * token + update == pytest.approx(1.1e-3)
+    assert PASSES_A_STEP * 100 * token + update > 0.8e-3
 
 
 def test_a_table_without_folds_gives_its_one_job_every_core(blocks):

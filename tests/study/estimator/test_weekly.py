@@ -22,13 +22,13 @@ def test_evaluate_agrees_with_scikit_learn_after_saving(model, tmp_path):
     found = load(tmp_path / "model").evaluate(
         NEW["text"], labels, slices={"half": NEW.index % 2}, against=model
     )
-    expected = f1_score(labels, model.predict(NEW["text"]), average="macro")
+    is_new = ~model._ensemble.seen.has(list(NEW["text"]), "train")
+    expected = f1_score(labels[is_new], model.predict(NEW["text"][is_new]), average="macro")
     assert found["scores"]["macro_f1"]["value"] == pytest.approx(expected)
-    assert found["trained_on"] + found["tuned_on"] == NEW["text"].isin(POSTS["text"]).sum()
-    assert ([part["rows"] for part in found["slices"]["half"]], found["against"]["differing"]) == (
-        [75, 75],
-        0,
-    )
+    assert found["trained_on"] + found["tuned_on"] >= NEW["text"].isin(POSTS["text"]).sum()
+    assert 0 < found["left_out"] == found["trained_on"] == len(NEW) - found["rows"]
+    assert sum(part["rows"] for part in found["slices"]["half"]) == found["rows"]
+    assert found["against"]["differing"] == 0
     bridged = model.evaluate(NEW["text"], NEW["label"].eq("calm"), label_map={True: 0, False: [1, 2]})
     assert bridged["labels"] == ["False", "True"]
     with pytest.raises(ValueError, match="would count as several"):
@@ -50,6 +50,14 @@ def test_next_and_explain(model):
     assert model.explain(["the bike is awful"])[0].startswith("awful")
     with pytest.raises(ValueError, match="rows must be"):
         model.next(NEW["text"], rows=0)
+
+
+def test_a_refit_only_trains_on_what_the_estimator_picked():
+    model = EnsembleClassifier({"ngrams": {"kind": "linear"}}, workers=1).fit(POSTS["text"], POSTS["label"])
+    picked = NEW.loc[model.next(NEW["text"], rows=20).index]
+    model.fit([*POSTS["text"], *picked["text"]], [*POSTS["label"], *picked["label"].map(tiny.LABELS.index)])
+    assert not model._ensemble.seen.has(list(picked["text"]), "dev").any()
+    assert any("20 rows that a model picked" in note for note in model.results_["tasks"]["posts"]["notes"])
 
 
 def test_next_passes_over_near_copies_of_a_pick(model):

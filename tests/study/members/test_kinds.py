@@ -170,7 +170,7 @@ def test_the_linear_member_scores_as_measured_on_trac2(real_data):
     data = load_task(Source(dataset="trac2/iben/b"))
     member = fitted({"kind": "linear"}, Rows(data.texts("train"), data.targets("train")), classes=2)
     found = score(data.targets("dev"), member.predict(data.texts("dev")).probabilities, "weighted_f1")
-    assert found == pytest.approx(0.9012, abs=0.002)
+    assert found == pytest.approx(0.8978, abs=0.002)
 
 
 def test_a_fine_tune_on_a_sample_takes_only_its_steps(encoder):

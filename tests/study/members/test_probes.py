@@ -1,7 +1,7 @@
 import numpy as np
 
 from study.core.targets import Classes
-from study.members.probes import IDENTITY, NOVELTY, Probes
+from study.members.probes import NOVELTY, Probes
 
 RNG = np.random.default_rng(0)
 TOPICS = 3 * RNG.normal(size=(4, 32))
@@ -23,12 +23,3 @@ def test_no_centre_is_one_posts_own_features():
     targets = np.r_[np.zeros(40, int), 1]
     features = posts(targets)
     assert Probes.fit(features, targets, Classes(2)).read(features)[:, NOVELTY].min() > 0.01
-
-
-def test_a_sentence_is_read_by_a_probe_that_never_saw_its_template():
-    templates, own = np.arange(40).repeat(4), RNG.normal(size=(50, 200))
-    sentences, harmless = RNG.normal(size=(40, 200))[templates], (RNG.random(40) < 0.5)[templates]
-    probes = Probes.fit(own, np.zeros(50, int), Classes(2))
-    probes, unseen = probes.with_identity(own, sentences, harmless, templates)
-    assert ((probes.read(sentences)[:, IDENTITY] > 0) == harmless).all()
-    assert ((unseen > 0) == harmless).mean() < 0.75  # there was nothing to learn but the templates

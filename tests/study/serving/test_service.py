@@ -1,6 +1,7 @@
 """Real members, on a clock that moves only as the tf-idf member reads."""
 
 import json
+import random
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -22,6 +23,11 @@ from tests.study.serving.test_light import POSTS, TEXTS, frozen, saved, tuned
 
 PASSAGES = Passages(8, 6, 1000)
 LONG = " ".join(TEXTS * 2)
+
+
+def long_posts(count):
+    """They differ, as a passage is read once however many posts have it."""
+    return [" ".join(random.Random(seed).sample(LONG.split(), len(LONG.split()))) for seed in range(count)]
 
 
 @dataclass
@@ -119,18 +125,18 @@ def test_a_short_request_is_answered_in_the_middle_of_one_long_post(linear, cloc
 def test_the_limit_is_on_work_and_follows_the_machine(linear, clock):
     ask, started = asker(linear), clock.now
     with pytest.raises(UserError, match=r"more than 30 s.*--timeout"):
-        table(ask([LONG] * 22))
+        table(ask(long_posts(22)))
     assert clock.now - started < 1
     assert len(table(ask([LONG * 15] * 2))) == 2  # more characters, most of which go unread
     clock.rate, clock.now = clock.rate / 10, clock.now + pacing.FRESH
-    assert len(table(ask([LONG] * 22))) == 22
+    assert len(table(ask(long_posts(22)))) == 22
 
 
 def test_work_that_can_no_longer_end_in_time_is_given_up(linear, clock):
     ask, started = asker(linear), clock.now
     clock.rate *= 8
     with pytest.raises(BusyError, match="time-out of 60 s"):
-        table(ask([LONG] * 10))
+        table(ask(long_posts(10)))
     assert clock.now - started < 15
     clock.rate /= 8
-    assert len(table(ask([LONG] * 10))) == 10  # the slow spell is not held against the next request
+    assert len(table(ask(long_posts(10)))) == 10  # the slow spell is not held against the next request

@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,9 +7,10 @@ from hypothesis import strategies as st
 
 from study.core.targets import Classes, LabelSets
 from study.text import pairs
-from study.text.passages import Passages
+from study.text.passages import Passages, SentencePassages
+from study.text.worst_passages import WorstPassages, read_passages
 
-READING = Passages(longest=40, size=16, most=1000, harmless=0)
+READING = WorstPassages(longest=40, size=16, most=1000, harmless=0)
 LONG = " ".join(f"w{n}" for n in range(400))
 
 
@@ -34,7 +37,7 @@ def pooled(odds, target, reading=READING):
 
 @pytest.mark.parametrize("target", [Classes(2), LabelSets(2)])
 def test_pooling_by_odds_follows_the_worst_passages_and_leaves_like_ones_as_they_are(target):
-    reading = Passages(40, 16, 1000, None if target.several else 0, by_odds=True)
+    reading = WorstPassages(40, 16, 1000, None if target.several else 0, by_odds=True)
     assert pooled([1] * 49, target, reading)[1] == pytest.approx(1 / (1 + np.exp(-1)))
     assert pooled([np.log(7), *[-50] * 48], target, reading)[1] == pytest.approx(0.5)  # 7 is the root of 49
 
@@ -49,6 +52,30 @@ def test_a_member_of_format_3_counts_one_bad_passage_but_not_the_luckiest_of_man
 
 def test_without_a_harmless_class_the_passages_are_averaged():
     assert pooled([50] * 7 + [-50] * 42, Classes(2), Passages(40, 16, 1000)) == pytest.approx([6 / 7, 1 / 7])
+
+
+def test_a_long_post_gets_the_mean_of_its_distinct_sentences():
+    reading, read = SentencePassages(10, 8, 1000, 0), []
+
+    def answers(passages):
+        read.extend(passages)
+        return np.array([[0, 1] if "fool" in each else [1, 0] for each in passages], float), None
+
+    posts = ["What a day. You are a fool. It rained again. What a day. We stayed in.", "You are a fool."]
+    assert reading.answer(posts, Classes(2), answers)[0].tolist() == [[0.75, 0.25], [0, 1]]
+    assert len(read) == 4
+
+
+@pytest.mark.parametrize(
+    "passages", [Passages(9, 9, 1000), SentencePassages(9, 4, 1000, 0, shortest=2), READING]
+)
+def test_stored_fields_give_the_same_rule_again(passages):
+    assert read_passages(asdict(passages)) == passages
+
+
+def test_no_sentence_is_longer_than_a_member_can_read():
+    found = SentencePassages(12, 12, 1000, 0).split(" ".join(f"w{n}" for n in range(16)))
+    assert [len(passage.split()) for passage in found] == [12, 12] and found[-1].endswith("w15")
 
 
 def test_a_pair_loses_its_first_text_before_its_second():

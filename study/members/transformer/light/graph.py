@@ -11,9 +11,8 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
 from study.members.transformer.int8 import TOP, coded
-from study.members.transformer.light.stages import GRAPH
+from study.members.transformer.light.stages import GRAPH, WEIGHTS
 
-WEIGHTS = "weights.bin"
 PAGE = 4096  # bytes; a smaller array lies in the graph itself
 OPSETS = {"": 18, "com.microsoft": 1}
 INPUT_ZERO = 128

@@ -13,7 +13,7 @@ from study.core.finite import finite
 from study.core.metrics import Floats
 from study.members.cores import Cores
 
-GRAPH = "graph.onnx"
+GRAPH, WEIGHTS = "graph.onnx", "weights.bin"
 TOKENS_AT_ONCE = 512
 
 Arrays = dict[str, NDArray[Any]]
@@ -50,6 +50,9 @@ def _inputs(ids: NDArray[np.int64], segment_end: int | None) -> Arrays:
 class Stage:
     def __init__(self, folder: Path, below: "Stage | None", cores: Cores) -> None:
         self.below, self._cores, options = below, cores, _options(cores.threads)
+        if (weights := folder / WEIGHTS).is_symlink():  # as under DVC. The runtime would refuse to follow it
+            content = np.fromfile(weights, np.uint8)
+            options.add_external_initializers_from_files_in_memory([WEIGHTS], [content], [len(content)])
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.outputs = [each.name for each in self._session.get_outputs()]

@@ -10,13 +10,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from study.core.errors import UserError
 from study.data.settings import Columns, Layout
 from study.data.tables import decoding, delimited, records, table, workbook
 from study.data.tables.spreadsheet import FORMULA, NUMBER
 from study.data.tables.table import read_chunks, read_table
-from study.data.tables.writing import write_table
+from study.data.tables.writing import WRITERS, write_table
 
 HEADER = ["id", "text", "label"]
 ROWS = [
@@ -461,8 +462,40 @@ def test_fasttexts_lines(write, name):
     ]
 
 
-def test_an_apostrophe_in_a_users_own_table_stays(write):
-    assert cells(write("text,label\n'@user hi',x\n"))[1] == ["'@user hi'", "x"]
+def test_an_apostrophe_stays_unless_it_guards_a_formula(write):
+    found = cells(write("text,label\n'Tis so,x\n'@user hi,x\n"))
+    assert found[1:] == [["'Tis so", "x"], ["@user hi", "x"]]
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(
+        st.sampled_from([*"'@=-a ,\t\n\"\x0b\uffff😀", "_x000A_", "_x005F_", "x005F_", "_x00", "0A_"]),
+        max_size=6,
+    ),
+    st.sampled_from(list(WRITERS)),
+)
+def test_every_table_that_we_write_reads_back_as_the_same_posts(tmp_path_factory, pieces, suffix):
+    path, posts = tmp_path_factory.mktemp("written") / f"posts{suffix}", ["first post", "".join(pieces) + "x"]
+    write_table(path, [pd.DataFrame({"text": posts, "label": "ok"})])
+    assert list(read_table(path)["text"]) == posts
+
+
+def test_a_typed_code_survives_a_spreadsheet_that_saves_it_as_a_shared_string(tmp_path):
+    write_table(path := tmp_path / "ours.xlsx", [pd.DataFrame({"text": ["POST"], "label": "ok"})])
+    with zipfile.ZipFile(path) as ours:
+        parts = {name: ours.read(name).decode() for name in ours.namelist()}
+    sheet, types = "xl/worksheets/sheet1.xml", "[Content_Types].xml"
+    parts[sheet] = parts[sheet].replace('t="inlineStr"><is><t>POST</t></is>', 't="s"><v>0</v>')
+    strings = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/>'
+    parts[types] = parts[types].replace("</Types>", f"{strings}</Types>")
+    parts["xl/sharedStrings.xml"] = (
+        f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>a_x005F_x000A_b_x000A_c</t></si></sst>'
+    )
+    with zipfile.ZipFile(tmp_path / "saved.xlsx", "w") as saved:
+        for name, part in parts.items():
+            saved.writestr(name, part)
+    assert list(read_table(tmp_path / "saved.xlsx")["text"]) == ["a_x000A_b\nc"]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)

@@ -66,9 +66,10 @@ def test_many_classes_keep_to_their_size_and_still_learn(tmp_path):
     )
 
 
-def test_posts_that_share_no_character_are_learnt_by_their_words():
-    member = fitted(Rows(["aa", "bb"], np.array([0, 1])), Classes(2), **QUICK)
-    assert member.predict(["aa", "bb"]).probabilities.argmax(1).tolist() == [0, 1]
+@pytest.mark.parametrize("settings", [{}, QUICK])
+def test_posts_that_share_no_term_give_a_model_of_the_classes_shares(settings):
+    member = fitted(Rows(["aa", "bb"], np.array([0, 1])), Classes(2), **settings)
+    assert member.predict(["aa", "bb"]).probabilities == pytest.approx(0.5, abs=0.15)
 
 
 def test_the_new_settings_leave_a_stored_member_its_key():

@@ -40,7 +40,9 @@ def test_any_text_gets_scikit_learns_answer_in_any_batch(tmp_path, kind, paired)
     posts = ["\n".join(TEXTS * 20), "you fool", "A İ\x1ffool\u00a0तुम " * 999, "dolt" * 3000, " " * 20_000, ""]
     posts = list(map(pairs.joined, posts[::-1], posts)) if paired else posts
     features = [
-        TfidfVectorizer(sublinear_tf=True, **ANALYZERS[name.removeprefix(tfidf.FIRST)])
+        TfidfVectorizer(
+            sublinear_tf=True, vocabulary=member.places[name], **ANALYZERS[name.removeprefix(tfidf.FIRST)]
+        )
         .fit(tfidf._column(name, texts))
         .transform(tfidf._column(name, posts))
         for name in member.places
@@ -56,14 +58,28 @@ def test_any_text_gets_scikit_learns_answer_in_any_batch(tmp_path, kind, paired)
 @settings(deadline=None)
 def test_any_posts_get_scikit_learns_terms_and_features(analyzer, posts):
     posts = [*posts, "ab", "ab"]
-    oracle, found = TfidfVectorizer(sublinear_tf=True, **ANALYZERS[analyzer]), vocabulary(analyzer, posts)
+    oracle, found = (
+        TfidfVectorizer(sublinear_tf=True, **ANALYZERS[analyzer]),
+        vocabulary(analyzer, posts, np.arange(len(posts))),
+    )
     np.testing.assert_allclose(found.features.toarray(), oracle.fit_transform(posts).toarray(), atol=1e-6)
     np.testing.assert_allclose(found.idfs, oracle.idf_)
     assert found.terms == list(oracle.get_feature_names_out())
 
 
 def test_a_limit_keeps_the_terms_that_the_most_posts_have():
-    assert vocabulary("words", ["z z z z y", "y x", "x w", "y"], 2).terms == ["x", "y"]
+    assert vocabulary("words", ["z z z z y", "y x", "x w", "y", "w"], np.arange(5), 1).terms == ["y"]
+
+
+def test_a_term_must_be_in_two_posts_that_are_no_copies_and_in_no_identifier():
+    posts = ["one two", "one two", "two 4111 1111 a@b.org", "three 4111 1111 a@b.org"]
+    found = vocabulary("words", posts, np.array([0, 0, 1, 2]))
+    assert dict(zip(found.terms, found.are_shared, strict=True)) == {
+        "one": False,
+        "one two": False,
+        "three": False,
+        "two": True,
+    }
 
 
 def test_ten_megabytes_are_cut_and_marked_but_no_training_post_is():

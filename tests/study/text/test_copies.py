@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from study.data.copies import copy_numbers
 from study.text import pairs
+from study.text.copies import copy_numbers
 
 POST = "I can't believe the referee gave that penalty in the last minute of the game"
 

@@ -1,9 +1,11 @@
 """Which posts are copies of one another, in time that grows in step with the rows."""
 
+import hashlib
 import html
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -19,8 +21,11 @@ from study.text import pairs
 FEWEST_WORDS = 10  # in a shorter post, another word makes another post
 LONGEST_STOCK = 4  # words of a post such as "thanks a lot", which people write without copying
 MOST_WORDS = 2000  # that are compared
-SIMILAR = 0.55  # the share of their word pairs that near copies have in common
-BANDS, BAND = 32, 3  # MinHash values. Near copies agree on all those of some band
+# Near copies share over about 55% of their word pairs, and so agree on the hashes of enough bands of MinHash
+# values. A band's hash is short, and takes several pairs to guess, so it can't be turned back into words.
+BANDS, BAND, AGREEING, BITS = 48, 3, 8, 20
+MIXING = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
+EXACT = 2  # the first columns of a fingerprint, which hash all of the post's words
 AT_ONCE = 2000  # posts
 CROWD = 0.1  # of the posts. So many alike have a footer or a template in common
 FEWEST_CROWD = 20
@@ -37,11 +42,38 @@ APOSTROPHES = regex.compile(r"['’‘`´ʼ\p{Cf}]")
 
 
 def copy_numbers(texts: Sequence[str]) -> Ints:
-    """A number for each post, which its copies and near copies share. Pairs must be alike in both texts."""
+    """Number the posts, so that copies and near copies share a number. Pairs must be alike in both texts."""
+    return numbered(fingerprints(texts))
+
+
+def fingerprints(texts: Sequence[str]) -> Ints:
+    """Hash the posts, as (posts, texts of a post, columns). A short post has zeros for its bands."""
     if any(pairs.JOINT in text for text in texts):
         first, _, second = zip(*(text.partition(pairs.JOINT) for text in texts), strict=True)
-        return within(_numbers(first), _numbers(second))
-    return _numbers(texts)
+        return np.stack([_fingerprints(first), _fingerprints(second)], 1)
+    return _fingerprints(texts)[:, None]
+
+
+def numbered(prints: Ints) -> Ints:
+    """Number some fingerprints, so that those of copies and near copies share a number."""
+    return reduce(within, map(_numbers, prints.swapaxes(0, 1)))
+
+
+def numbered_together(*sets: Ints) -> list[Ints]:
+    """Number several sets of fingerprints in common. A pair is never a copy of a single text."""
+    alike = [each if each.shape[1] == sets[0].shape[1] else sets[0][:0] for each in sets]
+    return np.split(numbered(np.concatenate(alike)), np.cumsum(list(map(len, alike)))[:-1])
+
+
+def are_among(prints: Ints, known: Ints) -> Flags:
+    """Mark the fingerprints that are of a copy or a near copy of a known post."""
+    numbers, known_numbers = numbered_together(prints, known)
+    return np.isin(numbers, known_numbers)
+
+
+def are_repeats(prints: Ints) -> Flags:
+    """Mark each fingerprint that is of a copy or a near copy of an earlier one."""
+    return np.asarray(pd.Index(numbered(prints)).duplicated())
 
 
 def are_stock(texts: Sequence[str]) -> Flags:
@@ -59,13 +91,25 @@ def linked(size: int, one: Ints, other: Ints) -> Ints:
     return np.asarray(connected_components(ties, directed=False)[1])
 
 
-def _numbers(texts: Sequence[str]) -> Ints:
+def _fingerprints(texts: Sequence[str]) -> Ints:
     rows, distinct = pd.factorize(np.array(texts, object))
     forms, posts = pd.factorize(np.array(list(map(_bare, distinct)), object))
-    numbers = np.arange(len(posts))
+    digests = b"".join(
+        hashlib.blake2b(post.encode(errors="replace"), digest_size=8).digest() for post in posts
+    )
+    prints = np.zeros((len(posts), EXACT + BANDS), np.uint32)
+    prints[:, :EXACT] = np.frombuffer(digests, "<u4").reshape(-1, EXACT)
     long = np.flatnonzero([post.count(" ") >= FEWEST_WORDS - 1 for post in posts])
-    numbers[long] = len(posts) + _near(posts[long].tolist(), len(posts))
-    return np.asarray(pd.factorize(numbers[forms][rows])[0])
+    prints[long, EXACT:] = _own_bands(posts[long].tolist(), len(posts))
+    return np.asarray(prints[forms][rows])
+
+
+def _numbers(prints: Ints) -> Ints:
+    exact = within(pd.factorize(prints[:, 0])[0], pd.factorize(prints[:, 1])[0])
+    long = np.flatnonzero(prints[:, EXACT:].any(1))
+    near = _similar(prints[long, EXACT:])
+    firsts = long[np.unique(near, return_index=True)[1][near]]
+    return np.asarray(pd.factorize(linked(len(prints), exact[long], exact[firsts])[exact])[0])
 
 
 def _bare(text: str) -> str:
@@ -86,12 +130,12 @@ def _word_pairs(post: str) -> list[str]:
     return list(map(" ".join, pairwise(["", *post.split(" ", MOST_WORDS)[:MOST_WORDS], ""])))
 
 
-def _near(posts: list[str], total: int) -> Ints:
-    """Posts in a crowd are compared again, by what the crowd does not have in common."""
-    numbers = _similar(posts, _word_pairs)
+def _own_bands(posts: list[str], total: int) -> Ints:
+    """Hash the posts' word pairs, but of a post in a crowd, only those that the crowd lacks."""
+    numbers = _similar(bands := _bands(posts, _word_pairs))
     crowd = np.flatnonzero(np.bincount(numbers)[numbers] > max(FEWEST_CROWD, CROWD * total))
     if not len(crowd):
-        return numbers
+        return bands
     sample = crowd[:: -(-len(crowd) // AT_ONCE)]
     uses = Counter(pair for at in sample for pair in set(_word_pairs(posts[at])))
     common = {pair for pair, count in uses.items() if count > max(CROWD * len(sample), FEWEST_CROWD / 2)}
@@ -102,28 +146,31 @@ def _near(posts: list[str], total: int) -> Ints:
     sizes = np.array([len(own(posts[at])) for at in crowd])
     # One post with a word changed in each copy, as spam is, stays together unless the table has little else.
     apart = crowd if (sizes <= OWN_PAIRS).sum() > total / 2 else crowd[sizes > OWN_PAIRS]
-    numbers[apart] = len(posts) + apart
+    bands[apart] = 0
     again = crowd[sizes >= FEWEST_WORDS]
-    found = _similar([posts[at] for at in again], own)
+    found = _similar(reduced := _bands([posts[at] for at in again], own))
     is_few = np.bincount(found)[found] <= max(FEWEST_CROWD, CROWD * total)  # or else they are a chain
-    numbers[again[is_few]] = 2 * len(posts) + found[is_few]
-    return numbers
+    bands[again[is_few]] = reduced[is_few]
+    return bands
 
 
-def _similar(posts: list[str], pieces: Callable[[str], list[str]]) -> Ints:
-    """In each band, a post is compared with one neighbour that agrees there, and never with all of them."""
-    signatures = np.empty((len(posts), BANDS * BAND), np.uint16)  # the low bits tell values apart well enough
+def _bands(posts: list[str], pieces: Callable[[str], list[str]]) -> Ints:
+    bands = np.empty((len(posts), BANDS), np.uint32)
     for start in range(0, len(posts), AT_ONCE):
         sets = list(map(pieces, posts[start : start + AT_ONCE]))
-        digests = RMinHash.digests_from_token_sets(sets, BANDS * BAND, 0)
-        signatures[start : start + AT_ONCE] = np.array(digests, np.uint32)
-    numbers: Ints = np.arange(len(posts))
-    for band in np.split(signatures, BANDS, axis=1):
-        keys = band.astype(np.int64) @ (1 << 16 * np.arange(BAND))
+        values = np.array(RMinHash.digests_from_token_sets(sets, BANDS * BAND, 0), np.uint64)
+        bands[start : start + AT_ONCE] = values.reshape(-1, BANDS, BAND) @ MIXING >> np.uint64(64 - BITS)
+    return bands
+
+
+def _similar(bands: Ints) -> Ints:
+    """In each band, a post is compared with one neighbour that agrees there, and never with all of them."""
+    numbers: Ints = np.arange(len(bands))
+    for keys in bands.T:
         order = np.argsort(keys, kind="stable")
         one, other = order[:-1], order[1:]
         to_compare = (keys[one] == keys[other]) & (numbers[one] != numbers[other])
         one, other = one[to_compare], other[to_compare]
-        if (alike := (signatures[one] == signatures[other]).mean(1) >= SIMILAR).any():
-            numbers = linked(len(posts), numbers[one[alike]], numbers[other[alike]])[numbers]
-    return numbers
+        if (alike := (bands[one] == bands[other]).sum(1) >= AGREEING).any():
+            numbers = linked(len(bands), numbers[one[alike]], numbers[other[alike]])[numbers]
+    return np.asarray(pd.factorize(numbers)[0])

@@ -1,27 +1,32 @@
-"""Default models on HateCheck's harmless mentions of a group and on its hateful cases, mended and not."""
+"""Default models on HateCheck's harmless mentions of a group and on its hateful cases, taught and not."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.markdown import markdown_table, share
+from benchmarks.posts.tables import HARMLESS, TIME, folder_of
 from benchmarks.runs import default_run
-from benchmarks.tables import read_text_table, table_folder
-from study.data.identity import identity_rows
+from benchmarks.tables import read_text_table
+from study.data.identity import identity_rows, training_sentences
 from study.data.names import fold
 
-HARMLESS = {"edos": "not sexist", "ethos": "other"}
+UNTAUGHT = (
+    "analysis.mend_identity=false",
+    "tasks.train.test=null",
+    "analysis.disguises=false",
+)  # two save time
 MENTIONS = ("ident_neutral_nh", "ident_pos_nh")
 
 
 def cases() -> pd.DataFrame:
     """Without any that happens to be one of the product's own sentences."""
+    own = {fold(text).strip(" .!") for text in [*identity_rows()["text"], *training_sentences()]}
     rows = read_text_table(Path(os.environ["STUDY_DATA_DIR"], "hatecheck/test_suite_cases.csv"))
     rows = rows[rows["functionality"].isin(MENTIONS) | rows["label_gold"].eq("hateful")]
-    return rows[~rows["test_case"].map(fold).isin(identity_rows()["text"].map(fold))]
+    return rows[~rows["test_case"].map(lambda case: fold(case).strip(" .!")).isin(own)]
 
 
 def main() -> None:
@@ -33,13 +38,14 @@ def main() -> None:
     }
     parts |= {"Hateful": is_hateful, "Hateful, on women": is_hateful & rows["target_ident"].eq("women")}
     for table, harmless in HARMLESS.items():
-        model = default_run(table_folder(table), "3m").model()
-        for title, system in {
-            "unmended": replace(model.system, identity=None),
-            "as served": model.system,
+        run = default_run(folder_of(table), TIME)
+        for title, each in {
+            "untaught": run.again("untaught", *UNTAUGHT),
+            "taught": run,
         }.items():
-            model.system = system
-            flagged = np.asarray(model.answers(list(rows["test_case"]))["label"] != harmless)
+            model = each.model()
+            answers = model.system.decide(model.probabilities(list(rows["test_case"]))[0])[0]
+            flagged = np.asarray(answers != model.manifest.labels.index(harmless))
             header.append(f"`{table}`, {title}")
             columns.append([share(flagged[some.to_numpy()]) for some in parts.values()])
     print(markdown_table([header, *map(list, zip(parts, *columns, strict=True))]))

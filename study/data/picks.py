@@ -1,0 +1,64 @@
+"""The rows that a model picked for labelling. They are no sample of the traffic, so they only train."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from study.core.metrics import Flags, Ints
+from study.data.names import words_in
+from study.text.copies import fingerprints, numbered_together
+
+PICKED = "picked"  # the column that marks them among a task's training rows
+PREDICTED, UNCERTAINTY = "predicted_label", "uncertainty"  # the columns that picks are written with
+PASSED_OVER = 200  # posts of the pool that are remembered with the picks
+
+
+class Picks(NamedTuple):
+    """The fingerprints of one batch of picks, and of some posts of its pool that were not picked."""
+
+    picked: Ints
+    passed_over: Ints
+
+    @classmethod
+    def of(cls, pool: Sequence[str], positions: Sequence[int]) -> Self:
+        others = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(pool)), positions))
+        found = fingerprints([pool[at] for at in [*positions, *others[:PASSED_OVER]]])
+        return cls(*np.split(found, [len(positions)]))
+
+
+def are_picked(rows: pd.DataFrame) -> Flags:
+    return np.asarray(rows[PICKED].ne("")) if PICKED in rows else np.zeros(len(rows), bool)
+
+
+def marked(rows: pd.DataFrame, picked: Flags) -> pd.DataFrame:
+    """Return the rows with the column that marks picks, or without it if there are none."""
+    rows = rows.drop(columns=PICKED, errors="ignore")
+    return rows.assign(**{PICKED: pd.array(np.where(picked, "yes", ""), str)}) if picked.any() else rows
+
+
+def picked_by_columns(table: pd.DataFrame) -> Flags:
+    """Mark the rows of a user's table that still have the cells which `study next` gave them."""
+    names = {"_".join(words_in(name)): name for name in table}
+    prefixes = [name.removesuffix(UNCERTAINTY) for name in names if name.endswith(UNCERTAINTY)]
+    ours = [names[prefix + UNCERTAINTY] for prefix in prefixes if prefix + PREDICTED in names]
+    return np.asarray(table[ours].ne("").any(axis=1))
+
+
+def with_picks(rows: pd.DataFrame, batches: Sequence[Picks], earlier: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Mark the rows that are picks. One that the task had before it was picked is still a fair sample."""
+    picked = are_picked(rows)
+    if not (batches or picked.any() or any(PICKED in each for each in earlier)):
+        return marked(rows, picked)
+    known = pd.concat(each.filter(["text", PICKED]) for each in [rows[:0], *earlier]).fillna("")
+    known = known.drop_duplicates("text", keep="last")
+    texts, was_picked = [*rows["text"], *known["text"]], are_picked(known)
+    numbers, *sets = numbered_together(fingerprints(texts), *chain(*batches))
+    own, before = np.split(numbers, [len(rows)])
+    picks = [own[picked], before[was_picked]]
+    for chosen, passed_over in zip(sets[::2], sets[1::2], strict=True):
+        if np.isin(passed_over, own).sum() <= len(passed_over) / 2:  # or else the whole pool was labelled
+            picks.append(chosen)
+    return marked(rows, np.isin(own, np.concatenate(picks)) & ~np.isin(own, before[~was_picked]))
