@@ -33,8 +33,9 @@ def reviewed(task: TaskResults) -> str:
     if not (found := shares[split])["reviewed"]:
         return ""
     return (
-        f"It sends {share(found['reviewed'])} of the {split} posts to review. That includes the "
-        f"{found['flagged_passage']['hits']:,} that pass as a whole but have a passage that is flagged alone."
+        f"With no operating point, it sends {share(found['reviewed'])} of the {split} posts to review. "
+        f"That includes the {found['flagged_passage']['hits']:,} that pass as a whole but have a passage "
+        "that is flagged alone."
     )
 
 
