@@ -24,7 +24,8 @@ class Key(NamedTuple):
 
 
 class Entry(NamedTuple):
-    probabilities: dict[str, Floats]  # for `test`, and out of fold for `dev` where folds are cheap
+    # For `test`, and for `dev` out of fold. A fine-tune has one `fold` of dev, and perhaps an `early` test.
+    probabilities: dict[str, Floats]
     record: dict[str, Any]  # the settings, the processor seconds and the machine's speed
 
     def save(self, file: Path) -> None:

@@ -2,8 +2,10 @@
 
 import argparse
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +19,7 @@ from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.entries import Entry, Key
 from benchmarks.bank.tables import FOLDS, TABLES, bank_table
 from benchmarks.measuring import apart, machine
+from study.core.metrics import Floats
 from study.data.task import TaskData, answerers
 from study.engine.process import take_over_process
 from study.members.base import Member
@@ -26,43 +29,63 @@ from study.members.rows import Rows
 from study.plan.plan import seeds_for
 
 LOCKS = Path("out/bank")
+SEEDS = (0, 1)
 
 
-def keys() -> Iterator[Key]:
-    """Yield every entry's key. Fine-tunes have a second seed, which comes after all the first ones."""
-    for seed in (0, 1):
-        for name, candidate in CANDIDATES.items():
-            if seed == 0 or candidate.is_fine_tune:
-                yield from (Key(table, name, seed) for table in TABLES if candidate.suits(TABLES[table]))
+def keys(tables: Iterable[str], candidates: Iterable[str], seeds: Iterable[int]) -> Iterator[Key]:
+    """Yield the entries' keys, by seed and then by candidate. Only fine-tunes have a second seed."""
+    for seed, name, table in product(seeds, candidates, tables):
+        if CANDIDATES[name].suits(TABLES[table]) and (seed == 0 or CANDIDATES[name].is_fine_tune):
+            yield Key(table, name, seed)
 
 
 def trained(key: Key) -> Entry:
-    """Fit on all the rows and answer the held-out ones. All but fine-tunes also answer out of fold."""
+    """Answer the training rows out of fold, and the held-out rows from a model on all the training rows.
+
+    A fine-tune that resumes answers one fold, which its seed picks, and then learns that fold too.
+    """
     take_over_process()
     data, candidate = bank_table(key.table), CANDIDATES[key.candidate]
     family, kind = candidate.family, KINDS[candidate.family.kind]
     kind.download(family)
-    profile, seconds = kind.profile(family, data.texts("train")), {}
+    profile, seeds = kind.profile(family, data.texts("train")), seeds_for(0, "bag", key.seed)
+    folds, seconds = answerers(data.splits["dev"], FOLDS), defaultdict(float)
+
+    @contextmanager
+    def timed(stage: str) -> Iterator[None]:
+        started = time.process_time()
+        yield
+        seconds[stage] += time.process_time() - started
 
     def fitted(part: TaskData) -> Member[Any]:
         member = kind(family, len(data.labels), "cpu", 1)
         if family.trunk_layers:
             member.share([data.texts("train"), data.texts("test")], Path(states))
-        member.fit(Rows(part.texts("train"), part.targets("train")), seeds_for(0, "bag", key.seed))
+        member.fit(_rows(part), seeds)
         return member
 
+    def answered(member: Member[Any], part: TaskData, split: str) -> Floats:
+        return member.predict(part.texts(split)).probabilities
+
     with TemporaryDirectory() as states, threadpool_limits(1):
-        started = time.process_time()
-        member = fitted(data)
-        seconds["fit"] = time.process_time() - started
-        answers = {"test": member.predict(data.texts("test")).probabilities}
-        seconds["test"] = time.process_time() - started - sum(seconds.values())
+        resumes = candidate.is_fine_tune and candidate.resumes
+        first, answers = data.for_fold(key.seed) if resumes else data, {}
+        with timed("fit"):
+            member = fitted(first)
+        if resumes:
+            with timed("dev"):
+                answers["fold"] = answered(member, first, "dev")
+            if candidate.answers_early:
+                answers["early"] = answered(member, data, "test")
+            with timed("fit"):
+                member.resume(_rows(data), folds == key.seed, seeds)
+        with timed("test"):
+            answers["test"] = answered(member, data, "test")
         if not candidate.is_fine_tune:
-            answers["dev"] = np.empty((len(data.splits["dev"]), len(data.labels)))
-            for fold, part in enumerate(map(data.for_fold, range(FOLDS))):
-                own = answerers(data.splits["dev"], FOLDS) == fold
-                answers["dev"][own] = fitted(part).predict(part.texts("dev")).probabilities
-            seconds["dev"] = time.process_time() - started - sum(seconds.values())
+            answers["dev"] = np.empty((len(folds), len(data.labels)))
+            with timed("dev"):
+                for fold, part in enumerate(map(data.for_fold, range(FOLDS))):
+                    answers["dev"][folds == fold] = answered(fitted(part), part, "dev")
     record: dict[str, Any] = {
         "family": family.model_dump(mode="json"),
         "revision": profile.revision,
@@ -71,6 +94,10 @@ def trained(key: Key) -> Entry:
     if profile.lengths is not None:
         record["tokens"] = int(profile.lengths.clip(max=family.window).sum())
     return Entry(answers, record | machine() | {"gflops": _gflops()})
+
+
+def _rows(data: TaskData) -> Rows:
+    return Rows(data.texts("train"), data.targets("train"))
 
 
 def _gflops() -> float:
@@ -88,8 +115,10 @@ def _gflops() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--candidates", nargs="+", choices=CANDIDATES, default=CANDIDATES)
-    wanted = parser.parse_args().candidates
-    for key in (key for key in keys() if key.candidate in wanted):
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+    parser.add_argument("--seeds", nargs="+", type=int, choices=SEEDS, default=SEEDS)
+    wanted = parser.parse_args()
+    for key in keys(wanted.tables, wanted.candidates, wanted.seeds):
         with suppress(Timeout), FileLock(LOCKS / "-".join(map(str, key)), blocking=False):
             if not key.file.exists():
                 (entry := apart(trained, key)).save(key.file)

@@ -257,6 +257,15 @@ class Member(ABC, Generic[F]):
         self._fit(train, self._prepared(rows.take(held).by_majority()), seeds, log)
         return held
 
+    def resume(self, rows: Rows, is_new: Flags, seeds: Seeds, log: Log = lambda step, metrics: None) -> None:
+        """Train on, with the rows that `fit` was not given and as many others, so that none is forgotten."""
+        rows, new = rows.extended(self.augmentation, self.target), np.flatnonzero(is_new)
+        known = np.random.default_rng(seeds.split).permutation(np.setdiff1d(np.arange(len(rows)), new))
+        self._resume(self._prepared(rows.take(np.r_[new, known[: len(new)]])), seeds, log)
+
+    def _resume(self, train: Rows, seeds: Seeds, log: Log) -> None:
+        raise NotImplementedError
+
     def _prepared(self, rows: Rows) -> Rows:
         return replace(rows, texts=normalize(rows.texts, self.family.normalize))
 
