@@ -52,7 +52,7 @@ def run_study(
         return
     [data] = tables.values()
     budget = Budget(spec, data, started, tracking.earlier)
-    plan = budget.plan(budget.first)
+    plan = budget.plan(budget.schedule.steps[0])
     with open_engine(plan.spec, {plan.name: plan.inputs}, tracking, "run", budget.candidates.slots) as engine:
         budget.spend(engine)
         plan = budget.plan()

@@ -49,7 +49,7 @@ def trained(key: Key) -> Entry:
     family, kind = candidate.family, KINDS[candidate.family.kind]
     kind.download(family)
     profile, seeds = kind.profile(family, data.texts("train")), seeds_for(0, "bag", key.seed)
-    folds, seconds = answerers(data.splits["dev"], FOLDS), defaultdict(float)
+    folds, seconds = answerers(data.splits["dev"], FOLDS), defaultdict[str, float](float)
 
     @contextmanager
     def timed(stage: str) -> Iterator[None]:

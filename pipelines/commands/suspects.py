@@ -37,7 +37,9 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
         store = MlflowStore.if_any(spec.name)
         data = rows_after(store, setup, name)
         earlier = store and locations(store, spec.name, name)
-        is_answered = data.is_cross_fitted and PICKED not in data.splits["train"]
+        is_answered = (
+            data.is_cross_fitted and data.dev_folds == data.folds and PICKED not in data.splits["train"]
+        )
         judge = _stored(store, spec, data) if store and earlier and is_answered else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
     splits = ("train", "dev") if is_carved else ("train",)

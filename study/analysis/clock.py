@@ -9,7 +9,7 @@ from study.analysis.candidates import fit
 from study.analysis.evidence import Finished
 from study.analysis.planned import PlannedSystem
 from study.analysis.pool import Pool
-from study.analysis.splits import Json, dev_folds, whole_split, without_copies
+from study.analysis.splits import Json, cv_folds, whole_split, without_copies
 from study.data.task import TaskData
 from study.ensembles.decision import Rule
 from study.ensembles.settings import Combination
@@ -36,7 +36,7 @@ def against_the_clock(spec: Spec, name: str, data: TaskData, moments: Sequence[M
         return {"steps": [step | {"dev": None} for step in steps], "vote": None, "late_gain": None}
     data = replace(data, splits={split: data.splits[split] for split in ("train", "dev")})
     dev = without_copies(data, "dev", whole_split(spec, name, data, "dev"))
-    parts = dev_folds(spec, data)
+    parts = cv_folds(spec, data)
     is_fitted = len(set(parts)) > 1 and len(parts) * len(data.labels) <= MOST_CELLS
     vote, rule = ("weighted", spec.analysis.decision) if is_fitted else PLAIN
 

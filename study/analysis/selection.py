@@ -11,7 +11,7 @@ from study.analysis.operating import decision_for
 from study.analysis.planned import PlannedSystem, planned_systems
 from study.analysis.pool import Pool
 from study.analysis.results import Choice
-from study.analysis.splits import Split, dev_folds, whole_split
+from study.analysis.splits import Split, cv_folds, whole_split
 from study.ensembles.readings import Novelty
 from study.members.kinds import KINDS
 from study.spec.model import Spec
@@ -80,7 +80,7 @@ def _within(limit: int | None, narrowing: Narrowing, dev: Split) -> Selection:
 def _fitter(
     spec: Spec, task: str, evidence: Evidence, pool: Pool, dev: Split
 ) -> Callable[[PlannedSystem], Candidate | None]:
-    data, numbers = evidence.data, dev_folds(spec, evidence.data)
+    data, numbers = evidence.data, cv_folds(spec, evidence.data)
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
         candidate = fit(plan, pool, data, dev.metric, numbers, spec.analysis.decision)

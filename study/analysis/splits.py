@@ -73,7 +73,7 @@ def without_copies(data: TaskData, name: str, whole: Split) -> Split:
     return Split(whole.metric, draws, _by_group(draws, groups), rows, copies)
 
 
-def dev_folds(spec: Spec, data: TaskData) -> Ints:
+def cv_folds(spec: Spec, data: TaskData) -> Ints:
     """Each dev row's fold, for judging what is fitted on dev."""
     strata = data.target.strata(data.targets("dev"))
     return folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)

@@ -86,7 +86,7 @@ def analyze_task(
 
     candidates, final, picked = dict(selection.candidates), on_dev, on_dev.plan.name
     notes, missing, refits = list(data.notes), list(evidence.missing), Pool(evidence.refits)
-    if data.is_cross_fitted and any(family.serve == "refit" for family in evidence.families.values()):
+    if data.is_cross_fitted and any(family.serve != "folds" for family in evidence.families.values()):
         notes.append(JUDGED_ON_LESS)
     if not on_dev.is_checked("dev"):
         notes.append(UNCHECKED)

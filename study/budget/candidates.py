@@ -1,10 +1,11 @@
 """The steps that a spec with a `time` could take next, each with its price and the plan that it leads to."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 
 from study.budget.costs import Costs
 from study.budget.machine import Machine
-from study.budget.planner import Action, Outcome, Step
+from study.budget.schedule import Action, Step
 from study.core import machine
 from study.core.errors import UserError
 from study.data.task import TaskData
@@ -14,6 +15,7 @@ from study.members.kinds import KINDS, uses_torch
 from study.members.rows import Profile
 from study.members.sizes import exported_bytes
 from study.plan.inputs import Inputs, inputs_of
+from study.plan.parts import Part, Role
 from study.plan.plan import Plan
 from study.spec import Spec
 from study.store.contract import Store
@@ -30,37 +32,53 @@ class Candidates:
     def __init__(self, spec: Spec, data: TaskData) -> None:
         [self.task] = spec.tasks
         self.spec, self.data, self.families = spec, data, spec.tasks[self.task].families
-        self.slots = self._slots()
-        self.costs = Costs(spec, data, Machine(self.slots))
+        self.layouts = self._layouts()
+        self.costs = Costs(spec, data, Machine(self.layouts[0]))
         self._profiles: dict[Hashable, Profile] = {}
 
-    def _slots(self) -> list[Slot]:
-        """Without folds a member is one job. With a refit it is one long job, and its judges beside it."""
+    @property
+    def slots(self) -> list[Slot]:
+        return self.costs.machine.slots
+
+    @property
+    def workers(self) -> int:
+        return len(self.slots)
+
+    def _layouts(self) -> list[list[Slot]]:
+        """List the ways to divide the machine, since one long job may need all of it."""
         settings, families = self.spec.launcher, self.families.values()
         devices = gpus(settings, needs_torch := uses_torch(families))
         usual = slots(settings, BASE_BYTES * needs_torch, devices)
-        refits = any(family.serve == "refit" for family in families)
-        if devices or settings.workers or settings.threads or (self.data.folds and not refits):
-            return usual
-        workers = min(len(usual), max(machine.cores() // THREADS, 2)) if self.data.is_cross_fitted else 1
-        return slots(settings.model_copy(update={"workers": workers}), 0, devices)
+        serves_folds = self.data.folds and all(family.serve == "folds" for family in families)
+        if devices or settings.workers or settings.threads or serves_folds:
+            return [usual]
+        counts = dict.fromkeys([min(len(usual), max(machine.cores() // THREADS, 2)), 1])
+        return [slots(settings.model_copy(update={"workers": count}), 0, devices) for count in counts]
 
-    def steps(self, name: str, outcomes: Sequence[Outcome], store: Store | None) -> list[Step]:
-        """For one family: its forms, or else the search and one more member."""
-        done = [each.step for each in outcomes if each.state == "finished"]
+    def steps(self, name: str, earlier: Sequence[Step], store: Store | None) -> list[Step]:
+        """Price what one family could do after these steps: its forms, or the search and one more member."""
         stored = store.find({Tag.DATA: self.data.fingerprint(), Tag.STAGE: "bag"}) if store else []
         was_tried = any(run.data.tags[Tag.FAMILY] == name for run in stored)
-        found = []
-        for step in self._options(name, done):
-            plan, profile = self.plan([*done, step]), self._profile(step) or Profile()
+        found, closing = [], self.closing(earlier)
+        for step in self._options(name, earlier):
+            plan, profile = self.plan([*earlier, step]), self._profile(step) or Profile()
             if was_tried and store:  # its keys need its profile, and until then it may cost nothing
                 plan = tuned(store, plan)
-                parts = _lacking(store, plan, name) if self._profile(step) else []
+                parts = _lacking(store, plan, step) if self._profile(step) else []
             else:
-                parts = _all_parts(plan, name, step.family.members if step.action != "grow" else 1)
-            seconds = self.costs.training(plan.families[name], parts, profile)
-            found.append(step._replace(seconds=seconds, closing=self._closing(plan)))
+                parts = _all_parts(plan, step)
+            jobs = self.costs.jobs(plan.families[name], parts, profile)
+            found.append(step._replace(jobs=jobs, closing=self.closing([*earlier, step]) - closing))
         return found
+
+    def closing(self, steps: Sequence[Step]) -> float:
+        """Estimate the seconds of the report and the export, after these steps."""
+        plan = self.plan(steps)
+        size = sum(
+            profile.trunk_bytes + profile.weight_bytes * plan.families[name].members * plan.models(name)
+            for name, profile in plan.profiles.items()
+        )
+        return self.costs.closing(len(plan.families), size)
 
     def within_size(self, steps: list[Step]) -> list[Step]:
         """Of a family's steps. A form counts as small enough until it has been profiled."""
@@ -82,7 +100,7 @@ class Candidates:
     def plan(self, steps: Sequence[Step], location: str = "") -> Plan:
         """Its spec has no `time`, and states the workers, since their threads affect a member's rounding."""
         spec, latest = self.spec, {step.name: step for step in steps}
-        families = {name: step.family for name, step in latest.items()}
+        families = {name: latest[name].family for name in self.families if name in latest}
         searches = [step for step in steps if step.action == "search"]
         search = None
         if spec.search and searches:
@@ -95,23 +113,22 @@ class Candidates:
             "search": search,
             "combiners": tuple(each for each in spec.combiners if set(each.families) <= set(families)),
             "launcher": spec.launcher.model_copy(
-                update={"workers": len(self.slots), "threads": self.slots[0].threads}
+                update={"workers": self.workers, "threads": self.slots[0].threads}
             ),
         }
-        profiles = {name: found for name, step in latest.items() if (found := self._profile(step))}
+        profiles = {name: found for name in families if (found := self._profile(latest[name]))}
         return Plan(spec.model_copy(update=changes), self.task, Inputs(self.data, profiles, (), location))
 
     def _options(self, name: str, done: Sequence[Step]) -> Iterator[Step]:
-        """Without their prices. A family starts with as many members as the workers train at once."""
+        """Yield the steps without their prices. A family starts with one member."""
 
         def step(action: Action, family: Family, trials: int = 0) -> Step:
-            return Step(action, name, family, family.models(self.data.folds), 0, 0, trials)
+            return Step(action, name, family, family.models(self.data.folds), trials=trials)
 
         family, own = self.families[name], [each for each in done if each.name == name]
         if not own:
-            at_once = max(len(self.slots) // family.models(self.data.folds), 1)
-            family = family.changed({"members": min(family.members, at_once)})
-            yield from (step("add", form) for form in self._forms(family, done))
+            forms = self._forms(family.changed({"members": 1}), done)
+            yield from (step("add", form)._replace(form=place) for place, form in enumerate(forms))
             return
         search = self.spec.search
         if search and name in search.family and all(each.action == "add" for each in own):
@@ -131,13 +148,6 @@ class Candidates:
     def _profile(self, step: Step) -> Profile | None:
         return self._profiles.get(_profile_key(step))
 
-    def _closing(self, plan: Plan) -> float:
-        size = sum(
-            profile.trunk_bytes + profile.weight_bytes * plan.families[name].members * plan.models(name)
-            for name, profile in plan.profiles.items()
-        )
-        return self.costs.closing(len(plan.families), size)
-
 
 def _files(family: Family) -> Hashable:
     return tuple(getattr(family, setting) for setting in family.pretrained)
@@ -147,15 +157,16 @@ def _profile_key(step: Step) -> Hashable:
     return step.name, _files(step.family), step.family.trunk_layers
 
 
-def _lacking(store: Store, plan: Plan, name: str) -> list[int | None]:
-    """The parts of the most jobs that are still to train. A search gives the bag other settings."""
-    if name in plan.searched and name not in plan.outcomes:
-        return _all_parts(plan, name, plan.families[name].members)
-    found = find_members(store, bag := plan.bag(name))
-    return [job.fold for job in bag if job.key not in found]
+def _lacking(store: Store, plan: Plan, step: Step) -> list[Part]:
+    """Return the most models that a step has yet to train. A search gives the bag other settings."""
+    if step.name in plan.searched and step.name not in plan.outcomes:
+        return _all_parts(plan, step)
+    members = plan.members(step.name)[-1:] if step.action == "grow" else plan.members(step.name)
+    found, parts = find_members(store, chain(*members)), plan.parts(step.name)
+    return [part for jobs in members for part, job in zip(parts, jobs, strict=True) if job.key not in found]
 
 
-def _all_parts(plan: Plan, name: str, members: int) -> list[int | None]:
-    """With those of any search. Under folds, a trial's model leaves one out."""
-    trials = plan.search.most_jobs if name in plan.searched else 0
-    return [0 if plan.data.folds else None] * trials + plan.parts(name) * members
+def _all_parts(plan: Plan, step: Step) -> list[Part]:
+    """Return the models of any search, and then of one member. Under folds, a trial leaves one out."""
+    trials = plan.search.most_jobs if step.action == "search" else 0
+    return [Part(Role.FOLD, 0) if plan.data.folds else Part(Role.WHOLE)] * trials + plan.parts(step.name)

@@ -9,10 +9,11 @@ from study.data.disguised import disguised_rows
 from study.data.identity import identity_rows
 from study.data.task import TaskData
 from study.members.base import Family
-from study.members.costs import Work
+from study.members.costs import Cost, Work
 from study.members.kinds import KINDS
 from study.members.probes import probed_rows
 from study.members.rows import Profile, Rows
+from study.plan.parts import Part, Role
 from study.spec import Spec
 from study.spec.passages import probes_for
 
@@ -41,37 +42,42 @@ class Costs:
         }
         derived = disguised + passages["dev"]
         train, others = Rows.of(data.texts("train"), data.truth("train")), others + derived + passages["test"]
-        self.work = Work(train, others, data.target, data.folds, data.is_cross_fitted, machine)
-        self._judged = derived[::2]  # a judge has at most half of them
+        self.work = Work(train, others, data.target, data.folds, data.dev_folds, machine)
+        self._derived = derived  # from dev's posts
 
     def opening(self) -> float:
         return OPENING * self.machine.slowness
 
-    def training(self, family: Family, parts: Sequence[int | None], profile: Profile) -> float:
-        """Of the family's jobs that leave these folds out, or none. Each goes to the first free worker."""
-        if not parts:
-            return 0
+    def jobs(self, family: Family, parts: Sequence[Part], profile: Profile) -> tuple[float, ...]:
+        """Estimate the seconds of each of these models. The first few divide the work that all share."""
         passages = self.spec.passages.for_family(self.data, family, profile) if self.spec.passages else None
-        works = self.work.once((family.serve, family.probes, family.augment), lambda: self._works(family))
-        shared, whole, folded = (KINDS[family.kind].cost(family, work, profile, passages) for work in works)
-        loads = [0.0] * min(len(parts), len(self.machine.slots))
-        for fold in parts:
-            seconds = (whole if fold is None else folded).each + RUN * self.machine.slowness
-            loads[loads.index(min(loads))] += seconds
-        return shared.once + shared.divided / len(loads) + max(loads)
 
-    def _works(self, family: Family) -> tuple[Work, Work, Work]:
-        """What the family's trunk reads, a model on all of train, and one that leaves a fold out."""
+        def cost(role: Role | None) -> Cost:
+            key = role, family.probes, family.augment, family.models(self.data.folds)
+            work = self.work.once(key, lambda: self._work(family, role))
+            return KINDS[family.kind].cost(family, work, profile, passages)
+
+        if not parts:
+            return ()
+        shared, sharing = cost(None), min(len(parts), len(self.machine.slots))
+        own = {role: cost(role).each + RUN * self.machine.slowness for role in {part.role for part in parts}}
+        share = shared.once + shared.divided / sharing
+        return tuple(own[part.role] + share * (at < sharing) for at, part in enumerate(parts))
+
+    def _work(self, family: Family, role: Role | None) -> Work:
+        """Describe what a model in this role reads, or without a role, what the family's trunk does."""
         work, probes = self.work, probes_for(family, self.spec.passages, self.data)
         sentences = list(identity_rows()["text"]) if "identity" in probes else []
         probed = probed_rows(work.train, work.target.size, 0).texts if family.probes else []
         if augmentation := self.spec.augmentation(family, self.data):
             work = replace(work, train=work.train.extended(Rows(*augmentation.rows(self.data)), work.target))
-        return (
-            replace(work, others=work.others + sentences),
-            replace(work, others=work.others + sentences + probed, folds=0, answers_train=False),
-            replace(work, others=(self._judged if family.serve == "refit" else work.others) + probed),
-        )
+        if role is None:
+            return replace(work, others=work.others + sentences)
+        if role is Role.OUT_OF_FOLD:
+            answerers = min(family.models(work.folds), work.dev_folds)
+            return replace(work, others=self._derived[::answerers] + probed)
+        work = replace(work, others=work.others + sentences + probed, resumes=role is Role.RESUMED)
+        return replace(work, folds=0, dev_folds=0) if role is Role.WHOLE else work
 
     def closing(self, families: int, weight_bytes: int) -> float:
         """The analysis, the report and any export."""

@@ -1,7 +1,6 @@
 """This machine's speed, from a few seconds of measuring it."""
 
 import timeit
-from functools import cached_property
 from statistics import fmean
 
 from study.engine.apart import apart
@@ -15,7 +14,7 @@ class Machine:
     def __init__(self, slots: list[Slot]) -> None:
         self.slots = slots
         self._timings: list[float] = []
-        self._layers: dict[tuple[int, bool], LayerTime] = {}  # by width, and whether it is on the CPU
+        self._layers: dict[tuple[int, bool, int], LayerTime] = {}  # by width, being on the CPU, and workers
         self.measure()
 
     def measure(self) -> None:
@@ -25,14 +24,14 @@ class Machine:
     def slowness(self) -> float:
         return fmean(self._timings)
 
-    @cached_property
+    @property
     def cpu_threads(self) -> int | None:
         from study.members.neural.hardware import pick_device
 
         return self.slots[0].threads if pick_device(self.slots[0].device).type == "cpu" else None
 
     def layer(self, width: int, length: int, on_cpu: bool = False) -> LayerTime:
-        if (key := (width, on_cpu or bool(self.cpu_threads))) not in self._layers:
+        if (key := (width, on_cpu or bool(self.cpu_threads), len(self.slots))) not in self._layers:
             from study.members.transformer.timing import gpu_layer_time, layer_time
 
             first = self.slots[0]

@@ -35,6 +35,26 @@ def kept_folds(rows: pd.DataFrame, count: int, history: History) -> Ints | None:
     return None
 
 
+def inherited_folds(rows: pd.DataFrame, copies: Ints, history: History) -> Ints:
+    """Return the rows' folds, in which the posts of the last run keep theirs if its dev had only some folds.
+
+    A champion has answers to its own dev alone, so today's dev must hold those posts for the two to compare.
+    """
+    fresh: Ints = rows[FOLD].to_numpy()
+    last = history.own[-1] if history.own else None
+    if not last or not 0 < last.dev_folds < last.folds == fresh.max() + 1:
+        return fresh
+    matches, before = _Matches(rows, [last]), last.splits["train"]
+    by_post = before[FOLD].groupby(matches.numbers[before["text"]].to_numpy()).first()
+    known = pd.Series(matches.posts).map(by_post)
+    if "group" in rows:
+        by_group = known.groupby(rows["group"].to_numpy())
+        known = known.fillna(by_group.transform("first").where(by_group.transform("nunique") == 1))
+    folds = np.where((known := known.groupby(copies).transform("first")).isna(), fresh, known).astype(int)
+    is_even = np.bincount(folds, minlength=last.folds).min() >= len(rows) / last.folds / 2
+    return np.asarray(folds) if is_even else fresh
+
+
 def kept(
     rows: pd.DataFrame, copies: Ints, split: str, share: float, fresh: Flags, history: History
 ) -> Flags | None:

@@ -22,7 +22,7 @@ from study.data.checks import (
     overruled_shares,
 )
 from study.data.folding import with_folds
-from study.data.keeping import History, kept, kept_folds
+from study.data.keeping import History, inherited_folds, kept, kept_folds
 from study.data.label_sets import separator_for, set_cell, tally
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
@@ -169,16 +169,26 @@ def _completed(
         splits[split] = train[aside & ~are_picked(train)].drop(columns=PICKED, errors="ignore")
         train, copies = train[stays], copies[stays]
     if source.folds:
-        earlier = kept_folds(train, source.folds, history)
-        train = (
-            with_folds(train, source.folds, copies) if earlier is None else train.assign(**{FOLD: earlier})
-        )
+        train = _with_kept_folds(train, source.folds, copies, history)
         notes.append(f"The training rows are in {source.folds} folds, stratified by label.")
         if "dev" not in splits:
-            splits["dev"] = train[~are_picked(train)].drop(columns=PICKED, errors="ignore")
-            rows = "every training row but the picks" if PICKED in train else "every training row"
-            notes.append(f"Dev is {rows}, as answered by the model that left its fold out.")
+            splits["dev"] = _out_of_fold_dev(train, source.dev_folds or source.folds, notes)
     return splits | {"train": train}
+
+
+def _with_kept_folds(train: pd.DataFrame, count: int, copies: Ints, history: History) -> pd.DataFrame:
+    if (earlier := kept_folds(train, count, history)) is not None:
+        return train.assign(**{FOLD: earlier})
+    fresh = with_folds(train, count, copies)
+    return fresh.assign(**{FOLD: inherited_folds(fresh, copies, history)})
+
+
+def _out_of_fold_dev(train: pd.DataFrame, folds: int, notes: list[str]) -> pd.DataFrame:
+    """Return the training rows of the first folds, without any that a model picked."""
+    which = "" if train[FOLD].max() < folds else f" of the first {counted(folds, 'fold')}".replace(" 1 ", " ")
+    rows = f"every training row{which}{' but the picks' * (PICKED in train)}"
+    notes.append(f"Dev is {rows}, as answered by the model that left its fold out.")
+    return train[~are_picked(train) & (train[FOLD] < folds)].drop(columns=PICKED, errors="ignore")
 
 
 def _picks_that_stay(rows: pd.DataFrame, aside: Flags, split: str, notes: list[str]) -> Flags:

@@ -176,6 +176,7 @@ class Source(Columns):
     dev_share: float = Field(0.15, gt=0, le=0.5)
     test_share: float = Field(0, ge=0, le=0.5)
     folds: int | None = Field(None, ge=2)  # each member is then one model for each fold
+    dev_folds: int | None = Field(None, ge=1)  # how many of the folds make up dev, if not all
 
     @model_validator(mode="after")
     def _check_origin(self) -> Self:
@@ -185,12 +186,14 @@ class Source(Columns):
             raise ValueError("`solid` goes with `dataset: offenseval2020/a`, b or c. Name one, or remove it.")
         if self.solid and self.folds:
             raise ValueError("`folds` would score members on SOLID's machine labels. Remove one of the two.")
+        if (self.dev_folds or 0) > (self.folds or 0):
+            raise ValueError(f"`dev_folds` is {self.dev_folds}, so give the task at least as many `folds`.")
         if any(part and part.dataset for part in (self.dev, self.test)):
             raise ValueError("`dev` and `test` must be files. A dataset's rows can only join `train`.")
         for key, field in Source.model_fields.items():
             if (
                 self.dataset
-                and key not in ("dataset", "solid", "folds")
+                and key not in ("dataset", "solid", "folds", "dev_folds")
                 and getattr(self, key) != field.default
             ):
                 raise ValueError(

@@ -86,7 +86,9 @@ class TaskData:
     @property
     def _in_dev(self) -> Flags:
         """The training rows that a cross-fitted dev has."""
-        return ~are_tied(self.splits["train"]) & ~are_picked(self.splits["train"])
+        train = self.splits["train"]
+        is_answered = train[FOLD].to_numpy() < self.dev_folds if self.is_cross_fitted else True
+        return ~are_tied(train) & ~are_picked(train) & is_answered
 
     def leaks(self, split: str) -> Flags:
         """Which rows of dev or test are copies of a post that whatever answers them has learnt from."""
@@ -160,8 +162,13 @@ class TaskData:
 
     @property
     def is_cross_fitted(self) -> bool:
-        """Whether dev is the training rows, as answered out of fold."""
+        """Whether dev is training rows, as answered out of fold."""
         return FOLD in self.splits["dev"]
+
+    @property
+    def dev_folds(self) -> int:
+        """How many of the first folds make up dev, or 0 if dev has rows of its own."""
+        return int(self.splits["dev"][FOLD].max()) + 1 if self.is_cross_fitted else 0
 
     def for_fold(self, fold: int | None, models: int | None = None) -> "TaskData":
         """As the model that leaves this fold out sees it. It answers only that part of a cross-fitted dev."""

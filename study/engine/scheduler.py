@@ -60,7 +60,9 @@ class Scheduler:
         self.pool, self.lock = ThreadPoolExecutor(self.launcher.capacity), threading.Lock()
         self.futures: dict[str, Future[Any]] = {}  # by key, while they are under way
         self.same_weights: dict[str, threading.Lock] = {}
-        self.trained = 0
+        self.trunks: dict[str, Future[Any]] = {}  # by key, the recording of each
+        self.trained: set[str] = set()  # the keys of the jobs that this command has finished
+        self._reported: set[str] = set()
         self.failures: dict[str, str] = {}  # by key, so that no command tries a job twice
 
     def stop(self) -> None:
@@ -75,20 +77,25 @@ class Scheduler:
 
     def complete(self, title: str, jobs: list[Job], deadline: float = math.inf) -> Trained:
         """Train a whole stage's jobs under one progress bar."""
-        before = self.trained
         with progress_bar(title, len(jobs)) as bar:
             result = self.train(jobs, bar, deadline)
-        new = self.trained - before
+        new = len(self.trained.intersection(result.finished) - self._reported)
+        self._reported |= result.finished.keys()
         err.print(f"{title}: {new} trained, {len(result.finished) - new} reused")
         return result
+
+    def start(self, jobs: list[Job]) -> None:
+        """Queue jobs in this order and return at once. `train` then waits for any of them."""
+        runs = find_members(self.store, jobs)
+        for job in jobs:
+            self._record_trunks([job])
+            if job.key not in runs and job.key not in self.failures:
+                self._submit(job.key, self._work, job)
 
     def train(self, jobs: list[Job], bar: Bar, deadline: float = math.inf) -> Trained:
         """At the deadline, which is by `time.monotonic`, all training stops for good."""
         jobs = _merged(jobs, bar)
-        # In one worker's place, so that the others can begin.
-        trunks = {job.trunk_key: job for job in jobs if job.trunk_key and "weights" in job.keeps}
-        recording = [self._submit(key, self._record_trunk, job) for key, job in trunks.items()]
-        runs = find_members(self.store, jobs)
+        recording, runs = self._record_trunks(jobs), find_members(self.store, jobs)
         pending = {job.key: job for job in jobs if job.key not in runs and job.key not in self.failures}
         bar.drop(len(jobs) - len(pending))
         ended: SimpleQueue[tuple[Job, Future[Outcome]]] = SimpleQueue()
@@ -146,11 +153,20 @@ class Scheduler:
                 self.futures[key] = self.pool.submit(work, job)
             return self.futures[key]
 
+    def _record_trunks(self, jobs: list[Job]) -> list[Future[Any]]:
+        """Have each trunk stored once, in one worker's place so that the others can begin."""
+        wanted = {job.trunk_key: job for job in jobs if job.trunk_key and "weights" in job.keeps}
+        for key in wanted.keys() - self.trunks.keys():
+            self.trunks[key] = self._submit(key, self._record_trunk, wanted[key])
+        return [self.trunks[key] for key in wanted]
+
     def _record_trunk(self, job: Job) -> None:
         with self.driver.holding(job.trunk_key):
             record_trunk(self.store, job, self.driver.run_id)
 
     def _work(self, job: Job) -> Outcome:
+        if job.key in self.failures:
+            return "failed"
         with (
             self.lock
         ):  # of members that differ only in test posts, the next can take the first one's weights
@@ -173,8 +189,7 @@ class Scheduler:
             if each.info.status == "RUNNING":
                 self.store.kill_if_running(each.info.run_id)
         if run := find_member(self.store, job):
-            with self.lock:
-                self.trained += 1
+            self.trained.add(job.key)
             return run
         if self.driver.stopping.is_set():
             return "stopped"

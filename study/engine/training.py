@@ -1,7 +1,7 @@
 """One job, from its rows to the record that it leaves in its run."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from study.analysis.passage_sample import PASSAGES, passage_rows
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.core.truth import Truth
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
-from study.data.task import FOLD, answerers
+from study.data.task import FOLD, TaskData, answerers
 from study.engine.probing import Probed, Probing
 from study.engine.slots import Slot, peak_megabytes
 from study.members.base import Family, Member
@@ -39,9 +39,10 @@ class Training:
         self.data = self.job.part_of(self.whole)
         store.log_params(self.run_id, slot._asdict())
         store.log_inputs(self.run_id, self.job.task, self.whole, self.job.inputs)
-        self.rows, self.ids = self._fitted_rows()
+        self.rows, self.ids = self._fitted_rows(self.data)
         self.derived = self._derived_posts()
         self.probing = Probing(self.job, self.data, self.rows)
+        self.train_seconds = 0.0
 
     def carry_out(self) -> None:
         unspent = time.process_time()
@@ -49,9 +50,11 @@ class Training:
             member = self._member(family)
             donor = records.find_same_weights(self.store, self.run)
             held = self._adopt(member, donor) if donor else self._fit(member)
-        outputs = self._answer(member, held)
-        probed, others = self.probing.of(member, outputs), self._answer_derived(member)
-        self.curves.add(0, {"processor_seconds": time.process_time() - unspent})  # with its part of a trunk's
+        early = self._resume(member, donor) if self.job.resumes else {}
+        outputs = self._answer(member, held, early)
+        probed, others = self.probing.of(member, outputs), early | self._answer_derived(member, early)
+        processor_seconds = time.process_time() - unspent  # with its part of a trunk's
+        self.curves.add(0, {"train_seconds": self.train_seconds, "processor_seconds": processor_seconds})
         self.curves.flush()
         self._log_predictions(outputs, probed, others | self._with_fewer_rows(member, donor), held)
         if "features" in self.job.keeps:
@@ -62,9 +65,9 @@ class Training:
                 if probed.probes:
                     probed.probes.save(folder)
 
-    def _fitted_rows(self) -> tuple[Rows, list[str]]:
-        """The rows that the job fits on, with its targets, and their ids."""
-        job, data, unlabelled = self.job, self.data, self.unlabelled
+    def _fitted_rows(self, data: TaskData) -> tuple[Rows, list[str]]:
+        """Return the rows that the job fits on, with its targets, and their ids."""
+        job, unlabelled = self.job, self.unlabelled
         posts = {split: dict(rows[["id", "text"]]) for split, rows in data.splits.items()}
         posts[UNLABELLED] = {"id": [f"unlabelled-{n}" for n in range(len(unlabelled))], "text": unlabelled}
         ids, texts = (
@@ -79,12 +82,13 @@ class Training:
 
     def _derived_posts(self) -> dict[str, pd.DataFrame]:
         """Make the posts that it answers besides the splits: disguised copies, and passages."""
-        job, whole = self.job, self.whole
-        found = {DISGUISED: disguised_rows(whole)} if DISGUISED in job.answers else {}
+        job, whole, found = self.job, self.whole, {}
+        if DISGUISED in job.answers and len(copies := disguised_rows(whole)):
+            found[DISGUISED] = copies
         for split, name in PASSAGES.items():
             if job.check and split in job.answers and split in whole.splits:
                 found[name] = passage_rows(job.check, whole, split)
-        return {name: rows for name, rows in found.items() if name != DISGUISED or len(rows)}
+        return found
 
     def _member(self, family: Family) -> Member[Any]:
         """With the states of any trunk at hand."""
@@ -102,18 +106,37 @@ class Training:
         """It returns the positions of the rows that were held out, as `_adopt` does."""
         started = time.monotonic()
         held = member.fit(self.rows, self.job.seeds, self.curves.add)
-        self.curves.add(0, {"train_seconds": time.monotonic() - started})
+        self.train_seconds = time.monotonic() - started
         return held
+
+    def _resume(self, member: Member[Any], donor: Run | None) -> OtherPosts:
+        """Answer the fold that was left out, and then learn it. A donor has done both."""
+        posts = {"dev": self.data.splits["dev"]}
+        posts |= {name: self._unlearnt(rows) for name, rows in self.derived.items() if FOLD in rows}
+        if donor:
+            known = records.read_arrays(self.store, donor, Artifact.PREDICTIONS, posts)
+            return {name: (posts[name], known[name]) for name in known}
+        found = {
+            name: (rows, member.predict(list(rows["text"])).probabilities) for name, rows in posts.items()
+        }
+        started, is_new = time.monotonic(), self._are_left_out(self.whole.splits["train"])
+        member.resume(self._fitted_rows(self.whole)[0], is_new, self.job.seeds, self._log_resumed)
+        self.train_seconds += time.monotonic() - started
+        return found
+
+    def _log_resumed(self, step: int, metrics: dict[str, float]) -> None:
+        self.curves.add(step, {f"resumed_{name}": value for name, value in metrics.items()})
 
     def _adopt(self, member: Member[Any], donor: Run) -> Ints:
         self.store.set_tags(self.run_id, {Tag.WEIGHTS_FROM: donor.info.run_id})
-        self.curves.add(0, {"train_seconds": donor.data.metrics["train_seconds"]})
+        self.train_seconds = donor.data.metrics["train_seconds"]
         with self.store.files.reading(donor, Artifact.WEIGHTS) as weights:
             return member.adopt(weights, len(self.rows), self.job.seeds)
 
-    def _answer(self, member: Member[Any], held: Ints) -> dict[str, Outputs]:
+    def _answer(self, member: Member[Any], held: Ints, answered: Container[str]) -> dict[str, Outputs]:
         started = time.monotonic()
-        unseen = {split: self.data.texts(split) for split in self.job.answers if split in self.data.splits}
+        splits = [split for split in self.job.answers if split in self.data.splits and split not in answered]
+        unseen = {split: self.data.texts(split) for split in splits}
         unseen["holdout"] = self.rows.take(held).texts
         outputs = {split: member.predict(texts) for split, texts in unseen.items()}
         seconds = time.monotonic() - started
@@ -122,14 +145,18 @@ class Training:
         self.curves.add(0, costs | {"peak_megabytes": peak_megabytes()})
         return outputs
 
-    def _answer_derived(self, member: Member[Any]) -> OtherPosts:
-        """Answer the derived posts, but none that comes from a row which the member has learnt."""
-        found = {}
-        for name, rows in self.derived.items():
-            if FOLD in rows:
-                rows = rows[answerers(rows, self.job.family.models(self.whole.folds)) == self.job.fold]
-            found[name] = rows, member.predict(list(rows["text"])).probabilities
-        return found
+    def _answer_derived(self, member: Member[Any], answered: Container[str]) -> OtherPosts:
+        posts = {name: self._unlearnt(rows) for name, rows in self.derived.items() if name not in answered}
+        return {
+            name: (rows, member.predict(list(rows["text"])).probabilities) for name, rows in posts.items()
+        }
+
+    def _unlearnt(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Leave out the derived posts that come from a row which the model fits on."""
+        return rows[self._are_left_out(rows)] if FOLD in rows else rows
+
+    def _are_left_out(self, rows: pd.DataFrame) -> Flags:
+        return np.asarray(answerers(rows, self.job.family.models(self.whole.folds)) == self.job.fold)
 
     def _with_fewer_rows(self, member: Member[Any], donor: Run | None) -> OtherPosts:
         job, dev = self.job, self.data.splits["dev"]

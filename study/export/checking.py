@@ -26,7 +26,7 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
     rows = _sample(posts := data.texts(split))
     texts, found = [posts[row] for row in rows], ensemble.fold_votes([posts[row] for row in rows])
     has_seen_dev = data.is_cross_fitted and any(
-        bag[0].family.serve == "refit" for bag in ensemble.members.values()
+        bag[0].family.serve != "folds" for bag in ensemble.members.values()
     )
     if ensemble.manifest.upgraded or (split == "dev" and (system.refit or has_seen_dev)):
         if is_light:

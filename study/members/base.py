@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from study.core.finite import finite
 from study.core.memo import Memo
@@ -34,13 +34,14 @@ class Family(Settings):
     pretrained: ClassVar[tuple[str, ...]] = ()  # the settings that name pretrained files
     optional: ClassVar[tuple[str, ...]] = ()  # those that a member's key leaves out at their default
     is_baseline: ClassVar[bool] = False  # whether it is the cheap model that a report compares others with
+    can_resume: ClassVar[bool] = False  # whether a trained model can go on to learn more rows
 
     kind: str
     members: int = Field(1, ge=1)
     normalize: tuple[str, ...] = ()
     holdout: float = Field(0.0, ge=0, le=0.5)
     bootstrap: bool = False
-    serve: Literal["folds", "refit"] = "folds"  # what answers new posts, when a task is cross-fitted
+    serve: Literal["folds", "refit", "resume"] = "folds"  # what answers new posts, when a task has folds
     augment: tuple[Literal["identity"], ...] = ()  # made-up rows that it also trains on
     probes: tuple[Literal["novelty", "identity"], ...] = ()  # see `study.members.probes`
 
@@ -48,6 +49,14 @@ class Family(Settings):
     @classmethod
     def _resolve_preset(cls, recipe: object) -> object:
         return steps_of(recipe) if isinstance(recipe, str | list | tuple) else recipe
+
+    @model_validator(mode="after")
+    def _check_resuming(self) -> Self:
+        if self.serve == "resume" and not self.can_resume:
+            raise ValueError("only a fine-tune can resume. Write `serve: refit`.")
+        if self.serve == "resume" and (self.holdout or self.bootstrap):
+            raise ValueError("a model that resumes learns every row. Set holdout to 0, without bootstrap.")
+        return self
 
     def recipe(self) -> dict[str, Any]:
         """The settings that affect a member's result, but for files, which count by `Profile.revision`."""
@@ -77,7 +86,7 @@ class Family(Settings):
     def served_rows(self, work: Work, most: int | None = None) -> int:
         """That each of a member's served models fits on."""
         whole = min(len(work.train), most or len(work.train))
-        return whole if self.serve == "refit" else work.rows(self.models(work.folds), most)
+        return work.rows(self.models(work.folds), most) if self.serve == "folds" else whole
 
     @property
     def window(self) -> int:

@@ -62,8 +62,9 @@ class Work(Memo):
     others: list[str]  # which every model answers
     target: Target
     folds: int
-    answers_train: bool  # whether each training post is also answered, by one of a member's models
+    dev_folds: int  # whose training posts are also answered, each by one of a member's models
     speeds: Speeds
+    resumes: bool = False  # whether the model goes on to learn the fold that it has answered
 
     def rows(self, models: int, most: int | None = None) -> int:
         """That each of a member's models fits on."""
@@ -72,7 +73,12 @@ class Work(Memo):
 
     def answered(self, models: int, train: float, others: float) -> float:
         """What each of those models answers, given the sizes of the two kinds of post."""
-        return train / models + others if self.answers_train else others
+        return train * self.dev_share / min(models, self.dev_folds or 1) + others
+
+    @property
+    def dev_share(self) -> float:
+        """The share of the training posts that are answered too."""
+        return self.dev_folds / (self.folds or 1)
 
     @cached_property
     def characters(self) -> list[Floats]:

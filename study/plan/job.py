@@ -39,6 +39,7 @@ class Job(BaseModel):
     labelled: str = ""  # a hash of train and dev alone, which is all of the data that its weights depend on
     fits: tuple[str, ...] = ("train",)
     fold: int | None = None  # of train, which it leaves out
+    resumes: bool = False  # whether it learns that fold too, once it has answered it
     targets: str = LABELS  # or the key of the soft labels that the store holds for those rows
     answers: tuple[str, ...] = ("dev", "test")  # of these, the splits that the task has
     passages: Annotated[Passages | None, PlainValidator(read_passages), PlainSerializer(_fields)] = None
@@ -82,6 +83,7 @@ class Job(BaseModel):
         way = self.passages  # without its rule, which changes no weight, so that a stored member is reused
         later: list[object] = [*fold, *([(way.longest, way.size, way.most, way.harmless)] if way else [])]
         later += [self.augmentation] if self.augmentation else []
+        later += ["resumes"] if self.resumes else []
         return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *later)
 
     def part_of(self, data: TaskData) -> TaskData:

@@ -13,6 +13,7 @@ from study.members.learning import LEARNING
 from study.members.rows import Profile, Seeds
 from study.plan.inputs import Inputs
 from study.plan.job import REFIT, Job, taught
+from study.plan.parts import Part, Role
 from study.search.outcome import SearchOutcome
 from study.search.settings import Search
 from study.spec import Spec, Task
@@ -122,42 +123,44 @@ class Plan:
 
     def models(self, family: str) -> int:
         """How many of a member's models are served. A student is no family, and never has folds."""
-        if not self.data.folds or self.serves_refit(family):
-            return 1
-        return self.families[family].models(self.data.folds)
-
-    def serves_refit(self, family: str) -> bool:
-        """Whether its folds only judge it, while a model on all of train answers new posts."""
-        return bool(self.data.folds) and self.families[family].serve == "refit"
+        settings = self.families[family]
+        return settings.models(self.data.folds) if self.data.folds and settings.serve == "folds" else 1
 
     def members(self, family: str) -> list[list[Job]]:
         """Each one's jobs, the longest first."""
         count = self.families[family].members if family in self.profiles else 0
         return [self._member(family, number) for number in range(count)]
 
-    def parts(self, family: str) -> list[int | None]:
-        """The fold that each of a member's models leaves out, or None for one on all of train."""
-        folds = range(self.families[family].models(self.data.folds))
-        if not self.serves_refit(family):
-            return [*folds] if self.data.folds else [None]
-        return [None, *folds] if self.data.is_cross_fitted else [None]
+    def parts(self, family: str) -> list[Part]:
+        """Lay out the models of one member, with those that are served first."""
+        settings, data = self.families[family], self.data
+        models = settings.models(data.folds)
+        if data.folds and settings.serve == "folds":
+            return [Part(Role.FOLD, fold) for fold in range(models)]
+        out_of_fold = [Part(Role.OUT_OF_FOLD, fold) for fold in range(min(models, data.dev_folds))]
+        if out_of_fold and settings.serve == "resume":
+            return [Part(Role.RESUMED, 0), *out_of_fold[1:]]
+        return [Part(Role.WHOLE), *out_of_fold]
 
     def _member(self, family: str, number: int) -> list[Job]:
-        dev: tuple[str, ...] = ("dev", DISGUISED) if self.spec.analysis.disguises else ("dev",)
+        settings, spec = self.families[family], self.spec
+        dev: tuple[str, ...] = ("dev", DISGUISED) if spec.analysis.disguises else ("dev",)
         dev += () if number else (LEARNING,)
-        parts, whole = self.parts(family), {"fold": None, "title": f"#{number}"}
-        probes = probes_for(self.families[family], self.spec.passages, self.data)
-        job = partial(self.job, family, probes=probes, check=self.spec.check(self.data))
-        answers = ("dev", "test", *dev[1:])
-        if parts == [None]:
-            return [job(number, answers=answers, **whole)]
-        folds = len(parts) - (None in parts)
-        indexes = range(number * folds, (number + 1) * folds)
-        if None not in parts:
-            return [job(index, answers=answers) for index in indexes]
-        # A judge reads no test post, so other ones leave it its key.
-        judges = [job(index, answers=dev, keeps=(), data=self.labelled) for index in indexes]
-        return [job(number, answers=("test",), **whole), *judges]
+        both = ("dev", "test", *dev[1:])
+        probes = probes_for(settings, spec.passages, self.data)
+        changes: dict[Role, dict[str, Any]] = {
+            Role.WHOLE: {"answers": ("test",) if self.data.is_cross_fitted else both, "title": f"#{number}"},
+            Role.FOLD: {"answers": both},
+            Role.RESUMED: {"answers": both, "title": f"#{number}", "resumes": True},
+            # It is keyed without the test posts, so that a new test file doesn't retrain it.
+            Role.OUT_OF_FOLD: {"answers": dev, "keeps": (), "data": self.labelled},
+        }
+        job = partial(self.job, family, probes=probes, check=spec.check(self.data))
+        first = number * settings.models(self.data.folds)
+        return [
+            job(number if fold is None else first + fold, fold=fold, **changes[role])
+            for role, fold in self.parts(family)
+        ]
 
     def bag(self, family: str) -> list[Job]:
         return [job for member in self.members(family) for job in member]

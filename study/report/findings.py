@@ -134,7 +134,10 @@ def posts(task: TaskResults) -> str:
     """Under cross-fitting, dev is the training posts again."""
     parts = {split: counted(rows, f"{split} post") for split, rows in task["rows"].items()}
     if task.get("cross_fitted"):
-        parts["train"] = f"{counted(task['rows']['train'], 'post')}, each judged out of fold"
+        train, dev = task["rows"]["train"], task["rows"]["dev"]
+        parts["train"] = (
+            f"{counted(train, 'post')}, {'each' if dev == train else f'{dev:,} of them'} judged out of fold"
+        )
         del parts["dev"]
     return " · ".join(parts.values())
 

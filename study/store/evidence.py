@@ -38,7 +38,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
         """A member is finished when all of its models are."""
         for number, jobs in enumerate(members[family]):
             if len(models := finished(jobs)) == len(jobs):
-                yield _member(plan, number, models, plan.models(family))
+                yield _member(plan, family, number, models)
 
     aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
     evidence = Evidence(
@@ -59,34 +59,32 @@ def gather(store: Store, plan: Plan) -> Evidence:
     return replace(evidence, missing=_gaps(plan, evidence), sizes=family_sizes(store, plan, evidence.bags))
 
 
-def _member(plan: Plan, number: int, models: list[Finished], served: int) -> Finished:
+def _member(plan: Plan, family: str, number: int, models: list[Finished]) -> Finished:
     if not plan.data.folds:
         return models[0]
-    probabilities = _merged(plan, [model.probabilities for model in models], served)
-    readings = _merged(plan, [model.readings for model in models], served)
+    probabilities = _merged(plan, family, [model.probabilities for model in models])
+    readings = _merged(plan, family, [model.readings for model in models])
     times = [model.metrics["train_seconds"] for model in models if "train_seconds" in model.metrics]
     seconds = {"train_seconds": sum(times)} if len(times) == len(models) else {}  # an unpacked one has none
-    runs = tuple(model.run_id for model in models[:served])
+    runs = tuple(model.run_id for model in models[: plan.models(family)])
     return Finished(number, runs[0], probabilities, seconds, runs, readings)
 
 
-def _merged(plan: Plan, models: list[dict[str, Floats]], served: int) -> dict[str, Floats]:
-    """New posts get the mean of the first models, which are `served`.
-
-    A training row gets the answer of the model that never saw it.
-    """
-    merged = {}
+def _merged(plan: Plan, family: str, models: list[dict[str, Floats]]) -> dict[str, Floats]:
+    """Give new posts the mean of the served models, and a training row the model that never saw it."""
+    served, merged = models[: plan.models(family)], {}
+    folded = [model for model, part in zip(models, plan.parts(family), strict=True) if part.fold is not None]
     for split in dict.fromkeys(chain(*models)):
-        is_new = split in ("test", SENTENCES, PASSAGES["test"])
-        asked = models[:served] if is_new else models[served:] or models
+        is_new = split in ("test", SENTENCES, PASSAGES["test"]) or not plan.data.is_cross_fitted
+        asked = served if is_new else folded[: plan.data.dev_folds]
         if not all(split in model for model in asked):
             continue
         answers = [model[split] for model in asked]
-        if plan.data.is_cross_fitted and not is_new:
+        if is_new:
+            merged[split] = np.mean(answers, 0, dtype=float)
+        else:
             by_fold = np.argsort(answerers(_rows_of(plan, split), len(asked)), kind="stable")
             merged[split] = np.concatenate(answers)[np.argsort(by_fold)]
-        else:
-            merged[split] = np.mean(answers, 0, dtype=float)
     return merged
 
 

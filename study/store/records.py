@@ -124,7 +124,7 @@ def log_predictions(
     arrays |= {split + READINGS: values.astype(np.float32) for split, values in readings.items()}
     with store.files.writing(run_id) as folder:
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
-    if "dev" in probabilities:
+    if len(probabilities.get("dev", ())):
         target, truth = data.target, data.targets("dev")
         scores = {metric: target.score(truth, probabilities["dev"], metric) for metric in target.metrics}
         store.log_metrics(run_id, [(f"dev_{metric}", value, 0) for metric, value in scores.items()])

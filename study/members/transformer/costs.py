@@ -55,7 +55,7 @@ class EncoderCosts:
         readings = 2 if self.profile.lengths is None else 1  # making the profile reads the posts too
         once = readings * slowness * PER_CHARACTER * sum(sizes.sum() for sizes in self.work.characters)
         once += self.loading if layers else 0
-        tokens = (self.answered[0] if self.work.answers_train else self.fitted) + self.answered[1]
+        tokens = self.fitted + self.work.dev_share * (self.answered[0] - self.fitted) + self.answered[1]
         return Cost(each, once, tokens * layers * self.token)
 
     def _passages(self, characters: Floats, passages: Passages | None) -> float:

@@ -42,19 +42,21 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         shape, models = cls.shape(family, work), family.models(work.folds)
         costs = EncoderCosts(work, shape, family.max_length, profile, passages)
         frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
-        rows, epochs = work.rows(models, family.most_rows), family.epochs * family.soup
-        fitted = costs.fitted * rows / len(work.train)
-        passes = PASSES_A_STEP * epochs + (1 if family.fitted_head else 0)
-        tokens = passes * fitted + work.answered(models, *costs.answered)
-        layer = tokens * costs.token + epochs * rows / family.batch_size * costs.update
+        rows = work.rows(models, family.most_rows)
+        learnt = rows * family.epochs * family.soup  # rows, each as often as a step takes it
+        learnt += 2 * (len(work.train) - rows) if work.resumes and not family.most_rows else 0
+        read = PASSES_A_STEP * learnt + (rows if family.fitted_head else 0)
+        tokens = read * costs.fitted / len(work.train) + work.answered(models, *costs.answered)
+        layer = tokens * costs.token + learnt / family.batch_size * costs.update
         starting = costs.loading + PROCESS_SECONDS * work.speeds.slowness
         return costs.with_trunk(frozen, layer * (shape.layers - frozen) + starting)
 
     @classmethod
     def cheaper_forms(cls, family: TransformerFamily, work: Work) -> Iterator[TransformerFamily]:
         """Two models on half of the rows each still answer every row, for a third of what four folds cost."""
-        if (models := family.models(work.folds)) > 2 and models % 2 == 0:
-            yield (family := family.changed({"folds": 2}))
+        models = family.models(work.folds)
+        if min(models, work.dev_folds or models) > 2 and models % 2 == 0:
+            yield (family := family.changed({"folds": 2, "serve": family.serve.replace("resume", "refit")}))
         rows = family.served_rows(work, family.most_rows)
         yield from (shorter := list(fewer_epochs(family, rows)))
         for sample in sample_sizes(rows, FEWEST_ROWS, 3):
@@ -107,6 +109,10 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
+
+    def _resume(self, train: Rows, seeds: Seeds, log: Log) -> None:
+        if not self.family.most_rows:  # or else it had rows to spare from the start
+            super()._resume(train, seeds, log)
 
     def _train(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from study.members.neural import soup

@@ -6,6 +6,7 @@ import torch
 from study.budget.candidates import Candidates
 from study.budget.costs import Costs
 from study.budget.machine import Machine
+from study.budget.schedule import Schedule, Step
 from study.core import machine
 from study.data.load import load_task
 from study.engine.apart import apart
@@ -14,6 +15,7 @@ from study.members.costs import PASSES_A_STEP, LayerTime
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Profile, Shape
 from study.members.transformer.timing import gpu_layer_time, layer_time
+from study.plan.parts import Part, Role
 from study.spec.duration import seconds_in
 from study.spec.load import build_spec
 from tests import tiny
@@ -34,8 +36,9 @@ def costs_of(blocks, device="cpu"):
     return Costs(spec, load_task(spec.tasks["t"]), Machine([Slot(device, 1)]))
 
 
-def seconds(costs, block, parts=(0, 1)):
-    return costs.training(parse_family(block), parts, Profile())
+def seconds(costs, block, parts=((Role.FOLD, 0), (Role.FOLD, 1))):
+    jobs = costs.jobs(family := parse_family(block), [Part(*each) for each in parts], Profile())
+    return Schedule(len(costs.machine.slots), (Step("add", "", family, jobs=jobs),)).seconds
 
 
 def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
@@ -47,12 +50,20 @@ def test_costs_grow_with_the_work_and_shrink_with_the_workers(blocks):
     assert seconds(costs, TUNED) == pytest.approx(fine / 2, rel=0.01)
 
 
-def test_two_judges_on_halves_run_beside_the_served_model_for_little_more(blocks):
+def test_two_models_on_halves_run_beside_the_served_model_for_little_more(blocks):
     costs, refit = costs_of(blocks), TUNED | {"serve": "refit"}
-    whole = seconds(costs, refit, [None])
-    assert 1.9 * whole < seconds(costs, refit, [None, 0, 1]) < 2.3 * whole
+    parts = [(Role.WHOLE,), (Role.OUT_OF_FOLD, 0), (Role.OUT_OF_FOLD, 1)]
+    whole = seconds(costs, refit, parts[:1])
+    assert 1.9 * whole < seconds(costs, refit, parts) < 2.3 * whole
     costs.machine.slots *= 2
-    assert whole <= seconds(costs, refit, [None, 0, 1]) < 1.3 * whole
+    assert whole <= seconds(costs, refit, parts) < 1.3 * whole
+
+
+def test_resuming_costs_about_as_much_as_learning_every_row_at_once(blocks):
+    blocks["tasks"]["t"] |= {"folds": 4, "dev_folds": 1}
+    costs, family = costs_of(blocks), TUNED | {"epochs": 2}
+    whole = seconds(costs, family, [(Role.WHOLE,)])
+    assert whole < seconds(costs, family, [(Role.RESUMED, 0)]) < 1.1 * whole
 
 
 @pytest.mark.parametrize("width", [16, 50])
@@ -116,19 +127,14 @@ def test_a_step_that_a_gpu_only_waits_to_be_launched_costs_the_same_at_any_size(
     assert PASSES_A_STEP * 100 * token + update > 0.8e-3
 
 
-def test_a_table_without_folds_gives_its_one_job_every_core(blocks):
-    del blocks["tasks"]["t"]["folds"]
-    spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
-    assert Candidates(spec, load_task(spec.tasks["t"])).slots == [Slot("cpu", machine.cores())]
-
-
 @pytest.mark.parametrize(("cores", "workers", "threads"), [(1, 1, 1), (2, 2, 1), (8, 2, 4), (16, 4, 4)])
-def test_a_refit_and_its_judges_divide_the_cores(blocks, monkeypatch, cores, workers, threads):
+def test_the_cores_are_divided_or_go_to_one_worker(blocks, monkeypatch, cores, workers, threads):
     monkeypatch.setattr(machine, "cores", lambda: cores)
     monkeypatch.setattr(machine, "memory", lambda: 10**12)
     blocks["families"]["linear"]["serve"] = "refit"
     spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
-    assert Candidates(spec, load_task(spec.tasks["t"])).slots == [Slot("cpu", threads)] * workers
+    layouts = Candidates(spec, load_task(spec.tasks["t"])).layouts
+    assert (layouts[0], layouts[-1]) == ([Slot("cpu", threads)] * workers, [Slot("cpu", cores)])
 
 
 def test_times_are_read_as_typed():

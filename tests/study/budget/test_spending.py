@@ -1,6 +1,7 @@
 """The planner's steps on a real store, at stated costs. A benchmark holds its real costs to the clock."""
 
 import time
+from concurrent.futures import wait
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,10 +9,13 @@ import pytest
 
 from study.budget import spending
 from study.budget.costs import Costs
+from study.core import machine
 from study.core.errors import UserError
 from study.data.load import load_task
 from study.engine.engine import Tracking
+from study.engine.scheduler import Trained
 from study.members.sparse.svc import Svc
+from study.members.transformer.frozen import Frozen
 from study.run import run_study
 from study.spec.load import build_spec
 from study.store.folder import FolderStore
@@ -28,7 +32,7 @@ def planned(tmp_path, blocks, monkeypatch):
     @contextmanager
     def run(hours):
         monkeypatch.setattr(
-            Costs, "training", lambda self, family, parts, _: HOUR * hours(family) * len(parts)
+            Costs, "jobs", lambda self, family, parts, _: (HOUR * hours(family),) * len(parts)
         )
         spec, store = build_spec(blocks, Path("s.yaml")), FolderStore("s", tmp_path)
         tracking = Tracking(lambda: store, earlier=store)
@@ -169,25 +173,48 @@ def test_a_family_that_cannot_load_or_fails_is_named_and_left_out(planned, block
 
 
 @pytest.mark.parametrize("cause", ["Ctrl-C", "the deadline"])
-def test_stopping_leaves_the_plan_that_had_finished(planned, monkeypatch, capsys, cause):
+def test_stopping_keeps_all_that_had_finished_whichever_step_was_awaited(planned, monkeypatch, capsys, cause):
     bag = spending.bag
 
-    def stopped(engine, *further):
-        if "svc" not in engine.spec.families:
-            return bag(engine, *further)
+    def stopped(engine, wanted, deadline):
+        if "frozen" not in engine.spec.families:
+            return bag(engine, wanted, deadline)
+        assert 9.9 * HOUR < deadline - time.monotonic() < 11 * HOUR
+        wait(engine.scheduler.futures.values())
         if cause == "Ctrl-C":
             raise KeyboardInterrupt
-        wanted, deadline = further
-        assert 9.9 * HOUR < deadline - time.monotonic() < 11 * HOUR
-        trained = bag(engine, wanted, time.monotonic())
-        assert (len(trained.late), trained.finished, trained.failed) == (2, {}, {})
-        return trained
+        return Trained(late=frozenset("a"))
 
     monkeypatch.setattr(spending, "bag", stopped)
+    monkeypatch.setattr(Frozen, "_fit", None)
     with planned(lambda _: 0) as (study, engine):
         results = engine.analysis(engine.plans()[0]).results
-        assert (list(results["families"]), results["missing"]) == (["linear", "frozen"], [])
+        assert (list(results["families"]), results["missing"]) == (["linear", "svc"], [])
         assert study.interrupted == (cause == "Ctrl-C") == ("Time is up" not in capsys.readouterr().err)
+
+
+def test_the_deadline_stops_a_job_and_leaves_the_first_family(planned, blocks, encoder, monkeypatch):
+    blocks["families"] = {
+        "linear": {"kind": "linear"},
+        "bert": tiny.family(encoder(), epochs=9000, patience=None),
+    }
+    monkeypatch.setattr(spending, "SLACK", -1)
+    with planned(lambda _: 0) as (_, engine):
+        assert list(engine.spec.families) == ["linear"] and engine.store.find(status="RUNNING")[1:] == []
+
+
+@pytest.mark.parametrize(("hours", "workers"), [(4, 2), (12, 1)])
+def test_a_job_gets_every_core_only_if_it_needs_them(blocks, monkeypatch, hours, workers):
+    def jobs(self, family, parts, _):
+        return (HOUR * hours * (family.kind == "svc") / self.machine.slots[0].threads,)
+
+    monkeypatch.setattr(Costs, "jobs", jobs)
+    monkeypatch.setattr(machine, "cores", lambda: 2)
+    blocks["tasks"]["t"]["folds"] = None
+    spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
+    budget = spending.Budget(spec, load_task(spec.tasks["t"]), time.monotonic(), None)
+    assert [step.name for step in budget.schedule.steps][:3] == list(spec.families)
+    assert budget.schedule.workers == budget.candidates.workers == workers
 
 
 def test_one_more_member_is_priced_at_the_settings_that_the_search_found(planned, blocks):

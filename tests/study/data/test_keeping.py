@@ -135,3 +135,15 @@ def test_a_stored_split_that_separates_copies_keeps_its_rows_until_the_table_cha
     grown = loaded(tmp_path, table + rows(200, 20), [stored], **keys)
     assert set(stored.texts("test")) < set(grown.texts("test"))
     assert not grown.leaks("test").any() and not grown.leaks("dev").any()
+
+
+@pytest.mark.parametrize("keys", [{}, {"group": "thread"}])
+def test_a_dev_of_one_fold_keeps_its_posts_as_the_table_grows(tmp_path, keys):
+    keys, table = keys | {"folds": 4, "dev_folds": 1}, rows(0, 202)
+    first = loaded(tmp_path, table, **keys)
+    table += [*rows(202, 100), (first.texts("dev")[0].upper(), "a", "another")]
+    second = loaded(tmp_path, random.Random(0).sample(table, len(table)), [first], **keys)
+    assert set(second.posts["dev"]) & set(first.posts["train"]) == set(first.posts["dev"])
+    assert 0.18 < len(second.splits["dev"]) / len(second.splits["train"]) < 0.32
+    assert not second.leaks("dev").any()
+    assert not keys.get("group") or second.splits["train"].groupby("group")["fold"].nunique().max() == 1

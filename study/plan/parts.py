@@ -1,0 +1,16 @@
+"""The models that one member consists of. On a task without folds, it is a single one."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Role(Enum):
+    WHOLE = auto()  # fits on every training row, and is served
+    FOLD = auto()  # leaves a fold out, and is served with the other folds' models
+    OUT_OF_FOLD = auto()  # leaves a fold out only to answer it
+    RESUMED = auto()  # answers the fold that it left out, then learns that too, and is served
+
+
+class Part(NamedTuple):
+    role: Role
+    fold: int | None = None  # that it leaves out
