@@ -52,7 +52,8 @@ def test_an_earlier_store_is_whole_and_needs_no_training(capsys):
     if '"discount"' not in next(Path("model").rglob("system.json")).read_text():  # which none gets now
         assert found == pytest.approx(expected)
     system = "joint" if ("joint", "dev") in found else "frozen"
-    assert status("export", "spec.yaml", "--system", system) == status("status") == 0
+    assert status("export", "spec.yaml", "--system", system, "--out", "new") == status("status") == 0
+    assert not any('": "/' in header.read_text() for header in Path("new").rglob("member.json"))
 
 
 @pytest.mark.usefixtures("_unpacked")

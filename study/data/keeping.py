@@ -26,6 +26,11 @@ class History(NamedTuple):
     others: Sequence[TaskData] = ()  # any of which may be the same table under another name
     picks: Sequence[Picks] = ()
 
+    @property
+    def rows(self) -> list[pd.DataFrame]:
+        """Every split of the task's own runs."""
+        return [data.splits[split] for data in self.own for split in data.distinct_splits]
+
 
 def kept_folds(rows: pd.DataFrame, count: int, history: History) -> Ints | None:
     """Those that the very same rows were given before."""

@@ -26,8 +26,8 @@ from study.data.keeping import History, inherited_folds, kept, kept_folds
 from study.data.label_sets import separator_for, set_cell, tally
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
-from study.data.notes import Caution, sorted_out
-from study.data.picks import PICKED, are_picked, marked, with_picks
+from study.data.notes import sorted_out
+from study.data.picks import PICKED, are_picked, picks_that_stay, splits_with_picks
 from study.data.posts import has_text
 from study.data.reading import Reading, read
 from study.data.settings import Source
@@ -62,7 +62,8 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
 
     polled = [rows for split, rows in splits.items() if split != "test" and VOTES in rows]
     history = history or History()
-    splits = _without_ties(_completed(_with_picks(splits, history, notes), source, history, notes), notes)
+    splits = splits_with_picks(splits, history.picks, history.rows, notes)
+    splits = _without_ties(_completed(splits, source, history, notes), notes)
     if source.dataset and source.solid:
         splits["train"] = pd.concat([splits["train"], sample_solid(source.solid, source.dataset[-1], notes)])
     elif source.dataset and source.dataset.startswith("offenseval2020/"):
@@ -107,36 +108,6 @@ def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
     return rows
 
 
-def _with_picks(
-    splits: dict[str, pd.DataFrame], history: History, notes: list[str]
-) -> dict[str, pd.DataFrame]:
-    """Mark the picks in train, and leave them out of any labelled split that the files hold."""
-    earlier = [data.splits[split] for data in history.own for split in data.distinct_splits]
-    found = {}
-    for split, rows in splits.items():
-        picked = are_picked(rows := with_picks(rows, history.picks, earlier)) & ("label" in rows)
-        count, others = counted(int(picked.sum()), "row"), rows[~picked]
-        if not picked.any():
-            found[split] = marked(rows, picked)
-        elif len(others) < FEWEST_ROWS or others["label"].nunique() < 2:
-            found[split] = rows.drop(columns=PICKED)
-            notes.append(
-                Caution(
-                    f"A model picked nearly all of {split} ({count}), so the scores are for hard posts "
-                    "and not for your traffic. Label a random sample too."
-                )
-            )
-        elif split == "train":
-            found[split] = rows
-            notes.append(f"Only trained on, and never scored: {count} that a model picked for labelling.")
-        else:
-            found[split] = others.drop(columns=PICKED)
-            notes.append(
-                f"Left out of {split}: {count} that a model picked for labelling. Move them to train."
-            )
-    return found
-
-
 def _without_ties(splits: dict[str, pd.DataFrame], notes: list[str]) -> dict[str, pd.DataFrame]:
     """Dev is there to be scored, so it loses them. Test keeps its own, as its labels may decide nothing."""
     for split in (name for name in ("dev", "test") if name in splits):
@@ -165,7 +136,7 @@ def _completed(
     copies = copy_numbers(train["text"].tolist())
     for split, share in shares.items():
         aside = _set_aside(train, copies, split, share * len(given["train"]) / len(train), history, notes)
-        stays = ~aside | _picks_that_stay(train, aside, split, notes)
+        stays = ~aside | picks_that_stay(train, aside, split, notes)
         splits[split] = train[aside & ~are_picked(train)].drop(columns=PICKED, errors="ignore")
         train, copies = train[stays], copies[stays]
     if source.folds:
@@ -189,20 +160,6 @@ def _out_of_fold_dev(train: pd.DataFrame, folds: int, notes: list[str]) -> pd.Da
     rows = f"every training row{which}{' but the picks' * (PICKED in train)}"
     notes.append(f"Dev is {rows}, as answered by the model that left its fold out.")
     return train[~are_picked(train) & (train[FOLD] < folds)].drop(columns=PICKED, errors="ignore")
-
-
-def _picks_that_stay(rows: pd.DataFrame, aside: Flags, split: str, notes: list[str]) -> Flags:
-    """Mark the picks among the rows that were set aside, but not those whose group is held out whole."""
-    picked = are_picked(rows) & aside
-    if "group" not in rows:
-        return picked
-    groups = rows["group"]
-    is_held = (
-        picked & groups.isin(groups[aside & ~picked]).to_numpy() & ~groups.isin(groups[~aside]).to_numpy()
-    )
-    if is_held.any():
-        notes.append(f"Left out: {counted(int(is_held.sum()), 'picked row')} of a group that is in {split}.")
-    return np.asarray(picked & ~is_held)
 
 
 def _set_aside(

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from study.core.metrics import Flags, Ints
-from study.data.names import words_in
+from study.data.limits import FEWEST_ROWS
+from study.data.names import counted, words_in
+from study.data.notes import Caution
 from study.text.copies import fingerprints, numbered_together
 
 PICKED = "picked"  # the column that marks them among a task's training rows
@@ -62,3 +64,49 @@ def with_picks(rows: pd.DataFrame, batches: Sequence[Picks], earlier: Sequence[p
         if np.isin(passed_over, own).sum() <= len(passed_over) / 2:  # or else the whole pool was labelled
             picks.append(chosen)
     return marked(rows, np.isin(own, np.concatenate(picks)) & ~np.isin(own, before[~was_picked]))
+
+
+def splits_with_picks(
+    splits: dict[str, pd.DataFrame],
+    batches: Sequence[Picks],
+    earlier: Sequence[pd.DataFrame],
+    notes: list[str],
+) -> dict[str, pd.DataFrame]:
+    """Mark the picks in train, and leave them out of any labelled split that the files hold."""
+    found = {}
+    for split, rows in splits.items():
+        picked = are_picked(rows := with_picks(rows, batches, earlier)) & ("label" in rows)
+        count, others = counted(int(picked.sum()), "row"), rows[~picked]
+        if not picked.any():
+            found[split] = marked(rows, picked)
+        elif len(others) < FEWEST_ROWS or others["label"].nunique() < 2:
+            found[split] = rows.drop(columns=PICKED)
+            notes.append(
+                Caution(
+                    f"A model picked nearly all of {split} ({count}), so the scores are for hard posts "
+                    "and not for your traffic. Label a random sample too."
+                )
+            )
+        elif split == "train":
+            found[split] = rows
+            notes.append(f"Only trained on, and never scored: {count} that a model picked for labelling.")
+        else:
+            found[split] = others.drop(columns=PICKED)
+            notes.append(
+                f"Left out of {split}: {count} that a model picked for labelling. Move them to train."
+            )
+    return found
+
+
+def picks_that_stay(rows: pd.DataFrame, aside: Flags, split: str, notes: list[str]) -> Flags:
+    """Mark the picks among the rows that were set aside, but not those whose group is held out whole."""
+    picked = are_picked(rows) & aside
+    if "group" not in rows:
+        return picked
+    groups = rows["group"]
+    is_held = (
+        picked & groups.isin(groups[aside & ~picked]).to_numpy() & ~groups.isin(groups[~aside]).to_numpy()
+    )
+    if is_held.any():
+        notes.append(f"Left out: {counted(int(is_held.sum()), 'picked row')} of a group that is in {split}.")
+    return np.asarray(picked & ~is_held)

@@ -36,8 +36,8 @@ class PassageCheck(BaseModel, frozen=True):
 
     def reviews(self, answers: Ints, passage_answers: Ints, owners: Ints) -> Flags:
         """Mark the posts that pass although one of their passages is flagged."""
-        has_flagged = np.isin(np.arange(len(answers)), owners[self.flagged(passage_answers)])
-        return np.asarray(has_flagged & ~self.flagged(answers))
+        has_flagged = np.isin(np.arange(len(answers)), owners[self._flagged(passage_answers)])
+        return np.asarray(has_flagged & ~self._flagged(answers))
 
-    def flagged(self, answers: Ints) -> Flags:
+    def _flagged(self, answers: Ints) -> Flags:
         return np.asarray(answers.any(1) if self.harmless is None else answers != self.harmless)

@@ -58,7 +58,7 @@ def _families(plan: Plan, system: System) -> Members:
 @contextmanager
 def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Path]:
     """A temporary folder that links to the weights of the very runs that the analysis scored."""
-    manifest = manifest_of(plan, system)
+    manifest, posts = manifest_of(plan, system), _posts(plan)
     run_ids = pool.run_ids(_families(plan, system) | system.members)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory())) / "ensemble"
@@ -74,8 +74,9 @@ def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Pat
             weights = stack.enter_context(store.files.reading(run, Artifact.WEIGHTS))
             if name in manifest.members and is_outdated(store, run):
                 copy = folder.with_name("upgraded") / name / str(index)
-                if upgrade(weights, copy, _posts(plan), plan.passages_of(name)):
-                    weights, manifest.upgraded = copy, tuple(sorted({*manifest.upgraded, name}))
+                if upgrade(weights, copy, posts, plan.passages_of(name)):
+                    manifest.upgraded = tuple(sorted({*manifest.upgraded, name}))
+                weights = copy
             link.symlink_to(weights)
         for family, trunk in trunks_of(store, plan, system, pool).items():
             link = bag_folder(folder, family) / TRUNK

@@ -28,35 +28,35 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
     has_seen_dev = data.is_cross_fitted and any(
         bag[0].family.serve != "folds" for bag in ensemble.members.values()
     )
-    if ensemble.manifest.upgraded or (split == "dev" and (system.refit or has_seen_dev)):
+    if split == "dev" and (system.refit or has_seen_dev):
         if is_light:
             check_conversion(ensemble, source, texts)
-        reason = (
-            ""
-            if ensemble.manifest.upgraded
-            else " With a refit and no test set, the analysis has no answers for it."
+        return (
+            "The model loads and answers. With a refit and no test set, the analysis has no answers for it."
         )
-        return f"The model loads and answers.{reason}"
     if FOLD in data.splits[split]:  # the analysis has each row's answer from the fold that left it out
         asked, places = data.splits[split].iloc[rows], np.arange(len(rows))
         votes = {name: bag[:, answerers(asked, bag.shape[1]), places] for name, bag in found.items()}
     else:
         votes = {name: bag.mean(1) for name, bag in found.items()}
     stored = {name: bag[:, rows] for name, bag in pool.votes(system.members, split).items()}
-    gaps = _gaps(votes, stored)
+    # An upgrade changes a family's answers, so only the others can be held to the stored ones.
+    under = {name: ensemble.manifest.aggregations.get(name, [name]) for name in system.members}
+    upgraded = [name for name in under if {*under[name]} & {*ensemble.manifest.upgraded}]
+    gaps = _gaps(votes := votes | {name: stored[name] for name in upgraded}, stored)
     for name in system.members:
-        beneath = ensemble.manifest.aggregations.get(name, [name])
-        if any(ensemble.members[family][0].family.may_use_16_bits for family in beneath):
+        if any(ensemble.members[family][0].family.may_use_16_bits for family in under[name]):
             _require(name, abs(votes[name] - stored[name]).mean((1, 2)).max(), ROUGH)
         else:
             _require(name, gaps[name], EXACT)
     gap = abs(system.predict(votes) - system.predict(stored)).max()
     said = f"On {len(rows)} {split} posts, the model's probabilities are within {gap:.0e} of the analysis's."
-    if max(gaps.values()) <= EXACT:
-        return said
-    if is_light:
+    is_exact = max(gaps.values()) <= EXACT
+    if is_light and (upgraded or not is_exact):
         check_conversion(ensemble, source, texts)
-    return f"{said} They differ as 16-bit products do."
+    if upgraded:
+        return "The model loads, and any member that needed no upgrade answers as it did for the analysis."
+    return said if is_exact else f"{said} They differ as 16-bit products do."
 
 
 def check_conversion(light: Ensemble, source: Path, texts: Sequence[str]) -> None:

@@ -12,15 +12,21 @@ from study.text.passages import Passages
 
 
 def upgrade(source: Path, target: Path, posts: Sequence[str], passages: Passages | None) -> bool:
-    """Write the member without the terms of single posts and with today's passages, if that changes it."""
+    """Write the member without local paths or the terms of single posts, and with today's passages.
+
+    Return whether that changes its answers.
+    """
     member = described_member(source)
     has_forgotten = KINDS[member.family.kind].has_vocabulary and (member := load_member(source)).forget(posts)
-    if not has_forgotten and not (passages and passages.rule == "sentences"):
-        return False
-    copy_contents(source, target)
+    target.mkdir(parents=True)
     if has_forgotten:
+        copy_contents(source, target)
         member.save(target)
-    if passages:
-        header = json.loads((target / HEADER).read_bytes()) | {"passages": asdict(passages)}
-        (target / HEADER).write_text(json.dumps(header, indent=2))
-    return True
+    else:
+        for entry in (each for each in source.iterdir() if each.name != HEADER):
+            (target / entry.name).symlink_to(entry)
+    header = json.loads((source / HEADER).read_bytes()) | {"family": member.family.portable()}
+    has_changed = has_forgotten or bool(passages and passages.rule == "sentences")
+    header |= {"passages": asdict(passages)} if passages and has_changed else {}
+    (target / HEADER).write_text(json.dumps(header, indent=2))
+    return has_changed

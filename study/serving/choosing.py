@@ -7,13 +7,12 @@ from study.analysis.picking import pick
 from study.data.picks import PREDICTED, UNCERTAINTY, Picks
 from study.serving.ensemble import Ensemble
 from study.text.copies import are_repeats, fingerprints
-from study.text.pairs import JOINT
+from study.text.pairs import has_text
 
 
 def worth_labelling(model: Ensemble, texts: list[str], count: int) -> tuple[pd.DataFrame, Picks]:
     """Return the answers for the picks, best first and indexed by position, and what knows them again."""
-    has_text = np.array([bool(text.replace(JOINT, "").strip()) for text in texts], bool)
-    is_new = has_text & ~are_repeats(fingerprints(texts))
+    is_new = np.fromiter(map(has_text, texts), bool) & ~are_repeats(fingerprints(texts))
     if model.seen:
         is_new &= ~model.seen.has(texts, "train", "dev", "test")
     pool = [texts[at] for at in np.flatnonzero(is_new)]

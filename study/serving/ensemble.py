@@ -2,7 +2,7 @@
 
 import threading
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -94,6 +94,10 @@ class Judged(NamedTuple):
     truncated: Flags
     unfamiliar: Flags
 
+    @classmethod
+    def joined(cls, batches: Iterable["Judged"]) -> "Judged":
+        return cls(*map(np.concatenate, zip(*batches, strict=True)))
+
 
 class Ensemble:
     def __init__(self, folder: Path | str, device: str = "auto") -> None:
@@ -144,7 +148,7 @@ class Ensemble:
 
     def judge(self, texts: Sequence[str]) -> Judged:
         found = [self._judge(self._posts(texts[part])) for part in _parts(texts)] or [self._judge([])]
-        return Judged(*map(np.concatenate, zip(*found, strict=True)))
+        return Judged.joined(found)
 
     def passages(self, posts: Sequence[str]) -> tuple[list[str], Ints]:
         """Return the passages that are answered beside these posts, and the position of each one's post."""

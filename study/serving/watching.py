@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -65,6 +65,16 @@ def _promise(point: OperatingPoint, candidate: Candidate) -> Promise | None:
     return Promise(label=label, **kept) if any(kept.values()) else None
 
 
+class Marks(NamedTuple):
+    """All that is kept of some posts."""
+
+    prints: Ints
+    has_text: Flags
+    unfamiliar: Flags
+    review: Flags
+    labels: Flags  # (posts, labels)
+
+
 class Watch:
     """It is shown a model's answers part by part. Blank posts don't count, and copies count once."""
 
@@ -76,10 +86,7 @@ class Watch:
             )
         self.model, self.baseline = model, Baseline.model_validate_json(model.baseline)
         self._waiting: list[tuple[Sequence[str], Judged]] = []
-        self._prints: list[Ints] = []
-        self._flags: list[
-            Flags
-        ] = []  # for each post: whether it has text, is unfamiliar, is reviewed, and its labels
+        self._marks: list[Marks] = []
         self._strangest: list[tuple[float, int, str]] = []
         self._rows = 0
 
@@ -91,34 +98,27 @@ class Watch:
     def _take_in(self) -> None:
         """Keep only fingerprints and flags of the waiting posts, and the start of the most unfamiliar."""
         texts = [text for texts, _ in self._waiting for text in texts]
-        if texts:
-            judged = Judged(*map(np.concatenate, zip(*(each for _, each in self._waiting), strict=True)))
-            has_text = np.array([bool(text.replace(pairs.JOINT, "").strip()) for text in texts], bool)
-            given = self.model.manifest.target.indicators(judged.answers)
-            self._prints.append(prints := fingerprints(texts))
-            self._flags.append(
-                np.column_stack([has_text, judged.unfamiliar, judged.review, given]).astype(bool)
-            )
-            strange = np.flatnonzero(judged.unfamiliar & has_text & ~are_repeats(prints)).tolist()
-            self._strangest += heapq.nlargest(
-                POSTS,
-                (
-                    (float(judged.novelty[at]), self._rows + at, pairs.shown(texts[at][:POST_LENGTH]))
-                    for at in strange
-                ),
-            )
+        judged = Judged.joined([each for _, each in self._waiting] or [self.model.judge([])])
+        prints, has_text = fingerprints(texts), np.fromiter(map(pairs.has_text, texts), bool)
+        labels = self.model.manifest.target.indicators(judged.answers).astype(bool)
+        self._marks.append(Marks(prints, has_text, judged.unfamiliar, judged.review, labels))
+        strange = np.flatnonzero(judged.unfamiliar & has_text & ~are_repeats(prints)).tolist()
+        self._strangest += [
+            (float(judged.novelty[at]), self._rows + at, pairs.shown(texts[at][:POST_LENGTH]))
+            for at in heapq.nlargest(POSTS, strange, lambda at: (judged.novelty[at], at))
+        ]
         self._waiting, self._rows = [], self._rows + len(texts)
 
     def results(self) -> Json:
         """What `study drift --json` prints. An example's `position` counts from 0."""
         self._take_in()
         dev, labels = self.baseline.dev, self.model.manifest.labels
-        flags = np.concatenate([np.zeros((0, 3 + len(labels)), bool), *self._flags])
-        counted = flags[:, 0] & ~(are_repeats(np.concatenate(self._prints)) if self._prints else flags[:, 0])
+        marks = Marks(*map(np.concatenate, zip(*self._marks, strict=True)))
+        counted = marks.has_text & ~are_repeats(marks.prints)
         new = Traffic.of(
-            flags[counted, 3:],
-            None if dev.unfamiliar is None else flags[counted, 1],
-            None if dev.reviewed is None else flags[counted, 2],
+            marks.labels[counted],
+            None if dev.unfamiliar is None else marks.unfamiliar[counted],
+            None if dev.reviewed is None else marks.review[counted],
         )
         examples = heapq.nlargest(POSTS, (each for each in self._strangest if counted[each[1]]))
         return drift(dev, new, labels, self.baseline.promise, self.baseline.unjudged) | {

@@ -22,7 +22,7 @@ FEWEST_WORDS = 10  # in a shorter post, another word makes another post
 LONGEST_STOCK = 4  # words of a post such as "thanks a lot", which people write without copying
 MOST_WORDS = 2000  # that are compared
 # Near copies share over about 55% of their word pairs, and so agree on the hashes of enough bands of MinHash
-# values. A band's hash is short, and takes several pairs to guess, so it can't be turned back into words.
+# values. A band's hash holds no word, but whoever knows much of a post can test guesses at the rest.
 BANDS, BAND, AGREEING, BITS = 48, 3, 8, 20
 MIXING = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 EXACT = 2  # the first columns of a fingerprint, which hash all of the post's words

@@ -14,6 +14,10 @@ def parts(post: str) -> list[str]:
     return post.split(JOINT)
 
 
+def has_text(post: str) -> bool:
+    return bool(post.replace(JOINT, "").strip())
+
+
 def shown(post: str) -> str:
     return post.replace(JOINT, "\n↳ ")
 

@@ -57,7 +57,7 @@ def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that
 
     clock, curves = task["clock"], task["learning"]
     assert (clock["limit"], clock["undone"]) == ("2h", [])
-    assert [step["family"] for step in clock["steps"]][0] == "linear" and len(clock["steps"]) == 3
+    assert clock["steps"][0]["family"] == "linear" and len(clock["steps"]) == 3
     assert clock["steps"][-1]["dev"]["value"] == pytest.approx(
         task["systems"]["all/weighted"]["dev"]["weighted_f1"]
     )
