@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 from study.core.machine import cores
-from study.engine.process import take_over_process
+from study.engine.processes.environment import take_over_process
 from study.engine.slots import peak_megabytes
 from study.spec import load_spec
 from study.store.contract import Run

@@ -22,7 +22,7 @@ def now() -> float:
     return time.perf_counter()
 
 
-def apart(function: Callable[..., T], *arguments: Any) -> T:
+def run_in_subprocess(function: Callable[..., T], *arguments: Any) -> T:
     return together(1, function, *arguments)[0]
 
 

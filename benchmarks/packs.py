@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from study.analysis.splits import Json
+from study.analysis.stats.splits import Json
 from study.analysis.task import analyze_task
 from study.spec import Spec
 from study.store.evidence import gather

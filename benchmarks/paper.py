@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from benchmarks.markdown import markdown_table
 from benchmarks.packs import unpacked
 from pipelines.shipped import resolve
-from study.analysis.splits import SCORED, Json
+from study.analysis.stats.splits import SCORED, Json
 from study.core.errors import UserError
 from study.core.points import Points
 from study.report.figures import style

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.commands import STUDY, run_for_a_time
-from study.analysis.candidates import Candidate
-from study.analysis.selection import select
-from study.engine.process import take_over_process
+from study.analysis.selection.candidates import Candidate
+from study.analysis.selection.select import select
+from study.engine.processes.environment import take_over_process
 from study.serving.ensemble import Ensemble
 from study.serving.saved import ENSEMBLE
 from study.spec import load_spec

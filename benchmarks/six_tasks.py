@@ -12,7 +12,7 @@ from benchmarks.markdown import markdown_table
 from benchmarks.packs import unpacked
 from benchmarks.paper import DOCS, FAMILY, TITLE, draw_size
 from pipelines.shipped import resolve
-from study.analysis.splits import Json
+from study.analysis.stats.splits import Json
 from study.core.errors import UserError
 from study.core.points import Points
 from study.data.names import counted

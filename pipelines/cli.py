@@ -15,8 +15,8 @@ from typing import Any
 
 from pipelines.shipped import is_table, resolve
 from study.core.errors import StudyError, UserError
-from study.engine.process import take_over_process
-from study.engine.template import importing_ahead
+from study.engine.processes.environment import take_over_process
+from study.engine.processes.fork_server import importing_ahead
 from study.serving.saved import is_registered
 
 STAGES = {

@@ -9,8 +9,8 @@ from pipelines.overview import overview
 from study.core.terminal import err
 from study.data.task import TaskData
 from study.engine.engine import Engine, Tracking, open_engine
-from study.engine.launchers import workers_ahead
-from study.engine.process import end_with
+from study.engine.processes.environment import end_with
+from study.engine.processes.launchers import workers_ahead
 from study.export.coverage import check_spec
 from study.plan.inputs import read_inputs
 from study.plan.setup import Setup

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from study.analysis.thresholds import fewest_rows
-from study.data.label_sets import tally
+from study.analysis.stats.thresholds import fewest_rows
+from study.data.labels.cells import tally
 from study.data.names import counted, listed
 from study.data.task import TaskData
 from study.report.votes import sentences

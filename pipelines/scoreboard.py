@@ -5,7 +5,7 @@ from rich.console import JustifyMethod
 from rich.table import Table
 
 from study.analysis.results import Scores, ServedResults, SystemResults, TaskResults
-from study.analysis.splits import SCORED
+from study.analysis.stats.splits import SCORED
 from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
 from study.core.terminal import out

@@ -9,9 +9,9 @@ from typing import Generic, TypeVar
 
 import pandas as pd
 
-from study.analysis.candidates import Candidate
+from study.analysis.selection.candidates import Candidate
 from study.budget.spending import Budget
-from study.data.folding import with_folds
+from study.data.splits.folding import with_folds
 from study.data.task import TaskData
 from study.engine.engine import Engine, Tracking, open_engine
 from study.engine.scheduler import Trained

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from study.analysis.evidence import Evidence, Finished
+from study.analysis.evidence import Evidence, MemberResult
 from study.data.task import SLICE, TaskData
 from study.ensembles.combiner import softmax
 from study.search.outcome import SearchOutcome, Trial
@@ -42,13 +42,13 @@ class World:
     def draws(self, *name):
         return np.random.default_rng(zlib.crc32(repr((self.seed, *name)).encode()))
 
-    def truth(self, split):
+    def soft_targets(self, split):
         shares = 1 / np.arange(1, len(self.labels) + 1)
         return self.draws(split).choice(len(self.labels), self.rows, p=shares / shares.sum())
 
     def probabilities(self, split, family, index, varies=ALL_SOURCES):
         shape = (self.rows, len(self.labels))
-        logits = self.signal * np.eye(shape[1])[self.truth(split)]
+        logits = self.signal * np.eye(shape[1])[self.soft_targets(split)]
         logits += 0.8 * self.draws(split, "posts").normal(size=shape)
         logits += 0.6 * self.draws(split, family).normal(size=shape)
         for source, size in self.noise.items():
@@ -58,7 +58,7 @@ class World:
     def bag(self, family, members, varies=ALL_SOURCES, splits=("dev", "test")):
         splits = [split for split in splits if split != "test" or self.test]
         return [
-            Finished(
+            MemberResult(
                 index,
                 f"{family}{index}",
                 {split: self.probabilities(split, family, index, varies) for split in splits},
@@ -86,7 +86,7 @@ class World:
             {
                 "id": [f"{split}-{row}" for row in range(self.rows)],
                 "text": [f"Post {row} of {split}" for row in range(self.rows)],
-                "label": np.array(self.labels)[self.truth(split)],
+                "label": np.array(self.labels)[self.soft_targets(split)],
                 "group": [f"thread {row // 5}" for row in range(self.rows)],
                 f"{SLICE}forum": self.draws(split, "forum").choice(["news", "games", "sport"], self.rows),
             }

@@ -18,10 +18,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.entries import Entry, Key
 from benchmarks.bank.tables import FOLDS, TABLES, bank_table
-from benchmarks.measuring import apart, machine
+from benchmarks.measuring import machine, run_in_subprocess
 from study.core.metrics import Floats
 from study.data.task import TaskData, answerers
-from study.engine.process import take_over_process
+from study.engine.processes.environment import take_over_process
 from study.members.base import Member
 from study.members.kinds import KINDS
 from study.members.neural.hardware import fast_dtype
@@ -121,7 +121,7 @@ def main() -> None:
     for key in keys(wanted.tables, wanted.candidates, wanted.seeds):
         with suppress(Timeout), FileLock(LOCKS / "-".join(map(str, key)), blocking=False):
             if not key.file.exists():
-                (entry := apart(trained, key)).save(key.file)
+                (entry := run_in_subprocess(trained, key)).save(key.file)
                 print(*key, f"{sum(entry.record['seconds'].values()):.0f} s", flush=True)
 
 

@@ -11,9 +11,9 @@ from benchmarks.bank import sources
 from benchmarks.bank.sources import Source, shared_task, suite, tuning
 from study.core.hashing import digest
 from study.data.benchmarks.catalogue import read_split
-from study.data.folding import with_folds
+from study.data.splits.folding import with_folds
+from study.data.splits.units import carved
 from study.data.task import FOLD, TaskData
-from study.data.units import carved
 from study.text.copies import copy_numbers
 
 FOLDER = Path(__file__).parent / "answers"

@@ -10,8 +10,8 @@ from benchmarks.markdown import markdown_table, share
 from benchmarks.posts.tables import HARMLESS, TIME, folder_of
 from benchmarks.runs import default_run
 from benchmarks.tables import read_text_table
+from study.core.spelling import fold
 from study.data.identity import identity_rows, training_sentences
-from study.data.names import fold
 
 UNTAUGHT = (
     "analysis.mend_identity=false",

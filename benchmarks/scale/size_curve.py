@@ -6,7 +6,7 @@ import time
 import numpy as np
 from sklearn.metrics import f1_score
 
-from study.analysis.subsets import random_orders, score_subsets
+from study.analysis.stats.subsets import random_orders, score_subsets
 from study.core.metrics import Floats, Ints
 from study.engine.slots import peak_megabytes
 from study.ensembles.combiner import softmax

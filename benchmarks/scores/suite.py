@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.measuring import apart, machine
+from benchmarks.measuring import machine, run_in_subprocess
 from benchmarks.runs import default_run
 from benchmarks.scores.peers import PEERS
 from benchmarks.tables import TABLES, read_text_table, table_folder, train_and_test
-from study.analysis.bootstrap import Bootstrap, Estimate
+from study.analysis.stats.bootstrap import Bootstrap, Estimate
 from study.spec.duration import seconds_in
 
 RESULTS = Path(__file__).parents[2] / "docs/results/suite.csv"
@@ -47,7 +47,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
     if tool == "ours":
         answers, about = ours(table_folder(table), limit)
     else:
-        answers, about = apart(peer, tool, train, list(test["text"]), limit)
+        answers, about = run_in_subprocess(peer, tool, train, list(test["text"]), limit)
     labels = pd.Index(np.unique(train["label"]))
     np.save(ANSWERS / f"{table}-{tool}-{limit}.npy", labels.get_indexer(answers).astype(np.uint8))
     estimate = scored(table, tool, limit)

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from benchmarks.markdown import markdown_table
-from study.analysis.candidates import Candidate
 from study.analysis.evidence import Evidence
-from study.analysis.selection import select
-from study.analysis.splits import SCORED, Split, whole_split, without_copies
+from study.analysis.selection.candidates import Candidate
+from study.analysis.selection.select import select
+from study.analysis.stats.splits import SCORED, Split, whole_split, without_copies
 from study.core.metrics import Floats
 from study.core.points import Points
+from study.data.annotators.votes import VOTES
 from study.data.load import load_task
 from study.data.task import TaskData
-from study.data.votes import VOTES
 from study.ensembles.calibration import to_logits
 from study.members.sparse.linear import QUICK
 from study.recipe.default import FINE_TUNE, FOLDS
@@ -101,7 +101,7 @@ def main() -> None:
     rows = [["System", "Split", *header]]
     for name in options.splits:
         split = without_copies(data, name, whole_split(spec, NAME, data, name))
-        shares = np.asarray(data.truth(name).shares)
+        shares = np.asarray(data.soft_targets(name).shares)
         for system in arms[0]:
             found = compared([arm[system] for arm in arms], name, split, shares)
             rows.append([system, f"{name} ({len(split.truth):,})", *found])

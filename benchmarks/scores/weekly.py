@@ -19,11 +19,11 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.tables import TABLES, encoders_by_size, train_and_test
 from study import EnsembleClassifier
-from study.analysis.picking import pick
 from study.core.metrics import Floats, Ints, score
 from study.ensembles.decision import Decision
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
+from study.monitoring.sampling import pick
 from study.recipe.facts import is_english
 from study.serving.explaining import driving_words, without, words_of
 

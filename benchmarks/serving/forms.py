@@ -15,7 +15,7 @@ from benchmarks.serving.start import fresh_environment, starts
 from benchmarks.training.contenders import CLASSES, SEEDS
 from benchmarks.training.workload import BERT_BASE, RECIPE, english_a
 from study.data.benchmarks.catalogue import read_split
-from study.engine.process import take_over_process
+from study.engine.processes.environment import take_over_process
 from study.ensembles.soft import Soft
 from study.ensembles.system import System
 from study.export.forms import Form

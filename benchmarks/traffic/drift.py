@@ -9,10 +9,10 @@ from scipy.stats import ks_2samp
 from benchmarks.markdown import markdown_table
 from benchmarks.runs import default_run
 from benchmarks.tables import TABLES, table_folder, train_and_test
-from study.analysis.drift import Traffic, drift
 from study.core.metrics import Floats, Ints
-from study.serving.ensemble import Judged
-from study.serving.watching import Watch
+from study.monitoring.drift import Traffic, drift
+from study.monitoring.traffic import Watch
+from study.serving.ensemble import Prediction
 
 POSTS, RESAMPLES = 500, 200
 OWN, FOREIGN = 1500, 150  # test rows that a model answers, of its own table and of each other one
@@ -34,13 +34,13 @@ def row(table: str) -> list[str]:
     own = rng.permutation(np.flatnonzero(~data.repeats("test")))[:OWN]
     others = [train_and_test(other)[1].sample(FOREIGN, random_state=0) for other in TABLES if other != table]
     texts = [*np.array(data.texts("test"), object)[own], *(text for rows in others for text in rows["text"])]
-    judged, truth = model.judge(texts), data.targets("test")[own]
+    judged, truth = model.infer(texts), data.targets("test")[own]
     shares = np.bincount(data.targets("train")) / len(data.splits["train"])
     doubled, rarest = shares.copy(), shares.argmin()
     doubled[rarest] = 2 * shares[rarest] * (1 - shares[rarest]) / max(1 - 2 * shares[rarest], 0.05)
 
     def alarms(rows: Ints) -> tuple[bool, bool]:
-        some = Judged._make(column[rows] for column in judged)
+        some = Prediction._make(column[rows] for column in judged)
         new = Traffic.of(data.target.indicators(some.answers), some.unfamiliar, None)
         plain = ks_2samp(chosen.probabilities["dev"].max(1), some.probabilities.max(1), method="asymp")
         return drift(baseline.dev, new, data.labels, None, baseline.unjudged)["drift"], plain.pvalue < LEVEL

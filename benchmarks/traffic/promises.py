@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.markdown import markdown_table, share
 from benchmarks.runs import default_run
 from benchmarks.tables import TABLES, table_folder
-from study.analysis.routing import Answered
-from study.analysis.thresholds import Promised, TradeOff
+from study.analysis.selection.routing import Answered
+from study.analysis.stats.thresholds import Promised, TradeOff
 from study.core.metrics import Flags, Floats
 
 RESAMPLES = 200

@@ -21,7 +21,7 @@ def main() -> None:
     rows["train"].groupby("label").sample(ROWS, random_state=0).to_csv(tables / "train.csv", index=False)
     rows["test"].to_csv(tables / "test.csv", index=False)
     model = default_run(tables, "3m").model()
-    known, foreign = (model.judge(list(rows[name]["text"])) for name in ("test", "oos_test"))
+    known, foreign = (model.infer(list(rows[name]["text"])) for name in ("test", "oos_test"))
     scores = {
         "The same score": (known.novelty, foreign.novelty),
         "The largest probability": (-known.probabilities.max(1), -foreign.probabilities.max(1)),

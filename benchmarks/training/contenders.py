@@ -14,7 +14,7 @@ from torch.nn.functional import linear
 
 from benchmarks.measuring import now
 from benchmarks.training.workload import RECIPE, Workload
-from study.engine.process import take_over_process
+from study.engine.processes.environment import take_over_process
 from study.members.neural import training
 from study.members.rows import Rows, Seeds
 from study.members.transformer.classifier import Classifier

@@ -9,7 +9,7 @@ import torch
 from benchmarks.measuring import hardware, now, spread
 from benchmarks.tables import encoders_by_size
 from benchmarks.training.workload import english_a
-from study.engine.process import take_over_process
+from study.engine.processes.environment import take_over_process
 from study.members.neural.hardware import fast_dtype
 from study.members.neural.network import Tokens, micro_batches
 from study.members.transformer.encoders import encode

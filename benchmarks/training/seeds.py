@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from benchmarks.training.workload import SMALL_BERT, Workload, english_a
 from study.core.metrics import Floats, score
-from study.engine.process import take_over_process
+from study.engine.processes.environment import take_over_process
 from study.members.neural import training
 from study.members.neural.hardware import pick_device
 from study.members.rows import Rows, Seeds, balanced_weights

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks.measuring import apart, hardware, now, spread
+from benchmarks.measuring import hardware, now, run_in_subprocess, spread
 from benchmarks.training import contenders
 from benchmarks.training.workload import BERT_BASE, Workload, bare, english_a
 from study.members.neural.hardware import pick_device
@@ -29,14 +29,14 @@ def measure(
     started = now()
     for number in range(rounds):
         found["limit"].append(
-            1000 * operations / apart(contenders.peak_flops, device, workload.dtype(device))
+            1000 * operations / run_in_subprocess(contenders.peak_flops, device, workload.dtype(device))
         )
-        found["member"].append(apart(contenders.member, workload, device, steps[0]))
+        found["member"].append(run_in_subprocess(contenders.member, workload, device, steps[0]))
         if "default" in rivals:
-            found["default"].append(apart(contenders.default_trainer, workload, device, steps[1]))
+            found["default"].append(run_in_subprocess(contenders.default_trainer, workload, device, steps[1]))
         has_time = not number or (now() - started) * rounds / (number + 0.4) < BUDGET_SECONDS
         if "tuned" in rivals and has_time:
-            found["tuned"].append(apart(contenders.tuned_trainer, workload, device, steps[2]))
+            found["tuned"].append(run_in_subprocess(contenders.tuned_trainer, workload, device, steps[2]))
         print(
             f"Round {number + 1}:",
             ", ".join(f"{name} {each[-1]:.4g}" for name, each in found.items()),

@@ -5,7 +5,7 @@ from statistics import median
 
 import torch
 
-from benchmarks.measuring import apart, spread, together
+from benchmarks.measuring import run_in_subprocess, spread, together
 from benchmarks.training.contenders import member, operations_per_token, peak_flops
 from benchmarks.training.workload import BERT_BASE, Workload, english_a
 
@@ -16,8 +16,8 @@ def main() -> None:
     workload, cpu, gains = Workload(BERT_BASE, english_a("train")), torch.device("cpu"), []
     shares, operations = [], operations_per_token(BERT_BASE)
     for _ in range(ROUNDS):
-        limit = 1000 * operations / apart(peak_flops, cpu, workload.dtype(cpu))
-        alone = apart(member, workload, cpu, STEPS, 2)
+        limit = 1000 * operations / run_in_subprocess(peak_flops, cpu, workload.dtype(cpu))
+        alone = run_in_subprocess(member, workload, cpu, STEPS, 2)
         pair = 1 / sum(1 / each for each in together(2, member, workload, cpu, STEPS, 1))
         print(f"ms a token: {alone:.3f} for one member, {pair:.3f} for two", flush=True)
         gains.append(alone / pair)

@@ -48,7 +48,7 @@ def vote(
     answers = {role: judged(table, role) for role in roles}
     dev = {role: each["dev"][None] for role, each in answers.items()}
     held = {role: each.get(served, each["held"])[None] for role, each in answers.items()}
-    members, truth = {role: [0] for role in answers}, tuning_table(table).truth("dev")
+    members, truth = {role: [0] for role in answers}, tuning_table(table).soft_targets("dev")
     system = System.fit("vote", members, Combination(kind="weighted"), dev, truth, "macro_f1", dev, rule)
     return system, system.predict(held)
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.bank.sources import Source, clinc, edos, goemotions, shared_task, suite, thinned
-from study.data.folding import with_folds
+from study.data.splits.folding import with_folds
+from study.data.splits.units import carved
 from study.data.task import TaskData
-from study.data.units import carved
 from study.recipe.default import FOLDS
 from study.text.copies import copy_numbers
 

@@ -10,10 +10,10 @@ from time import monotonic
 import pandas as pd
 
 from study.core.terminal import err, progress_bar
-from study.data.posts import described, post_columns, posts_in
+from study.data.columns.posts import described, post_columns, posts_in
 from study.data.settings import Columns
 from study.data.tables.table import read_chunks
-from study.serving.ensemble import Ensemble, Judged, Manifest
+from study.serving.ensemble import Ensemble, Manifest, Prediction
 from study.serving.saved import ENSEMBLE
 from study.tracking.models import model_folder
 
@@ -28,14 +28,14 @@ class Answering:
     columns: list[str]
     total: int
 
-    def parts(self, title: str, size: int = STEP) -> Iterator[tuple[pd.DataFrame, list[str], Judged]]:
+    def parts(self, title: str, size: int = STEP) -> Iterator[tuple[pd.DataFrame, list[str], Prediction]]:
         """Some of the file's rows, their posts and the answers. A file without rows has one empty part."""
         done, said = 0, monotonic()
         with progress_bar(title, self.total) as bar:
             for chunk in self.chunks:
                 for rows in (chunk[start : start + size] for start in range(0, len(chunk) or 1, size)):
                     posts = list(posts_in(rows, self.columns))
-                    yield rows, posts, self.model.judge(posts)
+                    yield rows, posts, self.model.infer(posts)
                     bar.set("rows", done := done + len(rows))
                     if bar.progress.disable and monotonic() > said + QUIET_SECONDS:
                         err.print(f"{title} {done:,}/{self.total:,}")

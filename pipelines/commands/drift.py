@@ -9,8 +9,8 @@ from pipelines.commands.answering import answering
 from pipelines.commands.evaluate import SHOWN_LENGTH
 from pipelines.commands.options import columns_from
 from study.core.terminal import err, out
+from study.monitoring.traffic import Watch
 from study.report import drift as report
-from study.serving.watching import Watch
 
 ON_DRIFT = 3  # the exit status
 

@@ -11,12 +11,12 @@ from pipelines.commands.options import columns_from
 from pipelines.scoreboard import print_table
 from study.core.errors import UserError
 from study.core.terminal import err, out
+from study.data.columns.posts import remembered
 from study.data.names import listed
-from study.data.posts import remembered
 from study.data.scoring import labelled_rows
 from study.data.tables.table import read_table
+from study.monitoring import scoring as evaluating
 from study.report import evaluation
-from study.serving import evaluating
 from study.serving.ensemble import Ensemble, Manifest
 from study.serving.saved import ENSEMBLE
 from study.tracking.models import model_folder

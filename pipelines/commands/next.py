@@ -6,13 +6,13 @@ from typing import Any
 from pipelines.commands.options import columns_from
 from study.core.errors import UserError
 from study.core.terminal import err
+from study.data.columns.posts import described, post_columns, posts_in, remembered
 from study.data.names import counted
 from study.data.picks import PREDICTED, UNCERTAINTY
-from study.data.posts import described, post_columns, posts_in, remembered
 from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
 from study.data.tables.writing import beside, check_target, write_table
-from study.serving.choosing import worth_labelling
+from study.monitoring.picks import worth_labelling
 from study.serving.ensemble import Ensemble
 from study.serving.saved import ENSEMBLE
 from study.store.picks import record_picks

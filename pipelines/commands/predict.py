@@ -11,8 +11,8 @@ from pipelines.commands.options import columns_from
 from study.core.terminal import err
 from study.data.names import counted
 from study.data.tables.writing import beside, check_target, write_table
+from study.monitoring.traffic import Watch
 from study.report.drift import summary
-from study.serving.watching import Watch
 
 EXPLAINED = 5  # rows between two moves of the bar, as each takes dozens of answers
 

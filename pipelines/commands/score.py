@@ -8,7 +8,7 @@ from pipelines.commands.options import columns_from
 from study.core.metrics import METRIC_TITLES
 from study.core.targets import Classes, LabelSets
 from study.core.terminal import err, out
-from study.data.label_sets import answers_in, is_set, tally
+from study.data.labels.cells import answers_in, is_set, tally
 from study.data.scoring import matched_labels
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.analysis.candidates import Candidate
-from study.analysis.selection import select
-from study.analysis.suspects import suspects as ranked
+from study.analysis.sections.suspects import suspects as ranked
+from study.analysis.selection.candidates import Candidate
+from study.analysis.selection.select import select
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.data.names import counted

@@ -5,7 +5,7 @@ from pathlib import Path
 from pipelines.command import shown_tables, tracking_for
 from pipelines.stages.analyze import report
 from study.core.terminal import out
-from study.engine.launchers import workers_ahead
+from study.engine.processes.launchers import workers_ahead
 from study.plan.setup import Setup
 from study.run import run_study
 from study.spec.saving import to_yaml

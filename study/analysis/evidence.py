@@ -13,7 +13,7 @@ from study.search.outcome import SearchOutcome
 
 
 @dataclass(frozen=True)
-class Finished:
+class MemberResult:
     """A finished member, aggregator or student."""
 
     index: int  # its place in the bag or arm
@@ -21,7 +21,7 @@ class Finished:
     probabilities: dict[str, Floats]  # (rows, classes) for `dev` and `test`; refitted members lack `dev`
     metrics: dict[str, float]  # `train_seconds`, `predict_rows_per_second`, and others by kind
     fold_runs: tuple[str, ...] = ()  # if the task has folds, the run of each model that is served
-    readings: dict[str, Floats] = field(default_factory=dict)  # of its probes, if it has any, by split
+    probe_scores: dict[str, Floats] = field(default_factory=dict)  # of its probes, if it has any, by split
 
     @property
     def runs(self) -> tuple[str, ...]:
@@ -35,14 +35,14 @@ class Evidence:
 
     data: TaskData
     families: dict[str, Family]  # with the settings that the search settled on
-    bags: dict[str, list[Finished]]  # by family
+    bags: dict[str, list[MemberResult]]  # by family
     truncated: dict[str, float] = field(default_factory=dict)  # by family: the share of training posts cut
     sizes: dict[str, Size] = field(default_factory=dict)  # by family, if the choice weighs them
     searches: dict[str, SearchOutcome] = field(default_factory=dict)  # by family
-    arms: dict[str, list[Finished]] = field(default_factory=dict)  # by the names in `ablation.ARMS`
-    aggregators: dict[str, list[Finished]] = field(default_factory=dict)  # by aggregation
-    refits: dict[str, list[Finished]] = field(default_factory=dict)  # by family, trained on train and dev
-    students: dict[str, Finished] = field(default_factory=dict)  # by the `Pool.key` of their teacher
+    arms: dict[str, list[MemberResult]] = field(default_factory=dict)  # by the names in `ablation.ARMS`
+    aggregators: dict[str, list[MemberResult]] = field(default_factory=dict)  # by aggregation
+    refits: dict[str, list[MemberResult]] = field(default_factory=dict)  # by family, trained on train and dev
+    students: dict[str, MemberResult] = field(default_factory=dict)  # by the `Pool.key` of their teacher
     unlabelled: tuple[str, ...] = ()  # the posts that students learnt on besides train
     missing: list[str] = field(default_factory=list)  # sentences on what the store lacks
     clock: dict[str, Any] | None = None  # how a `time` was spent, if one came to these members

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from study.analysis.evidence import Finished
+from study.analysis.evidence import MemberResult
 from study.core.hashing import digest
 from study.core.metrics import Floats
-from study.ensembles.combiner import Members, Votes
-from study.ensembles.readings import Readings
+from study.ensembles.combiner import MemberProbabilities, Members
+from study.ensembles.novelty import ProbeScores
 from study.ensembles.system import System
 
 
 class Pool:
-    def __init__(self, bags: dict[str, list[Finished]]) -> None:
+    def __init__(self, bags: dict[str, list[MemberResult]]) -> None:
         self._bags = {name: {member.index: member for member in bag} for name, bag in bags.items() if bag}
 
     def members(self, names: Sequence[str]) -> Members:
@@ -41,12 +41,12 @@ class Pool:
             split in self._bags[name][index].probabilities for name in members for index in members[name]
         )
 
-    def votes(self, members: Members, split: str) -> Votes:
+    def member_probabilities(self, members: Members, split: str) -> MemberProbabilities:
         return {name: stack([self._bags[name][index] for index in members[name]], split) for name in members}
 
-    def readings(self, members: Members, split: str) -> Readings:
+    def probe_scores(self, members: Members, split: str) -> ProbeScores:
         """Of the families whose members all have them."""
-        bags = {name: [self._bags[name][index].readings for index in members[name]] for name in members}
+        bags = {name: [self._bags[name][index].probe_scores for index in members[name]] for name in members}
         return {
             name: np.mean([each[split] for each in bag], 0)
             for name, bag in bags.items()
@@ -54,7 +54,7 @@ class Pool:
         }
 
 
-def stack(bag: Sequence[Finished], split: str) -> Floats:
+def stack(bag: Sequence[MemberResult], split: str) -> Floats:
     """(members, rows, classes)"""
     return np.array([member.probabilities[split] for member in bag], dtype=float)
 

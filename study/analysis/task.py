@@ -3,35 +3,35 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from study.analysis.ablation import ablation
-from study.analysis.aggregations import aggregations
-from study.analysis.candidates import Candidate, refitted
-from study.analysis.changes import changes
-from study.analysis.curves import size_curve
-from study.analysis.diagnosis import diagnosis, posts
-from study.analysis.disguises import under_disguise
-from study.analysis.distillation import distillation, student_of
 from study.analysis.evidence import Evidence
-from study.analysis.identity import identity_results
-from study.analysis.learning import learning_curves
-from study.analysis.members import families
-from study.analysis.operating import operating_point
-from study.analysis.planned import bag_name
 from study.analysis.pool import Pool, count
 from study.analysis.results import SystemResults, TaskResults
-from study.analysis.routing import review_shares, routes, unfamiliar_shares
-from study.analysis.scores import Scored, score_singles, score_system
-from study.analysis.searches import search_summary
-from study.analysis.selection import Selection, as_served, select
-from study.analysis.served import score_served, served_results
-from study.analysis.splits import SCORED, Split, Splits, whole_split, without_copies
-from study.analysis.votes import votes
+from study.analysis.sections.ablation import ablation
+from study.analysis.sections.aggregations import aggregations
+from study.analysis.sections.changes import changes
+from study.analysis.sections.curves import size_curve
+from study.analysis.sections.diagnosis import diagnosis, posts
+from study.analysis.sections.disguises import under_disguise
+from study.analysis.sections.distillation import distillation, student_of
+from study.analysis.sections.identity import identity_results
+from study.analysis.sections.learning import learning_curves
+from study.analysis.sections.scores import Scored, score_singles, score_system
+from study.analysis.sections.searches import search_summary
+from study.analysis.sections.served import score_served, served_results
+from study.analysis.sections.votes import votes
+from study.analysis.selection.candidates import Candidate, refitted
+from study.analysis.selection.members import families
+from study.analysis.selection.operating import operating_point
+from study.analysis.selection.planned import bag_name
+from study.analysis.selection.routing import review_shares, routes, unfamiliar_shares
+from study.analysis.selection.select import Selection, as_served, select
+from study.analysis.stats.splits import SCORED, Split, Splits, whole_split, without_copies
 from study.core.metrics import Floats
 from study.core.rates import LEVEL
 from study.data.benchmarks.published import main_label, published
-from study.data.label_sets import tally
+from study.data.labels.cells import tally
 from study.data.task import TaskData
-from study.ensembles.combiner import Votes
+from study.ensembles.combiner import MemberProbabilities
 from study.ensembles.system import System
 from study.spec.harmless import harmful_among
 from study.spec.model import STUDENT, Spec
@@ -145,7 +145,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "metric": task.metric,
         "dataset": task.dataset,
         "labels": list(data.labels),
-        "several_labels": data.target.several,
+        "several_labels": data.target.multilabel,
         "text_columns": list(data.text_columns),
         "columns": {role: list(names) for role, names in data.columns.items()},
         "passages": spec.passages.describe(data) if spec.passages else None,
@@ -193,7 +193,7 @@ def positive_label(spec: Spec, name: str, data: TaskData) -> str:
     """Return what is looked for: the stated class, the rarest harmful one, or the commonest label."""
     stated = [spec.operating_point and spec.operating_point.label, spec.analysis.positive]
     stated.append(main_label(spec.tasks[name].dataset))
-    if data.target.several:  # the rarest of many would hardly occur in a slice
+    if data.target.multilabel:  # the rarest of many would hardly occur in a slice
         stated.append(next(iter(tally(data.splits["train"]["label"]))))
     harmful = harmful_among(data.labels, (spec.passages or PassageSettings()).harmless_class(data))
     sizes = dict(zip(data.labels, data.target.indicators(data.targets("train")).sum(0), strict=True))
@@ -252,8 +252,8 @@ def _systems(
     return systems
 
 
-def _dev_votes(chosen: Candidate, evidence: Evidence) -> Votes:
+def _dev_votes(chosen: Candidate, evidence: Evidence) -> MemberProbabilities:
     """One member can't disagree with itself, so then all that are finished are asked."""
     members = chosen.system.members
     voters = members if count(members) > 1 else chosen.pool.members(list(evidence.bags))
-    return chosen.pool.votes(voters or members, "dev")
+    return chosen.pool.member_probabilities(voters or members, "dev")

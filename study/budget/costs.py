@@ -9,7 +9,7 @@ from study.data.disguised import disguised_rows
 from study.data.identity import identity_rows
 from study.data.task import TaskData
 from study.members.base import Family
-from study.members.costs import Cost, Work
+from study.members.costs import Cost, Workload
 from study.members.kinds import KINDS
 from study.members.probes import probed_rows
 from study.members.rows import Profile, Rows
@@ -41,8 +41,11 @@ class Costs:
             for split in PASSAGES
         }
         derived = disguised + passages["dev"]
-        train, others = Rows.of(data.texts("train"), data.truth("train")), others + derived + passages["test"]
-        self.work = Work(train, others, data.target, data.folds, data.dev_folds, machine)
+        train, others = (
+            Rows.of(data.texts("train"), data.soft_targets("train")),
+            others + derived + passages["test"],
+        )
+        self.work = Workload(train, others, data.target, data.folds, data.dev_folds, machine)
         self._derived = derived  # from dev's posts
 
     def opening(self) -> float:
@@ -64,7 +67,7 @@ class Costs:
         share = shared.once + shared.divided / sharing
         return tuple(own[part.role] + share * (at < sharing) for at, part in enumerate(parts))
 
-    def _work(self, family: Family, role: Role | None) -> Work:
+    def _work(self, family: Family, role: Role | None) -> Workload:
         """Describe what a model in this role reads, or without a role, what the family's trunk does."""
         work, probes = self.work, probes_for(family, self.spec.passages, self.data)
         sentences = list(identity_rows()["text"]) if "identity" in probes else []

@@ -3,7 +3,7 @@
 import timeit
 from statistics import fmean
 
-from study.engine.apart import apart
+from study.engine.processes.subprocesses import run_in_subprocess
 from study.engine.slots import Slot
 from study.members.costs import LayerTime
 
@@ -39,5 +39,5 @@ class Machine:
                 self._layers[key] = layer_time(width, length, len(self.slots), first.threads)
             else:  # in another process, since this one would hold some of the GPU until the command ends
                 sharing = sum(slot.device == first.device for slot in self.slots)
-                self._layers[key] = apart(gpu_layer_time, width, length, first.device, sharing)
+                self._layers[key] = run_in_subprocess(gpu_layer_time, width, length, first.device, sharing)
         return self._layers[key]

@@ -7,9 +7,9 @@ import math
 import time
 from typing import Any
 
-from study.analysis.clock import Moment, against_the_clock
-from study.analysis.gains import vote_loss
 from study.analysis.pool import stack
+from study.analysis.sections.clock import Moment, against_the_clock
+from study.analysis.selection.gains import vote_loss
 from study.budget.account import left_undone
 from study.budget.candidates import Candidates
 from study.budget.clock import Clock

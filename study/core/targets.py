@@ -19,7 +19,7 @@ from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, ra
 class Target(ABC):
     size: int  # of classes or labels
 
-    several: ClassVar[bool]
+    multilabel: ClassVar[bool]
     metrics: ClassVar[tuple[Metric, ...]]
     fewest: ClassVar[int]  # classes or labels that make a task
 
@@ -94,7 +94,7 @@ class Target(ABC):
 
     def agree(self, one: Ints, other: Ints) -> Flags:
         """For each row, whether the two answers are wholly the same."""
-        return np.asarray((one == other).all(-1) if self.several else one == other)
+        return np.asarray((one == other).all(-1) if self.multilabel else one == other)
 
     def confidence(self, probabilities: Floats, answers: Ints) -> Floats:
         """For each row, the probability of the least likely choice in its answer."""
@@ -104,7 +104,7 @@ class Target(ABC):
 
 @dataclass(frozen=True)
 class Classes(Target):
-    several = False
+    multilabel = False
     metrics = METRICS
     fewest = 2
 
@@ -162,7 +162,7 @@ class Classes(Target):
 class LabelSets(Target):
     separator: str = ","  # between the labels of an answer
 
-    several = True
+    multilabel = True
     metrics = ("macro_f1", "micro_f1", "weighted_f1")
     fewest = 1
 

@@ -9,9 +9,10 @@ from contextlib import suppress
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.flags import sets_from
-from study.data.label_sets import is_set, names_in, set_cell
-from study.data.names import counted, fold
+from study.core.spelling import fold
+from study.data.labels.cells import is_set, names_in, set_cell
+from study.data.labels.flags import sets_from
+from study.data.names import counted
 from study.data.settings import Columns
 from study.data.tables.cells import as_text
 from study.data.tables.columns import find_column
@@ -56,10 +57,10 @@ def has_row_of_zeros(cells: pd.Series) -> bool:
 
 def as_classes(cells: pd.Series, file: str | None = None) -> pd.Series:
     """Without a `file`, the cells are indexed by file and row."""
-    if len(several := cells[has_several(cells)]):
-        file, row = (file, several.index[0]) if file else several.index[0]
+    if len(crowded := cells[has_several(cells)]):
+        file, row = (file, crowded.index[0]) if file else crowded.index[0]
         raise UserError(
-            f"{file}, row {row} has several labels: {several.iloc[0]:.80}\n"
+            f"{file}, row {row} has several labels: {crowded.iloc[0]:.80}\n"
             "A post has one class here. Keep one label for each row."
         )
     return cells.map({cell: "".join(names_in(cell)) for cell in cells.unique()}).astype(str)

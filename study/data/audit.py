@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from study.data.checks import SMALL_CLASS
-from study.data.label_sets import tally
-from study.data.labels import near_identical
+from study.data.labels.cells import tally
+from study.data.labels.spellings import near_identical
 from study.data.names import counted, listed
 from study.data.reading import Reading
 from study.data.task import FOLD, TaskData, shown_ids

@@ -8,13 +8,13 @@ from statistics import fmean, median
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.label_sets import names_in, shown_labels, tally
+from study.data.annotators.votes import are_tied
+from study.data.labels.cells import names_in, shown_labels, tally
 from study.data.limits import LONGEST_POST, MOST_CLASSES
 from study.data.names import counted, listed
 from study.data.notes import Caution
 from study.data.settings import Source
 from study.data.tables.garbling import is_garbled
-from study.data.votes import are_tied
 
 FEWEST_IDS = 10  # with fewer distinct values, the table is just small
 SMALL_CLASS = 10  # training rows; with fewer, a hold-out of 10% expects none

@@ -7,8 +7,9 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.core.metrics import Flags, Ints
-from study.data.agreement import agreement
 from study.data.annotations import has_several
+from study.data.annotators.agreement import agreement
+from study.data.annotators.votes import VOTES, Poll, are_tied, weights_in
 from study.data.audit import warnings_on
 from study.data.benchmarks.catalogue import OLID_DEV_SHARE
 from study.data.benchmarks.solid import sample_solid
@@ -21,19 +22,18 @@ from study.data.checks import (
     first_place,
     overruled_shares,
 )
-from study.data.folding import with_folds
-from study.data.keeping import History, inherited_folds, kept, kept_folds
-from study.data.label_sets import separator_for, set_cell, tally
+from study.data.columns.posts import has_text
+from study.data.labels.cells import separator_for, set_cell, tally
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
 from study.data.notes import sorted_out
 from study.data.picks import PICKED, are_picked, picks_that_stay, splits_with_picks
-from study.data.posts import has_text
 from study.data.reading import Reading, read
 from study.data.settings import Source
+from study.data.splits.folding import with_folds
+from study.data.splits.history import History, inherited_folds, kept, kept_folds
+from study.data.splits.units import carved
 from study.data.task import FOLD, TaskData
-from study.data.units import carved
-from study.data.votes import VOTES, Poll, are_tied, weights_in
 from study.text.copies import copy_numbers
 
 
@@ -48,9 +48,9 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
     splits = {split: usable(rows, split, notes) for split, rows in reading.splits.items()}
     counts = tally(splits["train"]["label"])
     if VOTES in splits["train"]:  # a class that never has a majority is still learnt
-        counts = dict.fromkeys(Poll.of(splits["train"], reading.several).labels, 0) | counts
+        counts = dict.fromkeys(Poll.of(splits["train"], reading.multilabel).labels, 0) | counts
     notes += check_kind(counts, files_of(splits["train"]))
-    notes += [_sets_read(splits["train"]["label"], len(counts))] if reading.several else []
+    notes += [_sets_read(splits["train"]["label"], len(counts))] if reading.multilabel else []
     check_classes(splits["train"])
     labels = tuple(sorted(counts))
     for split, rows in splits.items():
@@ -71,10 +71,10 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
     data = TaskData(
         {name: splits[name].reset_index(drop=True) for name in ("train", "dev", "test") if name in splits},
         labels,
-        separator=separator_for(labels, source.label_separator) if reading.several else None,
+        separator=separator_for(labels, source.label_separator) if reading.multilabel else None,
         text_columns=reading.text_columns,
         columns=reading.columns,
-        agreement=agreement(Poll.of(pd.concat(polled), reading.several)) if polled else None,
+        agreement=agreement(Poll.of(pd.concat(polled), reading.multilabel)) if polled else None,
     )
     plain, warnings = sorted_out(notes)
     return data.noting(plain, (*warnings, *warnings_on(data)))

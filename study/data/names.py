@@ -1,8 +1,9 @@
 """How the names of columns and labels are compared, and the names that columns usually have."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
+
+from study.core.spelling import fold
 
 TEXT_NAMES = frozenset(
     {"text", "body", "comment", "content", "message", "post", "review", "sentence", "tweet"}
@@ -52,18 +53,7 @@ SPLITS = {
     **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
-INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 MOST_LISTED = 20
-
-
-def tidy(name: str) -> str:
-    """Without what a reader can't see: stray spaces, invisible marks, accents stored apart."""
-    return " ".join(unicodedata.normalize("NFC", name.translate(INVISIBLE)).split())
-
-
-def fold(name: str) -> str:
-    """The form in which two spellings of one name are equal."""
-    return tidy(unicodedata.normalize("NFKC", name)).casefold()
 
 
 def words_in(name: str) -> list[str]:

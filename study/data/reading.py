@@ -8,17 +8,18 @@ from typing import NamedTuple
 import pandas as pd
 
 from study.core.errors import UserError
+from study.core.spelling import fold
 from study.data.annotations import as_classes, as_sets, blank_label, has_several
+from study.data.annotators.votes import gathered
 from study.data.benchmarks import catalogue
-from study.data.label_sets import names_in, renamed, set_cell, tally
-from study.data.labels import respell
-from study.data.names import fold, listed
+from study.data.columns.posts import ALONE, has_text
+from study.data.labels.cells import names_in, renamed, set_cell, tally
+from study.data.labels.spellings import respell
+from study.data.names import listed
 from study.data.notes import Caution
-from study.data.own import SPLIT, OwnTables
-from study.data.posts import ALONE, has_text
 from study.data.settings import Part, Source
 from study.data.tables.table import read_table
-from study.data.votes import gathered
+from study.data.user_tables import SPLIT, OwnTables
 
 PLACEHOLDERS = frozenset(
     {"-1", "-1.0", "-100", "?", "-", "na", "n/a", "nan", "null", "unlabelled", "unlabeled"}
@@ -30,7 +31,7 @@ class Reading:
     splits: dict[str, pd.DataFrame] = field(default_factory=dict)  # indexed by (file, row), for messages
     spellings: dict[str, str] = field(default_factory=dict)  # the label that each one stands for
     notes: list[str] = field(default_factory=list)
-    several: bool = False  # whether each post has a set of labels
+    multilabel: bool = False  # whether each post has a set of labels
     text_columns: tuple[str, ...] = ALONE
     numbered: bool = False  # whether any table's ids were made up
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the first table's, by their role
@@ -44,8 +45,8 @@ class Piece(NamedTuple):
     rows: pd.DataFrame
 
 
-def read(source: Source, several: bool | None = None, tables: Mapping[Path, pd.DataFrame] = {}) -> Reading:
-    """Unless `several` says, posts have sets of labels if a key or their flags say so, or a row has two.
+def read(source: Source, multilabel: bool | None = None, tables: Mapping[Path, pd.DataFrame] = {}) -> Reading:
+    """Unless `multilabel` says, posts have sets of labels if a key or their flags say so, or a row has two.
 
     `tables` has any that the caller has read already.
     """
@@ -65,7 +66,7 @@ def read(source: Source, several: bool | None = None, tables: Mapping[Path, pd.D
         sizes = listed(f"{piece.name} ({piece.rows.index.nunique():,} rows)" for piece in train)
         reading.notes.append(f"The training rows were joined from {sizes}.")
     found = any(piece.stated.states_several or has_several(piece.rows["label"]).any() for piece in train)
-    reading.several = found or own.several if several is None else several
+    reading.multilabel = found or own.multilabel if multilabel is None else multilabel
 
     for split, part in (("train", None), ("dev", source.dev), ("test", source.test)):
         pieces = _of_split(joined, split)
@@ -76,7 +77,9 @@ def read(source: Source, several: bool | None = None, tables: Mapping[Path, pd.D
             )
         if pieces := [_piece(part, split, source, own)] if part else pieces:
             rows = pd.concat([_labelled(piece, split, reading) for piece in pieces]).fillna("")
-            reading.splits[split] = gathered(_respelt(rows, split, reading), reading.several, reading.notes)
+            reading.splits[split] = gathered(
+                _respelt(rows, split, reading), reading.multilabel, reading.notes
+            )
     if roles := own.roles:
         reading.columns, reading.numbered = roles.by_role(), own.numbered
         reading.text_columns = roles.text if len(roles.text) > 1 else ALONE
@@ -131,7 +134,7 @@ def _labelled(piece: Piece, split: str, reading: Reading) -> pd.DataFrame:
     name, stated, rows = piece
     if "label" not in rows:
         return rows
-    cells = (as_sets if reading.several else as_classes)(rows["label"])
+    cells = (as_sets if reading.multilabel else as_classes)(rows["label"])
     posted = cells[has_text(rows)]
     if split == "test":
         given = {fold(label) for cell in posted.unique() for label in names_in(cell) or [cell]} - {""}
@@ -142,7 +145,7 @@ def _labelled(piece: Piece, split: str, reading: Reading) -> pd.DataFrame:
                 Caution(f'Every test label is "{min(given)}". If that stands for none, empty the column.')
             )
     blank = blank_label(posted, stated, name)
-    blank = set_cell([blank]) if blank and reading.several else blank
+    blank = set_cell([blank]) if blank and reading.multilabel else blank
     return rows.assign(label=cells.mask(cells.str.strip().eq(""), blank))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from study.core.errors import UserError
+from study.core.spelling import fold
 from study.data.annotations import (
     as_classes,
     as_sets,
@@ -15,23 +16,23 @@ from study.data.annotations import (
     has_several,
     read_labels,
 )
+from study.data.annotators.votes import are_tied
 from study.data.benchmarks.catalogue import read_split
 from study.data.checks import check_kind, likely_separator
-from study.data.flags import read_flags
-from study.data.label_sets import is_set, renamed, separator_for, set_cell, tally
-from study.data.labels import respell
+from study.data.columns.posts import described, post_columns, remembered
+from study.data.columns.roles import FreeColumns, label_keys
+from study.data.labels.cells import is_set, renamed, separator_for, set_cell, tally
+from study.data.labels.flags import read_flags
+from study.data.labels.spellings import respell
 from study.data.load import usable
-from study.data.names import counted, fold, listed
-from study.data.posts import described, post_columns, remembered
+from study.data.names import counted, listed
 from study.data.reading import read
-from study.data.roles import FreeColumns, label_keys
 from study.data.settings import DATASETS, LABEL_KEYS, Columns, Part, Source
 from study.data.tables.columns import find_column, require_column
 from study.data.tables.spreadsheet import restored
 from study.data.tables.table import read_table
 from study.data.tables.writing import PREDICTED
 from study.data.task import OWN_ID
-from study.data.votes import are_tied
 
 
 def labelled_rows(
@@ -89,8 +90,8 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
         truth, name = read_split(gold.as_posix(), "test").set_index("id")["label"], gold.as_posix()
     else:
         truth, name = _labels(gold, _as_predicted(stated, predictions), False, notes), gold.name
-    several = any(map(is_set, truth.unique()))
-    separator = separator_for(tally(truth), stated.label_separator) if several else None
+    multilabel = any(map(is_set, truth.unique()))
+    separator = separator_for(tally(truth), stated.label_separator) if multilabel else None
     guesses = _labels(predictions, stated, True, notes, separator)
     if blank := int(truth.eq("").sum()):
         notes.append(f"Left out: {counted(blank, 'row')} of {name} without a label.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
 from study.core.settings import Settings, SpecPath
-from study.data.label_map import LabelMap, parse_label_map
+from study.data.labels.mapping import LabelMap, parse_label_map
 
 DATASETS = (
     *(f"trac2/{language}/{level}" for language in ("eng", "hin", "iben") for level in "ab"),

@@ -11,13 +11,13 @@ import pandas as pd
 from study.core.hashing import digest
 from study.core.memo import Memo
 from study.core.metrics import Flags, Floats, Ints
+from study.core.soft_targets import SoftTargets
+from study.core.spelling import fold
 from study.core.targets import Target, target_with
-from study.core.truth import Truth
-from study.data.label_sets import answers_in, tally
-from study.data.names import fold
+from study.data.annotators.votes import VOTES, WEIGHT, Poll, are_tied, weights_in
+from study.data.columns.posts import ALONE
+from study.data.labels.cells import answers_in, tally
 from study.data.picks import are_picked
-from study.data.posts import ALONE
-from study.data.votes import VOTES, WEIGHT, Poll, are_tied, weights_in
 from study.text.copies import are_stock, fingerprints, numbered
 from study.text.words import count_words
 
@@ -137,17 +137,19 @@ class TaskData:
         weights = np.concatenate([weights_in(self.splits[split]) for split in splits])
         return weights if (weights != weights[:1]).any() else None
 
-    def truth(self, *splits: str) -> Truth:
+    def soft_targets(self, *splits: str) -> SoftTargets:
         """What there is to learn from these splits. Votes that are all unanimous are plain labels."""
-        return self.once(("truth", splits), lambda: self._truth(splits))
+        return self.once(("truth", splits), lambda: self._soft_targets(splits))
 
-    def _truth(self, splits: tuple[str, ...]) -> Truth:
+    def _soft_targets(self, splits: tuple[str, ...]) -> SoftTargets:
         if any(VOTES in self.splits[split] for split in splits):
-            polls = (Poll.of(self.splits[split], self.target.several, self.labels) for split in splits)
+            polls = (Poll.of(self.splits[split], self.target.multilabel, self.labels) for split in splits)
             shares = np.concatenate([poll.shares() for poll in polls])
-            truth = Truth.of(shares, self.target, self.weights(*splits))
+            truth = SoftTargets.of(shares, self.target, self.weights(*splits))
             return truth if (shares % 1).any() else replace(truth, shares=None)
-        return Truth(np.concatenate([self.targets(split) for split in splits]), None, self.weights(*splits))
+        return SoftTargets(
+            np.concatenate([self.targets(split) for split in splits]), None, self.weights(*splits)
+        )
 
     @property
     def class_sizes(self) -> dict[str, int]:
@@ -207,7 +209,7 @@ class TaskData:
         }
         if not any({VOTES, WEIGHT} & {*self.splits[split]} for split in ("train", "dev")):
             return digest(content, self.labels)
-        truth = self.truth(
+        truth = self.soft_targets(
             "train", "dev"
         )  # the same in whichever shape the votes came, and whoever cast them
         learnt = [None if each is None else each.tolist() for each in (truth.shares, truth.weights)]

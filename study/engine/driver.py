@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from study.core.errors import StudyError
-from study.engine.launchers import Inline, Launcher, Processes
+from study.engine.processes.launchers import Inline, Launcher, Processes
 from study.engine.slots import Slot
 from study.spec.model import LauncherSettings
 from study.store.contract import Store

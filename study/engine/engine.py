@@ -8,8 +8,8 @@ from typing import Generic, Self, TypeVar
 
 import yaml
 
-from study.analysis.evidence import Evidence, Finished
-from study.analysis.selection import Selection, select
+from study.analysis.evidence import Evidence, MemberResult
+from study.analysis.selection.select import Selection, select
 from study.analysis.task import TaskAnalysis
 from study.core.hashing import digest
 from study.engine.driver import Driver
@@ -127,5 +127,5 @@ def open_engine(
         yield Engine(spec, recorded, store, driver, resources, builder, scheduler)
 
 
-def _key(plan: Plan, *groups: Iterable[Finished]) -> str:
+def _key(plan: Plan, *groups: Iterable[MemberResult]) -> str:
     return digest(plan.name, list(plan.outcomes), [[each.runs for each in group] for group in groups])

@@ -20,7 +20,7 @@ from study.plan.job import Job
 class Probed(NamedTuple):
     probes: Probes | None = None
     probabilities: Mapping[str, Floats] = {}  # for the sentences that name a group
-    readings: Mapping[str, Floats] = {}  # by split
+    probe_scores: Mapping[str, Floats] = {}  # by split
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Probing:
         if sample := self.sample:
             posts = np.asarray(member.predict(sample.texts).features)
             probes = Probes.fit(posts, sample.targets, self.data.target)
-        readings = {
+        probe_scores = {
             split: probes.read(output.features)
             for split, output in outputs.items()
             if output.features is not None and split != "holdout"
         }
-        return Probed(probes, {split: each.probabilities for split, each in answers.items()}, readings)
+        return Probed(probes, {split: each.probabilities for split, each in answers.items()}, probe_scores)

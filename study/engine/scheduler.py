@@ -13,7 +13,7 @@ from typing import Any, Literal
 from study.core.errors import StudyError
 from study.core.terminal import Bar, err, progress_bar
 from study.engine.driver import Driver
-from study.engine.launchers import Launcher
+from study.engine.processes.launchers import Launcher
 from study.plan.job import Job
 from study.store.attempts import Submission, attempts
 from study.store.contract import Run
@@ -23,7 +23,7 @@ from study.store.trunks import record_trunk
 
 POLL_SECONDS = 2
 FAILURES_TO_GIVE_UP = 3  # when they are alike and nothing has finished
-Outcome = Run | Literal["failed", "elsewhere", "stopped"]
+JobStatus = Run | Literal["failed", "elsewhere", "stopped"]
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Scheduler:
         recording, runs = self._record_trunks(jobs), find_members(self.store, jobs)
         pending = {job.key: job for job in jobs if job.key not in runs and job.key not in self.failures}
         bar.drop(len(jobs) - len(pending))
-        ended: SimpleQueue[tuple[Job, Future[Outcome]]] = SimpleQueue()
+        ended: SimpleQueue[tuple[Job, Future[JobStatus]]] = SimpleQueue()
 
         def submit(job: Job) -> None:
             self._submit(job.key, self._work, job).add_done_callback(lambda future: ended.put((job, future)))
@@ -131,8 +131,8 @@ class Scheduler:
             raise StudyError(f"Stopping, since every member fails in the same way: {causes[0]}")
 
     def _next(
-        self, ended: SimpleQueue[tuple[Job, Future[Outcome]]], bar: Bar, deadline: float
-    ) -> tuple[Job, Outcome] | None:
+        self, ended: SimpleQueue[tuple[Job, Future[JobStatus]]], bar: Bar, deadline: float
+    ) -> tuple[Job, JobStatus] | None:
         """Wait for a job to end, moving the bar by the steps that the running ones have logged."""
         while not self.driver.stopping.is_set() and (left := deadline - time.monotonic()) > 0:
             try:
@@ -164,7 +164,7 @@ class Scheduler:
         with self.driver.holding(job.trunk_key):
             record_trunk(self.store, job, self.driver.run_id)
 
-    def _work(self, job: Job) -> Outcome:
+    def _work(self, job: Job) -> JobStatus:
         if job.key in self.failures:
             return "failed"
         with (
@@ -181,7 +181,7 @@ class Scheduler:
                 lock.release()
         return "elsewhere" if self.driver.pause() else "stopped"
 
-    def _launch(self, job: Job) -> Outcome:
+    def _launch(self, job: Job) -> JobStatus:
         submission = Submission(job, self.store.folder(job.task, *job.place), self.driver.run_id)
         self.launcher.run(submission)
         tries = attempts(self.store, submission)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from study.analysis.passage_sample import PASSAGES, passage_rows
 from study.core.metrics import Flags, Floats, Ints
-from study.core.truth import Truth
+from study.core.soft_targets import SoftTargets
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
 from study.data.task import FOLD, TaskData, answerers
@@ -74,11 +74,11 @@ class Training:
             [cell for part in job.fits for cell in posts[part][column]] for column in ("id", "text")
         )
         if job.targets == LABELS:
-            return Rows.of(texts, data.truth(*job.fits)), ids
+            return Rows.of(texts, data.soft_targets(*job.fits)), ids
         weights = data.weights("train")  # an unlabelled post weighs what a usual row does
         weights = None if weights is None else np.pad(weights, (0, len(unlabelled)), "mean")
         shares = records.read_soft_labels(self.store, self.run, job)
-        return Rows.of(texts, Truth.of(shares, data.target, weights)), ids
+        return Rows.of(texts, SoftTargets.of(shares, data.target, weights)), ids
 
     def _derived_posts(self) -> dict[str, pd.DataFrame]:
         """Make the posts that it answers besides the splits: disguised copies, and passages."""
@@ -177,7 +177,7 @@ class Training:
         for name, (posts, answers) in others.items():
             splits[name], probabilities[name] = posts, answers
         answered, ids = replace(self.data, splits=splits), [self.ids[i] for i in held]
-        records.log_predictions(self.store, self.run_id, answered, probabilities, ids, probed.readings)
+        records.log_predictions(self.store, self.run_id, answered, probabilities, ids, probed.probe_scores)
 
     def _log_features(self, member: Member[Any], outputs: Mapping[str, Outputs], donor: Run | None) -> None:
         splits = [split for split in self.data.splits if split in outputs]

@@ -1,7 +1,7 @@
 """The kinds of combiner, and the steps that can follow any of them."""
 
 from study.ensembles.calibration import Calibration
-from study.ensembles.combiner import Combiner, Step
+from study.ensembles.combiner import Combiner, Postprocessor
 from study.ensembles.family import ByFamily
 from study.ensembles.greedy import Greedy
 from study.ensembles.hard import Hard
@@ -18,7 +18,7 @@ COMBINERS: dict[str, type[Combiner]] = {
     "greedy": Greedy,
     "weighted": Weighted,
 }
-STEPS: dict[str, type[Step]] = {  # in the order in which they apply
+STEPS: dict[str, type[Postprocessor]] = {  # in the order in which they apply
     "calibration": Calibration,
     "prior_shift": PriorShift,
 }

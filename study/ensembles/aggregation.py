@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
 
 from study.core.metrics import Floats, Ints, Metric, score
-from study.core.truth import Truth
+from study.core.soft_targets import SoftTargets
 from study.ensembles.settings import Aggregation
 from study.members.neural.network import dense_stack
 from study.members.neural.stopping import EarlyStopping
@@ -29,7 +29,7 @@ class Aggregator:
     def fit(
         cls,
         settings: Aggregation,
-        train: tuple[Features, Truth],
+        train: tuple[Features, SoftTargets],
         dev: tuple[Features, Ints],
         classes: int,
         metric: Metric,

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints
-from study.ensembles.combiner import Step, softmax
+from study.ensembles.combiner import Postprocessor, softmax
 from study.ensembles.unseen import with_unseen
 
 FLOOR = 1e-9  # a member may give a class no probability at all
@@ -14,7 +14,7 @@ OWN_RIDGE = 3.0  # on a class's own offset, which is worth about a dozen of its 
 SHARPNESS = (0.02, 50.0)  # bounds on one over the temperature
 
 
-class Calibration(Step):
+class Calibration(Postprocessor):
     title = "calibrated"
 
     temperature: float

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from study.core.metrics import Floats, Ints, Metric
+from study.core.soft_targets import SoftTargets
 from study.core.targets import Classes
-from study.core.truth import Truth
 
-Votes = dict[str, Floats]  # by family, its members' probabilities as (members, rows, classes)
+MemberProbabilities = dict[str, Floats]  # by family, its members' probabilities as (members, rows, classes)
 Members = dict[str, list[int]]  # by family, its members' indexes
 
 
@@ -23,11 +23,13 @@ class Combiner(BaseModel, ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
+    def fit(
+        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+    ) -> Self:
         """Any `weights` are the rows', and their mean is 1."""
 
     @abstractmethod
-    def predict(self, votes: Votes) -> Floats:
+    def predict(self, votes: MemberProbabilities) -> Floats:
         """Probabilities as (rows, classes). A row's depend on no other row."""
 
     def pruned(self, members: Members) -> tuple[Self, Members]:
@@ -39,18 +41,20 @@ class Vote(Combiner):
     """A combiner that learns nothing. Being a sum over members, it lets them be resampled cheaply."""
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
+    def fit(
+        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+    ) -> Self:
         return cls()
 
     @abstractmethod
-    def ballots(self, votes: Votes) -> Votes:
+    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
         """What each member adds to the result."""
 
-    def predict(self, votes: Votes) -> Floats:
+    def predict(self, votes: MemberProbabilities) -> Floats:
         return np.asarray(sum(bag.sum(0) for bag in self.ballots(votes).values()))
 
 
-class Step(BaseModel, ABC):
+class Postprocessor(BaseModel, ABC):
     """A correction of a combiner's probabilities."""
 
     title: ClassVar[str]
@@ -64,7 +68,7 @@ class Step(BaseModel, ABC):
     ) -> Self: ...
 
     @classmethod
-    def fit_to(cls, probabilities: Floats, truth: Truth, unlabelled: Floats) -> Self:
+    def fit_to(cls, probabilities: Floats, truth: SoftTargets, unlabelled: Floats) -> Self:
         known, targets, weights = by_class(probabilities, truth)
         return cls.fit(known, targets, unlabelled, weights)
 
@@ -72,7 +76,7 @@ class Step(BaseModel, ABC):
     def predict(self, probabilities: Floats) -> Floats: ...
 
 
-def by_class(probabilities: Floats, truth: Truth) -> tuple[Floats, Ints, Floats | None]:
+def by_class(probabilities: Floats, truth: SoftTargets) -> tuple[Floats, Ints, Floats | None]:
     """Each row once for each class that has a share of it, with that class and a weight."""
     if truth.is_plain:
         return probabilities, truth.answers, None
@@ -80,7 +84,7 @@ def by_class(probabilities: Floats, truth: Truth) -> tuple[Floats, Ints, Floats 
     return probabilities[rows], classes, weights
 
 
-def headcount(votes: Votes) -> int:
+def headcount(votes: MemberProbabilities) -> int:
     return sum(map(len, votes.values()))
 
 

@@ -6,20 +6,22 @@ import numpy as np
 from pydantic import BaseModel, SerializeAsAny
 
 from study.core.metrics import Floats
-from study.core.truth import Truth
-from study.ensembles.combiner import Step
+from study.core.soft_targets import SoftTargets
+from study.ensembles.combiner import Postprocessor
 
 
 class EachLabel(BaseModel):
-    steps: list[SerializeAsAny[Step]]
+    steps: list[SerializeAsAny[Postprocessor]]
 
     @classmethod
-    def fit(cls, kind: type[Step], probabilities: Floats, truth: Truth, unlabelled: Floats) -> Self:
+    def fit(
+        cls, kind: type[Postprocessor], probabilities: Floats, truth: SoftTargets, unlabelled: Floats
+    ) -> Self:
         labels = map(truth.of_label, range(probabilities.shape[1]))
         return cls(steps=list(map(kind.fit_to, _choices(probabilities), labels, _choices(unlabelled))))
 
     @classmethod
-    def read(cls, kind: type[Step], state: dict[str, Any]) -> Self:
+    def read(cls, kind: type[Postprocessor], state: dict[str, Any]) -> Self:
         return cls(steps=list(map(kind.model_validate, state["steps"])))
 
     def predict(self, probabilities: Floats) -> Floats:

@@ -1,11 +1,11 @@
 """The mean of the families' means, so that a large bag does not drown a single member."""
 
-from study.ensembles.combiner import Vote, Votes
+from study.ensembles.combiner import MemberProbabilities, Vote
 
 
 class ByFamily(Vote):
     title = "vote by family"
     between_families = True
 
-    def ballots(self, votes: Votes) -> Votes:
+    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
         return {family: bag / (len(bag) * len(votes)) for family, bag in votes.items()}

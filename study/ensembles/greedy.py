@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints, Metric, confusion, f1
-from study.ensembles.combiner import Combiner, Members, Votes
+from study.ensembles.combiner import Combiner, MemberProbabilities, Members
 
 ROUNDS = 25
 
@@ -17,7 +17,9 @@ class Greedy(Combiner):
     picks: dict[str, list[int]]  # by family, how often each member was picked
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
+    def fit(
+        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+    ) -> Self:
         pool = np.concatenate(list(votes.values()))
         total = np.zeros(pool.shape[1:])
         order, reached = [], []
@@ -29,7 +31,7 @@ class Greedy(Combiner):
         picks = iter(np.bincount(order[: np.argmax(reached) + 1], minlength=len(pool)).tolist())
         return cls(picks={family: [next(picks) for _ in bag] for family, bag in votes.items()})
 
-    def predict(self, votes: Votes) -> Floats:
+    def predict(self, votes: MemberProbabilities) -> Floats:
         total = sum(np.tensordot(picks, votes[family], 1) for family, picks in self.picks.items())
         return np.asarray(total / sum(map(sum, self.picks.values())))
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from study.ensembles.combiner import Vote, Votes, headcount
+from study.ensembles.combiner import MemberProbabilities, Vote, headcount
 
 
 class Hard(Vote):
     title = "hard vote"
     per_bag = True
 
-    def ballots(self, votes: Votes) -> Votes:
+    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
         voters = headcount(votes)
         return {
             family: (np.eye(bag.shape[-1])[bag.argmax(-1)] + bag / voters) / (voters + 1)

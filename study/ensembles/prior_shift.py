@@ -5,14 +5,14 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints
-from study.ensembles.combiner import Step
+from study.ensembles.combiner import Postprocessor
 
 ROUNDS = 1000
 TOLERANCE = 1e-7
 FLOOR = 1e-9  # no class is ruled out for good by one sample of posts
 
 
-class PriorShift(Step):
+class PriorShift(Postprocessor):
     title = "corrected for prior shift"
     transductive = True
     needs = ("calibration",)  # EM takes the probabilities at their word

@@ -1,11 +1,11 @@
 """The mean of all members' probabilities."""
 
-from study.ensembles.combiner import Vote, Votes, headcount
+from study.ensembles.combiner import MemberProbabilities, Vote, headcount
 
 
 class Soft(Vote):
     title = "soft vote"
     per_bag = True
 
-    def ballots(self, votes: Votes) -> Votes:
+    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
         return {family: bag / headcount(votes) for family, bag in votes.items()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from study.core.metrics import Floats, Ints, Metric
 from study.ensembles.calibration import to_logits
-from study.ensembles.combiner import Combiner, Votes
+from study.ensembles.combiner import Combiner, MemberProbabilities
 from study.ensembles.unseen import with_unseen
 from study.ensembles.weighted import row_weights
 
@@ -23,7 +23,9 @@ class Stacking(Combiner):
     offsets: list[float]
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
+    def fit(
+        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+    ) -> Self:
         from sklearn.linear_model import LogisticRegression
 
         features, seen = _features(votes), np.unique(targets)
@@ -40,11 +42,11 @@ class Stacking(Combiner):
             slopes[-solved:], offsets[-solved:] = model.coef_, model.intercept_
         return cls(seen=seen.tolist(), weights=slopes.tolist(), offsets=offsets.tolist())
 
-    def predict(self, votes: Votes) -> Floats:
+    def predict(self, votes: MemberProbabilities) -> Floats:
         fitted = _features(votes) @ np.transpose(self.weights) + self.offsets
         vote = np.mean([bag.mean(0) for bag in votes.values()], axis=0)
         return with_unseen(fitted, self.seen, to_logits(vote))
 
 
-def _features(votes: Votes) -> Floats:
+def _features(votes: MemberProbabilities) -> Floats:
     return np.hstack([bag.mean(0) for bag in votes.values()])

@@ -11,24 +11,24 @@ from pydantic import BaseModel
 
 from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints, Metric
+from study.core.soft_targets import SoftTargets
 from study.core.targets import Target, target_of
-from study.core.truth import Truth
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.calibration import Calibration
-from study.ensembles.combiner import Combiner, Members, Step, Vote, Votes, by_class
+from study.ensembles.combiner import Combiner, MemberProbabilities, Members, Postprocessor, Vote, by_class
 from study.ensembles.decision import BalancedDecision, Decision, LabelDecision, Rule
-from study.ensembles.discount import Discount, IdentityDiscount
 from study.ensembles.each_label import EachLabel
+from study.ensembles.logit_offsets import IdentityOffset, LengthOffset
+from study.ensembles.novelty import Novelty, ProbeScores
 from study.ensembles.passage_check import PassageCheck
-from study.ensembles.readings import Novelty, Readings
 from study.ensembles.settings import Combination
 
 # 3 adds several labels, 5 a discount, 6 the balanced decision, 7 `Review` and what reads probes, and 8 the
 # passage check. A system has the first that holds it.
 FORMATS = (1, 3, 5, 6, 7, 8)
 PARTS: dict[str, type[BaseModel]] = {
-    "discount": Discount,
-    "identity": IdentityDiscount,
+    "discount": LengthOffset,
+    "identity": IdentityOffset,
     "novelty": Novelty,
     "check": PassageCheck,
 }
@@ -40,13 +40,13 @@ class System:
     members: Members  # by family or aggregation, in the order in which `predict` takes them
     kind: str
     combiner: Combiner
-    steps: dict[str, Step | EachLabel] = field(default_factory=dict)
+    steps: dict[str, Postprocessor | EachLabel] = field(default_factory=dict)
     decision: Decision = field(default_factory=Decision)
     refit: bool = False  # whether its members are those trained on train and dev
     novelty: Novelty | None = None
     check: PassageCheck | None = None
-    discount: Discount | None = None  # only a system that was exported in formats 5 to 7 has either
-    identity: IdentityDiscount | None = None
+    discount: LengthOffset | None = None  # only a system that was exported in formats 5 to 7 has either
+    identity: IdentityOffset | None = None
 
     @classmethod
     def fit(
@@ -54,10 +54,10 @@ class System:
         name: str,
         members: Members,
         combination: Combination,
-        votes: Votes,
-        truth: Truth,
+        votes: MemberProbabilities,
+        truth: SoftTargets,
         metric: Metric,
-        unlabelled: Votes,
+        unlabelled: MemberProbabilities,
         rule: Rule = "likeliest",
     ) -> Self:
         """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`.
@@ -66,27 +66,27 @@ class System:
         """
         votes, unlabelled = _checked(votes, members), _checked(unlabelled, members)
         target, truth = target_of(truth.answers, _size(votes)), truth.scaled()
-        balances = rule == "balanced" and not target.several
+        balances = rule == "balanced" and not target.multilabel
         # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
         # favour the rare answer, as the thresholds do that.
-        aim = "weighted_f1" if target.several else "macro_f1" if balances else metric
+        aim = "weighted_f1" if target.multilabel else "macro_f1" if balances else metric
         choices = truth.as_choices()
         combiner = COMBINERS[combination.kind].fit(
             _choices(votes, target), choices.answers, aim, choices.weights
         )
         known, new = _combined(combiner, votes, target), _combined(combiner, unlabelled, target)
-        steps: dict[str, Step | EachLabel] = {}
+        steps: dict[str, Postprocessor | EachLabel] = {}
         decision = Decision()
         if balances:
             steps["calibration"] = calibration = Calibration.along_shares(*by_class(known, truth))
             known, new = calibration.predict(known), calibration.predict(new)
             decision = _balanced(known, truth)
         for kind in [kind for kind in combination.steps if kind not in steps]:
-            fit = partial(EachLabel.fit, STEPS[kind]) if target.several else STEPS[kind].fit_to
+            fit = partial(EachLabel.fit, STEPS[kind]) if target.multilabel else STEPS[kind].fit_to
             step = steps[kind] = fit(known, truth, new)
             known, new = step.predict(known), step.predict(new)
         combiner, members = combiner.pruned(members)
-        if target.several:
+        if target.multilabel:
             decision = LabelDecision.fit(known, truth.answers)
         return cls(name, members, combination.kind, combiner, steps, decision)
 
@@ -107,7 +107,7 @@ class System:
     def fitted_parts(self) -> int:
         return len(self.steps) + (not isinstance(self.combiner, Vote)) + self.has_thresholds
 
-    def predict(self, probabilities: Votes) -> Floats:
+    def predict(self, probabilities: MemberProbabilities) -> Floats:
         """(rows, classes), from each family's (members, rows, classes) in the order of `members`."""
         votes = _checked(probabilities, self.members)
         combined = _combined(self.combiner, votes, self.decision.target(_size(votes)))
@@ -115,10 +115,10 @@ class System:
             combined = step.predict(combined)
         return combined
 
-    def discounted(self, probabilities: Floats, posts: Sequence[str], readings: Readings) -> Floats:
+    def with_offsets(self, probabilities: Floats, posts: Sequence[str], probe_scores: ProbeScores) -> Floats:
         """Apply the discounts of a system of formats 5 to 7 to what `predict` returned."""
         if self.identity:
-            probabilities = self.identity.apply(probabilities, readings)
+            probabilities = self.identity.apply(probabilities, probe_scores)
         if self.discount:
             probabilities = self.discount.apply(probabilities, posts)
         return probabilities
@@ -152,14 +152,14 @@ class System:
             raise UserError(
                 f"This system has format {found}, which this release can't read. Export it again."
             )
-        several = "thresholds" in state["decision"]
+        multilabel = "thresholds" in state["decision"]
         decision = (
-            LabelDecision if several else BalancedDecision if "factors" in state["decision"] else Decision
+            LabelDecision if multilabel else BalancedDecision if "factors" in state["decision"] else Decision
         )
         parts = {
             "combiner": COMBINERS[state["kind"]].model_validate(state["combiner"]),
             "steps": {
-                kind: EachLabel.read(STEPS[kind], step) if several else STEPS[kind].model_validate(step)
+                kind: EachLabel.read(STEPS[kind], step) if multilabel else STEPS[kind].model_validate(step)
                 for kind, step in state["steps"].items()
             },
             "decision": decision.model_validate(state["decision"]),
@@ -168,12 +168,12 @@ class System:
         return cls(**state | parts)
 
 
-def disagreement(probabilities: Votes, decision: Decision | None = None) -> Floats:
+def disagreement(probabilities: MemberProbabilities, decision: Decision | None = None) -> Floats:
     """For each row, the share of all members whose own label differs from the plurality's."""
     return (decision or Decision()).dissent(np.concatenate(list(probabilities.values())))
 
 
-def _balanced(calibrated: Floats, truth: Truth) -> BalancedDecision:
+def _balanced(calibrated: Floats, truth: SoftTargets) -> BalancedDecision:
     """Answers are scored against the majority, whose odds are steeper than those of the shares.
 
     So the factors for shares are those that decide as the majority's own calibration would.
@@ -187,19 +187,19 @@ def _balanced(calibrated: Floats, truth: Truth) -> BalancedDecision:
     return BalancedDecision(factors=np.exp(logs.clip(0, 30)).tolist())
 
 
-def _size(votes: Votes) -> int:
+def _size(votes: MemberProbabilities) -> int:
     return int(next(iter(votes.values())).shape[-1])
 
 
-def _choices(votes: Votes, target: Target) -> Votes:
+def _choices(votes: MemberProbabilities, target: Target) -> MemberProbabilities:
     return {family: target.as_choices(bag) for family, bag in votes.items()}
 
 
-def _combined(combiner: Combiner, votes: Votes, target: Target) -> Floats:
+def _combined(combiner: Combiner, votes: MemberProbabilities, target: Target) -> Floats:
     return target.from_choices(combiner.predict(_choices(votes, target)))
 
 
-def _checked(votes: Votes, members: Members) -> Votes:
+def _checked(votes: MemberProbabilities, members: Members) -> MemberProbabilities:
     """The votes in the system's order of families, and in one precision wherever they came from."""
     for family, indexes in members.items():
         if len(votes[family]) != len(indexes):

@@ -5,17 +5,17 @@ from typing import Self
 import numpy as np
 
 from study.core.metrics import Floats, Ints, Metric
+from study.core.soft_targets import SoftTargets
 from study.core.targets import Target
-from study.core.truth import Truth
 from study.ensembles.calibration import FLOOR, to_logits
-from study.ensembles.combiner import Combiner, Members, Votes, softmax
+from study.ensembles.combiner import Combiner, MemberProbabilities, Members, softmax
 
 RIDGE = 2  # towards equal weights, which is worth a few rows
 
 
 def row_weights(targets: Ints, metric: Metric, weights: Floats | None = None) -> Floats:
     """Their mean is 1. Under macro F1, every class weighs the same before the rows' own `weights` count."""
-    return Truth(targets, None, weights).importance(metric == "macro_f1")
+    return SoftTargets(targets, None, weights).importance(metric == "macro_f1")
 
 
 class Weighted(Combiner):
@@ -25,7 +25,9 @@ class Weighted(Combiner):
     weights: dict[str, float]  # by family, and never negative
 
     @classmethod
-    def fit(cls, votes: Votes, targets: Ints, metric: Metric, weights: Floats | None = None) -> Self:
+    def fit(
+        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+    ) -> Self:
         from scipy.optimize import minimize
         from scipy.special import log_softmax
 
@@ -43,11 +45,11 @@ class Weighted(Combiner):
         )
         return cls(weights=dict(zip(votes, best.x if best.x.any() else equal, strict=True)))
 
-    def predict(self, votes: Votes) -> Floats:
+    def predict(self, votes: MemberProbabilities) -> Floats:
         logits = sum(weight * to_logits(votes[family].mean(0)) for family, weight in self.weights.items())
         return softmax(np.asarray(logits))
 
-    def influences(self, votes: Votes, target: Target) -> dict[str, float]:
+    def influences(self, votes: MemberProbabilities, target: Target) -> dict[str, float]:
         """How far each family moves the sum from row to row. An overconfident one needs little weight."""
 
         def spread(bag: Floats) -> float:

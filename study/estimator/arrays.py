@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from study.core.errors import UserError
-from study.data.amounts import counts_or_shares
-from study.data.label_sets import cells_of, is_set
-from study.data.posts import ALONE
+from study.data.annotators.amounts import counts_or_shares
+from study.data.annotators.votes import WEIGHT, Vote, are_tied, with_votes
+from study.data.columns.posts import ALONE
+from study.data.labels.cells import cells_of, is_set
 from study.data.reading import Reading
 from study.data.task import SLICE
-from study.data.votes import WEIGHT, Vote, are_tied, with_votes
 from study.estimator.names import HALF, cell_of, escaped, whole
 from study.text import pairs
 
@@ -117,7 +117,7 @@ def labelled(labels: Any, rows: int, shares: bool) -> tuple[NDArray[Any], pd.Dat
         [Vote("", cell, amount) for cell, amount in zip(cells, row, strict=True) if amount]
         for row in amounts.to_numpy().tolist()
     ]
-    return matrix.columns.to_numpy(), with_votes(pd.DataFrame(index=range(rows)), votes, several=False)
+    return matrix.columns.to_numpy(), with_votes(pd.DataFrame(index=range(rows)), votes, multilabel=False)
 
 
 def _amounts(values: pd.DataFrame | pd.Series, name: str) -> NDArray[Any]:
@@ -145,7 +145,7 @@ def reading_of(
     index = pd.MultiIndex.from_product([[NAME], range(len(texts))], names=["file", "row"])
     return Reading(
         {"train": pd.DataFrame(columns, index, dtype=str)},
-        several=bool(texts) and all(map(is_set, set(labels["label"]))),
+        multilabel=bool(texts) and all(map(is_set, set(labels["label"]))),
         text_columns=tuple(text_columns),
     )
 

@@ -1,6 +1,6 @@
 """`EnsembleClassifier` and `load`.
 
-Only answering runs in the caller's process. Whatever trains, draws or uses MLflow runs `apart`.
+Only answering runs in the caller's process. Whatever trains, draws or uses MLflow runs in a subprocess.
 """
 
 import os
@@ -24,10 +24,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from study.core.errors import UserError
 from study.core.metrics import Floats, Metric
-from study.data.label_map import parse_label_map
-from study.data.label_sets import names_in, separator_for
-from study.data.posts import ALONE
-from study.engine.apart import apart
+from study.data.columns.posts import ALONE
+from study.data.labels.cells import names_in, separator_for
+from study.data.labels.mapping import parse_label_map
+from study.engine.processes.subprocesses import run_in_subprocess
 from study.estimator import saving
 from study.estimator.arrays import as_frame, is_matrix, labelled, reading_of, table_of, texts_of, with_texts
 from study.estimator.files import LocalFiles
@@ -90,7 +90,9 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             reading = reading_of(texts, labels, groups, self._pair, sample_weight)
             spec, data = fitting.request(self.get_params(), reading, getattr(self, "_picks", ()))
             folder, single = Path(scratch), Path(spare)
-            results, card, answers = apart(fitting.fit, spec, data, self.tracking, started, folder, single)
+            results, card, answers = run_in_subprocess(
+                fitting.fit, spec, data, self.tracking, started, folder, single
+            )
             name_classes(folder, classes)
             self._model, self._single = Model(folder, card, classes), LocalFiles.of(single)
         self.classes_, self.results_, self._out_of_fold = classes, respelt(results, classes), answers
@@ -120,15 +122,15 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def drift(self, X: Any, folder: PathLike | None = None) -> dict[str, Any]:
         """What `study drift --json` prints, with its sentences as `summary`. A folder gets its page."""
         check_is_fitted(self)
+        from study.monitoring.traffic import Watch
         from study.report import drift
-        from study.serving.watching import Watch
 
         with _as_value_errors():
             watch, texts = Watch(self._ensemble), self._posts(X)
-            watch.add(texts, self._ensemble.judge(texts))
+            watch.add(texts, self._ensemble.infer(texts))
             results = watch.results() | {"model": type(self).__name__, "file": "New posts"}
             if folder is not None:
-                apart(drift.write, results, Path(folder))
+                run_in_subprocess(drift.write, results, Path(folder))
         return results | {"summary": [drift.verdict(results), *drift.sentences(results)]}
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -145,7 +147,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     # scikit-learn's scorers take two labels for two classes. They would keep one column of `predict_proba`,
     # and might negate the answer of a method that was defined under this name.
-    decision_function = available_if(lambda self: self._model.target.several)(_log_odds)
+    decision_function = available_if(lambda self: self._model.target.multilabel)(_log_odds)
 
     def evaluate(
         self,
@@ -165,7 +167,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, labels = labelled(y, len(posts := self._posts(X)), self.shares and is_matrix(y))
         rows = table_of(X, posts, labels, slices)
         with _as_value_errors():
-            from study.serving.evaluating import evaluate
+            from study.monitoring.scoring import evaluate
 
             bridge, focus = (
                 parse_label_map(label_map) if label_map else {},
@@ -184,7 +186,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         reading, known = reading_of(texts, labels, groups, self._pair), getattr(self, "_out_of_fold", {})
         with _as_value_errors():
             found = suspect_rows(*request(self.get_params(), reading), reading, known, _count(rows))
-        separator = separator_for(map(str, classes)) if reading.several else None
+        separator = separator_for(map(str, classes)) if reading.multilabel else None
         given = [(separator or "").join(names_in(labels["label"][at])) for at in found.index]
         cells = list(map(str if separator else cell_of, classes))
         found.insert(0, "label", _typed(given, cells, classes, separator))
@@ -199,7 +201,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         texts = self._posts(X)
         with _as_value_errors():
-            from study.serving.choosing import worth_labelling
+            from study.monitoring.picks import worth_labelling
 
             picks, record = worth_labelling(self._ensemble, texts, _count(rows) or 0)
         self._picks = [*getattr(self, "_picks", ()), record]
@@ -223,7 +225,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         from study.report.write import write_results
 
         with _as_value_errors():
-            apart(write_results, self.results_, Path(folder))
+            run_in_subprocess(write_results, self.results_, Path(folder))
         return Path(folder, "report.html")
 
     def save(self, folder: PathLike, *, onnx: bool = False, hf: bool = False) -> None:
@@ -239,10 +241,12 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                     "It doesn't go with onnx=True."
                 )
             with _as_value_errors(), self._single.unpacked() as source:
-                apart(saving.save_checkpoint, source, list(self.classes_), Path(folder), self.device)
+                run_in_subprocess(
+                    saving.save_checkpoint, source, list(self.classes_), Path(folder), self.device
+                )
             return
         with _as_value_errors(), self._model.files.unpacked() as source:
-            apart(saving.save, source, self._model.card, Path(folder), onnx)
+            run_in_subprocess(saving.save, source, self._model.card, Path(folder), onnx)
 
     @property
     def _ensemble(self) -> Ensemble:
@@ -273,7 +277,7 @@ def load(model: PathLike, *, device: str = "auto", tracking: str | None = None) 
     """
     with _as_value_errors(), TemporaryDirectory() as scratch:
         if is_registered(name := os.fspath(model)):
-            apart(saving.download, name, tracking, folder := Path(scratch))
+            run_in_subprocess(saving.download, name, tracking, folder := Path(scratch))
         else:
             folder = checked_folder(name)
         found = Model(folder / ENSEMBLE, (folder / CARD).read_text("utf-8"))

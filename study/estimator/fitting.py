@@ -8,20 +8,20 @@ from typing import Any
 import pandas as pd
 
 from study.analysis.results import Results
-from study.analysis.suspects import suspects
+from study.analysis.sections.suspects import suspects
 from study.core.errors import UserError
 from study.core.files import copy_contents
 from study.core.hashing import digest
 from study.core.metrics import Floats, Ints
-from study.data.keeping import History
+from study.data.annotators.votes import are_tied
 from study.data.load import usable
 from study.data.picks import Picks
 from study.data.reading import Reading
+from study.data.splits.history import History
 from study.data.task import TaskData
-from study.data.votes import are_tied
-from study.engine.apart import apart
 from study.engine.engine import Tracking
-from study.engine.launchers import workers_ahead
+from study.engine.processes.launchers import workers_ahead
+from study.engine.processes.subprocesses import run_in_subprocess
 from study.engine.stages.report import log_report
 from study.estimator.names import cell_of
 from study.estimator.saving import REFUSAL
@@ -86,7 +86,7 @@ def suspect_rows(
     """Indexed by position. Rows that `fit` has not answered out of fold get quick members of their own."""
     rows = usable(reading.splits["train"], "train", []).droplevel("file")
     rows = rows[~are_tied(rows)]
-    answers = known.get(rows_key(rows)) or apart(_out_of_fold, spec, rows, data)
+    answers = known.get(rows_key(rows)) or run_in_subprocess(_out_of_fold, spec, rows, data)
     return suspects(rows, data, *answers, count)
 
 
@@ -103,8 +103,8 @@ def request(
     parameters: dict[str, Any], reading: Reading, picks: Sequence[Picks] = ()
 ) -> tuple[Spec, TaskData]:
     stated = {key: parameters[key] for key in SPEC_KEYS if parameters[key] is not None}
-    stated = {"metric": "macro_f1"} | stated if reading.several else stated
-    spelt = str if reading.several else cell_of
+    stated = {"metric": "macro_f1"} | stated if reading.multilabel else stated
+    spelt = str if reading.multilabel else cell_of
     if isinstance(point := stated.get("operating_point"), dict) and point.get("label") is not None:
         stated["operating_point"] = point | {"label": spelt(point["label"])}
     if isinstance(analysis := stated.get("analysis"), dict) and analysis.get("positive") is not None:

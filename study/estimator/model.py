@@ -23,13 +23,13 @@ LOADING = threading.Lock()  # transformers patches torch as it loads, and two th
 def name_classes(folder: Path, classes: NDArray[Any]) -> None:
     """Make a new ensemble answer with the caller's own labels, wherever it is served."""
     manifest = Manifest.read(folder)
-    if not manifest.target.several:
+    if not manifest.target.multilabel:
         names = {cell_of(label): str(label) for label in classes}
         manifest.labels = tuple(names[cell] for cell in manifest.labels)
         manifest.positive = names.get(manifest.positive or "")
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
     is_typed = all(isinstance(label, int | float) for label in classes.tolist())
-    if is_typed or manifest.target.several or (classes[1:] < classes[:-1]).any():
+    if is_typed or manifest.target.multilabel or (classes[1:] < classes[:-1]).any():
         (folder / CLASSES).write_text(json.dumps(classes.tolist()))
 
 
@@ -64,12 +64,14 @@ class Model:
     def probabilities(self, texts: list[str], device: str) -> Floats:
         probabilities = np.zeros((len(texts), len(self.classes)))
         probabilities[:, self.places] = self.ensemble(device).probabilities(texts)[0]
-        return probabilities if self.target.several else probabilities / probabilities.sum(1, keepdims=True)
+        return (
+            probabilities if self.target.multilabel else probabilities / probabilities.sum(1, keepdims=True)
+        )
 
     def labels(self, texts: list[str], device: str) -> NDArray[Any]:
         ensemble = self.ensemble(device)
         answers, _ = ensemble.system.decide(ensemble.probabilities(texts)[0])
-        if self.target.several:
+        if self.target.multilabel:
             return np.asarray(answers @ np.eye(len(self.classes), dtype=int)[self.places])
         return np.asarray(self.classes[self.places[answers]])
 

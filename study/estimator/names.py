@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from study.data.label_sets import is_set
+from study.data.labels.cells import is_set
 
 HALF = re.compile("[\ud800-\udfff]")  # of a surrogate pair, which UTF-8 can't hold
 

@@ -1,4 +1,4 @@
-"""The estimator's models in MLflow's format and registry. Each of these runs `apart`."""
+"""The estimator's models in MLflow's format and registry. Each of these runs in a subprocess."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from study.analysis.candidates import Candidate
 from study.analysis.evidence import unjudged
 from study.analysis.results import Exported, Running
-from study.analysis.scores import resamples_members
+from study.analysis.sections.scores import resamples_members
+from study.analysis.selection.candidates import Candidate
 from study.core.errors import StudyError, UserError
 from study.core.files import bytes_in
 from study.core.hashing import digest
@@ -23,10 +23,11 @@ from study.export.coverage import uncovered
 from study.export.forms import Form, forms_for
 from study.export.rounding import MOST_COST, Rounding, roundings
 from study.members.sizes import INT8_SHARE
+from study.monitoring.seen import seen_in
+from study.monitoring.traffic import Baseline
 from study.plan.plan import Plan
 from study.serving.ensemble import Ensemble, Manifest
 from study.serving.seen import Seen
-from study.serving.watching import Baseline
 from study.store.contract import Store
 from study.store.scratch import scratch_part, temporary_files_in
 
@@ -159,4 +160,4 @@ def _seen(built: Build) -> Seen:
     usual, served = (
         np.where(each == plain, known, each) for each in (decision.usual(dev), decision.apply(dev)[0])
     )
-    return Seen.of(built.plan.data, usual, source.system.refit, served if source.at_point else None)
+    return seen_in(built.plan.data, usual, source.system.refit, served if source.at_point else None)

@@ -9,7 +9,7 @@ from study.analysis.pool import Pool
 from study.core.errors import StudyError
 from study.core.metrics import Ints
 from study.data.task import FOLD, TaskData, answerers
-from study.ensembles.combiner import Votes
+from study.ensembles.combiner import MemberProbabilities
 from study.serving.ensemble import Ensemble, Manifest
 from study.text import pairs
 
@@ -24,7 +24,7 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
     system, is_light = ensemble.system, ensemble.manifest.runtime == "onnx"
     split = "test" if pool.has(system.members, "test") else "dev"
     rows = _sample(posts := data.texts(split))
-    texts, found = [posts[row] for row in rows], ensemble.fold_votes([posts[row] for row in rows])
+    texts, found = [posts[row] for row in rows], ensemble.model_probabilities([posts[row] for row in rows])
     has_seen_dev = data.is_cross_fitted and any(
         bag[0].family.serve != "folds" for bag in ensemble.members.values()
     )
@@ -39,7 +39,7 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
         votes = {name: bag[:, answerers(asked, bag.shape[1]), places] for name, bag in found.items()}
     else:
         votes = {name: bag.mean(1) for name, bag in found.items()}
-    stored = {name: bag[:, rows] for name, bag in pool.votes(system.members, split).items()}
+    stored = {name: bag[:, rows] for name, bag in pool.member_probabilities(system.members, split).items()}
     # An upgrade changes a family's answers, so only the others can be held to the stored ones.
     under = {name: ensemble.manifest.aggregations.get(name, [name]) for name in system.members}
     upgraded = [name for name in under if {*under[name]} & {*ensemble.manifest.upgraded}]
@@ -64,7 +64,7 @@ def check_conversion(light: Ensemble, source: Path, texts: Sequence[str]) -> Non
     native = Ensemble(source, "cpu")
     for member in (member for bag in native.members.values() for member in bag):
         member.use_float32()
-    for name, gap in _gaps(light.fold_votes(texts), native.fold_votes(texts)).items():
+    for name, gap in _gaps(light.model_probabilities(texts), native.model_probabilities(texts)).items():
         _require(name, gap, EXACT)
 
 
@@ -80,7 +80,7 @@ def _sample(texts: Sequence[str]) -> Ints:
     return np.unique(cheap[np.linspace(0, len(cheap) - 1, POSTS).astype(int)])
 
 
-def _gaps(found: Votes, expected: Votes) -> dict[str, float]:
+def _gaps(found: MemberProbabilities, expected: MemberProbabilities) -> dict[str, float]:
     return {name: float(abs(bag - expected[name]).max()) for name, bag in found.items()}
 
 

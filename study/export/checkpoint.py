@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from study.analysis.bootstrap import Bootstrap
+from study.analysis.stats.bootstrap import Bootstrap
 from study.core.errors import StudyError
 from study.core.metrics import Floats, Ints
 from study.export.checkpoint_card import checkpoint_card
-from study.export.singles import MEMBER, Judged, Single
+from study.export.singles import MEMBER, ScoredRows, Single
 from study.members.kinds import load_member
 from study.serving.saved import put_model
 from study.text import pairs
@@ -31,7 +31,7 @@ def write_checkpoint(source: Path, single: Single, target: Path, device: str) ->
     member.family, member.passages = member.family.changed({"normalize": ()}), None  # as `pipeline` reads
     probes = [pairs.joined(*[probe] * len(single.text_columns)) for probe in PROBES]
     expected = member.predict(probes).probabilities.astype(float)
-    if single.target.several:
+    if single.target.multilabel:
         expected = single.target.probabilities(logit(expected) + single.offsets)
     with TemporaryDirectory() as scratch:
         limits = member.save_stock(folder := Path(scratch), single.labels, single.offsets)
@@ -71,11 +71,11 @@ def _pipeline(folder: Path, labels: list[str], device: str) -> Callable[[Sequenc
     return answer
 
 
-def _answers(rows: Judged, single: Single, answer: Callable[[Sequence[str]], Floats]) -> Ints:
+def _answers(rows: ScoredRows, single: Single, answer: Callable[[Sequence[str]], Floats]) -> Ints:
     return np.array(rows.stand_ins) if rows.stand_ins else single.target.likeliest(answer(rows.posts))
 
 
-def _scores(rows: Judged, answers: Ints, single: Single) -> dict[str, Any]:
+def _scores(rows: ScoredRows, answers: Ints, single: Single) -> dict[str, Any]:
     draws = Bootstrap(np.array(rows.truth), len(single.labels), RESAMPLES, 0)
     own, chosen = (draws.fixed(each)[single.metric] for each in (answers, np.array(rows.chosen)))
     return {

@@ -38,7 +38,7 @@ def checkpoint_card(single: Single, scores: Json, limits: list[str]) -> str:
     about: dict[str, Any] = {"library_name": "transformers", "pipeline_tag": "text-classification"}
     about |= {"base_model": single.base} if single.base else {}
     post = '{"text": "the first text", "text_pair": "the second"}' if single.text_columns[1:] else '"a post"'
-    several = single.target.several
+    multilabel = single.target.multilabel
     blocks = [
         f"---\n{yaml.safe_dump(about)}---",
         f"# {inert(single.name)}",
@@ -46,11 +46,11 @@ def checkpoint_card(single: Single, scores: Json, limits: list[str]) -> str:
         "## Use",
         "```python\nfrom transformers import pipeline\n\n"
         'classify = pipeline("text-classification", model="PATH")\n'
-        f"classify({post}, truncation=True{', top_k=None' * several})\n```",
-        f"It gives {'each that scores over 0.5' if several else 'one'} of {inert(', '.join(single.labels))}.",
+        f"classify({post}, truncation=True{', top_k=None' * multilabel})\n```",
+        f"It gives {'each scoring over 0.5' if multilabel else 'one'} of {inert(', '.join(single.labels))}.",
         "## Scores",
         "These come from `pipeline` on the raw posts, with 95% intervals. Dev chose this model among the "
-        f"study's{', and set its thresholds' * several}, so only test's score is independent.",
+        f"study's{', and set its thresholds' * multilabel}, so only test's score is independent.",
         "\n".join(f"- {inert(line)}" for line in cost(single, scores)),
         "## Limits",
         "\n".join([*(f"- {limit}" for limit in limits), LIMITS]),

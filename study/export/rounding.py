@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from study.analysis.candidates import Candidate
 from study.analysis.results import Int8Change
+from study.analysis.selection.candidates import Candidate
 from study.core.metrics import Floats, Ints
 from study.ensembles.decision import Decision
 from study.serving.ensemble import Ensemble
@@ -39,7 +39,7 @@ def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str
         return rounded.probabilities(posts)[0]
 
     def stored(split: Literal["dev", "test"]) -> Rounding:
-        before = system.predict(candidate.votes(split))
+        before = system.predict(candidate.member_probabilities(split))
         return rounding(split, data.texts(split), before, answer, system.decision)
 
     found = [] if system.refit or data.is_cross_fitted else [stored("dev")]

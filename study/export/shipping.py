@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from study.analysis.evidence import Evidence
-from study.analysis.planned import bag_name
 from study.analysis.results import ChosenResults, Exported, Section, TaskResults, has_choice
-from study.analysis.selection import Selection
+from study.analysis.selection.planned import bag_name
+from study.analysis.selection.select import Selection
 from study.analysis.task import TaskAnalysis, analyze_task
 from study.core.errors import StudyError, UserError
 from study.core.terminal import err

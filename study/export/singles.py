@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from scipy.special import logit
 
 from study.analysis.evidence import Evidence
-from study.analysis.members import collapsed
 from study.analysis.pool import Pool
-from study.analysis.splits import SCORED, whole_split, without_copies
+from study.analysis.selection.members import collapsed
+from study.analysis.stats.splits import SCORED, whole_split, without_copies
 from study.analysis.task import TaskAnalysis
 from study.core.errors import UserError
 from study.core.files import copy_contents
@@ -38,7 +38,7 @@ WOULD_DO = (
 )
 
 
-class Judged(BaseModel):
+class ScoredRows(BaseModel):
     """A split's rows that are new to the model."""
 
     posts: list[str]
@@ -60,7 +60,7 @@ class Single(BaseModel):
     metric: Metric
     chosen: str
     train_rows: int
-    splits: dict[str, Judged]
+    splits: dict[str, ScoredRows]
     passed_over: list[str]  # why each better model was not taken
 
     @property
@@ -80,7 +80,7 @@ class Entrant(NamedTuple):
 
     @property
     def dev(self) -> Floats:
-        return np.asarray(self.pool.votes({self.name: [self.number]}, "dev")[self.name][0])
+        return np.asarray(self.pool.member_probabilities({self.name: [self.number]}, "dev")[self.name][0])
 
 
 def set_aside(store: Store, plan: Plan, evidence: Evidence, analysis: TaskAnalysis, folder: Path) -> None:
@@ -91,7 +91,7 @@ def set_aside(store: Store, plan: Plan, evidence: Evidence, analysis: TaskAnalys
     reasons: dict[str, str] = {}
 
     def decision(each: Entrant) -> Decision:
-        return LabelDecision.fit(each.dev, dev.truth) if dev.target.several else Decision()
+        return LabelDecision.fit(each.dev, dev.truth) if dev.target.multilabel else Decision()
 
     ranked = [(each, decision(each)) for each in _entrants(plan, evidence, analysis)]
     for each, rule in sorted(ranked, key=lambda pair: -float(dev.score(pair[1].usual(pair[0].dev)))):
@@ -141,7 +141,7 @@ def _single(
     for name in filter(data.is_labelled, SCORED):
         split = without_copies(data, name, whole_split(plan.spec, plan.name, data, name))
         has_learnt = name == "dev" and data.is_cross_fitted
-        splits[name] = Judged(
+        splits[name] = ScoredRows(
             posts=[] if has_learnt else data.splits[name]["text"].iloc[split.rows].tolist(),
             truth=split.truth.tolist(),
             chosen=chosen.answers(name)[split.rows].tolist(),

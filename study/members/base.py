@@ -18,7 +18,7 @@ from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
 from study.members.cores import Cores
-from study.members.costs import Cost, Work
+from study.members.costs import Cost, Workload
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
 from study.text.passages import Passages
@@ -83,7 +83,7 @@ class Family(Settings):
         """How many models a member has, on a task with this many folds."""
         return folds or 1
 
-    def served_rows(self, work: Work, most: int | None = None) -> int:
+    def served_rows(self, work: Workload, most: int | None = None) -> int:
         """That each of a member's served models fits on."""
         whole = min(len(work.train), most or len(work.train))
         return work.rows(self.models(work.folds), most) if self.serve == "folds" else whole
@@ -160,7 +160,7 @@ class Member(ABC, Generic[F]):
     takes_soft_labels: ClassVar[bool] = False  # and weights. If not, it gets repeated rows in their place
     has_int8: ClassVar[bool] = False
     trains_by_steps: ClassVar[bool] = False  # and so takes long enough to deserve a process of its own
-    takes_several_labels: ClassVar[bool] = True
+    supports_multilabel: ClassVar[bool] = True
     has_vocabulary: ClassVar[bool] = False  # whether its files hold words of the training posts
     takes_pairs: ClassVar[bool] = True
     trunk: SharedLayers | None = None
@@ -191,7 +191,7 @@ class Member(ABC, Generic[F]):
         """Before `profile`, while the clock of a `time` stands still."""
 
     @classmethod
-    def cost(cls, family: F, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+    def cost(cls, family: F, work: Workload, profile: Profile, passages: Passages | None) -> Cost:
         """Unless a kind knows better, it is timed on a sample of the posts."""
         member, models = cls(family, work.target.size).for_task(work.target), family.models(work.folds)
         fitting, answering = work.once(family.kind, lambda: work.timed(member))
@@ -201,12 +201,12 @@ class Member(ABC, Generic[F]):
         return Cost(fitted * fitting + answered * answering * (2 if passages else 1))
 
     @classmethod
-    def stand_ins(cls, family: F, others: Sequence[Family], work: Work) -> list[F]:
+    def stand_ins(cls, family: F, others: Sequence[Family], work: Workload) -> list[F]:
         """The family on what these others start from, where that is cheaper. The best comes first."""
         return []
 
     @classmethod
-    def cheaper_forms(cls, family: F, work: Work) -> Iterator[F]:
+    def cheaper_forms(cls, family: F, work: Workload) -> Iterator[F]:
         """For when the family would not finish in time, best first."""
         return iter(())
 
@@ -324,9 +324,9 @@ class Member(ABC, Generic[F]):
         if self.trunk and with_trunk:
             self.trunk.save(folder / TRUNK)
         header = {"format": 1, "classes": self.classes, "family": self.family.portable()}
-        if self.target.several or self.passages:
+        if self.target.multilabel or self.passages:
             passages = self.passages and asdict(self.passages)
-            header |= {"format": FORMAT, "several": self.target.several, "passages": passages}
+            header |= {"format": FORMAT, "several": self.target.multilabel, "passages": passages}
         (folder / HEADER).write_text(json.dumps(header, indent=2))
 
     def save_light(self, folder: Path, model: LightModel) -> None:

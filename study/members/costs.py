@@ -55,7 +55,7 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Work(Memo):
+class Workload(Memo):
     """A task's posts, and the machine that is to read them."""
 
     train: Rows

@@ -50,11 +50,11 @@ class Probes:
         """(posts, probes). Without arrays, the one feature is a tf-idf member's share of unknown terms."""
         if not self.arrays:
             return features[:, :1]
-        readings = [1 - (_unit(features.astype(float)) @ self.arrays["centres"].T).max(1)]
+        probe_scores = [1 - (_unit(features.astype(float)) @ self.arrays["centres"].T).max(1)]
         if "identity" in self.arrays:
             mean, scale, head = (self.arrays[name] for name in ("mean", "scale", "identity"))
-            readings.append(_unit((features.astype(float) - mean) / scale) @ head[:-1] + head[-1])
-        return np.column_stack(readings)
+            probe_scores.append(_unit((features.astype(float) - mean) / scale) @ head[:-1] + head[-1])
+        return np.column_stack(probe_scores)
 
     def save(self, folder: Path) -> None:
         save_file({name: np.array(each, np.float32) for name, each in self.arrays.items()}, folder / PROBES)

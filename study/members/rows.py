@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from study.core.metrics import Floats, Ints
+from study.core.soft_targets import SoftTargets
 from study.core.targets import Target, target_of
-from study.core.truth import Truth
 
 Log = Callable[[int, dict[str, float]], None]  # receives a step and its metrics
 REPEATS = 3  # of a row, on average, where only repeats can express its votes and its weight
@@ -25,7 +25,7 @@ class Seeds(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """Posts, with the fields of their `Truth`."""
+    """Posts, with the fields of their `SoftTargets`."""
 
     texts: list[str]
     targets: Ints
@@ -33,12 +33,12 @@ class Rows:
     weights: Floats | None = None
 
     @classmethod
-    def of(cls, texts: list[str], truth: Truth) -> "Rows":
+    def of(cls, texts: list[str], truth: SoftTargets) -> "Rows":
         return cls(texts, truth.answers, truth.shares, truth.weights)
 
     @property
-    def truth(self) -> Truth:
-        return Truth(self.targets, self.soft, self.weights)
+    def soft_targets(self) -> SoftTargets:
+        return SoftTargets(self.targets, self.soft, self.weights)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -47,7 +47,7 @@ class Rows:
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:most]))
 
     def take(self, positions: Ints) -> "Rows":
-        return Rows.of([self.texts[i] for i in positions], self.truth.take(positions))
+        return Rows.of([self.texts[i] for i in positions], self.soft_targets.take(positions))
 
     def extended(self, plain: "Rows", target: Target) -> "Rows":
         """Append rows that have one sure answer each, and that weigh what a usual row does."""
@@ -59,13 +59,13 @@ class Rows:
 
     def by_majority(self) -> "Rows":
         """Without the shares, and so without the ties."""
-        return replace(self.take(np.flatnonzero(self.truth.decided)), soft=None)
+        return replace(self.take(np.flatnonzero(self.soft_targets.decided)), soft=None)
 
     def as_plain(self, seed: int) -> "Rows":
         """With shares and weights turned into repeats, for a kind that takes neither."""
-        if self.truth.is_plain:
+        if self.soft_targets.is_plain:
             return self
-        positions, targets = self.truth.drawn(REPEATS * len(self), seed)
+        positions, targets = self.soft_targets.drawn(REPEATS * len(self), seed)
         return Rows([self.texts[i] for i in positions], targets)
 
 

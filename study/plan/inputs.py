@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from study.core.errors import UserError
 from study.core.terminal import err
-from study.data.keeping import History
+from study.data.columns.posts import post_columns, posts_in
 from study.data.load import load_task, prepare
-from study.data.posts import post_columns, posts_in
 from study.data.settings import Source
+from study.data.splits.history import History
 from study.data.tables.table import read_table
 from study.data.task import TaskData
 from study.members.kinds import KINDS
@@ -56,11 +56,11 @@ def inputs_of(spec: Spec, task: str, data: TaskData, unlabelled: tuple[str, ...]
 def _unsuited(spec: Spec, task: str, data: TaskData) -> Iterator[str]:
     if (metric := spec.tasks[task].metric) not in data.target.metrics:
         yield f"metric: {metric} is for several labels. Choose from: {', '.join(data.target.metrics)}."
-    if data.target.several and spec.aggregations:
+    if data.target.multilabel and spec.aggregations:
         yield "aggregations: an aggregator can't learn several labels. Remove it."
     for name, family in spec.tasks[task].families.items():
         kind, fix = KINDS[family.kind], "Remove the family, or give it another `kind`."
-        if data.target.several and not kind.takes_several_labels:
+        if data.target.multilabel and not kind.supports_multilabel:
             yield f"families.{name}: a {family.kind} member can't learn several labels. {fix}"
         if len(data.text_columns) > 1 and not kind.takes_pairs:
             yield f"families.{name}: a {family.kind} member can't read pairs. {fix}"

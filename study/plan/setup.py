@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from study.data.columns.roles import label_keys, roles_of
 from study.data.names import split_named
 from study.data.reading import Reading, read
-from study.data.roles import label_keys, roles_of
 from study.data.tables.table import read_table
 from study.recipe.default import default_recipe
 from study.recipe.facts import TableFacts

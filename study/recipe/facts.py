@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import regex
 
+from study.data.annotators.votes import VOTES
 from study.data.reading import Reading
-from study.data.votes import VOTES
 
 SAMPLE, LONGEST = 2000, 1000  # posts, and characters of each
 NAMES_AND_LINKS = regex.compile(r"[@#]\w+|(?:https?://|www\.)\S+")
@@ -30,7 +30,9 @@ class TableFacts(NamedTuple):
         rows = reading.splits["train"]
         posts = rows["text"].tolist()
         size, classes = (len(posts), sum(map(len, posts))), rows["label"].replace("", None).nunique()
-        return cls(*size, is_english(posts), reading.several, "dev" in reading.splits, classes, VOTES in rows)
+        return cls(
+            *size, is_english(posts), reading.multilabel, "dev" in reading.splits, classes, VOTES in rows
+        )
 
 
 def is_english(texts: Sequence[str]) -> bool:

@@ -1,7 +1,7 @@
 """The answer in plain words: which model, how good, and whether it beats the cheap one."""
 
-from study.analysis.choice import MARGINS
 from study.analysis.results import ChosenResults, TaskResults, has_choice
+from study.analysis.selection.choice import MARGINS
 from study.core.points import Points
 from study.data.names import counted, listed
 from study.report.served import against, against_linear, doubt, how_good, qualifications, served

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from study.analysis.ablation import CAUSES
 from study.analysis.results import (
     TaskResults,
 )
+from study.analysis.sections.ablation import CAUSES
 from study.core.points import Points
 from study.data.names import counted, listed
 from study.report.cells import Json, in_points

@@ -1,7 +1,7 @@
 """Whether more members, more labels or more time would help."""
 
-from study.analysis.curves import SLIGHT, left_to_gain
 from study.analysis.results import TaskResults
+from study.analysis.sections.curves import SLIGHT, left_to_gain
 from study.core.points import Points
 from study.data.names import counted
 from study.report.cells import Json, dig, in_points

@@ -7,7 +7,7 @@ from study.analysis.results import (
     Scores,
     TaskResults,
 )
-from study.analysis.splits import SCORED
+from study.analysis.stats.splits import SCORED
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.report.cells import Cell, Json, Rows, Table, dig, estimate, points, score

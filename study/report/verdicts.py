@@ -1,7 +1,7 @@
 """The first sentence under each of the page's questions, where the finding doesn't lead with one."""
 
 from study.analysis.results import TaskResults, has_choice
-from study.analysis.served import FEWEST_OF_A_CLASS
+from study.analysis.sections.served import FEWEST_OF_A_CLASS
 from study.core.points import Points
 from study.data.names import counted
 from study.report.cells import Json, in_points

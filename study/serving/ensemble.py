@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import LabelSets, Target, target_with
-from study.ensembles.combiner import Votes
-from study.ensembles.readings import Readings
+from study.ensembles.combiner import MemberProbabilities
+from study.ensembles.novelty import ProbeScores
 from study.ensembles.system import System, disagreement
 from study.members.base import LightModel, Member
 from study.members.cores import Cores
@@ -83,7 +83,7 @@ def weights_folder(folder: Path, name: str, index: int) -> Path:
     return bag_folder(folder, name) / str(index)
 
 
-class Judged(NamedTuple):
+class Prediction(NamedTuple):
     """All that a model finds out about some posts. A flag that it lacks is false."""
 
     probabilities: Floats
@@ -95,7 +95,7 @@ class Judged(NamedTuple):
     unfamiliar: Flags
 
     @classmethod
-    def joined(cls, batches: Iterable["Judged"]) -> "Judged":
+    def joined(cls, batches: Iterable["Prediction"]) -> "Prediction":
         return cls(*map(np.concatenate, zip(*batches, strict=True)))
 
 
@@ -126,9 +126,9 @@ class Ensemble:
 
     def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
         """The answers as a table."""
-        return self.table(self.judge(texts))
+        return self.table(self.infer(texts))
 
-    def table(self, judged: Judged) -> "pd.DataFrame":
+    def table(self, judged: Prediction) -> "pd.DataFrame":
         import pandas as pd  # which `answers` does without
 
         columns = self._columns(judged)
@@ -136,9 +136,9 @@ class Ensemble:
 
     def answers(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
         """By column: each post's label, its probabilities, the members' disagreement, and the flags."""
-        return self._columns(self.judge(texts))
+        return self._columns(self.infer(texts))
 
-    def _columns(self, judged: Judged) -> dict[str, NDArray[Any]]:
+    def _columns(self, judged: Prediction) -> dict[str, NDArray[Any]]:
         labels = self.manifest.labels
         values = judged._asdict() | {
             "label": np.array(self.manifest.target.named(judged.answers, labels), object),
@@ -146,15 +146,15 @@ class Ensemble:
         }
         return {name: values[name] for name in self.manifest.answer_columns(self.system)}
 
-    def judge(self, texts: Sequence[str]) -> Judged:
-        found = [self._judge(self._posts(texts[part])) for part in _parts(texts)] or [self._judge([])]
-        return Judged.joined(found)
+    def infer(self, texts: Sequence[str]) -> Prediction:
+        found = [self._infer(self._posts(texts[part])) for part in _parts(texts)] or [self._infer([])]
+        return Prediction.joined(found)
 
     def passages(self, posts: Sequence[str]) -> tuple[list[str], Ints]:
         """Return the passages that are answered beside these posts, and the position of each one's post."""
         return self.system.check.split(posts) if self.system.check else ([], np.zeros(0, int))
 
-    def _judge(self, posts: Sequence[str]) -> Judged:
+    def _infer(self, posts: Sequence[str]) -> Prediction:
         """Answer the posts and their passages in one call, so that a text in both is read once."""
         system, own, (passages, owners) = self.system, slice(len(posts)), self.passages(posts)
         probabilities, disagreements, scores = self._read([*posts, *passages])
@@ -165,7 +165,7 @@ class Ensemble:
         review = (cuts | unfamiliar | (False if is_close is None else is_close[own])) & system.reviews
         if system.check:
             review |= system.check.reviews(answers[own], answers[own.stop :], owners)
-        return Judged(
+        return Prediction(
             probabilities[own], answers[own], disagreements[own], scores[own], review, cuts, unfamiliar
         )
 
@@ -197,16 +197,16 @@ class Ensemble:
             return np.zeros((0, len(self.manifest.labels))), np.zeros(0), np.zeros(0)
         with self._lock:
             outputs = self._outputs(posts)
-        system, readings = self.system, self._readings(outputs)
+        system, probe_scores = self.system, self._readings(outputs)
         votes = {name: bag.mean(1) for name, bag in self._votes(outputs).items()}
         return (
-            system.discounted(system.predict(votes), posts, readings),
+            system.with_offsets(system.predict(votes), posts, probe_scores),
             disagreement(votes, system.decision),
-            system.novelty.scores(readings) if system.novelty else np.zeros(len(posts)),
+            system.novelty.scores(probe_scores) if system.novelty else np.zeros(len(posts)),
         )
 
-    def _readings(self, outputs: Mapping[str, list[Outputs]]) -> Readings:
-        readings = {
+    def _readings(self, outputs: Mapping[str, list[Outputs]]) -> ProbeScores:
+        probe_scores = {
             family: [
                 probes.read(output.features)
                 for probes, output in zip(self._probes[family], bag, strict=True)
@@ -214,13 +214,13 @@ class Ensemble:
             ]
             for family, bag in outputs.items()
         }
-        return {family: np.mean(each, 0) for family, each in readings.items() if each}
+        return {family: np.mean(each, 0) for family, each in probe_scores.items() if each}
 
     def _cuts(self, posts: Sequence[str]) -> Flags:
         """For each post, whether any member leaves some of it unread. A family's members read alike."""
         return np.asarray(np.any([bag[0].cuts(posts) for bag in self.members.values()], 0))
 
-    def fold_votes(self, texts: Sequence[str]) -> Votes:
+    def model_probabilities(self, texts: Sequence[str]) -> MemberProbabilities:
         """Each family's, as (members, folds, posts, classes). It is for one thread at a time."""
         return self._votes(self._outputs(self._posts(texts)))
 
@@ -230,7 +230,7 @@ class Ensemble:
 
         return ChainMap(*self._cores.map(answered, list(self._lanes.values())))
 
-    def _votes(self, outputs: Mapping[str, list[Outputs]]) -> Votes:
+    def _votes(self, outputs: Mapping[str, list[Outputs]]) -> MemberProbabilities:
         votes = {family: [output.probabilities for output in bag] for family, bag in outputs.items()}
         for name, families in self.manifest.aggregations.items():
             beneath = zip(*(outputs[family] for family in families), strict=True)

@@ -110,7 +110,7 @@ class _Call:
     has_advanced: bool = False
 
 
-Work = Counter[TimedFamily]  # the characters that each family has to read
+Backlog = Counter[TimedFamily]  # the characters that each family has to read
 
 
 class SteppedEnsemble:
@@ -128,12 +128,12 @@ class SteppedEnsemble:
                     _cuts=partial(self._cuts, member._cuts),
                 )
 
-    def work(self, posts: Sequence[str]) -> Work:
+    def work(self, posts: Sequence[str]) -> Backlog:
         asked = [*posts, *self.ensemble.passages(posts)[0]]
         return Counter({family: family.size_of_posts(asked) for family in self.families})
 
     def answers(
-        self, part: Texts, left: Work, check: Callable[[Work], None]
+        self, part: Texts, left: Backlog, check: Callable[[Backlog], None]
     ) -> Generator[None, None, dict[str, NDArray[Any]]]:
         """The ensemble's answers, with a pause after each step. `check` is shown the work that is left."""
         known: Known = {}
@@ -184,7 +184,7 @@ class SteppedEnsemble:
         return outputs
 
 
-def seconds(work: Work) -> float:
+def seconds(work: Backlog) -> float:
     return sum(family.rate * size for family, size in work.items())
 
 

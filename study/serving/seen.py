@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from study.core.hashing import digest
 from study.core.metrics import Flags, Ints
-from study.data.names import fold
-
-if TYPE_CHECKING:
-    from study.data.task import TaskData
+from study.core.spelling import fold
 
 SEEN = "seen.npz"
 
@@ -44,25 +41,6 @@ class Seen:
             return found
         known = np.concatenate([getattr(self, f"{split}_prints") for split in splits])
         return np.asarray(found | are_among(fingerprints(texts), known))
-
-    @classmethod
-    def of(cls, data: "TaskData", dev: Ints, refit: bool, served: Ints | None = None) -> Self:
-        from study.data.label_sets import cells_of  # a light model loads without pandas
-
-        prints = {split: np.unique(each, axis=0) for split, each in data.prints.items()}
-        trained, nothing = [prints["train"], prints["dev"]][: 1 + refit], prints["train"][:0]
-        posts = {split: hashes(data.texts(split)) for split in data.splits}
-        return cls(
-            np.unique(np.concatenate([posts["train"], posts["dev"]]) if refit else posts["train"]),
-            posts["dev"],
-            np.unique(posts.get("test", hashes([]))),
-            np.array(cells_of(dev, data.labels), str),
-            data.target.indicators(data.targets("train")).sum(0),
-            None if served is None else np.array(cells_of(served, data.labels), str),
-            np.concatenate(trained),
-            nothing if data.is_cross_fitted else prints["dev"],
-            prints.get("test", nothing),
-        )
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:

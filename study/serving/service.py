@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from study.core.errors import UserError
 from study.serving.ensemble import Ensemble
-from study.serving.line import SHORT, BusyError, Line, Steps
-from study.serving.pacing import SteppedEnsemble, Texts, Work, parts, seconds, size_of
+from study.serving.pacing import Backlog, SteppedEnsemble, Texts, parts, seconds, size_of
 from study.serving.request import RequestReader
+from study.serving.request_queue import SHORT, BusyError, RequestQueue, Steps
 
 SHARE = 0.5  # of the time-out, that one request's own work may be expected to take
 
@@ -20,7 +20,7 @@ SHARE = 0.5  # of the time-out, that one request's own work may be expected to t
 class Service:
     def __init__(self, ensemble: Ensemble, reader: RequestReader, timeout: float) -> None:
         self.ensemble, self.reader, self.timeout = ensemble, reader, timeout
-        self._stepped, self._line = SteppedEnsemble(ensemble), Line()
+        self._stepped, self._line = SteppedEnsemble(ensemble), RequestQueue()
 
     def ask(self, body: bytes, content_type: str) -> Future[str]:
         """The reply, as JSON. Cancel it when nobody waits for it."""
@@ -36,9 +36,9 @@ class Service:
 
     def _long(self, posts: Sequence[str], deadline: float) -> Steps[list[dict[str, Any]]]:
         plan = yield from self._plan(posts)
-        rows, later = [], sum((work for _, work in plan), Work())
+        rows, later = [], sum((work for _, work in plan), Backlog())
 
-        def check(left: Work) -> None:
+        def check(left: Backlog) -> None:
             if monotonic() + seconds(left + later) > deadline:
                 raise BusyError(
                     f"The server is too busy to answer this within its time-out of {self.timeout:g} s. "
@@ -50,9 +50,9 @@ class Service:
             rows += _rows((yield from self._stepped.answers(part, work, check)))
         return rows
 
-    def _plan(self, posts: Sequence[str]) -> Steps[list[tuple[Texts, Work]]]:
+    def _plan(self, posts: Sequence[str]) -> Steps[list[tuple[Texts, Backlog]]]:
         """The request's parts, and the work in each, unless it is too much."""
-        plan, total, most = [], Work(), SHARE * self.timeout
+        plan, total, most = [], Backlog(), SHARE * self.timeout
         for part in parts(posts):
             plan.append((part, work := self._stepped.work(part)))
             total += work

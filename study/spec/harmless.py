@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from study.data.names import fold
+from study.core.spelling import fold
 
 HARM = re.compile(
     r"hate(ful|speech)?|toxic(ity)?|offen[cs](e|ive)|abus(e|ive)|spam|scam|phishing|(sex|rac)is[mt]|rude"

@@ -29,13 +29,13 @@ class PassageSettings(Settings):
 
     def harmless_class(self, data: "TaskData") -> str | None:
         """As stated, or where the names leave no doubt."""
-        if data.target.several:
+        if data.target.multilabel:
             return None
         return self.harmless or harmless_among(data.labels, data.columns.get("label", ()))
 
     def check(self, data: "TaskData") -> PassageCheck | None:
         """Size the passages like training posts, as a model can't be trusted with far shorter texts."""
-        if not (harmless := self.harmless_class(data)) and not data.target.several:
+        if not (harmless := self.harmless_class(data)) and not data.target.multilabel:
             return None
         size = min(_usual_length(data), LARGEST)
         shortest = int(np.clip(np.quantile(data.words, SHORT_POSTS), 1, size // 2))
@@ -61,7 +61,7 @@ class PassageSettings(Settings):
         )
 
     def describe(self, data: "TaskData") -> str:
-        if data.target.several:
+        if data.target.multilabel:
             rule = "A post with no label goes to review if one of its sentences would get a label."
         elif harmless := self.harmless_class(data):
             rule = (

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from study.analysis.evidence import Evidence, Finished
+from study.analysis.evidence import Evidence, MemberResult
 from study.analysis.passage_sample import PASSAGES, passage_rows
 from study.core.metrics import Floats
 from study.data.disguised import DISGUISED, disguised_rows
@@ -31,10 +31,10 @@ def gather(store: Store, plan: Plan) -> Evidence:
     groups = [*chain(*members.values()), *refits.values(), *arms.values(), students]
     runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
 
-    def finished(jobs: list[Job]) -> list[Finished]:
+    def finished(jobs: list[Job]) -> list[MemberResult]:
         return [read_finished(store, runs[job.key], job.index) for job in jobs if job.key in runs]
 
-    def bag(family: str) -> Iterator[Finished]:
+    def bag(family: str) -> Iterator[MemberResult]:
         """A member is finished when all of its models are."""
         for number, jobs in enumerate(members[family]):
             if len(models := finished(jobs)) == len(jobs):
@@ -59,15 +59,15 @@ def gather(store: Store, plan: Plan) -> Evidence:
     return replace(evidence, missing=_gaps(plan, evidence), sizes=family_sizes(store, plan, evidence.bags))
 
 
-def _member(plan: Plan, family: str, number: int, models: list[Finished]) -> Finished:
+def _member(plan: Plan, family: str, number: int, models: list[MemberResult]) -> MemberResult:
     if not plan.data.folds:
         return models[0]
     probabilities = _merged(plan, family, [model.probabilities for model in models])
-    readings = _merged(plan, family, [model.readings for model in models])
+    probe_scores = _merged(plan, family, [model.probe_scores for model in models])
     times = [model.metrics["train_seconds"] for model in models if "train_seconds" in model.metrics]
     seconds = {"train_seconds": sum(times)} if len(times) == len(models) else {}  # an unpacked one has none
     runs = tuple(model.run_id for model in models[: plan.models(family)])
-    return Finished(number, runs[0], probabilities, seconds, runs, readings)
+    return MemberResult(number, runs[0], probabilities, seconds, runs, probe_scores)
 
 
 def _merged(plan: Plan, family: str, models: list[dict[str, Floats]]) -> dict[str, Floats]:
@@ -109,7 +109,7 @@ def _gaps(plan: Plan, evidence: Evidence) -> list[str]:
         f"The search of {family} has not finished, so its own settings stand in." for family in unsearched
     ]
 
-    def check(what: str, found: list[Finished], wanted: int, stage: str) -> None:
+    def check(what: str, found: list[MemberResult], wanted: int, stage: str) -> None:
         if len(found) < wanted:
             gaps.append(f"{what} has {len(found)} of its {wanted} members. `study {stage}` trains the rest.")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from study.core.errors import StudyError
 from study.core.terminal import err
-from study.data.keeping import History
+from study.data.splits.history import History
 from study.data.task import TaskData
 from study.plan.inputs import read_rows
 from study.plan.setup import Setup

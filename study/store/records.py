@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from study.analysis.evidence import Finished
+from study.analysis.evidence import MemberResult
 from study.analysis.passage_sample import PASSAGES
 from study.core.errors import UserError
 from study.core.metrics import Floats, Ints
@@ -112,7 +112,7 @@ def log_predictions(
     data: TaskData,
     probabilities: Mapping[str, Floats],
     held_ids: Iterable[str] = (),
-    readings: Mapping[str, Floats] = {},
+    probe_scores: Mapping[str, Floats] = {},
 ) -> None:
     """Probabilities with their row ids and label names, and the dev scores. Test labels are not read."""
     ids = {split: list(rows["id"]) for split, rows in data.splits.items()} | {"holdout": list(held_ids)}
@@ -121,7 +121,7 @@ def log_predictions(
         if not np.isfinite(values).all():
             raise FloatingPointError(f"The probabilities for {split} are not finite.")
         arrays |= {split: values, f"{split}_ids": np.array(ids[split], str)}
-    arrays |= {split + READINGS: values.astype(np.float32) for split, values in readings.items()}
+    arrays |= {split + READINGS: values.astype(np.float32) for split, values in probe_scores.items()}
     with store.files.writing(run_id) as folder:
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
     if len(probabilities.get("dev", ())):
@@ -140,14 +140,14 @@ def read_arrays(store: Store, run: Run, name: str, splits: Iterable[str]) -> dic
         return {split: arrays[split] for split in splits if split in arrays}
 
 
-def read_finished(store: Store, run: Run, index: int) -> Finished:
+def read_finished(store: Store, run: Run, index: int) -> MemberResult:
     arrays = read_arrays(
         store, run, Artifact.PREDICTIONS, [*ANSWERED, *(each + READINGS for each in ANSWERED)]
     )
-    return Finished(
+    return MemberResult(
         index,
         run.info.run_id,
         {split: arrays[split] for split in ANSWERED if split in arrays},
         run.data.metrics,
-        readings={split: arrays[split + READINGS] for split in ANSWERED if split + READINGS in arrays},
+        probe_scores={split: arrays[split + READINGS] for split in ANSWERED if split + READINGS in arrays},
     )

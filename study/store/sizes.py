@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from study.analysis.evidence import Finished
+from study.analysis.evidence import MemberResult
 from study.members.kinds import KINDS
 from study.members.sizes import Size, size_of
 from study.plan.plan import Plan
@@ -10,7 +10,7 @@ from study.store.contract import Store
 from study.store.format import Artifact
 
 
-def family_sizes(store: Store, plan: Plan, bags: dict[str, list[Finished]]) -> dict[str, Size]:
+def family_sizes(store: Store, plan: Plan, bags: dict[str, list[MemberResult]]) -> dict[str, Size]:
     """Only if the spec has a use for them."""
     export = plan.spec.exporting
     if not (plan.spec.analysis.trim or export.is_measured):
@@ -19,7 +19,7 @@ def family_sizes(store: Store, plan: Plan, bags: dict[str, list[Finished]]) -> d
     return {name: _size(store, plan, name, bag[0], int8) for name, bag in bags.items() if bag}
 
 
-def _size(store: Store, plan: Plan, name: str, member: Finished, int8: bool) -> Size:
+def _size(store: Store, plan: Plan, name: str, member: MemberResult, int8: bool) -> Size:
     """A profile counts an encoder's weights, but can only guess how many terms a vocabulary will have."""
     family, profile = plan.families[name], plan.profiles[name]
     if not KINDS[family.kind].has_int8:

@@ -14,7 +14,7 @@ import pandas as pd
 from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
 from study.core.terminal import err
-from study.data.posts import ALONE
+from study.data.columns.posts import ALONE
 from study.data.settings import Source
 from study.data.task import TaskData
 from study.members.base import Family

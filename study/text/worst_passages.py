@@ -23,12 +23,12 @@ class WorstPassages(Passages):
 
     def _pooled(self, answers: Floats, target: Target) -> Floats:
         """The worst passages lead, for a label or for a class other than the harmless one."""
-        if len(answers) == 1 or (self.harmless is None and not target.several):
+        if len(answers) == 1 or (self.harmless is None and not target.multilabel):
             return np.asarray(answers.mean(0))
         if self.by_odds:
             powers = np.exp(SHARPNESS * log_odds(answers, self.harmless))
             return from_log_odds(np.log(powers.mean(0)) / SHARPNESS, self.harmless)
-        if target.several:
+        if target.multilabel:
             return _strongest(answers)
         others = np.where(np.arange(target.size) == self.harmless, 0, answers + TINY)
         totals = others.sum(1)

@@ -13,9 +13,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from study.core import credentials
 from study.core.errors import StudyError, UserError
 from study.core.terminal import err
-from study.engine.process import QUIET_MLFLOW, take_over_process
+from study.engine.processes.environment import QUIET_MLFLOW, take_over_process
+from study.engine.processes.worker import train_member
 from study.engine.slots import Slot
-from study.engine.worker import train_member
 from study.spec.model import LauncherSettings
 from study.store.attempts import MOST_ATTEMPTS, Submission, attempts, cause_of, start_attempt
 from study.store.pretrained import shipped

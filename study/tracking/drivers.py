@@ -20,7 +20,7 @@ from study.core.errors import UserError
 from study.core.hashing import digest
 from study.core.terminal import err
 from study.engine.driver import Driver
-from study.engine.launchers import Launcher
+from study.engine.processes.launchers import Launcher
 from study.engine.slots import Slot
 from study.spec.model import LauncherSettings
 from study.store.contract import Store

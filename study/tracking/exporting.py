@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from mlflow.entities.model_registry import ModelVersion
 
 from study.analysis.results import TaskResults, f1_scores
-from study.analysis.splits import SCORED
+from study.analysis.stats.splits import SCORED
 from study.analysis.task import TaskAnalysis
 from study.core.hashing import digest
 from study.core.terminal import err, out

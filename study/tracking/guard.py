@@ -15,8 +15,8 @@ from mlflow.exceptions import MlflowException
 from study.core.errors import UserError
 from study.serving.ensemble import Ensemble
 from study.serving.limits import Limits
-from study.serving.line import BusyError
 from study.serving.request import JSON, ContentTypeError, RequestReader
+from study.serving.request_queue import BusyError
 from study.serving.service import Service
 
 if TYPE_CHECKING:

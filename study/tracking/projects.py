@@ -11,8 +11,8 @@ import psutil
 from mlflow.exceptions import ExecutionException, MlflowException
 
 from study.core.credentials import redacted
-from study.engine.launchers import Forking, Processes
-from study.engine.process import child_environment
+from study.engine.processes.environment import child_environment
+from study.engine.processes.launchers import Forking, Processes
 from study.engine.slots import Slot
 from study.members.kinds import KINDS
 from study.store.format import Artifact

@@ -8,14 +8,14 @@ import numpy as np
 from mlflow.entities.model_registry import ModelVersion
 from safetensors import SafetensorError
 
-from study.analysis.promotion import Verdict, judged
-from study.analysis.routing import EVERY_POST
+from study.analysis.selection.routing import EVERY_POST
 from study.core.errors import StudyError, UserError
 from study.core.files import bytes_in
 from study.data.names import quoted
 from study.data.task import TaskData
+from study.monitoring.contender import Contender
+from study.monitoring.promotion import Verdict, judged
 from study.plan.plan import Plan
-from study.serving.contender import Contender
 from study.serving.saved import ENSEMBLE, REGISTRY
 from study.serving.seen import hashes
 from study.store.format import Tag
@@ -80,7 +80,7 @@ def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str |
     ours, theirs, point = new.manifest, held.manifest, plan.spec.operating_point
     if ours.text_columns != theirs.text_columns:
         return f"It reads {quoted(ours.text_columns)}, but {holder} reads {quoted(theirs.text_columns)}."
-    if ours.target.several != theirs.target.several:
+    if ours.target.multilabel != theirs.target.multilabel:
         return f"Of it and {holder}, one gives a post several labels and the other gives it one."
     if lost := [label for label in theirs.labels if label not in ours.labels]:
         return f"It never answers {quoted(lost)}, which {holder} does. Is this table for the same task?"

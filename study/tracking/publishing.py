@@ -3,7 +3,6 @@
 import shlex
 from pathlib import Path
 
-from study.analysis.promotion import Verdict
 from study.analysis.task import TaskAnalysis
 from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
@@ -12,6 +11,7 @@ from study.engine.engine import Engine
 from study.ensembles.system import System
 from study.export.card import inert
 from study.export.shipping import picked_system
+from study.monitoring.promotion import Verdict
 from study.plan.plan import Plan
 from study.serving.saved import CARD, REGISTRY, put_model
 from study.spec.model import STUDENT, Export

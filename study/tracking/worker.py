@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from study.engine.process import become_worker
+from study.engine.processes.environment import become_worker
 from study.engine.slots import Slot
 
 
@@ -14,7 +14,7 @@ def main() -> None:
     parser.add_argument("--launcher", type=int, required=True, help="the process not to outlive")
     options = parser.parse_args()
     become_worker(options.launcher)
-    from study.engine.worker import train_member
+    from study.engine.processes.worker import train_member
     from study.tracking.store import MlflowStore  # MLflow reads its settings as it is imported
 
     train_member(MlflowStore(), os.environ["MLFLOW_RUN_ID"], Slot(options.device, options.threads))

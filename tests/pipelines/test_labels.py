@@ -31,7 +31,7 @@ def joined(rows, mark=","):
 
 
 @pytest.fixture
-def several(workspace, encoder):
+def multilabel(workspace, encoder):
     for seed, (split, rows) in enumerate({"train": 240, "test": 90}.items()):
         table(rows, seed).to_csv(f"{split}.csv", index=False)
     task = {"train": "train.csv", "test": "test.csv", "labels": tiny.LABELS, "folds": 2}
@@ -51,10 +51,10 @@ def printed(capsys, *words):
     return json.loads(capsys.readouterr().out)
 
 
-def test_a_run_is_reported_exported_and_scored_as_scikit_learn_would(several, capsys):
-    several.spec["operating_point"] = {"review": 0.1}
-    assert several.study("run", "--out", "out") == 0
-    task = json.loads((several.folder / "out/results.json").read_text())["tasks"]["mood"]
+def test_a_run_is_reported_exported_and_scored_as_scikit_learn_would(multilabel, capsys):
+    multilabel.spec["operating_point"] = {"review": 0.1}
+    assert multilabel.study("run", "--out", "out") == 0
+    task = json.loads((multilabel.folder / "out/results.json").read_text())["tasks"]["mood"]
     assert (task["metric"], task["several_labels"], len(task["thresholds"])) == ("macro_f1", True, 3)
     assert min(system["test"]["macro_f1"] for name, system in task["systems"].items() if "all/" in name) > 0.8
     assert not any(member["collapsed"] for member in task["families"]["linear"]["members"])
@@ -89,24 +89,24 @@ def test_a_run_is_reported_exported_and_scored_as_scikit_learn_would(several, ca
     assert len(pd.read_csv("picks.csv")) == 5
 
 
-def test_a_missing_label_is_a_suspect_and_a_collapsed_model_is_no_champion(several, capsys):
+def test_a_missing_label_is_a_suspect_and_a_collapsed_model_is_no_champion(multilabel, capsys):
     rows = table(240, 0)
     wrong = rows.index[rows["rude"].eq(1) & rows["calm"].eq(1)][0]
     rows.loc[wrong, "rude"] = 0
     rows.to_csv("train.csv", index=False)
-    several.spec |= {"families": {"linear": {"kind": "linear"}}, "combiners": []}
-    assert several.study("suspects", "-o", "suspects.csv", "--rows", 1) == 0
+    multilabel.spec |= {"families": {"linear": {"kind": "linear"}}, "combiners": []}
+    assert multilabel.study("suspects", "-o", "suspects.csv", "--rows", 1) == 0
     [suspect] = pd.read_csv("suspects.csv").itertuples()
     assert suspect.id == rows["id"][wrong] and "calm,rude" in suspect.suggested_label
 
-    assert several.study("run") == 0
-    assert several.study("run", "--set", "families.linear.most_rows=10") == 0
+    assert multilabel.study("run") == 0
+    assert multilabel.study("run", "--set", "families.linear.most_rows=10") == 0
     assert "@challenger" in capsys.readouterr().out
 
 
-def test_a_search_an_ablation_a_student_and_a_threshold_work_on_several_labels(several, encoder):
-    del several.spec["tasks"]["mood"]["folds"]
-    several.spec |= {
+def test_a_search_an_ablation_a_student_and_a_threshold_work_on_several_labels(multilabel, encoder):
+    del multilabel.spec["tasks"]["mood"]["folds"]
+    multilabel.spec |= {
         "families": {"bert": tiny.family(encoder(), members=2, epochs=20, patience=None, pooling="mean")},
         "combiners": [],
         "search": {
@@ -119,16 +119,16 @@ def test_a_search_an_ablation_a_student_and_a_threshold_work_on_several_labels(s
         "distill": {"family": "bert"},
         "operating_point": {"label": "calm", "recall": 0.5},
     }
-    assert several.study("run") == 0
-    task = several.results()
+    assert multilabel.study("run") == 0
+    task = multilabel.results()
     assert len(task["searches"]["bert"]["trials"]) == 2 and task["ablation"]["replicates"]["agree"]
     assert task["systems"]["student"]["test"]["micro_f1"] > 0.6
     assert task["operating_point"]["reached"]
 
 
-def test_check_names_a_kind_that_cannot_learn_them(several, capsys):
-    several.spec |= {"families": {"quick": {"kind": "fasttext"}}, "combiners": []}
-    assert several.study("check") == 2
+def test_check_names_a_kind_that_cannot_learn_them(multilabel, capsys):
+    multilabel.spec |= {"families": {"quick": {"kind": "fasttext"}}, "combiners": []}
+    assert multilabel.study("check") == 2
     assert "families.quick: a fasttext member can't learn several labels" in capsys.readouterr().err
 
 

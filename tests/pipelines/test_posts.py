@@ -108,15 +108,15 @@ def long_posts(rows, label, count):
 
 
 @pytest.mark.parametrize("several", [False, True])
-def test_long_harmless_posts_are_flagged_no_more_than_short_ones_in_every_form(tmp_path, several):
+def test_long_harmless_posts_are_flagged_no_more_than_short_ones_in_every_form(tmp_path, multilabel):
     (texts, labels), new = zip(*doubtful_posts(1000, 0), strict=True), doubtful_posts(1000, 1)
     y = pd.DataFrame({"rude": [0, 1] * 500, "vile": [0, 1, 0, 0] * 250})
     model = EnsembleClassifier({"linear": {"kind": "linear"}}, passages=True, workers=1)
-    model.fit(list(texts), y if several else list(labels))
+    model.fit(list(texts), y if multilabel else list(labels))
 
     def flagged(posts):
         answers = model.predict(posts)
-        return (answers.any(1) if several else answers == "rude").mean()
+        return (answers.any(1) if multilabel else answers == "rude").mean()
 
     harmless, short = long_posts(new, "ok", 200), [text for text, label in new if label == "ok"]
     assert flagged(harmless) <= flagged(short) + 0.05

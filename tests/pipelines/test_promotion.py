@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from study import load
-from study.serving.contender import Contender
+from study.monitoring.contender import Contender
 from study.serving.saved import ENSEMBLE
 from study.store.history import history
 from study.tracking import registry
@@ -152,7 +152,9 @@ def test_a_weaker_system_takes_over_when_only_it_keeps_a_promise_that_was_added(
     workspace.spec["combiners"] = []
     week(workspace, capsys, rows := posts(600, 0))
     workspace.spec["operating_point"] = {"label": "rude", "recall": 0.5}
-    monkeypatch.setattr("study.analysis.choice._eligible", lambda found, _: {"hasty": found["hasty"]})
+    monkeypatch.setattr(
+        "study.analysis.selection.choice._eligible", lambda found, _: {"hasty": found["hasty"]}
+    )
     assert "worse beyond noise" in week(workspace, capsys, rows + posts(50, 1))
     assert "which version 1 can't on these rows" in week(workspace, capsys, rows)
     assert aliases(workspace) == {"champion": 3, "challenger": 2}

@@ -26,7 +26,7 @@ def results(folder):
 
 def workers():
     children = (child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children())
-    return [words for words in children if "study.engine.worker" in words]
+    return [words for words in children if "study.engine.processes.worker" in words]
 
 
 def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that_agrees(

@@ -6,7 +6,8 @@ from difflib import get_close_matches
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.names import LABEL_NAMES, TEXT_NAMES, fold, listed, words_in
+from study.core.spelling import fold
+from study.data.names import LABEL_NAMES, TEXT_NAMES, listed, words_in
 
 Stated = str | int | Sequence[str | int] | None
 

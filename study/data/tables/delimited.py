@@ -8,8 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from study.core.errors import UserError
+from study.core.spelling import fold
 from study.data.limits import LONGEST_CELL
-from study.data.names import FAMILIAR_NAMES, TEXT_NAMES, fold
+from study.data.names import FAMILIAR_NAMES, TEXT_NAMES
 from study.data.settings import Layout
 from study.data.tables.cells import Row, is_empty
 from study.data.tables.decoding import open_text

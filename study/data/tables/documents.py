@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from study.core.errors import UserError
-from study.data.names import FAMILIAR_NAMES, TEXT_NAMES, fold, listed, quoted, split_in, split_named, words_in
+from study.core.spelling import fold
+from study.data.names import FAMILIAR_NAMES, TEXT_NAMES, listed, quoted, split_in, split_named, words_in
 from study.data.notes import Caution
 from study.data.settings import Layout
 from study.data.tables.cells import Record, as_text

@@ -8,8 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from study.core.errors import UserError
+from study.core.spelling import fold
 from study.data.limits import LARGEST_TABLE, MEGABYTE
-from study.data.names import fold, listed, split_in
+from study.data.names import listed, split_in
 from study.data.notes import Caution
 from study.data.settings import Layout
 from study.data.tables.cells import Row

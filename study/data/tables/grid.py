@@ -5,12 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from study.core.errors import UserError
-from study.data.names import (
-    MOST_LISTED,
-    counted,
-    fold,
-    listed,
-)
+from study.core.spelling import fold
+from study.data.names import MOST_LISTED, counted, listed
 from study.data.notes import Caution
 from study.data.tables.cells import Row, filled_places, is_empty
 from study.data.tables.header import check_header, header_position, repeats_header

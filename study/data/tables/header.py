@@ -4,14 +4,8 @@ import re
 from collections import Counter
 
 from study.core.errors import UserError
-from study.data.names import (
-    FAMILIAR_NAMES,
-    LABEL_NAMES,
-    TEXT_NAMES,
-    fold,
-    listed,
-    words_in,
-)
+from study.core.spelling import fold
+from study.data.names import FAMILIAR_NAMES, LABEL_NAMES, TEXT_NAMES, listed, words_in
 from study.data.notes import Caution
 from study.data.tables.cells import Row, filled_places
 

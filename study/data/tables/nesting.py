@@ -5,7 +5,8 @@ The others stay whole, since an object may be one value, as a post's flags or it
 
 from collections.abc import Collection, Iterator, Sequence
 
-from study.data.names import LABEL_NAMES, TEXT_NAMES, fold, is_label, words_in
+from study.core.spelling import fold
+from study.data.names import LABEL_NAMES, TEXT_NAMES, is_label, words_in
 from study.data.settings import Columns, Layout
 from study.data.tables.cells import Record
 

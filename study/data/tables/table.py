@@ -12,8 +12,8 @@ from pathlib import Path
 import pandas as pd
 
 from study.core.errors import UserError
+from study.core.spelling import tidy
 from study.data.limits import LARGEST_TABLE, LONGEST_CELL, MEGABYTE
-from study.data.names import tidy
 from study.data.settings import Layout
 from study.data.tables.archives import is_archive, unpacked
 from study.data.tables.cells import Row

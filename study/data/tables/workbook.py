@@ -16,8 +16,9 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
 from study.core.errors import UserError
+from study.core.spelling import fold
 from study.data.limits import LARGEST_WORKBOOK, MEGABYTE
-from study.data.names import TEXT_NAMES, fold, listed
+from study.data.names import TEXT_NAMES, listed
 from study.data.settings import Layout
 from study.data.tables.cells import Row, as_text, is_empty
 

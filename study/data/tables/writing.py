@@ -16,7 +16,7 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 
 from study.core.errors import UserError
-from study.data.names import fold
+from study.core.spelling import fold
 from study.data.tables.spreadsheet import defused
 
 Chunks = Iterator[pd.DataFrame]

@@ -53,7 +53,7 @@ def _fit(engine: Engine[Store], plan: Plan, name: str, planned: Planned) -> None
         curves, started = records.Curves(store, run_id), time.monotonic()
         aggregator = Aggregator.fit(
             settings,
-            (features["train"], data.truth("train")),
+            (features["train"], data.soft_targets("train")),
             (features["dev"], data.targets("dev")),
             len(data.labels),
             plan.task.metric,

@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from study.analysis.curves import stepped
 from study.analysis.results import (
     Results,
     TaskResults,
     f1_scores,
 )
-from study.analysis.splits import SCORED
+from study.analysis.sections.curves import stepped
+from study.analysis.stats.splits import SCORED
 from study.core.files import copy_contents
 from study.engine.engine import Engine
 from study.report.write import write_report

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from study.members.base import Member
-from study.members.costs import Work
+from study.members.costs import Workload
 from study.members.neural.settings import IterativeFamily
 from study.members.rows import Log, Outputs, Rows, Seeds
 
@@ -30,7 +30,7 @@ class IterativeMember(Member[F]):
     has_features = takes_soft_labels = trains_by_steps = True
 
     @classmethod
-    def cheaper_forms(cls, family: F, work: Work) -> Iterator[F]:
+    def cheaper_forms(cls, family: F, work: Workload) -> Iterator[F]:
         return fewer_epochs(family, family.served_rows(work))
 
     @abstractmethod
@@ -69,4 +69,4 @@ class IterativeMember(Member[F]):
 
     def _take(self, network: "Network") -> None:
         self.network = network.placed(self.device, self.threads)
-        self.network.several = self.target.several
+        self.network.multilabel = self.target.multilabel

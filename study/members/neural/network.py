@@ -24,7 +24,7 @@ class Network(nn.Module, ABC):
     pads = False  # whether a pass spends work on padding, so that it should hold posts of similar length
     micro_tokens = 2048
     allows_reduced = False  # precision
-    several = False  # whether each logit is for a label of its own
+    multilabel = False  # whether each logit is for a label of its own
 
     @abstractmethod
     def encode(self, texts: list[str]) -> list[Tokens]: ...
@@ -84,12 +84,12 @@ class Network(nn.Module, ABC):
         with self.autocast():  # around all the passes, so that the weights are cast once
             positions, logits, features = zip(*self.passes(posts), strict=True)
         order = torch.tensor([i for part in positions for i in part]).argsort()
-        probabilities = torch.cat(logits).sigmoid() if self.several else torch.cat(logits).softmax(-1)
+        probabilities = torch.cat(logits).sigmoid() if self.multilabel else torch.cat(logits).softmax(-1)
         return Outputs(finite(probabilities.cpu()[order].numpy()), torch.cat(features).cpu()[order].numpy())
 
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         """One for each choice in the targets, which may be soft."""
-        if self.several:
+        if self.multilabel:
             return binary_cross_entropy_with_logits(logits, targets.float(), reduction="none")
         return cross_entropy(logits, targets, reduction="none")
 

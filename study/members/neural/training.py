@@ -30,7 +30,7 @@ def fit(
     posts = network.encode(train.texts)
     held = network.encode(holdout.texts) if len(holdout) else []
     targets = torch.tensor(train.targets if train.soft is None else train.soft)
-    weights = torch.tensor(train.truth.importance(family.class_weights))
+    weights = torch.tensor(train.soft_targets.importance(family.class_weights))
 
     epoch = math.ceil(len(train) / family.batch_size)
     steps, interval = family.epochs * epoch, family.eval_every or math.ceil(epoch / 2)

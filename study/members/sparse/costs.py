@@ -41,7 +41,7 @@ def adagrad(size: Size, target: Target) -> float:
 
 
 def exact(size: Size, target: Target) -> float:
-    if target.several:
+    if target.multilabel:
         return DUAL * size.characters * target.size
     steps, rows_of_weights = (LBFGS_STEPS_FOR_TWO, 1) if target.size == 2 else (LBFGS_STEPS, target.size)
     return steps * rows_of_weights * (PRODUCTS * size.characters + LBFGS_STEP * size.terms)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from study.core.metrics import Floats
+from study.core.soft_targets import SoftTargets
 from study.core.targets import Target
-from study.core.truth import Truth
 
 FEWEST_BATCHES, LARGEST_BATCH = 16, 1000  # in a pass, and in rows
 STEPS, FEWEST_PASSES = 160, 2  # one pass loses two to four points of F1
@@ -24,13 +24,13 @@ def schedule(rows: int) -> tuple[int, int]:
 
 
 def descend(
-    features: Any, truth: Truth, target: Target, c: float, balanced: bool, seed: int
+    features: Any, truth: SoftTargets, target: Target, c: float, balanced: bool, seed: int
 ) -> tuple[Floats, Floats]:
     """Weights (classes, terms) and biases (classes). `c` means what it does in scikit-learn."""
     rng, (passes, batches) = np.random.default_rng(seed), schedule(len(truth))
     wanted = truth.wanted(target)
     importance = truth.importance(balanced).astype(np.float32).reshape(len(truth), -1)
-    if target.size == 2 and not target.several:  # each class's weights are half of scikit-learn's one row
+    if target.size == 2 and not target.multilabel:  # each class's weights are half of scikit-learn's one row
         c /= 2
     weights, biases = (
         np.zeros((features.shape[1], target.size), np.float32),
@@ -57,4 +57,4 @@ def _priors(wanted: Any, importance: Floats, target: Target) -> Floats:
     with np.errstate(divide="ignore"):
         weighed = wanted * importance
         having, lacking = np.log(weighed.mean(0)), np.log((importance - weighed).mean(0))
-    return np.asarray(having - lacking if target.several else having, np.float32)
+    return np.asarray(having - lacking if target.multilabel else having, np.float32)

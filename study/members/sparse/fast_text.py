@@ -34,7 +34,7 @@ class FastTextFamily(Family):
 class FastText(Member[FastTextFamily]):
     family_type = FastTextFamily
     needs = ("fasttext-community",)
-    takes_several_labels = False
+    supports_multilabel = False
     has_vocabulary = True
 
     @classmethod

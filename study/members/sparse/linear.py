@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from study.core.metrics import Floats, Ints
-from study.core.truth import Truth
+from study.core.soft_targets import SoftTargets
 from study.members.base import Family
-from study.members.costs import Cost, Work, sample_sizes
+from study.members.costs import Cost, Workload, sample_sizes
 from study.members.learning import SHARES, nested_parts
 from study.members.rows import Log, Profile, Rows, Seeds
 from study.members.sparse import costs
@@ -51,7 +51,7 @@ class Linear(TfidfMember[LinearFamily]):
     family_type = LinearFamily
 
     @classmethod
-    def cost(cls, family: LinearFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+    def cost(cls, family: LinearFamily, work: Workload, profile: Profile, passages: Passages | None) -> Cost:
         models, target = family.models(work.folds), work.target
         train, others = (
             float(np.minimum(each, family.most_characters or math.inf).sum()) for each in work.characters
@@ -64,7 +64,7 @@ class Linear(TfidfMember[LinearFamily]):
         return Cost(work.speeds.slowness * seconds)
 
     @classmethod
-    def cheaper_forms(cls, family: LinearFamily, work: Work) -> Iterator[LinearFamily]:
+    def cheaper_forms(cls, family: LinearFamily, work: Workload) -> Iterator[LinearFamily]:
         """Only when the quick form is too slow is any of the text left unread."""
         if (
             quick := family.changed(QUICK | family.model_dump(include={"most_megabytes"}, exclude_none=True))
@@ -86,7 +86,7 @@ class Linear(TfidfMember[LinearFamily]):
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
         """In the quick form, and only on a small table, as each fit reads its posts again."""
         family = self.family.changed(QUICK | {"holdout": 0, "bootstrap": False, "most_rows": None})
-        family = family.changed({"class_weights": family.class_weights or self.target.several})
+        family = family.changed({"class_weights": family.class_weights or self.target.multilabel})
         characters, terms = sum(map(len, rows.texts)), family.most_terms(self.classes)
         sizes = [costs.Size.of(math.ceil(share * len(rows)), share * characters, terms) for share in SHARES]
         seconds = sum(costs.counting(size) + costs.adagrad(size, self.target) for size in sizes)
@@ -100,7 +100,7 @@ class Linear(TfidfMember[LinearFamily]):
             answers.append(member.predict(texts).probabilities)
         return np.stack(answers, 1)
 
-    def _regress(self, features: Any, truth: Truth, seed: int) -> tuple[Floats, Floats]:
+    def _regress(self, features: Any, truth: SoftTargets, seed: int) -> tuple[Floats, Floats]:
         if self.family.solver == "adagrad":
             return descend(features, truth, self.target, self.family.c, self.family.class_weights, seed)
         return super()._regress(features, truth, seed)
@@ -112,7 +112,7 @@ class Linear(TfidfMember[LinearFamily]):
 
         balance = "balanced" if self.family.class_weights and weights is None else None
         model = LogisticRegression(C=self.family.c, class_weight=balance, max_iter=1000)
-        if self.target.several:  # with a fit for each label, the dual solver saves minutes
+        if self.target.multilabel:  # with a fit for each label, the dual solver saves minutes
             model.set_params(solver="liblinear", dual=True, intercept_scaling=3, tol=0.01, random_state=seed)
         model.fit(features, targets, weights)
         return model.coef_, model.intercept_

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save_file
 
 from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints
-from study.core.truth import Truth
+from study.core.soft_targets import SoftTargets
 from study.members.base import Family, Member
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.sparse.counting import ANALYZERS, Block
@@ -86,7 +86,7 @@ class TfidfMember(Member[F]):
         shared = [each.are_shared for each in found.values()]
         features = hstack([each.features for each in found.values()], "csr")
         del found
-        self.weights, self.biases = self._regress(features, train.truth, seeds.order)
+        self.weights, self.biases = self._regress(features, train.soft_targets, seeds.order)
         self._keep(shared)
 
     def _forget(self, texts: list[str]) -> bool:
@@ -107,16 +107,16 @@ class TfidfMember(Member[F]):
     def _most_terms(self) -> int | None:
         return None
 
-    def _regress(self, features: Any, truth: Truth, seed: int) -> tuple[Floats, Floats]:
+    def _regress(self, features: Any, truth: SoftTargets, seed: int) -> tuple[Floats, Floats]:
         """Weights (classes, features) and biases (classes), for every class or label."""
         features = features.astype(float).sorted_indices()
-        if not self.target.several:
+        if not self.target.multilabel:
             return self._map(features, truth, self.classes, seed)
         maps = [self._map(features, truth.of_label(label), 2, seed) for label in range(self.classes)]
         weights, biases = (np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True))
         return weights, biases
 
-    def _map(self, features: Any, truth: Truth, classes: int, seed: int) -> tuple[Floats, Floats]:
+    def _map(self, features: Any, truth: SoftTargets, classes: int, seed: int) -> tuple[Floats, Floats]:
         targets, importance = truth.answers, None
         if not truth.is_plain:
             rows, targets, importance = truth.by_class(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from study.members.base import LightModel, Member
-from study.members.costs import Work
+from study.members.costs import Workload
 from study.members.rows import Shape
 from study.members.transformer.architectures import why_not_covered
 from study.members.transformer.settings import EncoderFamily
@@ -33,7 +33,7 @@ class EncoderMember(Member[F]):
         fetch(family.encoder, family.revision)
 
     @classmethod
-    def shape(cls, family: F, work: Work) -> Shape:
+    def shape(cls, family: F, work: Workload) -> Shape:
         from study.members.transformer.encoders import shape_of
 
         return work.once((family.encoder, family.revision), lambda: shape_of(family.encoder, family.revision))

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from study.core.metrics import Floats
-from study.members.costs import Cost, Work
+from study.members.costs import Cost, Workload
 from study.members.rows import Profile, Shape
 from study.text.passages import Passages
 from study.text.words import count_words
@@ -25,7 +25,7 @@ class EncoderCosts:
 
     def __init__(
         self,
-        work: Work,
+        work: Workload,
         shape: Shape,
         length: int,
         profile: Profile,

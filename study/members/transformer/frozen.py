@@ -14,7 +14,7 @@ from study.core.finite import finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
 from study.members.base import TRUNK, Family, LightModel
-from study.members.costs import Cost, Work
+from study.members.costs import Cost, Workload
 from study.members.learning import nested_parts
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.members.transformer.base import HEAD, EncoderMember
@@ -51,7 +51,7 @@ class Frozen(EncoderMember[FrozenFamily]):
         return replace(found, weight_bytes=HEAD_BYTES)
 
     @classmethod
-    def cost(cls, family: FrozenFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+    def cost(cls, family: FrozenFamily, work: Workload, profile: Profile, passages: Passages | None) -> Cost:
         shape = cls.shape(family, work)
         weights = 2 * shape.width * (work.target.size + 10) * len(work.train)
         cost = EncoderCosts(work, shape, family.max_length, profile, passages, family.int8).with_trunk(
@@ -65,7 +65,7 @@ class Frozen(EncoderMember[FrozenFamily]):
         return cost._replace(divided=cost.divided * INT8_TIME[fast_dtype(pick_device("cpu")).itemsize])
 
     @classmethod
-    def stand_ins(cls, family: FrozenFamily, others: Sequence[Family], work: Work) -> list[FrozenFamily]:
+    def stand_ins(cls, family: FrozenFamily, others: Sequence[Family], work: Workload) -> list[FrozenFamily]:
         """A small encoder reads better than a part of a large one that takes as long."""
         if family.layers != "all":
             return []
@@ -79,7 +79,7 @@ class Frozen(EncoderMember[FrozenFamily]):
         return sorted(smaller, key=lambda form: -bulks[form])
 
     @classmethod
-    def cheaper_forms(cls, family: FrozenFamily, work: Work) -> Iterator[FrozenFamily]:
+    def cheaper_forms(cls, family: FrozenFamily, work: Workload) -> Iterator[FrozenFamily]:
         shape = cls.shape(family, work)
         if family.layers == "all" and shape.can_be_cut and shape.layers > 1:
             yield family.changed({"layers": shape.layers // 2})
@@ -117,7 +117,7 @@ class Frozen(EncoderMember[FrozenFamily]):
         from study.members.transformer.heads import fit_head
 
         views = list(self._means(train.texts).swapaxes(0, 1))
-        self.head = fit_head(views, train.truth, self.classes, self.family.class_weights, seeds.head)
+        self.head = fit_head(views, train.soft_targets, self.classes, self.family.class_weights, seeds.head)
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats:
         from study.members.transformer.heads import fit_head
@@ -125,10 +125,12 @@ class Frozen(EncoderMember[FrozenFamily]):
         known, asked = (
             self._means(normalize(each, self.family.normalize))[:, -1] for each in (rows.texts, texts)
         )
-        balanced = self.family.class_weights or self.target.several  # as no threshold is fitted
+        balanced = self.family.class_weights or self.target.multilabel  # as no threshold is fitted
         parts = nested_parts(self.target.strata(rows.targets), seeds.split)
         heads = (
-            fit_head([known[part]], rows.truth.take(part), self.classes, balanced, seeds.head, MIDDLING)
+            fit_head(
+                [known[part]], rows.soft_targets.take(part), self.classes, balanced, seeds.head, MIDDLING
+            )
             for part in parts
         )
         return np.stack(

@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from study.core.metrics import Floats
+from study.core.soft_targets import SoftTargets
 from study.core.targets import target_of
-from study.core.truth import Truth
 
 STRENGTHS = (0.7, 3.0, 12.0, 50.0, 200.0)  # scikit-learn's C, for rows of about unit length
 FOLDS = 4
@@ -23,7 +23,7 @@ UNSEEN = -30.0  # the logit of a class that no row has
 
 
 def fit_head(
-    views: Sequence[Floats], truth: Truth, classes: int, balanced: bool, seed: int, strength: float = 0
+    views: Sequence[Floats], truth: SoftTargets, classes: int, balanced: bool, seed: int, strength: float = 0
 ) -> Floats:
     """One or two views of the same rows each get a head, and the heads' logits are blended.
 
@@ -45,7 +45,7 @@ def fit_head(
 
 
 def _chosen(
-    views: list[Floats], truth: Truth, weights: Floats, classes: int, seed: int
+    views: list[Floats], truth: SoftTargets, weights: Floats, classes: int, seed: int
 ) -> tuple[list[float], list[float]]:
     """Each view's strength, and its share in the blend."""
     targets = truth.answers
@@ -74,7 +74,7 @@ def _chosen(
 
 
 def _heads(
-    rows: Floats, truth: Truth, weights: Floats, classes: int, strengths: Sequence[float]
+    rows: Floats, truth: SoftTargets, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     """As (classes, width + 1). Each fit starts from the one before."""
     solve = _label_heads if truth.answers.ndim > 1 else _class_heads
@@ -82,7 +82,7 @@ def _heads(
 
 
 def _label_heads(
-    rows: Floats, truth: Truth, weights: Floats, labels: int, strengths: Sequence[float]
+    rows: Floats, truth: SoftTargets, weights: Floats, labels: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     """All labels' at once, so that a step is two matrix products, not two passes for each label."""
     rows = np.column_stack([rows, np.full(len(rows), BIAS_SCALE)]).astype(np.float32)
@@ -110,7 +110,7 @@ def _label_heads(
 
 
 def _class_heads(
-    rows: Floats, truth: Truth, weights: Floats, classes: int, strengths: Sequence[float]
+    rows: Floats, truth: SoftTargets, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     positions, targets, weights = truth.by_class(weights)
     rows = rows[positions]

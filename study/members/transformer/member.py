@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from safetensors.numpy import save_file
 
 from study.members.base import TRUNK, LightModel
-from study.members.costs import PASSES_A_STEP, Cost, Work, sample_sizes
+from study.members.costs import PASSES_A_STEP, Cost, Workload, sample_sizes
 from study.members.neural.dense import DenseStack
 from study.members.neural.iterative import IterativeMember, fewer_epochs
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
@@ -38,7 +38,9 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         return profile(family, normalize(texts, family.normalize), family.pooling)
 
     @classmethod
-    def cost(cls, family: TransformerFamily, work: Work, profile: Profile, passages: Passages | None) -> Cost:
+    def cost(
+        cls, family: TransformerFamily, work: Workload, profile: Profile, passages: Passages | None
+    ) -> Cost:
         shape, models = cls.shape(family, work), family.models(work.folds)
         costs = EncoderCosts(work, shape, family.max_length, profile, passages)
         frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
@@ -52,7 +54,7 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         return costs.with_trunk(frozen, layer * (shape.layers - frozen) + starting)
 
     @classmethod
-    def cheaper_forms(cls, family: TransformerFamily, work: Work) -> Iterator[TransformerFamily]:
+    def cheaper_forms(cls, family: TransformerFamily, work: Workload) -> Iterator[TransformerFamily]:
         """Two models on half of the rows each still answer every row, for a third of what four folds cost."""
         models = family.models(work.folds)
         if min(models, work.dev_folds or models) > 2 and models % 2 == 0:

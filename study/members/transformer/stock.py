@@ -48,7 +48,7 @@ def write_stock(network: Headed, labels: list[str], offsets: list[float], folder
     dense, (weight, bias) = layers if layers[1:] else _through(names.activation, *layers)
 
     config.update({"id2label": dict(enumerate(labels)), "label2id": {n: at for at, n in enumerate(labels)}})
-    config.problem_type = f"{'multi' if network.several else 'single'}_label_classification"
+    config.problem_type = f"{'multi' if network.multilabel else 'single'}_label_classification"
     config.update(names.settings)
     config.name_or_path = ""
     vars(config).pop("layers_above", None)

@@ -15,7 +15,7 @@ from study.report.cells import dig
 from study.report.figures.style import GREY, SPLITS, label, legend, metric_title, panels, percent
 from study.report.tables import marked
 
-Line = dict[SplitName, tuple[float, Sequence[float]]]  # by split, a value and its interval
+RequestQueue = dict[SplitName, tuple[float, Sequence[float]]]  # by split, a value and its interval
 
 
 def scores(task: TaskResults) -> Figure | None:
@@ -46,7 +46,7 @@ def gains(task: TaskResults) -> Figure | None:
     return figure
 
 
-def _forest(names: list[str], lines: list[Line], title: str) -> tuple[Figure, Axes]:
+def _forest(names: list[str], lines: list[RequestQueue], title: str) -> tuple[Figure, Axes]:
     figure, (axes,) = panels(1, 1, 0.9 + (0.32 if max(map(len, names)) <= 40 else 0.48) * len(names))
     splits = [split for split in SPLITS if any(split in line for line in lines)]
     for order, split in enumerate(splits):

@@ -69,7 +69,7 @@ def test_a_restored_system_gives_the_reported_scores_from_the_members_it_names()
         }
         np.testing.assert_array_equal(system.predict(votes), analysis.probabilities[name])
         reported = analysis.results["systems"][name]["test"]["macro_f1"]
-        assert reported == pytest.approx(score(world.truth("test"), system.predict(votes), "macro_f1"))
+        assert reported == pytest.approx(score(world.soft_targets("test"), system.predict(votes), "macro_f1"))
 
 
 def test_a_fitted_combiner_gets_no_credit_for_fitting_noise():
@@ -79,7 +79,7 @@ def test_a_fitted_combiner_gets_no_credit_for_fitting_noise():
     votes = {
         "bert": np.array([world.probabilities("dev", "bert", index) for index in greedy.members["bert"]])
     }
-    fitted = score(world.truth("dev"), greedy.predict(votes), "weighted_f1")
+    fitted = score(world.soft_targets("dev"), greedy.predict(votes), "weighted_f1")
     assert analysis.results["systems"]["all/greedy"]["dev"]["weighted_f1"] < fitted - 0.1
 
 
@@ -156,7 +156,7 @@ def test_posts_come_from_dev_and_slices_cover_every_row():
 def test_a_loss_to_tfidf_on_test_is_said_even_if_another_family_did_best_on_dev():
     spec, world = make_spec(combiners=[]), World()
     evidence = world.evidence(spec)
-    evidence.bags["ngrams"][0].probabilities["test"] = np.eye(3, dtype=np.float32)[world.truth("test")]
+    evidence.bags["ngrams"][0].probabilities["test"] = np.eye(3, dtype=np.float32)[world.soft_targets("test")]
     results = analyze_task(spec, "posts", evidence).results
     assert results["baselines"]["best_family"] == "bert/soft"
     assert answer(results)[-1].startswith("On test the chosen system trails a cheap tf-idf model")

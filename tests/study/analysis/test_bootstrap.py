@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
-from study.analysis import bootstrap
-from study.analysis.bootstrap import Bootstrap
-from study.analysis.diagnosis import by_class
+from study.analysis.sections.diagnosis import by_class
+from study.analysis.stats import bootstrap
+from study.analysis.stats.bootstrap import Bootstrap
 from study.core.metrics import score
 from study.core.targets import Classes
 from study.ensembles.combiner import softmax
@@ -58,9 +58,9 @@ def test_draws_are_paired_whatever_the_block_size(monkeypatch):
 
 
 @pytest.mark.parametrize("several", [False, True])
-def test_every_draw_has_scikit_learns_score(several):
+def test_every_draw_has_scikit_learns_score(multilabel):
     rng = np.random.default_rng(0)
-    truth, predicted = rng.integers(2, size=(2, 300, 40)) if several else rng.integers(40, size=(2, 300))
+    truth, predicted = rng.integers(2, size=(2, 300, 40)) if multilabel else rng.integers(40, size=(2, 300))
     draws = Bootstrap(truth, 40, 5, 0)
     for metric, estimate in draws.fixed(predicted).items():
         average = metric.removesuffix("_f1")

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from study.analysis import subsets
-from study.analysis.curves import stepped
+from study.analysis.sections.curves import stepped
+from study.analysis.stats import subsets
 from study.analysis.task import analyze_task
 from study.core.metrics import METRICS
 from tests.simulation import FAMILIES, QUICK, World, make_spec

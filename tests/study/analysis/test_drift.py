@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from study.analysis.drift import Promise, Traffic, drift
+from study.monitoring.drift import Promise, Traffic, drift
 from study.report.drift import sentences, summary, verdict
 
 LABELS = ("fine", "rude")

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import expit
 
 from study.analysis.task import analyze_task
+from study.core.spelling import fold
 from study.data.identity import SENTENCES, groups, identity_rows, training_sentences
-from study.data.names import fold
 from study.report.identity import mentions
 from study.spec.passages import augmentation_for, not_abuse
 from tests.simulation import QUICK, World, make_spec

@@ -3,11 +3,11 @@ import pytest
 from pydantic import ValidationError
 from scipy.stats import binomtest
 
-from study.analysis.candidates import Candidate
-from study.analysis.operating import decision_for, fit_decision
-from study.analysis.routing import Answered
+from study.analysis.selection.candidates import Candidate
+from study.analysis.selection.operating import decision_for, fit_decision
+from study.analysis.selection.routing import Answered
+from study.analysis.stats.thresholds import TradeOff
 from study.analysis.task import analyze_task
-from study.analysis.thresholds import TradeOff
 from study.ensembles.decision import Decision
 from study.ensembles.system import System
 from study.spec.analysis import OperatingPoint
@@ -26,7 +26,10 @@ def candidate(data, dev):
 @pytest.mark.parametrize("target", ["precision", "recall"])
 def test_the_thresholds_lower_bound_meets_its_target_at_the_least_cost(target, decimals):
     world = World()
-    dev, truth = world.probabilities("dev", "bert", 0).astype(float).round(decimals), world.truth("dev")
+    dev, truth = (
+        world.probabilities("dev", "bert", 0).astype(float).round(decimals),
+        world.soft_targets("dev"),
+    )
     decision = fit_decision(OperatingPoint(label="NAG", **{target: 0.7}), world.labels, answered(dev, truth))
     predicted, flags = decision.apply(dev)
     wanted = truth == 1
@@ -54,7 +57,7 @@ def test_it_holds_on_test_where_test_is_like_dev():
 
 def test_copies_of_training_posts_in_dev_set_no_threshold():
     world, point = World(rows=600), OperatingPoint(label="OAG", precision=0.8, review=0.1)
-    data, dev, truth = world.data(), world.probabilities("dev", "bert", 0), world.truth("dev")
+    data, dev, truth = world.data(), world.probabilities("dev", "bert", 0), world.soft_targets("dev")
     data.splits["dev"].loc[:299, "text"] = data.splits["train"]["text"][:300]
     dev[:300] = 0.1 + 0.7 * np.eye(3)[truth[:300]]  # it has learnt them by heart
     decision = decision_for(point, candidate(data, dev))

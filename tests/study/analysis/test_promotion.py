@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from study.analysis.promotion import judged
 from study.data.task import TaskData
+from study.monitoring.promotion import judged
 
 TRUTH = pd.Series(list("ab" * 500))
 

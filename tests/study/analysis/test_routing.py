@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from study.analysis.operating import fit_decision
-from study.analysis.routing import Answered
+from study.analysis.selection.operating import fit_decision
+from study.analysis.selection.routing import Answered
+from study.analysis.stats.thresholds import TradeOff
 from study.analysis.task import analyze_task
-from study.analysis.thresholds import TradeOff
 from study.ensembles.decision import Decision, LabelDecision
 from study.export.card import model_card
 from study.report.operating import holds, operating_point
@@ -93,7 +93,7 @@ def test_what_is_said_of_a_route_is_what_the_system_does(point):
     spec, world = make_spec(combiners=[], operating_point=point), World(rows=3000)
     analysis = analyze_task(spec, "posts", world.evidence(spec))
     answers, review = analysis.chosen.decide(analysis.probabilities[analysis.chosen.name])
-    truth, kept = world.truth("test"), ~review
+    truth, kept = world.soft_targets("test"), ~review
     counts = [
         (kept.sum(), 3000),
         ((answers != truth)[kept].sum(), kept.sum()),

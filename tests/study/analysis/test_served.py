@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from pipelines.scoreboard import print_scores
-from study.analysis.evidence import Finished
+from study.analysis.evidence import MemberResult
 from study.analysis.task import analyze_task
 from study.engine.stages.report import _points
 from study.export.card import model_card
@@ -49,12 +49,12 @@ class Study:
 
 def stuck(index, rows=300):
     constant = np.tile([0.98, 0.01, 0.01], (rows, 1))
-    return Finished(index, f"stuck{index}", {"dev": constant, "test": constant}, {})
+    return MemberResult(index, f"stuck{index}", {"dev": constant, "test": constant}, {})
 
 
 def test_with_an_operating_point_every_headline_is_of_the_answers_that_are_served(capsys):
     study = Study(World(rows=1500, signal=1.2), operating_point={"label": "CAG", "precision": 0.93})
-    truth, given, task = study.world.truth("test"), study.given(), study.task
+    truth, given, task = study.world.soft_targets("test"), study.given(), study.task
     expected, usual = f1_score(truth, given, average="weighted"), task["systems"][task["chosen"]]["test"]
     assert study.served["test"]["weighted_f1"] == pytest.approx(expected)
     assert study.served["test"]["before_point"] == pytest.approx(usual["weighted_f1"])
@@ -115,7 +115,7 @@ def test_a_collapsed_member_is_scored_in_the_plain_vote_and_left_out_of_every_se
     bag = [*world.bag("bert", 2), stuck(2), stuck(3)]
     bags, every = {"bert": bag, "ngrams": [stuck(0)]}, ["hard", "family", "weighted", "stacking", "greedy"]
     study = Study(world, {"bags": bags}, combiners=every, analysis=QUICK | {"choose": "safest"})
-    systems, truth = study.task["systems"], world.truth("test")
+    systems, truth = study.task["systems"], world.soft_targets("test")
     assert [each["collapsed"] for each in study.task["families"]["bert"]["members"]] == [
         False,
         False,
@@ -145,7 +145,7 @@ def test_a_collapsed_system_is_not_chosen_even_if_it_scores_highest():
     world.truth = lambda split: truth
     answers = {"ngrams": np.zeros(300, int), "bert": np.repeat([0, 1], [200, 100])}
     bags = {
-        name: [Finished(0, name, dict.fromkeys(["dev", "test"], np.eye(2)[each]), {})]
+        name: [MemberResult(0, name, dict.fromkeys(["dev", "test"], np.eye(2)[each]), {})]
         for name, each in answers.items()
     }
     task = Study(world, {"bags": bags}).task
@@ -174,7 +174,7 @@ def with_copies(count, split, world, **blocks):
 @pytest.mark.parametrize("count", [1, 120])
 def test_the_headline_leaves_out_copies_and_the_score_on_every_row_is_given_too(count, capsys):
     study = with_copies(count, "test", World())
-    truth, test = study.world.truth("test"), study.served["test"]
+    truth, test = study.world.soft_targets("test"), study.served["test"]
     ours, cheap = (
         f1_score(truth[count:], study.given(name)[count:], average="weighted") for name in (None, "ngrams")
     )
@@ -207,7 +207,8 @@ def test_without_test_the_headline_and_the_promise_leave_out_the_copies_in_dev()
     study = with_copies(100, "dev", World(test=None), operating_point={"label": "OAG", "recall": 0.5})
     assert "on 200 new dev posts" in answer(study.task)[0]
     assert (
-        study.task["operating_point"]["dev"]["recall"]["rows"] == (study.world.truth("dev")[100:] == 2).sum()
+        study.task["operating_point"]["dev"]["recall"]["rows"]
+        == (study.world.soft_targets("dev")[100:] == 2).sum()
     )
 
 
@@ -224,7 +225,7 @@ def test_classes_of_a_few_posts_are_named_and_the_others_are_scored_without_them
     [member] = world.bag("ngrams", 1)
     member.probabilities["test"][:, 2:] = 0
     study = Study(world, {"bags": {"ngrams": [member]}}, families=LINEAR, metric="macro_f1")
-    large = f1_score(world.truth("test"), study.given(), labels=[0, 1], average="macro")
+    large = f1_score(world.soft_targets("test"), study.given(), labels=[0, 1], average="macro")
     assert study.served["test"]["large_classes"]["value"] == pytest.approx(large)
     assert study.served["test"]["macro_f1"] == pytest.approx(large / 2)
     assert "does worst on “rude”" in study.page()

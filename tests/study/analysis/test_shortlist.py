@@ -1,8 +1,8 @@
 import numpy as np
 
-from study.analysis import shortlist
-from study.analysis.bootstrap import Bootstrap
-from study.analysis.subsets import random_orders, score_subsets
+from study.analysis.stats import shortlist
+from study.analysis.stats.bootstrap import Bootstrap
+from study.analysis.stats.subsets import random_orders, score_subsets
 from study.core.metrics import score
 from study.ensembles.combiner import softmax
 

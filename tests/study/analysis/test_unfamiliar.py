@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from study.analysis.task import analyze_task
-from study.data.folding import with_folds
+from study.data.splits.folding import with_folds
 from tests.simulation import QUICK, World, make_spec
 
 TUNED = {"kind": "transformer", "encoder": "some/bert", "serve": "refit"}
@@ -21,8 +21,8 @@ def analysed(families, is_cross_fitted, overrides=None):
         data.splits["train"] = data.splits["dev"] = with_folds(data.splits["dev"], 2)
     for name in families:
         shifts = {"dev": 0, "test": 3 * (name == "tuned")}
-        readings = {split: rng.normal(shift, 1, (1000, 1)) for split, shift in shifts.items()}
-        bags[name] = [replace(world.bag(name, 1)[0], readings=readings)]
+        probe_scores = {split: rng.normal(shift, 1, (1000, 1)) for split, shift in shifts.items()}
+        bags[name] = [replace(world.bag(name, 1)[0], probe_scores=probe_scores)]
     return analyze_task(spec, "posts", world.evidence(spec, bags=bags, data=data))
 
 

@@ -9,7 +9,7 @@ from study.budget.machine import Machine
 from study.budget.schedule import Schedule, Step
 from study.core import machine
 from study.data.load import load_task
-from study.engine.apart import apart
+from study.engine.processes.subprocesses import run_in_subprocess
 from study.engine.slots import Slot
 from study.members.costs import PASSES_A_STEP, LayerTime
 from study.members.kinds import KINDS, parse_family
@@ -98,7 +98,7 @@ def test_a_gpu_is_timed_once_and_never_in_the_drivers_process(blocks, monkeypatc
     asked = []
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(
-        "study.budget.machine.apart", lambda *call: asked.append(call) or LayerTime(1e-9, 1e-3)
+        "study.budget.machine.run_in_subprocess", lambda *call: asked.append(call) or LayerTime(1e-9, 1e-3)
     )
     costs = costs_of(blocks, "cuda")
     for _ in range(2):
@@ -106,12 +106,12 @@ def test_a_gpu_is_timed_once_and_never_in_the_drivers_process(blocks, monkeypatc
         costs.machine.measure()
     [(function, width, length, *where)] = asked
     assert (function, where) == (gpu_layer_time, ["cuda", 1])
-    assert min(apart(gpu_layer_time, width, length, "cpu", 1)) > 0
+    assert min(run_in_subprocess(gpu_layer_time, width, length, "cpu", 1)) > 0
 
 
 def test_an_int8_family_is_priced_on_the_cpu_beside_a_gpu(blocks, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr("study.budget.machine.apart", lambda *call: LayerTime(0, 0))
+    monkeypatch.setattr("study.budget.machine.run_in_subprocess", lambda *call: LayerTime(0, 0))
     monkeypatch.setattr("study.members.transformer.timing.layer_time", lambda *call: LayerTime(1, 0))
     costs = costs_of(blocks, "cuda")
     assert seconds(costs, FROZEN | {"int8": True}) > 10 * seconds(costs, FROZEN)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from study.data.audit import audit
-from study.data.labels import near_identical
+from study.data.labels.spellings import near_identical
 from study.data.load import load_task
 from study.data.reading import read
 from study.data.settings import Source

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from study.core.errors import UserError
 from study.data.audit import warnings_on
 from study.data.benchmarks.catalogue import read_split
-from study.data.folding import with_folds
 from study.data.load import load_task
 from study.data.settings import Source
+from study.data.splits.folding import with_folds
 from study.data.task import TaskData
 from study.text.copies import copy_numbers
 from tests import tiny

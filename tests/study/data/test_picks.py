@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from study.data.keeping import History
 from study.data.load import prepare
 from study.data.picks import Picks
 from study.data.reading import read
 from study.data.settings import Source
+from study.data.splits.history import History
 
 OLD = [f"an old post, number {number}" for number in range(200)]
 POOL = [f"a new post, number {number}" for number in range(400)]

@@ -9,7 +9,7 @@ import pytest
 
 from pipelines.shipped import resolve
 from study.core.errors import UserError
-from study.data.labels import respell
+from study.data.labels.spellings import respell
 from study.data.load import load_task
 from study.data.reading import read
 from study.data.settings import Source

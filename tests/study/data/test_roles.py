@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from study.core.errors import UserError
-from study.data.roles import roles_of
+from study.data.columns.roles import roles_of
 from study.data.settings import Columns
 
 ROWS = 140

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from study.data.splits import carve, carve_groups, folds
+from study.data.splits.stratified import carve, carve_groups, folds
 
 pytestmark = pytest.mark.filterwarnings("error")
 TARGETS = np.repeat([0, 1, 2], [120, 60, 20])

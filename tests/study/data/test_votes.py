@@ -90,7 +90,7 @@ def test_every_shape_gives_the_same_shares_and_the_same_members(write, shape):
     content, keys = SHAPES[shape]
     task = load(write(content), **keys)
     expected = [[share(text, "ok"), share(text, "rude")] for text in task.texts("train")]
-    np.testing.assert_allclose(task.truth("train").shares, expected, atol=1e-6)
+    np.testing.assert_allclose(task.soft_targets("train").shares, expected, atol=1e-6)
     assert task.fingerprint() == load(write(WIDE), votes=RATERS).fingerprint()
     assert (task.agreement["posts"], task.agreement["ties"]) == (120, len(TIES))
     assert (task.agreement["alpha"] is None) == (shape in ("shares with decimal commas", "by class"))
@@ -172,8 +172,8 @@ def test_several_labels_each_have_their_share(write):
     cells = ['{"choices": ["a", "b"]}', "a", "a", "b", '{"choices": ["b", "a"]}', "b"]
     rows = [[n // 3, f"post number {n // 3}", n % 3, cells[n % 6]] for n in range(60)]
     task = load(write([["id", "text", "annotator", "topics"], *rows]))
-    assert task.target.several
-    assert {tuple(row) for row in (3 * task.truth("train").shares).round()} == {(3, 1), (1, 3)}
+    assert task.target.multilabel
+    assert {tuple(row) for row in (3 * task.soft_targets("train").shares).round()} == {(3, 1), (1, 3)}
 
 
 def test_label_studio_with_two_questions_needs_a_choice(write):
@@ -215,7 +215,7 @@ def test_weights_are_read_and_a_row_without_any_is_left_out(write, posts):
     ]
     task = load(write(rows), weight="w")
     assert (
-        set(task.truth("train").weights) == {0.5, 2, 10}
+        set(task.soft_targets("train").weights) == {0.5, 2, 10}
         and len(task.texts("train") + task.texts("dev")) == 24
     )
     assert (
@@ -232,7 +232,7 @@ def test_the_weight_of_a_votes_row_weighs_that_vote(write):
     ]
     task = load(write([["text", "judge", "label", "w"], *rows]), annotator="judge", weight="w")
     np.testing.assert_allclose(
-        task.truth("train").shares[np.arange(len(task.texts("train"))), task.targets("train")], 0.25
+        task.soft_targets("train").shares[np.arange(len(task.texts("train"))), task.targets("train")], 0.25
     )
 
 

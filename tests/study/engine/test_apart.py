@@ -6,25 +6,25 @@ import time
 import pytest
 
 from study.core.errors import StudyError
-from study.engine.apart import apart
+from study.engine.processes.subprocesses import run_in_subprocess
 
 
 def test_it_answers_from_another_process_in_this_folder_and_imports_nothing_there(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "pickle.py").write_text("raise SystemExit(3)")
-    assert apart(os.getppid) == os.getpid()
-    assert apart(os.path.abspath, "cache") == str(tmp_path / "cache")
+    assert run_in_subprocess(os.getppid) == os.getpid()
+    assert run_in_subprocess(os.path.abspath, "cache") == str(tmp_path / "cache")
 
 
 def test_errors_and_messages_reach_the_caller(capsys):
     with pytest.raises(ZeroDivisionError) as caught:
-        apart(exec, "import sys; print('so far ✓', file=sys.stderr); 1 / 0", {})
+        run_in_subprocess(exec, "import sys; print('so far ✓', file=sys.stderr); 1 / 0", {})
     assert "Traceback" in caught.value.__notes__[0]
     assert capsys.readouterr().err == "so far ✓\n"
     with pytest.raises(StudyError, match="Odd: unpicklable"):
-        apart(exec, "class Odd(Exception): pass\nraise Odd('unpicklable')", {})
+        run_in_subprocess(exec, "class Odd(Exception): pass\nraise Odd('unpicklable')", {})
     with pytest.raises(StudyError, match="ended with status -9"):
-        apart(signal.raise_signal, signal.SIGKILL)
+        run_in_subprocess(signal.raise_signal, signal.SIGKILL)
 
 
 def test_ctrl_c_is_the_functions_to_answer(tmp_path):
@@ -45,6 +45,6 @@ def test_ctrl_c_is_the_functions_to_answer(tmp_path):
     threading.Thread(target=press, daemon=True).start()
     try:
         with pytest.raises(ValueError, match="heard"):
-            apart(exec, code, {})
+            run_in_subprocess(exec, code, {})
     finally:
         signal.signal(signal.SIGINT, usual)

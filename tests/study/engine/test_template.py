@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from study.engine.process import child_environment
-from study.engine.template import Template, importing_ahead
+from study.engine.processes.environment import child_environment
+from study.engine.processes.fork_server import ForkServer, importing_ahead
 from tests.workspace import is_gone, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a template")
@@ -17,7 +17,7 @@ PROGRAM = """
 import json, os, sys
 
 def main():
-    seen = [sys.argv[1:], os.getcwd(), os.environ["MARK"], "study.engine.worker" in sys.modules]
+    seen = [sys.argv[1:], os.getcwd(), os.environ["MARK"], "study.engine.processes.worker" in sys.modules]
     print(json.dumps([os.getpid(), *seen]), flush=True)
     if input() == "fail":
         raise ValueError("as asked")
@@ -37,14 +37,14 @@ def on_path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def template(on_path):
-    with closing(Template()) as started:
+    with closing(ForkServer()) as started:
         yield started
 
 
 def start(address, folder):
     """The stand-in, the process that runs the program, and what that one sees."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [sys.executable, "-m", "study.engine.stand_in", address, "program", "a b"]
+    command = [sys.executable, "-m", "study.engine.processes.fork_client", address, "program", "a b"]
     stand_in = subprocess.Popen(
         command, cwd=folder, env=child_environment() | {"MARK": "é"}, text=True, **pipes
     )
@@ -79,10 +79,10 @@ def test_a_template_that_was_started_ahead_is_taken_once_and_ends_with_its_forks
     before = set(psutil.Process().children())
     with importing_ahead([]):
         [process] = set(psutil.Process().children()) - before
-        address = Template.take().address
+        address = ForkServer.take().address
         stand_in, worker, _ = start(address, tmp_path)
         assert worker.ppid() == process.pid
-        with closing(Template.take()) as other:
+        with closing(ForkServer.take()) as other:
             assert other.address != address
     with stand_in:
         assert stand_in.wait(30) == 1
@@ -91,7 +91,9 @@ def test_a_template_that_was_started_ahead_is_taken_once_and_ends_with_its_forks
 
 
 def test_a_killed_driver_leaves_no_template_and_no_folder():
-    script = "from study.engine.template import Template; t = Template(); print(t.address); input()"
+    script = (
+        "from study.engine.processes.fork_server import Template; t = Template(); print(t.address); input()"
+    )
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
     with psutil.Popen([sys.executable, "-uc", script], env=child_environment(), text=True, **pipes) as driver:
         address, [process] = driver.stdout.readline().strip(), driver.children()

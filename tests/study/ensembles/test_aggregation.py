@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from study.core.metrics import score
-from study.core.truth import Truth
+from study.core.soft_targets import SoftTargets
 from study.ensembles.aggregation import Aggregator
 from study.ensembles.settings import Aggregation
 from study.members.rows import Seeds
@@ -24,7 +24,7 @@ def rows(count, seed):
 def fit(log=lambda epoch, metrics: None):
     features, targets = rows(400, 0)
     return Aggregator.fit(
-        SETTINGS, (features, Truth(targets)), rows(100, 1), 2, "macro_f1", Seeds(1, 2, 3, 4), log
+        SETTINGS, (features, SoftTargets(targets)), rows(100, 1), 2, "macro_f1", Seeds(1, 2, 3, 4), log
     )
 
 

@@ -59,6 +59,6 @@ def test_only_a_post_that_passes_is_sent_for_its_flagged_passage():
         False,
         False,
     ]
-    several = CHECK.model_copy(update={"harmless": None})
+    multilabel = CHECK.model_copy(update={"harmless": None})
     labels = np.array([[0, 0], [0, 0], [1, 0], [0, 0]]), np.array([[0, 0], [0, 1], [0, 0], [0, 1]])
-    assert several.reviews(*labels, owners).tolist() == [True, False, False, False]
+    assert multilabel.reviews(*labels, owners).tolist() == [True, False, False, False]

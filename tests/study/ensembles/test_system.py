@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sklearn.metrics import f1_score
 
 from study.core.errors import UserError
-from study.core.truth import Truth
+from study.core.soft_targets import SoftTargets
 from study.ensembles import COMBINERS
 from study.ensembles.combiner import softmax
 from study.ensembles.decision import BalancedDecision, Decision
@@ -21,7 +21,7 @@ ENTRIES = [kind + steps for kind in COMBINERS for steps in ("", "+prior_shift")]
 
 def fitted(entry, votes, truth):
     return System.fit(
-        "all", MEMBERS, Combination.model_validate(entry), votes, Truth(truth), "macro_f1", votes
+        "all", MEMBERS, Combination.model_validate(entry), votes, SoftTargets(truth), "macro_f1", votes
     )
 
 
@@ -113,7 +113,7 @@ def test_the_balanced_decision_is_calibrated_and_holds_up_when_the_shares_move(m
     rng = np.random.default_rng(0)
     (dev, truth), (moved, new_truth) = skewed(rng, [0.8, 0.1, 0.1]), skewed(rng, [0.4, 0.3, 0.3])
     plain, balanced = (
-        System.fit("a", {"a": [0]}, Combination(kind="soft"), dev, Truth(truth), metric, dev, rule)
+        System.fit("a", {"a": [0]}, Combination(kind="soft"), dev, SoftTargets(truth), metric, dev, rule)
         for rule in ("likeliest", "balanced")
     )
     assert System.from_json(balanced.to_json()) == balanced
@@ -133,7 +133,7 @@ def test_the_balanced_decision_does_not_bury_a_very_rare_class_in_false_alarms()
     odds = 2 * (2 * truth + rng.normal(size=len(truth)) - 1) + np.log(0.02 / 0.98)
     dev = {"a": softmax(np.column_stack([np.zeros(len(truth)), odds]))[None]}
     system = System.fit(
-        "a", {"a": [0]}, Combination(kind="soft"), dev, Truth(truth), "macro_f1", dev, "balanced"
+        "a", {"a": [0]}, Combination(kind="soft"), dev, SoftTargets(truth), "macro_f1", dev, "balanced"
     )
     best = max(f1_score(truth, odds > threshold) for threshold in np.linspace(-4, 1, 21))
     assert f1_score(truth, system.decide(system.predict(dev))[0]) > best - 0.04
@@ -157,7 +157,9 @@ def test_the_balanced_decision_sets_margins_and_rivals_but_not_the_members_own_a
 def test_several_labels_keep_their_thresholds_under_either_rule(votes):
     truth = (votes["a"][0] > 0.4).astype(int)
     usual, balanced = (
-        System.fit("all", MEMBERS, Combination(kind="soft"), votes, Truth(truth), "macro_f1", votes, rule)
+        System.fit(
+            "all", MEMBERS, Combination(kind="soft"), votes, SoftTargets(truth), "macro_f1", votes, rule
+        )
         for rule in ("likeliest", "balanced")
     )
     assert usual == balanced and usual.has_thresholds
@@ -176,7 +178,13 @@ def test_what_is_fitted_follows_the_heavier_rows(entry):
     for heavy in halves:
         combination, weights = Combination.model_validate(entry), np.where(heavy, 9.0, 1.0)
         system = System.fit(
-            "all", {"a": [0], "b": [0]}, combination, votes, Truth(truth, None, weights), "macro_f1", votes
+            "all",
+            {"a": [0], "b": [0]},
+            combination,
+            votes,
+            SoftTargets(truth, None, weights),
+            "macro_f1",
+            votes,
         )
         assert (system.predict(votes).argmax(1) == truth)[heavy].all()
 
@@ -187,7 +195,7 @@ def test_with_shares_it_is_calibrated_to_them_and_decides_as_it_would_for_their_
     share = rng.binomial(3, chances) / 3
     votes = {"a": np.c_[1 - chances**0.5, chances**0.5][None]}
     given = "a", {"a": [0]}, Combination(kind="soft"), votes
-    truths = [Truth((share > 0.5).astype(int), each) for each in (None, np.c_[1 - share, share])]
+    truths = [SoftTargets((share > 0.5).astype(int), each) for each in (None, np.c_[1 - share, share])]
     plain, voted = (System.fit(*given, truth, "macro_f1", votes, "balanced") for truth in truths)
     misses = [abs(system.predict(votes)[:, 1] - chances).mean() for system in (plain, voted)]
     assert misses[1] < 0.02 < misses[0]

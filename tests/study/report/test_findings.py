@@ -54,8 +54,12 @@ def test_a_disguise_of_few_posts_shows_nothing(kept, start, words):
     ],
 )
 def test_the_commonest_mistake_is_a_sentence(confusion, words):
-    several = isinstance(confusion[0][0], list)
-    task = {"labels": ["a", "b"], "several_labels": several, "diagnosis": {"test": {"confusion": confusion}}}
+    multilabel = isinstance(confusion[0][0], list)
+    task = {
+        "labels": ["a", "b"],
+        "several_labels": multilabel,
+        "diagnosis": {"test": {"confusion": confusion}},
+    }
     said = verdicts.commonest_mistake(task)
     assert words in said and bool(said) == bool(words)
 

@@ -30,15 +30,15 @@ TEXTS, LABELS = zip(*tiny.posts(48), strict=True)
 POSTS = [*TEXTS[:12], "", " \t", "YOU [SEP] Fool\x1f😡 तुम", "the kind soup " * 9 + "alas " * 30]
 
 
-def saved(folder, families, several=False, paired=False, passages=None):
+def saved(folder, families, multilabel=False, paired=False, passages=None):
     """An ensemble of two members of each family."""
     texts = list(map(pairs.joined, TEXTS[::-1], TEXTS) if paired else TEXTS)
     targets = np.array([tiny.LABELS.index(label) for label in LABELS])
-    rows = Rows(texts, np.eye(3, dtype=np.int8)[targets] if several else targets)
+    rows = Rows(texts, np.eye(3, dtype=np.int8)[targets] if multilabel else targets)
     for name, block in families.items():
         for index in range(2):
             member = KINDS[block["kind"]](parse_family(block), 3)
-            member.for_task(LabelSets(3) if several else member.target, passages).fit(
+            member.for_task(LabelSets(3) if multilabel else member.target, passages).fit(
                 rows, Seeds(*[index] * 4)
             )
             member.save(weights_folder(folder, name, index), with_trunk=False)
@@ -50,10 +50,10 @@ def saved(folder, families, several=False, paired=False, passages=None):
         labels=tiny.LABELS,
         members=members,
         aggregations={},
-        separator="," if several else None,
+        separator="," if multilabel else None,
         text_columns=("parent", "text") if paired else ("text",),
     )
-    decision = LabelDecision(thresholds=[0.3, 0.4, 0.5]) if several else Decision()
+    decision = LabelDecision(thresholds=[0.3, 0.4, 0.5]) if multilabel else Decision()
     (folder / MANIFEST).write_text(manifest.model_dump_json())
     (folder / SYSTEM).write_text(System("all", members, "soft", Soft(), decision=decision).to_json())
     return folder
@@ -69,8 +69,8 @@ def frozen(encoder, **changes):
 
 def assert_alike(source, posts=POSTS):
     native, light = Ensemble(source), Ensemble(Form(onnx=True).of(source))
-    found = light.fold_votes(posts)
-    for name, expected in native.fold_votes(posts).items():
+    found = light.model_probabilities(posts)
+    for name, expected in native.model_probabilities(posts).items():
         np.testing.assert_allclose(found[name], expected, atol=2e-5, err_msg=name)
     columns = ["label", "truncated"]
     assert light.predict(posts)[columns].equals(native.predict(posts)[columns])
@@ -98,7 +98,7 @@ def test_each_kind_and_head(tmp_path, encoder):
 
 def test_several_labels_on_pairs_in_passages(tmp_path, encoder):
     families = {"linear": {"kind": "linear"}, "tuned": tuned(encoder()), "frozen": frozen(encoder())}
-    source = saved(tmp_path / "model", families, several=True, paired=True, passages=Passages(8, 6, 40))
+    source = saved(tmp_path / "model", families, multilabel=True, paired=True, passages=Passages(8, 6, 40))
     assert_alike(source, list(map(pairs.joined, POSTS * 2, POSTS[::-1] + POSTS)))
 
 
@@ -132,7 +132,9 @@ def test_a_frozen_family_in_int8_answers_alike_in_a_light_model_beside_one_that_
     native = Ensemble(source)
     assert {"onnx", "onnxruntime"} < native.needs
     light = Ensemble(Form(onnx=True, int8=True).of(source))
-    np.testing.assert_allclose(*(each.fold_votes(POSTS)["rounded"] for each in (light, native)), atol=2e-5)
+    np.testing.assert_allclose(
+        *(each.model_probabilities(POSTS)["rounded"] for each in (light, native)), atol=2e-5
+    )
 
 
 def test_encoders_answer_side_by_side_as_they_do_in_turn(tmp_path, encoder, monkeypatch):
@@ -143,10 +145,10 @@ def test_encoders_answer_side_by_side_as_they_do_in_turn(tmp_path, encoder, monk
         "branch": tuned(encoder(), frozen_layers=1),
     }
     folder = Form(onnx=True, int8=True).of(saved(tmp_path / "model", families))
-    in_turn = Ensemble(folder).fold_votes(POSTS)
+    in_turn = Ensemble(folder).model_probabilities(POSTS)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     light, run = Ensemble(folder), Stage._run
-    np.testing.assert_equal(light.fold_votes(POSTS), in_turn)
+    np.testing.assert_equal(light.model_probabilities(POSTS), in_turn)
 
     both = threading.Barrier(2, timeout=60)
 

@@ -2,13 +2,13 @@ import threading
 
 import pytest
 
-from study.serving.line import MOST_LONG, SHORT, BusyError, Line
+from study.serving.request_queue import MOST_LONG, SHORT, BusyError, RequestQueue
 
 
 @pytest.fixture
 def held():
     """A line whose thread is within a step, and what lets it go on."""
-    line, begun, go = Line(), threading.Event(), threading.Event()
+    line, begun, go = RequestQueue(), threading.Event(), threading.Event()
 
     def hold():
         begun.set()

@@ -15,8 +15,8 @@ from study.members.transformer.trunk import Trunk
 from study.serving import pacing, service
 from study.serving.ensemble import Ensemble
 from study.serving.limits import Limits
-from study.serving.line import BusyError
 from study.serving.request import JSON, RequestReader
+from study.serving.request_queue import BusyError
 from study.text import pairs
 from study.text.passages import Passages
 from tests.study.serving.test_light import POSTS, TEXTS, frozen, saved, tuned

@@ -37,7 +37,7 @@ def pooled(odds, target, reading=READING):
 
 @pytest.mark.parametrize("target", [Classes(2), LabelSets(2)])
 def test_pooling_by_odds_follows_the_worst_passages_and_leaves_like_ones_as_they_are(target):
-    reading = WorstPassages(40, 16, 1000, None if target.several else 0, by_odds=True)
+    reading = WorstPassages(40, 16, 1000, None if target.multilabel else 0, by_odds=True)
     assert pooled([1] * 49, target, reading)[1] == pytest.approx(1 / (1 + np.exp(-1)))
     assert pooled([np.log(7), *[-50] * 48], target, reading)[1] == pytest.approx(0.5)  # 7 is the root of 49
 

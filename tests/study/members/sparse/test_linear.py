@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from study.core.targets import Classes, LabelSets
-from study.members.costs import Work
+from study.members.costs import Workload
 from study.members.kinds import load_member, parse_family
 from study.members.rows import Profile, Rows, Seeds
 from study.members.sparse.linear import QUICK, Linear
@@ -32,14 +32,14 @@ def fitted(train, target, **settings):
 
 def work(count, classes, length=100):
     train = Rows(["x" * length] * count, np.arange(count) % classes)
-    return Work(train, [], Classes(classes), 0, False, SimpleNamespace(slowness=1))
+    return Workload(train, [], Classes(classes), 0, False, SimpleNamespace(slowness=1))
 
 
 @pytest.mark.parametrize("balanced", [False, True])
 @pytest.mark.parametrize("target", [Classes(2), Classes(6), LabelSets(3)])
 def test_both_solvers_give_nearly_the_same_probabilities(target, balanced):
     train, posts = rows(400, target.size), rows(100, target.size, seed=1).texts
-    if target.several:
+    if target.multilabel:
         train = Rows(train.texts, Classes(3).indicators(train.targets).astype(np.int8))
     exact, quick = (
         fitted(train, target, solver=solver, class_weights=balanced).predict(posts).probabilities

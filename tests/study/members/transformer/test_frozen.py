@@ -6,8 +6,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from study.core.errors import UserError
 from study.core.metrics import score
+from study.core.soft_targets import SoftTargets
 from study.core.targets import Classes, LabelSets
-from study.core.truth import Truth
 from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.transformer import heads
@@ -88,7 +88,7 @@ def test_a_head_is_scikit_learns_on_standardised_rows_even_with_a_dead_dimension
     targets = rng.choice([0, 2], 200)
     rows = np.column_stack([5 + 3 * (rng.normal(size=(200, 3)) + targets[:, None]), np.ones(200)])
     monkeypatch.setattr(heads, "STRENGTHS", (1.0,))
-    head = heads.fit_head([rows], Truth(targets), 3, False, 0)
+    head = heads.fit_head([rows], SoftTargets(targets), 3, False, 0)
     scaled = (rows[:, :3] - rows[:, :3].mean(0)) / rows[:, :3].std(0) / 2
     logits = rows @ head[:, :-1].T + head[:, -1]
     expected = LogisticRegression().fit(scaled, targets).decision_function(scaled)
@@ -100,7 +100,7 @@ def test_a_view_that_is_noise_gets_little_of_the_blend():
     rng = np.random.default_rng(0)
     targets = rng.integers(3, size=400)
     views = [rng.normal(size=(400, 20)), rng.normal(size=(400, 20)) + 3 * np.eye(20)[targets]]
-    head = abs(heads.fit_head(views, Truth(targets), 3, True, 0))
+    head = abs(heads.fit_head(views, SoftTargets(targets), 3, True, 0))
     assert head[:, :20].sum() < 0.1 * head[:, 20:40].sum()
 
 
@@ -140,5 +140,5 @@ def test_a_head_gives_back_the_shares_that_it_learnt(target):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(600, 4))
     shares = target.probabilities(rows @ rng.normal(size=(4, 3))).astype(np.float32)
-    head = heads.fit_head([rows], Truth.of(shares, target), 3, False, 0)
+    head = heads.fit_head([rows], SoftTargets.of(shares, target), 3, False, 0)
     np.testing.assert_allclose(target.probabilities(rows @ head[:, :-1].T + head[:, -1]), shares, atol=0.04)

@@ -17,7 +17,7 @@ TARGETS = np.array([tiny.LABELS.index(name) for name in NAMES])
 
 def saved(folder, encoder, target, **settings):
     member = KINDS["transformer"](parse_family(tiny.family(encoder, **settings)), 3).for_task(target)
-    targets = np.eye(3, dtype=np.int8)[TARGETS] if target.several else TARGETS
+    targets = np.eye(3, dtype=np.int8)[TARGETS] if target.multilabel else TARGETS
     member.fit(Rows(TEXTS, targets), Seeds(1, 2, 3, 4))
     member.save(folder)
     return load_member(folder)

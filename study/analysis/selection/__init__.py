@@ -1,0 +1,1 @@
+"""Fitting the systems on dev, and choosing one. No test label reaches this package."""

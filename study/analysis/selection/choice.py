@@ -1,0 +1,56 @@
+"""The choice of the final system. It sees dev and nothing else."""
+
+from collections.abc import Collection, Mapping
+
+from study.analysis.results import Choice
+from study.analysis.selection.candidates import Candidate
+from study.analysis.stats.splits import Split
+
+MARGINS = {"simplest": 1, "best": 0, "safest": 2}  # in paired standard errors
+
+
+def choose(
+    candidates: Mapping[str, Candidate], dev: Split, rule: str, too_large: Collection[str] = ()
+) -> tuple[str, Choice]:
+    """The simplest or the safest system within a margin of the best, and the grounds for it."""
+    eligible = _eligible(candidates, too_large)
+    # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
+    # would let it pass for the best's equal.
+    scores = {name: dev.estimate(each.answers("dev")) for name, each in eligible.items()}
+    best = max(scores, key=lambda name: float(scores[name].value))
+    gaps = {name: scores[best] - scores[name] for name in scores}
+    close = [name for name, gap in gaps.items() if gap.value <= MARGINS[rule] * gap.standard_error]
+
+    def complexity(name: str) -> tuple[int, int, bool, float]:
+        each = candidates[name]
+        return each.fitted_parts, each.members, each.system.kind == "hard", float(gaps[name].value)
+
+    def risk(name: str) -> tuple[int, tuple[int, int, bool, float]]:
+        """A family that wins on dev is partly lucky, so the safest system is the one that draws on most."""
+        return -len(candidates[name].plan.members), complexity(name)
+
+    chosen = min(close, key=risk) if rule == "safest" else min(close, key=complexity)
+    return chosen, {
+        "best": best,
+        "close": close,
+        "ruled_out": [name for name in candidates if name not in eligible],
+        "too_large": list(too_large),
+        "gap": float(gaps[chosen].value),
+        "standard_error": gaps[chosen].standard_error,
+        "trimmed": None,
+        "small": None,
+    }
+
+
+def is_as_good(lean: Candidate, whole: Candidate, dev: Split) -> bool:
+    """Whether it is as eligible, and dev can't show that it is worse."""
+    gap = dev.estimate(whole.answers("dev")) - dev.estimate(lean.answers("dev"))
+    is_eligible = not lean.has_collapsed and lean.at_point >= whole.at_point
+    return is_eligible and bool(gap.value <= MARGINS["safest"] * gap.standard_error)
+
+
+def _eligible(candidates: Mapping[str, Candidate], too_large: Collection[str]) -> Mapping[str, Candidate]:
+    """Those that have not collapsed, fit and reach any operating point. A test that none passes is waived."""
+    sound = {name: each for name, each in candidates.items() if not each.has_collapsed} or candidates
+    fitting = {name: each for name, each in sound.items() if name not in too_large} or sound
+    return {name: each for name, each in fitting.items() if each.at_point} or fitting

@@ -1,0 +1,129 @@
+"""Which systems a spec asks for among the finished members, and what each is called."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from study.analysis.evidence import Evidence
+from study.analysis.pool import Pool, count
+from study.analysis.selection.members import collapsed_members
+from study.ensembles import COMBINERS, STEPS
+from study.ensembles.combiner import Members
+from study.ensembles.settings import Combination
+from study.spec.model import Spec
+
+SOFT = Combination(kind="soft")
+
+
+@dataclass(frozen=True)
+class PlannedSystem:
+    name: str
+    titles: dict[str, str]  # of one member, by family or aggregation
+    combination: Combination
+    members: Members
+    optimistic: bool  # whether dev has already shaped its members
+    beneath: int = 0  # the members that feed its aggregators
+    collapsed: bool = False  # whether all of its members have
+    plain: "PlannedSystem | None" = None  # the same with its collapsed members, if it leaves any out
+    remarks: tuple[str, ...] = ()  # that end its title
+    transductive: bool = False  # whether its members have learnt from test's posts
+
+    def title(self, members: Members, weights: dict[str, float] | None) -> str:
+        """Of the members that its combiner keeps."""
+        is_vote = count(members) > 1
+        if self.beneath:
+            [title] = self.titles.values()
+            title += f", by a soft vote of {count(members)} aggregators" if is_vote else ""
+        else:
+            parts = {name: self._part(name, len(bag)) for name, bag in members.items()}
+            if weights and len(weights) > 1:
+                parts = {
+                    name: f"{parts[name]} ({name}, {weights[name]:.0%} of the weight)" for name in weights
+                }
+            title = " and ".join(parts.values())
+            title = f"{COMBINERS[self.combination.kind].title} over {title}" if is_vote else title
+        return ", ".join([title, *self.remarks])
+
+    def among(self, families: Collection[str]) -> "PlannedSystem":
+        """The same combination of only these families, under the name that a spec would give it."""
+        members = {name: bag for name, bag in self.members.items() if name in families}
+        plain = self.plain and self.plain.among(families)
+        name = f"{'+'.join(members)}/{self.combination}"
+        return replace(
+            self, name=name, members=members, plain=plain if plain and plain.members != members else None
+        )
+
+    def _part(self, name: str, members: int) -> str:
+        return f"{members} × {self.titles[name]}" if members > 1 else self.titles[name]
+
+
+def planned_systems(spec: Spec, evidence: Evidence, pool: Pool) -> list[PlannedSystem]:
+    """Each family's own systems first, then the combinations of families, then the aggregations."""
+    bags = pool.members(list(evidence.families))
+    wanted = [(bag_name(name, len(bag)), SOFT, {name: bag}) for name, bag in bags.items()]
+    for combination in spec.combiners:
+        wanted += [(f"{scope}/{combination}", combination, who) for scope, who in _scopes(combination, bags)]
+    found = {name: _planned(name, how, who, evidence) for name, how, who in wanted}
+    place: dict[tuple[str, ...], int] = {(name,): position for position, name in enumerate(bags)}
+    ordered = sorted(found.values(), key=lambda plan: place.get(tuple(plan.members), len(place)))
+    guessing = _collapsed(spec, evidence)
+    return [_without(guessing, plan) for plan in [*ordered, *_aggregations(spec, evidence, pool)]]
+
+
+def bag_name(family: str, members: int) -> str:
+    """The system that stands for a family: its soft vote, or its only member."""
+    return f"{family}/soft" if members > 1 else family
+
+
+def _scopes(combination: Combination, bags: Members) -> Iterator[tuple[str, Members]]:
+    kind = COMBINERS[combination.kind]
+    if combination.families:
+        complete = set(combination.families) <= set(bags)
+        scopes = {"+".join(combination.families): combination.families} if complete else {}
+    elif kind.per_bag:
+        scopes = {name: (name,) for name, bag in bags.items() if len(bag) > 1}
+    else:
+        scopes = {"all": tuple(bags)} if bags else {}
+    for scope, families in scopes.items():
+        members = {name: bags[name] for name in families}
+        voters = len(members) if kind.between_families else count(members)
+        if voters > 1 or combination.steps:
+            yield scope, members
+
+
+def _planned(name: str, combination: Combination, members: Members, evidence: Evidence) -> PlannedSystem:
+    titles = {family: evidence.families[family].describe() for family in members}
+    serves_folds = any(evidence.families[family].serve == "folds" for family in members)
+    folds = [f"in {evidence.data.folds} folds"] if evidence.data.folds and serves_folds else []
+    remarks = (*folds, *(STEPS[step].title for step in combination.steps))
+    searched = any(family in evidence.searches for family in members)
+    return PlannedSystem(name, titles, combination, members, searched, remarks=remarks)
+
+
+def _aggregations(spec: Spec, evidence: Evidence, pool: Pool) -> Iterator[PlannedSystem]:
+    for name, indexes in pool.members(list(spec.aggregations)).items():
+        families = spec.aggregations[name].families
+        title = "feature aggregation of " + " and ".join(evidence.families[f].describe() for f in families)
+        beneath = sum(min(len(indexes), evidence.families[family].members) for family in families)
+        yield PlannedSystem(name, {name: title}, SOFT, {name: indexes}, optimistic=True, beneath=beneath)
+
+
+def _collapsed(spec: Spec, evidence: Evidence) -> dict[str, set[int]]:
+    """By family or aggregation. An aggregator counts as collapsed if a member that feeds it has."""
+    truth = evidence.data.targets("dev")
+    own = {
+        name: collapsed_members(bag, truth) for name, bag in (evidence.bags | evidence.aggregators).items()
+    }
+    return {name: own[name].union(*(own.get(each, ()) for each in spec.families_under(name))) for name in own}
+
+
+def _without(guessing: dict[str, set[int]], plan: PlannedSystem) -> PlannedSystem:
+    """The system as it would be served."""
+    sound = {name: [at for at in bag if at not in guessing[name]] for name, bag in plan.members.items()}
+    if sound == plan.members:
+        return plan
+    if not count(sound):
+        return replace(plan, collapsed=True)
+    beneath = plan.beneath * count(sound) // count(plan.members)
+    return replace(
+        plan, members={name: bag for name, bag in sound.items() if bag}, beneath=beneath, plain=plan
+    )

@@ -1,0 +1,123 @@
+"""Build every system from the finished members, and choose one. Refits and students start from this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from study.analysis.evidence import Evidence, unjudged
+from study.analysis.pool import Pool
+from study.analysis.results import Choice
+from study.analysis.selection.candidates import Candidate, fit
+from study.analysis.selection.choice import choose
+from study.analysis.selection.narrowing import Narrowing
+from study.analysis.selection.operating import decision_for
+from study.analysis.selection.planned import PlannedSystem, planned_systems
+from study.analysis.stats.splits import Split, cv_folds, whole_split
+from study.ensembles.novelty import Novelty
+from study.members.kinds import KINDS
+from study.spec.model import Spec
+
+SMALL = (100_000_000, 200_000_000)  # bytes of a small model: the first at which two families would fit
+
+
+@dataclass(frozen=True)
+class Selection:
+    candidates: dict[str, Candidate]
+    chosen: Candidate | None  # None if no member is finished
+    grounds: Choice | None
+
+
+def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
+    pool = Pool(evidence.bags | evidence.aggregators)
+    dev = whole_split(spec, name, evidence.data, "dev")
+    fitted = _fitter(spec, name, evidence, pool, dev)
+    candidates = {each.plan.name: each for each in map(fitted, planned_systems(spec, evidence, pool)) if each}
+    if not candidates:
+        return Selection({}, None, None)
+    if not evidence.sizes:
+        picked, grounds = choose(candidates, dev, spec.analysis.choose)
+        return Selection(candidates, candidates[picked], grounds)
+    return _by_size(Narrowing(spec, evidence.sizes, candidates, fitted), dev)
+
+
+def _by_size(narrowing: Narrowing, dev: Split) -> Selection:
+    """The choice within any limit, and the best small system if that is a large one."""
+    found = _within(narrowing.spec.exporting.max_size, narrowing, dev)
+    assert found.chosen and found.grounds
+    alone = [narrowing.size({family: [0]}) for family in narrowing.sizes]
+    limit = next((most for most in SMALL if sum(size <= most for size in alone) > 1), SMALL[0])
+    if narrowing.size(found.chosen.system.members) <= limit:
+        return found
+    small = _within(limit, replace(narrowing, known=found.candidates), dev).chosen
+    if not small or small.has_collapsed or narrowing.size(small.system.members) > limit:
+        return found
+    grounds: Choice = {**found.grounds, "small": {"system": small.plan.name, "max_size": limit}}
+    return Selection(found.candidates | {small.plan.name: small}, found.chosen, grounds)
+
+
+def _within(limit: int | None, narrowing: Narrowing, dev: Split) -> Selection:
+    candidates, settings = dict(narrowing.known), narrowing.spec.analysis
+
+    def is_too_large(each: Candidate) -> bool:
+        return bool(limit and narrowing.size(each.system.members) > limit)
+
+    if limit and (votes := {name: each for name, each in candidates.items() if len(each.plan.members) > 1}):
+        vote = votes[choose(votes, dev, "safest")[0]]
+        if is_too_large(vote):
+            candidates |= {each.plan.name: each for each in narrowing.within(limit, vote)}
+    too_large = [name for name, each in candidates.items() if is_too_large(each)]
+    picked, grounds = choose(candidates, dev, settings.choose, too_large)
+    whole = candidates[picked]
+    if not settings.trim or (lean := narrowing.trimmed(whole, dev)) is whole:
+        return Selection(candidates, whole, grounds)
+    weights = {
+        name: weight for name, weight in (whole.weights or {}).items() if name not in lean.plan.members
+    }
+    saved = narrowing.size(whole.system.members) - narrowing.size(lean.system.members)
+    grounds = {**grounds, "trimmed": {"system": picked, "weights": weights, "bytes": saved}}
+    return Selection(candidates | {lean.plan.name: lean}, lean, grounds)
+
+
+def _fitter(
+    spec: Spec, task: str, evidence: Evidence, pool: Pool, dev: Split
+) -> Callable[[PlannedSystem], Candidate | None]:
+    data, numbers = evidence.data, cv_folds(spec, evidence.data)
+
+    def fitted(plan: PlannedSystem) -> Candidate | None:
+        candidate = fit(plan, pool, data, dev.metric, numbers, spec.analysis.decision)
+        return candidate and as_served(candidate, spec, task)
+
+    return fitted
+
+
+def as_served(candidate: Candidate, spec: Spec, task: str) -> Candidate:
+    """Add the rules that send a post to a person. None of them changes a probability."""
+    return _with_decision(_with_check(_with_novelty(candidate, spec, task), spec), spec)
+
+
+def _with_check(candidate: Candidate, spec: Spec) -> Candidate:
+    if not (check := spec.check(candidate.data)):
+        return candidate
+    system = replace(candidate.system, check=check)
+    return replace(candidate, system=system, passages=candidate.answered_passages())
+
+
+def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:
+    if not spec.operating_point:
+        return candidate
+    decision = decision_for(spec.operating_point, candidate)
+    return replace(candidate, system=replace(candidate.system, decision=decision))
+
+
+def _with_novelty(candidate: Candidate, spec: Spec, task: str) -> Candidate:
+    """Its threshold comes from dev's new posts, as a copy of a training post is never unfamiliar."""
+    if not (share := spec.analysis.unfamiliar) or not (dev := candidate.probe_scores("dev")):
+        return candidate
+    new, families = ~candidate.data.repeats("dev"), spec.tasks[task].families
+    words = {name for name, family in families.items() if not KINDS[family.kind].has_features}
+    unsteady = unjudged(families, candidate.data, spec.refit)  # which measure new posts on another scale
+    dev = {name: each[new] if new.any() else each for name, each in dev.items() if name not in unsteady}
+    if not dev:
+        return candidate
+    novelty = Novelty.fit(dev, dev.keys() - words, share)
+    flags = {split: novelty.flags(candidate.probe_scores(split)) for split in candidate.probabilities}
+    return replace(candidate, system=replace(candidate.system, novelty=novelty), unfamiliar=flags)

@@ -1,0 +1,1 @@
+"""Intervals, paired differences and other statistics, on arrays of answers."""

@@ -1,0 +1,87 @@
+"""The labelled splits that systems are scored on, each with its draws."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from study.analysis.results import SplitName
+from study.analysis.stats.bootstrap import Bootstrap, Estimate
+from study.core.metrics import Floats, Ints, Metric
+from study.core.targets import Target
+from study.data.annotators.votes import are_tied
+from study.data.benchmarks.published import main_label
+from study.data.splits.stratified import FEWEST_GROUPS, folds
+from study.data.task import TaskData
+from study.spec.model import Spec
+
+SCORED: tuple[SplitName, ...] = ("dev", "test")
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Split:
+    metric: Metric
+    by_row: Bootstrap
+    by_group: Bootstrap | None = None
+    rows: Ints | slice = field(default_factory=lambda: slice(None))  # their places in the task's split
+    copies: int = 0  # of learnt posts in the task's split, if they were looked for
+
+    @property
+    def truth(self) -> Ints:
+        return self.by_row.truth
+
+    @property
+    def target(self) -> Target:
+        return self.by_row.target
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.rows, slice)
+
+    def score(self, answers: Ints) -> Floats:
+        """For any number of systems' answers to these rows."""
+        return self.target.f1(self.target.counts(self.truth, answers), self.metric)
+
+    def estimate(self, answers: Ints) -> Estimate:
+        return self.by_row.fixed(answers)[self.metric]
+
+
+Splits = dict[SplitName, Split]
+
+
+def whole_split(spec: Spec, task: str, data: TaskData, name: str) -> Split:
+    """All but the posts whose votes tie, which only test may have."""
+    rows = data.scored(name)
+    draws = Bootstrap(data.targets(name)[rows], len(data.labels), spec.analysis.resamples, spec.seed)
+    if (label := main_label(spec.tasks[task].dataset)) in data.labels:
+        place = data.labels.index(label)
+        draws = draws.measuring({**draws.measures, "label_f1": lambda totals: totals.each_f1()[..., place]})
+    return Split(
+        spec.tasks[task].metric, draws, _by_group(draws, group_numbers(data.splits[name].iloc[rows])), rows
+    )
+
+
+def without_copies(data: TaskData, name: str, whole: Split) -> Split:
+    """The rows whose posts are new to whatever answers them. If none is, the whole split has to do."""
+    rows = np.flatnonzero(~data.repeats(name) & ~are_tied(data.splits[name]))
+    copies = len(whole.truth) - len(rows)
+    if not copies or not len(rows):
+        return replace(whole, copies=copies)
+    draws, groups = whole.by_row.on(data.targets(name)[rows]), group_numbers(data.splits[name].iloc[rows])
+    return Split(whole.metric, draws, _by_group(draws, groups), rows, copies)
+
+
+def cv_folds(spec: Spec, data: TaskData) -> Ints:
+    """Each dev row's fold, for judging what is fitted on dev."""
+    strata = data.target.strata(data.targets("dev"))
+    return folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
+
+
+def _by_group(draws: Bootstrap, groups: Ints | None) -> Bootstrap | None:
+    return draws.on(draws.truth, groups) if groups is not None and groups.max() + 1 >= FEWEST_GROUPS else None
+
+
+def group_numbers(rows: pd.DataFrame) -> Ints | None:
+    return pd.factorize(rows["group"], use_na_sentinel=False)[0] if "group" in rows else None

@@ -1,0 +1,65 @@
+"""What a measure needs of a system's answers. Unlike a confusion matrix, it has no square of classes."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from study.core.metrics import Floats, Ints, Metric, mean_f1, rates, tally
+from study.core.rates import lower_bound
+from study.core.targets import Target
+
+
+class Totals(NamedTuple):
+    """Counts of rows, each as (..., classes or labels)."""
+
+    hits: Floats
+    actual: Floats
+    called: Floats
+    others: Floats  # the rows that don't have it
+
+    @classmethod
+    def of(cls, target: Target, truth: Ints, predicted: Ints, weights: Floats | None = None) -> Self:
+        """For any number of systems' answers, and row weights as (..., rows)."""
+        if target.multilabel or target.size**2 <= len(truth):  # then the whole matrix is the quicker way
+            hits, actual, called = target.totals(target.counts(truth, predicted, weights))
+        else:
+            each = np.ones(predicted.shape) * (1 if weights is None else weights)
+            parts = (truth, each * (predicted == truth)), (truth, each), (predicted, each)
+            hits, actual, called = (tally(cells[..., None], (target.size,), part) for cells, part in parts)
+        rows = len(truth) if weights is None else weights.sum(-1, keepdims=True)
+        return cls(hits, actual, called, rows - actual)
+
+    def f1(self, metric: Metric) -> Floats:
+        return mean_f1(self.hits, self.actual, self.called, metric)
+
+    def each_f1(self) -> Floats:
+        return rates(self.hits, self.actual, self.called)[2]
+
+    def skill(self, multilabel: bool) -> Floats:
+        """How far mean recall is from chance to perfect, for the best of any several labels.
+
+        Every way of guessing scores alike on it. Weighted F1 would punish members that class weights have
+        only tilted towards the rare classes.
+        """
+        right, rows = self.hits, self.actual
+        if multilabel:  # each label is a choice of yes or no
+            right = np.stack([right, self.others - self.called + right], -1)
+            rows = np.stack([rows, self.others], -1)
+        skills = ((right / np.where(rows > 0, rows, 1)).sum(-1) - 1) / np.maximum((rows > 0).sum(-1) - 1, 1)
+        return np.asarray(skills.max(-1) if multilabel else skills)
+
+    def unseen(self, multilabel: bool) -> "Totals":
+        """What resampling one system's rows can't show, as (cases, classes).
+
+        There is a case for each class that is all right or all wrong, in which its recall is at the far end
+        of its exact interval.
+        """
+        cases = np.flatnonzero((self.actual > 0) & ((self.hits == 0) | (self.hits == self.actual)))
+        own, rows = cases[:, None] == np.arange(len(self.hits)), self.actual[cases, None]
+        gained = rows * (1 - lower_bound(rows, rows)) * np.where(self.hits[cases, None], -1, 1)
+        shares = (
+            0 if multilabel else self.actual / self.others[cases, None].clip(1)
+        )  # of the answers that move
+        hits = self.hits + own * gained
+        called = np.maximum(self.called + np.where(own, gained, -gained * shares), hits)
+        return Totals(*np.broadcast_arrays(hits, self.actual, called, self.others))

@@ -1,0 +1,1 @@
+"""Annotators' votes, and how far they agree."""

@@ -1,0 +1,1 @@
+"""Finding which of a table's columns holds what."""

@@ -1,0 +1,273 @@
+"""Each column's role: as the user states it, or else by its contents first and its name second.
+
+What those two leave open is a question, which stops the command and lists the choices.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import pandas as pd
+
+from study.core.errors import UserError
+from study.core.spelling import fold
+from study.data import names
+from study.data.annotations import declined_rows
+from study.data.checks import likely_separator
+from study.data.columns.contents import Contents, as_keys
+from study.data.labels.cells import tally
+from study.data.names import listed, split_named, words_in
+from study.data.settings import COLUMN_KEYS, Columns
+from study.data.tables.columns import find_column, place_to_type, places_of, require_column
+
+SAMPLE = 5000  # rows
+CLEAR_LEAD = 3  # times any other column's bulk
+FEWEST_FLAGS = 3  # columns. Of two, one is as likely a fact about the post as a label
+
+
+@dataclass(frozen=True)
+class Roles:
+    text: tuple[str, ...]  # one column, or a pair
+    label: str | None
+    labels: tuple[str, ...]  # a column of flags for each label, in place of `label`
+    votes: tuple[str, ...]  # likewise one column of votes, or one for each annotator
+    counts: tuple[str, ...]  # likewise a column of counts for each class
+    annotator: str | None
+    weight: str | None
+    id: str | None
+    group: str | None
+    split: str | None
+    slices: tuple[str, ...]
+    unused: tuple[str, ...]
+
+    def by_role(self) -> dict[str, tuple[str, ...]]:
+        """Only the roles that some column has."""
+        found = vars(self) | {"label": self.label or self.labels, "labels": ()}
+        return {role: tuple(map(str, places_of(columns))) for role, columns in found.items() if columns}
+
+
+def roles_of(table: pd.DataFrame, file: str, stated: Columns, needs_label: bool = True) -> Roles:
+    named = {
+        key: tuple(require_column(table, place, key, file) for place in places_of(getattr(stated, key)))
+        for key in COLUMN_KEYS
+    }
+    free = FreeColumns(table, file, [name for key in COLUMN_KEYS if key != "slices" for name in named[key]])
+    one = {key: next(iter(named[key]), None) for key in COLUMN_KEYS}
+    split = one["split"] if stated.states("split") else free.split()
+    if split:
+        free.pass_over(
+            table[split].isin([cell for cell in table[split].unique() if split_named(cell) == "test"])
+        )
+    text = named["text"] or (free.text(),)
+    label, labels, votes, counts = one["label"], named["labels"], named["votes"], named["counts"]
+    if label and Contents(table[label][:SAMPLE]).has_votes:
+        votes, label = named["label"], None
+    elif not stated.states_labels:
+        votes = free.votes()
+    annotator = one["annotator"] if stated.states("annotator") or votes else free.annotator(text)
+    if needs_label and not (label or labels or votes or counts):
+        label, labels = free.label(named["slices"])
+    if label in text:
+        raise UserError(f'{file}: `text` and `label` both name "{label}". Change one.')
+    ids = one["id"] or (annotator and free.post_id(text)) or free.id(text, label)
+    group = one["group"] if stated.states("group") else free.group()
+    unused = tuple(name for name in free.columns if name not in named["slices"])
+    return Roles(
+        text,
+        label,
+        labels,
+        votes,
+        counts,
+        annotator,
+        one["weight"],
+        ids,
+        group,
+        split,
+        named["slices"],
+        unused,
+    )
+
+
+class FreeColumns:
+    """Those that have no role yet. Each method takes the column for one role out of them."""
+
+    def __init__(self, table: pd.DataFrame, file: str, taken: Collection[str] = ()) -> None:
+        self.table, self.file = table, file
+        rows = table.sample(min(len(table), SAMPLE), random_state=0)  # it may be sorted by its labels
+        self.columns = {name: Contents(rows[name]) for name in table if name not in taken}
+
+    def pass_over(self, is_test: pd.Series) -> None:
+        """Test labels decide nothing, not even which column holds the labels."""
+        if not is_test.all():
+            self.columns = {name: Contents(each.cells[~is_test]) for name, each in self.columns.items()}
+
+    def split(self) -> str | None:
+        found = [
+            name
+            for name, cells in self.columns.items()
+            if (cells.has_splits and fold(name) != "label") or (fold(name) == "split" and cells.has_classes)
+        ]
+        return self._only("split", found, "`split: null`") if found else None
+
+    def text(self) -> str:
+        plain = {name: cells for name, cells in self.columns.items() if not cells.is_nested}
+        found = [
+            name
+            for name, cells in plain.items()
+            if cells.is_prose or (fold(name) == "text" and not cells.has_classes)
+        ]
+        found = [name for name in found if not names.CONTEXT_WORDS & {*words_in(name)}] or found
+        if not found and len(self.columns) == 1:
+            found = [name for name, cells in plain.items() if not cells.has_classes]
+        found = found or [name for name in plain if fold(name) in names.TEXT_NAMES]
+        if not found and (nested := [name for name in self.columns if name not in plain]):
+            raise UserError(
+                f"{self.file} has no column of plain text, and these hold nested JSON: {listed(nested)}.\n"
+                f"In a JSON file, name the post's key with a dot, as in `text: {nested[0]}.KEY`."
+            )
+        return self._only("text", self._likeliest_texts(found))
+
+    def _likeliest_texts(self, found: list[str]) -> list[str]:
+        """A name settles it among columns of a like bulk. Against a far bulkier one, it must be plain."""
+        most = max((self.columns[name].bulk for name in found), default=0)
+        leaders = [name for name in found if self.columns[name].bulk * CLEAR_LEAD >= most]
+        varied = [name for name in found if name in leaders or not self.columns[name].has_classes]
+        if exact := [name for name in varied if fold(name) == "text"]:
+            return exact
+        sound = [name for name in varied if name in leaders or self.columns[name].has_sentences]
+        familiar = [name for name in varied if fold(name) in names.TEXT_NAMES]
+        named = familiar or [name for name in sound if names.TEXT_NAMES & {*words_in(name)}]
+        if leading := [name for name in named if name in leaders]:
+            return leading
+        return named if familiar and set(named) <= set(sound) else [*leaders, *named]
+
+    def label(self, slices: Collection[str] = ()) -> tuple[str | None, tuple[str, ...]]:
+        """One column of labels, or else a column of flags for each."""
+        possible = {
+            name: cells
+            for name, cells in self.columns.items()
+            if not (cells.has_dates or names.is_group(name) or names.is_id(name))
+        }
+        if exact := [name for name in possible if fold(name) == "label"]:
+            return self._only("label", exact), ()
+        found = [
+            name
+            for name, cells in possible.items()
+            if name not in slices
+            if cells.has_classes
+            or cells.has_flags
+            or cells.has_scores
+            or (fold(name) in names.LABEL_NAMES and len(cells.filled))
+            or (name in names.CHOICE_NAMES and cells.has_lists)
+        ]
+        if not found and len(self.columns) == 1:
+            found = list(possible)  # the checks on labels will say what is wrong with it
+        named = [name for name in found if names.is_label(name)]
+        named = [name for name in named if {*words_in(name)} == {"label", "gold"}] or named
+        if len(named) == 1 and not any(self._is_fuller(name, named[0]) for name in found):
+            return self._only("label", named), ()
+        flags = [name for name in found if self.columns[name].has_flags]
+        if flags == found and len(flags) >= FEWEST_FLAGS and not any(map(names.is_detail, flags)):
+            return None, tuple(map(self._take, flags))
+        multilabel = [f"`labels: [{', '.join(flags)}]` for several labels a post"] if flags[1:] else []
+        return self._only("label", sorted(found, key=lambda name: name not in named), *multilabel), ()
+
+    def _is_fuller(self, name: str, other: str) -> bool:
+        """Whether it gives the other's classes to more of the rows, as a first pass does beside a check."""
+        ours, theirs = self.columns[name], self.columns[other]
+        return len(ours.filled) > len(theirs.filled) and theirs.values <= ours.values and not ours.has_flags
+
+    def id(self, text: Collection[str], label: str | None) -> str | None:
+        """One such as `id` or `comment_id` that tells every post apart."""
+        rows = self.table.drop(declined_rows(self.table, label))
+        has_post = rows[list(text)].apply(lambda cells: cells.str.strip().ne("")).any(axis=1)
+        for name in sorted(filter(names.is_id, self.columns), key=lambda name: fold(name) != "id"):
+            ids = rows[name][has_post].str.strip()
+            if ids.is_unique and ids.ne("").all():
+                return self._take(name)
+        return None
+
+    def votes(self) -> tuple[str, ...]:
+        found = [name for name in self.columns if Contents(self.table[name][:SAMPLE]).has_votes]
+        return (self._only("votes", found),) if found else ()
+
+    def annotator(self, text: Collection[str]) -> str | None:
+        """A column with such a name, if posts come again under their id, or mostly with another annotator."""
+        for name in filter(names.is_annotator, self.columns):
+            posts = self.table[self._post_ids(text)[:1] or list(text)]
+            voters = self.table[name].groupby([posts[column] for column in posts]).transform("nunique")
+            if voters.gt(1).mean() > (0 if self._post_ids(text) else 0.5):
+                return self._take(name)
+        return None
+
+    def post_id(self, text: Collection[str]) -> str | None:
+        return next(map(self._take, self._post_ids(text)), None)
+
+    def _post_ids(self, text: Collection[str]) -> list[str]:
+        """Where each vote has a row: the ids that recur, and always with the same text."""
+        found = [name for name in self.columns if names.is_id(name) and not names.is_annotator(name)]
+        return [
+            name
+            for name in sorted(found, key=lambda name: fold(name) != "id")
+            if not names.is_group(name) and not self.table[name].is_unique
+            if self.table[name].str.strip().ne("").all()
+            if self.table[[name, *text]].apply(as_keys).drop_duplicates()[name].is_unique
+        ]
+
+    def group(self) -> str | None:
+        """A thread or an author that recurs. Of two, the one that the other lies wholly within."""
+        named = [name for name in self.columns if names.is_group(name) and not self.columns[name].has_flags]
+        values = {name: self.table[name].str.strip() for name in named}
+        found = [
+            name for name, cells in values.items() if 1 < cells[cells.ne("")].nunique() < cells.ne("").sum()
+        ]
+
+        def holds(outer: str, inner: str) -> bool:
+            return bool(values[outer].groupby(values[inner].replace("", None)).nunique().max() == 1)
+
+        widest = [outer for outer in found if all(holds(outer, inner) for inner in found)]
+        return self._only("group", widest[:1] or found, "`group: null`") if found else None
+
+    def _only(self, key: str, found: list[str], *other_choices: str) -> str:
+        return self._take(found[0]) if len(found) == 1 else self._ask(key, found, other_choices)
+
+    def _take(self, name: str) -> str:
+        del self.columns[name]
+        return name
+
+    def _ask(self, key: str, found: list[str], other_choices: Iterable[str]) -> NoReturn:
+        header = list(self.table.columns)
+        if not found:
+            raise UserError(
+                f"{self.file} has no column that looks like the {key}. Its columns are: {listed(header)}.\n"
+                f"Name the right one with `{key}: NAME`, or add one."
+            )
+        choices = [f"`{key}: {place_to_type(name, header)}`" for name in found[: names.MOST_LISTED]]
+        raise UserError(
+            f"{self.file} has several columns that could hold the {key}: {listed(found)}.\n"
+            f"Choose with {' or '.join([*choices, *other_choices])}."
+        )
+
+
+def label_keys(table: pd.DataFrame, file: str, stated: Columns, taken: Collection[str]) -> dict[str, Any]:
+    """The keys that say where a table's labels are and what divides them. Stated ones stand."""
+    if stated.labels or stated.votes or stated.counts:
+        return {}
+    if stated.label:
+        label: str | None = require_column(table, stated.label, "label", file)
+    else:
+        label, flags = FreeColumns(table, file, taken).label()
+        if flags:
+            return {"labels": flags}
+    cells = table[label].str.strip()
+    is_open = not stated.states("label_separator") and not any(
+        cell[:1] in "[({" for cell in cells.unique() if cell
+    )
+    separator = is_open and likely_separator(tally(cells))
+    return {"label": label} | ({"label_separator": separator} if separator else {})
+
+
+def familiar_label(table: pd.DataFrame, others: Collection[str]) -> str | None:
+    """For a table that may well have no labels, whose columns' contents would therefore prove nothing."""
+    found = [name for name in table if fold(name) in names.LABEL_NAMES and name not in others]
+    return find_column(table[found], "label") or (found[0] if len(found) == 1 else None)

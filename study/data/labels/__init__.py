@@ -1,0 +1,1 @@
+"""Labels as cells spell them: classes, sets of labels, flags and mappings."""

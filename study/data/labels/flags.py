@@ -1,0 +1,41 @@
+"""Several labels as flags: a 1 or a 0 for each label in every row."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from study.core.errors import UserError
+from study.core.spelling import fold
+from study.data.labels.cells import set_cell
+
+WORDS = {
+    **dict.fromkeys(["true", "yes", "y", "x", "wahr"], "1"),
+    **dict.fromkeys(["false", "no", "n", "falsch"], "0"),
+}
+
+
+def read_flags(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.Series:
+    """From a column for each label."""
+    flags = table[list(columns)].apply(as_flags)
+    for name in columns:
+        if len(odd := table[name][flags[name].isna() & table[name].str.strip().ne("")]):
+            raise UserError(
+                f'{file}, row {odd.index[0]} has "{odd.iloc[0]:.40}" under "{name}", which takes 1 or 0.\n'
+                "Turn scores into ones and zeros, and leave out the rows that nobody labelled."
+            )
+    return sets_from(flags)
+
+
+def sets_from(flags: pd.DataFrame) -> pd.Series:
+    """Where a label's zeros are written out, a row with a gap is unlabelled. Elsewhere, a gap is a 0."""
+    names = flags.columns.to_numpy()
+    sets = pd.Series([set_cell(names[row]) for row in flags.eq(1).to_numpy(bool)], flags.index, str)
+    gaps = flags.isna()
+    return sets.mask(gaps.loc[:, flags.eq(0).any()].any(axis=1) | gaps.all(axis=None), "")
+
+
+def as_flags(cells: pd.Series) -> pd.Series:
+    """1, 0, or missing for any other cell."""
+    spellings = {cell: WORDS.get(fold(cell), fold(cell).replace(",", ".")) for cell in cells.unique()}
+    numbers = pd.to_numeric(cells.map(spellings), errors="coerce")
+    return numbers.where(numbers.isin([0, 1]))

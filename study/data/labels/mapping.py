@@ -1,0 +1,80 @@
+"""Bridging two sets of labels, as in `hateful=hate,non-hateful=offensive|neither`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from study.core.errors import UserError
+from study.core.metrics import Ints
+from study.core.spelling import fold
+from study.data.labels.spellings import respell
+from study.data.names import listed
+
+LabelMap = dict[str, tuple[str, ...]]  # from a file's label to the classes that it stands for
+
+
+def parse_label_map(given: object) -> LabelMap:
+    """From its typed form, or from a mapping."""
+    if isinstance(given, str):
+        pairs = [entry.partition("=")[::2] for entry in given.split(",") if entry.strip()]
+    elif isinstance(given, dict):
+        pairs = list(given.items())
+    else:
+        pairs = []
+    found: LabelMap = {}
+    for label, classes in pairs:
+        names = classes.split("|") if isinstance(classes, str) else np.atleast_1d(classes).tolist()
+        if fold(str(label)) in map(fold, found):
+            raise ValueError(f'"{label}" is mapped twice. Keep one.')
+        found[str(label).strip()] = tuple("" if name is None else str(name).strip() for name in names)
+    if not found or not all(label and classes and all(classes) for label, classes in found.items()):
+        raise ValueError(
+            f"write it as the file's label = the class, like spam=bad,ham=good, but got {given!r}."
+        )
+    return found
+
+
+def mapped(labels: Iterable[str], label_map: LabelMap) -> LabelMap:
+    """The entries for these labels, however each is typed."""
+    spellings = respell(dict.fromkeys(labels, 1), {label: label for label in label_map})
+    return {label: label_map[spelt] for label, spelt in spellings.items() if spelt in label_map}
+
+
+@dataclass(frozen=True)
+class Bridge:
+    """The classes that a model is scored in on a file: the file's, and any of the model's that it lacks."""
+
+    classes: list[str]
+    of_file: dict[str, int]
+    of_model: Ints  # by the model's class number
+
+    @classmethod
+    def between(cls, labels: Sequence[str], model: Sequence[str], label_map: LabelMap) -> "Bridge":
+        stated = {label: (label,) for label in labels} | mapped(labels, label_map)
+        targets = {label: _among(label, names, model) for label, names in sorted(stated.items())}
+        sets = list(dict.fromkeys(targets.values()))
+        if twice := [name for name in model if sum(name in each for each in sets) > 1]:
+            raise UserError(
+                f"The model's class \"{twice[0]}\" would count as several of the file's labels. "
+                "Give each class to one label with `label_map: LABEL=CLASS`."
+            )
+        classes = ["|".join(label for label in targets if targets[label] == each) for each in sets]
+        for name in model:
+            if not any(name in each for each in sets):
+                sets.append(frozenset([name]))
+                classes.append(f"{name} (the model's)" if name in classes else name)
+        of_model = [next(at for at, each in enumerate(sets) if name in each) for name in model]
+        return cls(classes, {label: sets.index(each) for label, each in targets.items()}, np.array(of_model))
+
+
+def _among(label: str, names: tuple[str, ...], model: Sequence[str]) -> frozenset[str]:
+    spellings = respell(dict.fromkeys(names, 1), {name: name for name in model})
+    found = [name if name in model else spellings[name] for name in names]
+    if strange := [name for name in found if name not in model]:
+        raise UserError(
+            f'The model has no class "{strange[0]:.60}". Its classes are: {listed(model)}.\n'
+            f"Say which of them the label stands for, as in `label_map: {label:.60}={model[0]}`. "
+            "Join several classes with |, and several labels with commas."
+        )
+    return frozenset(found)

@@ -1,0 +1,1 @@
+"""Dividing a task's rows into test, dev and folds."""

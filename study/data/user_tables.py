@@ -1,0 +1,214 @@
+"""A user's own tables, with their columns renamed for what they hold."""
+
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from study.core.errors import UserError
+from study.core.spelling import fold
+from study.data.annotations import has_row_of_zeros, read_labels
+from study.data.annotators.amounts import read_weights
+from study.data.annotators.ballots import votes_in_cells, votes_in_columns, votes_in_counts
+from study.data.annotators.votes import BY, COUNT, POST, WEIGHT
+from study.data.columns.contents import Contents, as_keys
+from study.data.columns.posts import has_text, posts_in
+from study.data.columns.roles import SAMPLE, Roles, familiar_label, roles_of
+from study.data.labels.cells import renamed, tally
+from study.data.labels.flags import read_flags
+from study.data.labels.mapping import LabelMap, mapped
+from study.data.names import CONTEXT_WORDS, listed, split_named, words_in
+from study.data.picks import marked, picked_by_columns
+from study.data.settings import Part, Source
+from study.data.tables.columns import find_column, places_of
+from study.data.tables.table import read_table
+from study.data.task import OWN_ID, SLICE
+
+SPLIT = "split"  # the column of each row's split, until the rows are sorted by it
+FIRST_OF_PAIR = CONTEXT_WORDS | {"prompt", "premise", "question", "title"}
+
+
+class OwnTables:
+    """Reads a task's tables in turn. The first shows which columns to expect in the others."""
+
+    def __init__(self, source: Source, notes: list[str], tables: Mapping[Path, pd.DataFrame] = {}) -> None:
+        self._source = source
+        self._notes = notes
+        self._tables = dict(tables)  # that have been read already, and are used once
+        self._numbers = count()
+        self.roles: Roles | None = None  # in the first table
+        self.numbered = False  # whether any table's ids were made up, so that its file doesn't show them
+        self.multilabel = False  # whether any table has flags that only a set of labels can express
+
+    def read(self, path: Path, part: Part, split: str) -> pd.DataFrame:
+        table = self._tables.pop(path) if path in self._tables else read_table(path, part.under(self._source))
+        self._notes += table.attrs.pop("notes")
+        if table.empty:
+            raise UserError(f"{path.name} has a header but no rows. Export it again.")
+        stated = self._expected(table, path.name, part, split)
+        roles = roles_of(table, path.name, stated, needs_label=split != "test")
+        self._compare(table, path.name, roles)
+        self.roles = self.roles or roles
+
+        ids = self._ids(table, path.name, roles, bool(stated.id), split)
+        rows = pd.DataFrame({"id": ids.pop("id"), "text": posts_in(table, roles.text)})
+        is_withheld = split == "test" and roles.labels and table[list(roles.labels)].eq("-1").all(axis=None)
+        if not is_withheld and (labels := self._labels(table, path.name, roles, stated)) is not None:
+            rows = rows.loc[labels.index].assign(**{name: labels[name].array for name in labels})
+        slices = {
+            f"{SLICE}{place if isinstance(place, str) else name}": name
+            for place, name in zip(stated.slices, roles.slices, strict=True)
+        }
+        others = {"group": roles.group} | slices
+        rows = rows.assign(**{role: table[name].str.strip() for role, name in others.items() if name} | ids)
+        if (picked := pd.Series(picked_by_columns(table), table.index)).any():
+            rows = marked(rows, picked.loc[rows.index].to_numpy())
+        if roles.split:
+            rows = rows.assign(**{SPLIT: _splits(table, roles, path.name)})
+        if roles.weight and split != "test":
+            is_fitted = has_text(rows) & rows["label"].ne("") & (rows.get(SPLIT, split) != "test")
+            rows = rows.assign(
+                **{WEIGHT: read_weights(table, roles.weight, path.name, rows.index[is_fitted])}
+            )
+        if roles.annotator:
+            return _by_annotators(rows, table, roles, path.name)
+        if COUNT in rows:  # each of the table's rows is a post
+            return rows.assign(**{POST: f"{next(self._numbers)}:" + rows.index.astype(str)})
+        return rows
+
+    def _expected(self, table: pd.DataFrame, file: str, part: Part, split: str) -> Part:
+        """The part's keys. A later table takes the first one's columns, and may lack the lesser ones."""
+        stated, first = part.under(self._source), self.roles
+        changes: dict[str, Any] = {} if split == "train" else {"split": None}
+        dispensable = (
+            ["id", "group", "split", "slices", "annotator", "weight", "votes", "counts"] if first else []
+        )
+        dispensable += ["label", "labels"] if split == "test" else []
+        for key in filter(lambda key: not getattr(part, key) and key not in changes, dispensable):
+            places = places_of(getattr(stated, key))
+            found = tuple(place for place in places if find_column(table, place))
+            if key in ("labels", "counts") and 0 < len(found) < len(places):
+                raise UserError(f"{file} has only some of the columns in `{key}`. Give it all, or none.")
+            for place in filter(lambda place: place not in found, places):
+                self._notes.append(f'{file} has no column "{place}", which `{key}` names.')
+                changes[key] = found if isinstance(getattr(stated, key), tuple) else None
+        stated = stated.model_copy(update=changes)
+        return _like(first, table, stated, split) if first else stated
+
+    def _compare(self, table: pd.DataFrame, file: str, roles: Roles) -> None:
+        """The first table's columns are shown with the task. Another's are noted where they differ."""
+        if first := self.roles:
+            if len(roles.text) != len(first.text):
+                raise UserError(f"{file}: either every file has a pair in `text`, or none has. Change one.")
+            if (roles.text, roles.label or first.label) != (first.text, first.label):
+                label = f' and the label in "{roles.label}"' if roles.label else ""
+                self._notes.append(f'{file}: the text is in "{listed(roles.text)}"{label}.')
+        elif len(roles.text) > 1:
+            self._notes.append(
+                f'Each post is a pair: "{roles.text[0]}", and then "{roles.text[1]}", which is cut last.'
+            )
+        else:
+            named = [name for name in roles.unused if FIRST_OF_PAIR & {*words_in(name)}]
+            for name in [name for name in named if Contents(table[name][:SAMPLE]).is_prose][:1]:
+                pair = f"`text: [{name}, {roles.text[0]}]`"
+                self._notes.append(f'{file}: the column "{name}" is not read. To read pairs, add {pair}.')
+
+    def _labels(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> pd.DataFrame | None:
+        """With a row for each vote, if the table has votes."""
+        if roles.counts:
+            found = votes_in_counts(table, roles.counts, file)
+        elif len(roles.votes) > 1:
+            found = votes_in_columns(table, roles.votes, stated, file, self._notes)
+        elif roles.votes:
+            found = votes_in_cells(table[roles.votes[0]], stated, file, self._notes)
+        elif roles.labels:
+            found, self.multilabel = read_flags(table, roles.labels, file).to_frame("label"), True
+        elif roles.label:
+            found = read_labels(table, roles.label, file, self._notes, stated.label_separator).to_frame(
+                "label"
+            )
+            training = _splits(table, roles, file).eq("train") if roles.split else table.index
+            self.multilabel |= has_row_of_zeros(table[roles.label].loc[training])
+        else:
+            return None
+        if stated.label_map:
+            return found.assign(label=self._renamed(found["label"], stated.label_map, file))
+        return found
+
+    def _renamed(self, labels: pd.Series, label_map: LabelMap, file: str) -> pd.Series:
+        if split := [label for label, classes in label_map.items() if len(classes) > 1]:
+            merged = ",".join(f"{name}={split[0]}" for name in label_map[split[0]])
+            raise UserError(
+                f'A row that is labelled "{split[0]}" can train only one class. '
+                f"To merge labels into it, write `label_map: {merged}`."
+            )
+        names = {label: classes[0] for label, classes in mapped(tally(labels), label_map).items()}
+        changes = listed(f'"{old}" as "{new}"' for old, new in sorted(names.items()))
+        self._notes.append(
+            f"{file}: read {changes}." if names else f"{file} has no label that label_map names."
+        )
+        return renamed(labels, names)
+
+    def _ids(
+        self, table: pd.DataFrame, file: str, roles: Roles, is_stated: bool, split: str
+    ) -> dict[str, pd.Series]:
+        """A column such as `comment_id` only names the rows in reports, unless the task states it."""
+        if roles.id and (is_stated or fold(roles.id) == "id"):
+            return {"id": table[roles.id].str.strip()}
+        if name := find_column(table[list(roles.unused)], "id"):
+            self._notes.append(f'{file}: "{name}" has gaps or repeats, so the rows were numbered instead.')
+        self.numbered = True
+        numbers = pd.Series([f"{split}-{n + 1}" for n in range(len(table))], table.index, dtype=str)
+        return {"id": numbers} | ({OWN_ID: table[roles.id].str.strip()} if roles.id else {})
+
+
+def _like(first: Roles, table: pd.DataFrame, stated: Part, split: str) -> Part:
+    """With the first table's columns, wherever nothing is stated and this table has them."""
+    changes: dict[str, Any] = {}
+    if not stated.text and len(first.text) == 1:
+        changes["text"] = find_column(table, first.text[0])
+    if not stated.states("group"):
+        changes["group"] = first.group and find_column(table, first.group)
+    if not stated.states("annotator") and first.annotator:
+        changes["annotator"] = find_column(table, first.annotator)
+    if not stated.states_labels:
+        if first.votes and all(find_column(table, name) for name in first.votes):
+            changes["votes"] = first.votes
+        elif first.labels and all(find_column(table, name) for name in first.labels):
+            changes["labels"] = first.labels
+        elif label := first.label and find_column(table, first.label):
+            changes["label"] = label
+        elif split == "test":
+            changes["label"] = familiar_label(table, first.unused)
+    return stated.model_copy(update=changes)
+
+
+def _by_annotators(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: str) -> pd.DataFrame:
+    """Rows are votes on one post if they have the same text and group, and the same id if ids recur."""
+    has_post_ids = roles.id and not table[roles.id].is_unique
+    keys = [name for name in (has_post_ids and roles.id, roles.group, *roles.text) if name]
+    posts = pd.Series("post", table.index).str.cat([as_keys(table[name]) for name in keys], "\x1f")
+    rows = rows.assign(**{POST: posts, BY: as_keys(table[roles.annotator]), COUNT: rows.get(COUNT, "1")})
+    if has_post_ids and roles.split:
+        first = rows.groupby(POST)[SPLIT].transform("first")
+        if len(strays := rows[rows[SPLIT].ne(first) & has_text(rows)]):
+            raise UserError(
+                f"{file}, row {strays.index[0]} puts a vote in {strays[SPLIT].iloc[0]}, and the post's "
+                "earlier votes are in another split.\n"
+                "Give them all the same one, or ignore the column with `split: null`."
+            )
+    return rows
+
+
+def _splits(table: pd.DataFrame, roles: Roles, file: str) -> pd.Series:
+    cells = table[roles.split]
+    splits = cells.map({cell: split_named(cell) for cell in cells.unique()})
+    if len(odd := cells[splits.isna() & table[roles.text[-1]].str.strip().ne("")]):
+        has = f'has "{odd.iloc[0]:.40}"' if odd.iloc[0].strip() else "has nothing"
+        raise UserError(
+            f'{file}, row {odd.index[0]} {has} under "{roles.split}", which should say train, dev or test.\n'
+            "Give each such row its split, or ignore the column with `split: null`."
+        )
+    return splits.fillna("train").astype(str)

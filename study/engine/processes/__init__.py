@@ -1,0 +1,1 @@
+"""The processes that jobs train in, and the launchers that start them."""

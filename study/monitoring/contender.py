@@ -1,0 +1,81 @@
+"""A saved model's labels for posts that it has not learnt from."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from study.core.errors import StudyError
+from study.core.metrics import Flags
+from study.data.labels.cells import cells_of
+from study.data.task import TaskData
+from study.ensembles.system import System
+from study.serving.ensemble import SYSTEM, Ensemble, Manifest
+from study.serving.seen import SEEN, Seen, hashes
+from study.text.copies import copy_numbers
+
+MOST_ASKED = 1000  # posts that a model is run on, as it may be slow
+
+
+class Contender:
+    """Its weights are loaded only for posts that it has kept no answer to."""
+
+    def __init__(self, folder: Path, history: Sequence[TaskData], device: str) -> None:
+        self.folder, self.history, self.device = folder, history, device
+        self.manifest, self.seen = Manifest.read(folder), Seen.load(folder)
+        self.system = System.from_json((folder / SYSTEM).read_text())
+        if not self.seen and self.manifest.format > 2:
+            raise StudyError(f"Its {SEEN} is missing.")
+
+    @cached_property
+    def rows(self) -> TaskData | None:
+        """Those that it was made from, if the history has them."""
+        for data in reversed(self.history):
+            if self.seen and np.array_equal(hashes(data.texts("dev")), self.seen.dev):
+                return data
+        return None
+
+    def kept(self, data: TaskData, served: bool) -> pd.Series:
+        """For each of these dev rows, the answer that it gave out of sample when it was made, or None."""
+        known = {}
+        if seen := self.seen:
+            answers = seen.dev_served if served and seen.dev_served is not None else seen.dev_answers
+            honest = ~self.rows.repeats("dev") if self.rows else np.ones(len(answers), bool)
+            known = dict(zip(seen.dev[honest].tolist(), answers[honest].tolist(), strict=True))
+        posts = hashes(data.texts("dev")).tolist()
+        return pd.Series([known.get(post) for post in posts], data.splits["dev"].index, object)
+
+    def answers(self, data: TaskData, served: bool) -> pd.Series:
+        """Likewise, but it is asked about new posts. If those are many, all rows are thinned alike."""
+        cells, texts = self.kept(data, served), data.texts("dev")
+        asked = cells.isna().to_numpy().copy()
+        if asked.any():
+            asked[asked] = ~self._has_learnt(list(compress(texts, asked)))
+        sample = np.random.default_rng(0).random(len(texts)) * asked.sum() < MOST_ASKED
+        if (asked := asked & sample).any():
+            probabilities = Ensemble(self.folder, self.device).probabilities(list(compress(texts, asked)))[0]
+            decision = self.system.decision
+            given = decision.apply(probabilities)[0] if served else decision.usual(probabilities)
+            cells[asked] = cells_of(given, self.manifest.labels)
+        return cells.where(sample, None)
+
+    def _has_learnt(self, texts: list[str]) -> Flags:
+        """Whether each is a training post, or a near copy of one."""
+        if self.seen and self.seen.train_prints is not None:
+            return self.seen.has(texts, "train")
+        trained = self._trained()
+        if not trained and not self.seen:
+            return np.ones(len(texts), bool)  # there is no knowing
+        numbers = copy_numbers([*texts, *trained])
+        is_near = np.isin(numbers[: len(texts)], numbers[len(texts) :])
+        return is_near | np.isin(hashes(texts), self.seen.train if self.seen else [])
+
+    def _trained(self) -> list[str]:
+        """A model without hashes may have learnt any post that a run like its own trained on."""
+        splits = ["train", "dev"] if self.seen or self.system.refit else ["train"]
+        runs = [data for data in self.history if self.seen or (data.folds or 1) == self.manifest.folds]
+        texts = list(dict.fromkeys(text for data in runs for split in splits for text in data.texts(split)))
+        return list(compress(texts, np.isin(hashes(texts), self.seen.train))) if self.seen else texts

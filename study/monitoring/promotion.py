@@ -1,0 +1,64 @@
+"""Whether a new model may take an alias from its holder. Both are judged on dev rows that neither fitted."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from study.analysis.stats.bootstrap import Bootstrap
+from study.analysis.stats.totals import Totals
+from study.core.metrics import METRIC_TITLES, Floats, Ints, Metric, mean_f1
+from study.core.points import Points
+from study.data.labels.cells import answers_in
+from study.data.names import counted
+from study.data.task import TaskData
+
+FEWEST_ROWS = 30
+TOLERATED = 0.03  # the evidence must rule out any greater loss
+RESAMPLES = 1000
+
+
+class Verdict(NamedTuple):
+    promotes: bool
+    reason: str
+    is_worse: bool = False  # beyond noise
+
+
+def judged(
+    data: TaskData, new: pd.Series, held: pd.Series, metric: Metric, holder: str, rows: str = "dev row"
+) -> Verdict:
+    """From two models' labels for the dev rows. Each lacks a label where it has no honest answer."""
+    both = (new.notna() & held.notna()).to_numpy()
+    truth = data.splits["dev"]["label"][both]
+    where = f"{counted(len(truth), rows)} that neither trained on"
+    if len(truth) < FEWEST_ROWS or truth.nunique() < 2:
+        lack = "too few" if len(truth) < FEWEST_ROWS else "all of one class"
+        return Verdict(False, f"There is no telling whether it beats {holder}: the {where} are {lack}.")
+    true, *answers = (_numbered(cells, data) for cells in (truth, new[both], held[both]))
+    draws = Bootstrap(true, len(data.labels) + (true.ndim == 1), RESAMPLES, 0)
+    ours, theirs = (draws.estimate(partial(_f1, metric), each) for each in answers)
+    low, high = (ours - theirs).interval(lowest=-1)
+    score, rival = Points(float(ours.value)), Points(float(theirs.value))
+    lead = f"{Points(score.value - rival.value, (low, high), signed=True).bounds} points"
+    if high < 0 or low > 0:
+        finding = f"That is {'worse' if high < 0 else 'better'} beyond noise ({lead})."
+    else:
+        loss = f"rules out a loss of over {100 * TOLERATED:g} points"
+        finding = f"That is within noise ({lead}), " + (
+            f"and {loss}." if low >= -TOLERATED else f"so there is no telling: nothing {loss}."
+        )
+    scores = f"it scores {score} {METRIC_TITLES[metric]} against {rival} for {holder}"
+    return Verdict(high >= 0 and low >= -TOLERATED, f"On {where}, {scores}. {finding}", high < 0)
+
+
+def _numbered(cells: pd.Series, data: TaskData) -> Ints:
+    """A class that the rows don't have gets the number after theirs, and so is simply wrong."""
+    answers = answers_in(cells, data.labels, data.target)
+    return np.where(answers < 0, len(data.labels), answers)
+
+
+def _f1(metric: Metric, totals: Totals) -> Floats:
+    """Macro F1 would also count a class that only one model names, so here it keeps to those in the rows."""
+    hits, actual, called, _ = totals
+    return mean_f1(hits, actual, called * (actual > 0) if metric == "macro_f1" else called, metric)

@@ -1,0 +1,153 @@
+"""Scoring saved models on labelled rows whose labels may have other names."""
+
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from study.analysis.selection.routing import automatic_part
+from study.analysis.stats.splits import Json
+from study.core.errors import UserError
+from study.core.metrics import Flags, Ints
+from study.core.rates import rate
+from study.core.spelling import fold
+from study.core.targets import Target
+from study.data.labels.cells import answers_in, is_set, renamed, tally
+from study.data.labels.mapping import Bridge, LabelMap, mapped
+from study.data.names import listed
+from study.monitoring.evaluation import Answers, evaluation
+from study.serving.ensemble import Ensemble, Prediction
+from study.spec.harmless import harmful_among, harmless_among
+
+
+def evaluate(
+    model: Ensemble,
+    rows: pd.DataFrame,
+    label_map: LabelMap,
+    positive: str | None = None,
+    against: Ensemble | None = None,
+) -> Json:
+    """The rows have an `id`, a `text`, a `label` and any slices."""
+    is_foreign = _lacks_label(model, rows["label"], label_map)
+    foreign, rows = rows[is_foreign], rows[~is_foreign]
+    overlaps = [_overlap(each, list(rows["text"])) for each in filter(None, (model, against))]
+    is_learnt = np.any([each[0] for each in overlaps if each] or np.zeros((1, len(rows)), bool), 0)
+    left_out = 0 if is_learnt.all() else int(is_learnt.sum())
+    rows = rows[~is_learnt] if left_out else rows
+    labels, shape = sorted(tally(rows["label"])), model.manifest
+    if len(rows) and is_set(rows["label"].iloc[0]) != shape.target.multilabel:
+        gives = "any number of labels" if shape.target.multilabel else "one class"
+        raise UserError(f"The model gives {gives} to a post, and the rows must too.")
+    if against and _shape(against) != _shape(model):
+        raise UserError("Only one of the two models reads pairs, or gives several labels. Score them apart.")
+    bridge = Bridge.between(labels, model.manifest.labels, label_map)
+    classes = list(bridge.classes)
+    other = against and _in_classes(against, labels, label_map, bridge, classes)
+    target, texts = replace(shape.target, size=len(classes)), list(rows["text"])
+    truth = answers_in(
+        renamed(rows["label"], {old: classes[at] for old, at in bridge.of_file.items()}), classes, target
+    )
+    sizes = target.indicators(truth).sum(0)
+    focus = _positive(model, bridge, sizes, positive)
+    ours = _answers(judged := model.infer(texts), bridge.of_model, target, overlaps[0])
+    theirs = _answers(against.infer(texts), np.asarray(other), target, overlaps[1]) if against else None
+    results = evaluation(rows, truth, classes, focus, ours, theirs)
+    wanted, flagged = (target.indicators(each)[:, focus] for each in (truth, ours.predicted))
+    routing = automatic_part(judged.review, target.agree(ours.predicted, truth), wanted, flagged)
+    results["routing"] = routing if model.system.reviews else None
+    results["unfamiliar"] = _unfamiliar(model, judged, foreign) if model.system.novelty else None
+    notes = []
+    if strange := list(compress(classes, target.indicators(ours.predicted).any(0) & (sizes == 0))):
+        notes.append(
+            f"The model gives classes that no row has: {listed(strange)}. Macro F1 counts each as 0."
+        )
+    return results | {"left_out": left_out, "notes": notes}
+
+
+def _lacks_label(model: Ensemble, cells: pd.Series, label_map: LabelMap) -> Flags:
+    """The rows that it should find unfamiliar. If it knows no row's label, the labels need a map instead."""
+    if not model.system.novelty or model.manifest.target.multilabel or cells.map(is_set).any():
+        return np.zeros(len(cells), bool)
+    known = mapped(cells.unique(), {label: (label,) for label in model.manifest.labels} | label_map)
+    is_known = cells.isin([*known, *model.manifest.labels]).to_numpy()
+    return np.asarray(~is_known & is_known.any())
+
+
+def _unfamiliar(model: Ensemble, known: Prediction, foreign: pd.DataFrame) -> Json:
+    caught = model.infer(list(foreign["text"])).unfamiliar
+    return {
+        "labels": sorted(foreign["label"].unique()),
+        "caught": rate(caught.sum(), len(caught)),
+        "others": rate(known.unfamiliar.sum(), len(known.unfamiliar)),
+    }
+
+
+def _shape(model: Ensemble) -> tuple[bool, int]:
+    return model.manifest.target.multilabel, len(model.manifest.text_columns)
+
+
+def _in_classes(
+    model: Ensemble, labels: list[str], label_map: LabelMap, first: Bridge, classes: list[str]
+) -> Ints:
+    """The second model's classes as the first's, which gain any that are new. It may need no map."""
+    known = set(map(fold, model.manifest.labels))
+    fitting = {
+        label: names for label, names in mapped(labels, label_map).items() if set(map(fold, names)) <= known
+    }
+    bridge = Bridge.between(labels, model.manifest.labels, fitting)
+    pairs = {(first.of_file[label], bridge.of_file[label]) for label in labels}
+    if len(pairs) > len(set(bridge.of_file.values())):
+        raise UserError(
+            "The label map merges other labels for one model than for the other. Score them apart."
+        )
+    places = {bridge.of_file[label]: first.of_file[label] for label in labels}
+    for number, name in enumerate(bridge.classes):
+        if number not in places:
+            if name not in classes:
+                classes.append(name)
+            places[number] = classes.index(name)
+    return np.array([places[number] for number in bridge.of_model])
+
+
+def _overlap(model: Ensemble, texts: list[str]) -> tuple[Flags, Flags] | None:
+    """Mark the copies of the model's training posts and of its dev posts, if it knows them."""
+    return (model.seen.has(texts, "train"), model.seen.has(texts, "dev")) if model.seen else None
+
+
+def _answers(
+    judged: Prediction, classes: Ints, target: Target, overlap: tuple[Flags, Flags] | None
+) -> Answers:
+    """`classes` has the place of each of the model's own."""
+    own, given, merged = judged.probabilities, judged.answers, np.eye(target.size)[classes]
+    predicted = (given @ merged > 0).astype(np.int8) if target.multilabel else classes[given]
+    probabilities = np.minimum(own @ merged, 1)
+    confidence = target.confidence(probabilities, predicted)
+    if not overlap:
+        return Answers(predicted, confidence, None, None, probabilities)
+    trained, tuned = overlap
+    return Answers(predicted, confidence, int(trained.sum()), int((tuned & ~trained).sum()), probabilities)
+
+
+def _positive(model: Ensemble, bridge: Bridge, sizes: Ints, stated: str | None) -> int:
+    """The class that is being looked for: the model's own, or else the rarest harmful one."""
+    if stated is not None:
+        numbers = {fold(label): number for label, number in bridge.of_file.items()}
+        numbers = {fold(name): number for number, name in enumerate(bridge.classes)} | numbers
+        if fold(stated) not in numbers:
+            raise UserError(f'positive: there is no label "{stated}". Choose from: {listed(bridge.classes)}.')
+        return numbers[fold(stated)]
+    if model.system.decision.label is not None:
+        return int(bridge.of_model[model.system.decision.label])
+    labels = model.manifest.labels
+    if (
+        model.manifest.positive in labels
+        and sizes[own := bridge.of_model[labels.index(model.manifest.positive)]]
+    ):
+        return int(own)
+    if model.manifest.target.multilabel:
+        return int(sizes.argmax())
+    harmful = harmful_among(labels, harmless_among(labels, model.manifest.columns.get("label", ())))
+    rows = model.seen.class_rows if model.seen else sizes[bridge.of_model]
+    rarest_first = bridge.of_model[np.lexsort((rows, ~np.isin(labels, harmful)))]
+    return int(rarest_first[sizes[rarest_first] > 0][0])
