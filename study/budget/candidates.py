@@ -81,7 +81,7 @@ class Candidates:
         return self.costs.closing(len(plan.families), size)
 
     def within_size(self, steps: list[Step]) -> list[Step]:
-        """Of a family's steps. A form counts as small enough until it has been profiled."""
+        """Keep the forms that fit in `max_size`. One counts as small enough until it has been profiled."""
         if not (limit := self.spec.exporting.max_size) or not steps or steps[0].action != "add":
             return steps
         sizes = [exported_bytes(step.family, self._profile(step) or Profile()) for step in steps]
@@ -98,7 +98,7 @@ class Candidates:
         self._profiles[_profile_key(step)] = alone.profiles[step.name]
 
     def plan(self, steps: Sequence[Step], location: str = "") -> Plan:
-        """Its spec has no `time`, and states the workers, since their threads affect a member's rounding."""
+        """Build the plan that these steps make. It states the workers, whose threads affect rounding."""
         spec, latest = self.spec, {step.name: step for step in steps}
         families = {name: latest[name].family for name in self.families if name in latest}
         searches = [step for step in steps if step.action == "search"]
@@ -139,7 +139,7 @@ class Candidates:
             yield step("grow", own[-1].family.changed({"members": members + 1}))
 
     def _forms(self, family: Family, done: Sequence[Step]) -> list[Family]:
-        """Best first. An encoder that the plan already has would add little, so it stands in for none."""
+        """List a family's forms, best first. No form borrows an encoder that the plan already has."""
         kind, work, used = KINDS[family.kind], self.costs.work, {_files(step.family) for step in done}
         unused = [other for other in self.families.values() if _files(other) not in used]
         forms = [family, *kind.stand_ins(family, unused, work)]

@@ -27,7 +27,7 @@ PER_SCORED_ROW, PER_CLASS = 3e-5, 1e-3  # for each system
 PER_CONFUSION = 1.5e-5  # for each pair of classes
 PER_CHARACTER = 1e-7  # of all the posts, which an exported model has the hashes of
 
-CHECKING, CONVERTING = 0.6, 3.5  # an export's weights, and making them a light model, against storing them
+CHECKING, CONVERTING = 0.6, 3.5  # an export's weights, and converting them to ONNX, against storing them
 
 
 class Costs:
@@ -83,7 +83,7 @@ class Costs:
         return replace(work, folds=0, dev_folds=0) if role is Role.WHOLE else work
 
     def closing(self, families: int, weight_bytes: int) -> float:
-        """The analysis, the report and any export."""
+        """Estimate the seconds of the analysis, the report and any export."""
         rows = sum(len(rows) for split, rows in self.data.splits.items() if split != "train")
         classes = len(self.data.labels)
         seconds = REPORT + PER_CONFUSION * classes**2

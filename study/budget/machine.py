@@ -9,7 +9,7 @@ from study.members.costs import LayerTime
 
 
 class Machine:
-    """Its `Speeds`. A shared machine's speed drifts, so `slowness` is the mean of all measurements so far."""
+    """This machine's `Speeds`. A shared one's drift, so `slowness` is the mean of all measurements."""
 
     def __init__(self, slots: list[Slot]) -> None:
         self.slots = slots

@@ -1,4 +1,4 @@
-"""The kinds of combiner, and the steps that can follow any of them."""
+"""The kinds of combiner, and the postprocessors that can follow any of them."""
 
 from study.ensembles.calibration import Calibration
 from study.ensembles.combiner import Combiner, Postprocessor

@@ -37,9 +37,9 @@ class Aggregator:
         log: Log = lambda epoch, metrics: None,
     ) -> Self:
         """Fit on the training rows. Dev only says when to stop."""
-        features, truth = _joined(train[0]), train[1]
-        targets = torch.tensor(truth.answers if truth.shares is None else truth.shares)
-        weights = torch.tensor(truth.importance(settings.class_weights))
+        features, soft = _joined(train[0]), train[1]
+        targets = torch.tensor(soft.answers if soft.shares is None else soft.shares)
+        weights = torch.tensor(soft.importance(settings.class_weights))
         torch.manual_seed(seeds.head)
         aggregator = cls(settings, features.shape[1], classes)
         network = aggregator.network

@@ -28,7 +28,7 @@ class Calibration(Postprocessor):
 
     @classmethod
     def along_shares(cls, probabilities: Floats, targets: Ints, weights: Floats | None = None) -> Self:
-        """Its offsets keep near a line in the log of the classes' shares, which is all that few rows show."""
+        """Fit with offsets that are shrunk towards a line in the log of the classes' shares."""
         sizes = np.bincount(targets, minlength=probabilities.shape[1])
         return cls._fitted(probabilities, targets, weights, np.log(sizes.clip(1)), OWN_RIDGE)
 

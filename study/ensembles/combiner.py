@@ -1,4 +1,4 @@
-"""The contracts of combiners and steps. A fitted one's fields are its whole state, as plain JSON."""
+"""The contracts of combiners and postprocessors. A fitted one's fields are its whole state, as JSON."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
@@ -15,7 +15,7 @@ Members = dict[str, list[int]]  # by family, its members' indexes
 
 
 class Combiner(BaseModel, ABC):
-    """Its module imports heavy libraries only inside `fit`, because reading a spec imports every kind."""
+    """A way to merge members' probabilities. Specs import every kind, so heavy imports go inside `fit`."""
 
     title: ClassVar[str]
     per_bag: ClassVar[bool] = False  # unless families are listed: applied to each bag, or else to all at once
@@ -24,16 +24,16 @@ class Combiner(BaseModel, ABC):
     @classmethod
     @abstractmethod
     def fit(
-        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+        cls, bags: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
     ) -> Self:
-        """Any `weights` are the rows', and their mean is 1."""
+        """Fit on the members' probabilities for labelled rows, whose `weights` have a mean of 1."""
 
     @abstractmethod
-    def predict(self, votes: MemberProbabilities) -> Floats:
-        """Probabilities as (rows, classes). A row's depend on no other row."""
+    def predict(self, bags: MemberProbabilities) -> Floats:
+        """Return probabilities as (rows, classes), where no row depends on another."""
 
     def pruned(self, members: Members) -> tuple[Self, Members]:
-        """The same combiner over only the members that it listens to, and those members."""
+        """Return the combiner without the members that have no weight, and the members that remain."""
         return self, members
 
 
@@ -42,16 +42,16 @@ class Vote(Combiner):
 
     @classmethod
     def fit(
-        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+        cls, bags: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
     ) -> Self:
         return cls()
 
     @abstractmethod
-    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
-        """What each member adds to the result."""
+    def ballots(self, bags: MemberProbabilities) -> MemberProbabilities:
+        """Return each member's share of the combined probabilities."""
 
-    def predict(self, votes: MemberProbabilities) -> Floats:
-        return np.asarray(sum(bag.sum(0) for bag in self.ballots(votes).values()))
+    def predict(self, bags: MemberProbabilities) -> Floats:
+        return np.asarray(sum(bag.sum(0) for bag in self.ballots(bags).values()))
 
 
 class Postprocessor(BaseModel, ABC):
@@ -68,24 +68,24 @@ class Postprocessor(BaseModel, ABC):
     ) -> Self: ...
 
     @classmethod
-    def fit_to(cls, probabilities: Floats, truth: SoftTargets, unlabelled: Floats) -> Self:
-        known, targets, weights = by_class(probabilities, truth)
+    def fit_to(cls, probabilities: Floats, soft: SoftTargets, unlabelled: Floats) -> Self:
+        known, targets, weights = by_class(probabilities, soft)
         return cls.fit(known, targets, unlabelled, weights)
 
     @abstractmethod
     def predict(self, probabilities: Floats) -> Floats: ...
 
 
-def by_class(probabilities: Floats, truth: SoftTargets) -> tuple[Floats, Ints, Floats | None]:
-    """Each row once for each class that has a share of it, with that class and a weight."""
-    if truth.is_plain:
-        return probabilities, truth.answers, None
-    rows, classes, weights = truth.by_class(truth.importance(False))
+def by_class(probabilities: Floats, soft: SoftTargets) -> tuple[Floats, Ints, Floats | None]:
+    """Turn soft targets into weighted hard ones, by repeating a row for each class that has a share."""
+    if soft.is_plain:
+        return probabilities, soft.answers, None
+    rows, classes, weights = soft.by_class(soft.importance(False))
     return probabilities[rows], classes, weights
 
 
-def headcount(votes: MemberProbabilities) -> int:
-    return sum(map(len, votes.values()))
+def headcount(bags: MemberProbabilities) -> int:
+    return sum(map(len, bags.values()))
 
 
 def softmax(logits: Floats) -> Floats:

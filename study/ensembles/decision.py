@@ -39,19 +39,19 @@ class Decision(BaseModel):
         return Classes(size)
 
     def usual(self, probabilities: Floats) -> Ints:
-        """The answers without the operating point."""
+        """Return the answers without the operating point."""
         return np.asarray(self._weighed(probabilities).argmax(-1))
 
     def alone(self, bag: Floats) -> Ints:
-        """Each member's own answers."""
+        """Return each member's own answers."""
         return self.usual(bag)
 
     def _weighed(self, probabilities: Floats) -> Floats:
-        """As the classes compete."""
+        """Return the scores whose largest gives the label."""
         return probabilities
 
     def apply(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
-        """The answers, and which posts go to a person, if any can."""
+        """Return the answers, and which posts go to a person if any can."""
         answers = self.usual(probabilities) if self.label is None else self._at_point(probabilities)
         if review := self.review:
             own, (low, high) = probabilities[:, review.label], review.band
@@ -60,7 +60,7 @@ class Decision(BaseModel):
         return answers, None if self.review_below is None else self.margins(probabilities) < self.review_below
 
     def chances(self, probabilities: Floats, answers: Ints) -> Floats:
-        """That each answer is wholly right, if the probabilities are taken at their word."""
+        """Return the probability that each answer is wholly right."""
         return np.take_along_axis(probabilities, answers[:, None], 1)[:, 0]
 
     def _at_point(self, probabilities: Floats) -> Ints:
@@ -68,14 +68,14 @@ class Decision(BaseModel):
         return np.where(probabilities[:, self.label] >= self.threshold, self.label or 0, others.argmax(-1))
 
     def dissent(self, bag: Floats) -> Floats:
-        """For each row, the share of these members whose own answer differs from the plurality's."""
+        """Return for each row the share of these members whose answer differs from the plurality's."""
         return np.asarray(1 - self._support(bag).max(-1))
 
     def _support(self, bag: Floats) -> Floats:
         return np.asarray(self.target(bag.shape[-1]).indicators(self.alone(bag)).mean(0))
 
     def margins(self, probabilities: Floats) -> Floats:
-        """How far each row is from getting another label."""
+        """Return how far each row is from getting another label."""
         weighed = self._weighed(probabilities)
         if self.label is None:
             return _lead(weighed)
@@ -90,14 +90,14 @@ class BalancedDecision(Decision):
     factors: list[float]  # by class
 
     @classmethod
-    def fit(cls, truth: Ints, classes: int) -> Self:
-        """A very rare class goes by the square root, as `POWER` would bury it in false alarms."""
-        sizes = np.bincount(truth, minlength=classes).clip(1)
+    def fit(cls, targets: Ints, classes: int) -> Self:
+        """Weigh classes by their rarity. A very rare one gets its square root, to limit false alarms."""
+        sizes = np.bincount(targets, minlength=classes).clip(1)
         rarity = sizes.max() / sizes
         return cls(factors=np.maximum(np.minimum(rarity**POWER, MOST), np.sqrt(rarity)).tolist())
 
     def alone(self, bag: Floats) -> Ints:
-        """A member's probabilities are not calibrated, and carry its own class weights."""
+        """Return each member's likeliest class, as its probabilities already carry class weights."""
         return np.asarray(bag.argmax(-1))
 
     def _weighed(self, probabilities: Floats) -> Floats:
@@ -111,8 +111,8 @@ class LabelDecision(Decision):
     thresholds: list[float]
 
     @classmethod
-    def fit(cls, probabilities: Floats, truth: Ints) -> Self:
-        return cls(thresholds=list(map(_best_threshold, probabilities.T, truth.T.astype(bool))))
+    def fit(cls, probabilities: Floats, targets: Ints) -> Self:
+        return cls(thresholds=list(map(_best_threshold, probabilities.T, targets.T.astype(bool))))
 
     def target(self, size: int) -> Target:
         return LabelSets(size)
@@ -131,7 +131,7 @@ class LabelDecision(Decision):
         return [self.threshold if at == self.label else own for at, own in enumerate(self.thresholds)]
 
     def dissent(self, bag: Floats) -> Floats:
-        """On the label that divides them most."""
+        """Return the share of members in the minority, on the label that divides them most."""
         return np.asarray(0.5 - abs(self._support(bag) - 0.5).min(-1))
 
     def margins(self, probabilities: Floats) -> Floats:
@@ -139,7 +139,7 @@ class LabelDecision(Decision):
 
 
 def _best_threshold(probabilities: Floats, wanted: Flags) -> float:
-    """For one label's F1. Each row is blurred first, or a rare label's threshold would chase single rows."""
+    """Maximise one label's F1. Rows are smoothed, or a rare label's threshold would chase single ones."""
     if wanted.all() or not wanted.any():
         return 0.5
     clipped = np.clip(probabilities, 1e-6, 1 - 1e-6)
@@ -155,7 +155,7 @@ def _best_threshold(probabilities: Floats, wanted: Flags) -> float:
 
 
 def _distance(probabilities: Floats, threshold: Floats | float) -> Floats:
-    """As a share of the room on its side, or else a high threshold would make every such label look close."""
+    """Return the distance from the threshold, as a share of the room on that side of it."""
     gap = probabilities - threshold
     return np.asarray(abs(gap) / np.maximum(np.where(gap >= 0, 1 - threshold, threshold), TINY))
 

@@ -1,4 +1,4 @@
-"""A step for several labels: each label has its own, as if it were a task of two classes."""
+"""A multilabel postprocessor, which treats each label as a task of two classes."""
 
 from typing import Any, Self
 
@@ -15,9 +15,9 @@ class EachLabel(BaseModel):
 
     @classmethod
     def fit(
-        cls, kind: type[Postprocessor], probabilities: Floats, truth: SoftTargets, unlabelled: Floats
+        cls, kind: type[Postprocessor], probabilities: Floats, targets: SoftTargets, unlabelled: Floats
     ) -> Self:
-        labels = map(truth.of_label, range(probabilities.shape[1]))
+        labels = map(targets.of_label, range(probabilities.shape[1]))
         return cls(steps=list(map(kind.fit_to, _choices(probabilities), labels, _choices(unlabelled))))
 
     @classmethod
@@ -30,5 +30,5 @@ class EachLabel(BaseModel):
 
 
 def _choices(probabilities: Floats) -> Floats:
-    """(labels, rows, 2)"""
+    """Return each label's no and yes as (labels, rows, 2)."""
     return np.stack([1 - probabilities.T, probabilities.T], -1)

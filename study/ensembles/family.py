@@ -7,5 +7,5 @@ class ByFamily(Vote):
     title = "vote by family"
     between_families = True
 
-    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
-        return {family: bag / (len(bag) * len(votes)) for family, bag in votes.items()}
+    def ballots(self, bags: MemberProbabilities) -> MemberProbabilities:
+        return {family: bag / (len(bag) * len(bags)) for family, bag in bags.items()}

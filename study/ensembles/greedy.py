@@ -18,9 +18,9 @@ class Greedy(Combiner):
 
     @classmethod
     def fit(
-        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+        cls, bags: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
     ) -> Self:
-        pool = np.concatenate(list(votes.values()))
+        pool = np.concatenate(list(bags.values()))
         total = np.zeros(pool.shape[1:])
         order, reached = [], []
         for _ in range(ROUNDS):
@@ -29,10 +29,10 @@ class Greedy(Combiner):
             reached.append(scores.max())
             total += pool[order[-1]]
         picks = iter(np.bincount(order[: np.argmax(reached) + 1], minlength=len(pool)).tolist())
-        return cls(picks={family: [next(picks) for _ in bag] for family, bag in votes.items()})
+        return cls(picks={family: [next(picks) for _ in bag] for family, bag in bags.items()})
 
-    def predict(self, votes: MemberProbabilities) -> Floats:
-        total = sum(np.tensordot(picks, votes[family], 1) for family, picks in self.picks.items())
+    def predict(self, bags: MemberProbabilities) -> Floats:
+        total = sum(np.tensordot(picks, bags[family], 1) for family, picks in self.picks.items())
         return np.asarray(total / sum(map(sum, self.picks.values())))
 
     def pruned(self, members: Members) -> tuple[Self, Members]:

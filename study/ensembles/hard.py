@@ -9,9 +9,9 @@ class Hard(Vote):
     title = "hard vote"
     per_bag = True
 
-    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
-        voters = headcount(votes)
+    def ballots(self, bags: MemberProbabilities) -> MemberProbabilities:
+        voters = headcount(bags)
         return {
             family: (np.eye(bag.shape[-1])[bag.argmax(-1)] + bag / voters) / (voters + 1)
-            for family, bag in votes.items()
+            for family, bag in bags.items()
         }

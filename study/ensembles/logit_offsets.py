@@ -14,9 +14,9 @@ from study.text.worst_passages import from_log_odds, log_odds
 
 
 class LengthOffset(BaseModel):
-    """It lowers the odds of abuse for a long post."""
+    """An offset that lowers the odds of abuse for a long post."""
 
-    harmless: int | None  # None with several labels
+    harmless: int | None  # None for a multilabel task
     normalize: tuple[str, ...]  # the text steps after which words are counted
     words: list[int]  # rising. A post that is no longer than the first is left as it is
     amounts: list[list[float]]  # of log-odds, for each of those lengths: one for each label, or one in all
@@ -34,7 +34,7 @@ class LengthOffset(BaseModel):
 
 
 class IdentityOffset(BaseModel):
-    """It lowers the odds of abuse for a post that these families' probes take for a harmless mention."""
+    """An offset that lowers the odds of abuse where the probes see a harmless mention of a group."""
 
     harmless: int
     families: list[str]

@@ -1,4 +1,4 @@
-"""What a system makes of its members' probes, which is whether a post is unfamiliar."""
+"""Novelty detection: whether the members' probes find a post unfamiliar."""
 
 from collections.abc import Collection
 from typing import Self
@@ -23,7 +23,7 @@ class Novelty(BaseModel):
 
     @classmethod
     def fit(cls, dev: ProbeScores, encoders: Collection[str], share: float) -> Self:
-        """A post like dev's lies above the threshold with at most this chance, however few dev's are."""
+        """Set a conformal threshold, which a post like dev's exceeds with a chance of at most `share`."""
         distances = {family: probe_scores[:, NOVELTY] for family, probe_scores in dev.items()}
         count = sum(family in encoders for family in dev)
 

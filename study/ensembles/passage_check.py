@@ -15,9 +15,9 @@ LONGEST_TRIMMED = 60  # words of a post that is also read without its first sent
 
 
 class PassageCheck(BaseModel, frozen=True):
-    """It has no threshold of its own and makes no allowance for length, since an author controls that."""
+    """A check of each passage at the post's own threshold, whatever the length, which an author controls."""
 
-    harmless: int | None  # None with several labels, where a post passes if it gets none
+    harmless: int | None  # None for a multilabel task, where a post passes if it gets none
     shortest: int  # of a passage, in words
     size: int
     most: int  # words that are read of a post

@@ -7,5 +7,5 @@ class Soft(Vote):
     title = "soft vote"
     per_bag = True
 
-    def ballots(self, votes: MemberProbabilities) -> MemberProbabilities:
-        return {family: bag / headcount(votes) for family, bag in votes.items()}
+    def ballots(self, bags: MemberProbabilities) -> MemberProbabilities:
+        return {family: bag / headcount(bags) for family, bag in bags.items()}

@@ -24,11 +24,11 @@ class Stacking(Combiner):
 
     @classmethod
     def fit(
-        cls, votes: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
+        cls, bags: MemberProbabilities, targets: Ints, metric: Metric, weights: Floats | None = None
     ) -> Self:
         from sklearn.linear_model import LogisticRegression
 
-        features, seen = _features(votes), np.unique(targets)
+        features, seen = _features(bags), np.unique(targets)
         slopes, offsets = np.zeros((len(seen), features.shape[1])), np.zeros(len(seen))
         if len(seen) > 1:
             balance = "balanced" if metric == "macro_f1" and weights is None else None
@@ -42,11 +42,11 @@ class Stacking(Combiner):
             slopes[-solved:], offsets[-solved:] = model.coef_, model.intercept_
         return cls(seen=seen.tolist(), weights=slopes.tolist(), offsets=offsets.tolist())
 
-    def predict(self, votes: MemberProbabilities) -> Floats:
-        fitted = _features(votes) @ np.transpose(self.weights) + self.offsets
-        vote = np.mean([bag.mean(0) for bag in votes.values()], axis=0)
+    def predict(self, bags: MemberProbabilities) -> Floats:
+        fitted = _features(bags) @ np.transpose(self.weights) + self.offsets
+        vote = np.mean([bag.mean(0) for bag in bags.values()], axis=0)
         return with_unseen(fitted, self.seen, to_logits(vote))
 
 
-def _features(votes: MemberProbabilities) -> Floats:
-    return np.hstack([bag.mean(0) for bag in votes.values()])
+def _features(bags: MemberProbabilities) -> Floats:
+    return np.hstack([bag.mean(0) for bag in bags.values()])

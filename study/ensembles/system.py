@@ -23,9 +23,7 @@ from study.ensembles.novelty import Novelty, ProbeScores
 from study.ensembles.passage_check import PassageCheck
 from study.ensembles.settings import Combination
 
-# 3 adds several labels, 5 a discount, 6 the balanced decision, 7 `Review` and what reads probes, and 8 the
-# passage check. A system has the first that holds it.
-FORMATS = (1, 3, 5, 6, 7, 8)
+FORMATS = (1, 3, 5, 6, 7, 8, 9)  # that can be read. The last is written
 PARTS: dict[str, type[BaseModel]] = {
     "discount": LengthOffset,
     "identity": IdentityOffset,
@@ -54,8 +52,8 @@ class System:
         name: str,
         members: Members,
         combination: Combination,
-        votes: MemberProbabilities,
-        truth: SoftTargets,
+        bags: MemberProbabilities,
+        targets: SoftTargets,
         metric: Metric,
         unlabelled: MemberProbabilities,
         rule: Rule = "likeliest",
@@ -64,30 +62,30 @@ class System:
 
         The steps are fitted to any shares of annotators' votes, and the rest to their majority.
         """
-        votes, unlabelled = _checked(votes, members), _checked(unlabelled, members)
-        target, truth = target_of(truth.answers, _size(votes)), truth.scaled()
+        bags, unlabelled = _checked(bags, members), _checked(unlabelled, members)
+        target, targets = target_of(targets.answers, _size(bags)), targets.scaled()
         balances = rule == "balanced" and not target.multilabel
         # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
         # favour the rare answer, as the thresholds do that.
         aim = "weighted_f1" if target.multilabel else "macro_f1" if balances else metric
-        choices = truth.as_choices()
+        choices = targets.as_choices()
         combiner = COMBINERS[combination.kind].fit(
-            _choices(votes, target), choices.answers, aim, choices.weights
+            _choices(bags, target), choices.answers, aim, choices.weights
         )
-        known, new = _combined(combiner, votes, target), _combined(combiner, unlabelled, target)
+        known, new = _combined(combiner, bags, target), _combined(combiner, unlabelled, target)
         steps: dict[str, Postprocessor | EachLabel] = {}
         decision = Decision()
         if balances:
-            steps["calibration"] = calibration = Calibration.along_shares(*by_class(known, truth))
+            steps["calibration"] = calibration = Calibration.along_shares(*by_class(known, targets))
             known, new = calibration.predict(known), calibration.predict(new)
-            decision = _balanced(known, truth)
+            decision = _balanced(known, targets)
         for kind in [kind for kind in combination.steps if kind not in steps]:
             fit = partial(EachLabel.fit, STEPS[kind]) if target.multilabel else STEPS[kind].fit_to
-            step = steps[kind] = fit(known, truth, new)
+            step = steps[kind] = fit(known, targets, new)
             known, new = step.predict(known), step.predict(new)
         combiner, members = combiner.pruned(members)
         if target.multilabel:
-            decision = LabelDecision.fit(known, truth.answers)
+            decision = LabelDecision.fit(known, targets.answers)
         return cls(name, members, combination.kind, combiner, steps, decision)
 
     @property
@@ -108,15 +106,15 @@ class System:
         return len(self.steps) + (not isinstance(self.combiner, Vote)) + self.has_thresholds
 
     def predict(self, probabilities: MemberProbabilities) -> Floats:
-        """(rows, classes), from each family's (members, rows, classes) in the order of `members`."""
-        votes = _checked(probabilities, self.members)
-        combined = _combined(self.combiner, votes, self.decision.target(_size(votes)))
+        """Return (rows, classes) from each family's (members, rows, classes), in the order of `members`."""
+        bags = _checked(probabilities, self.members)
+        combined = _combined(self.combiner, bags, self.decision.target(_size(bags)))
         for step in self.steps.values():
             combined = step.predict(combined)
         return combined
 
     def with_offsets(self, probabilities: Floats, posts: Sequence[str], probe_scores: ProbeScores) -> Floats:
-        """Apply the discounts of a system of formats 5 to 7 to what `predict` returned."""
+        """Apply the logit offsets of a system of formats 5 to 7 to what `predict` returned."""
         if self.identity:
             probabilities = self.identity.apply(probabilities, probe_scores)
         if self.discount:
@@ -124,23 +122,16 @@ class System:
         return probabilities
 
     def decide(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
-        """The answers for these probabilities, and review flags if the operating point asks for any."""
+        """Return the answers, and review flags if the operating point asks for any."""
         return self.decision.apply(probabilities)
 
     def to_json(self) -> str:
-        needs = {
-            8: self.check,
-            7: self.decision.review or self.identity or self.novelty,
-            6: isinstance(self.decision, BalancedDecision),
-            5: self.discount,
-            3: self.has_thresholds,
-        }
         state = {
-            "format": max(filter(needs.get, needs), default=1),
+            "format": FORMATS[-1],
             **vars(self),
             "combiner": self.combiner.model_dump(),
             "steps": {kind: step.model_dump() for kind, step in self.steps.items()},
-            "decision": self.decision.model_dump(exclude=None if self.decision.review else {"review"}),
+            "decision": self.decision.model_dump(),
             **{name: part.model_dump() for name in PARTS if (part := getattr(self, name))},
         }
         return json.dumps({key: part for key, part in state.items() if part is not None}, allow_nan=False)
@@ -169,39 +160,39 @@ class System:
 
 
 def disagreement(probabilities: MemberProbabilities, decision: Decision | None = None) -> Floats:
-    """For each row, the share of all members whose own label differs from the plurality's."""
+    """Return for each row the share of all members whose own label differs from the plurality's."""
     return (decision or Decision()).dissent(np.concatenate(list(probabilities.values())))
 
 
-def _balanced(calibrated: Floats, truth: SoftTargets) -> BalancedDecision:
-    """Answers are scored against the majority, whose odds are steeper than those of the shares.
+def _balanced(calibrated: Floats, targets: SoftTargets) -> BalancedDecision:
+    """Fit the balanced decision for probabilities that may be calibrated to shares of annotators' votes.
 
-    So the factors for shares are those that decide as the majority's own calibration would.
+    Answers are scored against the majority, whose odds are steeper, so the factors allow for that.
     """
-    decision = BalancedDecision.fit(truth.answers, calibrated.shape[1])
-    if truth.shares is None:
+    decision = BalancedDecision.fit(targets.answers, calibrated.shape[1])
+    if targets.shares is None:
         return decision
-    majority = Calibration.along_shares(calibrated, truth.answers, truth.weights)
+    majority = Calibration.along_shares(calibrated, targets.answers, targets.weights)
     logs = majority.temperature * (np.array(majority.offsets, float) + np.log(decision.factors))
     logs = np.nan_to_num(logs - np.nanmin(logs))  # a class that never has a majority is not favoured
     return BalancedDecision(factors=np.exp(logs.clip(0, 30)).tolist())
 
 
-def _size(votes: MemberProbabilities) -> int:
-    return int(next(iter(votes.values())).shape[-1])
+def _size(bags: MemberProbabilities) -> int:
+    return int(next(iter(bags.values())).shape[-1])
 
 
-def _choices(votes: MemberProbabilities, target: Target) -> MemberProbabilities:
-    return {family: target.as_choices(bag) for family, bag in votes.items()}
+def _choices(bags: MemberProbabilities, target: Target) -> MemberProbabilities:
+    return {family: target.as_choices(bag) for family, bag in bags.items()}
 
 
-def _combined(combiner: Combiner, votes: MemberProbabilities, target: Target) -> Floats:
-    return target.from_choices(combiner.predict(_choices(votes, target)))
+def _combined(combiner: Combiner, bags: MemberProbabilities, target: Target) -> Floats:
+    return target.from_choices(combiner.predict(_choices(bags, target)))
 
 
-def _checked(votes: MemberProbabilities, members: Members) -> MemberProbabilities:
-    """The votes in the system's order of families, and in one precision wherever they came from."""
+def _checked(bags: MemberProbabilities, members: Members) -> MemberProbabilities:
+    """Return the bags in the system's order of families, and in one precision whatever their source."""
     for family, indexes in members.items():
-        if len(votes[family]) != len(indexes):
-            raise ValueError(f'"{family}" has {len(indexes)} members here, but got {len(votes[family])}.')
-    return {family: np.asarray(votes[family], dtype=float) for family in members}
+        if len(bags[family]) != len(indexes):
+            raise ValueError(f'"{family}" has {len(indexes)} members here, but got {len(bags[family])}.')
+    return {family: np.asarray(bags[family], dtype=float) for family in members}

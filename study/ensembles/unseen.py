@@ -5,7 +5,7 @@ from study.ensembles.combiner import softmax
 
 
 def with_unseen(fitted: Floats, seen: list[int], given: Floats) -> Floats:
-    """Probabilities from the logits `fitted` for the `seen` classes and those `given` for all of them.
+    """Return probabilities from the logits `fitted` for the `seen` classes and those `given` for all of them.
 
     Any other class keeps its distance from the best of the seen, so it wins exactly where it won before.
     """

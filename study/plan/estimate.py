@@ -32,7 +32,7 @@ def describe_families(plan: Plan) -> dict[str, Any]:
 
 
 def planned_jobs(plan: Plan) -> dict[str, list[Job]]:
-    """By stage, the most that it may train. A search's and a student's jobs are stand-ins."""
+    """List the most jobs that each stage may train. A search's and a student's are placeholders."""
     spec = plan.spec
     bags = {job.key: job for family in plan.families for job in plan.bag(family)}
     arms = {job.key: job for arm in plan.arms().values() for job in arm if job.key not in bags}
@@ -51,7 +51,7 @@ def planned_jobs(plan: Plan) -> dict[str, list[Job]]:
 
 
 def estimate(plan: Plan) -> dict[str, Any]:
-    """Upper bounds: trials may be pruned, the chosen system may be small, and the store may hold members."""
+    """Return upper bounds on the members and the disk, since trials may be pruned and members reused."""
     stages = planned_jobs(plan)
     jobs = [job for stage in stages.values() for job in stage]
     exported = [

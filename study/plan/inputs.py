@@ -26,7 +26,7 @@ class Inputs:
 
 
 def read_inputs(spec: Spec, tables: Mapping[str, TaskData]) -> dict[str, Inputs]:
-    """Each task's inputs. Its rows are read first, as they fail sooner than an encoder downloads."""
+    """Read each task's inputs. Rows come first, as they fail sooner than an encoder downloads."""
     unlabelled = {
         name: _unlabelled(spec.tasks[name], data) if spec.distill else () for name, data in tables.items()
     }
@@ -43,7 +43,7 @@ def read_rows(setup: Setup, task: str, history: History | None = None) -> TaskDa
 
 
 def inputs_of(spec: Spec, task: str, data: TaskData, unlabelled: tuple[str, ...] = ()) -> Inputs:
-    """For rows that have been read: check the device, and fetch and check what each family needs."""
+    """Check the device, and fetch and check what each family needs for these rows."""
     if spec.launcher.device not in ("auto", "cpu"):
         from study.members.neural.hardware import pick_device
 

@@ -12,6 +12,7 @@ from study.ensembles.passage_check import PassageCheck
 from study.members.base import Family
 from study.members.kinds import parse_family
 from study.members.rows import Seeds
+from study.plan.parts import Role
 from study.text.passages import Passages
 from study.text.worst_passages import read_passages
 
@@ -26,7 +27,7 @@ def _fields(passages: Passages | None) -> dict[str, Any] | None:
 
 
 class Job(BaseModel):
-    """All that a worker needs besides the store."""
+    """One model to train, with all that a worker needs besides the store."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -39,7 +40,7 @@ class Job(BaseModel):
     labelled: str = ""  # a hash of train and dev alone, which is all of the data that its weights depend on
     fits: tuple[str, ...] = ("train",)
     fold: int | None = None  # of train, which it leaves out
-    resumes: bool = False  # whether it learns that fold too, once it has answered it
+    role: Role = Role.WHOLE
     targets: str = LABELS  # or the key of the soft labels that the store holds for those rows
     answers: tuple[str, ...] = ("dev", "test")  # of these, the splits that the task has
     passages: Annotated[Passages | None, PlainValidator(read_passages), PlainSerializer(_fields)] = None
@@ -62,11 +63,17 @@ class Job(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _migrate(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        """Format 1 had a flag for a refit, and the key of a student's soft labels."""
+        """Read earlier formats. Up to 8 a job had no role, and 1 had flags for refits and students."""
+        if "role" not in fields and fields.get("fold") is not None:
+            fields = fields | {"role": Role.FOLD if "test" in fields["answers"] else Role.OUT_OF_FOLD}
         if soft_labels := fields.get("lesson"):
             teacher = fields.get("tags", {}).get("teacher")
             return fields | taught(soft_labels, *filter(None, [teacher]))
         return fields | REFIT if fields.get("refit") else fields
+
+    @property
+    def resumes(self) -> bool:
+        return self.role is Role.RESUMED
 
     @property
     def key(self) -> str:
@@ -74,7 +81,7 @@ class Job(BaseModel):
 
     @property
     def weights_key(self) -> str:
-        """The same for members that differ only in their test posts."""
+        """The key of the weights, which jobs share if they differ only in their test posts."""
         return self._key_on(self.labelled)
 
     def _key_on(self, data: str) -> str:
@@ -87,16 +94,16 @@ class Job(BaseModel):
         return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *later)
 
     def part_of(self, data: TaskData) -> TaskData:
-        """The task's rows as this model sees them."""
+        """Return the task's rows as this model sees them."""
         return data.for_fold(self.fold, self.family.models(data.folds))
 
     @property
     def trunk_key(self) -> str:
-        """Empty if no layer is frozen."""
+        """The key of the encoder's frozen layers, which is empty if none is frozen."""
         layers = self.family.trunk_layers
         return digest(self.revision, layers) if layers else ""
 
 
 def taught(soft_labels: str, *teachers: str) -> dict[str, Any]:
-    """The values that make a job a student's."""
+    """Return the values that make a job a student's."""
     return {"fits": ("train", UNLABELLED), "targets": soft_labels, "builds_on": teachers}

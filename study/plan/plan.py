@@ -23,7 +23,7 @@ from study.text.passages import Passages
 
 
 def seeds_for(seed: int, purpose: str, index: int, varies: tuple[str, ...] = Seeds._fields) -> Seeds:
-    """Member `index`'s seeds. A source that doesn't vary takes member 0's."""
+    """Derive a member's seeds. A source of randomness that doesn't vary takes member 0's seed."""
     return Seeds(
         *(seed_from(seed, purpose, source, index if source in varies else 0) for source in Seeds._fields)
     )
@@ -42,7 +42,7 @@ class Plan:
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
-        """By family. One that was never profiled has no members."""
+        """Each family's profile. A family that was never profiled has no members."""
         return self.inputs.profiles
 
     @property
@@ -51,7 +51,7 @@ class Plan:
 
     @cached_property
     def families(self) -> dict[str, Family]:
-        """With the best settings found, which until a search finishes are the spec's."""
+        """The families with their searches' best settings, or the spec's until a search finishes."""
         tuned = {
             name: self.task.families[name].changed(found.settings) for name, found in self.outcomes.items()
         }
@@ -79,12 +79,12 @@ class Plan:
         return self.spec.search
 
     def search_key(self, family: str) -> str:
-        """A hash of all that a search's trials depend on. Its budget is no part of it."""
+        """Hash all that a search's trials depend on, which leaves out their number."""
         untuned = self.job(family, 0, family=self.task.families[family])
         return digest(untuned.key, self.task.metric, self.search.model_dump(exclude={"family", "trials"}))
 
     def job(self, family: str, index: int, /, **changes: Any) -> Job:
-        """Model `index` of a family's bag, or a variation on it. Under folds, a member has one for each."""
+        """Describe model `index` of a family's bag, with these changes. A member has one for each fold."""
         models = changes.get("family", self.families[family]).models(self.data.folds)
         member, fold = divmod(index, models) if self.data.folds else (index, None)
         aggregated = any(family in aggregation.families for aggregation in self.spec.aggregations.values())
@@ -100,6 +100,7 @@ class Plan:
             "family_name": family,
             "place": ("bag",),
             "fold": fold,
+            "role": Role.WHOLE if fold is None else Role.FOLD,
             "title": f"#{member}" if fold is None else f"#{member} fold {fold}",
             "index": index,
             "keeps": [part for part in wanted if wanted[part]],
@@ -122,12 +123,13 @@ class Plan:
         return self.student("").passages if is_student else self.passages(name)
 
     def models(self, family: str) -> int:
-        """How many of a member's models are served. A student is no family, and never has folds."""
-        settings = self.families[family]
-        return settings.models(self.data.folds) if self.data.folds and settings.serve == "folds" else 1
+        """Count the models of a member that are served. A student is no family, and never has folds."""
+        if not self.data.folds:
+            return 1
+        return sum(part.role is not Role.OUT_OF_FOLD for part in self.parts(family))
 
     def members(self, family: str) -> list[list[Job]]:
-        """Each one's jobs, the longest first."""
+        """List the jobs of each of the family's members."""
         count = self.families[family].members if family in self.profiles else 0
         return [self._member(family, number) for number in range(count)]
 
@@ -151,14 +153,14 @@ class Plan:
         changes: dict[Role, dict[str, Any]] = {
             Role.WHOLE: {"answers": ("test",) if self.data.is_cross_fitted else both, "title": f"#{number}"},
             Role.FOLD: {"answers": both},
-            Role.RESUMED: {"answers": both, "title": f"#{number}", "resumes": True},
+            Role.RESUMED: {"answers": both, "title": f"#{number}"},
             # It is keyed without the test posts, so that a new test file doesn't retrain it.
             Role.OUT_OF_FOLD: {"answers": dev, "keeps": (), "data": self.labelled},
         }
         job = partial(self.job, family, probes=probes, check=spec.check(self.data))
         first = number * settings.models(self.data.folds)
         return [
-            job(number if fold is None else first + fold, fold=fold, **changes[role])
+            job(number if fold is None else first + fold, fold=fold, role=role, **changes[role])
             for role, fold in self.parts(family)
         ]
 
@@ -180,7 +182,7 @@ class Plan:
         return self.spec.distill.student(self.families[self.spec.distill.family])
 
     def student(self, teacher: str) -> Job:
-        """The model that learns from the system with this key."""
+        """Describe the model that is distilled from the system with this key."""
         assert self.spec.distill
         return self.job(
             self.spec.distill.family,
@@ -196,11 +198,11 @@ class Plan:
         )
 
     def aggregators(self, aggregation: str) -> int:
-        """How many an aggregation has: aggregator i takes member i of each of its families."""
+        """Count an aggregation's aggregators. Aggregator i takes member i of each of its families."""
         return min(self.families[family].members for family in self.spec.aggregations[aggregation].families)
 
     def truncated(self) -> dict[str, float]:
-        """The share of training posts that each family with a `max_length` cuts short."""
+        """Return the share of training posts that each family with a `max_length` cuts short."""
         return {
             name: float((profile.lengths > self.families[name].window).mean())
             for name, profile in self.profiles.items()
@@ -208,7 +210,7 @@ class Plan:
         }
 
     def arms(self) -> dict[str, list[Job]]:
-        """The ablation's members by arm. One that the bag also has is the bag's, so it trains once."""
+        """List the ablation's jobs by arm. One that the bag also has is the bag's, so it trains once."""
         ablation = self.spec.ablation
         if not ablation or ablation.family not in self.profiles:
             return {}

@@ -42,7 +42,7 @@ def with_recipe(request: Request, reading: Reading) -> Setup:
 
 
 def _with_columns(request: Request) -> tuple[Request, Reading]:
-    """With the columns that were found written out, and a share for test unless the table has its own."""
+    """Write the detected columns into the request, and a share for test unless the table has its own."""
     [(name, stated)], file = request.outline().tasks.items(), request.path.name
     table = read_table(request.path, stated)
     roles = roles_of(table, file, stated)

@@ -36,7 +36,7 @@ class TableFacts(NamedTuple):
 
 
 def is_english(texts: Sequence[str]) -> bool:
-    """Whether so few posts are clearly in another language that an English encoder will do."""
+    """Return whether so few posts are clearly in another language that an English encoder will do."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE)  # not the module's own, which is never freed

@@ -9,7 +9,7 @@ from study.spec.load import build_spec
 
 
 def quick_spec(spec: Spec, name: str, target: Target) -> Spec:
-    """A weighted vote of tf-idf and of a head on the task's first encoder, if it has one."""
+    """Build a weighted vote of tf-idf and of a head on the task's first encoder, if it has one."""
     task, weights = spec.tasks[name], {"class_weights": not target.multilabel}
     families = {"linear": {"kind": "linear", "normalize": "plain"} | QUICK | weights}
     if reading := next(filter(None, (family.encoder_settings() for family in task.families.values())), None):

@@ -13,9 +13,7 @@ class Analysis(Settings):
     subsets: int = Field(1000, ge=1)  # random bags of each size
     resamples: int = Field(1000, ge=20)  # bootstrap draws behind an interval
     folds: int = Field(5, ge=2)  # of the cross-validation within dev
-    choose: Literal["simplest", "best", "safest"] = (
-        "simplest"  # of the systems that dev can't tell from the best
-    )
+    choose: Literal["simplest", "best", "safest"] = "simplest"  # of those that dev can't tell from the best
     decision: Rule = "likeliest"  # of every system, where a post has one label
     trim: bool = False  # whether the chosen vote drops the families that don't earn their size
     score_test: bool = True  # false: the analysis never sees the test labels
@@ -60,7 +58,7 @@ class OperatingPoint(Settings):
 
     @property
     def target(self) -> tuple[Literal["precision", "recall"], float]:
-        """What the threshold from which the label is given must reach."""
+        """The measure that the label's threshold must reach, with its value."""
         return ("precision", self.precision) if self.precision else ("recall", self.recall or 0)
 
     def mismatch(self, labels: tuple[str, ...]) -> str | None:

@@ -37,7 +37,7 @@ class Request:
 
     @classmethod
     def for_table(cls, path: Path, overrides: Sequence[str] = (), tasks: Sequence[str] = ()) -> Self:
-        """An override may name a task's key alone."""
+        """Make the request for a bare table, whose overrides may name a task's key alone."""
         name = re.sub(r"\W+", "-", path.stem).strip("-")[:60] or "posts"
         blocks = {
             "name": name,
@@ -68,7 +68,7 @@ class Request:
         )
 
     def spec(self, recipe: dict[str, Any] | None = None) -> Spec:
-        """With the recipe wherever the request is silent. Its search goes if its family does."""
+        """Build the spec, with the recipe wherever the request is silent."""
         if not recipe:
             return build_spec(self.blocks, self.path, self.overrides, self.tasks)
         if overridden(self.blocks, self.overrides).get("export") is None:  # it says how, and not whether
