@@ -13,7 +13,7 @@ def redacted(text: str) -> str:
 
 
 def without_credentials(uri: str) -> str:
-    """A server's address. Its user and password move to the variables that MLflow also reads them from."""
+    """Return the URI without its user and password, which move to MLflow's environment variables."""
     parts = urlsplit(uri)
     if parts.scheme not in ("http", "https") or "@" not in parts.netloc:
         return uri

@@ -5,14 +5,14 @@ from pathlib import Path
 
 
 def copy_contents(source: Path, target: Path) -> None:
-    """New files and folders follow the umask, and existing ones keep their modes. Links are followed."""
+    """Copy a folder's contents, following links. New files follow the umask; old ones keep their modes."""
     target.mkdir(parents=True, exist_ok=True)
     for entry in source.iterdir():
         (copy_contents if entry.is_dir() else shutil.copyfile)(entry, target / entry.name)
 
 
 def bytes_in(place: Path) -> int:
-    """Of a file, or of what `copy_contents` would copy of a folder."""
+    """Return the size of a file, or of what `copy_contents` would copy of a folder."""
     if place.is_dir():
         return sum(map(bytes_in, place.iterdir()))
     return place.stat().st_size if place.exists() else 0

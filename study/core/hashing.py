@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def digest(*parts: object) -> str:
-    """A hash of JSON values that is the same in every process and on every machine."""
+    """Return a hash of JSON values that is the same in every process and on every machine."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
@@ -16,10 +16,10 @@ def file_digest(path: Path) -> str:
 
 
 def seed_from(*parts: object) -> int:
-    """A seed that depends on its parts alone, and fits every library's range."""
+    """Return a seed that depends on the parts alone, and fits every library's range."""
     return int(digest(*parts), 16) % 2**31
 
 
 def top_files(folder: Path) -> list[Path]:
-    """The visible files at the top of a folder, which are all that an encoder loads."""
+    """Return the visible files at the top of a folder, which are all that an encoder loads."""
     return sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))

@@ -16,26 +16,26 @@ def cores() -> int:
 
 
 def memory() -> int:
-    """In bytes."""
+    """Return the bytes of memory that this process may use."""
     present = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
     return min([present, *(limit for [limit] in limits)])
 
 
 def _limits(controller: str, *files: str) -> Iterator[list[int]]:
-    """The numbers in these files, for each control group that sets a limit. Version 2 names no controller."""
-    for group in _groups(controller):
+    """Yield the numbers in these files for each cgroup that sets a limit. Version 2 names no controller."""
+    for group in _cgroups(controller):
         with suppress(OSError):
             words = [word for file in files for word in (group / file).read_text().split()]
             if words and all(map(str.isdecimal, words)):  # no limit is "max", or -1
                 yield list(map(int, words))
 
 
-def _groups(controller: str) -> Iterator[Path]:
-    """The process's own, and those above it. A container may see its own as the topmost."""
+def _cgroups(controller: str) -> Iterator[Path]:
+    """Yield the process's cgroup and its ancestors. A container may see its own as the root."""
     with suppress(OSError):
         for line in MEMBERSHIP.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             if controller in controllers.split(","):
-                own = PurePosixPath(path.lstrip("/"))
-                yield from (GROUPS / controller / each for each in (own, *own.parents))
+                cgroup = PurePosixPath(path.lstrip("/"))
+                yield from (GROUPS / controller / each for each in (cgroup, *cgroup.parents))

@@ -1,4 +1,4 @@
-"""Finding a thing once, for all who need it."""
+"""A cache of computed values by key, which a frozen dataclass can hold."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ T = TypeVar("T")
 class Memo:
     _known: dict[Hashable, Any] = field(default_factory=dict, kw_only=True)
 
-    def once(self, key: Hashable, find: Callable[[], T]) -> T:
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._known:
-            self._known[key] = find()
+            self._known[key] = compute()
         found: T = self._known[key]
         return found

@@ -1,4 +1,4 @@
-"""A score or a difference as people read it."""
+"""Formatting a score or a difference in percentage points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Points:
-    """A fraction, shown out of 100."""
+    """A fraction and its optional interval, shown out of 100."""
 
     value: float
     interval: Sequence[float] | None = None
@@ -14,14 +14,14 @@ class Points:
 
     @property
     def figure(self) -> str:
-        return self._shown(self.value)
+        return self._format(self.value)
 
     @property
     def bounds(self) -> str:
-        return " to ".join(map(self._shown, self.interval or ()))
+        return " to ".join(map(self._format, self.interval or ()))
 
     def __str__(self) -> str:
         return f"{self.figure} ({self.bounds})" if self.interval else self.figure
 
-    def _shown(self, fraction: float) -> str:
+    def _format(self, fraction: float) -> str:
         return format(100 * fraction, "+z.1f" if self.signed else "z.1f").replace("-", "−")

@@ -1,4 +1,4 @@
-"""A share of some rows, with its counts and its exact (Clopper-Pearson) interval."""
+"""A proportion of some rows, with its counts and its exact (Clopper-Pearson) interval."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ from scipy.special import betaincinv
 
 from study.core.metrics import Floats
 
-LEVEL = 0.95  # of every interval
-RISK = (1 - LEVEL) / 2  # that the true rate lies beyond one of its ends
+LEVEL = 0.95  # the confidence level of every interval
+RISK = (1 - LEVEL) / 2  # the probability that the true rate lies beyond one end of it
 
 
 def lower_bound(hits: Any, rows: Any, risk: float = RISK) -> Floats:
@@ -16,12 +16,12 @@ def lower_bound(hits: Any, rows: Any, risk: float = RISK) -> Floats:
 
 
 def exact_interval(hits: Any, rows: Any, risk: float = RISK) -> Floats:
-    """(..., low and high). Of no rows, it is the whole scale."""
+    """Return the Clopper-Pearson bounds as (..., 2). With no rows, they are 0 and 1."""
     return np.stack([lower_bound(hits, rows, risk), 1 - lower_bound(rows - hits, rows, risk)], -1)
 
 
 def rate(hits: Any, rows: Any, risk: float = RISK) -> dict[str, Any] | None:
-    """None if there is no row."""
+    """Return the proportion with its interval and counts, or None if there are no rows."""
     if not rows:
         return None
     interval = exact_interval(hits, rows, risk).tolist()

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
 
 class Settings(BaseModel):
-    """Immutable, and strict about keys: a misspelt one must not silently leave a default in force."""
+    """An immutable block that refuses unknown keys, so that a misspelt one can't leave a default in force."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -22,5 +22,5 @@ SpecPath = Annotated[Path, AfterValidator(from_spec_folder)]
 
 
 def as_list(names: object) -> object:
-    """A lone name, where a list of them may stand."""
+    """Wrap a lone name in a list, and return anything else unchanged."""
     return [names] if isinstance(names, str) else names

@@ -1,6 +1,6 @@
-"""What there is to learn from some rows: their answers, any shares behind those, and any weights.
+"""The training targets of some rows: hard labels, with optional soft labels and sample weights.
 
-Annotators' votes and a teacher's probabilities are both shares.
+The hard labels are `answers`. The soft ones are `shares`, of annotators' votes or a teacher's probability.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ NEGLIGIBLE = 0.01  # of a row's largest share
 
 @dataclass(frozen=True)
 class SoftTargets:
-    answers: Ints  # with shares, the likeliest. Of a tie, that is an arbitrary one
+    answers: Ints  # with shares, the likeliest class, or an arbitrary one of those that tie
     shares: Floats | None = None  # (rows, size), learnt in place of the answers
     weights: Floats | None = None  # (rows), above 0 and on any scale
 
@@ -33,7 +33,7 @@ class SoftTargets:
 
     @property
     def decided(self) -> Flags:
-        """The rows that are no tie."""
+        """A mask of the rows whose shares don't tie."""
         if self.shares is None:
             return np.ones(len(self), bool)
         if self.answers.ndim > 1:
@@ -45,29 +45,27 @@ class SoftTargets:
         return SoftTargets(self.answers[rows], shares, weights)
 
     def scaled(self) -> "SoftTargets":
-        """With weights whose mean is 1."""
+        """Return a copy whose weights have a mean of 1."""
         return self if self.weights is None else replace(self, weights=self.weights / self.weights.mean())
 
     def as_choices(self) -> "SoftTargets":
-        """The majority's answers in one column, where each of several labels is a row of its own."""
+        """Return the hard labels in one column. With multilabel targets, each label becomes a row."""
         answers = self.answers.ravel()
-        return SoftTargets(
-            answers, None, None if self.weights is None else self.weights.repeat(len(answers) // len(self))
-        )
+        weights = None if self.weights is None else self.weights.repeat(len(answers) // len(self))
+        return SoftTargets(answers, None, weights)
 
     def of_label(self, label: int) -> "SoftTargets":
-        """One of several labels, as a task of two classes."""
+        """Return one label of multilabel targets as a binary task."""
         share = None if self.shares is None else self.shares[:, label]
-        return SoftTargets(
-            self.answers[:, label], None if share is None else np.c_[1 - share, share], self.weights
-        )
+        shares = None if share is None else np.c_[1 - share, share]
+        return SoftTargets(self.answers[:, label], shares, self.weights)
 
     def wanted(self, target: Target) -> Floats | Flags:
-        """(rows, size): the probabilities that a perfect model would give."""
+        """Return the probabilities that a perfect model would give, as (rows, size)."""
         return target.indicators(self.answers) if self.shares is None else self.shares
 
     def importance(self, balanced: bool) -> Floats:
-        """What each answer counts for in a loss. Their mean is 1.
+        """Return each answer's weight in the loss, with a mean of 1.
 
         Classes are balanced by their rows before those are weighed, or weighing a class up would do nothing.
         """
@@ -81,9 +79,9 @@ class SoftTargets:
         return np.asarray(found / found.mean(0))
 
     def by_class(self, importance: Floats) -> tuple[Ints | slice, Ints, Floats]:
-        """For a solver that takes weights but no shares: each row once for each of its classes.
+        """Repeat each row once for each of its classes, for a solver that takes weights but no shares.
 
-        It returns the rows' positions, their classes and their weights.
+        Return the rows' positions, their classes and their weights.
         """
         if self.shares is None:
             return slice(None), self.answers, importance
@@ -91,7 +89,7 @@ class SoftTargets:
         return rows, classes, importance[rows] * self.shares[rows, classes]
 
     def drawn(self, count: int, seed: int) -> tuple[Ints, Ints]:
-        """For a solver that takes neither: positions and answers, in proportion to the weights and shares."""
+        """Sample positions and hard labels by the weights and shares, for a solver that takes neither."""
         weights = np.ones(len(self)) if self.weights is None else self.weights
         ends = weights.cumsum()
         points = (np.arange(count) + np.random.default_rng(seed).random()) * ends[-1] / count
@@ -104,7 +102,7 @@ class SoftTargets:
         return rows, (self.shares[rows, :-1].cumsum(1) <= along).sum(1)
 
     def log_likelihoods(self, logits: Floats, target: Target) -> Floats:
-        """In the shape of the answers. Shares add a term that is linear in the logits."""
+        """Return log likelihoods shaped like `answers`. Shares add a term that is linear in the logits."""
         found = target.log_likelihoods(logits, self.answers)
         if self.shares is None:
             return found

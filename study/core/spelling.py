@@ -6,10 +6,10 @@ INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 
 
 def tidy(name: str) -> str:
-    """Without what a reader can't see: stray spaces, invisible marks, accents stored apart."""
+    """Remove what a reader can't see: stray spaces, invisible marks and decomposed accents."""
     return " ".join(unicodedata.normalize("NFC", name.translate(INVISIBLE)).split())
 
 
 def fold(name: str) -> str:
-    """The form in which two spellings of one name are equal."""
+    """Return the tidied, case-folded form, in which two spellings of one name are equal."""
     return tidy(unicodedata.normalize("NFKC", name)).casefold()

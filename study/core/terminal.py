@@ -15,13 +15,13 @@ UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out as Python does, so that a table's text can't steer a terminal."""
+    """Escape control characters as Python does, so that a table's text can't steer a terminal."""
     return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 class _Console(Console):
     def render_str(self, text: str, **options: Any) -> Text:
-        """Every string passes through here, whether it is printed alone or as part of a table."""
+        """Escape every string, whether it is printed alone or as part of a table."""
         return super().render_str(printable(text), **options)
 
 
@@ -49,7 +49,7 @@ class Bar:
             self.progress.update(self.id, total=(self.progress.tasks[0].total or 0) - count)
 
     def announce(self, message: str) -> None:
-        """A log file gets lines in place of a moving bar."""
+        """Print a line of progress where there is no moving bar, as in a log file."""
         task = self.progress.tasks[0]
         if self.progress.disable:
             done = list(self.items.values()).count(1)

@@ -1,4 +1,4 @@
-"""Labels as tools export them: in a list, as flags by name or by position, or with a verdict."""
+"""Parsing labels as annotation tools export them: in a list, as flags, or with a verdict."""
 
 import ast
 import json
@@ -26,7 +26,7 @@ BARE_LIST = re.compile(r"\[[^\[\]{}]*\]")  # such as [toxic, insult]
 def read_labels(
     table: pd.DataFrame, column: str, file: str, notes: list[str], separator: str | None = None
 ) -> pd.Series:
-    """The cell of each row that its annotator did not decline. A list stays one until `as_classes`."""
+    """Parse the label of each row that its annotator did not decline. A list stays one until `as_classes`."""
     declined = declined_rows(table, column)
     cells = table[column].drop(declined)
     if len(declined):
@@ -36,7 +36,7 @@ def read_labels(
             f'{file}: left out {counted(len(declined), "row")} whose "answer" is reject or ignore, '
             f"the first at row {declined[0]}."
         )
-    labels = _labels(cells.drop_duplicates(), file)
+    labels = _parse_labels(cells.drop_duplicates(), file)
     if separator and any(labels.values()):  # then an empty cell is an answer too
         labels = {
             cell: each if is_set(each) or each != cell else set_cell(each.split(separator))
@@ -45,19 +45,19 @@ def read_labels(
     return cells.map(labels).astype(str)
 
 
-def has_several(cells: pd.Series) -> pd.Series:
+def has_multiple_labels(cells: pd.Series) -> pd.Series:
     return cells.isin([cell for cell in cells.unique() if len(names_in(cell)) > 1])
 
 
 def has_row_of_zeros(cells: pd.Series) -> bool:
-    """Among flags by position. It is an answer, which one class for each post could not express."""
-    values = parsed_cells(cells.unique()).values()
+    """Return whether a row of positional flags is all zeros, which only a multilabel task can express."""
+    values = parse_cells(cells.unique()).values()
     return _are_flags(values) and any(isinstance(value, list) and set(value) == {0} for value in values)
 
 
 def as_classes(cells: pd.Series, file: str | None = None) -> pd.Series:
-    """Without a `file`, the cells are indexed by file and row."""
-    if len(crowded := cells[has_several(cells)]):
+    """Return each cell's one class, and refuse several. Without a `file`, the index is (file, row)."""
+    if len(crowded := cells[has_multiple_labels(cells)]):
         file, row = (file, crowded.index[0]) if file else crowded.index[0]
         raise UserError(
             f"{file}, row {row} has several labels: {crowded.iloc[0]:.80}\n"
@@ -71,7 +71,7 @@ def as_sets(cells: pd.Series) -> pd.Series:
 
 
 def blank_label(cells: pd.Series, stated: Columns, file: str) -> str:
-    """The class that a blank stands for. A sheet may mark only the bad posts, so many are a question."""
+    """Return the class that a blank stands for. If there are many, ask: a sheet may mark only bad posts."""
     blank = cells.str.strip().eq("")
     if not stated.states("blank_label") and not blank.all():
         labels = cells[~blank].unique()
@@ -85,7 +85,7 @@ def blank_label(cells: pd.Series, stated: Columns, file: str) -> str:
 
 
 def declined_rows(table: pd.DataFrame, label: str | None) -> pd.Index:
-    """No rows, where the answers are the labels themselves, or are not an annotator's verdicts."""
+    """Return the rows whose "answer" is reject or ignore, if that column holds annotators' verdicts."""
     column = find_column(table, "answer")
     if column in (None, label):
         return table.index[:0]
@@ -94,9 +94,9 @@ def declined_rows(table: pd.DataFrame, label: str | None) -> pd.Index:
     return table.index[answers.isin(DECLINED) & are_verdicts]
 
 
-def _labels(distinct: pd.Series, file: str) -> dict[str, str]:
-    """For each distinct cell: a set of labels, the cell itself, or nothing if a flag has a gap."""
-    values = parsed_cells(distinct)
+def _parse_labels(distinct: pd.Series, file: str) -> dict[str, str]:
+    """Map each distinct cell to a set of labels, to itself, or to a blank if one of its flags is missing."""
+    values = parse_cells(distinct)
     by_position = _are_flags(values.values())
     labels, flags = {}, {}
     for row, cell in distinct.items():
@@ -122,21 +122,20 @@ def _labels(distinct: pd.Series, file: str) -> dict[str, str]:
 def _are_flags(values: Collection[object]) -> bool:
     lists = [value for value in values if isinstance(value, list) and value]
     lengths = set(map(len, lists))
-    return (
-        len(lengths) == 1 and lengths != {1} and all(flag in (0, 1, None) for each in lists for flag in each)
-    )
+    are_binary = all(flag in (0, 1, None) for each in lists for flag in each)
+    return len(lengths) == 1 and lengths != {1} and are_binary
 
 
 def _are_names(items: list[object]) -> bool:
-    """A label that is repeated is a vote or a flag, and a fraction is a score."""
+    """Return whether the items are label names. A repeat is a vote or a flag, and a fraction a score."""
     if any(isinstance(item, list | tuple | dict) or (isinstance(item, float) and item % 1) for item in items):
         return False
     return len(set(map(as_text, items))) == len(items)
 
 
-def parsed_cells(cells: Collection[str]) -> dict[str, object]:
-    """Brackets around plain words make a list only if every cell has them."""
-    values = {cell: _parsed(cell.strip()) for cell in cells}
+def parse_cells(cells: Collection[str]) -> dict[str, object]:
+    """Parse each cell as a list or mapping. Brackets around plain words count only if every cell has them."""
+    values = {cell: _parse_literal(cell.strip()) for cell in cells}
     filled = {cell: cell.strip() for cell in cells if cell.strip()}
     if all(map(BARE_LIST.fullmatch, filled.values())) and any("," in cell for cell in filled):
         for cell in filter(lambda cell: values[cell] is None, filled):
@@ -144,8 +143,8 @@ def parsed_cells(cells: Collection[str]) -> dict[str, object]:
     return values
 
 
-def _parsed(cell: str) -> object:
-    """A list or mapping as JSON, Python or numpy writes it, or else None."""
+def _parse_literal(cell: str) -> object:
+    """Parse a list or mapping as JSON, Python or numpy writes it, or else return None."""
     if cell.startswith(("[", "{", "(")):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)

@@ -15,11 +15,11 @@ from study.data.reading import Reading
 from study.data.task import FOLD, TaskData, shown_ids
 
 EXAMPLES = 5
-FEWEST_JUDGED = 10  # rows of a class; with fewer, a rate's interval spans about half of the scale or more
+FEWEST_SCORED = 10  # rows of a class; with fewer, a rate's interval spans about half of the scale or more
 
 
 def audit(reading: Reading, data: TaskData) -> dict[str, Any]:
-    """A JSON-ready report on the rows as they were read, and as they are used."""
+    """Return a JSON-ready report on the rows as they were read, and as they are used."""
     counts = data.class_sizes
     return {
         "columns": {role: list(names) for role, names in data.columns.items()},
@@ -40,15 +40,15 @@ def sizes(rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def warnings_on(data: TaskData) -> list[str]:
-    return [*_on_classes(data), *_on_copies(data), *_on_folds(data)]
+    return [*_class_warnings(data), *_copy_warnings(data), *_fold_warnings(data)]
 
 
 def _duplicates(data: TaskData, split: str) -> dict[str, Any]:
     rows = data.splits[split].assign(post=data.copies[split])
     conflicts = rows.iloc[:0]
     if "label" in rows:
-        readings = rows[rows["label"].ne("")].drop_duplicates(["post", "label"])
-        conflicts = readings[readings["post"].duplicated(keep=False)]
+        distinct = rows[rows["label"].ne("")].drop_duplicates(["post", "label"])
+        conflicts = distinct[distinct["post"].duplicated(keep=False)]
     posts = conflicts["post"].unique()
     return {
         "rows": int(rows["post"].duplicated().sum()),
@@ -77,7 +77,7 @@ def _overlaps(data: TaskData) -> list[dict[str, Any]]:
     ]
 
 
-def _on_classes(data: TaskData) -> Iterator[str]:
+def _class_warnings(data: TaskData) -> Iterator[str]:
     counts = data.class_sizes
     for one, other in near_identical(counts):
         yield f'The labels "{one}" and "{other}" look alike. If they are one class, spell them alike.'
@@ -93,11 +93,11 @@ def _on_classes(data: TaskData) -> Iterator[str]:
                 f"The {split} split has no row of these classes: {listed(absent)}. They can still be "
                 f"predicted, but {split} can't show how well."
             )
-        if few := [f"{label} ({count})" for label, count in sorted(counts.items()) if count < FEWEST_JUDGED]:
+        if few := [f"{label} ({count})" for label, count in sorted(counts.items()) if count < FEWEST_SCORED]:
             yield f"These classes have too few {split} rows to judge their scores: {listed(few)}."
 
 
-def _on_copies(data: TaskData) -> Iterator[str]:
+def _copy_warnings(data: TaskData) -> Iterator[str]:
     for split in data.distinct_splits:
         found = _duplicates(data, split)
         if found["rows"]:
@@ -112,10 +112,10 @@ def _on_copies(data: TaskData) -> Iterator[str]:
         if found["rows"]:
             yield f"For {found['rows']:,} {rows}, the post also occurs in {found['with']}. {_left_out(split)}"
         if shared := found["rows_sharing_a_group"]:
-            yield f"For {shared:,} {rows}, the group also occurs in {found['with']}, {_flatters(split)}"
+            yield f"For {shared:,} {rows}, the group also occurs in {found['with']}, {_leak_note(split)}"
 
 
-def _on_folds(data: TaskData) -> Iterator[str]:
+def _fold_warnings(data: TaskData) -> Iterator[str]:
     if not data.is_cross_fitted:
         return
     rows = data.splits["dev"]
@@ -125,7 +125,7 @@ def _on_folds(data: TaskData) -> Iterator[str]:
     if "group" in rows and (spread := rows[FOLD].groupby(rows["group"]).nunique().gt(1)).any():
         yield (
             f"The folds divide {spread.sum():,} of the {len(spread):,} groups, as those are too large or "
-            f"share posts with others, {_flatters('dev')}"
+            f"share posts with others, {_leak_note('dev')}"
         )
 
 
@@ -133,5 +133,5 @@ def _left_out(split: str) -> str:
     return f"A headline score on {split} leaves those rows out."
 
 
-def _flatters(split: str) -> str:
+def _leak_note(split: str) -> str:
     return f"so {split} scores are partly for groups that the model has met."

@@ -34,7 +34,7 @@ def files_of(rows: pd.DataFrame) -> str:
 
 
 def check_posts(rows: pd.DataFrame) -> list[str]:
-    """Posts that were garbled before the file was saved get a warning, as no reading of it can help."""
+    """Refuse overlong posts and bad ids. Return a warning of posts that were saved already garbled."""
     if len(long := rows[rows["text"].str.len() > LONGEST_POST]):
         raise UserError(
             f"{first_place(long)}: the post has {len(long['text'].iloc[0]):,} characters, past the limit of "
@@ -57,10 +57,13 @@ def check_posts(rows: pd.DataFrame) -> list[str]:
 
 
 def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
-    """Labels that are no classes. Many rare ones are an error. A few may be meant, and get a warning."""
-    odd = [label for label in counts if _joins(label, counts.keys())]
-    kind, fix = "several labels in one cell", f"Split them with `label_separator: {_mark(odd)!r}`"
-    if fractions := _scores(counts, odd):
+    """Check for labels that look like scores or lists. Many rare ones are an error, and a few a warning."""
+    odd = [label for label in counts if _is_compound(label, counts.keys())]
+    kind, fix = (
+        "several labels in one cell",
+        f"Split them with `label_separator: {_commonest_separator(odd)!r}`",
+    )
+    if fractions := _score_like(counts, odd):
         odd, fix = fractions, "Turn them into classes, such as by a threshold"
         kind = f"scores, or like {kind}" if "," in fractions[0] else "scores"
     if not odd:
@@ -73,28 +76,28 @@ def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
 
 
 def likely_separator(counts: Mapping[str, int]) -> str | None:
-    """If these are lists of labels: with a usual mark, and mostly of labels that occur elsewhere too."""
-    odd = [label for label in counts if _joins(label, counts.keys())]
-    if not odd or _scores(counts, odd) or (mark := _mark(odd)) not in ",;|":
+    """Return the separator if these are lists: with a usual mark, and mostly of labels seen elsewhere too."""
+    odd = [label for label in counts if _is_compound(label, counts.keys())]
+    if not odd or _score_like(counts, odd) or (mark := _commonest_separator(odd)) not in ",;|":
         return None
     items = Counter(item.strip() for label in counts if mark in label for item in label.split(mark))
     return mark if fmean(item in counts or items[item] > 1 for item in items.elements()) > 0.5 else None
 
 
-def _mark(lists: list[str]) -> str:
+def _commonest_separator(lists: list[str]) -> str:
     marks = Counter(mark for label in lists for mark in ANY_MARK.findall(label))
     return (marks.most_common(1)[0][0].strip() or " ") if marks else ","
 
 
-def _scores(counts: Mapping[str, int], lists: list[str]) -> list[str]:
-    """The fractions among the labels, if they are better read as numbers than as lists."""
+def _score_like(counts: Mapping[str, int], lists: list[str]) -> list[str]:
+    """Return the fractions among the labels, if they are better read as numbers than as lists."""
     numbers = list(filter(NUMBER.fullmatch, counts))
     fractions = [number for number in numbers if not WHOLE_NUMBER.fullmatch(number)]
     return fractions if len(numbers) > len(counts) / 2 and len(lists) < len(fractions) / 2 else []
 
 
-def _joins(label: str, labels: Set[str]) -> bool:
-    """Whether it is a list that holds another label, or is made of nothing but others."""
+def _is_compound(label: str, labels: Set[str]) -> bool:
+    """Return whether the label is a list that holds another label, or is made of nothing but others."""
     items, words = set(LIST_MARK.split(label)), set(ANY_MARK.split(label)) - {""}
     is_list = len(items) > 1 and not NUMBER.fullmatch(label) and not items.isdisjoint(labels)
     return is_list or (len(words) > 1 and words <= labels)
@@ -127,15 +130,15 @@ def check_classes(train: pd.DataFrame) -> None:
 
 
 def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> None:
-    """For dev and test. Leaving out test rows for their labels would let those labels decide."""
+    """Refuse blank or unknown labels in dev or test. Dropping such rows would let test labels decide."""
     if len(blank := rows[rows["label"].eq("") & ~are_tied(rows)]):
         raise UserError(
             f"{first_place(blank)} has no label ({counted(len(blank), 'such row')} of {len(rows):,}).\n"
             "Label every test row, or none: scores on a part would not be those of the test split."
         )
-    strange = {cell: sorted(set(names_in(cell)) - set(labels)) for cell in rows["label"].unique()}
-    if len(unknown := rows[rows["label"].isin([cell for cell in strange if strange[cell]])]):
-        name = strange[unknown["label"].iloc[0]][0]
+    unseen = {cell: sorted(set(names_in(cell)) - set(labels)) for cell in rows["label"].unique()}
+    if len(unknown := rows[rows["label"].isin([cell for cell in unseen if unseen[cell]])]):
+        name = unseen[unknown["label"].iloc[0]][0]
         raise UserError(
             f'{first_place(unknown)} has the label "{name:.60}", which no training row '
             f"has. The training labels are: {listed(labels)}.\n"
@@ -143,8 +146,8 @@ def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> Non
         )
 
 
-def overruled_shares(source: Source, splits: Collection[str]) -> list[str]:
-    """For the `splits` that the task's files have."""
+def ignored_share_warnings(source: Source, splits: Collection[str]) -> list[str]:
+    """Warn of each `dev_share` or `test_share` that is ignored because the files have that split."""
     return [
         Caution(
             f"The task has both {f'`{split}`' if getattr(source, split) else 'a column of splits'} and "

@@ -13,7 +13,7 @@ LONGEST = 300  # characters. A spaced post takes a token for each, and every mem
 
 
 def disguised_rows(data: TaskData) -> pd.DataFrame:
-    """Each copy with its dev row's columns, its `disguise` and that row's `place`."""
+    """Return each copy with its dev row's columns, its `disguise` and that row's `place`."""
     dev = data.splits["dev"]
     order = np.random.RandomState(0).permutation(len(dev))
     places = np.sort(order[dev["text"].str.len().to_numpy()[order] <= LONGEST][:POSTS])

@@ -1,4 +1,4 @@
-"""From a task's settings to its rows."""
+"""Loading a task: from its settings to checked rows in train, dev and test."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.core.metrics import Flags, Ints
-from study.data.annotations import has_several
+from study.data.annotations import has_multiple_labels
 from study.data.annotators.agreement import agreement
 from study.data.annotators.votes import VOTES, Poll, are_tied, weights_in
 from study.data.audit import warnings_on
@@ -20,37 +20,37 @@ from study.data.checks import (
     check_posts,
     files_of,
     first_place,
-    overruled_shares,
+    ignored_share_warnings,
 )
 from study.data.columns.posts import has_text
 from study.data.labels.cells import separator_for, set_cell, tally
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, listed
-from study.data.notes import sorted_out
-from study.data.picks import PICKED, are_picked, picks_that_stay, splits_with_picks
+from study.data.notes import separate_warnings
+from study.data.picks import PICKED, are_picked, picks_kept_in_train, splits_with_picks
 from study.data.reading import Reading, read
 from study.data.settings import Source
 from study.data.splits.folding import with_folds
-from study.data.splits.history import History, inherited_folds, kept, kept_folds
+from study.data.splits.history import History, extend_holdout, inherited_folds, previous_folds
 from study.data.splits.units import carved
 from study.data.task import FOLD, TaskData
 from study.text.copies import copy_numbers
 
 
 def load_task(source: Source, history: Sequence[TaskData] = (), others: Sequence[TaskData] = ()) -> TaskData:
-    """With the rows of the task's earlier runs and of the store's other tasks, held-out rows stay so."""
+    """Read and split a task's rows. Any that its earlier runs or other tasks held out stay held out."""
     return prepare(read(source), source, History(history, others))
 
 
 def prepare(reading: Reading, source: Source, history: History | None = None) -> TaskData:
     """Leave out what can't be used, check the rest, and make the splits that the files lack."""
-    notes = [*reading.notes, *overruled_shares(source, reading.splits)]
+    notes = [*reading.notes, *ignored_share_warnings(source, reading.splits)]
     splits = {split: usable(rows, split, notes) for split, rows in reading.splits.items()}
     counts = tally(splits["train"]["label"])
     if VOTES in splits["train"]:  # a class that never has a majority is still learnt
         counts = dict.fromkeys(Poll.of(splits["train"], reading.multilabel).labels, 0) | counts
     notes += check_kind(counts, files_of(splits["train"]))
-    notes += [_sets_read(splits["train"]["label"], len(counts))] if reading.multilabel else []
+    notes += [_multilabel_note(splits["train"]["label"], len(counts))] if reading.multilabel else []
     check_classes(splits["train"])
     labels = tuple(sorted(counts))
     for split, rows in splits.items():
@@ -60,10 +60,10 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
         else:
             notes.append(f"{files_of(rows)} has no labels, so the test split gets predictions but no scores.")
 
-    polled = [rows for split, rows in splits.items() if split != "test" and VOTES in rows]
+    with_votes = [rows for split, rows in splits.items() if split != "test" and VOTES in rows]
     history = history or History()
     splits = splits_with_picks(splits, history.picks, history.rows, notes)
-    splits = _without_ties(_completed(splits, source, history, notes), notes)
+    splits = _without_ties(_complete_splits(splits, source, history, notes), notes)
     if source.dataset and source.solid:
         splits["train"] = pd.concat([splits["train"], sample_solid(source.solid, source.dataset[-1], notes)])
     elif source.dataset and source.dataset.startswith("offenseval2020/"):
@@ -74,34 +74,34 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
         separator=separator_for(labels, source.label_separator) if reading.multilabel else None,
         text_columns=reading.text_columns,
         columns=reading.columns,
-        agreement=agreement(Poll.of(pd.concat(polled), reading.multilabel)) if polled else None,
+        agreement=agreement(Poll.of(pd.concat(with_votes), reading.multilabel)) if with_votes else None,
     )
-    plain, warnings = sorted_out(notes)
-    return data.noting(plain, (*warnings, *warnings_on(data)))
+    plain, warnings = separate_warnings(notes)
+    return data.with_notes(plain, (*warnings, *warnings_on(data)))
 
 
-def _sets_read(cells: pd.Series, labels: int) -> str:
+def _multilabel_note(cells: pd.Series, labels: int) -> str:
     return (
         f"A post can have any of {counted(labels, 'label')}. "
-        f"Of {counted(len(cells), 'row')}, {has_several(cells).sum():,} have several "
+        f"Of {counted(len(cells), 'row')}, {has_multiple_labels(cells).sum():,} have several "
         f"and {cells.eq(set_cell([])).sum():,} have none."
     )
 
 
 def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
-    for lack in ("text",) if split == "test" else ("text", "label", "weight"):
-        if lack == "label":
+    for role in ("text",) if split == "test" else ("text", "label", "weight"):
+        if role == "label":
             usable = rows["label"].ne("") | are_tied(rows)
         else:
-            usable = has_text(rows) if lack == "text" else weights_in(rows) > 0
+            usable = has_text(rows) if role == "text" else weights_in(rows) > 0
         if not usable.any():
             raise UserError(
-                f"{files_of(rows)} has no row with a {lack}. Fill it in, or name the right column with "
-                f"`{lack}: NAME`."
+                f"{files_of(rows)} has no row with a {role}. Fill it in, or name the right column with "
+                f"`{role}: NAME`."
             )
         if len(dropped := rows[~usable]):
             count = counted(len(dropped), "row")
-            notes.append(f"Left out of {split}: {count} without {lack}, the first at {first_place(dropped)}.")
+            notes.append(f"Left out of {split}: {count} without {role}, the first at {first_place(dropped)}.")
         rows = rows[usable]
     if "group" in rows:  # a row without a group shares it with no other
         rows = rows.assign(group=rows["group"].where(rows["group"].ne(""), f"{split} row " + rows["id"]))
@@ -109,7 +109,7 @@ def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
 
 
 def _without_ties(splits: dict[str, pd.DataFrame], notes: list[str]) -> dict[str, pd.DataFrame]:
-    """Dev is there to be scored, so it loses them. Test keeps its own, as its labels may decide nothing."""
+    """Drop tied posts from dev, which can't score them. Test keeps its own, as its labels decide nothing."""
     for split in (name for name in ("dev", "test") if name in splits):
         if (tied := are_tied(splits[split])).all() and split == "dev":
             raise UserError(
@@ -123,10 +123,10 @@ def _without_ties(splits: dict[str, pd.DataFrame], notes: list[str]) -> dict[str
     return splits | {"dev": splits["dev"][~are_tied(splits["dev"])]}
 
 
-def _completed(
+def _complete_splits(
     given: dict[str, pd.DataFrame], source: Source, history: History, notes: list[str]
 ) -> dict[str, pd.DataFrame]:
-    """With the test and dev splits that are carved from train, and then with its folds."""
+    """Carve any missing test and dev splits from train, and then assign its folds."""
     dev_share = 0 if source.folds else OLID_DEV_SHARE if source.dataset else source.dev_share
     wanted = {"test": source.test_share, "dev": dev_share}
     shares = {split: share for split, share in wanted.items() if share and split not in given}
@@ -135,20 +135,20 @@ def _completed(
         return splits
     copies = copy_numbers(train["text"].tolist())
     for split, share in shares.items():
-        aside = _set_aside(train, copies, split, share * len(given["train"]) / len(train), history, notes)
-        stays = ~aside | picks_that_stay(train, aside, split, notes)
+        aside = _holdout_mask(train, copies, split, share * len(given["train"]) / len(train), history, notes)
+        stays = ~aside | picks_kept_in_train(train, aside, split, notes)
         splits[split] = train[aside & ~are_picked(train)].drop(columns=PICKED, errors="ignore")
         train, copies = train[stays], copies[stays]
     if source.folds:
-        train = _with_kept_folds(train, source.folds, copies, history)
+        train = _with_stable_folds(train, source.folds, copies, history)
         notes.append(f"The training rows are in {source.folds} folds, stratified by label.")
         if "dev" not in splits:
             splits["dev"] = _out_of_fold_dev(train, source.dev_folds or source.folds, notes)
     return splits | {"train": train}
 
 
-def _with_kept_folds(train: pd.DataFrame, count: int, copies: Ints, history: History) -> pd.DataFrame:
-    if (earlier := kept_folds(train, count, history)) is not None:
+def _with_stable_folds(train: pd.DataFrame, count: int, copies: Ints, history: History) -> pd.DataFrame:
+    if (earlier := previous_folds(train, count, history)) is not None:
         return train.assign(**{FOLD: earlier})
     fresh = with_folds(train, count, copies)
     return fresh.assign(**{FOLD: inherited_folds(fresh, copies, history)})
@@ -162,11 +162,11 @@ def _out_of_fold_dev(train: pd.DataFrame, folds: int, notes: list[str]) -> pd.Da
     return train[~are_picked(train) & (train[FOLD] < folds)].drop(columns=PICKED, errors="ignore")
 
 
-def _set_aside(
+def _holdout_mask(
     rows: pd.DataFrame, copies: Ints, split: str, share: float, history: History, notes: list[str]
 ) -> Flags:
     fresh, labels = carved(rows, copies, share), rows["label"].replace("", None)
-    again = kept(rows, copies, split, share, fresh, history)
+    again = extend_holdout(rows, copies, split, share, fresh, history)
     if again is not None and (split == "test" or labels[again].nunique() > 1):
         if labels[~again].nunique() < 2:
             raise UserError(

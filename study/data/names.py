@@ -18,35 +18,14 @@ LABEL_WORDS = LABEL_NAMES - {"gold", "target"}  # those two as often mean a chec
 QUALIFIERS = frozenset({"final", "gold", "true", "correct", "majority", "consensus", "human", "name", "id"})
 GUESS_WORDS = frozenset({"predicted", "pred", "prediction", "model", "auto", "old", "previous", "suggested"})
 GROUP_WORDS = frozenset(
-    {
-        "thread",
-        "conversation",
-        "conv",
-        "dialog",
-        "dialogue",
-        "author",
-        "user",
-        "username",
-        "account",
-        "speaker",
-    }
+    {"thread", "conversation", "conv", "dialog", "dialogue"}
+    | {"author", "user", "username", "account", "speaker"}
 )
 ANNOTATOR_WORDS = frozenset({"annotator", "rater", "labeler", "labeller", "coder", "worker"})
 KEY_WORDS = frozenset({"id", "str", "no", "number", "name", "screen", "handle"})
 DETAIL_WORDS = frozenset(
-    {
-        "verified",
-        "edited",
-        "deleted",
-        "pinned",
-        "retweet",
-        "retweeted",
-        "reply",
-        "quote",
-        "truncated",
-        "media",
-    }
-    | {"reviewed", "checked", "url", "link", "image"}
+    {"verified", "edited", "deleted", "pinned", "truncated", "reviewed", "checked"}
+    | {"retweet", "retweeted", "reply", "quote", "media", "url", "link", "image"}
 )
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -57,7 +36,7 @@ MOST_LISTED = 20
 
 
 def words_in(name: str) -> list[str]:
-    """Of a column's name, such as `thread_id` or `threadId`."""
+    """Split a column's name, such as `thread_id` or `threadId`, into case-folded words."""
     return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
@@ -66,13 +45,13 @@ def split_named(cell: str) -> str | None:
 
 
 def split_in(name: str) -> str | None:
-    """The one split that a file's name or a key mentions, as `eng_train` does."""
+    """Return the one split that a file's name or a key mentions, as `eng_train` does."""
     splits = {split_named(word) for word in words_in(name)} - {None}
     return splits.pop() if len(splits) == 1 else None
 
 
 def is_label(name: str) -> bool:
-    """As `verdict`, `label_final` and `toxicity_label` are, but not `label_source` or `predicted_label`."""
+    """Return whether it names labels, as `verdict` and `label_final` do, but not `predicted_label`."""
     words = [word for word in words_in(name) if word not in QUALIFIERS]
     if not words or GUESS_WORDS & {*words}:
         return False
@@ -80,9 +59,8 @@ def is_label(name: str) -> bool:
 
 
 def is_group(name: str) -> bool:
-    words = {
-        word.removesuffix("id") for word in words_in(name.removeprefix("data.")) if word not in KEY_WORDS
-    }
+    name = name.removeprefix("data.")
+    words = {word.removesuffix("id") for word in words_in(name) if word not in KEY_WORDS}
     return bool(words) and words <= GROUP_WORDS
 
 
@@ -96,12 +74,12 @@ def is_id(name: str) -> bool:
 
 
 def is_detail(name: str) -> bool:
-    """Whether it names a fact about a post that a platform records, and not a judgement of it."""
+    """Return whether it names a fact about a post that a platform records, and not a judgement of it."""
     return not DETAIL_WORDS.isdisjoint(words_in(name))
 
 
 def listed(names: Iterable[str]) -> str:
-    """Names for a message, which stays short however many and long they are."""
+    """Join names for a message, which stays short however many and long they are."""
     names = list(names)
     more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
     return ", ".join(name[:60] for name in names[:MOST_LISTED]) + more

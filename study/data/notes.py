@@ -1,4 +1,4 @@
-"""What is said about a task's rows as they are read. A note tells what was done."""
+"""The notes and warnings that are collected for the user while a task's rows are read."""
 
 from collections.abc import Iterable
 
@@ -9,10 +9,8 @@ class Caution(str):
     __slots__ = ()
 
 
-def sorted_out(notes: Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The plain notes and the warnings, each only once."""
+def separate_warnings(notes: Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Separate the plain notes from the warnings, and drop repeats."""
     distinct = dict.fromkeys(notes)
-    return (
-        tuple(note for note in distinct if not isinstance(note, Caution)),
-        tuple(str(note) for note in distinct if isinstance(note, Caution)),
-    )
+    plain = tuple(note for note in distinct if not isinstance(note, Caution))
+    return plain, tuple(str(note) for note in distinct if isinstance(note, Caution))

@@ -11,11 +11,11 @@ from study.core.metrics import Flags, Ints
 from study.data.limits import FEWEST_ROWS
 from study.data.names import counted, words_in
 from study.data.notes import Caution
-from study.text.copies import fingerprints, numbered_together
+from study.text.copies import cluster_jointly, fingerprints
 
 PICKED = "picked"  # the column that marks them among a task's training rows
 PREDICTED, UNCERTAINTY = "predicted_label", "uncertainty"  # the columns that picks are written with
-PASSED_OVER = 200  # posts of the pool that are remembered with the picks
+PASSED_OVER = 200  # how many of the pool's unpicked posts are recorded with the picks
 
 
 class Picks(NamedTuple):
@@ -35,7 +35,7 @@ def are_picked(rows: pd.DataFrame) -> Flags:
     return np.asarray(rows[PICKED].ne("")) if PICKED in rows else np.zeros(len(rows), bool)
 
 
-def marked(rows: pd.DataFrame, picked: Flags) -> pd.DataFrame:
+def with_picked_column(rows: pd.DataFrame, picked: Flags) -> pd.DataFrame:
     """Return the rows with the column that marks picks, or without it if there are none."""
     rows = rows.drop(columns=PICKED, errors="ignore")
     return rows.assign(**{PICKED: pd.array(np.where(picked, "yes", ""), str)}) if picked.any() else rows
@@ -45,25 +45,26 @@ def picked_by_columns(table: pd.DataFrame) -> Flags:
     """Mark the rows of a user's table that still have the cells which `study next` gave them."""
     names = {"_".join(words_in(name)): name for name in table}
     prefixes = [name.removesuffix(UNCERTAINTY) for name in names if name.endswith(UNCERTAINTY)]
-    ours = [names[prefix + UNCERTAINTY] for prefix in prefixes if prefix + PREDICTED in names]
-    return np.asarray(table[ours].ne("").any(axis=1))
+    columns = [names[prefix + UNCERTAINTY] for prefix in prefixes if prefix + PREDICTED in names]
+    return np.asarray(table[columns].ne("").any(axis=1))
 
 
 def with_picks(rows: pd.DataFrame, batches: Sequence[Picks], earlier: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Mark the rows that are picks. One that the task had before it was picked is still a fair sample."""
     picked = are_picked(rows)
     if not (batches or picked.any() or any(PICKED in each for each in earlier)):
-        return marked(rows, picked)
+        return with_picked_column(rows, picked)
     known = pd.concat(each.filter(["text", PICKED]) for each in [rows[:0], *earlier]).fillna("")
     known = known.drop_duplicates("text", keep="last")
     texts, was_picked = [*rows["text"], *known["text"]], are_picked(known)
-    numbers, *sets = numbered_together(fingerprints(texts), *chain(*batches))
-    own, before = np.split(numbers, [len(rows)])
-    picks = [own[picked], before[was_picked]]
+    numbers, *sets = cluster_jointly(fingerprints(texts), *chain(*batches))
+    current, before = np.split(numbers, [len(rows)])
+    picks = [current[picked], before[was_picked]]
     for chosen, passed_over in zip(sets[::2], sets[1::2], strict=True):
-        if np.isin(passed_over, own).sum() <= len(passed_over) / 2:  # or else the whole pool was labelled
+        if np.isin(passed_over, current).sum() <= len(passed_over) / 2:  # or else the whole pool was labelled
             picks.append(chosen)
-    return marked(rows, np.isin(own, np.concatenate(picks)) & ~np.isin(own, before[~was_picked]))
+    is_pick = np.isin(current, np.concatenate(picks)) & ~np.isin(current, before[~was_picked])
+    return with_picked_column(rows, is_pick)
 
 
 def splits_with_picks(
@@ -78,7 +79,7 @@ def splits_with_picks(
         picked = are_picked(rows := with_picks(rows, batches, earlier)) & ("label" in rows)
         count, others = counted(int(picked.sum()), "row"), rows[~picked]
         if not picked.any():
-            found[split] = marked(rows, picked)
+            found[split] = with_picked_column(rows, picked)
         elif len(others) < FEWEST_ROWS or others["label"].nunique() < 2:
             found[split] = rows.drop(columns=PICKED)
             notes.append(
@@ -98,15 +99,14 @@ def splits_with_picks(
     return found
 
 
-def picks_that_stay(rows: pd.DataFrame, aside: Flags, split: str, notes: list[str]) -> Flags:
+def picks_kept_in_train(rows: pd.DataFrame, aside: Flags, split: str, notes: list[str]) -> Flags:
     """Mark the picks among the rows that were set aside, but not those whose group is held out whole."""
     picked = are_picked(rows) & aside
     if "group" not in rows:
         return picked
     groups = rows["group"]
-    is_held = (
-        picked & groups.isin(groups[aside & ~picked]).to_numpy() & ~groups.isin(groups[~aside]).to_numpy()
-    )
+    is_whole = groups.isin(groups[aside & ~picked]) & ~groups.isin(groups[~aside])
+    is_held = picked & is_whole.to_numpy()
     if is_held.any():
         notes.append(f"Left out: {counted(int(is_held.sum()), 'picked row')} of a group that is in {split}.")
     return np.asarray(picked & ~is_held)

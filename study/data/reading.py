@@ -1,4 +1,4 @@
-"""A task's splits as their files hold them, before any row is dropped or carved."""
+"""Reading a task's splits as its files hold them, before `load.prepare` drops or carves any row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.core.spelling import fold
-from study.data.annotations import as_classes, as_sets, blank_label, has_several
-from study.data.annotators.votes import gathered
+from study.data.annotations import as_classes, as_sets, blank_label, has_multiple_labels
+from study.data.annotators.votes import aggregate_votes
 from study.data.benchmarks import catalogue
 from study.data.columns.posts import ALONE, has_text
 from study.data.labels.cells import names_in, renamed, set_cell, tally
@@ -19,7 +19,7 @@ from study.data.names import listed
 from study.data.notes import Caution
 from study.data.settings import Part, Source
 from study.data.tables.table import read_table
-from study.data.user_tables import SPLIT, OwnTables
+from study.data.user_tables import SPLIT, UserTableReader
 
 PLACEHOLDERS = frozenset(
     {"-1", "-1.0", "-100", "?", "-", "na", "n/a", "nan", "null", "unlabelled", "unlabeled"}
@@ -28,12 +28,14 @@ PLACEHOLDERS = frozenset(
 
 @dataclass
 class Reading:
+    """A task's raw splits, with what was learnt while reading them."""
+
     splits: dict[str, pd.DataFrame] = field(default_factory=dict)  # indexed by (file, row), for messages
-    spellings: dict[str, str] = field(default_factory=dict)  # the label that each one stands for
+    spellings: dict[str, str] = field(default_factory=dict)  # from each spelling to its label
     notes: list[str] = field(default_factory=list)
     multilabel: bool = False  # whether each post has a set of labels
     text_columns: tuple[str, ...] = ALONE
-    numbered: bool = False  # whether any table's ids were made up
+    has_generated_ids: bool = False  # whether any table's ids are row numbers
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the first table's, by their role
 
 
@@ -46,18 +48,19 @@ class Piece(NamedTuple):
 
 
 def read(source: Source, multilabel: bool | None = None, tables: Mapping[Path, pd.DataFrame] = {}) -> Reading:
-    """Unless `multilabel` says, posts have sets of labels if a key or their flags say so, or a row has two.
+    """Read every split from the catalogue or the user's files, reusing any `tables` already read.
 
-    `tables` has any that the caller has read already.
+    Unless `multilabel` says, a task is multilabel if a key or its flags say so, or a row has two labels.
     """
     reading = Reading()
     if source.dataset:
         for split in catalogue.split_names(source.dataset):
-            reading.splits[split] = _named(source.dataset, catalogue.read_split(source.dataset, split))
+            rows = catalogue.read_split(source.dataset, split)
+            reading.splits[split] = _index_by_file(source.dataset, rows)
         return reading
-    own = OwnTables(source, reading.notes, tables)
-    joined = _training_pieces(source, own)
-    train = _of_split(joined, "train")
+    reader = UserTableReader(source, reading.notes, tables)
+    joined = _training_pieces(source, reader)
+    train = _select_split(joined, "train")
     if not train:
         raise UserError(
             f"{joined[0].name} marks no row as train. Add some, or ignore the column with `split: null`."
@@ -65,62 +68,63 @@ def read(source: Source, multilabel: bool | None = None, tables: Mapping[Path, p
     if len(train) > 1:
         sizes = listed(f"{piece.name} ({piece.rows.index.nunique():,} rows)" for piece in train)
         reading.notes.append(f"The training rows were joined from {sizes}.")
-    found = any(piece.stated.states_several or has_several(piece.rows["label"]).any() for piece in train)
-    reading.multilabel = found or own.multilabel if multilabel is None else multilabel
+    found = any(
+        piece.stated.states_multilabel or has_multiple_labels(piece.rows["label"]).any() for piece in train
+    )
+    reading.multilabel = found or reader.multilabel if multilabel is None else multilabel
 
     for split, part in (("train", None), ("dev", source.dev), ("test", source.test)):
-        pieces = _of_split(joined, split)
+        pieces = _select_split(joined, split)
         if part and pieces:
             raise UserError(
                 f"{pieces[0].name} marks rows as {split}, and the task names a `{split}` file too.\n"
                 "Remove that key, or ignore the column with `split: null`."
             )
-        if pieces := [_piece(part, split, source, own)] if part else pieces:
-            rows = pd.concat([_labelled(piece, split, reading) for piece in pieces]).fillna("")
-            reading.splits[split] = gathered(
-                _respelt(rows, split, reading), reading.multilabel, reading.notes
-            )
-    if roles := own.roles:
-        reading.columns, reading.numbered = roles.by_role(), own.numbered
+        if pieces := [_read_piece(part, split, source, reader)] if part else pieces:
+            rows = pd.concat([_normalize_labels(piece, split, reading) for piece in pieces]).fillna("")
+            rows = _unify_spellings(rows, split, reading)
+            reading.splits[split] = aggregate_votes(rows, reading.multilabel, reading.notes)
+    if roles := reader.roles:
+        reading.columns, reading.has_generated_ids = roles.by_role(), reader.has_generated_ids
         reading.text_columns = roles.text if len(roles.text) > 1 else ALONE
     return reading
 
 
 def own_columns(source: Source) -> pd.DataFrame:
-    """The training tables' rows with all the columns that their files have, indexed by the rows' ids."""
-    pieces = _training_pieces(source, OwnTables(source, []))
-    own = [
+    """Return the training rows with all the columns that their files have, indexed by id."""
+    pieces = _training_pieces(source, UserTableReader(source, []))
+    originals = [
         read_table(stated.path, stated).loc[rows.index.get_level_values("row")] if stated.path else rows
         for _, stated, rows in pieces
     ]
     rows = pd.concat(piece.rows for piece in pieces)
     # Only a row that is left out may repeat an id, so the others go first.
     order = (~has_text(rows) | rows["label"].eq("")).argsort(kind="stable").to_numpy()
-    used = pd.concat(own).fillna("").set_axis(rows["id"]).iloc[order]
+    used = pd.concat(originals).fillna("").set_axis(rows["id"]).iloc[order]
     return used[~used.index.duplicated()]
 
 
-def _training_pieces(source: Source, tables: OwnTables) -> list[Piece]:
-    """Sources number their rows independently, so ids after the first source's get its position."""
-    first, *others = (_piece(part, "train", source, tables) for part in source.train)
+def _training_pieces(source: Source, tables: UserTableReader) -> list[Piece]:
+    """Read each training source. Ids may clash, so a later source's are prefixed with its position."""
+    first, *others = (_read_piece(part, "train", source, tables) for part in source.train)
     return [first] + [
         Piece(name, stated, rows.assign(id=rows["id"].where(rows["id"].eq(""), f"{position}:" + rows["id"])))
         for position, (name, stated, rows) in enumerate(others, 2)
     ]
 
 
-def _piece(part: Part, split: str, source: Source, tables: OwnTables) -> Piece:
+def _read_piece(part: Part, split: str, source: Source, tables: UserTableReader) -> Piece:
     name = part.path.name if part.path else str(part.dataset)
     rows = tables.read(part.path, part, split) if part.path else catalogue.read_split(name, "train")
-    return Piece(name, part.under(source), _named(name, rows))
+    return Piece(name, part.under(source), _index_by_file(name, rows))
 
 
-def _named(file: str, rows: pd.DataFrame) -> pd.DataFrame:
+def _index_by_file(file: str, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat({file: rows}, names=["file", "row"]).fillna("")
 
 
-def _of_split(pieces: list[Piece], split: str) -> list[Piece]:
-    """A training table's rows are train, unless a column says otherwise."""
+def _select_split(pieces: list[Piece], split: str) -> list[Piece]:
+    """Select the pieces' rows of one split. They are all train, unless a column says otherwise."""
     found = [
         Piece(name, stated, rows[rows[SPLIT].eq(split)].drop(columns=SPLIT) if SPLIT in rows else rows)
         for name, stated, rows in pieces
@@ -129,8 +133,8 @@ def _of_split(pieces: list[Piece], split: str) -> list[Piece]:
     return [piece for piece in found if len(piece.rows)]
 
 
-def _labelled(piece: Piece, split: str, reading: Reading) -> pd.DataFrame:
-    """With a class or a set of labels in each cell. Test rows that hold only a placeholder have no labels."""
+def _normalize_labels(piece: Piece, split: str, reading: Reading) -> pd.DataFrame:
+    """Put a class or a set of labels in each cell. Test rows that hold only a placeholder get no labels."""
     name, stated, rows = piece
     if "label" not in rows:
         return rows
@@ -149,8 +153,8 @@ def _labelled(piece: Piece, split: str, reading: Reading) -> pd.DataFrame:
     return rows.assign(label=cells.mask(cells.str.strip().eq(""), blank))
 
 
-def _respelt(rows: pd.DataFrame, split: str, reading: Reading) -> pd.DataFrame:
-    """With one spelling for each label. Train is read first, so its spellings win."""
+def _unify_spellings(rows: pd.DataFrame, split: str, reading: Reading) -> pd.DataFrame:
+    """Give each label one spelling. Train is read first, so its spellings win."""
     if "label" not in rows:
         return rows
     spellings = respell(tally(rows["label"]), reading.spellings)

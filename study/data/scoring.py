@@ -12,8 +12,8 @@ from study.data.annotations import (
     as_classes,
     as_sets,
     blank_label,
+    has_multiple_labels,
     has_row_of_zeros,
-    has_several,
     read_labels,
 )
 from study.data.annotators.votes import are_tied
@@ -29,7 +29,7 @@ from study.data.names import counted, listed
 from study.data.reading import read
 from study.data.settings import DATASETS, LABEL_KEYS, Columns, Part, Source
 from study.data.tables.columns import find_column, require_column
-from study.data.tables.spreadsheet import restored
+from study.data.tables.spreadsheet import unescape_formula
 from study.data.tables.table import read_table
 from study.data.tables.writing import PREDICTED
 from study.data.task import OWN_ID
@@ -43,20 +43,22 @@ def labelled_rows(
     inputs: Sequence[str],
     columns: Mapping[str, Sequence[str]] = {},
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The rows that have a post and a label, read as a model's training rows were, and notes on them."""
+    """Read the rows that have a post and a label as a model's training rows were, and return notes too."""
     table = read_table(file, stated)
     texts = post_columns(table, stated.text, file.name, inputs, columns)
     found: dict[str, Any] = {"text": tuple(texts), "group": None, "split": None}
     if not stated.states_labels:
-        voted = {key: tuple(own) for key in ("votes", "counts") if (own := remembered(table, columns, key))}
+        voted = {
+            key: tuple(names) for key in ("votes", "counts") if (names := remembered(table, columns, key))
+        }
         if voted:
             found |= voted
         elif separator and all(find_column(table, name) for name in labels):
             found["labels"] = tuple(labels)
-        elif own := remembered(table, columns, "label"):
-            found |= {"labels": tuple(own)} if own[1:] else {"label": own[0]}
-    if not stated.states("annotator") and (own := remembered(table, columns, "annotator")):
-        found["annotator"] = own[0]
+        elif names := remembered(table, columns, "label"):
+            found |= {"labels": tuple(names)} if names[1:] else {"label": names[0]}
+    if not stated.states("annotator") and (names := remembered(table, columns, "annotator")):
+        found["annotator"] = names[0]
     if separator and not (stated.votes or "votes" in found):
         found |= label_keys(table, file.name, stated.model_copy(update=found), texts)
         found.setdefault("label_separator", stated.label_separator or separator)
@@ -75,53 +77,53 @@ def labelled_rows(
         *reading.notes,
         *check_kind(tally(rows["label"]), file.name),
     ]
-    if reading.numbered:
+    if reading.has_generated_ids:
         rows = rows.assign(id=rows.get(OWN_ID, [f"row {row}" for _, row in rows.index]))
     return rows.reset_index(drop=True), notes
 
 
 def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.Series, pd.Series, list[str]]:
-    """The gold and predicted labels of every gold row, spelt alike, and notes on what was left out.
+    """Return the gold and predicted labels of every gold row, spelt alike, and notes on what was left out.
 
     `gold` is a table, or a catalogue task, which stands for its test split.
     """
     notes: list[str] = []
     if gold.as_posix() in DATASETS:
-        truth, name = read_split(gold.as_posix(), "test").set_index("id")["label"], gold.as_posix()
+        y_true, name = read_split(gold.as_posix(), "test").set_index("id")["label"], gold.as_posix()
     else:
-        truth, name = _labels(gold, _as_predicted(stated, predictions), False, notes), gold.name
-    multilabel = any(map(is_set, truth.unique()))
-    separator = separator_for(tally(truth), stated.label_separator) if multilabel else None
-    guesses = _labels(predictions, stated, True, notes, separator)
-    if blank := int(truth.eq("").sum()):
+        y_true, name = _labels_by_id(gold, _gold_settings(stated, predictions), False, notes), gold.name
+    multilabel = any(map(is_set, y_true.unique()))
+    separator = separator_for(tally(y_true), stated.label_separator) if multilabel else None
+    y_pred = _labels_by_id(predictions, stated, True, notes, separator)
+    if blank := int(y_true.eq("").sum()):
         notes.append(f"Left out: {counted(blank, 'row')} of {name} without a label.")
-    if extra := len(guesses.index.difference(truth.index)):
+    if extra := len(y_pred.index.difference(y_true.index)):
         notes.append(f"Left out: {counted(extra, 'prediction')} with an id that {name} lacks.")
-    truth = truth[truth.ne("")]
-    guesses = guesses.reindex(truth.index, fill_value="")
-    if truth.empty:
+    y_true = y_true[y_true.ne("")]
+    y_pred = y_pred.reindex(y_true.index, fill_value="")
+    if y_true.empty:
         raise UserError(f"{name} has no labelled row. Name the column of labels with --label.")
-    if len(missing := guesses.index[guesses.eq("")]):
+    if len(missing := y_pred.index[y_pred.eq("")]):
         raise UserError(
             f"{predictions.name} has no prediction for {counted(len(missing), 'id')} of {name}: "
             f"{listed(missing)}.\nPredict those rows too, or name the right column of ids with --id."
         )
-    notes += check_kind(tally(truth), name)
-    spellings = respell(tally(truth), {})
-    truth, guesses = renamed(truth, spellings), renamed(guesses, respell(tally(guesses), spellings))
-    if (strange := set(tally(guesses)) - set(tally(truth))) and strange == set(tally(guesses)):
+    notes += check_kind(tally(y_true), name)
+    spellings = respell(tally(y_true), {})
+    y_true, y_pred = renamed(y_true, spellings), renamed(y_pred, respell(tally(y_pred), spellings))
+    if (unseen := set(tally(y_pred)) - set(tally(y_true))) and unseen == set(tally(y_pred)):
         raise UserError(
-            f"{predictions.name} has the labels {listed(sorted(strange))}, but {name} has "
-            f"{listed(sorted(tally(truth)))}.\n"
+            f"{predictions.name} has the labels {listed(sorted(unseen))}, but {name} has "
+            f"{listed(sorted(tally(y_true)))}.\n"
             "Check that they are for the same task, or name the column with --label."
         )
-    if strange:
-        notes.append(f"These predicted labels are not in {name}: {listed(sorted(strange))}.")
-    return truth, guesses, notes
+    if unseen:
+        notes.append(f"These predicted labels are not in {name}: {listed(sorted(unseen))}.")
+    return y_true, y_pred, notes
 
 
-def _as_predicted(stated: Columns, predictions: Path) -> Columns:
-    """Gold cells such as `a,b` are split unasked only if the predictions' own `p_` columns show labels."""
+def _gold_settings(stated: Columns, predictions: Path) -> Columns:
+    """Return the gold file's keys. Unasked, `a,b` is split only if the `p_` columns look multilabel."""
     table = _read(predictions, stated, True)
     shares = table[[name for name in table if name.replace(PREDICTED, "").startswith("p_")]]
     totals = shares.apply(pd.to_numeric, errors="coerce").sum(axis=1)
@@ -129,10 +131,10 @@ def _as_predicted(stated: Columns, predictions: Path) -> Columns:
     return stated if are_labels else stated.model_copy(update={"label_separator": stated.label_separator})
 
 
-def _labels(
+def _labels_by_id(
     path: Path, stated: Columns, predicted: bool, notes: list[str], separator: str | None = None
 ) -> pd.Series:
-    """By id. Either file may have been defused for spreadsheets, so no id or label is."""
+    """Read a file's labels by id. Either file may be escaped for spreadsheets, so that is undone in both."""
     table = _read(path, stated, predicted)
     notes += table.attrs["notes"]
     ids = _id_column(table, stated, path.name)
@@ -141,48 +143,45 @@ def _labels(
         label = answers[-1] if answers else stated.label and find_column(table, stated.label)
         label = label or FreeColumns(table, path.name, [ids]).label()[0] or "label"
         label = require_column(table, label, "label", path.name)
-        labels = _answers(
-            table.assign(**{label: table[label].map(_bare)}), label, path.name, notes, separator
-        )
+        unescaped = table.assign(**{label: table[label].map(_unescape)})
+        labels = _predicted_labels(unescaped, label, path.name, notes, separator)
     else:
-        labels = _gold(
-            table, stated.model_copy(update=label_keys(table, path.name, stated, [ids])), path.name, notes
-        )
-    keys, labels = (cells.str.strip().map(_bare) for cells in (table[ids].loc[labels.index], labels))
+        inferred = stated.model_copy(update=label_keys(table, path.name, stated, [ids]))
+        labels = _gold_labels(table, inferred, path.name, notes)
+    keys, labels = (cells.str.strip().map(_unescape) for cells in (table[ids].loc[labels.index], labels))
     if len(bad := keys[keys.duplicated() | keys.eq("")]):
         fault = f'repeats the id "{bad.iloc[0]:.60}"' if bad.iloc[0] else "has no id"
         raise UserError(f"{path.name}, row {bad.index[0]} {fault}. Give each row an id of its own.")
     return labels.set_axis(keys)
 
 
-def _gold(table: pd.DataFrame, stated: Columns, file: str, notes: list[str]) -> pd.Series:
+def _gold_labels(table: pd.DataFrame, stated: Columns, file: str, notes: list[str]) -> pd.Series:
     if stated.labels:
-        return read_flags(
-            table, [require_column(table, place, "labels", file) for place in stated.labels], file
-        )
+        columns = [require_column(table, place, "labels", file) for place in stated.labels]
+        return read_flags(table, columns, file)
     cells = read_labels(table, str(stated.label), file, notes, stated.label_separator)
-    if stated.label_separator or has_several(cells).any() or has_row_of_zeros(table[stated.label]):
+    if stated.label_separator or has_multiple_labels(cells).any() or has_row_of_zeros(table[stated.label]):
         return as_sets(cells)
     cells = as_classes(cells, file)
     return cells.mask(cells.str.strip().eq(""), blank_label(cells, stated, file))
 
 
-def _answers(
+def _predicted_labels(
     table: pd.DataFrame, column: str, file: str, notes: list[str], separator: str | None
 ) -> pd.Series:
-    """Sets of labels may be joined by another mark than the gold file's, and an empty one is an answer."""
+    """Read predicted labels. A set may have another separator than the gold file's, and may be empty."""
     if not separator:
         return as_classes(read_labels(table, column, file, notes), file)
     separator = likely_separator(tally(table[column].str.strip())) or separator
     return as_sets(read_labels(table, column, file, notes, separator)).replace("", set_cell([]))
 
 
-def _bare(cell: str) -> str:
-    return cell if restored(cell) == cell else cell.lstrip("'")
+def _unescape(cell: str) -> str:
+    return cell if unescape_formula(cell) == cell else cell.lstrip("'")
 
 
 def _read(path: Path, stated: Columns, predicted: bool) -> pd.DataFrame:
-    """OffensEval's files are bare `id,label` rows. A label in the first row gives that away."""
+    """Read a table that may be bare `id,label` rows, as OffensEval's are. A label in row 1 shows that."""
     layout = Columns() if predicted else stated
     if layout.header is None:
         try:

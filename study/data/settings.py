@@ -1,4 +1,4 @@
-"""Where a task's rows come from."""
+"""The spec's keys that say where a task's rows come from, and how their files are laid out."""
 
 import codecs
 from pathlib import Path
@@ -15,7 +15,7 @@ DATASETS = (
 )
 LABEL_KEYS = ("label", "labels", "votes", "counts")  # the ways to say where the labels are
 COLUMN_KEYS = ("text", *LABEL_KEYS, "annotator", "weight", "id", "group", "split", "slices")
-# These are found or asked for, unless they are null.
+# These are inferred or asked for, unless the user sets them to null.
 NULLABLE = ("annotator", "group", "split", "blank_label", "label_separator")
 
 
@@ -39,11 +39,12 @@ def _in_catalogue(name: object) -> str:
     return str(name)
 
 
-def _listed(value: object) -> object:
+def _as_sequence(value: object) -> object:
     return value if isinstance(value, list | tuple) else () if value is None else (value,)
 
 
 Place = Annotated[str | int, BeforeValidator(_name_or_position)]  # of a column or a sheet
+Places = Annotated[tuple[Place, ...], BeforeValidator(_as_sequence)]
 Dataset = Annotated[str, PlainValidator(_in_catalogue)]
 
 
@@ -78,21 +79,17 @@ class Layout(Settings):
 class Columns(Layout):
     text: Annotated[str | int | tuple[str | int, str | int], BeforeValidator(_one_or_pair)] | None = None
     label: Place | None = None
-    labels: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()  # a column of ones and zeros each
+    labels: Places = ()  # a column of ones and zeros each
     label_separator: str | None = Field(None, min_length=1)  # between the labels in one cell of `label`
-    votes: Annotated[
-        tuple[Place, ...], BeforeValidator(_listed)
-    ] = ()  # one column, or one for each annotator
-    counts: Annotated[
-        tuple[Place, ...], BeforeValidator(_listed)
-    ] = ()  # of votes, in a column for each class
+    votes: Places = ()  # one column, or one for each annotator
+    counts: Places = ()  # of votes, in a column for each class
     annotator: Place | None = None  # if each row is one annotator's vote
     weight: Place | None = None
     id: Place | None = None
     group: Place | None = None
     split: Place | None = None  # its cells say train, dev or test
     blank_label: str | None = Field(None, min_length=1)  # the class of a row whose label is blank
-    slices: Annotated[tuple[Place, ...], BeforeValidator(_listed)] = ()
+    slices: Places = ()
     label_map: Annotated[LabelMap, BeforeValidator(parse_label_map)] | None = None
 
     @model_validator(mode="after")
@@ -114,12 +111,12 @@ class Columns(Layout):
         return self
 
     def states(self, key: str) -> bool:
-        """For the keys in `NULLABLE`, null is a choice too."""
+        """Return whether the user set this key. For those in `NULLABLE`, null counts as set."""
         return getattr(self, key) not in (None, ()) or (key in NULLABLE and key in self.model_fields_set)
 
     @property
     def named(self) -> list[str]:
-        """The columns that it states by name."""
+        """The columns that are stated by name, and not by position."""
         stated = (getattr(self, key) for key in COLUMN_KEYS)
         places = (place for each in stated for place in (each if isinstance(each, tuple) else [each]))
         return [place for place in places if isinstance(place, str)]
@@ -129,7 +126,7 @@ class Columns(Layout):
         return any(getattr(self, key) for key in LABEL_KEYS)
 
     @property
-    def states_several(self) -> bool:
+    def states_multilabel(self) -> bool:
         return bool(self.labels or self.label_separator)
 
 
@@ -153,7 +150,7 @@ class Part(Columns):
         return self
 
     def under(self, task: Columns) -> Self:
-        """With the task's value for each key that this part leaves open."""
+        """Return a copy with the task's value for each key that this part leaves unset."""
         open_keys = [key for key in Columns.model_fields if task.states(key) and not self.states(key)]
         if self.states_labels:  # it lays its labels out in its own way
             open_keys = [key for key in open_keys if key not in LABEL_KEYS]
@@ -170,7 +167,7 @@ class Solid(Layout):
 class Source(Columns):
     dataset: Dataset | None = None
     solid: Solid | None = None
-    train: Annotated[tuple[Part, ...], BeforeValidator(_listed)] = ()
+    train: Annotated[tuple[Part, ...], BeforeValidator(_as_sequence)] = ()
     dev: Part | None = None
     test: Part | None = None
     dev_share: float = Field(0.15, gt=0, le=0.5)

@@ -18,11 +18,11 @@ from study.data.annotators.votes import VOTES, WEIGHT, Poll, are_tied, weights_i
 from study.data.columns.posts import ALONE
 from study.data.labels.cells import answers_in, tally
 from study.data.picks import are_picked
-from study.text.copies import are_stock, fingerprints, numbered
+from study.text.copies import are_stock_phrases, cluster_fingerprints, fingerprints
 from study.text.words import count_words
 
 T = TypeVar("T")
-MEASURED = 2000  # posts
+MEASURED = 2000  # the posts whose lengths are sampled
 FOLD = "fold"  # the column of each training row's fold, if the task has folds
 OWN_ID = "own_id"  # the column that names rows in reports, if the ids are only their numbers
 SLICE = "slice:"  # prefix of the columns that scores are broken down by
@@ -30,7 +30,7 @@ SLICE = "slice:"  # prefix of the columns that scores are broken down by
 
 @dataclass(frozen=True)
 class TaskData:
-    """Each split has `id`, `text` and `label`, and may have `group`, `votes`, `weight` and slices.
+    """A task's splits, each with `id`, `text`, `label` and perhaps `group`, `votes`, `weight` and slices.
 
     There may be no `test` split, and it may lack `label`. A post whose votes tie has a blank label. Members
     learn from it in train, dev has no such post, and in test it is not among the `scored` rows. A row that a
@@ -41,7 +41,7 @@ class TaskData:
     labels: tuple[str, ...]  # sorted; a class's number is its position here
     notes: tuple[str, ...] = ()  # what a reader of the scores should know about these rows
     separator: str | None = None  # if each post has a set of labels: what joins them in an answer
-    text_columns: tuple[str, ...] = ALONE  # a pair's have the user's names
+    text_columns: tuple[str, ...] = ALONE  # for pairs, the user's names of the two columns
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the training table's, by their role
     warnings: tuple[str, ...] = ()  # what deserves a look
     agreement: dict[str, Any] | None = None  # of the annotators, if train or dev has votes
@@ -61,22 +61,20 @@ class TaskData:
 
     @property
     def distinct_splits(self) -> list[str]:
-        """Without a dev that is train itself."""
+        """The names of the splits, without a cross-fitted dev, whose rows are train's."""
         return [split for split in self.splits if not (split == "dev" and self.is_cross_fitted)]
 
     @cached_property
     def prints(self) -> dict[str, Ints]:
-        """For each split's rows, their posts' fingerprints."""
-        return self._by_split(
-            fingerprints([text for split in self.distinct_splits for text in self.texts(split)])
-        )
+        """The fingerprints of each split's posts."""
+        texts = [text for split in self.distinct_splits for text in self.texts(split)]
+        return self._by_split(fingerprints(texts))
 
     @cached_property
     def copies(self) -> dict[str, Ints]:
         """For each split's rows, the number that a post shares with its copies and near copies."""
-        return self._by_split(
-            numbered(np.concatenate([self.prints[split] for split in self.distinct_splits]))
-        )
+        prints = np.concatenate([self.prints[split] for split in self.distinct_splits])
+        return self._by_split(cluster_fingerprints(prints))
 
     def _by_split(self, values: Ints) -> dict[str, Ints]:
         sizes = [len(self.splits[split]) for split in self.distinct_splits]
@@ -85,13 +83,13 @@ class TaskData:
 
     @property
     def _in_dev(self) -> Flags:
-        """The training rows that a cross-fitted dev has."""
+        """A mask of the training rows that a cross-fitted dev has."""
         train = self.splits["train"]
         is_answered = train[FOLD].to_numpy() < self.dev_folds if self.is_cross_fitted else True
         return ~are_tied(train) & ~are_picked(train) & is_answered
 
     def leaks(self, split: str) -> Flags:
-        """Which rows of dev or test are copies of a post that whatever answers them has learnt from."""
+        """Mark the rows of dev or test that are copies of a post that their model has learnt from."""
         if split == "dev" and self.is_cross_fitted:
             folds = self.splits["train"][FOLD].groupby(self.copies["train"]).transform("nunique")
             return np.asarray(folds > 1)[self._in_dev]
@@ -99,57 +97,55 @@ class TaskData:
         return np.isin(self.copies[split], seen)
 
     def repeats(self, split: str) -> Flags:
-        """The rows that are no new evidence: the leaks, and each further copy of a post that is not stock."""
+        """Mark the rows that are no new evidence: leaks, and further copies of all but stock phrases."""
         again = pd.Series(self.copies[split]).duplicated().to_numpy(copy=True)
-        again[again] = ~are_stock(self.splits[split]["text"][again].tolist())
+        again[again] = ~are_stock_phrases(self.splits[split]["text"][again].tolist())
         return np.asarray(self.leaks(split) | again)
 
     @cached_property
     def words(self) -> Ints:
-        """The lengths of training posts from all over the table."""
+        """The lengths in words of an evenly spaced sample of the training posts."""
         texts = self.splits["train"]["text"]
         return np.array([count_words(text) for text in texts[:: -(-len(texts) // MEASURED)]])
 
-    def once(self, key: Hashable, find: Callable[[], T]) -> T:
-        """Remember what reads many posts, and would be asked again after each step of a plan."""
-        return self._memo.once(key, find)
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Cache a result that reads many posts, and would be asked for again after each step of a plan."""
+        return self._memo.once(key, compute)
 
     @cached_property
     def _memo(self) -> Memo:
         return Memo()
 
     def is_labelled(self, split: str) -> bool:
-        return (
-            split in self.splits and "label" in self.splits[split] and not are_tied(self.splits[split]).all()
-        )
+        rows = self.splits.get(split)
+        return rows is not None and "label" in rows and not are_tied(rows).all()
 
     def targets(self, split: str) -> Ints:
-        """A tie has none of the classes or labels."""
+        """Return the split's encoded labels. A tie has none of the classes or labels."""
         return answers_in(self.splits[split]["label"], self.labels, self.target)
 
     def scored(self, split: str) -> Ints | slice:
-        """The rows that have a majority to be scored against."""
+        """Return an index of the rows that have a majority to be scored against."""
         tied = are_tied(self.splits[split])
         return np.flatnonzero(~tied) if tied.any() else slice(None)
 
     def weights(self, *splits: str) -> Floats | None:
-        """None if all these rows weigh the same."""
+        """Return the splits' sample weights, or None if they are all equal."""
         weights = np.concatenate([weights_in(self.splits[split]) for split in splits])
         return weights if (weights != weights[:1]).any() else None
 
     def soft_targets(self, *splits: str) -> SoftTargets:
-        """What there is to learn from these splits. Votes that are all unanimous are plain labels."""
-        return self.once(("truth", splits), lambda: self._soft_targets(splits))
+        """Return the splits' training targets. Votes that are all unanimous are plain labels."""
+        return self.once(("soft_targets", splits), lambda: self._soft_targets(splits))
 
     def _soft_targets(self, splits: tuple[str, ...]) -> SoftTargets:
         if any(VOTES in self.splits[split] for split in splits):
             polls = (Poll.of(self.splits[split], self.target.multilabel, self.labels) for split in splits)
             shares = np.concatenate([poll.shares() for poll in polls])
-            truth = SoftTargets.of(shares, self.target, self.weights(*splits))
-            return truth if (shares % 1).any() else replace(truth, shares=None)
-        return SoftTargets(
-            np.concatenate([self.targets(split) for split in splits]), None, self.weights(*splits)
-        )
+            targets = SoftTargets.of(shares, self.target, self.weights(*splits))
+            return targets if (shares % 1).any() else replace(targets, shares=None)
+        answers = np.concatenate([self.targets(split) for split in splits])
+        return SoftTargets(answers, None, self.weights(*splits))
 
     @property
     def class_sizes(self) -> dict[str, int]:
@@ -159,7 +155,7 @@ class TaskData:
 
     @property
     def folds(self) -> int:
-        """How many the training rows are in, or 0."""
+        """The number of folds that the training rows are in, or 0."""
         return int(self.splits["train"][FOLD].max()) + 1 if FOLD in self.splits["train"] else 0
 
     @property
@@ -173,30 +169,29 @@ class TaskData:
         return int(self.splits["dev"][FOLD].max()) + 1 if self.is_cross_fitted else 0
 
     def for_fold(self, fold: int | None, models: int | None = None) -> "TaskData":
-        """As the model that leaves this fold out sees it. It answers only that part of a cross-fitted dev."""
+        """Return the data of the model that leaves this fold out. A cross-fitted dev keeps only that fold."""
         if fold is None:
             return self
         train, dev, models = self.splits["train"], self.splits["dev"], models or self.folds
         dev = dev[answerers(dev, models) == fold] if self.is_cross_fitted else dev
-        return replace(
-            self, splits=self.splits | {"train": train[answerers(train, models) != fold], "dev": dev}
-        )
+        train = train[answerers(train, models) != fold]
+        return replace(self, splits=self.splits | {"train": train, "dev": dev})
 
-    def noting(self, notes: tuple[str, ...], warnings: tuple[str, ...]) -> "TaskData":
-        """The same rows, which keep the copies that were found among them."""
+    def with_notes(self, notes: tuple[str, ...], warnings: tuple[str, ...]) -> "TaskData":
+        """Return a copy with these notes and warnings, which keeps the cached fingerprints and copies."""
         noted = replace(self, notes=notes, warnings=warnings)
         vars(noted).update(prints=self.prints, copies=self.copies)
         return noted
 
     def blind(self) -> "TaskData":
-        """The same rows, without any test labels."""
+        """Return a copy without any test labels."""
         if not self.is_labelled("test"):
             return self
         splits = self.splits | {"test": self.splits["test"].drop(columns=["label", VOTES], errors="ignore")}
         return replace(self, splits=splits, notes=(*self.notes, "The test labels are withheld."))
 
     def fingerprint(self, with_test: bool = True) -> str:
-        """A hash of all that a member's record depends on. Test labels are no part of it."""
+        """Return a hash of all that a member's record depends on. Test labels are no part of it."""
         return self.once(("fingerprint", with_test), lambda: self._fingerprint(with_test))
 
     def _fingerprint(self, with_test: bool) -> str:
@@ -209,18 +204,17 @@ class TaskData:
         }
         if not any({VOTES, WEIGHT} & {*self.splits[split]} for split in ("train", "dev")):
             return digest(content, self.labels)
-        truth = self.soft_targets(
-            "train", "dev"
-        )  # the same in whichever shape the votes came, and whoever cast them
-        learnt = [None if each is None else each.tolist() for each in (truth.shares, truth.weights)]
-        return digest(content, self.labels, *([] if truth.is_plain else learnt))
+        # These are the same in whichever shape the votes came, and whoever cast them.
+        targets = self.soft_targets("train", "dev")
+        learnt = [None if each is None else each.tolist() for each in (targets.shares, targets.weights)]
+        return digest(content, self.labels, *([] if targets.is_plain else learnt))
 
 
 def shown_ids(rows: pd.DataFrame) -> pd.Series:
-    """The file's own, wherever it has them."""
+    """Return the ids to show a user: the file's own, wherever it has them."""
     return rows[OWN_ID].where(rows[OWN_ID].ne(""), rows["id"]) if OWN_ID in rows else rows["id"]
 
 
 def answerers(rows: pd.DataFrame, models: int) -> Ints:
-    """Which of a member's models leaves each row out. If they are fewer than the folds, they take turns."""
+    """Return which of a member's models leaves each row out. If fewer than the folds, they take turns."""
     return np.asarray(rows[FOLD].to_numpy(int) % models)

@@ -1,4 +1,4 @@
-"""A user's own tables, with their columns renamed for what they hold."""
+"""Reading each of a user's tables for `reading`, with its columns renamed after their roles."""
 
 from collections.abc import Mapping
 from itertools import count
@@ -11,7 +11,7 @@ from study.core.errors import UserError
 from study.core.spelling import fold
 from study.data.annotations import has_row_of_zeros, read_labels
 from study.data.annotators.amounts import read_weights
-from study.data.annotators.ballots import votes_in_cells, votes_in_columns, votes_in_counts
+from study.data.annotators.parsing import votes_in_cells, votes_in_columns, votes_in_counts
 from study.data.annotators.votes import BY, COUNT, POST, WEIGHT
 from study.data.columns.contents import Contents, as_keys
 from study.data.columns.posts import has_text, posts_in
@@ -20,7 +20,7 @@ from study.data.labels.cells import renamed, tally
 from study.data.labels.flags import read_flags
 from study.data.labels.mapping import LabelMap, mapped
 from study.data.names import CONTEXT_WORDS, listed, split_named, words_in
-from study.data.picks import marked, picked_by_columns
+from study.data.picks import picked_by_columns, with_picked_column
 from study.data.settings import Part, Source
 from study.data.tables.columns import find_column, places_of
 from study.data.tables.table import read_table
@@ -30,16 +30,16 @@ SPLIT = "split"  # the column of each row's split, until the rows are sorted by 
 FIRST_OF_PAIR = CONTEXT_WORDS | {"prompt", "premise", "question", "title"}
 
 
-class OwnTables:
+class UserTableReader:
     """Reads a task's tables in turn. The first shows which columns to expect in the others."""
 
     def __init__(self, source: Source, notes: list[str], tables: Mapping[Path, pd.DataFrame] = {}) -> None:
         self._source = source
         self._notes = notes
-        self._tables = dict(tables)  # that have been read already, and are used once
+        self._tables = dict(tables)  # those that the caller has read already; each is used once
         self._numbers = count()
         self.roles: Roles | None = None  # in the first table
-        self.numbered = False  # whether any table's ids were made up, so that its file doesn't show them
+        self.has_generated_ids = False  # whether any table's ids are row numbers, which its file doesn't show
         self.multilabel = False  # whether any table has flags that only a set of labels can express
 
     def read(self, path: Path, part: Part, split: str) -> pd.DataFrame:
@@ -47,9 +47,9 @@ class OwnTables:
         self._notes += table.attrs.pop("notes")
         if table.empty:
             raise UserError(f"{path.name} has a header but no rows. Export it again.")
-        stated = self._expected(table, path.name, part, split)
+        stated = self._expected_columns(table, path.name, part, split)
         roles = roles_of(table, path.name, stated, needs_label=split != "test")
-        self._compare(table, path.name, roles)
+        self._note_columns(table, path.name, roles)
         self.roles = self.roles or roles
 
         ids = self._ids(table, path.name, roles, bool(stated.id), split)
@@ -64,29 +64,28 @@ class OwnTables:
         others = {"group": roles.group} | slices
         rows = rows.assign(**{role: table[name].str.strip() for role, name in others.items() if name} | ids)
         if (picked := pd.Series(picked_by_columns(table), table.index)).any():
-            rows = marked(rows, picked.loc[rows.index].to_numpy())
+            rows = with_picked_column(rows, picked.loc[rows.index].to_numpy())
         if roles.split:
-            rows = rows.assign(**{SPLIT: _splits(table, roles, path.name)})
+            rows = rows.assign(**{SPLIT: _read_split_column(table, roles, path.name)})
         if roles.weight and split != "test":
             is_fitted = has_text(rows) & rows["label"].ne("") & (rows.get(SPLIT, split) != "test")
-            rows = rows.assign(
-                **{WEIGHT: read_weights(table, roles.weight, path.name, rows.index[is_fitted])}
-            )
+            weights = read_weights(table, roles.weight, path.name, rows.index[is_fitted])
+            rows = rows.assign(**{WEIGHT: weights})
         if roles.annotator:
-            return _by_annotators(rows, table, roles, path.name)
+            return _with_vote_columns(rows, table, roles, path.name)
         if COUNT in rows:  # each of the table's rows is a post
             return rows.assign(**{POST: f"{next(self._numbers)}:" + rows.index.astype(str)})
         return rows
 
-    def _expected(self, table: pd.DataFrame, file: str, part: Part, split: str) -> Part:
-        """The part's keys. A later table takes the first one's columns, and may lack the lesser ones."""
+    def _expected_columns(self, table: pd.DataFrame, file: str, part: Part, split: str) -> Part:
+        """Return the part's keys. A later table takes the first one's columns, and may lack optional ones."""
         stated, first = part.under(self._source), self.roles
         changes: dict[str, Any] = {} if split == "train" else {"split": None}
-        dispensable = (
+        optional = (
             ["id", "group", "split", "slices", "annotator", "weight", "votes", "counts"] if first else []
         )
-        dispensable += ["label", "labels"] if split == "test" else []
-        for key in filter(lambda key: not getattr(part, key) and key not in changes, dispensable):
+        optional += ["label", "labels"] if split == "test" else []
+        for key in filter(lambda key: not getattr(part, key) and key not in changes, optional):
             places = places_of(getattr(stated, key))
             found = tuple(place for place in places if find_column(table, place))
             if key in ("labels", "counts") and 0 < len(found) < len(places):
@@ -95,10 +94,10 @@ class OwnTables:
                 self._notes.append(f'{file} has no column "{place}", which `{key}` names.')
                 changes[key] = found if isinstance(getattr(stated, key), tuple) else None
         stated = stated.model_copy(update=changes)
-        return _like(first, table, stated, split) if first else stated
+        return _inherit_columns(first, table, stated, split) if first else stated
 
-    def _compare(self, table: pd.DataFrame, file: str, roles: Roles) -> None:
-        """The first table's columns are shown with the task. Another's are noted where they differ."""
+    def _note_columns(self, table: pd.DataFrame, file: str, roles: Roles) -> None:
+        """Note where a later table's columns differ from the first's, or whether the first has pairs."""
         if first := self.roles:
             if len(roles.text) != len(first.text):
                 raise UserError(f"{file}: either every file has a pair in `text`, or none has. Change one.")
@@ -116,7 +115,7 @@ class OwnTables:
                 self._notes.append(f'{file}: the column "{name}" is not read. To read pairs, add {pair}.')
 
     def _labels(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> pd.DataFrame | None:
-        """With a row for each vote, if the table has votes."""
+        """Read the table's labels, with a row for each vote if it has votes."""
         if roles.counts:
             found = votes_in_counts(table, roles.counts, file)
         elif len(roles.votes) > 1:
@@ -126,18 +125,17 @@ class OwnTables:
         elif roles.labels:
             found, self.multilabel = read_flags(table, roles.labels, file).to_frame("label"), True
         elif roles.label:
-            found = read_labels(table, roles.label, file, self._notes, stated.label_separator).to_frame(
-                "label"
-            )
-            training = _splits(table, roles, file).eq("train") if roles.split else table.index
+            labels = read_labels(table, roles.label, file, self._notes, stated.label_separator)
+            found = labels.to_frame("label")
+            training = _read_split_column(table, roles, file).eq("train") if roles.split else table.index
             self.multilabel |= has_row_of_zeros(table[roles.label].loc[training])
         else:
             return None
         if stated.label_map:
-            return found.assign(label=self._renamed(found["label"], stated.label_map, file))
+            return found.assign(label=self._apply_label_map(found["label"], stated.label_map, file))
         return found
 
-    def _renamed(self, labels: pd.Series, label_map: LabelMap, file: str) -> pd.Series:
+    def _apply_label_map(self, labels: pd.Series, label_map: LabelMap, file: str) -> pd.Series:
         if split := [label for label, classes in label_map.items() if len(classes) > 1]:
             merged = ",".join(f"{name}={split[0]}" for name in label_map[split[0]])
             raise UserError(
@@ -154,18 +152,18 @@ class OwnTables:
     def _ids(
         self, table: pd.DataFrame, file: str, roles: Roles, is_stated: bool, split: str
     ) -> dict[str, pd.Series]:
-        """A column such as `comment_id` only names the rows in reports, unless the task states it."""
+        """Return the id columns. One such as `comment_id` only names rows in reports, unless it is stated."""
         if roles.id and (is_stated or fold(roles.id) == "id"):
             return {"id": table[roles.id].str.strip()}
         if name := find_column(table[list(roles.unused)], "id"):
             self._notes.append(f'{file}: "{name}" has gaps or repeats, so the rows were numbered instead.')
-        self.numbered = True
+        self.has_generated_ids = True
         numbers = pd.Series([f"{split}-{n + 1}" for n in range(len(table))], table.index, dtype=str)
         return {"id": numbers} | ({OWN_ID: table[roles.id].str.strip()} if roles.id else {})
 
 
-def _like(first: Roles, table: pd.DataFrame, stated: Part, split: str) -> Part:
-    """With the first table's columns, wherever nothing is stated and this table has them."""
+def _inherit_columns(first: Roles, table: pd.DataFrame, stated: Part, split: str) -> Part:
+    """Fill in the first table's columns, wherever nothing is stated and this table has them."""
     changes: dict[str, Any] = {}
     if not stated.text and len(first.text) == 1:
         changes["text"] = find_column(table, first.text[0])
@@ -185,8 +183,8 @@ def _like(first: Roles, table: pd.DataFrame, stated: Part, split: str) -> Part:
     return stated.model_copy(update=changes)
 
 
-def _by_annotators(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: str) -> pd.DataFrame:
-    """Rows are votes on one post if they have the same text and group, and the same id if ids recur."""
+def _with_vote_columns(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: str) -> pd.DataFrame:
+    """Add each vote's post and annotator. A post has one text and group, and one id if ids recur."""
     has_post_ids = roles.id and not table[roles.id].is_unique
     keys = [name for name in (has_post_ids and roles.id, roles.group, *roles.text) if name]
     posts = pd.Series("post", table.index).str.cat([as_keys(table[name]) for name in keys], "\x1f")
@@ -202,7 +200,7 @@ def _by_annotators(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: 
     return rows
 
 
-def _splits(table: pd.DataFrame, roles: Roles, file: str) -> pd.Series:
+def _read_split_column(table: pd.DataFrame, roles: Roles, file: str) -> pd.Series:
     cells = table[roles.split]
     splits = cells.map({cell: split_named(cell) for cell in cells.unique()})
     if len(odd := cells[splits.isna() & table[roles.text[-1]].str.strip().ne("")]):

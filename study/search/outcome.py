@@ -19,7 +19,7 @@ class SearchOutcome(BaseModel):
     study_name: str  # in the Optuna database
     trials: list[Trial]  # the first has the spec's own settings
     best: int  # the number of the trial with the best mean score
-    confirmation: dict[str, list[float]]  # fresh seeds' dev scores for `spec` and `best`, unless they are one
+    confirmation: dict[str, list[float]]  # fresh seeds' dev scores for `spec` and `best`, if they differ
     settings: dict[str, Any]  # the searched settings that the bag uses
     importances: dict[str, float]  # empty if the trials are too few to tell
 
@@ -29,6 +29,6 @@ class SearchOutcome(BaseModel):
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> Self:
-        """Earlier releases kept importances from as few as four trials."""
+        """Load a stored outcome, without the importances that earlier releases took from too few trials."""
         is_enough = sum(not trial["pruned"] for trial in fields["trials"]) >= FEWEST_FOR_IMPORTANCES
         return cls.model_validate(fields if is_enough else fields | {"importances": {}})

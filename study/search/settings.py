@@ -37,7 +37,7 @@ class Search(Settings):
     space: dict[str, Dimension | None] = Field(default_factory=dict)  # `null` drops a default dimension
 
     def dimensions(self, family: Family) -> list[str]:
-        """The settings searched. A default one counts only where the family uses it."""
+        """Return the settings to search. A default one counts only where the family uses it."""
         defaults = [name for name in DEFAULT_DIMENSIONS if family.recipe().get(name)]
         return [name for name in dict.fromkeys([*defaults, *self.space]) if self.space.get(name, True)]
 
@@ -52,16 +52,16 @@ class Search(Settings):
                 raise ValueError(
                     f'search.space: "{setting}" is not a setting of "{name}" that can be searched.'
                 )
-            own, dimension = family.recipe()[setting], self.space.get(setting)
-            if isinstance(own, list):
+            current, dimension = family.recipe()[setting], self.space.get(setting)
+            if isinstance(current, list):
                 raise ValueError(
                     f'search.space: "{setting}" is a list. Compare its values as separate families.'
                 )
             if isinstance(dimension, Range) and (
-                type(own) not in (int, float) or (dimension.log and own <= 0)
+                type(current) not in (int, float) or (dimension.log and current <= 0)
             ):
                 raise ValueError(
-                    f"search.space.{setting}: the first trial has the family's own value, {own}, which "
+                    f"search.space.{setting}: the first trial has the family's own value, {current}, which "
                     "this range can't hold. Change that value, or list the choices."
                 )
             for value in self.extremes(setting):
@@ -72,7 +72,7 @@ class Search(Settings):
 
     @property
     def most_jobs(self) -> int:
-        """For one family: its trials, and then the best and the spec's own settings on fresh seeds."""
+        """The most jobs for one family: its trials, and then the best and the spec's on fresh seeds."""
         return (self.trials + 2) * self.seeds
 
     def extremes(self, setting: str) -> list[Any]:
@@ -80,6 +80,6 @@ class Search(Settings):
         return [dimension.low, dimension.high] if isinstance(dimension, Range) else dimension
 
     def cuts(self, family: Family) -> list[Family]:
-        """The family with each other trunk that a trial could give it, at the ends of a range."""
+        """Return the family with each other trunk that a trial could give it, at the ends of a range."""
         variants = [family.changed({name: each}) for name in self.space for each in self.extremes(name)]
         return [variant for variant in variants if variant.trunk_layers != family.trunk_layers]

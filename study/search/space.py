@@ -14,7 +14,7 @@ DEFAULT_RANGES = {"holdout": Range(low=0.05, high=0.25), "patience": Range(low=1
 
 
 def search_space(search: Search, family: Family, profile: Profile) -> dict[str, BaseDistribution]:
-    """Every dimension is widened to hold the family's own value, since that is the first trial."""
+    """Return the distributions, each widened to hold the family's own value, which is the first trial."""
     ranges = dict(DEFAULT_RANGES)
     if profile.lengths is not None:
         low, high = np.clip(np.percentile(profile.lengths, [50, 99.5]), SHORTEST, profile.longest)
@@ -25,10 +25,10 @@ def search_space(search: Search, family: Family, profile: Profile) -> dict[str, 
     }
 
 
-def _distribution(dimension: Range | Choices, own: Any) -> BaseDistribution:
+def _distribution(dimension: Range | Choices, initial: Any) -> BaseDistribution:
     if not isinstance(dimension, Range):
-        return CategoricalDistribution(list(dict.fromkeys([*dimension, own])))
-    low, high = min(dimension.low, own), max(dimension.high, own)
-    if isinstance(own, int):
+        return CategoricalDistribution(list(dict.fromkeys([*dimension, initial])))
+    low, high = min(dimension.low, initial), max(dimension.high, initial)
+    if isinstance(initial, int):
         return IntDistribution(int(low), int(high), dimension.log)
     return FloatDistribution(low, high, dimension.log)

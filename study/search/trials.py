@@ -21,7 +21,7 @@ PRUNER = optuna.pruners.MedianPruner(n_startup_trials=2)
 
 
 class SearchError(StudyError):
-    """One search can't go on. The rest of the study can."""
+    """A failure of one search, after which the rest of the study can go on."""
 
 
 class Request(NamedTuple):
@@ -60,7 +60,7 @@ class Objective(Protocol):
 
 @contextmanager
 def quiet_optuna() -> Iterator[None]:
-    """It would log every trial, and warn of each experimental feature. This holds for all threads."""
+    """Silence Optuna's log of every trial and its warnings of experimental features, in all threads."""
     level = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
@@ -74,29 +74,26 @@ def run_search(
     study: optuna.Study,
     search: Search,
     space: dict[str, BaseDistribution],
-    own: dict[str, Any],
+    initial: dict[str, Any],
     objective: Objective,
 ) -> SearchOutcome:
     """Fill the study's free slots, each of which is one trial of the budget, and settle on settings."""
     fail_unfinished(study)
     for first in range(0, search.trials, search.wave):
-        slots = [
-            slot
-            for slot in range(first, min(first + search.wave, search.trials))
-            if slot not in ended(study.trials)
-        ]
-        trials = [_ask(study, slot, space, own) for slot in slots]
+        taken = ended_by_slot(study.trials)
+        slots = [slot for slot in range(first, min(first + search.wave, search.trials)) if slot not in taken]
+        trials = [_ask(study, slot, space, initial) for slot in slots]
         try:
             _run_wave(study, trials, search.seeds, objective)
         finally:
             for trial in trials:
                 study.tell(trial, state=TrialState.FAIL, skip_if_finished=True)
-    done = [trial for slot, trial in sorted(ended(study.trials).items()) if slot < search.trials]
+    done = [trial for slot, trial in sorted(ended_by_slot(study.trials).items()) if slot < search.trials]
     return _conclude(study, done, search.seeds, objective)
 
 
 def fail_unfinished(study: optuna.Study) -> None:
-    """Settle what a killed command left. Its slots stay free, and are tried again with the same settings."""
+    """Fail the trials that a killed command left. Their slots are tried again with the same settings."""
     for _ in study.get_trials(states=[TrialState.WAITING]):
         study.ask()
     for trial in study.get_trials(states=[TrialState.RUNNING]):
@@ -104,12 +101,11 @@ def fail_unfinished(study: optuna.Study) -> None:
 
 
 def has_ended(trial: FrozenTrial) -> bool:
-    """One that was interrupted has not, and doesn't use up the budget."""
+    """Return whether the trial has used up its slot. An interrupted one has not."""
     return trial.state in (TrialState.COMPLETE, TrialState.PRUNED) or "member_failed" in trial.user_attrs
 
 
-def ended(trials: Sequence[FrozenTrial]) -> dict[int, FrozenTrial]:
-    """By slot."""
+def ended_by_slot(trials: Sequence[FrozenTrial]) -> dict[int, FrozenTrial]:
     return {trial.user_attrs["slot"]: trial for trial in trials if has_ended(trial)}
 
 
@@ -127,13 +123,13 @@ def replay(study: optuna.Study, past: FrozenTrial, results: list[SeedScore]) -> 
 
 
 def _ask(
-    study: optuna.Study, slot: int, space: dict[str, BaseDistribution], own: dict[str, Any]
+    study: optuna.Study, slot: int, space: dict[str, BaseDistribution], initial: dict[str, Any]
 ) -> optuna.Trial:
     interrupted = [trial for trial in study.trials if trial.user_attrs.get("slot") == slot]
     if interrupted or slot == 0:
         # Pruning that it has passed stays passed, though its wave's other trials may have ended since.
         passed = max((len(trial.user_attrs.get("dev_scores", [])) - 1 for trial in interrupted), default=0)
-        study.enqueue_trial(interrupted[0].params if interrupted else own, {"passed": passed})
+        study.enqueue_trial(interrupted[0].params if interrupted else initial, {"passed": passed})
     seed = seed_from(study.user_attrs["seed"], "sampler", slot)
     study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
     trial = study.ask(space)
@@ -178,9 +174,8 @@ def _conclude(
     if not complete:
         raise SearchError(f"Every trial of {study.study_name} failed. Their runs hold the logs.")
     first, best = trials[0], max(complete, key=lambda trial: trial.values[0])
-    confirmation = (
-        {} if best is first else _confirm({"spec": first.params, "best": best.params}, seeds, objective)
-    )
+    rivals = {"spec": first.params, "best": best.params}
+    confirmation = {} if best is first else _confirm(rivals, seeds, objective)
     wins = bool(confirmation) and fmean(confirmation["best"] or [0]) > fmean(confirmation["spec"] or [0])
     return SearchOutcome(
         study_name=study.study_name,
@@ -202,7 +197,7 @@ def _conclude(
 
 
 def _confirm(rivals: dict[str, dict[str, Any]], seeds: int, objective: Objective) -> dict[str, list[float]]:
-    """The best of many trials is partly lucky, so it must win again on seeds that did not pick it."""
+    """Score the rivals on fresh seeds. The best of many trials is partly lucky, so it must win again."""
     results = objective.score(confirmation_requests(rivals, seeds))
     return {
         name: [scored.score for scored in results[i * seeds : (i + 1) * seeds] if scored]
@@ -211,7 +206,7 @@ def _confirm(rivals: dict[str, dict[str, Any]], seeds: int, objective: Objective
 
 
 def _importances(complete: list[FrozenTrial]) -> dict[str, float]:
-    """As the Optuna dashboard works them out, so that the report's chart is the same as its."""
+    """Compute importances as the Optuna dashboard does, so that the report's chart is the same as its."""
     if len(complete) < FEWEST_FOR_IMPORTANCES or len({trial.value for trial in complete}) < RANDOM_TRIALS:
         return {}
     study = optuna.create_study(direction="maximize")

@@ -14,7 +14,7 @@ def seconds_in(duration: str) -> float:
     return seconds
 
 
-def checked_duration(duration: str) -> str:
+def check_duration(duration: str) -> str:
     seconds_in(duration)
     return duration
 

@@ -27,20 +27,18 @@ PLAIN = {
     *("keep", "allow", "allowed", "acceptable", "appropriate", "compliant", "ham", "nag", "ngen"),
 }
 REVERSING = {"no", "non", "not", "anti", "counter", "free", "without"}
-DENIAL = re.compile(r"(?:not|non|no)[-_ ]?(.+)")
-ONE_VALUE = re.compile(
-    r"[\W_]\d+$"
-)  # as in `is_abuse.1`, which marks one grade of a scale, and maybe the best
+NEGATION = re.compile(r"(?:not|non|no)[-_ ]?(.+)")
+ONE_VALUE = re.compile(r"[\W_]\d+$")  # as in `is_abuse.1`: one grade of a scale, and maybe the best
 NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
 
 
 def harmless_among(labels: Sequence[str], columns: Sequence[str] = ()) -> str | None:
-    """`columns` are the names of the label's column, which say what a yes or a 1 means."""
+    """Return the harmless class, or None. `columns` name the label's column, which says what a 1 means."""
     names = {fold(label): label for label in labels}
     if (pair := tuple(sorted(names))) in NO_AND_YES:
         are_harms = all(_is_harm(fold(name)) and not ONE_VALUE.search(name) for name in columns)
         return names[pair[0]] if columns and are_harms else None
-    sure = {name for name in names if name in SURE or _is_harm(_denied(name))}
+    sure = {name for name in names if name in SURE or _is_harm(_negated_word(name))}
     if len(found := sure | (PLAIN & set(names))) != 1:
         return None
     return names[min(found)] if sure or all(map(_is_harm, set(names) - found)) else None
@@ -71,17 +69,17 @@ def hostile_class(group: str, labels: Sequence[str], harmless: str, columns: Seq
 
 
 def are_abuse(names: Iterable[str]) -> bool:
-    """For the names of a task that has a harmless class: whether its harm is more than unwanted mail."""
+    """Return whether the names of a task with a harmless class speak of abuse, and not of unwanted mail."""
     return not any(JUNK.search(fold(name)) for name in names)
 
 
 def _is_harm(name: str) -> bool:
-    if _denied(name) in SURE | PLAIN:
+    if _negated_word(name) in SURE | PLAIN:
         return True
     words = {word.removeprefix("is") for word in re.findall(r"[^\W\d_]+", name)}
     return any(map(HARM.fullmatch, words)) and words.isdisjoint(REVERSING | SURE | PLAIN)
 
 
-def _denied(name: str) -> str:
-    """What follows a "not", or nothing."""
-    return match[1] if (match := DENIAL.fullmatch(name)) else ""
+def _negated_word(name: str) -> str:
+    """Return what follows a leading "not", "non" or "no", or else an empty string."""
+    return match[1] if (match := NEGATION.fullmatch(name)) else ""

@@ -1,4 +1,4 @@
-"""Limits on a spec, well above real use. Past one, a slip of the finger would hang a command.
+"""Limits on a spec, well above real use. Past one, a typo would hang a command.
 
 They are not on the settings' own fields, because a stored spec or a saved member must always load.
 """
@@ -21,11 +21,11 @@ LONGEST = {"head": 100, "hidden": 100, "combiners": 1_000, "aggregations": 1_000
 
 
 class LimitError(Exception):
-    """The message says what is past which limit, but not in which file."""
+    """An exceeded limit. The message says which, but not in which file."""
 
 
 def check_blocks(blocks: dict[str, Any]) -> None:
-    """Before validation, which reads every family once for each task."""
+    """Limit tasks times families before validation, which reads every family once for each task."""
     tasks, families = blocks.get("tasks"), blocks.get("families")
     if isinstance(tasks, dict) and isinstance(families, dict):
         _at_most(MOST_BAGS, len(tasks) * len(families), "the number of tasks times families")
@@ -46,7 +46,7 @@ def check_spec(spec: Spec) -> None:
 
 
 def _check_counts(value: Any, place: tuple[str, ...] = ()) -> None:
-    """A limit goes by a key's name, so it also holds in a search's space and a student's settings."""
+    """Check each key's limit by its name, so that it also holds for a search's space and a student."""
     key = next((part for part in reversed(place) if part not in ("low", "high")), "")
     if isinstance(value, int | float) and key in HIGHEST:
         _at_most(HIGHEST[key], value, ".".join(place))

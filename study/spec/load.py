@@ -33,7 +33,7 @@ def build_spec(
     tasks: Sequence[str] = (),
     needs_families: bool = True,
 ) -> Spec:
-    """As `load_spec`, for blocks that stand for the file at `path`."""
+    """Validate blocks that stand for the file at `path`, as `load_spec` does."""
     blocks = overridden(blocks, overrides)
     try:
         check_blocks(blocks)
@@ -53,12 +53,13 @@ def build_spec(
         raise UserError(
             f"{path.name}: `time` plans one task. Pick one with --task, from: {', '.join(picked)}."
         )
-    _warn_of_own_settings({name: task for name, task in blocks["tasks"].items() if name in picked}, overrides)
+    task_blocks = {name: task for name, task in blocks["tasks"].items() if name in picked}
+    _warn_of_shadowed_overrides(task_blocks, overrides)
     return spec.model_copy(update={"tasks": picked})
 
 
 def overridden(blocks: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
-    return reduce(_override, overrides, blocks)
+    return reduce(_apply_override, overrides, blocks)
 
 
 def read_blocks(path: Path) -> dict[str, Any]:
@@ -80,7 +81,7 @@ def read_blocks(path: Path) -> dict[str, Any]:
     return {"name": path.stem} | blocks
 
 
-def _override(blocks: dict[str, Any], override: str) -> dict[str, Any]:
+def _apply_override(blocks: dict[str, Any], override: str) -> dict[str, Any]:
     key, equals, text = override.partition("=")
     if not equals or not key:
         raise UserError(f'--set needs key.path=value, such as families.bert.members=5, but got "{override}".')
@@ -88,32 +89,32 @@ def _override(blocks: dict[str, Any], override: str) -> dict[str, Any]:
     if len(keys) > DEEPEST:
         raise UserError(f"--set {key:.60}: the key is over {DEEPEST} levels deep. Check its dots.")
     try:
-        return _with(blocks, keys, parse(text, keys[-1]))
+        return _set_nested(blocks, keys, parse(text, keys[-1]))
     except LimitError as error:
         raise UserError(f"--set {key}: {error}") from None
     except yaml.YAMLError as error:
         raise UserError(f"--set {key}: the value is not valid YAML: {error}") from None
 
 
-def _warn_of_own_settings(tasks: dict[str, Any], overrides: Sequence[str]) -> None:
-    """A task's own setting wins over the study's, even when that one was just typed."""
+def _warn_of_shadowed_overrides(tasks: dict[str, Any], overrides: Sequence[str]) -> None:
+    """Warn where a task's own setting wins over one that was just typed for the whole study."""
     keys = [override.partition("=")[0].strip() for override in overrides]
     for key, (name, task) in product(keys, tasks.items()):
         match key.split("."):
             case ["metric"]:
-                is_own = "metric" in task
+                is_shadowed = "metric" in task
             case ["families", family, setting]:
-                is_own = setting in task.get("families", {}).get(family, {})
+                is_shadowed = setting in task.get("families", {}).get(family, {})
             case _:
-                is_own = False
-        if is_own and f"tasks.{name}.{key}" not in keys:
+                is_shadowed = False
+        if is_shadowed and f"tasks.{name}.{key}" not in keys:
             err.print(f"Warning: {name} keeps its own {key}. To change that too, --set tasks.{name}.{key}.")
 
 
-def _with(block: object, keys: list[str], value: object) -> dict[str, Any]:
-    """A changed copy: YAML anchors share blocks, and an override must reach only the one that it names."""
+def _set_nested(block: object, keys: list[str], value: object) -> dict[str, Any]:
+    """Return a copy with one key set. YAML anchors share blocks, and an override must reach only one."""
     block = block if isinstance(block, dict) else {}
-    return block | {keys[0]: _with(block.get(keys[0]), keys[1:], value) if keys[1:] else value}
+    return block | {keys[0]: _set_nested(block.get(keys[0]), keys[1:], value) if keys[1:] else value}
 
 
 def _explain(path: Path, error: ValidationError) -> str:
@@ -132,9 +133,8 @@ def _advice(problem: ErrorDetails) -> str:
         case "extra_forbidden":
             keys = _keys_at(problem["loc"][:-1])
             close = difflib.get_close_matches(str(problem["loc"][-1]), set(keys) - {problem["loc"][-1]}, 1)
-            return "unknown key. " + (
-                f'Did you mean "{close[0]}"?' if close else _alternatives(problem, keys)
-            )
+            advice = f'Did you mean "{close[0]}"?' if close else _alternatives(problem, keys)
+            return f"unknown key. {advice}"
         case "missing":
             return "this key is required. Add it."
         case "value_error":
@@ -152,7 +152,7 @@ def _alternatives(problem: ErrorDetails, keys: list[str]) -> str:
 
 
 def _keys_at(place: tuple[int | str, ...]) -> list[str]:
-    """The keys that the block at this place in a spec may have."""
+    """Return the keys that the block at this place in a spec may have."""
     if place[-2:-1] == ("families",):
         return list({key: 0 for kind in KINDS.values() for key in (*kind.family_type.model_fields, "preset")})
     block: type[BaseModel] = Spec

@@ -28,8 +28,8 @@ from study.members.kinds import KINDS, parse_family
 from study.search.settings import Search
 from study.spec.ablation import ARMS
 from study.spec.analysis import Analysis, OperatingPoint
-from study.spec.duration import checked_duration
-from study.spec.passages import PassageSettings, augmentation_for, switched
+from study.spec.duration import check_duration
+from study.spec.passages import PassageSettings, augmentation_for, expand_boolean
 
 if TYPE_CHECKING:
     from study.data.task import TaskData
@@ -40,11 +40,11 @@ STUDENT = "student"  # the name of the system that distillation makes
 ON_ALL_OF_TRAIN = ("ablation", "aggregations", "refit", "distill")  # these rule out folds and a time
 
 
-def _family(block: Any, info: ValidationInfo) -> Family:
+def _parse_family(block: Any, info: ValidationInfo) -> Family:
     return parse_family(block, info.context)
 
 
-Families = dict[Name, SerializeAsAny[Annotated[Family, PlainValidator(_family)]]]
+Families = dict[Name, SerializeAsAny[Annotated[Family, PlainValidator(_parse_family)]]]
 
 
 class Task(Source):
@@ -81,7 +81,7 @@ class Export(Settings):
     onnx: bool | None = None
     shrink: bool = False  # whether, if neither is stated, it takes the smallest form that keeps its answers
     max_size: Annotated[ByteSize, AfterValidator(_checked_size)] | None = None
-    max_latency: float | None = Field(None, gt=0)  # ms for a slow post
+    max_latency: float | None = Field(None, gt=0)  # ms for a post at the 95th percentile of length
     promote: Literal["unless_worse", "always"] = "unless_worse"  # whether the alias waits for evidence
 
     @property
@@ -105,7 +105,7 @@ class Distill(Settings):
     settings: dict[str, Any] = Field(default_factory=dict)  # where the student differs from that family
 
     def student(self, family: Family) -> Family:
-        """The teacher's probabilities already carry any class weights."""
+        """Return the student's family. It has no class weights, as the teacher's probabilities carry them."""
         return family.changed({"class_weights": False, "members": 1} | self.settings)
 
 
@@ -123,7 +123,7 @@ class Spec(Settings):
     description: str = ""
     metric: Metric = "weighted_f1"
     seed: int = 0
-    time: Annotated[str, AfterValidator(checked_duration)] | None = None  # then `families` are candidates
+    time: Annotated[str, AfterValidator(check_duration)] | None = None  # then `families` are candidates
     families: Families
     tasks: dict[Name, Task] = Field(min_length=1)
     search: Search | None = None
@@ -132,7 +132,7 @@ class Spec(Settings):
     aggregations: dict[Name, Aggregation] = Field(default_factory=dict)
     analysis: Analysis = Analysis()
     operating_point: OperatingPoint | None = None
-    passages: Annotated[PassageSettings | None, BeforeValidator(switched)] = None
+    passages: Annotated[PassageSettings | None, BeforeValidator(expand_boolean)] = None
     refit: bool = False
     distill: Distill | None = None
     export: Export | None = None
@@ -141,7 +141,7 @@ class Spec(Settings):
 
     @property
     def exporting(self) -> Export:
-        """Also for a spec without the block. If its choice weighs sizes, so does its export."""
+        """The `export` block, or a default one, which shrinks the model if the selection weighs sizes."""
         return self.export or Export(shrink=self.analysis.trim)
 
     def check(self, data: "TaskData") -> PassageCheck | None:
@@ -154,7 +154,7 @@ class Spec(Settings):
         return augmentation_for(self.passages, data) if is_wanted else None
 
     def families_under(self, name: str) -> tuple[str, ...]:
-        """The families that an aggregation reads. A family's name stands for itself."""
+        """Return the families that an aggregation reads. A family's name stands for itself."""
         return self.aggregations[name].families if name in self.aggregations else (name,)
 
     @model_validator(mode="before")
@@ -174,12 +174,12 @@ class Spec(Settings):
             learners = [
                 name for name, family in self.families.items() if KINDS[family.kind].takes_soft_labels
             ]
-            _among("distill.family (those that learn soft labels)", [self.distill.family], learners)
+            _check_known("distill.family (those that learn soft labels)", [self.distill.family], learners)
             if STUDENT in (*self.families, *self.aggregations):
                 raise ValueError(f'"{STUDENT}" is the name of the distilled system. Rename the other.')
             family = self.families[self.distill.family]
             for key in self.distill.settings:
-                _among("distill.settings", [key], [name for name in family.recipe() if name != "kind"])
+                _check_known("distill.settings", [key], [name for name in family.recipe() if name != "kind"])
             try:
                 self.distill.student(family)
             except ValidationError as error:
@@ -212,18 +212,19 @@ class Spec(Settings):
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         for combination in self.combiners:
-            _among("combiners", combination.families, self.families)
+            _check_known("combiners", combination.families, self.families)
         if self.ablation:
-            _among("ablation.family", [self.ablation.family], self.families)
-            _among("ablation.arms", self.ablation.arms, ARMS)
+            _check_known("ablation.family", [self.ablation.family], self.families)
+            _check_known("ablation.arms", self.ablation.arms, ARMS)
         if self.search:
-            _among("search.family", self.search.family, self.families)
+            _check_known("search.family", self.search.family, self.families)
             for task in self.tasks.values():
                 for name in self.search.family:
                     self.search.check(name, task.families[name])
         with_features = [name for name, family in self.families.items() if KINDS[family.kind].has_features]
         for name, aggregation in self.aggregations.items():
-            _among(f"aggregations.{name}.families (those with features)", aggregation.families, with_features)
+            key = f"aggregations.{name}.families (those with features)"
+            _check_known(key, aggregation.families, with_features)
             if name in self.families:
                 raise ValueError(f'aggregations.{name}: a family is named "{name}" too. Rename one of them.')
         return self
@@ -235,14 +236,14 @@ def _inherit(task: Any, spec: dict[str, Any]) -> Any:
     families = spec["families"] | overrides
     for name, override in overrides.items():
         if name not in spec["families"]:
-            _among("a task's families", [name], spec["families"])
+            _check_known("a task's families", [name], spec["families"])
         if isinstance(override, dict) and isinstance(spec["families"][name], dict):
             families[name] = spec["families"][name] | override
     metric = spec.get("metric", "macro_f1" if task.get("labels") or task.get("label_separator") else "")
     return ({"metric": metric} if metric != "" else {}) | task | {"families": families}
 
 
-def _among(key: str, names: Iterable[str], known: Iterable[str]) -> None:
+def _check_known(key: str, names: Iterable[str], known: Iterable[str]) -> None:
     for name in names:
         if name not in known:
             raise ValueError(f'{key}: there is no "{name}". Choose from: {", ".join(known) or "(none)"}.')

@@ -23,7 +23,7 @@ TAG = "tag:yaml.org,2002:"
 
 
 def parse(source: str | IO[bytes], key: str = "") -> Any:
-    """A whole spec, or the value of one key."""
+    """Parse a whole spec, or the value of one key."""
     if (
         key in (*COLUMN_KEYS, *MARKED_KEYS)
         and isinstance(source, str)
@@ -69,7 +69,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
     def construct_object(self, node: Node, deep: bool = False) -> Any:
-        """What only looks like a date or a number is text, and validation says if the key needs more."""
+        """Keep as text what only looks like a date or a number. Validation says if the key needs more."""
         try:
             return super().construct_object(node, deep)
         except (ValueError, LookupError, AttributeError, OverflowError):
@@ -77,7 +77,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def _as_typed(node: Node, key: str) -> Node:
-    """A copy, since an alias may share the node with a key of another kind."""
+    """Return the node with its names as typed. It is a copy, as an alias may share it with another key."""
 
     def name(item: Node) -> Node:
         if not isinstance(item, ScalarNode) or item.tag == f"{TAG}null":
@@ -98,7 +98,7 @@ def _text(node: ScalarNode) -> ScalarNode:
 
 
 def _check_size(root: Node) -> None:
-    """As it would be with every alias written out."""
+    """Refuse a document that would be too large with every alias written out."""
     total = 0
     for size in _sizes(root, 0):
         if (total := total + size) > LARGEST:

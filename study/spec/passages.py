@@ -24,11 +24,11 @@ FILLED = 0.9  # of a window, as words differ in their tokens
 
 
 class PassageSettings(Settings):
-    harmless: str | None = None  # the class that one bad passage can take from a long post
-    most_words: int = Field(5000, ge=1000)  # that are read of a post
+    harmless: str | None = None  # the class that a long post loses if one passage is harmful
+    most_words: int = Field(5000, ge=1000)  # the most words of a post that are read
 
     def harmless_class(self, data: "TaskData") -> str | None:
-        """As stated, or where the names leave no doubt."""
+        """Return the harmless class: as stated, or else where the names leave no doubt."""
         if data.target.multilabel:
             return None
         return self.harmless or harmless_among(data.labels, data.columns.get("label", ()))
@@ -37,7 +37,7 @@ class PassageSettings(Settings):
         """Size the passages like training posts, as a model can't be trusted with far shorter texts."""
         if not (harmless := self.harmless_class(data)) and not data.target.multilabel:
             return None
-        size = min(_usual_length(data), LARGEST)
+        size = min(_median_length(data), LARGEST)
         shortest = int(np.clip(np.quantile(data.words, SHORT_POSTS), 1, size // 2))
         number = data.labels.index(harmless) if harmless else None
         return PassageCheck(harmless=number, shortest=shortest, size=size, most=self.most_words)
@@ -55,10 +55,9 @@ class PassageSettings(Settings):
         longest = min(longest, self.most_words)
         if not check:
             return Passages(longest, longest, self.most_words)
-        size = min(_usual_length(data), longest)
-        return SentencePassages(
-            longest, size, self.most_words, check.harmless, shortest=min(check.shortest, size)
-        )
+        size = min(_median_length(data), longest)
+        shortest = min(check.shortest, size)
+        return SentencePassages(longest, size, self.most_words, check.harmless, shortest=shortest)
 
     def describe(self, data: "TaskData") -> str:
         if data.target.multilabel:
@@ -76,12 +75,12 @@ class PassageSettings(Settings):
         return no_such_label("passages.harmless", self.harmless, labels)
 
 
-def _usual_length(data: "TaskData") -> int:
+def _median_length(data: "TaskData") -> int:
     return max(int(np.median(data.words)), SMALLEST)
 
 
 def not_abuse(passages: PassageSettings | None, data: "TaskData") -> int | None:
-    """The number of the harmless class, in a task of abuse where that is known."""
+    """Return the number of the harmless class, in a task of abuse where that is known."""
     harmless = (passages or PassageSettings()).harmless_class(data)
     names = data.labels if len(data.labels) == 2 else ()
     is_abuse = are_abuse([*names, *data.columns.get("label", ())])
@@ -89,7 +88,7 @@ def not_abuse(passages: PassageSettings | None, data: "TaskData") -> int | None:
 
 
 def probes_for(family: Family, passages: PassageSettings | None, data: "TaskData") -> list[str]:
-    """Only a task of abuse has a use for `identity`."""
+    """Return the family's probes, without `identity` unless the task is about abuse."""
     is_abuse = not_abuse(passages, data) is not None
     return [probe for probe in family.probes if is_abuse or probe != "identity"]
 
@@ -105,6 +104,6 @@ def augmentation_for(passages: PassageSettings | None, data: "TaskData") -> Augm
     return Augmentation(harmless, hostile) if hostile else None
 
 
-def switched(value: Any) -> Any:
-    """`passages: true` is short for the defaults."""
+def expand_boolean(value: Any) -> Any:
+    """Expand `passages: true` to the defaults, and `false` to None."""
     return {} if value is True else None if value is False else value

@@ -10,7 +10,7 @@ from study.spec.model import Spec
 
 
 def to_yaml(spec: Spec) -> str:
-    """Only the keys that were set. A task repeats nothing that it inherits, or an edit would miss it."""
+    """Dump only the keys that were set. A task repeats nothing that it inherits, or an edit would miss it."""
     blocks = spec.model_dump(mode="json", exclude_unset=True)
     blocks = {key: value for key, value in blocks.items() if value is not None}
     for task in blocks["tasks"].values():

@@ -15,11 +15,11 @@ class Planned:
     index: int
     members: list[Run]  # one of each family
     key: str
-    run: Run | None  # its own, once finished
+    run: Run | None  # the aggregator's run, once it has finished
 
 
 def planned_aggregators(store: Store, plan: Plan, name: str) -> list[Planned]:
-    """Those whose members have all finished. The key holds their run ids, so retraining one redoes it."""
+    """Return the aggregators whose members have finished. Retraining a member changes their key."""
     aggregation = plan.spec.aggregations[name]
     bags = [plan.bag(family) for family in aggregation.families]
     members = find_members(store, [job for bag in bags for job in bag])

@@ -1,4 +1,4 @@
-"""One try at a job is one run. This starts it, and tells from the earlier ones what may help."""
+"""Attempts at a job. Each is one run, and the earlier ones' failures decide how the next one starts."""
 
 import json
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from study.store.contract import Run, Store
 from study.store.format import JOB_FORMAT, Artifact, Tag
 
 MOST_ATTEMPTS = 3
-SHRINK = 4  # the micro-batch, after running out of memory
+SHRINK = 4  # divides the micro-batch after each out-of-memory failure
 
 
 class Submission(NamedTuple):
@@ -20,14 +20,13 @@ class Submission(NamedTuple):
 
 
 def attempts(store: Store, submission: Submission) -> list[Run]:
-    """This command's tries at the job, oldest first."""
-    return store.find(
-        {Tag.MEMBER_KEY: submission.job.key, Tag.COMMAND: submission.command}, status=None, deleted=True
-    )
+    """Return this command's attempts at the job, oldest first."""
+    tags = {Tag.MEMBER_KEY: submission.job.key, Tag.COMMAND: submission.command}
+    return store.find(tags, status=None, deleted=True)
 
 
 def cause_of(error: BaseException, store: Store) -> str:
-    """`memory` and `store` may pass. An `error` would only come again."""
+    """Classify a failure as `memory` or `store`, which may pass, or as an `error`, which would recur."""
     out_of_memory = any(words in str(error) for words in ("out of memory", "can't allocate memory"))
     if isinstance(error, MemoryError) or out_of_memory:
         return "memory"
@@ -51,7 +50,7 @@ def start_attempt(store: Store, submission: Submission) -> str:
         "mlflow.project.entryPoint": "member",
     }
     tags |= {f"study.{tag}": value for tag, value in job.tags.items()}
-    job = _lightened(job, attempts(store, submission))
+    job = _reduce_memory(job, attempts(store, submission))
     run_id = store.start(f"{job.task} {job.family_name} {job.title}", submission.parent, tags)
     settings = job.family.pinned(job.revision).model_dump(mode="json", exclude={"members"})
     seeds = {f"seed_{source}": seed for source, seed in job.seeds._asdict().items()}
@@ -61,8 +60,8 @@ def start_attempt(store: Store, submission: Submission) -> str:
     return run_id
 
 
-def _lightened(job: Job, earlier: list[Run]) -> Job:
-    """The kernel kills without a word when memory runs out, so a second silent death counts as that too."""
+def _reduce_memory(job: Job, earlier: list[Run]) -> Job:
+    """Shrink the job after out-of-memory failures. The kernel kills silently, so a second crash counts."""
     causes = [run.data.tags.get(Tag.FAILURE, "crash") for run in earlier if run.info.status != "FINISHED"]
     times = causes.count("memory") + max(causes.count("crash") - 1, 0)
     return job.model_copy(update={"family": job.family.in_less_memory(SHRINK**times)}) if times else job

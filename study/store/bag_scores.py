@@ -8,15 +8,15 @@ from study.store.evidence import gather
 
 
 def log_bag_scores(store: Store, plan: Plan) -> None:
-    """For each family: its finished members, their soft vote's dev score, and their mean one."""
-    metric, truth, score = plan.task.metric, plan.data.targets("dev"), plan.data.target.score
+    """Log each family's number of finished members, their soft vote's dev score, and their mean score."""
+    metric, y_true, score = plan.task.metric, plan.data.targets("dev"), plan.data.target.score
     summary: dict[str, float] = {}
     for family, bag in gather(store, plan).bags.items():
-        if votes := [member.probabilities["dev"] for member in bag]:
+        if probas := [member.probabilities["dev"] for member in bag]:
             summary |= {
-                f"{family}/members": len(votes),
-                f"{family}/dev_{metric}": score(truth, np.mean(votes, 0, dtype=float), metric),
-                f"{family}/member_dev_{metric}": float(np.mean([score(truth, v, metric) for v in votes])),
+                f"{family}/members": len(probas),
+                f"{family}/dev_{metric}": score(y_true, np.mean(probas, 0, dtype=float), metric),
+                f"{family}/member_dev_{metric}": float(np.mean([score(y_true, p, metric) for p in probas])),
             }
     if summary:
         run = store.get(store.folder(plan.name, "bag"))

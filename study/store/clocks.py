@@ -1,4 +1,4 @@
-"""How a `time` was last spent, kept with the plan that it came to, for later reports too."""
+"""The record of how a `time` limit was spent, kept with the resulting plan for later reports."""
 
 import json
 from contextlib import suppress
@@ -17,7 +17,7 @@ def record_clock(store: Store, plan: Plan, clock: dict[str, Any]) -> None:
 
 
 def stored_clock(store: Store, plan: Plan) -> dict[str, Any] | None:
-    """None if no command with a `time` has come to this plan."""
+    """Return the record of how the time was spent, or None if no timed command came to this plan."""
     for run in task_runs(store, plan.spec.name, plan.name):
         if store.files.holds(run, _path(plan)):
             with suppress(StudyError):
@@ -26,9 +26,8 @@ def stored_clock(store: Store, plan: Plan) -> dict[str, Any] | None:
 
 
 def _path(plan: Plan) -> str:
-    """By the settings before any search, so that it needs no search's outcome."""
+    """Return the record's path, keyed by the settings before any search, so that it needs no outcome."""
     families = {name: [family.identity(), family.members] for name, family in plan.task.families.items()}
     revisions = sorted(profile.revision for profile in plan.profiles.values())
-    return Artifact.CLOCK.format(
-        key=digest(plan.fingerprint, families, revisions, plan.spec.seed, plan.task.metric)
-    )
+    key = digest(plan.fingerprint, families, revisions, plan.spec.seed, plan.task.metric)
+    return Artifact.CLOCK.format(key=key)

@@ -27,11 +27,11 @@ class RunInfo(Protocol):
 
     @property
     def status(self) -> str:
-        """RUNNING, FINISHED, FAILED or KILLED."""
+        """The run's state: RUNNING, FINISHED, FAILED or KILLED."""
 
     @property
     def lifecycle_stage(self) -> str:
-        """`active`, or `deleted` by a user."""
+        """The run's stage: `active`, or `deleted` by a user."""
 
 
 class RunData(Protocol):
@@ -43,11 +43,11 @@ class RunData(Protocol):
 
     @property
     def metrics(self) -> dict[str, float]:
-        """Each one's value at its highest step."""
+        """Each metric's value at its highest step."""
 
 
 class Run(Protocol):
-    """A run as it stood when it was fetched. It has the shape of MLflow's, which so need no wrapper."""
+    """A run as it stood when it was fetched. It has the shape of MLflow's, so those need no wrapper."""
 
     @property
     def info(self) -> RunInfo: ...
@@ -66,27 +66,27 @@ class Files(ABC, Generic[R]):
     def writing(
         self, run_id: str, path: str | None = None, checked: bool = True
     ) -> AbstractContextManager[Path]:
-        """A folder whose files become the run's, under `path`. Only `checked` ones must stay intact."""
+        """Yield a folder whose files become the run's, under `path`. Only `checked` ones must stay intact."""
 
     @abstractmethod
     def reading(self, run: R, path: str) -> AbstractContextManager[Path]:
-        """An artifact, file or folder, on the local disk. One that is lost raises `StudyError`."""
+        """Yield a local path to an artifact, file or folder. One that is lost raises `StudyError`."""
 
     @abstractmethod
     def holds(self, run: R, path: str) -> bool:
-        """Whether files were written at or under the path, and kept."""
+        """Return whether files were written at or under the path, and kept."""
 
     @abstractmethod
     def size(self, run: R, path: str) -> int:
-        """In bytes, of a file or folder at the top of the run's artifacts, checked or not."""
+        """Return the bytes in a file or folder at the top of the run's artifacts, checked or not."""
 
     @abstractmethod
     def is_intact(self, run: R, path: str = "") -> bool:
-        """Whether those files still seem to be as they were written."""
+        """Return whether the files under the path still seem to be as they were written."""
 
     @abstractmethod
     def needs_writing(self, run_id: str, path: str) -> bool:
-        """For files that are named by their content: whether they are absent or damaged."""
+        """Return whether files that are named by their content are absent or damaged."""
 
     def write_text(self, run_id: str, name: str, text: str, checked: bool = True) -> None:
         with self.writing(run_id, checked=checked) as folder:
@@ -114,7 +114,7 @@ class Store(ABC):
     def find(
         self, tags: Mapping[str, str] = {}, /, *, status: str | None = "FINISHED", deleted: bool = False
     ) -> list[Run]:
-        """The runs of any study that have these tags, oldest first. The values must never be users' text."""
+        """Return the runs of any study with these tags, oldest first. Values must never be users' text."""
 
     @abstractmethod
     def get(self, run_id: str) -> Run: ...
@@ -138,11 +138,11 @@ class Store(ABC):
     @property
     @abstractmethod
     def lock(self) -> AbstractContextManager[object]:
-        """Between this machine's processes and threads."""
+        """A lock between this machine's processes and threads."""
 
     @abstractmethod
     def trial_storage(self) -> "BaseStorage":
-        """Where Optuna keeps the searches."""
+        """Return the storage in which Optuna keeps the searches."""
 
     @property
     def scope(self) -> str:
@@ -154,15 +154,15 @@ class Store(ABC):
         return False
 
     def link(self, run: Run) -> str:
-        """The run's page, if the store has pages."""
+        """Return the URL of the run's page, or "" if the store has no pages."""
         return ""
 
     def file_link(self, run: Run, path: str) -> str:
-        """The page of one of the run's files, likewise."""
+        """Return the URL of the page of one of the run's files, or ""."""
         return ""
 
     def search_link(self, number: int) -> str:
-        """The page of the Optuna study with this number, likewise."""
+        """Return the URL of the page of the Optuna study with this number, or ""."""
         return ""
 
     def log_inputs(self, run_id: str, task: str, data: TaskData, location: str) -> None:  # noqa: B027
@@ -190,7 +190,7 @@ class Store(ABC):
         return is_kept and self.files.is_intact(run)
 
     def folder(self, *path: str) -> str:
-        """The run that groups a task's, stage's or trial's runs. Later commands add to the same one."""
+        """Return the id of the run that groups a task's, stage's or trial's runs. Later commands reuse it."""
         with self._folder_lock:
             if path not in self._folders:
                 parent = self.folder(*path[:-1]) if path[1:] else None
@@ -206,5 +206,5 @@ class Store(ABC):
 
 
 def shown(value: object) -> str:
-    """A parameter as a run holds it."""
+    """Format a parameter as a run holds it."""
     return ",".join(map(str, value)) or "none" if isinstance(value, list | tuple) else str(value)

@@ -35,10 +35,10 @@ def gather(store: Store, plan: Plan) -> Evidence:
         return [read_finished(store, runs[job.key], job.index) for job in jobs if job.key in runs]
 
     def bag(family: str) -> Iterator[MemberResult]:
-        """A member is finished when all of its models are."""
+        """Yield the family's finished members, which are those whose models have all finished."""
         for number, jobs in enumerate(members[family]):
             if len(models := finished(jobs)) == len(jobs):
-                yield _member(plan, family, number, models)
+                yield _member_result(plan, family, number, models)
 
     aggregators = {name: planned_aggregators(store, plan, name) for name in plan.spec.aggregations}
     evidence = Evidence(
@@ -56,27 +56,29 @@ def gather(store: Store, plan: Plan) -> Evidence:
         unlabelled=plan.inputs.unlabelled,
         refits={family: finished(jobs) for family, jobs in refits.items()},
     )
-    return replace(evidence, missing=_gaps(plan, evidence), sizes=family_sizes(store, plan, evidence.bags))
+    missing = _describe_missing(plan, evidence)
+    return replace(evidence, missing=missing, sizes=family_sizes(store, plan, evidence.bags))
 
 
-def _member(plan: Plan, family: str, number: int, models: list[MemberResult]) -> MemberResult:
+def _member_result(plan: Plan, family: str, number: int, models: list[MemberResult]) -> MemberResult:
     if not plan.data.folds:
         return models[0]
-    probabilities = _merged(plan, family, [model.probabilities for model in models])
-    probe_scores = _merged(plan, family, [model.probe_scores for model in models])
+    probabilities = _merge_models(plan, family, [model.probabilities for model in models])
+    probe_scores = _merge_models(plan, family, [model.probe_scores for model in models])
     times = [model.metrics["train_seconds"] for model in models if "train_seconds" in model.metrics]
     seconds = {"train_seconds": sum(times)} if len(times) == len(models) else {}  # an unpacked one has none
     runs = tuple(model.run_id for model in models[: plan.models(family)])
     return MemberResult(number, runs[0], probabilities, seconds, runs, probe_scores)
 
 
-def _merged(plan: Plan, family: str, models: list[dict[str, Floats]]) -> dict[str, Floats]:
+def _merge_models(plan: Plan, family: str, models: list[dict[str, Floats]]) -> dict[str, Floats]:
     """Give new posts the mean of the served models, and a training row the model that never saw it."""
     served, merged = models[: plan.models(family)], {}
-    folded = [model for model, part in zip(models, plan.parts(family), strict=True) if part.fold is not None]
+    parts = plan.parts(family)
+    out_of_fold = [model for model, part in zip(models, parts, strict=True) if part.fold is not None]
     for split in dict.fromkeys(chain(*models)):
         is_new = split in ("test", SENTENCES, PASSAGES["test"]) or not plan.data.is_cross_fitted
-        asked = served if is_new else folded[: plan.data.dev_folds]
+        asked = served if is_new else out_of_fold[: plan.data.dev_folds]
         if not all(split in model for model in asked):
             continue
         answers = [model[split] for model in asked]
@@ -96,14 +98,14 @@ def _rows_of(plan: Plan, split: str) -> pd.DataFrame:
 
 
 def student_jobs(store: Store, plan: Plan) -> list[Job]:
-    """One for each system that ever taught: which of them is the chosen one, only the analysis can tell."""
+    """Return a job for each system that was ever a teacher, as only the analysis knows the chosen one."""
     if not plan.spec.distill or plan.spec.distill.family not in plan.profiles:
         return []
     runs = store.find({Tag.DATA: plan.fingerprint, Tag.STAGE: "distill"}, status=None)
     return [plan.student(teacher) for teacher in {run.data.tags[Tag.TEACHER]: None for run in runs}]
 
 
-def _gaps(plan: Plan, evidence: Evidence) -> list[str]:
+def _describe_missing(plan: Plan, evidence: Evidence) -> list[str]:
     unsearched = [family for family in plan.searched if family not in plan.outcomes]
     gaps = [
         f"The search of {family} has not finished, so its own settings stand in." for family in unsearched

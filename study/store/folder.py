@@ -46,7 +46,7 @@ class _Run(BaseModel):
 
 
 class FolderFiles(Files[Run]):
-    """Nothing else writes to the folder, so a file that is there is intact."""
+    """Artifacts in a folder. Nothing else writes to it, so a file that is there is intact."""
 
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -55,9 +55,8 @@ class FolderFiles(Files[Run]):
     def writing(self, run_id: str, path: str | None = None, checked: bool = True) -> Iterator[Path]:
         with TemporaryDirectory(dir=self.home) as folder:
             yield Path(folder)
-            shutil.copytree(
-                folder, self.home / run_id / (path or ""), copy_function=shutil.move, dirs_exist_ok=True
-            )
+            target = self.home / run_id / (path or "")
+            shutil.copytree(folder, target, copy_function=shutil.move, dirs_exist_ok=True)
 
     @contextmanager
     def reading(self, run: Run, path: str) -> Iterator[Path]:
@@ -139,7 +138,7 @@ class FolderStore(Store):
             self._save(run)
 
     def _save(self, run: _Run) -> None:
-        """In one step, so that a reader needs no lock."""
+        """Write the run atomically, so that a reader needs no lock."""
         draft = self.home / f"{run.info.run_id}.draft"
         draft.write_text(run.model_dump_json(), "utf-8")
         draft.replace(draft.with_suffix(".json"))

@@ -14,20 +14,21 @@ from study.store.tasks import locations, other_locations, stored_rows
 
 
 def history(store: Store, task: str) -> list[TaskData]:
-    """The current rows come last."""
-    return _stored(store, reversed(locations(store, store.study, task)), task)
+    """Return every set of rows that the task has been run on, with the current one last."""
+    return _load_distinct(store, reversed(locations(store, store.study, task)), task)
 
 
 def rows_after(store: Store | None, setup: Setup, task: str) -> TaskData:
-    """The task's rows, split so that what the store's earlier runs held out stays held out."""
+    """Return the task's rows, split so that what the store's earlier runs held out stays held out."""
     if not store:
         return read_rows(setup, task)
     others = other_locations(store, setup.spec.name, task) if setup.spec.tasks[task].test_share else []
-    earlier = History(history(store, task), _stored(store, others, "another task"), stored_picks(store))
+    own_rows, other_rows = history(store, task), _load_distinct(store, others, "another task")
+    earlier = History(own_rows, other_rows, stored_picks(store))
     return read_rows(setup, task, earlier)
 
 
-def _stored(store: Store, places: Iterable[str], task: str) -> list[TaskData]:
+def _load_distinct(store: Store, places: Iterable[str], task: str) -> list[TaskData]:
     found: dict[str, TaskData] = {}
     for location in places:
         try:

@@ -13,7 +13,7 @@ from study.store.format import Artifact
 
 
 def shipped(store: Store, job: Job) -> Job:
-    """The job, with its family's local files put in the store beside its task's rows, once."""
+    """Upload the family's local files once, beside the task's rows, and return a job that points at them."""
     run_id, files = job.inputs.partition("/")[0], {}
     for setting in job.family.pretrained:
         source = Path(getattr(job.family, setting) or "")
@@ -38,7 +38,7 @@ def _copy(source: Path, target: Path) -> None:
 
 @contextmanager
 def local_family(store: Store, job: Job) -> Iterator[Family]:
-    """The job's family, pinned to the profiled revision and pointed at local copies of any shipped files."""
+    """Yield the job's family, pinned to the profiled revision and with local copies of any uploaded files."""
     with ExitStack() as stack:
         run = store.get(job.inputs.partition("/")[0])
         copies = {key: stack.enter_context(store.files.reading(run, path)) for key, path in job.files.items()}

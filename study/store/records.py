@@ -21,7 +21,7 @@ from study.store.format import FORMAT, JOB_FORMAT, Artifact, Tag
 
 FLUSH_SECONDS = 2
 ANSWERED = ("dev", "test", DISGUISED, SENTENCES, LEARNING, *PASSAGES.values())
-READINGS = "_readings"  # ends the name of the array of a split's probe readings
+PROBE_SUFFIX = "_readings"  # ends the name of the array of a split's probe scores
 
 
 class Curves:
@@ -44,7 +44,7 @@ class Curves:
 
 
 def find_members(store: Store, jobs: Iterable[Job], whole: bool = True) -> dict[str, Run]:
-    """The newest finished, intact run of each job that has one, by key.
+    """Return the newest finished, intact run of each job that has one, by key.
 
     It must have kept all that the job keeps, unless `whole` is false and no run has.
     """
@@ -53,16 +53,16 @@ def find_members(store: Store, jobs: Iterable[Job], whole: bool = True) -> dict[
     for data in {job.data for job in jobs}:
         for run in store.find({Tag.DATA: data}):
             runs[run.data.tags[Tag.MEMBER_KEY]].append(run)
-    found = {job.key: _pick(store, job, runs[job.key], whole) for job in jobs}
+    found = {job.key: _newest_usable(store, job, runs[job.key], whole) for job in jobs}
     return {key: run for key, run in found.items() if run}
 
 
 def find_member(store: Store, job: Job) -> Run | None:
-    return _pick(store, job, store.find({Tag.MEMBER_KEY: job.key}), whole=True)
+    return _newest_usable(store, job, store.find({Tag.MEMBER_KEY: job.key}), whole=True)
 
 
 def find_same_weights(store: Store, run: Run) -> Run | None:
-    """A finished member that has the weights which this one would train, but had other test posts."""
+    """Find a finished member that has the weights which this one would train, but had other test posts."""
     tags = run.data.tags
     for donor in reversed(store.find({Tag.WEIGHTS_KEY: tags["study.weights_key"]})):
         differs = donor.data.tags[Tag.DATA] != tags[Tag.DATA]
@@ -71,14 +71,12 @@ def find_same_weights(store: Store, run: Run) -> Run | None:
     return None
 
 
-def _pick(store: Store, job: Job, runs: list[Run], whole: bool) -> Run | None:
+def _newest_usable(store: Store, job: Job, runs: list[Run], whole: bool) -> Run | None:
     for run in reversed(runs):
         if job.keeps <= set(run.data.tags[Tag.KEEPS].split(",")) and store.files.is_intact(run):
             return run
-    return next(
-        (run for run in reversed(runs) if not whole and store.files.is_intact(run, Artifact.PREDICTIONS)),
-        None,
-    )
+    with_predictions = (run for run in reversed(runs) if store.files.is_intact(run, Artifact.PREDICTIONS))
+    return None if whole else next(with_predictions, None)
 
 
 def read_job(store: Store, run: Run) -> Job:
@@ -89,12 +87,12 @@ def read_job(store: Store, run: Run) -> Job:
 
 
 def is_outdated(store: Store, run: Run) -> bool:
-    """Whether a member was trained before format 8, and so must be upgraded to join a new model."""
+    """Return whether a member was trained before format 8, and so must be upgraded to join a new model."""
     return bool(store.files.read_json(run, Artifact.JOB)["format"] < 8)
 
 
 def log_soft_labels(store: Store, job: Job, probabilities: Floats) -> None:
-    """The teacher's answers for train and then for the unlabelled posts, in the run above the student's."""
+    """Log the teacher's probabilities for train and the unlabelled posts, in the student's parent run."""
     path = Artifact.SOFT_LABELS.format(key=job.targets)
     with store.files.writing(store.folder(job.task, *job.place), path) as folder:
         np.save(folder / Artifact.PROBABILITIES, probabilities.astype(np.float32), allow_pickle=False)
@@ -114,19 +112,19 @@ def log_predictions(
     held_ids: Iterable[str] = (),
     probe_scores: Mapping[str, Floats] = {},
 ) -> None:
-    """Probabilities with their row ids and label names, and the dev scores. Test labels are not read."""
+    """Log probabilities with their row ids and label names, and the dev scores. Test labels are not read."""
     ids = {split: list(rows["id"]) for split, rows in data.splits.items()} | {"holdout": list(held_ids)}
     arrays: dict[str, Floats | Ints] = {"format": np.array(FORMAT), "labels": np.array(data.labels)}
     for split, values in probabilities.items():
         if not np.isfinite(values).all():
             raise FloatingPointError(f"The probabilities for {split} are not finite.")
         arrays |= {split: values, f"{split}_ids": np.array(ids[split], str)}
-    arrays |= {split + READINGS: values.astype(np.float32) for split, values in probe_scores.items()}
+    arrays |= {split + PROBE_SUFFIX: values.astype(np.float32) for split, values in probe_scores.items()}
     with store.files.writing(run_id) as folder:
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
     if len(probabilities.get("dev", ())):
-        target, truth = data.target, data.targets("dev")
-        scores = {metric: target.score(truth, probabilities["dev"], metric) for metric in target.metrics}
+        target, y_true = data.target, data.targets("dev")
+        scores = {metric: target.score(y_true, probabilities["dev"], metric) for metric in target.metrics}
         store.log_metrics(run_id, [(f"dev_{metric}", value, 0) for metric, value in scores.items()])
 
 
@@ -141,13 +139,12 @@ def read_arrays(store: Store, run: Run, name: str, splits: Iterable[str]) -> dic
 
 
 def read_finished(store: Store, run: Run, index: int) -> MemberResult:
-    arrays = read_arrays(
-        store, run, Artifact.PREDICTIONS, [*ANSWERED, *(each + READINGS for each in ANSWERED)]
-    )
+    probed = {split: split + PROBE_SUFFIX for split in ANSWERED}
+    arrays = read_arrays(store, run, Artifact.PREDICTIONS, [*ANSWERED, *probed.values()])
     return MemberResult(
         index,
         run.info.run_id,
         {split: arrays[split] for split in ANSWERED if split in arrays},
         run.data.metrics,
-        probe_scores={split: arrays[split + READINGS] for split in ANSWERED if split + READINGS in arrays},
+        probe_scores={split: arrays[name] for split, name in probed.items() if name in arrays},
     )

@@ -1,4 +1,4 @@
-"""Whether what a study still lacks will fit on the disk."""
+"""Checking that the disk has room for the jobs that a study still lacks."""
 
 import shutil
 
@@ -16,7 +16,7 @@ def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
     """Refuse to start what the local disk can't hold. A server's disk is out of sight."""
     if store.is_remote:
         return
-    needed = sum(disk_bytes(plan, jobs) for plan in plans for jobs in _lacking(store, plan, stages))
+    needed = sum(disk_bytes(plan, jobs) for plan in plans for jobs in _missing_jobs(store, plan, stages))
     if needed > (free := shutil.disk_usage(store.home).free):
         raise UserError(
             f"This needs about {decimal(needed)} more, but {store.home} has {decimal(free)} free.\n"
@@ -24,7 +24,7 @@ def check_room(store: Store, plans: list[Plan], stages: list[str]) -> None:
         )
 
 
-def _lacking(store: Store, plan: Plan, stages: list[str]) -> list[list[Job]]:
+def _missing_jobs(store: Store, plan: Plan, stages: list[str]) -> list[list[Job]]:
     planned = planned_jobs(plan)
     jobs = [job for stage in stages for job in planned[stage]]
     done = find_members(store, jobs)

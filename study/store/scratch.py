@@ -25,7 +25,7 @@ def scratch_part(command: str) -> tempfile.TemporaryDirectory[str]:
 
 @contextmanager
 def temporary_files_in(folder: str) -> Iterator[None]:
-    """Meanwhile this process's temporary files go there, with those of its libraries."""
+    """Send this process's temporary files, and those of its libraries, to the folder within the block."""
     usual, tempfile.tempdir = tempfile.tempdir, folder
     try:
         yield

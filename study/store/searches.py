@@ -8,14 +8,21 @@ from optuna.trial import FrozenTrial
 from study.plan.job import Job
 from study.plan.plan import Plan, seeds_for
 from study.search.outcome import SearchOutcome
-from study.search.trials import PRUNER, Request, SeedScore, confirmation_requests, ended, trial_request
+from study.search.trials import (
+    PRUNER,
+    Request,
+    SeedScore,
+    confirmation_requests,
+    ended_by_slot,
+    trial_request,
+)
 from study.store.contract import Run, Store
 from study.store.format import Tag
 from study.store.tuning import outcome_path
 
 
 class StoredSearch:
-    """One family's, on one task."""
+    """One family's search on one task, as the store holds it."""
 
     def __init__(self, store: Store, plan: Plan, family: str) -> None:
         self.store, self.plan, self.family = store, plan, family
@@ -29,7 +36,7 @@ class StoredSearch:
         return self.store.folder(self.plan.name, self.place)
 
     def trials(self) -> list[FrozenTrial]:
-        """So far. Another study in the store may have run them, if it asked for the same search."""
+        """Return the trials so far. Another study may have run them, if it asked for the same search."""
         names = [run.data.tags[Tag.OPTUNA_STUDY] for run in self.store.find({Tag.SEARCH_KEY: self.key})]
         if not names:
             return []
@@ -71,10 +78,10 @@ class StoredSearch:
         )
 
     def jobs(self, trials: Sequence[FrozenTrial]) -> list[Job]:
-        """All that these trials may have asked for. An interrupted trial's are those of its next try."""
+        """Return every job that these trials may have asked for. An interrupted one's are its next try's."""
         seeds = self.plan.search.seeds
         requests = [trial_request(each.number, each.params, seed) for each in trials for seed in range(seeds)]
-        for slot, trial in ended(trials).items():
+        for slot, trial in ended_by_slot(trials).items():
             requests += confirmation_requests({"best" if slot else "spec": trial.params}, seeds)
         return list({job.key: job for job in map(self.job, requests)}.values())
 
@@ -84,7 +91,7 @@ class StoredSearch:
         )
 
     def record(self, trial: FrozenTrial) -> None:
-        """Once the study is open, and the trial has ended."""
+        """Log a trial that has ended on its run. `open` must have been called."""
         run_id = self.store.folder(self.plan.name, self.place, f"trial {trial.number}")
         page = f"{self._page}/trials?numbers={trial.number}"
         members = ", ".join(trial.user_attrs.get("mlflow_runs", [])) or "none"
@@ -100,6 +107,5 @@ class StoredSearch:
             self.store.log_metrics(run_id, [(f"mean_dev_{self.plan.task.metric}", trial.value, 0)])
 
     def conclude(self, outcome: SearchOutcome) -> None:
-        self.store.files.write_text(
-            self.run_id, outcome_path(self.plan.search), outcome.model_dump_json(indent=2)
-        )
+        path = outcome_path(self.plan.search)
+        self.store.files.write_text(self.run_id, path, outcome.model_dump_json(indent=2))

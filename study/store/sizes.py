@@ -11,7 +11,7 @@ from study.store.format import Artifact
 
 
 def family_sizes(store: Store, plan: Plan, bags: dict[str, list[MemberResult]]) -> dict[str, Size]:
-    """Only if the spec has a use for them."""
+    """Return each family's exported size, or nothing if the spec has no use for sizes."""
     export = plan.spec.exporting
     if not (plan.spec.analysis.trim or export.is_measured):
         return {}
@@ -20,7 +20,7 @@ def family_sizes(store: Store, plan: Plan, bags: dict[str, list[MemberResult]]) 
 
 
 def _size(store: Store, plan: Plan, name: str, member: MemberResult, int8: bool) -> Size:
-    """A profile counts an encoder's weights, but can only guess how many terms a vocabulary will have."""
+    """Return a family's size. A profile only guesses a vocabulary's, so that is read from stored weights."""
     family, profile = plan.families[name], plan.profiles[name]
     if not KINDS[family.kind].has_int8:
         stored = store.files.size(store.get(member.runs[0]), Artifact.WEIGHTS)

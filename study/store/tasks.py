@@ -38,13 +38,13 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
         "text_columns": data.text_columns,
         "columns": data.columns,
         "unlabelled": inputs.unlabelled,
-        "surveys": {_origin(name, families[name]): _to_json(s) for name, s in inputs.profiles.items()},
+        "surveys": {_profile_key(name, families[name]): _to_json(s) for name, s in inputs.profiles.items()},
     } | ({"agreement": data.agreement} if data.agreement else {})
     path = Artifact.INPUTS.format(key=digest(header, [rows.to_dict("list") for rows in data.splits.values()]))
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
     with store.lock:
-        previous = _previous(store, spec, name, data)
+        previous = _last_different(store, spec, name, data)
         if store.files.needs_writing(run_id, path):
             with store.files.writing(run_id, path) as folder:
                 (folder / Artifact.TASK).write_text(json.dumps(header))
@@ -65,15 +65,14 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
     return replace(inputs, location=f"{run_id}/{path}")
 
 
-def _previous(store: Store, spec: Spec, name: str, data: TaskData) -> str | None:
-    """Where the latest rows that differ from these are."""
+def _last_different(store: Store, spec: Spec, name: str, data: TaskData) -> str | None:
+    """Return the location of the latest rows that differ from these."""
     for current in locations(store, spec.name, name)[:1]:
         with suppress(StudyError):
             before = stored_rows(store, current)[0]
-            is_same = before.fingerprint() == data.fingerprint() and _test_labels(before) == _test_labels(
-                data
-            )
-            return _before(store, current) if is_same else current
+            same_rows = before.fingerprint() == data.fingerprint()
+            is_same = same_rows and _test_labels(before) == _test_labels(data)
+            return _previous_location(store, current) if is_same else current
     return None
 
 
@@ -81,25 +80,24 @@ def _test_labels(data: TaskData) -> list[str]:
     return list(data.splits["test"]["label"]) if data.is_labelled("test") else []
 
 
-def _before(store: Store, location: str) -> str | None:
+def _previous_location(store: Store, location: str) -> str | None:
     run_id, _, path = location.partition("/")
     return store.get(run_id).data.tags.get(Tag.PREVIOUS + path)
 
 
 def previous_rows(store: Store, location: str) -> TaskData | None:
     with suppress(StudyError):
-        if location and (previous := _before(store, location)):
+        if location and (previous := _previous_location(store, location)):
             return stored_rows(store, previous)[0]
     return None
 
 
 def locations(store: Store, study: str, name: str) -> list[str]:
-    """Of all the task's rows, with the current ones first. `mlflow run` may have used another experiment."""
+    """Return where all the task's rows are, current first. `mlflow run` may have used another experiment."""
     return _locations(task_runs(store, study, name))
 
 
 def other_locations(store: Store, study: str, name: str) -> list[str]:
-    """Of the rows of every other task in the store."""
     runs = store.find({Tag.ROLE: "task"})
     return _locations([run for run in runs if run.data.tags[Tag.TASK_KEY] != digest(study, name)])
 
@@ -114,7 +112,7 @@ def _locations(runs: list[Run]) -> list[str]:
 
 
 def task_runs(store: Store, study: str, name: str) -> list[Run]:
-    """The latest first."""
+    """Return the task's runs, latest first."""
     return _by_age(store.find({Tag.TASK_KEY: digest(study, name)}))[::-1]
 
 
@@ -129,7 +127,7 @@ def _plan_path(candidates: Spec) -> str:
 
 
 def stored_specs(store: Store) -> list[Spec]:
-    """For every task of every study, the spec that it was last run with."""
+    """Return the spec that each task of every study was last run with."""
     current = {run.data.tags[Tag.TASK_KEY]: run for run in _by_age(store.find({Tag.ROLE: "task"}))}
     with store.lock:
         runs = [store.get(run.info.run_id) for run in current.values()]
@@ -137,34 +135,34 @@ def stored_specs(store: Store) -> list[Spec]:
 
 
 def as_planned(store: Store, spec: Spec) -> Spec:
-    """For a spec with a `time`: the same, but with the plan that it last came to, or else its task did."""
+    """Replace a spec's `time` with the plan that it last came to, or else that its task did."""
     if not spec.time or not (runs := task_runs(store, spec.name, *spec.tasks)):
         return spec
-    own = f"{_plan_path(spec)}/{Artifact.TASK_SPEC}"
-    path = own if store.files.holds(runs[0], own) else Artifact.TASK_SPEC
+    plan_path = f"{_plan_path(spec)}/{Artifact.TASK_SPEC}"
+    path = plan_path if store.files.holds(runs[0], plan_path) else Artifact.TASK_SPEC
     last = Spec.model_validate(store.files.read_json(runs[0], path))
     planned = {key: getattr(last, key) for key in ("families", "tasks", "search", "combiners")}
     return spec.model_copy(update=planned | {"time": None})
 
 
 def begun_tasks(store: Store, spec: Spec) -> Spec:
-    """The spec without the tasks that no command has run yet, unless that is all of them."""
+    """Return the spec without the tasks that no command has run yet, unless that is all of them."""
     begun = {name: task for name, task in spec.tasks.items() if task_runs(store, spec.name, name)}
     return spec.model_copy(update={"tasks": begun or spec.tasks})
 
 
 def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
-    """The inputs that the task last had with these settings, or else its current ones."""
+    """Return the inputs that the task last had with these settings, or else its current ones."""
     if not (places := locations(store, spec.name, name)):
         raise UserError(
             f'The store has nothing on the task "{name}" of "{spec.name}". Train its members with '
             "`study run`, or go to the folder that holds its mlflow.db, or set MLFLOW_TRACKING_URI."
         )
     tag = Tag.LOCATION + _settings_key(spec.tasks[name])
-    own = [run.data.tags[tag] for run in task_runs(store, spec.name, name) if tag in run.data.tags]
+    tagged = [run.data.tags[tag] for run in task_runs(store, spec.name, name) if tag in run.data.tags]
     # A store of format 1 has no such tag. There, an earlier spec's inputs are those that know its families.
     knowing = (place for place in places if _profiles(store, place, spec.tasks[name]))
-    location = next(chain(own, knowing), places[0])
+    location = next(chain(tagged, knowing), places[0])
     if location != places[0]:
         err.print(f"Another spec has run {name} since. This one takes the rows that it was run on.")
     data, unlabelled = stored_rows(store, location)
@@ -174,12 +172,12 @@ def stored_inputs(store: Store, spec: Spec, name: str) -> Inputs:
 def _profiles(store: Store, location: str, task: Task) -> dict[str, Profile]:
     run_id, _, path = location.partition("/")
     known = store.files.read_json(store.get(run_id), f"{path}/{Artifact.TASK}")["surveys"]
-    origins = {name: _origin(name, family) for name, family in task.families.items()}
-    return {family: _from_json(known[origin]) for family, origin in origins.items() if origin in known}
+    keys = {name: _profile_key(name, family) for name, family in task.families.items()}
+    return {family: _from_json(known[key]) for family, key in keys.items() if key in known}
 
 
 def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]:
-    """The splits and the unlabelled posts."""
+    """Load the splits and the unlabelled posts at a location."""
     run_id, _, path = location.partition("/")
     with store.files.reading(store.get(run_id), path) as folder:
         header = json.loads((folder / Artifact.TASK).read_bytes())
@@ -204,15 +202,14 @@ def _by_age(runs: list[Run]) -> list[Run]:
 
 
 def _settings_key(task: Task) -> str:
-    """Tells apart the specs that share a task's name, by their files and their families."""
+    """Hash a task's files and families, to tell apart the specs that share its name."""
     source = task.model_dump(mode="json", include=set(Source.model_fields), exclude_defaults=True)
-    return digest(
-        source, [[_origin(name, family), family.identity()] for name, family in task.families.items()]
-    )
+    families = [[_profile_key(name, family), family.identity()] for name, family in task.families.items()]
+    return digest(source, families)
 
 
-def _origin(name: str, family: Family) -> str:
-    """Changes when a family's profile would. Files go by their last name, so that a study can move."""
+def _profile_key(name: str, family: Family) -> str:
+    """Hash what a family's profile depends on. Files go by their base name, so that a study can move."""
     files = [Path(str(getattr(family, setting))).name for setting in family.pretrained]
     return digest(name, family.kind, family.normalize, files)
 

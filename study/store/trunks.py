@@ -14,13 +14,12 @@ KEPT = "STUDY_TRUNK_DIR"  # names a folder where states outlast the command
 
 
 def find_trunk(store: Store, key: str) -> Run | None:
-    return next(
-        filter(store.files.is_intact, reversed(store.find({Tag.TRUNK_KEY: key, Tag.KEEPS: "weights"}))), None
-    )
+    runs = store.find({Tag.TRUNK_KEY: key, Tag.KEEPS: "weights"})
+    return next(filter(store.files.is_intact, reversed(runs)), None)
 
 
 def record_trunk(store: Store, job: Job, command: str) -> None:
-    """A run that holds the job's trunk, for every task and study that uses it."""
+    """Save the job's trunk in a run, once for all the tasks and studies that use it."""
     if not find_trunk(store, job.trunk_key):
         tags = {Tag.TRUNK_KEY: job.trunk_key, Tag.COMMAND: command, Tag.KEEPS: "weights"}
         run_id = store.start(f"trunk of {job.family.describe()}", store.folder(job.task), tags)
@@ -29,7 +28,7 @@ def record_trunk(store: Store, job: Job, command: str) -> None:
 
 
 def states_folder(command: str, job: Job) -> Path:
-    """Where this machine's members share the job's states. They derive from posts, so it is private."""
+    """Return the folder where members share the job's states. It is private, as they derive from posts."""
     root = Path(os.environ.get(KEPT) or scratch_folder(command)).expanduser()
     root.mkdir(0o700, parents=True, exist_ok=True)
     return root / job.trunk_key

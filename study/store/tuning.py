@@ -16,7 +16,7 @@ def load_plans(store: Store, spec: Spec) -> list[Plan]:
 
 
 def tuned(store: Store, plan: Plan) -> Plan:
-    """The plan with the settings that its finished searches chose."""
+    """Return the plan with the settings that its finished searches chose."""
     outcomes = {family: _outcome(store, plan, family) for family in plan.searched}
     return replace(plan, outcomes={family: outcome for family, outcome in outcomes.items() if outcome})
 

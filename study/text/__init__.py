@@ -1,9 +1,14 @@
-"""Text normalisation: small steps, and presets that chain them as the papers do."""
+"""Working on a post's text: normalising it, splitting it into passages and finding its copies.
+
+`normalize`, below, chains the functions in `steps/` on each text of a post, which may be a pair (`pairs`).
+`passages` splits a long post, with `filler`, `sentences` and `words`. The other modules stand alone.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from study.text import (
+from study.text import pairs
+from study.text.steps import (
     apostrophes,
     emojis,
     emoticons,
@@ -11,7 +16,6 @@ from study.text import (
     letters,
     markup,
     mentions,
-    pairs,
     spacing,
     typography,
     undisguise,
@@ -68,7 +72,7 @@ def steps_of(recipe: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def remember_posts() -> None:
-    """For a process that meets the same posts in many members, and then ends: undisguise each only once."""
+    """Cache `undisguise`, for a short-lived process that meets the same posts in many members."""
     STEPS["undisguise"] = cache(undisguise.undisguise)
 
 

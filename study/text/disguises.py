@@ -34,7 +34,7 @@ def leet(text: str) -> str:
 
 def invisible(text: str) -> str:
     """Put an invisible character between letters."""
-    random = _seeded(text)
+    random = _rng_for(text)
     return _BETWEEN_LETTERS.sub(lambda _: random.choice(_INVISIBLE), text)
 
 
@@ -45,18 +45,18 @@ def look_alike(text: str) -> str:
 
 def decorated(text: str) -> str:
     """Write the letters in one of the styles that a generator of fancy text offers."""
-    upper, lower = map(ord, _seeded(text).choice(_STYLES))
+    upper, lower = map(ord, _rng_for(text).choice(_STYLES))
     starts = {ord("A"): upper, ord("a"): lower}
     return text.translate({plain + n: styled + n for plain, styled in starts.items() for n in range(26)})
 
 
 def _swap(text: str, choices: dict[str, str]) -> str:
-    """An evader keeps to one stand-in for a letter throughout a post."""
-    random = _seeded(text)
+    """Substitute letters, keeping to one substitute for each throughout the post, as an evader does."""
+    random = _rng_for(text)
     return text.translate({ord(letter): random.choice(signs) for letter, signs in choices.items()})
 
 
-def _seeded(text: str) -> Random:
+def _rng_for(text: str) -> Random:
     return Random(text.encode(errors="replace"))
 
 

@@ -20,7 +20,7 @@ _REPEAT = re.compile(rf"(.{{2,{LONGEST_REPEAT}}}?)\1+", re.DOTALL)
 
 def without_filler(text: str, most: int) -> str:
     """Shorten long rows of punctuation or emoji, keep the `most` first words, and drop their repeats."""
-    text = _ROW.sub(_shortened, text).strip() or text
+    text = _ROW.sub(_shorten_row, text).strip() or text
     for _ in range(ROUNDS):
         if (shorter := _without_repeats(text, most)) == text:
             break
@@ -28,7 +28,7 @@ def without_filler(text: str, most: int) -> str:
     return text
 
 
-def _shortened(row: regex.Match[str]) -> str:
+def _shorten_row(row: regex.Match[str]) -> str:
     """Keep the marks that end the word before the row, and the row's first few emoji."""
     marks, text = row[0], row.string
     follows_word = row.start() > 0 and not text[row.start() - 1].isspace()
@@ -40,12 +40,12 @@ def _shortened(row: regex.Match[str]) -> str:
 
 
 def _without_repeats(text: str, most: int) -> str:
-    """Spell each word as one character, so that a pattern can find a run of words that follows itself."""
+    """Drop each run of words that follows itself. A word is coded as one character, for a regex to find."""
     words, numbers = list(islice(WORD.finditer(text), most)), dict[str, int]()
     bare = (word[0].casefold().strip(".,;:!?") for word in words)
-    spelt = "".join(chr(numbers.setdefault(word, len(numbers))) for word in bare)
+    encoded = "".join(chr(numbers.setdefault(word, len(numbers))) for word in bare)
     kept, start = [], 0
-    for repeat in _REPEAT.finditer(spelt) if len(numbers) < len(words) - 1 else ():
+    for repeat in _REPEAT.finditer(encoded) if len(numbers) < len(words) - 1 else ():
         kept.append(text[start : words[repeat.end(1) - 1].end()])
         start = words[repeat.end() - 1].end()
     return "".join([*kept, text[start : words[-1].end() if words else None]])

@@ -1,4 +1,4 @@
-"""A pair of texts, such as a parent and its reply, travels as one string with a joint between the two."""
+"""A pair of texts, such as a parent and its reply, is held as one string with `JOINT` between the two."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ JOINT = "\ufdd0"  # a noncharacter, which Unicode keeps for a program's own use
 
 
 def joined(*texts: str) -> str:
-    """One text, or a pair. Whatever a post spells, it can't pass for two."""
+    """Join one text or a pair into a post. A `JOINT` within a text is removed, so it can't pass for two."""
     return JOINT.join(text.replace(JOINT, " ") for text in texts)
 
 
@@ -23,7 +23,7 @@ def shown(post: str) -> str:
 
 
 def cut(tokens: Sequence[int], is_marker: Sequence[int], first: int, most: int) -> list[int]:
-    """At most `most` of a pair's tokens. The first text has `first` of them, and loses its end first."""
-    own = [at for at, marker in enumerate(is_marker) if not marker]
-    dropped = set([*reversed(own[:first]), *reversed(own[first:])][: max(len(tokens) - most, 0)])
+    """Truncate a pair to `most` tokens. The first text, which has `first` of them, loses its end first."""
+    content = [at for at, marker in enumerate(is_marker) if not marker]
+    dropped = set([*reversed(content[:first]), *reversed(content[first:])][: max(len(tokens) - most, 0)])
     return [token for at, token in enumerate(tokens) if at not in dropped]

@@ -1,4 +1,4 @@
-"""Reading a long post in passages, and averaging their answers."""
+"""Splitting a long post into passages, and averaging their predictions."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,10 +19,10 @@ OVERLAP = 16  # words, or half of a short passage
 class Passages:
     """Overlapping windows, with lengths in words. A pair's passages each keep the whole of its first text."""
 
-    longest: int  # of a post that is read whole
+    longest: int  # the longest post that is read whole
     size: int
-    most: int  # that are read of a post
-    harmless: int | None = None  # the class that one bad passage can take from a post
+    most: int  # the most words of a post that are read
+    harmless: int | None = None  # the class that a post loses if one passage is harmful
     rule: str = "windows"
 
     def split(self, post: str) -> list[str]:
@@ -33,9 +33,8 @@ class Passages:
         if len(text) <= self.longest or len(spans := word_spans(text, self.most)) <= self.longest:
             return [text]
         last = len(spans) - self.size
-        return [
-            text[spans[at][0] : spans[at + self.size - 1][1]] for at in [*range(0, last, self.stride), last]
-        ]
+        starts = [*range(0, last, self.stride), last]
+        return [text[spans[at][0] : spans[at + self.size - 1][1]] for at in starts]
 
     @property
     def stride(self) -> int:
@@ -51,10 +50,10 @@ class Passages:
         numbers: dict[str, int] = {}
         places = [[numbers.setdefault(each, len(numbers)) for each in self.split(post)] for post in posts]
         probabilities, features = read(list(numbers))
-        pooled = np.array([self._pooled(probabilities[own], target) for own in places])
-        return pooled, None if features is None else np.array([features[own].mean(0) for own in places])
+        pooled = np.array([self._pool(probabilities[rows], target) for rows in places])
+        return pooled, None if features is None else np.array([features[rows].mean(0) for rows in places])
 
-    def _pooled(self, answers: Floats, target: Target) -> Floats:
+    def _pool(self, answers: Floats, target: Target) -> Floats:
         return np.asarray(answers.mean(0))
 
 

@@ -23,19 +23,18 @@ class Sentences:
     def passages(self, shortest: int, size: int, longest: float = math.inf) -> list[str]:
         """Return the distinct sentences. A short one takes some neighbouring words, and a run-on is cut."""
         longest = min(longest, RUN_ON * size)
-        spans = (
-            span for own in pairwise(self.bounds) for span in self._fitted(*own, shortest, size, longest)
-        )
-        return list(dict.fromkeys(self._spelt(*span) for span in spans))
+        sentences = pairwise(self.bounds)
+        spans = (span for each in sentences for span in self._windows(*each, shortest, size, longest))
+        return list(dict.fromkeys(self._substring(*span) for span in spans))
 
     def trimmed(self, shortest: int) -> list[str]:
         """Return the text without its last sentence and without its first, where that leaves several."""
         if len(self.bounds) <= 3:
             return []
         spans = (0, self.bounds[-2]), (self.bounds[1], self.bounds[-1])
-        return [self._spelt(start, end) for start, end in spans if end - start >= shortest]
+        return [self._substring(start, end) for start, end in spans if end - start >= shortest]
 
-    def _fitted(
+    def _windows(
         self, start: int, end: int, shortest: int, size: int, longest: float
     ) -> Iterator[tuple[int, int]]:
         if end - start > longest:
@@ -44,5 +43,5 @@ class Sentences:
             end = min(max(end, start + shortest), len(self.words))
             yield max(min(start, end - shortest), 0), end
 
-    def _spelt(self, start: int, end: int) -> str:
+    def _substring(self, start: int, end: int) -> str:
         return self.text[self.words[start][0] : self.words[end - 1][1]]

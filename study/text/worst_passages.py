@@ -11,7 +11,7 @@ from study.core.targets import Classes, LabelSets, Target
 from study.text.passages import RULES, Passages
 
 SHARPNESS = 2  # the power of the mean of odds
-CHANCE = 0.2  # that the highest of a post's harmless passages strays further than is allowed for
+CHANCE = 0.2  # the probability that a post's highest harmless passage exceeds the correction for chance
 FEWEST_TO_COMPARE = 8  # passages
 TINY = 1e-7
 
@@ -19,20 +19,20 @@ TINY = 1e-7
 @dataclass(frozen=True)
 class WorstPassages(Passages):
     rule: str = "worst"
-    by_odds: bool = False  # or else by `_strongest`, as in formats 3 and 4
+    by_odds: bool = False  # or else by `_corrected_max`, as in formats 3 and 4
 
-    def _pooled(self, answers: Floats, target: Target) -> Floats:
-        """The worst passages lead, for a label or for a class other than the harmless one."""
+    def _pool(self, answers: Floats, target: Target) -> Floats:
+        """Pool the passages so that the worst ones lead, for every label or class but the harmless one."""
         if len(answers) == 1 or (self.harmless is None and not target.multilabel):
             return np.asarray(answers.mean(0))
         if self.by_odds:
             powers = np.exp(SHARPNESS * log_odds(answers, self.harmless))
             return from_log_odds(np.log(powers.mean(0)) / SHARPNESS, self.harmless)
         if target.multilabel:
-            return _strongest(answers)
+            return _corrected_max(answers)
         others = np.where(np.arange(target.size) == self.harmless, 0, answers + TINY)
         totals = others.sum(1)
-        pooled = others[totals.argmax()] / totals.max() * _strongest(totals)
+        pooled = others[totals.argmax()] / totals.max() * _corrected_max(totals)
         pooled[self.harmless] = 1 - pooled.sum()
         return np.asarray(pooled)
 
@@ -45,7 +45,7 @@ def read_passages(fields: Passages | dict[str, Any] | None) -> Passages | None:
 
 
 def log_odds(probabilities: Floats, harmless: int | None) -> Floats:
-    """Of each class against the harmless one, or without one, of each label against its absence."""
+    """Return each class's log odds against the harmless one, or else each label's against its absence."""
     found = probabilities.astype(float)
     against = 1 - found if harmless is None else found[..., [harmless]]
     return np.asarray(np.log(found.clip(TINY) / against.clip(TINY)))
@@ -58,8 +58,8 @@ def from_log_odds(odds: Floats, harmless: int | None) -> Floats:
     return Classes(size).probabilities(np.where(np.arange(size) == harmless, 0, odds))
 
 
-def _strongest(probabilities: Floats) -> Floats:
-    """The highest of the passages' probabilities, less what chance would give the highest of so many.
+def _corrected_max(probabilities: Floats) -> Floats:
+    """Return the highest of the passages' probabilities, less what chance would give the highest of so many.
 
     A classifier that is wrong on one short post in ten would otherwise flag every long one. The post's other
     passages show how far a harmless one strays. If they all stay well under a half, nothing is taken off.

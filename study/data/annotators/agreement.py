@@ -1,4 +1,4 @@
-"""How far annotators agree, which bounds what a model can be seen to get right."""
+"""Inter-annotator agreement, which bounds the score that a model can be seen to reach."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,14 +8,14 @@ import pandas as pd
 
 from study.core.metrics import Floats
 from study.core.rates import LEVEL, rate
-from study.data.annotators.votes import Poll, truth_of
+from study.data.annotators.votes import Poll, targets_from_counts
 
 RESAMPLES = 200
-FEWEST_POSTS = 10  # with two votes or more, that a figure rests on
+FEWEST_POSTS = 10  # with two votes or more, below which no agreement is reported
 
 
 def agreement(poll: Poll) -> dict[str, Any]:
-    """JSON-ready. The intervals resample whole posts."""
+    """Return the agreement statistics, ready for JSON. The intervals bootstrap whole posts."""
     voted = poll.voters > 0
     compared = int((poll.voters > 1).sum()) if poll.is_counted else 0
     found = {
@@ -27,44 +27,44 @@ def agreement(poll: Poll) -> dict[str, Any]:
     }
     if compared < FEWEST_POSTS:
         return found | {"alpha": None, "ceiling": None, "annotators": []}
-    return found | {"alpha": _estimated(alpha(poll), poll.size)} | _against_the_others(poll)
+    return found | {"alpha": _bootstrap(alpha(poll), poll.size)} | _leave_one_out(poll)
 
 
 def alpha(poll: Poll) -> Callable[[Floats], float]:
-    """Krippendorff's, for nominal data, given how often each post counts. Several labels pool their pairs."""
+    """Return Krippendorff's nominal alpha as a function of the posts' weights, pooled over labels."""
     pairable = poll.voters > 1
     voters, counts = poll.voters[pairable], poll.counts[pairable]
 
-    def differing(counts: Floats, voters: Floats) -> Floats:
-        """The pairs of these votes that differ, with each vote's pairs counting as one."""
+    def disagreements(counts: Floats, voters: Floats) -> Floats:
+        """Count the pairs of votes that differ, with each vote's pairs counting as one."""
         pairs = (counts * (voters[..., None] - counts)).sum(-1)
         return np.asarray(pairs / (voters - 1))
 
-    observed = differing(counts, voters)
+    observed = disagreements(counts, voters)
 
-    def weighed(repeats: Floats) -> float:
-        own = repeats[pairable]
-        expected = differing(own @ counts, np.asarray(own @ voters)) if own.any() else 0
-        return float(1 - own @ observed / expected) if expected else np.nan
+    def weighted_alpha(repeats: Floats) -> float:
+        weights = repeats[pairable]
+        expected = disagreements(weights @ counts, np.asarray(weights @ voters)) if weights.any() else 0
+        return float(1 - weights @ observed / expected) if expected else np.nan
 
-    return weighed
+    return weighted_alpha
 
 
-def _against_the_others(poll: Poll) -> dict[str, Any]:
-    """Each vote is scored as a model's answer is, against the majority of the post's other votes."""
+def _leave_one_out(poll: Poll) -> dict[str, Any]:
+    """Score each vote as a model's answer is scored, against the majority of the post's other votes."""
     target, others = poll.target, poll.voters[poll.posts] - 1
-    rest = truth_of(poll.counts[poll.posts] - target.indicators(poll.answers), others, target)
+    rest = targets_from_counts(poll.counts[poll.posts] - target.indicators(poll.answers), others, target)
     amounts = poll.amounts * (rest.decided & (others > 0))
     hits = amounts * target.agree(rest.answers, poll.answers)
     if not amounts.any():
         return {"ceiling": None, "annotators": []}
 
-    def scored(metric: Any) -> Callable[[Floats], float]:
+    def scorer(metric: Any) -> Callable[[Floats], float]:
         return lambda repeats: float(
             target.f1(target.counts(rest.answers, poll.answers, amounts * repeats[poll.posts]), metric)
         )
 
-    ceiling = {metric: _estimated(scored(metric), poll.size) for metric in target.metrics}
+    ceiling = {metric: _bootstrap(scorer(metric), poll.size) for metric in target.metrics}
     tallies = pd.DataFrame({"votes": poll.amounts, "hits": hits, "rows": amounts}).groupby(poll.by).sum()
     annotators = [
         {"name": name, "votes": int(votes), "agrees": rate(right, rows)}
@@ -79,7 +79,7 @@ def _against_the_others(poll: Poll) -> dict[str, Any]:
     }
 
 
-def _estimated(measure: Callable[[Floats], float], posts: int) -> dict[str, Any] | None:
+def _bootstrap(measure: Callable[[Floats], float], posts: int) -> dict[str, Any] | None:
     if np.isnan(value := measure(np.ones(posts))):
         return None
     rng = np.random.default_rng(0)

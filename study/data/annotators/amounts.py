@@ -1,4 +1,4 @@
-"""Counts, shares and weights, as spreadsheets in any country write them."""
+"""Parsing counts, shares and weights, as spreadsheets in any country write them."""
 
 import re
 
@@ -13,12 +13,12 @@ SLACK = 0.05  # by which rounded shares may miss their total
 
 
 def read_amounts(table: pd.DataFrame, file: str) -> pd.DataFrame:
-    """Each cell as a number that is not negative, or missing if it is blank."""
+    """Parse each cell as a non-negative number, or as NaN if it is blank."""
     cells = table.apply(lambda column: column.str.normalize("NFKC").str.strip())
     spellings = set(cells.to_numpy().ravel()) - {""}
-    unclear = _unclear(spellings)
+    ambiguous = _ambiguous(spellings)
     numbers = {"": np.nan}
-    for cell in spellings - unclear:
+    for cell in spellings - ambiguous:
         if AMOUNT.fullmatch(cell):
             numbers[cell] = float(cell.rstrip("%").replace(",", ".")) / (100 if "%" in cell else 1)
     amounts = cells.apply(lambda column: column.map(numbers)).astype(float)
@@ -31,10 +31,10 @@ def read_amounts(table: pd.DataFrame, file: str) -> pd.DataFrame:
     return amounts
 
 
-def _unclear(spellings: set[str]) -> set[str]:
-    """Such as 1,200, unless another cell shows that its mark is the decimal one.
+def _ambiguous(spellings: set[str]) -> set[str]:
+    """Return the numbers such as 1,200 whose mark could be a decimal or a thousands separator.
 
-    A point is also taken for that where every cell has one.
+    It is decimal if another cell shows that, or if it is a point and every cell has one.
     """
     maybe = set(filter(THOUSANDS.fullmatch, spellings))
     decimal = {mark for cell in spellings - maybe for mark in ".," if mark in cell}
@@ -43,7 +43,7 @@ def _unclear(spellings: set[str]) -> set[str]:
 
 
 def read_weights(table: pd.DataFrame, column: str, file: str, needed: pd.Index) -> pd.Series:
-    """As text, like every column of a task. The `needed` rows may not lack one."""
+    """Return the sample weights as text, like every column of a task. The `needed` rows must have one."""
     weights = read_amounts(table[[column]], file)[column]
     if len(blank := needed[weights[needed].isna()]):
         raise UserError(
@@ -54,7 +54,7 @@ def read_weights(table: pd.DataFrame, column: str, file: str, needed: pd.Index) 
 
 
 def counts_or_shares(amounts: pd.DataFrame, file: str) -> pd.DataFrame:
-    """A column for each class. Percentages become shares, so that they don't pass for a hundred votes."""
+    """Return a column for each class as counts or shares. Percentages become shares, not a hundred votes."""
     amounts = amounts.fillna(0)
     totals = amounts.sum(axis=1)
     voted = totals[totals > 0]

@@ -1,4 +1,8 @@
-"""A post's votes travel in one cell of its row. Its `label` is their majority, or blank if they tie."""
+"""Annotators' votes, grouped by post.
+
+A task's row keeps its post's `Vote`s as JSON in the `votes` column, and its `label` is their majority, or
+blank if they tie. `Poll` unpacks that column into arrays, for soft labels and for agreement.
+"""
 
 import json
 from collections.abc import Sequence
@@ -41,7 +45,7 @@ class Poll:
 
     @classmethod
     def of(cls, rows: pd.DataFrame, multilabel: bool, labels: Sequence[str] = ()) -> Self:
-        """With the `labels` that have votes, unless some are given. A plain label is one vote."""
+        """Unpack the rows' votes, a plain label being one. `labels` defaults to those that have votes."""
         cells = rows[VOTES].tolist() if VOTES in rows else [""] * len(rows)
         cast = [
             json.loads(cell) if cell else [Vote("", label)] * bool(label)
@@ -61,12 +65,12 @@ class Poll:
 
     @cached_property
     def counts(self) -> Floats:
-        """(posts, labels)"""
+        """The votes for each label, as (posts, labels)."""
         return self._sums(self.amounts)
 
     @property
     def is_counted(self) -> bool:
-        """Shares don't say how many people voted."""
+        """Whether the amounts are counts. Shares don't say how many people voted."""
         return not (self.amounts % 1).any()
 
     @property
@@ -74,13 +78,13 @@ class Poll:
         return np.asarray(((self.counts > 0) & (self.counts < self.voters[:, None])).any(1))
 
     def majority(self) -> SoftTargets:
-        """With each vote counted alike."""
-        return truth_of(self.counts, self.voters, self.target)
+        """Return each post's majority and shares, ignoring sample weights."""
+        return targets_from_counts(self.counts, self.voters, self.target)
 
     def shares(self) -> Floats:
-        """As members learn them: by weight, and among the `labels` alone."""
-        sums = self._sums(weighed := self.amounts * self.weights)
-        totals = np.bincount(self.posts, weighed, self.size) if self.target.multilabel else sums.sum(1)
+        """Return the soft labels that members learn: weighted shares, among `labels` alone."""
+        sums = self._sums(weighted := self.amounts * self.weights)
+        totals = np.bincount(self.posts, weighted, self.size) if self.target.multilabel else sums.sum(1)
         return np.asarray(sums / np.where(totals > 0, totals, 1)[:, None], np.float32)
 
     def _sums(self, amounts: Floats) -> Floats:
@@ -88,7 +92,7 @@ class Poll:
         return np.column_stack([np.bincount(self.posts, amounts * each, self.size) for each in marks.T])
 
 
-def truth_of(counts: Floats, voters: Floats, target: Target) -> SoftTargets:
+def targets_from_counts(counts: Floats, voters: Floats, target: Target) -> SoftTargets:
     shares = counts / np.where(voters > 0, voters, 1)[:, None]
     return SoftTargets.of(shares.astype(np.float32), target)
 
@@ -105,8 +109,8 @@ def weights_in(rows: pd.DataFrame) -> Floats:
     return np.asarray(rows[WEIGHT].replace("", "1").astype(float))
 
 
-def gathered(votes: pd.DataFrame, multilabel: bool, notes: list[str]) -> pd.DataFrame:
-    """From a row for each vote to one for each post, which is its first. Rows from other tables stay."""
+def aggregate_votes(votes: pd.DataFrame, multilabel: bool, notes: list[str]) -> pd.DataFrame:
+    """Merge the rows of a post's votes into its first row. Rows of tables without votes stay as they are."""
     if POST not in votes:
         return votes
     numbers = pd.factorize(votes[POST])[0]
@@ -115,9 +119,10 @@ def gathered(votes: pd.DataFrame, multilabel: bool, notes: list[str]) -> pd.Data
     if "label" not in votes:
         return rows
     amounts = votes[COUNT].replace("", "1").astype(float)
-    own = {"post": posts, "by": votes[BY], "label": votes["label"], "amount": amounts}
-    cast = pd.DataFrame({key: np.asarray(each) for key, each in own.items()}).assign(weight=weights_in(votes))
-    cast = _latest(cast.assign(row=pd.factorize(votes.index)[0])[cast["label"].ne("")], notes)
+    columns = {"post": posts, "by": votes[BY], "label": votes["label"], "amount": amounts}
+    cast = pd.DataFrame({key: np.asarray(each) for key, each in columns.items()})
+    cast["weight"] = weights_in(votes)
+    cast = _drop_earlier_votes(cast.assign(row=pd.factorize(votes.index)[0])[cast["label"].ne("")], notes)
     if WEIGHT in rows:  # a post weighs the mean of its votes' rows
         means = cast.groupby("post")["weight"].mean().reindex(range(len(rows)), fill_value=1.0)
         rows = rows.assign(**{WEIGHT: pd.array(list(map(repr, means.tolist())), str)})
@@ -128,7 +133,7 @@ def gathered(votes: pd.DataFrame, multilabel: bool, notes: list[str]) -> pd.Data
 
 
 def with_votes(rows: pd.DataFrame, votes: Sequence[Sequence[Vote]], multilabel: bool) -> pd.DataFrame:
-    """A table with one vote for each post is a table of plain labels."""
+    """Add the votes and their majority label to the rows, or only the label if no post has several votes."""
     if all(len(post) < 2 and all(vote.amount == 1 for vote in post) for post in votes):
         return rows.assign(label=pd.array([post[0].label if post else "" for post in votes], str))
     cells = [json.dumps(post, ensure_ascii=False) if post else "" for post in votes]
@@ -138,8 +143,8 @@ def with_votes(rows: pd.DataFrame, votes: Sequence[Sequence[Vote]], multilabel: 
     return rows.assign(label=pd.array(labels.tolist(), str))
 
 
-def _latest(cast: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """An annotator has one vote on a post, or agreeing with oneself would count as agreement."""
+def _drop_earlier_votes(cast: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Keep each annotator's last vote on a post, or agreeing with oneself would count as agreement."""
     last = cast.groupby(["post", "by"])["row"].transform("last")
     is_earlier = cast["row"].ne(last) | (cast["amount"].eq(1) & cast.duplicated(["post", "by"], keep="last"))
     if repeats := int((is_earlier := is_earlier & cast["by"].ne("")).sum()):

@@ -13,7 +13,7 @@ REGISTRY = Path(__file__).with_name("files.tsv")
 
 
 def fetch(name: str) -> Path:
-    """The file from STUDY_DATA_DIR if that is set, else from the user's cache, downloading it once."""
+    """Return the file from STUDY_DATA_DIR if that is set, else from the user's cache, downloading it once."""
     with REGISTRY.open(encoding="utf-8", newline="") as file:
         entry = next(row for row in csv.DictReader(file, delimiter="\t") if row["path"] == name)
     if folder := os.environ.get("STUDY_DATA_DIR"):

@@ -43,5 +43,5 @@ def published(dataset: str | None) -> list[Published]:
 
 
 def main_label(dataset: str | None) -> str | None:
-    """The class whose own F1 is reported beside the task's metric."""
+    """Return the class whose own F1 is reported beside the task's metric."""
     return "OFF" if dataset in ("olid/a", "offenseval2020/a") else None

@@ -15,12 +15,12 @@ TARGETS = {"average_ind": "IND", "average_grp": "GRP", "average_oth": "OTH"}
 
 
 def sample_solid(solid: Solid, level: str, notes: list[str], chunk: int = CHUNK) -> pd.DataFrame:
-    """The rows that draw the lowest lots, in the file's order. A larger sample contains a smaller one."""
-    lots = np.random.RandomState(solid.seed)
+    """Sample rows at random, and keep the file's order. A larger sample contains a smaller one."""
+    rng = np.random.RandomState(solid.seed)
     kept: list[pd.DataFrame] = []
     cutoff, total, blank = 1.0, 0, 0
     for table in read_chunks(solid.path, solid, chunk):
-        rows = _columns(table, level, solid.path.name).assign(lot=lots.random_sample(len(table)))
+        rows = _columns(table, level, solid.path.name).assign(lot=rng.random_sample(len(table)))
         has_text = rows["text"].str.strip().ne("")
         total, blank = total + len(rows), blank + int((~has_text).sum())
         kept.append(rows[has_text & (rows["lot"] < cutoff)])
@@ -70,7 +70,6 @@ def _labels(cells: pd.DataFrame, level: str, solid: Solid) -> pd.Series:
             f'"{listed(wrong.iloc[0])}". Correct or remove the row.'
         )
     if level in SIDES:
-        return (
-            averages["average"].ge(solid.threshold).map(dict(zip((True, False), SIDES[level], strict=True)))
-        )
+        above, below = SIDES[level]
+        return averages["average"].ge(solid.threshold).map({True: above, False: below})
     return averages.idxmax(axis=1).map(TARGETS)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 
 def submission(dataset: str | None, ids: Sequence[str], labels: Sequence[str]) -> str | None:
-    """The text of the CSV file, or None for a task that is not from the catalogue."""
+    """Return the text of the CSV file, or None for a task that is not from the catalogue."""
     if dataset is None:
         return None
     text = io.StringIO()

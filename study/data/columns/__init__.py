@@ -1,1 +1,5 @@
-"""Finding which of a table's columns holds what."""
+"""Finding which of a table's columns holds what.
+
+`contents` describes a column's cells, and `roles` gives each column its role from that and from its name.
+`posts` reads the text columns, and finds them again in a table that is given to a trained model.
+"""

@@ -1,4 +1,4 @@
-"""What a column's cells are like, whatever the column is called."""
+"""What a column's cells look like, whatever the column is called."""
 
 from functools import cached_property
 
@@ -26,7 +26,7 @@ MOST_SPLITS = 6
 
 
 def as_keys(cells: pd.Series) -> pd.Series:
-    """Equal where two cells differ only in how they were saved, such as by a space that doesn't break."""
+    """Normalise cells for comparison, so that how they were saved, as with a no-break space, is ignored."""
     return cells.str.normalize("NFKC").str.strip()
 
 
@@ -41,7 +41,7 @@ class Contents:
 
     @cached_property
     def bulk(self) -> int:
-        """Its characters, without repeats, so that a template or a few names count for little."""
+        """The total length of the distinct values, so that boilerplate or a few names count for little."""
         return sum(map(len, self.values))
 
     @property
@@ -66,13 +66,13 @@ class Contents:
 
     @property
     def has_flags(self) -> bool:
-        """Ones and zeros, with at least one 1 and one row without."""
+        """Whether the cells are mostly ones and zeros, with at least one 1 and one row without."""
         flags = as_flags(self.filled)
         return self._mostly(flags.notna()) and 0 < flags.eq(1).sum() < len(self.cells)
 
     @property
     def has_scores(self) -> bool:
-        """Numbers from 0 to 1."""
+        """Whether the cells are mostly numbers from 0 to 1."""
         return len(self.values) > 2 and self._mostly(self.filled.str.match(SHARE))
 
     @property
@@ -81,12 +81,12 @@ class Contents:
 
     @property
     def has_votes(self) -> bool:
-        """Each with its annotator, as the reader of Label Studio's export writes them."""
+        """Whether the cells are votes with their annotators, as `tables.label_studio` writes them."""
         return self._mostly(self.filled.str.match(VOTES))
 
     @property
     def has_splits(self) -> bool:
-        """Only names of splits, or else two of them among a few other values."""
+        """Whether the values are all names of splits, or else two of them among a few others."""
         splits = list(map(split_named, self.values))
         return bool(splits) and (all(splits) or (len({*splits} - {None}) > 1 and len(splits) <= MOST_SPLITS))
 

@@ -16,7 +16,7 @@ UNNAMED = re.compile(r"column \d+")
 
 
 def remembered(table: pd.DataFrame, columns: Mapping[str, Sequence[str]], role: str) -> list[str]:
-    """The columns that had this role in a model's training table, if this table has them all."""
+    """Return the columns that had this role in a model's training table, if this table has them all."""
     found = [None if UNNAMED.fullmatch(name) else find_column(table, name) for name in columns.get(role, ())]
     return [name for name in found if name and all(found)]
 
@@ -28,16 +28,15 @@ def post_columns(
     inputs: Sequence[str] = ALONE,
     columns: Mapping[str, Sequence[str]] = {},
 ) -> list[str]:
-    """Those that stand for the `inputs` of a model, whose training table had `columns`."""
+    """Return the columns that stand for the `inputs` of a model, whose training table had `columns`."""
     known = {"text": inputs} if len(inputs) > 1 else columns
     places = places_of(stated) or places_of(remembered(table, known, "text"))
     if max(len(places), 1) != len(inputs):
         reads = f"pairs of {' and '.join(inputs)}" if len(inputs) > 1 else "one text for each row"
         fix = " ".join(f"`text: {'NAME' if len(inputs) == 1 else name.upper()}`" for name in inputs)
         raise UserError(f"The model reads {reads}, and {file} has: {listed(table)}.\nSay which with {fix}.")
-    return [require_column(table, place, "text", file) for place in places] or [
-        FreeColumns(table, file).text()
-    ]
+    found = [require_column(table, place, "text", file) for place in places]
+    return found or [FreeColumns(table, file).text()]
 
 
 def posts_in(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

@@ -1,6 +1,6 @@
 """Each column's role: as the user states it, or else by its contents first and its name second.
 
-What those two leave open is a question, which stops the command and lists the choices.
+If those two leave it open, the command stops with an error that lists the choices.
 """
 
 from collections.abc import Collection, Iterable
@@ -41,7 +41,7 @@ class Roles:
     unused: tuple[str, ...]
 
     def by_role(self) -> dict[str, tuple[str, ...]]:
-        """Only the roles that some column has."""
+        """Return the columns of each role that has any."""
         found = vars(self) | {"label": self.label or self.labels, "labels": ()}
         return {role: tuple(map(str, places_of(columns))) for role, columns in found.items() if columns}
 
@@ -55,9 +55,8 @@ def roles_of(table: pd.DataFrame, file: str, stated: Columns, needs_label: bool 
     one = {key: next(iter(named[key]), None) for key in COLUMN_KEYS}
     split = one["split"] if stated.states("split") else free.split()
     if split:
-        free.pass_over(
-            table[split].isin([cell for cell in table[split].unique() if split_named(cell) == "test"])
-        )
+        test_names = [cell for cell in table[split].unique() if split_named(cell) == "test"]
+        free.ignore_test_rows(table[split].isin(test_names))
     text = named["text"] or (free.text(),)
     label, labels, votes, counts = one["label"], named["labels"], named["votes"], named["counts"]
     if label and Contents(table[label][:SAMPLE]).has_votes:
@@ -72,32 +71,20 @@ def roles_of(table: pd.DataFrame, file: str, stated: Columns, needs_label: bool 
     ids = one["id"] or (annotator and free.post_id(text)) or free.id(text, label)
     group = one["group"] if stated.states("group") else free.group()
     unused = tuple(name for name in free.columns if name not in named["slices"])
-    return Roles(
-        text,
-        label,
-        labels,
-        votes,
-        counts,
-        annotator,
-        one["weight"],
-        ids,
-        group,
-        split,
-        named["slices"],
-        unused,
-    )
+    weight, slices = one["weight"], named["slices"]
+    return Roles(text, label, labels, votes, counts, annotator, weight, ids, group, split, slices, unused)
 
 
 class FreeColumns:
-    """Those that have no role yet. Each method takes the column for one role out of them."""
+    """The columns that have no role yet. Each method finds the column for one role, and removes it."""
 
     def __init__(self, table: pd.DataFrame, file: str, taken: Collection[str] = ()) -> None:
         self.table, self.file = table, file
         rows = table.sample(min(len(table), SAMPLE), random_state=0)  # it may be sorted by its labels
         self.columns = {name: Contents(rows[name]) for name in table if name not in taken}
 
-    def pass_over(self, is_test: pd.Series) -> None:
-        """Test labels decide nothing, not even which column holds the labels."""
+    def ignore_test_rows(self, is_test: pd.Series) -> None:
+        """Ignore the test rows, whose labels may decide nothing, not even which column holds the labels."""
         if not is_test.all():
             self.columns = {name: Contents(each.cells[~is_test]) for name, each in self.columns.items()}
 
@@ -107,7 +94,7 @@ class FreeColumns:
             for name, cells in self.columns.items()
             if (cells.has_splits and fold(name) != "label") or (fold(name) == "split" and cells.has_classes)
         ]
-        return self._only("split", found, "`split: null`") if found else None
+        return self._take_only("split", found, "`split: null`") if found else None
 
     def text(self) -> str:
         plain = {name: cells for name, cells in self.columns.items() if not cells.is_nested}
@@ -125,10 +112,10 @@ class FreeColumns:
                 f"{self.file} has no column of plain text, and these hold nested JSON: {listed(nested)}.\n"
                 f"In a JSON file, name the post's key with a dot, as in `text: {nested[0]}.KEY`."
             )
-        return self._only("text", self._likeliest_texts(found))
+        return self._take_only("text", self._likeliest_texts(found))
 
     def _likeliest_texts(self, found: list[str]) -> list[str]:
-        """A name settles it among columns of a like bulk. Against a far bulkier one, it must be plain."""
+        """Narrow the text columns by bulk and name. Only a clear name wins against a far bulkier column."""
         most = max((self.columns[name].bulk for name in found), default=0)
         leaders = [name for name in found if self.columns[name].bulk * CLEAR_LEAD >= most]
         varied = [name for name in found if name in leaders or not self.columns[name].has_classes]
@@ -142,14 +129,14 @@ class FreeColumns:
         return named if familiar and set(named) <= set(sound) else [*leaders, *named]
 
     def label(self, slices: Collection[str] = ()) -> tuple[str | None, tuple[str, ...]]:
-        """One column of labels, or else a column of flags for each."""
+        """Take one column of labels, or else a column of flags for each."""
         possible = {
             name: cells
             for name, cells in self.columns.items()
             if not (cells.has_dates or names.is_group(name) or names.is_id(name))
         }
         if exact := [name for name in possible if fold(name) == "label"]:
-            return self._only("label", exact), ()
+            return self._take_only("label", exact), ()
         found = [
             name
             for name, cells in possible.items()
@@ -165,20 +152,20 @@ class FreeColumns:
         named = [name for name in found if names.is_label(name)]
         named = [name for name in named if {*words_in(name)} == {"label", "gold"}] or named
         if len(named) == 1 and not any(self._is_fuller(name, named[0]) for name in found):
-            return self._only("label", named), ()
+            return self._take_only("label", named), ()
         flags = [name for name in found if self.columns[name].has_flags]
         if flags == found and len(flags) >= FEWEST_FLAGS and not any(map(names.is_detail, flags)):
             return None, tuple(map(self._take, flags))
         multilabel = [f"`labels: [{', '.join(flags)}]` for several labels a post"] if flags[1:] else []
-        return self._only("label", sorted(found, key=lambda name: name not in named), *multilabel), ()
+        return self._take_only("label", sorted(found, key=lambda name: name not in named), *multilabel), ()
 
     def _is_fuller(self, name: str, other: str) -> bool:
-        """Whether it gives the other's classes to more of the rows, as a first pass does beside a check."""
+        """Return whether `name` gives `other`'s classes to more rows, as a first pass does beside a check."""
         ours, theirs = self.columns[name], self.columns[other]
         return len(ours.filled) > len(theirs.filled) and theirs.values <= ours.values and not ours.has_flags
 
     def id(self, text: Collection[str], label: str | None) -> str | None:
-        """One such as `id` or `comment_id` that tells every post apart."""
+        """Take a column such as `id` or `comment_id` that tells every post apart."""
         rows = self.table.drop(declined_rows(self.table, label))
         has_post = rows[list(text)].apply(lambda cells: cells.str.strip().ne("")).any(axis=1)
         for name in sorted(filter(names.is_id, self.columns), key=lambda name: fold(name) != "id"):
@@ -189,10 +176,10 @@ class FreeColumns:
 
     def votes(self) -> tuple[str, ...]:
         found = [name for name in self.columns if Contents(self.table[name][:SAMPLE]).has_votes]
-        return (self._only("votes", found),) if found else ()
+        return (self._take_only("votes", found),) if found else ()
 
     def annotator(self, text: Collection[str]) -> str | None:
-        """A column with such a name, if posts come again under their id, or mostly with another annotator."""
+        """Take a column named like an annotator, if posts recur under their id or mostly with another one."""
         for name in filter(names.is_annotator, self.columns):
             posts = self.table[self._post_ids(text)[:1] or list(text)]
             voters = self.table[name].groupby([posts[column] for column in posts]).transform("nunique")
@@ -204,7 +191,7 @@ class FreeColumns:
         return next(map(self._take, self._post_ids(text)), None)
 
     def _post_ids(self, text: Collection[str]) -> list[str]:
-        """Where each vote has a row: the ids that recur, and always with the same text."""
+        """Return the id columns whose values recur with the same text, as when each vote has a row."""
         found = [name for name in self.columns if names.is_id(name) and not names.is_annotator(name)]
         return [
             name
@@ -215,7 +202,7 @@ class FreeColumns:
         ]
 
     def group(self) -> str | None:
-        """A thread or an author that recurs. Of two, the one that the other lies wholly within."""
+        """Take a column of threads or authors that recur. Of two, take the one that the other nests in."""
         named = [name for name in self.columns if names.is_group(name) and not self.columns[name].has_flags]
         values = {name: self.table[name].str.strip() for name in named}
         found = [
@@ -226,9 +213,9 @@ class FreeColumns:
             return bool(values[outer].groupby(values[inner].replace("", None)).nunique().max() == 1)
 
         widest = [outer for outer in found if all(holds(outer, inner) for inner in found)]
-        return self._only("group", widest[:1] or found, "`group: null`") if found else None
+        return self._take_only("group", widest[:1] or found, "`group: null`") if found else None
 
-    def _only(self, key: str, found: list[str], *other_choices: str) -> str:
+    def _take_only(self, key: str, found: list[str], *other_choices: str) -> str:
         return self._take(found[0]) if len(found) == 1 else self._ask(key, found, other_choices)
 
     def _take(self, name: str) -> str:
@@ -250,7 +237,7 @@ class FreeColumns:
 
 
 def label_keys(table: pd.DataFrame, file: str, stated: Columns, taken: Collection[str]) -> dict[str, Any]:
-    """The keys that say where a table's labels are and what divides them. Stated ones stand."""
+    """Infer the keys that say where a table's labels are and what separates them. Stated ones stand."""
     if stated.labels or stated.votes or stated.counts:
         return {}
     if stated.label:
@@ -260,14 +247,13 @@ def label_keys(table: pd.DataFrame, file: str, stated: Columns, taken: Collectio
         if flags:
             return {"labels": flags}
     cells = table[label].str.strip()
-    is_open = not stated.states("label_separator") and not any(
-        cell[:1] in "[({" for cell in cells.unique() if cell
-    )
+    has_literals = any(cell[:1] in "[({" for cell in cells.unique() if cell)
+    is_open = not stated.states("label_separator") and not has_literals
     separator = is_open and likely_separator(tally(cells))
     return {"label": label} | ({"label_separator": separator} if separator else {})
 
 
 def familiar_label(table: pd.DataFrame, others: Collection[str]) -> str | None:
-    """For a table that may well have no labels, whose columns' contents would therefore prove nothing."""
+    """Find the label column by its name alone. The table may have no labels, so contents prove nothing."""
     found = [name for name in table if fold(name) in names.LABEL_NAMES and name not in others]
     return find_column(table[found], "label") or (found[0] if len(found) == 1 else None)

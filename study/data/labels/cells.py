@@ -36,7 +36,7 @@ def shown_labels(cell: str) -> str:
 
 
 def tally(cells: pd.Series) -> dict[str, int]:
-    """The rows of each label, commonest first."""
+    """Count the rows of each label, commonest first."""
     counts: Counter[str] = Counter()
     for cell, count in cells.value_counts().items():
         counts.update(dict.fromkeys(names_in(cell), int(count)))
@@ -51,7 +51,7 @@ def renamed(cells: pd.Series, names: Mapping[str, str]) -> pd.Series:
 
 
 def strata(cells: pd.Series) -> pd.Series:
-    """Each row's rarest label, which is what a split should spread evenly."""
+    """Return each row's rarest label, which is its stratum in a split."""
     counts = tally(cells)
     rarest = {cell: min(names_in(cell), key=counts.__getitem__, default="") for cell in cells.unique()}
     return cells.map(rarest)
@@ -70,13 +70,13 @@ def answers_in(cells: pd.Series, labels: Sequence[str], target: Target) -> Ints:
 
 
 def cells_of(answers: Ints, labels: Sequence[str]) -> list[str]:
-    """The reverse of `answers_in`."""
+    """Turn encoded answers back into cells, as the inverse of `answers_in`."""
     if answers.ndim == 1:
         return [labels[number] for number in answers]
     return [set_cell(compress(labels, row)) for row in answers]
 
 
 def separator_for(labels: Iterable[str], stated: str | None = None) -> str:
-    """What joins the labels of an answer. No label holds it."""
-    spelt = "".join(labels)
-    return stated or next((mark for mark in SEPARATORS if mark not in spelt), "\n")
+    """Return the separator that joins an answer's labels: the stated one, or one that no label holds."""
+    characters = "".join(labels)
+    return stated or next((mark for mark in SEPARATORS if mark not in characters), "\n")

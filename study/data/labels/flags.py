@@ -1,4 +1,4 @@
-"""Several labels as flags: a 1 or a 0 for each label in every row."""
+"""Multilabel targets as flags: a 1 or a 0 for each label in every row."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ WORDS = {
 
 
 def read_flags(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.Series:
-    """From a column for each label."""
+    """Read each row's set of labels from a column of flags for each label."""
     flags = table[list(columns)].apply(as_flags)
     for name in columns:
         if len(odd := table[name][flags[name].isna() & table[name].str.strip().ne("")]):
@@ -27,7 +27,7 @@ def read_flags(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.Ser
 
 
 def sets_from(flags: pd.DataFrame) -> pd.Series:
-    """Where a label's zeros are written out, a row with a gap is unlabelled. Elsewhere, a gap is a 0."""
+    """Turn flags into sets. A gap is a 0, but where a label's zeros are written it leaves the row blank."""
     names = flags.columns.to_numpy()
     sets = pd.Series([set_cell(names[row]) for row in flags.eq(1).to_numpy(bool)], flags.index, str)
     gaps = flags.isna()
@@ -35,7 +35,7 @@ def sets_from(flags: pd.DataFrame) -> pd.Series:
 
 
 def as_flags(cells: pd.Series) -> pd.Series:
-    """1, 0, or missing for any other cell."""
+    """Parse each cell as 1 or 0, or else as NaN."""
     spellings = {cell: WORDS.get(fold(cell), fold(cell).replace(",", ".")) for cell in cells.unique()}
     numbers = pd.to_numeric(cells.map(spellings), errors="coerce")
     return numbers.where(numbers.isin([0, 1]))

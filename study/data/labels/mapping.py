@@ -1,4 +1,4 @@
-"""Bridging two sets of labels, as in `hateful=hate,non-hateful=offensive|neither`."""
+"""Mapping a file's labels to a model's classes, as in `hateful=hate,non-hateful=offensive|neither`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ LabelMap = dict[str, tuple[str, ...]]  # from a file's label to the classes that
 
 
 def parse_label_map(given: object) -> LabelMap:
-    """From its typed form, or from a mapping."""
+    """Parse a label map from `label=class,...` or from a mapping."""
     if isinstance(given, str):
         pairs = [entry.partition("=")[::2] for entry in given.split(",") if entry.strip()]
     elif isinstance(given, dict):
@@ -36,7 +36,7 @@ def parse_label_map(given: object) -> LabelMap:
 
 
 def mapped(labels: Iterable[str], label_map: LabelMap) -> LabelMap:
-    """The entries for these labels, however each is typed."""
+    """Return the label map's entries for these labels, however each is spelt."""
     spellings = respell(dict.fromkeys(labels, 1), {label: label for label in label_map})
     return {label: label_map[spelt] for label, spelt in spellings.items() if spelt in label_map}
 
@@ -52,7 +52,7 @@ class Bridge:
     @classmethod
     def between(cls, labels: Sequence[str], model: Sequence[str], label_map: LabelMap) -> "Bridge":
         stated = {label: (label,) for label in labels} | mapped(labels, label_map)
-        targets = {label: _among(label, names, model) for label, names in sorted(stated.items())}
+        targets = {label: _resolve_classes(label, names, model) for label, names in sorted(stated.items())}
         sets = list(dict.fromkeys(targets.values()))
         if twice := [name for name in model if sum(name in each for each in sets) > 1]:
             raise UserError(
@@ -68,12 +68,12 @@ class Bridge:
         return cls(classes, {label: sets.index(each) for label, each in targets.items()}, np.array(of_model))
 
 
-def _among(label: str, names: tuple[str, ...], model: Sequence[str]) -> frozenset[str]:
+def _resolve_classes(label: str, names: tuple[str, ...], model: Sequence[str]) -> frozenset[str]:
     spellings = respell(dict.fromkeys(names, 1), {name: name for name in model})
     found = [name if name in model else spellings[name] for name in names]
-    if strange := [name for name in found if name not in model]:
+    if unknown := [name for name in found if name not in model]:
         raise UserError(
-            f'The model has no class "{strange[0]:.60}". Its classes are: {listed(model)}.\n'
+            f'The model has no class "{unknown[0]:.60}". Its classes are: {listed(model)}.\n'
             f"Say which of them the label stands for, as in `label_map: {label:.60}={model[0]}`. "
             "Join several classes with |, and several labels with commas."
         )

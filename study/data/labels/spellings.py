@@ -1,4 +1,4 @@
-"""The spellings of labels."""
+"""Merging the spellings of one label, and spotting labels that look like typos of each other."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,11 +10,11 @@ from study.core.spelling import fold, tidy
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 SHORTEST_WORD = 5  # shorter labels are often codes that differ by one letter on purpose: NAG, CAG
 COMPARED = 60  # characters
-RARE = 0.2  # a slip of the finger is much rarer than the word that was meant
+RARE = 0.2  # a typo is much rarer than the word that was meant
 
 
 def respell(counts: Mapping[str, int], known: Mapping[str, str]) -> dict[str, str]:
-    """The label that each spelling stands for: a `known` one, else its own commonest spelling."""
+    """Map each spelling to its label: a `known` one, or else its commonest variant."""
     keys = _keys([*known.values(), *counts, *map(tidy, counts)])
     chosen = {keys[label]: label for label in known.values()}
     tidied: Counter[str] = Counter()
@@ -26,7 +26,7 @@ def respell(counts: Mapping[str, int], known: Mapping[str, str]) -> dict[str, st
 
 
 def near_identical(counts: Mapping[str, int]) -> list[tuple[str, str]]:
-    """Pairs of labels that differ only in punctuation, or by what looks like a slip of the finger."""
+    """Return the pairs of labels that differ only in punctuation, or by what looks like a typo."""
     words = {label: re.sub(r"(?<=\D)[\s_.,;:!'\"-]+|^['\"]", "", fold(label))[:COMPARED] for label in counts}
     alike = defaultdict(set)
     for label, word in words.items():
@@ -44,7 +44,7 @@ def near_identical(counts: Mapping[str, int]) -> list[tuple[str, str]]:
 
 
 def _keys(spellings: list[str]) -> dict[str, str]:
-    """In Turkish, I is the capital of ı and not of i. The other spellings show which it is here."""
+    """Map each spelling to a case-folded key. The others show whether an I is the capital of Turkish ı."""
     keys = {spelling: _key(spelling) for spelling in spellings}
     plain = {key for spelling, key in keys.items() if "I" not in spelling}
     dotless = sorted({key for key in plain if "ı" in key}, reverse=True)
@@ -53,9 +53,8 @@ def _keys(spellings: list[str]) -> dict[str, str]:
         if turkish in plain or "ı" in spelling or "İ" in tidy(spelling):
             keys[spelling] = turkish
         elif keys[spelling] not in plain:  # capitalised by a program that knows no Turkish
-            keys[spelling] = next(
-                (k for k in dotless if k.replace("ı", "i") == keys[spelling]), keys[spelling]
-            )
+            matches = (key for key in dotless if key.replace("ı", "i") == keys[spelling])
+            keys[spelling] = next(matches, keys[spelling])
     return keys
 
 

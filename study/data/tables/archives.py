@@ -31,8 +31,8 @@ def is_archive(path: Path) -> bool:
 
 
 @contextmanager
-def unpacked(path: Path) -> Iterator[Path]:
-    """A gzip's file or a zip's folder. It is named like the archive, as messages will name it."""
+def unpack_archive(path: Path) -> Iterator[Path]:
+    """Unpack a gzip to a file or a zip to a folder, named like the archive for the sake of messages."""
     with TemporaryDirectory() as scratch:
         with path.open("rb") as file:
             unpack = _gunzip if file.read(2) == GZIP else _unzip
@@ -46,7 +46,7 @@ def unpacked(path: Path) -> Iterator[Path]:
 
 
 def _gunzip(path: Path, folder: Path) -> Path:
-    """Its header doesn't give the size, so the bytes are counted as they come."""
+    """Unpack a gzip. Its header doesn't give the size, so the bytes are counted as they come."""
     target = folder / (path.stem if path.suffix.lower() in (".gz", ".gzip") else path.name)
     with gzip.open(path) as source, target.open("wb") as file:
         while block := source.read(MEGABYTE):
@@ -56,7 +56,7 @@ def _gunzip(path: Path, folder: Path) -> Path:
 
 
 def _unzip(path: Path, folder: Path) -> Path:
-    """`zipfile` keeps every part inside the folder, and to the size that it declares."""
+    """Unpack a zip. `zipfile` keeps every part inside the folder, and to the size that it declares."""
     with ZipFile(path) as archive:
         _check_size(sum(part.file_size for part in archive.infolist()), path)
         if any(part.flag_bits & 1 for part in archive.infolist()):

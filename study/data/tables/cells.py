@@ -10,7 +10,7 @@ Record = dict[str, Any]  # a row of JSON
 
 
 def as_text(value: object) -> str:
-    """A typed cell as it would stand in a CSV file."""
+    """Return a typed cell as it would stand in a CSV file."""
     match value:
         case str():
             return value.replace("\r\n", "\n").replace("\r", "\n")

@@ -17,7 +17,7 @@ def places_of(stated: Stated) -> list[str | int]:
 
 
 def find_column(table: pd.DataFrame, place: str | int) -> str | None:
-    """The column at a position counted from 1, or else with that name in any case and spacing."""
+    """Return the column at a position counted from 1, or else with that name in any case and spacing."""
     names: list[str] = list(table.columns)
     if isinstance(place, int) and place <= len(names):
         return names[place - 1]
@@ -27,14 +27,13 @@ def find_column(table: pd.DataFrame, place: str | int) -> str | None:
 
 
 def require_column(table: pd.DataFrame, place: str | int, key: str, file: str) -> str:
-    """As `find_column`, for a column that the spec's `key` names."""
+    """Return the column that the spec's `key` names, or raise an error that suggests one."""
     if name := find_column(table, place):
         return name
     usual = {"text": TEXT_NAMES, "label": LABEL_NAMES}.get(key, frozenset())
     names = list(table.columns)
-    likely = (
-        get_close_matches(str(place), names, 1) or [n for n in names if usual & {*words_in(n)}] or ["NAME"]
-    )
+    familiar = [name for name in names if usual & {*words_in(name)}]
+    likely = get_close_matches(str(place), names, 1) or familiar or ["NAME"]
     shown = place if isinstance(place, int) else f'"{place}"'
     raise UserError(
         f"{file} has no column {shown}. Its columns are: {listed(names)}.\n"
@@ -43,5 +42,5 @@ def require_column(table: pd.DataFrame, place: str | int, key: str, file: str) -
 
 
 def place_to_type(name: str, names: Sequence[str]) -> str | int:
-    """A name that is a small number would be taken for a position."""
+    """Return what to type for a column: its name, or its position if the name would be taken for one."""
     return names.index(name) + 1 if name.isdecimal() and float(name) <= len(names) else name

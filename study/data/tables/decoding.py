@@ -1,4 +1,4 @@
-"""Bytes to lines of text."""
+"""Opening a text file in its stated or detected encoding."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +17,7 @@ UTF_8 = (None, "ascii", "utf-8")  # ASCII may go on as UTF-8 after the sample
 
 @contextmanager
 def open_text(path: Path, stated: str | None, notes: list[str]) -> Iterator[TextIO]:
-    """The file, with every kind of line end read as a newline."""
+    """Open the file, with every kind of line end read as a newline."""
     found = stated or _encoding(path)
     encoding = "utf-8" if found in UTF_8 else str(found)
     if not stated and not encoding.startswith("utf"):
@@ -29,13 +29,12 @@ def open_text(path: Path, stated: str | None, notes: list[str]) -> Iterator[Text
             yield file
     except UnicodeError:
         raise UserError(
-            f"{path.name} is not {encoding} text{_damage(path, encoding)}.\n"
+            f"{path.name} is not {encoding} text{_locate_bad_byte(path, encoding)}.\n"
             "Save it as CSV UTF-8, or state its encoding, such as `encoding: cp1252`."
         ) from None
 
 
-def _damage(path: Path, encoding: str) -> str:
-    """Where the first byte is that doesn't fit."""
+def _locate_bad_byte(path: Path, encoding: str) -> str:
     with suppress(UnicodeError), path.open(encoding=encoding, errors="replace") as file:
         for number, line in enumerate(file, 1):
             if (at := line.find("\N{REPLACEMENT CHARACTER}")) >= 0:

@@ -30,7 +30,7 @@ def delimited_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row
         if not (head := head_of(file)):
             return
         hint = EXCEL_HINT.fullmatch(head[0])
-        separator = layout.separator or (hint[1] if hint else _separator(head))
+        separator = layout.separator or (hint[1] if hint else _detect_separator(head))
         width = _shape(head, separator)[1]
         quoted = layout.quoted
         if quoted is None and separator == "\t":
@@ -63,14 +63,12 @@ def head_of(lines: Iterable[str]) -> list[str]:
 
 
 def has_columns(head: list[str]) -> bool:
-    """Whether the lines are plainly a table's, and not posts whose commas happen to line up."""
+    """Return whether the lines are plainly a table's, and not posts whose commas happen to line up."""
     if fold(head[0]) in TEXT_NAMES or EXCEL_HINT.fullmatch(head[0]):
         return True
     bare = [PUNCTUATION.sub(" ", line) for line in head]
-    headers = [
-        (bare[0], 1),
-        *((line, 2) for line in head[:DEEPEST_HEADER]),
-    ]  # and the familiar names it takes
+    # Each possible header, with the number of familiar names that it needs.
+    headers = [(bare[0], 1), *((line, 2) for line in head[:DEEPEST_HEADER])]
     for line, needed in headers:
         names = {fold(cell).strip('"') for cell in re.split(f"[{SEPARATORS}]", line)}
         if len(names) > 1 and len(names & FAMILIAR_NAMES) >= needed:
@@ -89,8 +87,8 @@ def _explain(error: csv.Error, place: str) -> str:
     )
 
 
-def _separator(head: list[str]) -> str:
-    """The one that gives the most rows the same number of cells."""
+def _detect_separator(head: list[str]) -> str:
+    """Return the separator that gives the most rows the same number of cells."""
     if fold(head[0]) in TEXT_NAMES:
         return ONE_COLUMN
     shares = {separator: _shape(head, separator)[0] for separator in SEPARATORS}
@@ -101,7 +99,7 @@ def _separator(head: list[str]) -> str:
 
 
 def _shape(head: list[str], separator: str) -> tuple[float, int]:
-    """The commonest number of cells above one, after the share of rows that have it."""
+    """Return the share of rows that have the commonest width above one, and that width."""
     shapes = [(0.0, 1)]
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE) if separator == "\t" else (csv.QUOTE_MINIMAL,):
         lines = (line[: LONGEST_CELL // HEAD] for line in head)
@@ -112,13 +110,13 @@ def _shape(head: list[str], separator: str) -> tuple[float, int]:
 
 
 def _pads_cells(head: list[str], separator: str, width: int) -> bool:
-    """Whether the header was typed with a space after each separator."""
+    """Return whether the header was typed with a space after each separator."""
     first = next((line for line in head if line.count(separator) == width - 1), "")
     return width > 1 and first.count(f"{separator} ") == width - 1
 
 
 def _wraps_cells(lines: Iterable[str], width: int) -> bool | None:
-    """Whether a TSV's quotes are CSV's or the posts' own, or None if it has none. Both kinds are common."""
+    """Return whether a TSV's quotes are CSV's or the posts' (both are common), or None if it has none."""
     found = needed = loose = False
     commas = True  # Excel wraps a cell that holds a comma even in a TSV
     for number, line in enumerate(lines):

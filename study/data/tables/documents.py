@@ -22,7 +22,7 @@ def records_in(document: Any, file: str, layout: Layout, notes: list[str]) -> li
     parts = {key: value for key, value in document.items() if _holds_rows(value)}
     splits = {key: split for key in parts if (split := split_in(key))}
     if layout.sheet is not None and len(parts) > 1:
-        part = parts[_picked(list(parts), layout.sheet, file)]
+        part = parts[_find_key(list(parts), layout.sheet, file)]
         return records_in(part, file, layout.model_copy(update={"sheet": None}), notes)
     if len(set(splits.values())) > 1:
         _note_keys(list(parts), splits, file, notes)
@@ -61,7 +61,7 @@ def _records(items: list[Any], file: str, layout: Layout) -> list[Record]:
 
 
 def _from_lists(rows: list[list[Any]], file: str, layout: Layout) -> list[Record]:
-    """Such as [text, label]. Their columns have names only if the first row is a header."""
+    """Turn rows such as [text, label] into records. Columns have names only if the first row is a header."""
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
             raise UserError(
@@ -82,7 +82,7 @@ def _holds_rows(value: Any) -> bool:
 
 
 def _is_by_column(document: Record) -> bool:
-    """As pandas writes a table: a list for each column, or its cells by row number."""
+    """Return whether it is a table as pandas writes one: each column as a list, or by row number."""
     columns = list(document.values())
     if not columns or not all(isinstance(cells, type(columns[0])) for cells in columns):
         return False
@@ -95,20 +95,19 @@ def _is_by_column(document: Record) -> bool:
 
 
 def _is_by_id(document: Record) -> bool:
-    """Objects that have a field in common, or else posts under keys that have a number in them."""
+    """Return whether it maps ids to rows: objects with a field in common, or posts under numbered keys."""
     rows = list(document.values())
     if rows and all(isinstance(row, dict) for row in rows):
         fields = [{key for key, value in row.items() if not isinstance(value, dict)} for row in rows]
-        return any(key in fields[-1] for key in fields[0]) or (
-            len(rows) > 1 and rows[0].keys() == rows[1].keys()
-        )
+        share_a_field = any(key in fields[-1] for key in fields[0])
+        return share_a_field or (len(rows) > 1 and rows[0].keys() == rows[1].keys())
     is_flat = all(
         isinstance(row, str | list) and not any(isinstance(c, dict | list) for c in row) for row in rows
     )
     return bool(rows) and is_flat and all(re.search(r"\d", key) for key in document)
 
 
-def _picked(keys: list[str], wanted: str | int, file: str) -> str:
+def _find_key(keys: list[str], wanted: str | int, file: str) -> str:
     for position, key in enumerate(keys, 1):
         if wanted == position or fold(key) == fold(str(wanted)):
             return key

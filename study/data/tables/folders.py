@@ -25,7 +25,7 @@ DEEPEST = 4  # folders, such as data/train/rude/
 def folder_rows(
     path: Path, layout: Layout, notes: list[str], read: Callable[[Path, Layout], pd.DataFrame]
 ) -> Iterator[Row]:
-    """The rows of several files are numbered on from one file to the next."""
+    """Yield a folder's header and rows, which are numbered on from one file to the next."""
     table = Folder(path, layout, notes, read).table(path)
     yield 0, list(table.columns)
     yield from zip(table.index.tolist(), table.to_numpy().tolist(), strict=True)
@@ -74,12 +74,12 @@ class Folder:
         return wanted is not None and fold(str(wanted)) in (fold(entry.name), fold(_stem(entry)))
 
     def _by_split(self, folder: Path, splits: dict[Path, str], others: list[Path]) -> pd.DataFrame:
-        """A split may be in numbered parts."""
+        """Join entries that are named after splits. A split may be in numbered parts."""
         for split in set(splits.values()):
-            own = [entry for entry in splits if splits[entry] == split]
-            if len({re.sub(r"\d+", "", entry.name) for entry in own}) > 1:
+            parts = [entry for entry in splits if splits[entry] == split]
+            if len({re.sub(r"\d+", "", entry.name) for entry in parts}) > 1:
                 raise UserError(
-                    f"{folder.name} has several files that could be its {split} split: {_names(own)}.\n"
+                    f"{folder.name} has several files that could be its {split} split: {_names(parts)}.\n"
                     "Name the files themselves in the task's `train`, `dev` and `test`."
                 )
         if others:
@@ -88,10 +88,10 @@ class Folder:
             )
         order = sorted(splits, key=lambda entry: ("train", "dev", "test").index(splits[entry]))
         tables = {entry: self.table(entry).assign(**{SPLIT: splits[entry]}) for entry in order}
-        return self._joined(folder, tables)
+        return self._concat(folder, tables)
 
     def _by_class(self, folder: Path, entries: list[Path]) -> pd.DataFrame:
-        """Whether the names are the labels is left to the columns' roles, as the files may have their own."""
+        """Join entries, with their names in a column. Those may not be the labels, so `roles` decides."""
         # A label that is stated would make a table of a file with one post on each line.
         inner = replace(self, layout=self.layout.model_copy(update={"label": None}))
         if folders := [entry for entry in entries if entry.is_dir()]:
@@ -99,16 +99,16 @@ class Folder:
                 self.notes.append(
                     Caution(f"{folder.name}: only its subfolders were read, not {_names(loose)}.")
                 )
-            tables = {entry: _named(inner._posts(entry), FOLDER, entry.name) for entry in folders}
+            tables = {entry: _with_name_column(inner._posts(entry), FOLDER, entry.name) for entry in folders}
         else:
-            tables = {entry: _named(inner.table(entry), FILE, _stem(entry)) for entry in entries}
-        return self._joined(folder, tables)
+            tables = {entry: _with_name_column(inner.table(entry), FILE, _stem(entry)) for entry in entries}
+        return self._concat(folder, tables)
 
     def _posts(self, folder: Path) -> pd.DataFrame:
-        """Of a class's subfolder, where each text file is one post."""
+        """Read a class's subfolder, where each text file is one post."""
         files = self._entries(folder)
         if not all(file.is_file() and file.suffix.lower() in SUFFIXES for file in files):
-            return self._joined(folder, {file: self.table(file) for file in files})
+            return self._concat(folder, {file: self.table(file) for file in files})
         posts, guesses = [], list[str]()
         for path in files:
             with open_text(path, self.layout.encoding, guesses) as file:
@@ -116,17 +116,17 @@ class Folder:
         self.notes.extend(guesses[:1])
         return pd.DataFrame(posts, columns=["id", "text"], dtype=str)
 
-    def _joined(self, folder: Path, tables: dict[Path, pd.DataFrame]) -> pd.DataFrame:
-        """A file may lack columns, as a test file does its labels, or add some, but not both."""
+    def _concat(self, folder: Path, tables: dict[Path, pd.DataFrame]) -> pd.DataFrame:
+        """Concatenate tables. One may lack columns, as a test file does its labels, or add some, not both."""
         _check_size(sum(table.memory_usage().sum() for table in tables.values()), self.root)
-        (first, model), *_ = tables.items()
-        names, spans, end = {fold(name): name for name in model}, [], 0
+        (first, head), *_ = tables.items()
+        names, spans, end = {fold(name): name for name in head}, [], 0
         for entry, table in tables.items():
-            own = set(map(fold, table))
-            if own - set(names) and set(names) - own:
+            columns = set(map(fold, table))
+            if columns - set(names) and set(names) - columns:
                 raise UserError(
                     f"{folder.name}: {entry.name} has the columns {listed(table)}, but {first.name} has "
-                    f"{listed(model)}.\nName them alike, or name the files themselves in the task's `train`."
+                    f"{listed(head)}.\nName them alike, or name the files themselves in the task's `train`."
                 )
             spans.append(f"{entry.name} (rows {end + 1:,} to {(end := end + len(table)):,})")
         self.notes.append(f"{folder.name} was read as one table, from {listed(spans)}.")
@@ -134,7 +134,7 @@ class Folder:
         return pd.concat(alike).fillna("").set_axis(range(1, end + 1))
 
 
-def _named(table: pd.DataFrame, column: str, name: str) -> pd.DataFrame:
+def _with_name_column(table: pd.DataFrame, column: str, name: str) -> pd.DataFrame:
     while column in table:
         column += " name"
     return table.assign(**{column: name})

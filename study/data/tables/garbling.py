@@ -18,8 +18,8 @@ def is_garbled(text: str, encoding: str) -> bool:
         return False
 
 
-def checked_rows(rows: Iterator[Row], encoding: str, file: str) -> Iterator[Row]:
-    """Rows in an encoding that was guessed. One damaged byte is enough to make UTF-8 pass for another."""
+def check_encoding(rows: Iterator[Row], encoding: str, file: str) -> Iterator[Row]:
+    """Yield the rows, and refuse a guessed encoding that garbles them, as one bad byte in UTF-8 can cause."""
     garbled = sound = first = senseless = 0
     for number, cells in rows:
         if is_garbled(text := " ".join(cells), encoding):

@@ -17,7 +17,7 @@ HEAD = 200  # rows that show the table's shape
 def table_rows(
     rows: Iterator[Row], file: str, header: bool | None, sheet: bool, notes: list[str]
 ) -> Iterator[Row]:
-    """The header, then each row below it. In a `sheet`, no cell can shift sideways.
+    """Yield the header, then each row below it. In a `sheet`, no cell can shift sideways.
 
     A row is wider than the header only where it fills a column without a name.
     """
@@ -41,7 +41,7 @@ def table_rows(
     start, stop = min(used) if names else 0, max(used) + 1 if names else width
     named = max(filled_places(names), default=stop - 1) + 1
     spills, spilled = 0, []
-    yield 0, _padded(names, stop)[start:stop]
+    yield 0, _pad(names, stop)[start:stop]
     for number, cells in chain(head, rows):
         shifted = not sheet and (len(cells) > width or not is_empty(cells[len(names) or width :]))
         if shifted or not is_empty(cells[:start]):
@@ -49,17 +49,17 @@ def table_rows(
         if cells == ["```"] and (fenced or width > 1):
             continue
         if width > 1 and (cells == names or (header is None and repeats_header(cells, names, file, number))):
-            _once(notes, f"{file}: left out each repeat of the header.")
+            _note_once(notes, f"{file}: left out each repeat of the header.")
             continue
         if len(cells) < named and not sheet:
-            _once(
+            _note_once(
                 notes, f"{file}: some rows are short of cells, which were read as empty", f" (row {number})."
             )
         if not is_empty(cells[named:]):
             stop = max(stop, filled_places(cells)[-1] + 1)
             spills += 1
             spilled += [str(number)] if spills <= MOST_LISTED else []
-        yield number, _padded(cells, stop)[start:stop]
+        yield number, _pad(cells, stop)[start:stop]
     if spills:
         more = ", ..." if spills > MOST_LISTED else ""
         notes.append(
@@ -72,21 +72,17 @@ def table_rows(
 
 
 def _lacks_index_name(names: list[str], body: list[list[str]]) -> bool:
-    """R writes each row's number before it, and no cell for that in the header."""
-    numbered = all(len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(body, 1))
-    return (
-        numbered and len(body) > 1 and bool(names) and fold(names[0]) != "id" and not is_empty(body[0][-1:])
-    )
+    """Return whether each row starts with its number and the header has no cell for that, as R writes."""
+    is_numbered = all(len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(body, 1))
+    has_no_id = bool(names) and fold(names[0]) != "id"
+    return is_numbered and len(body) > 1 and has_no_id and not is_empty(body[0][-1:])
 
 
 def _width(names: list[str], body: list[list[str]]) -> int:
-    """The header's, unless the rows all end with a separator that it lacks."""
+    """Return the header's width, unless the rows all end with a separator that it lacks."""
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
-    return (
-        max(len(names), usual)
-        if all(is_empty(cells[len(names) :]) for cells in body) or not names
-        else len(names)
-    )
+    extra_is_empty = all(is_empty(cells[len(names) :]) for cells in body)
+    return max(len(names), usual) if extra_is_empty or not names else len(names)
 
 
 def _too_wide(place: str, columns: int, sheet: bool) -> str:
@@ -96,10 +92,10 @@ def _too_wide(place: str, columns: int, sheet: bool) -> str:
     return f"{problem}\nWrap a post that holds the separator in quotes, or state the right `separator`."
 
 
-def _padded(cells: list[str], width: int) -> list[str]:
+def _pad(cells: list[str], width: int) -> list[str]:
     return cells + [""] * (width - len(cells))
 
 
-def _once(notes: list[str], note: str, detail: str = "") -> None:
+def _note_once(notes: list[str], note: str, detail: str = "") -> None:
     if not any(known.startswith(note) for known in notes):
         notes.append(note + detail)

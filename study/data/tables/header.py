@@ -18,7 +18,7 @@ NAME = re.compile(r"\s*[^\W\d][^:]*")  # unlike "Exported:", "# Source" and a da
 
 
 def header_position(head: list[Row], file: str, notes: list[str]) -> int:
-    """The first row that names every column in use, unless it is export details above familiar names."""
+    """Find the first row that names every column in use, unless it is export details above familiar names."""
     grid = [cells for _, cells in head]
     if all(len(filled_places(cells)) < 2 for cells in grid) and (position := _lone_header(head)):
         return position
@@ -49,7 +49,7 @@ def check_header(names: list[str], body: list[list[str]], place: str, notes: lis
 
 
 def repeats_header(cells: list[str], names: list[str], file: str, number: int) -> bool:
-    """Another export's header is a question, since its columns may be in another order."""
+    """Return whether a row repeats the header. Refuse a different one, whose columns may be reordered."""
     if SURE_NAMES.isdisjoint(cell.strip().lower() for cell in cells) or not _names_columns(cells):
         return False
     if list(map(fold, cells)) == list(map(fold, names)):
@@ -66,7 +66,7 @@ def _names_columns(cells: list[str]) -> bool:
 
 
 def _lone_header(head: list[Row]) -> int:
-    """In a table of one column, a familiar name that an empty row or comments set apart from a title."""
+    """Find a one-column table's header: a familiar name that a blank row or comments part from a title."""
     lines = ["".join(cells) for _, cells in head[:DEEPEST_HEADER]]
     at = next((position for position, line in enumerate(lines) if fold(line) in TEXT_NAMES), 0)
     gap = not lines[at - 1] or head[at][0] - head[at - 1][0] > 1
@@ -86,7 +86,7 @@ def _first_full(head: list[list[str]]) -> int:
 
 
 def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
-    """Whether the last row belongs to a table whose header is the first."""
+    """Return whether the last row belongs to a table whose header is the first."""
     (top, names), (bottom, last) = rows[0], rows[-1]
     if sum(_recurs(cells, below) for _, cells in rows[1:]) > (len(rows) - 1) / 2:
         return True
@@ -98,28 +98,26 @@ def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
 
 
 def _resembles(row: list[str], body: list[list[str]]) -> bool:
-    """Whether it has a label, an id or a post like those of the rows, which details of an export have not."""
+    """Return whether the row has a label, an id or a post like the body's, which export details have not."""
 
     def form(cell: str) -> str:
         if len(cell.split()) > 2 or re.search(r"[^\x00-\u024f]{4}", cell):
             return "post"
         return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", cell)) if re.search(r"\d", cell) else cell
 
-    forms, same_width = (
-        list(map(form, row)),
-        [list(map(form, cells)) for cells in body if len(cells) == len(row)],
-    )
+    forms = list(map(form, row))
+    same_width = [list(map(form, cells)) for cells in body if len(cells) == len(row)]
     return any(cells[place] == forms[place] for cells in same_width for place in filled_places(row))
 
 
 def _is_familiar(name: str) -> bool:
-    """Also as in `comments` and `tweet_text`, which no post would be."""
+    """Return whether it is a usual column name, or one like `comments` or `tweet_text`, which no post is."""
     words = {word.removesuffix("s") for word in words_in(name)} if re.fullmatch(r"\s*\w+\s*", name) else set()
     return fold(name) in FAMILIAR_NAMES or not words.isdisjoint(TEXT_NAMES)
 
 
 def _heads_posts(names: list[str], body: list[list[str]]) -> bool:
-    """Whether one word stands above a column that has nothing but longer posts."""
+    """Return whether one word stands above a column that has nothing but longer posts."""
     return len(body) >= FEWEST_POSTS and any(
         re.fullmatch(r"[^\W\d]{1,20}", name.strip())
         and all(len("".join(cells[place : place + 1]).split()) > 2 for cells in body)
@@ -142,7 +140,7 @@ def _is_data(names: list[str], body: list[list[str]]) -> bool:
 
 
 def _recurs(row: list[str], body: list[list[str]]) -> bool:
-    """Whether one of its cells stands again in its column, as a label does."""
+    """Return whether one of the row's cells occurs again in its column, as a label does."""
     return any(
         cells != row and cells[place : place + 1] == [row[place]]
         for cells in body

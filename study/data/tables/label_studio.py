@@ -19,18 +19,17 @@ def is_task(record: Record) -> bool:
 
 
 def task_row(task: Record) -> Record:
-    """A model's predictions and people's drafts are no votes, and neither is a cancelled annotation."""
+    """Flatten a task to a row. Predictions, drafts and cancelled annotations don't count as votes."""
     votes = defaultdict(list)
     for annotation in task[ANNOTATIONS]:
         for result in [] if annotation.get("was_cancelled") else annotation["result"] or []:
             match result:
-                case {"value": {"choices": list(choices)} as value} if (
-                    "start" not in value
-                ):  # or it is a span's
+                # Choices with a start belong to a span, and not to the post.
+                case {"value": {"choices": list(choices)} as value} if "start" not in value:
                     vote = {"annotator": _name(annotation.get("completed_by")), "choices": choices}
                     votes[f"{ANNOTATIONS}.{result.get('from_name', 'choices')}"].append(vote)
-    own = {f"data.{key}": value for key, value in task["data"].items()}
-    return {key: task[key] for key in ("id", "split") if key in task} | own | votes
+    fields = {f"data.{key}": value for key, value in task["data"].items()}
+    return {key: task[key] for key in ("id", "split") if key in task} | fields | votes
 
 
 def cancelled(task: Record) -> int:

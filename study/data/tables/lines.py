@@ -14,13 +14,13 @@ LABEL = re.compile(r"(?<![^\s,;|])__label__(\S+?)(?: ?[,;|])?(?:\s+|$|(?=__label
 
 
 def is_fasttext(head: list[str], layout: Layout) -> bool:
-    """A TSV with `header: false` may have the same labels in one of its columns."""
+    """Return whether the lines are fastText's. A TSV with `header: false` may have such labels too."""
     tabs = head[0].count("\t")
     return bool(LABEL.search(head[0])) and (not tabs or (tabs == 1 and layout.header is None))
 
 
 def is_plain(path: Path, head: list[str], layout: Layout) -> bool:
-    """Spreadsheets save tables as .txt too."""
+    """Return whether each line is one post. The suffix can't tell, as spreadsheets save tables as .txt."""
     return may_be_plain(path, layout) and not has_columns(head)
 
 

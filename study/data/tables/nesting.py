@@ -14,7 +14,7 @@ DEEPEST = 8  # levels
 
 
 def objects_to_open(sample: Sequence[Record], layout: Layout) -> set[str]:
-    """Their folded names: those on the way to a stated column, or to a post or label that rows lack."""
+    """Return the case-folded paths that lead to a stated column, or to a post or label that the rows lack."""
     leaves = {path: value for record in sample for path, value in _leaves(record, ()) if value}
     top = {key for record in sample for key in record}
     words = {path: value for path, value in leaves.items() if isinstance(value, str)}
@@ -30,11 +30,11 @@ def objects_to_open(sample: Sequence[Record], layout: Layout) -> set[str]:
     return {fold(".".join(path[:end])) for path in wanted for end in range(1, len(path))}
 
 
-def flattened(record: Record, opened: Collection[str], prefix: str = "") -> Record:
+def flatten(record: Record, opened: Collection[str], prefix: str = "") -> Record:
     cells: Record = {}
     for key, value in record.items():
         if isinstance(value, dict | None) and fold(prefix + key) in opened:
-            cells |= flattened(value or {}, opened, f"{prefix}{key}.")
+            cells |= flatten(value or {}, opened, f"{prefix}{key}.")
         else:
             cells[prefix + key] = value
     return cells

@@ -19,7 +19,7 @@ from study.data.tables import label_studio
 from study.data.tables.cells import Record, Row, as_text
 from study.data.tables.decoding import open_text
 from study.data.tables.documents import records_in
-from study.data.tables.nesting import flattened, objects_to_open
+from study.data.tables.nesting import flatten, objects_to_open
 
 FENCE = re.compile(r"^```.*", re.MULTILINE)  # around what was pasted from Markdown
 BATCH = 1024  # rows
@@ -29,7 +29,7 @@ BUFFER = 2**20  # bytes; without one, a whole row group is read at once
 
 def json_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     with open_text(path, layout.encoding, notes) as file:
-        document = None if _has_lines(file) else _document(file, path, layout, notes)
+        document = None if _is_json_lines(file) else _read_document(file, path, layout, notes)
 
         def records() -> Iterator[tuple[int, Record]]:
             return enumerate(document, 1) if document else _objects(file, path)
@@ -38,7 +38,7 @@ def json_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
 
         def cells(record: Record) -> Record:
             record = label_studio.task_row(record) if label_studio.is_task(record) else record
-            return flattened(record, opened) if opened else record
+            return flatten(record, opened) if opened else record
 
         keys: Record = {}
         cancelled = 0
@@ -48,9 +48,9 @@ def json_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
         if cancelled:
             notes.append(f"{path.name}: left out {counted(cancelled, 'cancelled annotation')}.")
         if keys:
-            yield 0, [_whole(key) for key in keys]
+            yield 0, [_fix_surrogates(key) for key in keys]
             for number, record in records():
-                yield number, [_whole(as_text(cell)) for cell in map(cells(record).get, keys)]
+                yield number, [_fix_surrogates(as_text(cell)) for cell in map(cells(record).get, keys)]
 
 
 def parquet_rows(path: Path) -> Iterator[Row]:
@@ -69,8 +69,8 @@ def parquet_rows(path: Path) -> Iterator[Row]:
         ) from None
 
 
-def _has_lines(file: TextIO) -> bool:
-    """Whether it is JSON Lines, which is streamed, and not one document."""
+def _is_json_lines(file: TextIO) -> bool:
+    """Return whether the file is JSON Lines, which is streamed, and not one document."""
     first = [line.strip() for _, line in islice(_lines(file), 2)]
     return not first or (len(first) == 2 and first[0].startswith("{") and first[0].endswith(("}", "},")))
 
@@ -94,7 +94,7 @@ def _lines(file: TextIO) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(file, 1) if line.strip() and not FENCE.match(line))
 
 
-def _document(file: TextIO, path: Path, layout: Layout, notes: list[str]) -> list[Record]:
+def _read_document(file: TextIO, path: Path, layout: Layout, notes: list[str]) -> list[Record]:
     if path.stat().st_size > LARGEST_TABLE:
         raise UserError(
             f"{path.name} is past the limit of {LARGEST_TABLE // MEGABYTE} MB for one JSON document. "
@@ -122,6 +122,6 @@ def _document(file: TextIO, path: Path, layout: Layout, notes: list[str]) -> lis
     return records
 
 
-def _whole(text: str) -> str:
-    """A post cut in the middle of an emoji leaves half a surrogate pair, which can't be stored."""
+def _fix_surrogates(text: str) -> str:
+    """Replace lone surrogates, which a post cut in the middle of an emoji has, and which can't be stored."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

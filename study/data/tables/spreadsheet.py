@@ -14,25 +14,24 @@ NUMBER = re.compile(r"[+-]?\d+(\.\d+)?", re.ASCII)
 def defused(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula. A label like -1 is none.
 
-    A formula behind the author's own apostrophes gets one more, so that `restored` can't take one of theirs.
+    A formula behind the author's own apostrophes gets one more, so that unescaping can't take one of theirs.
     """
     return f"'{cell}" if _is_formula(cell) else cell
 
 
-def restored(cell: str) -> str:
+def unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _is_formula(cell) else cell
 
 
-def restored_rows(rows: Iterator[Row]) -> Iterator[Row]:
+def unescape_rows(rows: Iterator[Row]) -> Iterator[Row]:
     """Undo `defused` in any table, since a user may keep only some of our columns, or paste our rows."""
-    return ((number, list(map(restored, cells))) for number, cells in rows)
+    return ((number, list(map(unescape_formula, cells))) for number, cells in rows)
 
 
 def to_csv(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
+    escaped = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text).writerows(escaped)
     return text.getvalue()
 
 

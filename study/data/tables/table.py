@@ -15,16 +15,16 @@ from study.core.errors import UserError
 from study.core.spelling import tidy
 from study.data.limits import LARGEST_TABLE, LONGEST_CELL, MEGABYTE
 from study.data.settings import Layout
-from study.data.tables.archives import is_archive, unpacked
+from study.data.tables.archives import is_archive, unpack_archive
 from study.data.tables.cells import Row
 from study.data.tables.decoding import open_text
 from study.data.tables.delimited import delimited_rows, head_of
 from study.data.tables.folders import folder_rows
-from study.data.tables.garbling import checked_rows
+from study.data.tables.garbling import check_encoding
 from study.data.tables.grid import table_rows
 from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, plain_rows
 from study.data.tables.records import json_rows, parquet_rows
-from study.data.tables.spreadsheet import restored_rows
+from study.data.tables.spreadsheet import unescape_rows
 from study.data.tables.workbook import workbook_rows
 
 AS_FOUND = Layout()
@@ -42,7 +42,6 @@ OTHER_FORMATS = {
 
 
 def read_table(path: Path, layout: Layout = AS_FOUND) -> pd.DataFrame:
-    """The whole table."""
     too_large = UserError(
         f"{path.name} is past the limit of {LARGEST_TABLE // MEGABYTE} MB for a table that is read whole. "
         "Use a sample of its rows, or only the columns that you need."
@@ -61,7 +60,7 @@ def read_table(path: Path, layout: Layout = AS_FOUND) -> pd.DataFrame:
 
 
 def read_chunks(path: Path, layout: Layout = AS_FOUND, rows: int = 10_000) -> Iterator[pd.DataFrame]:
-    """The table in order, at most `rows` rows at a time. One without rows gives one empty chunk.
+    """Yield the table in order, at most `rows` rows at a time. One without rows gives one empty chunk.
 
     A column without a name may first appear in a later chunk. The last has them all, and all the notes.
     """
@@ -75,18 +74,18 @@ def read_chunks(path: Path, layout: Layout = AS_FOUND, rows: int = 10_000) -> It
         size = 0
         for number, cells in found:
             if len(chunk) >= rows or size > LONGEST_CELL:
-                yield _frame(chunk, names, notes)
+                yield _to_frame(chunk, names, notes)
                 chunk, size = {}, 0
             names += [""] * (len(cells) - len(names))
             chunk[number] = cells
             size += sum(map(len, cells))
-        yield _frame(chunk, names, notes)
+        yield _to_frame(chunk, names, notes)
     except OSError as error:
         raise UserError(f"{path} can't be read: {error.strerror or error}. Check the path.") from None
 
 
 def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
-    """The header and then the rows. Content outranks the suffix, which exports often get wrong."""
+    """Return the header and then the rows. Content outranks the suffix, which exports often get wrong."""
     if path.is_dir():
         return folder_rows(path, layout, notes, read_table)
     if is_archive(path):
@@ -103,14 +102,13 @@ def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     if start.startswith(b"PAR1"):
         return parquet_rows(path)
     if start.startswith(b"PK\x03\x04"):
-        return restored_rows(
-            table_rows(workbook_rows(path, layout, notes), path.name, layout.header, True, notes)
-        )
+        rows = workbook_rows(path, layout, notes)
+        return unescape_rows(table_rows(rows, path.name, layout.header, True, notes))
     return _text_rows(path, layout, notes)
 
 
 def _packed_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
-    with unpacked(path) as content:
+    with unpack_archive(path) as content:
         yield from _rows(content, layout, notes)
 
 
@@ -118,7 +116,9 @@ def _text_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     with open_text(path, layout.encoding, []) as file:
         head, encoding = head_of(file), file.encoding
     rows = _parsed_rows(path, head, layout, notes)
-    return rows if layout.encoding or encoding.startswith("utf") else checked_rows(rows, encoding, path.name)
+    return (
+        rows if layout.encoding or encoding.startswith("utf") else check_encoding(rows, encoding, path.name)
+    )
 
 
 def _parsed_rows(path: Path, head: list[str], layout: Layout, notes: list[str]) -> Iterator[Row]:
@@ -130,17 +130,17 @@ def _parsed_rows(path: Path, head: list[str], layout: Layout, notes: list[str]) 
         if is_plain(path, head, layout):
             return plain_rows(path, layout, notes)
     rows = delimited_rows(path, layout, notes)
-    return restored_rows(table_rows(rows, path.name, layout.header, False, notes))
+    return unescape_rows(table_rows(rows, path.name, layout.header, False, notes))
 
 
-def _distinct(header: list[str]) -> list[str]:
+def _unique_names(header: list[str]) -> list[str]:
     names = [tidy(name) or f"column {position}" for position, name in enumerate(header, 1)]
     uses = Counter(names)
     return [name if uses[name] == 1 else f"{name} (column {n})" for n, name in enumerate(names, 1)]
 
 
-def _frame(chunk: dict[int, list[str]], names: list[str], notes: list[str]) -> pd.DataFrame:
+def _to_frame(chunk: dict[int, list[str]], names: list[str], notes: list[str]) -> pd.DataFrame:
     rows = [cells + [""] * (len(names) - len(cells)) for cells in chunk.values()]
-    frame = pd.DataFrame(rows, pd.Index(list(chunk), dtype="int64"), _distinct(names), dtype=str)
+    frame = pd.DataFrame(rows, pd.Index(list(chunk), dtype="int64"), _unique_names(names), dtype=str)
     frame.attrs["notes"] = list(notes)
     return frame

@@ -36,9 +36,10 @@ def workbook_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]
                     f"{path.name} unpacks to {unpacked // MEGABYTE:,} MB, past the limit of "
                     f"{LARGEST_WORKBOOK // MEGABYTE} MB for a workbook. Save the sheet as CSV."
                 )
-            with closing(_opened(file)) as book:
+            with closing(_open_workbook(file)) as book:
                 sheets = book.worksheets
-                sheet = _find(sheets, path) if layout.sheet is None else _named(sheets, layout.sheet, path)
+                wanted = layout.sheet
+                sheet = _best_sheet(sheets, path) if wanted is None else _sheet_named(sheets, wanted, path)
                 if layout.sheet is None and len(sheets) > 1:
                     notes.append(f'{path.name}: the sheet "{sheet.title}" was read. `sheet` names another.')
                 yield from _rows(sheet)
@@ -59,7 +60,7 @@ class _Reader(ExcelReader):  # type: ignore[misc]
                         node.clear()
 
 
-def _opened(file: BinaryIO) -> Any:
+def _open_workbook(file: BinaryIO) -> Any:
     (reader := _Reader(file, read_only=True, data_only=True, keep_links=False)).read()
     return reader.wb
 
@@ -74,7 +75,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
             yield number, cells
 
 
-def _named(sheets: list[Any], wanted: str | int, path: Path) -> Any:
+def _sheet_named(sheets: list[Any], wanted: str | int, path: Path) -> Any:
     for position, sheet in enumerate(sheets, 1):
         if wanted == position or fold(sheet.title) == fold(str(wanted)):
             return sheet
@@ -84,8 +85,8 @@ def _named(sheets: list[Any], wanted: str | int, path: Path) -> Any:
     )
 
 
-def _find(sheets: list[Any], path: Path) -> Any:
-    """The one visible sheet that looks most like a table of posts."""
+def _best_sheet(sheets: list[Any], path: Path) -> Any:
+    """Return the one visible sheet that looks most like a table of posts."""
     ranks = [_rank(sheet) for sheet in sheets]
     best = [sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
     if len(best) > 1 and any(max(ranks)):

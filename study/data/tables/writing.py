@@ -26,11 +26,11 @@ SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767  # Excel's limits
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def beside(own: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """The user's columns, which keep their names, and then ours for the same rows."""
-    while set(map(fold, answers)) & set(map(fold, own)):
+def beside(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """Append the answers' columns to the user's, which keep their names."""
+    while set(map(fold, answers)) & set(map(fold, table)):
         answers = answers.add_prefix(PREDICTED)
-    return pd.concat([own.reset_index(drop=True), answers.reset_index(drop=True)], axis=1)
+    return pd.concat([table.reset_index(drop=True), answers.reset_index(drop=True)], axis=1)
 
 
 def check_target(path: Path, sources: Iterable[Path] = ()) -> None:
@@ -41,7 +41,7 @@ def check_target(path: Path, sources: Iterable[Path] = ()) -> None:
 
 
 def write_table(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
-    """There must be at least one chunk, and all have the same columns."""
+    """Write the chunks to a file atomically. There must be at least one, and all have the same columns."""
     check_target(path)
     try:
         with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
@@ -53,29 +53,27 @@ def write_table(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
 
 
 def _rows(chunks: Chunks) -> Iterator[list[object]]:
-    """The header, and then every row."""
     first = next(chunks)
     yield list(first.columns)
     for chunk in chain([first], chunks):
         yield from chunk.astype(object).to_numpy().tolist()
 
 
-def _delimited(separator: str, path: Path, chunks: Chunks) -> None:
+def _write_delimited(separator: str, path: Path, chunks: Chunks) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the mark, Excel garbles UTF-8
         rows = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(chunks))
         csv.writer(file, delimiter=separator).writerows(rows)
 
 
-def _json_lines(path: Path, chunks: Chunks) -> None:
+def _write_json_lines(path: Path, chunks: Chunks) -> None:
     rows = _rows(chunks)
     header = next(rows)
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(
-            json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) + "\n" for row in rows
-        )
+        for row in rows:
+            file.write(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) + "\n")
 
 
-def _parquet(path: Path, chunks: Chunks) -> None:
+def _write_parquet(path: Path, chunks: Chunks) -> None:
     tables = (pa.Table.from_pandas(chunk, preserve_index=False) for chunk in chunks)
     first = next(tables)
     with pq.ParquetWriter(path, first.schema) as writer:
@@ -83,14 +81,12 @@ def _parquet(path: Path, chunks: Chunks) -> None:
             writer.write_table(table)
 
 
-def _workbook(path: Path, chunks: Chunks) -> None:
+def _write_workbook(path: Path, chunks: Chunks) -> None:
     book = Workbook(write_only=True)
     sheet = book.create_sheet("predictions")
 
     def text_cell(text: str) -> WriteOnlyCell:
-        kept = (
-            defused(text) if text.startswith("'") else text
-        )  # or reading would take the author's apostrophe
+        kept = defused(text) if text.startswith("'") else text  # or reading would strip the apostrophe
         escaped = NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", kept)
         if len(escaped) > CELL_CHARACTERS:
             raise UserError(
@@ -110,9 +106,9 @@ def _workbook(path: Path, chunks: Chunks) -> None:
 
 
 WRITERS: dict[str, Callable[[Path, Chunks], None]] = {
-    ".csv": partial(_delimited, ","),
-    ".tsv": partial(_delimited, "\t"),
-    ".jsonl": _json_lines,
-    ".parquet": _parquet,
-    ".xlsx": _workbook,
+    ".csv": partial(_write_delimited, ","),
+    ".tsv": partial(_write_delimited, "\t"),
+    ".jsonl": _write_json_lines,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_workbook,
 }

@@ -27,7 +27,7 @@ class DamagedError(UserError):
 
 
 class Summary(BaseModel):
-    """What travels of a run's metrics. Timings stay behind, as they describe another machine."""
+    """The metrics of a run that are packed. Timings are not, as they describe another machine."""
 
     scores: dict[str, FiniteFloat] = {}  # on dev
     steps: dict[str, int] = {}  # at which its training stopped, and whose weights it kept
@@ -41,7 +41,7 @@ class Summary(BaseModel):
 
 
 class Header(Summary):
-    """The key decides where the member belongs. The rest lets a person, or a message, say why."""
+    """A packed member's description. The key decides where it belongs, and the rest explains a mismatch."""
 
     format: int = FORMAT
     key: str
@@ -76,7 +76,7 @@ class Packed:
     arrays: dict[str, Floats]
 
     def write(self) -> None:
-        """With no date and no compression, so that one member is the same bytes on every machine."""
+        """Write the zip with no date or compression, so that a member is the same bytes on every machine."""
         fields = self.header.model_dump() | {"arrays": sorted(self.arrays)}  # so that a lost one is missed
         entries = {HEADER: json.dumps(fields, indent=1, sort_keys=True).encode()}
         for name in sorted(self.arrays):

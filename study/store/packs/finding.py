@@ -9,7 +9,7 @@ from study.store.packs.searches import PackedSearch
 
 
 def read_all(paths: list[Path]) -> list[Packed | PackedSearch]:
-    """The files named, and those at any depth in the folders named."""
+    """Read the files named, and those at any depth in the folders named."""
     # Hidden files are passed over, such as the ._ twin that macOS gives each file on a USB stick.
     patterns = f"{searches.PREFIX}*{searches.SUFFIX}", f"[!.]*{SUFFIX}"
     files: list[Path] = []

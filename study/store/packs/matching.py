@@ -1,4 +1,4 @@
-"""Which of a spec's jobs and searches the files are. Nothing here adds to a store or downloads an encoder."""
+"""Matching packed files with a spec's jobs and searches, without adding to a store or fetching an encoder."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,13 +16,13 @@ from study.plan.inputs import Inputs
 from study.plan.job import Job
 from study.plan.plan import Plan
 from study.plan.setup import Setup
-from study.search.trials import ended
+from study.search.trials import ended_by_slot
 from study.spec import Spec
 from study.store.contract import Store
 from study.store.history import rows_after
 from study.store.packs.file import DamagedError, Header, Packed
 from study.store.packs.searches import PackedSearch
-from study.store.packs.writing import asked_of, portable_jobs
+from study.store.packs.writing import portable_jobs, search_settings
 from study.store.searches import StoredSearch
 from study.store.tasks import as_planned, stored_inputs
 from study.store.tuning import tuned
@@ -37,7 +37,7 @@ class Match(NamedTuple):
 
 
 def match(spec: Spec, files: Sequence[Packed | PackedSearch], store: Store | None) -> list[Match]:
-    """One for each task that has files. A file that fits no job raises `UserError`.
+    """Return a match for each task that has files. A file that fits no job raises `UserError`.
 
     The search of a family that the spec doesn't search is passed over.
     """
@@ -53,20 +53,22 @@ def match(spec: Spec, files: Sequence[Packed | PackedSearch], store: Store | Non
     members = {file.header.key: file for file in files if isinstance(file, Packed)}
     searched = spec.search.family if spec.search else ()
     searches = [file for file in files if isinstance(file, PackedSearch) and file.header.family in searched]
-    matches = [_matched(_plan(spec, name, headers, store), members, searches, store) for name in tasks]
+    matches = [_match_task(_plan(spec, name, headers, store), members, searches, store) for name in tasks]
     plans = [each.plan for each in matches]
     keys = {job.key for each in matches for job, _ in each.members}
     keys |= {file.contents.key for each in matches for file in each.searches.values()}
     strays: list[Packed | PackedSearch] = [file for file in searches if file.contents.key not in keys]
     if strays := strays + [file for key, file in members.items() if key not in keys]:
-        lines = [f"{file.path} {_why_not(file, plans)}" for file in strays[:MOST_NAMED]]
+        lines = [f"{file.path} {_explain_mismatch(file, plans)}" for file in strays[:MOST_NAMED]]
         more = [f"{len(strays) - MOST_NAMED} more files don't fit either."] if strays[MOST_NAMED:] else []
         raise UserError("\n".join([*lines, *more, "Nothing was unpacked."]))
     return [each for each in matches if each.members or each.searches]
 
 
-def _matched(plan: Plan, members: dict[str, Packed], files: list[PackedSearch], store: Store | None) -> Match:
-    """A search that the store has finished stands. Otherwise a file's outcome gives the bag its settings."""
+def _match_task(
+    plan: Plan, members: dict[str, Packed], files: list[PackedSearch], store: Store | None
+) -> Match:
+    """Match one task's files. A search that the store has finished stands; else a file's outcome is used."""
     files = sorted(files, key=lambda file: (bool(file.outcome_for(plan.search)), len(file.contents.members)))
     furthest = {file.contents.key: file for file in files}
     searches = {name: furthest[key] for name in plan.searched if (key := plan.search_key(name)) in furthest}
@@ -76,7 +78,7 @@ def _matched(plan: Plan, members: dict[str, Packed], files: list[PackedSearch], 
             if outcome := file.outcome_for(plan.search):
                 plan = replace(plan, outcomes={**plan.outcomes, family: outcome})
     jobs = {job.key: job for job in portable_jobs(plan) if job.key in members}
-    return Match(plan, [(job, _checked(members[key], job, plan)) for key, job in jobs.items()], searches)
+    return Match(plan, [(job, _check_arrays(members[key], job, plan)) for key, job in jobs.items()], searches)
 
 
 def _check_search(file: PackedSearch, plan: Plan, family: str, store: Store | None) -> None:
@@ -87,8 +89,10 @@ def _check_search(file: PackedSearch, plan: Plan, family: str, store: Store | No
             plan.task.families[family].changed(settings)
     except ValidationError:
         raise DamagedError(file.path) from None
-    ours = ended(StoredSearch(store, plan, family).trials()) if store else {}
-    if any(slot in ours and ours[slot].params != trial.params for slot, trial in ended(theirs).items()):
+    ours = ended_by_slot(StoredSearch(store, plan, family).trials()) if store else {}
+    if any(
+        slot in ours and ours[slot].params != trial.params for slot, trial in ended_by_slot(theirs).items()
+    ):
         raise UserError(
             f"{file.path} has other trials than this store has run of the same search, and the two can't be "
             "mixed. Unpack in another folder, or leave the search's files out.\nNothing was unpacked."
@@ -101,9 +105,9 @@ def _plan(spec: Spec, name: str, headers: list[Header], store: Store | None) -> 
     with suppress(UserError, StudyError):  # the store may not have met this task
         if store and (stored := stored_inputs(store, spec, name)).data.fingerprint() == data.fingerprint():
             known = stored
-    own = [header for header in headers if header.rows == data.fingerprint()] or headers
+    same_rows = [header for header in headers if header.rows == data.fingerprint()] or headers
     profiles = {
-        key: _profile(family, data, known.profiles.get(key), own)
+        key: _profile(family, data, known.profiles.get(key), same_rows)
         for key, family in spec.tasks[name].families.items()
     }
     plan = Plan(spec, name, Inputs(data, profiles, known.unlabelled))
@@ -111,7 +115,7 @@ def _plan(spec: Spec, name: str, headers: list[Header], store: Store | None) -> 
 
 
 def _profile(family: Family, data: TaskData, known: Profile | None, headers: list[Header]) -> Profile:
-    """A hub encoder's revision is the one that the store knows, the spec pins or else the files name."""
+    """Profile a family. A hub encoder's revision is the store's, or else the spec's, or else the files'."""
     if not (encoder := family.hub_name):
         return KINDS[family.kind].profile(family, data.texts("train"))
     if known and known.revision:
@@ -121,7 +125,7 @@ def _profile(family: Family, data: TaskData, known: Profile | None, headers: lis
     return Profile(next((revision for revision in named if revision.startswith(pinned)), pinned))
 
 
-def _checked(file: Packed, job: Job, plan: Plan) -> Packed:
+def _check_arrays(file: Packed, job: Job, plan: Plan) -> Packed:
     splits = job.part_of(plan.data).splits
     for split in splits.keys() & job.answers:
         if split not in file.arrays or file.arrays[split].shape[:1] != (len(splits[split]),):
@@ -129,19 +133,19 @@ def _checked(file: Packed, job: Job, plan: Plan) -> Packed:
     return file
 
 
-def _why_not(file: Packed | PackedSearch, plans: list[Plan]) -> str:
+def _explain_mismatch(file: Packed | PackedSearch, plans: list[Plan]) -> str:
     if isinstance(file, Packed):
-        return _difference(file.header, plans)
+        return _explain_header(file.header, plans)
     start, unsearched = file.header, {"search": None}
     starts = [replace(plan, spec=plan.spec.model_copy(update=unsearched), outcomes={}) for plan in plans]
     for plan, untuned in zip(plans, starts, strict=True):
         if untuned.job(start.family, 0).key == start.key:
-            changes = _changes(file.contents.asked, asked_of(plan))
+            changes = _describe_changes(file.contents.asked, search_settings(plan))
             return f"is another search: {changes}. Give the spec the `search` that it had there."
-    return _difference(start, starts)
+    return _explain_header(start, starts)
 
 
-def _changes(there: dict[str, Any], here: dict[str, Any]) -> str:
+def _describe_changes(there: dict[str, Any], here: dict[str, Any]) -> str:
     changes = [
         f"{name} is {there.get(name, 'unset')} there and {here.get(name, 'unset')} here"
         for name in here | there
@@ -150,8 +154,8 @@ def _changes(there: dict[str, Any], here: dict[str, Any]) -> str:
     return "; ".join(changes[:MOST_NAMED])
 
 
-def _difference(theirs: Header, plans: list[Plan]) -> str:
-    """Why no job has this key, and what to do."""
+def _explain_header(theirs: Header, plans: list[Plan]) -> str:
+    """Explain why no job has this header's key, and what to do."""
     if not (plan := next((plan for plan in plans if plan.fingerprint == theirs.rows), None)):
         return (
             f'was trained on other rows, those of a task "{theirs.task}". '
@@ -161,7 +165,7 @@ def _difference(theirs: Header, plans: list[Plan]) -> str:
         return f'is of the family "{theirs.family}", which the spec lacks. Add it, or leave the file out.'
     ours = Header.of(plan.job(theirs.family, 0))
     there, here = ({"encoder": each.encoder or "a folder"} | each.settings for each in (theirs, ours))
-    if changes := _changes(there, here):
+    if changes := _describe_changes(there, here):
         unsearched = theirs.family in plan.searched and theirs.family not in plan.outcomes
         fix = "Unpack its finished search with it, or remove `search` and give" if unsearched else "Give"
         return f"has other settings: {changes}. {fix} the spec the file's settings."

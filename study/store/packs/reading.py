@@ -13,7 +13,7 @@ from study.data.task import TaskData
 from study.plan.job import Job
 from study.plan.plan import Plan
 from study.search.outcome import SearchOutcome
-from study.search.trials import ended, fail_unfinished, has_ended, quiet_optuna, replay, trial_request
+from study.search.trials import ended_by_slot, fail_unfinished, has_ended, quiet_optuna, replay, trial_request
 from study.store.attempts import Submission, start_attempt
 from study.store.bag_scores import log_bag_scores
 from study.store.contract import Store
@@ -46,47 +46,48 @@ class _Unpacking:
 
     def members(self, members: list[tuple[Job, Packed]]) -> int:
         files = {job.key: file for job, file in members}
-        with self._lacking([job for job, _ in members]) as jobs:
+        with self._missing_jobs([job for job, _ in members]) as jobs:
             for job in jobs:
                 with self._run(job, files[job.key].header, files[job.key].path) as run_id:
                     _write_answers(self.store, run_id, job, files[job.key], self.plan.data)
         return len(jobs)
 
     def search(self, family: str, file: PackedSearch) -> int:
-        """The outcome comes last, so whatever a kill leaves is a search that can go on."""
+        """Record a search's new trials, and count them. The outcome is last, so a kill can be resumed."""
         if family in tuned(self.store, self.plan).outcomes:
             return 0
         search, contents = StoredSearch(self.store, self.plan, family), file.contents
         fail_unfinished(study := search.open(self.command))
-        known, before = {trial.user_attrs.get("slot") for trial in study.trials}, ended(study.trials)
+        known, before = {trial.user_attrs.get("slot") for trial in study.trials}, ended_by_slot(study.trials)
         for packed in contents.trials:
             if packed.slot not in (before if has_ended(packed.frozen()) else known):
-                self._trial(search, study, packed, file)
-        self._scores(search.jobs(search.trials()), file)
+                self._record_trial(search, study, packed, file)
+        self._record_scores(search.jobs(search.trials()), file)
         if outcome := file.outcome_for(self.plan.search):
-            search.conclude(_renumbered(outcome, contents.trials, study))
-        return len(ended(study.trials)) - len(before)
+            search.conclude(_renumber(outcome, contents.trials, study))
+        return len(ended_by_slot(study.trials)) - len(before)
 
-    def _trial(self, search: StoredSearch, study: Study, packed: PackedTrial, file: PackedSearch) -> None:
+    def _record_trial(
+        self, search: StoredSearch, study: Study, packed: PackedTrial, file: PackedSearch
+    ) -> None:
         number = len(study.trials)
         jobs = [search.job(trial_request(number, packed.settings, seed)) for seed in packed.means]
-        self._scores(jobs, file)
-        trial = replay(
-            study, packed.frozen(), list(map(search.score, find_members(self.store, jobs).values()))
-        )
+        self._record_scores(jobs, file)
+        scores = list(map(search.score, find_members(self.store, jobs).values()))
+        trial = replay(study, packed.frozen(), scores)
         if has_ended(trial):
             search.record(trial)
 
-    def _scores(self, jobs: list[Job], file: PackedSearch) -> None:
-        """A search reads only its members' scores, so they have no probabilities here."""
+    def _record_scores(self, jobs: list[Job], file: PackedSearch) -> None:
+        """Record a search's members with their scores alone, which are all that a search reads."""
         known = file.contents.members
-        with self._lacking([job for job in jobs if job.key in known]) as lacking:
+        with self._missing_jobs([job for job in jobs if job.key in known]) as lacking:
             for job in lacking:
                 with self._run(job, known[job.key], file.path):
                     pass
 
     @contextmanager
-    def _lacking(self, jobs: list[Job]) -> Iterator[list[Job]]:
+    def _missing_jobs(self, jobs: list[Job]) -> Iterator[list[Job]]:
         for job in jobs:  # outside the lock, which `folder` must take second
             self.store.folder(job.task, *job.place)
         with self.store.lock:
@@ -96,14 +97,12 @@ class _Unpacking:
     @contextmanager
     def _run(self, job: Job, summary: Summary, path: Path) -> Iterator[str]:
         store, changes = self.store, {"keeps": frozenset(), "inputs": self.plan.inputs.location}
-        submission = Submission(
-            job.model_copy(update=changes), store.folder(job.task, *job.place), self.command
-        )
+        parent = store.folder(job.task, *job.place)
+        submission = Submission(job.model_copy(update=changes), parent, self.command)
         with store.running(start_attempt(store, submission)) as run_id:
             store.set_tags(run_id, {Tag.UNPACKED: path.name})
-            store.log_metrics(
-                run_id, [(name, value, 0) for name, value in (summary.scores | summary.steps).items()]
-            )
+            metrics = summary.scores | summary.steps
+            store.log_metrics(run_id, [(name, value, 0) for name, value in metrics.items()])
             yield run_id
 
 
@@ -115,11 +114,10 @@ def _write_answers(store: Store, run_id: str, job: Job, file: Packed, data: Task
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
 
 
-def _renumbered(outcome: SearchOutcome, theirs: list[PackedTrial], study: Study) -> SearchOutcome:
-    """An interrupted trial takes up a number, and the two stores need not have had the same ones."""
-    ours = ended(study.trials)
+def _renumber(outcome: SearchOutcome, theirs: list[PackedTrial], study: Study) -> SearchOutcome:
+    """Give an outcome this store's trial numbers. Interrupted trials take up numbers, so stores differ."""
+    ours = ended_by_slot(study.trials)
     numbers = {trial.number: ours[trial.slot].number for trial in theirs if trial.slot in ours}
     trials = [trial.model_copy(update={"number": numbers[trial.number]}) for trial in outcome.trials]
-    return outcome.model_copy(
-        update={"study_name": study.study_name, "trials": trials, "best": numbers[outcome.best]}
-    )
+    changes = {"study_name": study.study_name, "trials": trials, "best": numbers[outcome.best]}
+    return outcome.model_copy(update=changes)

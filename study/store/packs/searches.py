@@ -78,7 +78,7 @@ class PackedSearch:
         return self.contents.start
 
     def outcome_for(self, search: Search) -> SearchOutcome | None:
-        """With another number of trials, the same search may end differently."""
+        """Return the outcome if it is for this number of trials. With another, it may differ."""
         return self.contents.outcome if self.contents.budget == search.trials else None
 
     def write(self) -> None:

@@ -11,7 +11,7 @@ from study.data.identity import SENTENCES
 from study.plan.estimate import planned_jobs
 from study.plan.job import Job
 from study.plan.plan import Plan
-from study.search.trials import ended
+from study.search.trials import ended_by_slot
 from study.store.contract import Run, Store
 from study.store.format import Artifact
 from study.store.packs import searches
@@ -22,25 +22,25 @@ from study.store.searches import StoredSearch
 
 
 def portable_jobs(plan: Plan) -> list[Job]:
-    """Those whose keys follow from the spec and the rows alone."""
+    """Return the jobs whose keys follow from the spec and the rows alone."""
     stages = planned_jobs(plan)
     return [*stages["bag"], *stages["ablate"], *stages["refit"]]
 
 
 def pack_task(store: Store, plan: Plan, folder: Path) -> tuple[int, int]:
-    """How many members it wrote, and how many the folder had already."""
+    """Pack a task's members. Return how many were written, and how many the folder had already."""
     jobs = {job.key: job for job in portable_jobs(plan)}
     runs = find_members(store, jobs.values(), whole=False)
     paths = {key: folder / plan.name / _file_name(jobs[key]) for key in runs}
     # Other hardware gives a key slightly other probabilities, so a sound file is never written over.
     new = [key for key in runs if not _holds(paths[key], key)]
     for key in new:
-        _packed(store, jobs[key], runs[key], paths[key]).write()
+        _pack_member(store, jobs[key], runs[key], paths[key]).write()
     return len(new), len(runs) - len(new)
 
 
 def pack_search(store: Store, plan: Plan, family: str, folder: Path) -> tuple[int, bool]:
-    """How many trials have ended, and whether it wrote them. It never writes over what this store lacks."""
+    """Pack a search if the store is ahead of the file. Return how many trials ended, and if it wrote."""
     search = StoredSearch(store, plan, family)
     if not (trials := search.trials()):
         return 0, False
@@ -48,7 +48,7 @@ def pack_search(store: Store, plan: Plan, family: str, folder: Path) -> tuple[in
     contents = Contents(
         key=search.key,
         start=Header.of(plan.job(family, 0, family=plan.task.families[family])),
-        asked=asked_of(plan),
+        asked=search_settings(plan),
         budget=plan.search.trials,
         trials=list(map(PackedTrial.of, trials)),
         members={key: Summary.among(runs[key].data.metrics) for key in sorted(runs)},
@@ -60,16 +60,16 @@ def pack_search(store: Store, plan: Plan, family: str, folder: Path) -> tuple[in
         is_new = _progress(PackedSearch.read(path).contents) < _progress(contents)
     if is_new:
         PackedSearch(path, contents).write()
-    return len(ended(trials)), is_new
+    return len(ended_by_slot(trials)), is_new
 
 
-def asked_of(plan: Plan) -> dict[str, Any]:
+def search_settings(plan: Plan) -> dict[str, Any]:
     return plan.search.model_dump(mode="json", exclude={"family", "trials"}) | {"metric": plan.task.metric}
 
 
 def _progress(contents: Contents) -> set[str | int]:
-    """Its members, its ended slots, and a mark for each slot that an outcome covers."""
-    slots = ended([trial.frozen() for trial in contents.trials])
+    """Return a search's members, its ended slots, and a mark for each slot that an outcome covers."""
+    slots = ended_by_slot([trial.frozen() for trial in contents.trials])
     covered = range(contents.budget if contents.outcome else 0)
     return {*contents.members, *slots, *(f"concluded {slot}" for slot in covered)}
 
@@ -84,7 +84,7 @@ def _holds(path: Path, key: str) -> bool:
     return False
 
 
-def _packed(store: Store, job: Job, run: Run, path: Path) -> Packed:
+def _pack_member(store: Store, job: Job, run: Run, path: Path) -> Packed:
     with store.files.reading(run, Artifact.PREDICTIONS) as file, np.load(file) as stored:
         splits = {"dev", "test", SENTENCES}
         answers = {name: stored[name] for name in stored if splits & set(re.split(r"[\W_]", name))}

@@ -9,9 +9,9 @@ from study.core.targets import LabelSets
 @pytest.mark.parametrize("average", ["macro", "micro", "weighted"])
 def test_scores_of_label_sets_equal_scikit_learns(average):
     rng, target = np.random.default_rng(0), LabelSets(4)
-    truth, systems, weights = rng.integers(2, size=(50, 4)), rng.integers(2, size=(3, 50, 4)), rng.random(50)
-    expected = [metrics.f1_score(truth, each, average=average, sample_weight=weights) for each in systems]
-    assert target.f1(target.counts(truth, systems, weights), f"{average}_f1") == pytest.approx(expected)
+    y_true, systems, weights = rng.integers(2, size=(50, 4)), rng.integers(2, size=(3, 50, 4)), rng.random(50)
+    expected = [metrics.f1_score(y_true, each, average=average, sample_weight=weights) for each in systems]
+    assert target.f1(target.counts(y_true, systems, weights), f"{average}_f1") == pytest.approx(expected)
 
 
 def test_average_precision_equals_scikit_learns_with_ties():

@@ -9,9 +9,9 @@ SHARES = np.array([[1, 0, 0], [2 / 3, 1 / 3, 0], [0, 0.5, 0.5], [0, 0, 1]], np.f
 
 
 def test_a_tie_is_undecided_and_takes_no_part_in_balancing():
-    truth = SoftTargets.of(SHARES, Classes(3))
-    assert truth.decided.tolist() == [True, True, False, True]
-    np.testing.assert_allclose(truth.importance(True), [0.75, 0.75, 1, 1.5])
+    targets = SoftTargets.of(SHARES, Classes(3))
+    assert targets.decided.tolist() == [True, True, False, True]
+    np.testing.assert_allclose(targets.importance(True), [0.75, 0.75, 1, 1.5])
 
 
 def test_weights_count_on_top_of_balancing_and_have_no_scale():

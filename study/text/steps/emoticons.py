@@ -2,8 +2,8 @@
 
 import regex
 
-from study.text.spacing import join_apart
-from study.text.urls import outside_urls
+from study.text.steps.spacing import join_apart
+from study.text.steps.urls import outside_urls
 
 _FACES = {
     "smile": r"[:=]-?\)++ | :-?\] | \^_++\^",

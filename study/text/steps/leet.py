@@ -6,7 +6,7 @@ from itertools import filterfalse, islice, product
 
 import regex
 
-from study.text.english import cost, is_common, is_familiar, is_word
+from study.text.steps.english import cost, is_common, is_familiar, is_word
 
 _LETTERS = {
     **{"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "6": "g", "7": "t", "8": "b", "9": "g"},
@@ -50,13 +50,13 @@ def read_leet(text: str) -> str:
         used = set("".join(mixed))
         readings = {token: _loose_reading(token, used) for token in set(tokens)}
     else:
-        readings = {token: likeliest(token) for token in sure}
+        readings = {token: likeliest_word(token) for token in sure}
     return str(_TOKEN.sub(lambda token: readings.get(token[0], token[0]), text)) if readings else text
 
 
 @lru_cache(maxsize=2**14)
-def likeliest(token: str) -> str:
-    """The commonest word that the token can spell, or failing that its first reading."""
+def likeliest_word(token: str) -> str:
+    """Return the commonest word that the token can spell, or failing that its first reading."""
     readings = product(*(_LETTERS.get(character, character) for character in token))
     word = min(map("".join, islice(readings, _MOST_READINGS)), key=_rarity)
     return word.upper() if token.isupper() and sum(map(str.isalpha, token)) > 1 else word
@@ -67,10 +67,10 @@ def _rarity(word: str) -> tuple[float, float]:
 
 
 def _is_throughout(tokens: list[str], mixed: list[str], sure: list[str]) -> bool:
-    """Whether the post is written in leet, and is not a list of model numbers."""
+    """Return whether the post is written in leet, and is not a list of model numbers."""
     if len(mixed) < 2 or len(mixed) < 0.3 * len(tokens):
         return False
-    if sure and 2 * sum(is_familiar(likeliest(token)) for token in mixed) > len(mixed):
+    if sure and 2 * sum(is_familiar(likeliest_word(token)) for token in mixed) > len(mixed):
         return len(sure) > 1 or len(mixed) > 2
     # Outside English, only the tokens' shape can show it.
     inside = sum(bool(_INSIDE.search(token)) for token in mixed if not _SERIAL.fullmatch(token))
@@ -78,20 +78,20 @@ def _is_throughout(tokens: list[str], mixed: list[str], sure: list[str]) -> bool
 
 
 def _is_readable(token: str) -> bool:
-    has_stand_in = not token.isalpha() and not _LETTERS.keys().isdisjoint(token)
-    return has_stand_in and len(token) <= _LONGEST and bool(_READABLE.fullmatch(token))
+    has_substitute = not token.isalpha() and not _LETTERS.keys().isdisjoint(token)
+    return has_substitute and len(token) <= _LONGEST and bool(_READABLE.fullmatch(token))
 
 
 def _is_mixed(token: str) -> bool:
-    """Whether the token has letters and stand-ins, and no everyday reason for them."""
+    """Return whether the token mixes letters with digits or symbols for no everyday reason."""
     if not _is_readable(token) or not _TOUCHING.search(token) or _EVERYDAY.fullmatch(token):
         return False
-    return not _EXCLAIMED.fullmatch(token) or is_word(likeliest(token))
+    return not _EXCLAIMED.fullmatch(token) or is_word(likeliest_word(token))
 
 
 def _is_disguised(token: str) -> bool:
-    """Whether a mixed token is a word in disguise whatever surrounds it."""
-    word = likeliest(token)
+    """Return whether a mixed token is a word in disguise whatever surrounds it."""
+    word = likeliest_word(token)
     if _INSIDE.search(token):
         # Short ones are often codes, such as M4A.
         return is_word(word) if len(token) > 4 else is_familiar(word) and not _CODE.fullmatch(token)
@@ -106,7 +106,7 @@ def _is_disguised(token: str) -> bool:
 def _loose_reading(token: str, used: set[str]) -> str:
     if not _is_readable(token):
         return token
-    word = likeliest(token)
+    word = likeliest_word(token)
     if _is_mixed(token):
         return word if is_familiar(word) or len(token) > 3 or _INSIDE.search(token) else token
     # It could be a number or a mention, so it must spell a likely word.

@@ -2,11 +2,11 @@
 
 import re
 
-from study.text.decorations import drop_invisible, undecorate
-from study.text.gaps import HINT_OF_GAPS, close_gaps
-from study.text.leet import read_leet
-from study.text.lookalikes import replace_lookalikes
-from study.text.urls import outside_urls
+from study.text.steps.decorations import drop_invisible, undecorate
+from study.text.steps.gaps import HINT_OF_GAPS, close_gaps
+from study.text.steps.leet import read_leet
+from study.text.steps.lookalikes import replace_lookalikes
+from study.text.steps.urls import outside_urls
 
 # Every disguise in ASCII has one of these, and most clean posts have none.
 _SUSPECT = re.compile(rf"[0-9@$](?:[A-Za-z$]|(?<=[A-Za-z].))|[!|]\w|{HINT_OF_GAPS.pattern}")

@@ -5,8 +5,8 @@ from string import ascii_lowercase
 
 import regex
 
-from study.text.english import is_familiar, is_word, split_words
-from study.text.leet import likeliest
+from study.text.steps.english import is_familiar, is_word, split_words
+from study.text.steps.leet import likeliest_word
 
 HINT_OF_GAPS = re.compile(r"[ ._*/~-]\S[ ._*/~-]{1,3}\S(?![^\W_])")
 _SINGLE = r"[\p{Lu}\p{Ll}0-9@$](?![\p{L}\p{M}\p{N}])"
@@ -55,7 +55,7 @@ def _close_between_wide_gaps(piece: str) -> str:
 
 
 def _is_disguised(run: regex.Match) -> bool:
-    """Whether the run is a word in disguise whatever surrounds it."""
+    """Return whether the run is a word in disguise whatever surrounds it."""
     singles = run[0].split(run["gap"])
     word = "".join(singles)
     letters = "".join(filter(str.isalpha, word)).lower()
@@ -67,4 +67,4 @@ def _is_disguised(run: regex.Match) -> bool:
             return False
     if len(singles) > 4 and 4 * len(letters) > 3 * len(word) and not _GRADES_OR_VOWELS.fullmatch(letters):
         return True
-    return len(word) < 30 and is_familiar(likeliest(word))
+    return len(word) < 30 and is_familiar(likeliest_word(word))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from study.text.disguises import DISGUISES
-from study.text.undisguise import undisguise
+from study.text.steps.undisguise import undisguise
 
 QUICK = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
@@ -125,4 +125,4 @@ def test_clean_posts_load_no_tables():
         "import sys, study.text; study.text.normalize(['I am a fan, at 5pm', 'schön 😂'], 'undisguise');"
         "assert not {'wordninja', 'confusable_homoglyphs', 'numpy', 'pandas', 'sklearn'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[4])

@@ -1,6 +1,6 @@
-"""Annotators' votes from a table of any shape, as one row for each vote.
+"""Parsing annotators' votes from a table of any shape into one row for each vote.
 
-Such rows are renamed and respelt like any others with a label. `votes.gathered` then makes posts of them.
+Their labels are mapped and respelt like any others. `votes.aggregate_votes` then groups the rows by post.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.core.spelling import fold
-from study.data.annotations import parsed_cells, read_labels
+from study.data.annotations import parse_cells, read_labels
 from study.data.annotators.amounts import counts_or_shares, read_amounts
 from study.data.annotators.votes import BY, COUNT
 from study.data.labels.cells import set_cell
@@ -22,37 +22,37 @@ from study.data.settings import Columns
 from study.data.tables.cells import as_text
 
 MARKS = ",;|"  # between the votes in a cell
-GAPS = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})  # as R and spreadsheets write a missing vote
+MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})  # as R and spreadsheets write a missing vote
 COLUMNS = ["row", BY, "label", COUNT]
 
 
 def votes_in_columns(
     table: pd.DataFrame, columns: Sequence[str], stated: Columns, file: str, notes: list[str]
 ) -> pd.DataFrame:
-    """From a column for each annotator. A blank is no vote, unless the task names its class."""
+    """Read votes from a column for each annotator. A blank is no vote, unless the task names its class."""
     cells = table[list(columns)]
-    gaps = _gaps(cells.to_numpy().ravel().tolist(), stated, file, notes)
+    missing = _missing_markers(cells.to_numpy().ravel().tolist(), stated, file, notes)
     votes = []
     for name in columns:
-        given = table[table[name].str.strip().ne("") & ~table[name].isin(gaps)]
+        given = table[table[name].str.strip().ne("") & ~table[name].isin(missing)]
         labels = read_labels(given, name, file, notes, stated.label_separator)
         if stated.blank_label:
-            labels = labels.reindex(table.index[~table[name].isin(gaps)], fill_value="")
+            labels = labels.reindex(table.index[~table[name].isin(missing)], fill_value="")
         votes += [(row, name, label, 1) for row, label in labels.items()]
-    return _frame(votes, table.index)
+    return _to_frame(votes, table.index)
 
 
 def votes_in_counts(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.DataFrame:
-    """From a column for each class. A last row that only sums the others up has no votes."""
+    """Read votes from a column of counts for each class. A last row of totals is left out."""
     amounts = read_amounts(table[list(columns)], file).fillna(0)
     if len(amounts) > FEWEST_ROWS and np.allclose(amounts[:-1].sum(), amounts.iloc[-1], rtol=0.01):
         amounts = amounts[:-1]
-    return _frame(list(_counted(amounts, file)), table.index)
+    return _to_frame(list(_votes_from_amounts(amounts, file)), table.index)
 
 
 def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str]) -> pd.DataFrame:
-    """From one column, whose cells each have a post's votes or their counts."""
-    values = parsed_cells(cells.unique())
+    """Read votes from one column, whose cells each have a post's votes or their counts."""
+    values = parse_cells(cells.unique())
     plain = [cell for cell, value in values.items() if value is None]
     mark = max(MARKS, key=lambda mark: sum(mark in cell for cell in plain))
     values |= {cell: cell.split(mark) for cell in plain}
@@ -65,22 +65,22 @@ def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str
             counts[row] = {as_text(name): as_text(amount) for name, amount in value.items()}
             continue
         try:
-            votes += [(row, by, label, 1) for by, label in _cast(value)]
+            votes += [(row, by, label, 1) for by, label in _votes_in(value)]
         except ValueError:
             raise UserError(
                 f"{file}, row {row} has something else in place of votes: {cell:.80}\n"
                 'Write them as ["ok", "rude", "ok"], as ok,rude,ok or as {"ok": 2, "rude": 1}.'
             ) from None
-    gaps = _gaps([label for _, _, label, _ in votes], stated, file, notes)
-    kept: list[tuple[int, str, str, float]] = [v for v in votes if v[2].strip() and v[2] not in gaps]
+    missing = _missing_markers([label for _, _, label, _ in votes], stated, file, notes)
+    kept: list[tuple[int, str, str, float]] = [v for v in votes if v[2].strip() and v[2] not in missing]
     if any(counts.values()):
         amounts = pd.DataFrame(list(counts.values()), list(counts), dtype=str).fillna("")
-        kept += _counted(read_amounts(amounts, file), file)
-    return _frame(kept, cells.index)
+        kept += _votes_from_amounts(read_amounts(amounts, file), file)
+    return _to_frame(kept, cells.index)
 
 
-def _cast(value: object) -> Iterator[tuple[str, str]]:
-    """Each annotator, where the cell names them, and their label."""
+def _votes_in(value: object) -> Iterator[tuple[str, str]]:
+    """Yield each vote in a parsed cell as its annotator, or a blank, and its label."""
     match value:
         case {"choices": list()}:
             yield "", _label(value)
@@ -88,9 +88,8 @@ def _cast(value: object) -> Iterator[tuple[str, str]]:
             yield from ((as_text(by), _label(vote)) for by, vote in value.items())
         case list():
             for vote in value:
-                names = (
-                    [vote[key] for key in vote if is_annotator(str(key))] if isinstance(vote, dict) else []
-                )
+                fields = vote if isinstance(vote, dict) else {}
+                names = [fields[key] for key in fields if is_annotator(str(key))]
                 yield as_text(names[0]) if names else "", _label(vote)
 
 
@@ -109,21 +108,21 @@ def _is_fraction(value: object) -> bool:
     return isinstance(value, float) and value % 1 > 0
 
 
-def _gaps(labels: list[str], stated: Columns, file: str, notes: list[str]) -> set[str]:
-    gaps = {label for label in set(labels) if fold(label) in GAPS}
-    if gaps := gaps - set(mapped(gaps, stated.label_map or {})):
-        fix = f"`label_map: {min(gaps)}={min(gaps)}`"
-        notes.append(Caution(f"{file}: read {quoted(sorted(gaps))} as no vote. For a class, add {fix}."))
-    return gaps
+def _missing_markers(labels: list[str], stated: Columns, file: str, notes: list[str]) -> set[str]:
+    missing = {label for label in set(labels) if fold(label) in MISSING}
+    if missing := missing - set(mapped(missing, stated.label_map or {})):
+        fix = f"`label_map: {min(missing)}={min(missing)}`"
+        notes.append(Caution(f"{file}: read {quoted(sorted(missing))} as no vote. For a class, add {fix}."))
+    return missing
 
 
-def _counted(amounts: pd.DataFrame, file: str) -> Iterator[tuple[int, str, str, float]]:
+def _votes_from_amounts(amounts: pd.DataFrame, file: str) -> Iterator[tuple[int, str, str, float]]:
     for name, column in counts_or_shares(amounts, file).items():
         yield from ((row, "", name, count) for row, count in column[column > 0].items())
 
 
-def _frame(votes: Sequence[tuple[int, str, str, float]], rows: pd.Index) -> pd.DataFrame:
-    """In the table's order. A row without votes gets one blank, like any other without a label."""
+def _to_frame(votes: Sequence[tuple[int, str, str, float]], rows: pd.Index) -> pd.DataFrame:
+    """Build the votes' table in row order. A row without votes gets a blank one, as if it were unlabelled."""
     blanks = [(row, "", "", 1) for row in rows.difference([vote[0] for vote in votes])]
     frame = pd.DataFrame([*votes, *blanks], columns=COLUMNS).set_index("row").rename_axis(None)
     return frame.sort_index(kind="stable").astype(str)

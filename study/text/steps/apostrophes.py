@@ -4,7 +4,7 @@ from functools import cache
 
 import regex
 
-from study.text.urls import outside_urls
+from study.text.steps.urls import outside_urls
 
 _WORD = regex.compile(r"(?<![\w@])\w++['\u2019][\w'\u2019]*\w")
 # The library expands these too, but they are as often possessives, or are words in their own right.

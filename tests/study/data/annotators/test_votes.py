@@ -197,8 +197,8 @@ def test_alpha_is_that_of_krippendorffs_own_example(write):
 
 
 def test_the_ceiling_and_the_annotator_who_departs(write):
-    truth = ["ok", "rude"] * 20
-    rows = [[f"post number {n}", label, label, label, "ok"] for n, label in enumerate(truth)]
+    y_true = ["ok", "rude"] * 20
+    rows = [[f"post number {n}", label, label, label, "ok"] for n, label in enumerate(y_true)]
     found = load(write([["text", *RATERS], *rows]), votes=RATERS).agreement
     assert (found["ceiling"]["hits"], found["ceiling"]["votes"], found["contested"]) == (140, 160, 20)
     assert found["ceiling"]["macro_f1"]["value"] == pytest.approx((160 / 180 + 120 / 140) / 2)

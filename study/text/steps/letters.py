@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from study.text.urls import outside_urls
+from study.text.steps.urls import outside_urls
 
 _ACCENT = r"[\u0300-\u036F\u1AB0-\u1AFF\u1DC0-\u1DFF\uFE20-\uFE2F]"
 _ACCENTED = regex.compile(rf"\p{{Latin}}{_ACCENT}++|[^\P{{Latin}}A-Za-z]")
@@ -12,7 +12,6 @@ _ONLY_CASED_EMOJI = "\N{CIRCLED LATIN CAPITAL LETTER M}"
 
 
 def lower(text: str) -> str:
-    """Lower-case every letter."""
     return _ONLY_CASED_EMOJI.join(piece.lower() for piece in text.split(_ONLY_CASED_EMOJI))
 
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import regex
 
-from study.text.urls import outside_urls
+from study.text.steps.urls import outside_urls
 
 _HASHTAGS = regex.compile(
     r"""

@@ -4,7 +4,7 @@ from functools import cache
 
 import regex
 
-from study.text.spacing import join_apart
+from study.text.steps.spacing import join_apart
 
 # The shape of a sequence (Unicode TS 51) and not a list of them, so that unlisted ones stay whole too.
 _ELEMENT = regex.compile(

@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from study.text.english import is_common, is_word
+from study.text.steps.english import is_common, is_word
 
 _ALPHABETS = r"\p{Cyrillic}\p{Greek}\p{Armenian}\p{Cherokee}\p{Coptic}\p{Lisu}"
 _FOREIGN = regex.compile(rf"[{_ALPHABETS}]")

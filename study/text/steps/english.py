@@ -16,7 +16,7 @@ _MOST_PER_LETTER = 3.2  # English costs about 2, and other languages cut into En
 
 
 def cost(word: str) -> float:
-    """How rare a word is. One that the list lacks is infinitely so."""
+    """Return a word's negative log frequency, which is infinite if the list lacks it."""
     return _costs().get(word.lower().replace("’", "'"), inf)
 
 

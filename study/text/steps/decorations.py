@@ -61,26 +61,26 @@ def drop_invisible(text: str) -> str:
 
 def undecorate(text: str) -> str:
     """Write styled, struck and defaced Latin letters as plain ones."""
-    styled = {each for each in set(_STYLED.findall(text)) if _plain(each) != each}
+    styled = {each for each in set(_STYLED.findall(text)) if _plain_letter(each) != each}
     # Some are also emoji or ordinary letters of other languages, and prove nothing by themselves.
     if not all(map(_INNOCENT.match, styled)):
-        text = _STYLED.sub(lambda match: _plain(match[0]), text)
+        text = _STYLED.sub(lambda match: _plain_letter(match[0]), text)
         if not _EAST_ASIAN.search(text):
             text = text.translate(_NARROW)
     if _MARKS.search(text) and _DEFACED.search(text):
-        text = _STRUCK.sub("", _MARKED_WORD.sub(_unmarked, text))
+        text = _STRUCK.sub("", _MARKED_WORD.sub(_strip_marks, text))
     return text
 
 
-def _unmarked(word: regex.Match) -> str:
+def _strip_marks(word: regex.Match) -> str:
     return str(_MARKS.sub("", word[0]) if _DEFACED.search(word[0]) else word[0])
 
 
 @cache
-def _plain(character: str) -> str:
-    folded = unicodedata.normalize("NFKC", character)
-    if len(folded) == 1 and folded.isascii():
-        return folded
+def _plain_letter(character: str) -> str:
+    normalized = unicodedata.normalize("NFKC", character)
+    if len(normalized) == 1 and normalized.isascii():
+        return normalized
     # Unicode relates the others to their letters by name only.
     name = _STYLED_NAME.fullmatch(unicodedata.name(character, ""))
     if not name:
