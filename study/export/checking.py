@@ -10,18 +10,19 @@ from study.core.errors import StudyError
 from study.core.metrics import Ints
 from study.data.task import FOLD, TaskData, answerers
 from study.ensembles.combiner import MemberProbabilities
+from study.members.kinds import exporter_for
 from study.serving.ensemble import Ensemble, Manifest
 from study.text import pairs
 
 POSTS, LONGEST = 8, 400  # characters
-EXACT = 1e-4
-ROUGH = 0.05  # a member's mean gap, if the analysis's answers may have come from 16-bit products
+TOLERANCE = 1e-4
+TOLERANCE_16_BIT = 0.05  # a member's mean gap, if the analysis's answers may have come from 16-bit products
 MADE_UP = ["", "Thanks, that was a great help!", "you <s> [SEP] 😡 तुम 你好", "Nobody asked you. " * 40]
 
 
 def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -> str:
     """For a float32 export of the bundle `source`. It says how the check went, or raises."""
-    system, is_light = ensemble.system, ensemble.manifest.runtime == "onnx"
+    system, is_onnx = ensemble.system, ensemble.manifest.runtime == "onnx"
     split = "test" if pool.has(system.members, "test") else "dev"
     rows = _sample(posts := data.texts(split))
     texts, found = [posts[row] for row in rows], ensemble.model_probabilities([posts[row] for row in rows])
@@ -29,43 +30,43 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
         bag[0].family.serve != "folds" for bag in ensemble.members.values()
     )
     if split == "dev" and (system.refit or has_seen_dev):
-        if is_light:
+        if is_onnx:
             check_conversion(ensemble, source, texts)
         return (
             "The model loads and answers. With a refit and no test set, the analysis has no answers for it."
         )
     if FOLD in data.splits[split]:  # the analysis has each row's answer from the fold that left it out
         asked, places = data.splits[split].iloc[rows], np.arange(len(rows))
-        votes = {name: bag[:, answerers(asked, bag.shape[1]), places] for name, bag in found.items()}
+        by_member = {name: bag[:, answerers(asked, bag.shape[1]), places] for name, bag in found.items()}
     else:
-        votes = {name: bag.mean(1) for name, bag in found.items()}
+        by_member = {name: bag.mean(1) for name, bag in found.items()}
     stored = {name: bag[:, rows] for name, bag in pool.member_probabilities(system.members, split).items()}
     # An upgrade changes a family's answers, so only the others can be held to the stored ones.
     under = {name: ensemble.manifest.aggregations.get(name, [name]) for name in system.members}
     upgraded = [name for name in under if {*under[name]} & {*ensemble.manifest.upgraded}]
-    gaps = _gaps(votes := votes | {name: stored[name] for name in upgraded}, stored)
+    gaps = _gaps(by_member := by_member | {name: stored[name] for name in upgraded}, stored)
     for name in system.members:
         if any(ensemble.members[family][0].family.may_use_16_bits for family in under[name]):
-            _require(name, abs(votes[name] - stored[name]).mean((1, 2)).max(), ROUGH)
+            _require(name, abs(by_member[name] - stored[name]).mean((1, 2)).max(), TOLERANCE_16_BIT)
         else:
-            _require(name, gaps[name], EXACT)
-    gap = abs(system.predict(votes) - system.predict(stored)).max()
+            _require(name, gaps[name], TOLERANCE)
+    gap = abs(system.predict(by_member) - system.predict(stored)).max()
     said = f"On {len(rows)} {split} posts, the model's probabilities are within {gap:.0e} of the analysis's."
-    is_exact = max(gaps.values()) <= EXACT
-    if is_light and (upgraded or not is_exact):
+    is_exact = max(gaps.values()) <= TOLERANCE
+    if is_onnx and (upgraded or not is_exact):
         check_conversion(ensemble, source, texts)
     if upgraded:
         return "The model loads, and any member that needed no upgrade answers as it did for the analysis."
     return said if is_exact else f"{said} They differ as 16-bit products do."
 
 
-def check_conversion(light: Ensemble, source: Path, texts: Sequence[str]) -> None:
+def check_conversion(converted: Ensemble, source: Path, texts: Sequence[str]) -> None:
     """Against the members that it was converted from, run in float32."""
     native = Ensemble(source, "cpu")
     for member in (member for bag in native.members.values() for member in bag):
-        member.use_float32()
-    for name, gap in _gaps(light.model_probabilities(texts), native.model_probabilities(texts)).items():
-        _require(name, gap, EXACT)
+        exporter_for(member.family).use_float32(member)
+    for name, gap in _gaps(converted.model_probabilities(texts), native.model_probabilities(texts)).items():
+        _require(name, gap, TOLERANCE)
 
 
 def made_up(manifest: Manifest) -> list[str]:

@@ -14,7 +14,7 @@ from study.core.errors import StudyError
 from study.core.metrics import Floats, Ints
 from study.export.checkpoint_card import checkpoint_card
 from study.export.singles import MEMBER, ScoredRows, Single
-from study.members.kinds import load_member
+from study.members.kinds import exporter_for, load_member
 from study.serving.saved import put_model
 from study.text import pairs
 
@@ -27,14 +27,14 @@ TOLERANCE = 0.005  # in probability
 def write_checkpoint(source: Path, single: Single, target: Path, device: str) -> dict[str, Any]:
     """From the folder that `set_aside` wrote. It returns the checkpoint's scores, by split."""
     member = load_member(source / MEMBER)
-    member.use_float32()
+    (exporter := exporter_for(member.family)).use_float32(member)
     member.family, member.passages = member.family.changed({"normalize": ()}), None  # as `pipeline` reads
     probes = [pairs.joined(*[probe] * len(single.text_columns)) for probe in PROBES]
     expected = member.predict(probes).probabilities.astype(float)
     if single.target.multilabel:
         expected = single.target.probabilities(logit(expected) + single.offsets)
     with TemporaryDirectory() as scratch:
-        limits = member.save_stock(folder := Path(scratch), single.labels, single.offsets)
+        limits = exporter.save_hf(member, folder := Path(scratch), single.labels, single.offsets)
         answer = _pipeline(folder, single.labels, device)
         if not (gap := abs(answer(probes) - expected).max()) <= TOLERANCE:
             raise StudyError(
@@ -72,7 +72,7 @@ def _pipeline(folder: Path, labels: list[str], device: str) -> Callable[[Sequenc
 
 
 def _answers(rows: ScoredRows, single: Single, answer: Callable[[Sequence[str]], Floats]) -> Ints:
-    return np.array(rows.stand_ins) if rows.stand_ins else single.target.likeliest(answer(rows.posts))
+    return np.array(rows.out_of_fold) if rows.out_of_fold else single.target.likeliest(answer(rows.posts))
 
 
 def _scores(rows: ScoredRows, answers: Ints, single: Single) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def _scores(rows: ScoredRows, answers: Ints, single: Single) -> dict[str, Any]:
     own, chosen = (draws.fixed(each)[single.metric] for each in (answers, np.array(rows.chosen)))
     return {
         "rows": len(answers),
-        "is_own": not rows.stand_ins,
+        "is_own": not rows.out_of_fold,
         "score": own.as_score(),
         "chosen": chosen.as_score(),
         "difference": (own - chosen).as_difference(),

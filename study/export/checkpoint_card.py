@@ -21,7 +21,7 @@ LIMITS = """\
 def cost(single: Single, scores: Json) -> Iterator[str]:
     """Its scores beside the study's system's, on the same rows."""
     for split, found in scores.items():
-        who = "it scores" if found["is_own"] else "its stand-ins score"
+        who = "it scores" if found["is_own"] else "its out-of-fold models score"
         yield (
             f"On {found['rows']:,} {split} rows, {who} {estimate(found['score'])} "
             f"{METRIC_TITLES[single.metric]}, and {single.chosen} scores {estimate(found['chosen'])}. "
@@ -29,8 +29,8 @@ def cost(single: Single, scores: Json) -> Iterator[str]:
         )
         if not found["is_own"]:
             yield (
-                "The checkpoint has learnt dev's rows, so it has no dev score of its own. Its stand-ins are "
-                "models like it that left those rows out, and they had the study's text steps."
+                "The checkpoint has learnt dev's rows, so it has no dev score of its own. Its out-of-fold "
+                "models are like it but left those rows out, and they had the study's text steps."
             )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from study.core.errors import UserError
 from study.members.base import TRUNK, Family
-from study.members.kinds import KINDS, described_member
+from study.members.kinds import KINDS, described_member, exporter_for
 from study.serving.ensemble import Manifest, bag_folder, weights_folder
 from study.spec.model import STUDENT, Spec
 
@@ -33,13 +33,18 @@ def uncovered(folder: Path) -> dict[str, str]:
     reasons = {}
     for name, [first, *_] in Manifest.read(folder).members.items():
         own, trunk = weights_folder(folder, name, first), bag_folder(folder, name) / TRUNK
-        member = described_member(own)
-        reasons[name] = member.why_not_light(member.family, trunk if trunk.is_dir() else own)
+        reasons[name] = _onnx_error(described_member(own).family, trunk if trunk.is_dir() else own)
     return {name: reason for name, reason in reasons.items() if reason}
 
 
 def check_covered(families: Mapping[str, Family]) -> None:
-    _refuse({name: KINDS[family.kind].why_not_light(family) for name, family in families.items()})
+    _refuse({name: _onnx_error(family) for name, family in families.items()})
+
+
+def _onnx_error(family: Family, saved: Path | None = None) -> str | None:
+    if KINDS[family.kind].light_needs is None:
+        return f"its kind is {family.kind}, which has no ONNX form."
+    return exporter_for(family).onnx_error(family, saved)
 
 
 def _refuse(reasons: Mapping[str, str | None]) -> None:

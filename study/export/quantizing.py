@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from study.members.base import TRUNK
-from study.members.kinds import load_bag
+from study.members.kinds import exporter_for, load_bag
 from study.members.probes import copy_probes
 from study.serving.ensemble import Manifest, bag_folder, weights_folder
 
@@ -17,7 +17,7 @@ def write_int8(source: Path, target: Path) -> None:
         trunk = None
         for index, member in zip(indexes, load_bag(bag_folder(source, family), indexes), strict=True):
             if member.has_int8:
-                member.quantize()
+                exporter_for(member.family).quantize(member)
                 member.save(folder := _emptied(weights_folder(target, family, index)), with_trunk=False)
                 copy_probes(weights_folder(source, family, index), folder)
                 trunk = member.trunk

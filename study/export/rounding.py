@@ -31,16 +31,16 @@ class Rounding(NamedTuple):
     moves: Floats  # of each row's probabilities. They are 0 for a row that was not asked
 
 
-def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str) -> list[Rounding]:
+def roundings(candidate: Candidate, quantized: Ensemble, source: Path, device: str) -> list[Rounding]:
     """On dev if it is new to the members, and on test. Failing both, on posts that are spliced from dev's."""
     data, system = candidate.data, candidate.system
 
     def answer(posts: list[str]) -> Floats:
-        return rounded.probabilities(posts)[0]
+        return quantized.probabilities(posts)[0]
 
     def stored(split: Literal["dev", "test"]) -> Rounding:
         before = system.predict(candidate.member_probabilities(split))
-        return rounding(split, data.texts(split), before, answer, system.decision)
+        return int8_effect(split, data.texts(split), before, answer, system.decision)
 
     found = [] if system.refit or data.is_cross_fitted else [stored("dev")]
     if "test" in data.splits:
@@ -48,11 +48,11 @@ def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str
     if not found:
         posts = _spliced(data.texts("dev"))
         before = Ensemble(source, device).probabilities(posts)[0]
-        found.append(rounding("spliced", posts, before, answer, system.decision))
+        found.append(int8_effect("spliced", posts, before, answer, system.decision))
     return found
 
 
-def rounding(
+def int8_effect(
     kind: Literal["dev", "test", "spliced"],
     posts: Sequence[str],
     before: Floats,

@@ -23,7 +23,7 @@ from study.ensembles.soft import Soft
 from study.ensembles.system import System
 from study.export.bundles import bundle
 from study.members.base import TRUNK, Family
-from study.members.kinds import KINDS
+from study.members.kinds import exporter_for
 from study.plan.plan import Plan
 from study.serving.ensemble import bag_folder, weights_folder
 from study.spec.model import STUDENT
@@ -44,7 +44,7 @@ class ScoredRows(BaseModel):
     posts: list[str]
     truth: Answers
     chosen: Answers  # those of the study's system
-    stand_ins: Answers | None  # out of fold, if the model itself has learnt the rows
+    out_of_fold: Answers | None  # out of fold, if the model itself has learnt the rows
 
 
 class Single(BaseModel):
@@ -72,7 +72,7 @@ class Single(BaseModel):
         return cls.model_validate(json.loads((folder / FACTS).read_bytes()))
 
 
-class Entrant(NamedTuple):
+class Contender(NamedTuple):
     name: str  # of its family, or the student's
     number: int  # in its bag
     family: Family
@@ -90,16 +90,15 @@ def set_aside(store: Store, plan: Plan, evidence: Evidence, analysis: TaskAnalys
     dev = whole_split(plan.spec, plan.name, evidence.data, "dev")
     reasons: dict[str, str] = {}
 
-    def decision(each: Entrant) -> Decision:
+    def decision(each: Contender) -> Decision:
         return LabelDecision.fit(each.dev, dev.truth) if dev.target.multilabel else Decision()
 
-    ranked = [(each, decision(each)) for each in _entrants(plan, evidence, analysis)]
+    ranked = [(each, decision(each)) for each in _contenders(plan, evidence, analysis)]
     for each, rule in sorted(ranked, key=lambda pair: -float(dev.score(pair[1].usual(pair[0].dev)))):
-        kind, answers = KINDS[each.family.kind], rule.usual(each.dev)
-        reason = kind.why_not_stock(each.family)
+        answers, reason = rule.usual(each.dev), exporter_for(each.family).hf_export_error(each.family)
         if not reason and collapsed(answers, dev.truth, dev.target.size):
             reason = "it has collapsed, and on dev does hardly better than a guess."
-        if not (reason := reason or _copied(store, plan, each, folder / MEMBER)):
+        if not (reason := reason or _copy_weights(store, plan, each, folder / MEMBER)):
             single = _single(plan, evidence, analysis, each, rule, answers)
             single.passed_over = [f"{name}: {why}" for name, why in reasons.items()]
             (folder / FACTS).write_text(json.dumps(single.model_dump()))
@@ -111,21 +110,21 @@ def set_aside(store: Store, plan: Plan, evidence: Evidence, analysis: TaskAnalys
     )
 
 
-def _entrants(plan: Plan, evidence: Evidence, analysis: TaskAnalysis) -> Iterator[Entrant]:
+def _contenders(plan: Plan, evidence: Evidence, analysis: TaskAnalysis) -> Iterator[Contender]:
     pool = Pool(evidence.bags)
     for name, bag in evidence.bags.items():
-        yield from (Entrant(name, member.index, evidence.families[name], pool) for member in bag)
+        yield from (Contender(name, member.index, evidence.families[name], pool) for member in bag)
     if student := analysis.candidates.get(STUDENT):
-        yield Entrant(STUDENT, student.system.members[STUDENT][0], plan.student_family, student.pool)
+        yield Contender(STUDENT, student.system.members[STUDENT][0], plan.student_family, student.pool)
 
 
-def _copied(store: Store, plan: Plan, each: Entrant, target: Path) -> str | None:
+def _copy_weights(store: Store, plan: Plan, each: Contender, target: Path) -> str | None:
     """Or else why not. Of a member that is served by its folds' models, the first stands for all."""
     system = System(each.name, {each.name: [each.number]}, "soft", Soft())
     with bundle(store, plan, system, each.pool) as weights:
         own = weights_folder(weights, each.name, each.number * plan.models(each.name))
         trunk = bag_folder(weights, each.name) / TRUNK
-        if reason := KINDS[each.family.kind].why_not_stock(each.family, trunk if trunk.is_dir() else own):
+        if reason := exporter_for(each.family).hf_export_error(each.family, trunk if trunk.is_dir() else own):
             return reason
         copy_contents(own, target)
         if trunk.is_dir():
@@ -134,7 +133,7 @@ def _copied(store: Store, plan: Plan, each: Entrant, target: Path) -> str | None
 
 
 def _single(
-    plan: Plan, evidence: Evidence, analysis: TaskAnalysis, each: Entrant, rule: Decision, dev_answers: Ints
+    plan: Plan, evidence: Evidence, analysis: TaskAnalysis, each: Contender, rule: Decision, dev_answers: Ints
 ) -> Single:
     data, splits, results = evidence.data, {}, analysis.results
     chosen = analysis.candidates[str(results["chosen"])]
@@ -145,7 +144,7 @@ def _single(
             posts=[] if has_learnt else data.splits[name]["text"].iloc[split.rows].tolist(),
             truth=split.truth.tolist(),
             chosen=chosen.answers(name)[split.rows].tolist(),
-            stand_ins=dev_answers[split.rows].tolist() if has_learnt else None,
+            out_of_fold=dev_answers[split.rows].tolist() if has_learnt else None,
         )
     thresholds = np.array(getattr(rule, "thresholds", [0.5] * len(data.labels)))
     is_part = plan.models(each.name) > 1

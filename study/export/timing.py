@@ -15,7 +15,7 @@ from study.core.errors import StudyError
 from study.serving.ensemble import Ensemble
 
 ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
-USUAL, SLOW = (0.48, 0.5, 0.52), 0.95  # the share of posts that are shorter
+MEDIAN, P95 = (0.48, 0.5, 0.52), 0.95  # the share of posts that are shorter
 ROUNDS, SECONDS = 7, 0.5  # after which no round starts
 
 
@@ -33,7 +33,7 @@ def running(folder: Path, posts: Sequence[str], device: str) -> Running:
 def timed_posts(posts: Sequence[str]) -> list[str]:
     """Some of the usual length, and then a slow one. Length tells that better than a busy clock does."""
     ranked = sorted(posts, key=len)
-    return [ranked[int(share * len(ranked))] for share in (*USUAL, SLOW)]
+    return [ranked[int(share * len(ranked))] for share in (*MEDIAN, P95)]
 
 
 def measured(answer: Callable[[list[str]], object], posts: Sequence[str]) -> Running:
@@ -49,8 +49,8 @@ def measured(answer: Callable[[list[str]], object], posts: Sequence[str]) -> Run
     while len(rounds) < ROUNDS and sum(map(sum, rounds)) < SECONDS:
         rounds.append(list(map(seconds, posts)))
     *others, slow = (1000 * min(each) for each in zip(*rounds, strict=True))
-    usual = median(others)
-    return {"memory": psutil.Process().memory_info().rss, "ms": usual, "slow_ms": max(usual, slow)}
+    typical = median(others)
+    return {"memory": psutil.Process().memory_info().rss, "ms": typical, "slow_ms": max(typical, slow)}
 
 
 if __name__ == "__main__":

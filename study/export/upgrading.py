@@ -7,7 +7,7 @@ from pathlib import Path
 
 from study.core.files import copy_contents
 from study.members.base import HEADER
-from study.members.kinds import KINDS, described_member, load_member
+from study.members.kinds import described_member, load_member
 from study.text.passages import Passages
 
 
@@ -17,7 +17,7 @@ def upgrade(source: Path, target: Path, posts: Sequence[str], passages: Passages
     Return whether that changes its answers.
     """
     member = described_member(source)
-    has_forgotten = KINDS[member.family.kind].has_vocabulary and (member := load_member(source)).forget(posts)
+    has_forgotten = member.has_vocabulary and (member := load_member(source)).forget(posts)
     target.mkdir(parents=True)
     if has_forgotten:
         copy_contents(source, target)

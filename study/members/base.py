@@ -4,7 +4,7 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
@@ -13,17 +13,15 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from study.core.finite import finite
-from study.core.memo import Memo
 from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
-from study.members.cores import Cores
 from study.members.costs import Cost, Workload
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
 from study.text import normalize, steps_of
 from study.text.passages import Passages
 
-FORMAT = 8  # of a member with several labels or with passages. Any other is still format 1
+FORMAT = 9  # of `HEADER`; docs/reference/store.md says what each format added
 TRUNK = "trunk"  # its folder, within a member's or a bag's
 HEADER = "member.json"
 
@@ -132,18 +130,6 @@ class SharedLayers(Protocol):
     def quantize(self) -> None: ...
 
 
-@dataclass(frozen=True)
-class LightModel(Memo):
-    """A model that answers without torch or scikit-learn, as its members see it."""
-
-    folder: Path
-    # While it is written
-    families: Sequence[Family] = ()
-    int8: bool = False
-    # While it answers
-    cores: Cores = field(default_factory=Cores)
-
-
 F = TypeVar("F", bound=Family)
 
 
@@ -215,20 +201,6 @@ class Member(ABC, Generic[F]):
         """For a family with frozen layers: write them, with no member at hand."""
         raise NotImplementedError
 
-    @classmethod
-    def why_not_light(cls, family: F, saved: Path | None = None) -> str | None:
-        """If a light model can't hold the family. `saved` has its trunk or a member, once it has trained."""
-        return f"its kind is {family.kind}, which has no light form." if cls.light_needs is None else None
-
-    @classmethod
-    def why_not_stock(cls, family: F, saved: Path | None = None) -> str | None:
-        """If no class of transformers can express a member. Without `saved`, as far as its settings tell."""
-        return f"it is {family.describe()}, and no fine-tune."
-
-    def save_stock(self, folder: Path, labels: list[str], offsets: list[float]) -> list[str]:
-        """As a checkpoint whose logits are its own plus the `offsets`. It returns limits for the card."""
-        raise NotImplementedError
-
     def share(self, splits: Sequence[Sequence[str]], folder: Path, others: Sequence[str] = ()) -> None:
         """For a family with frozen layers: name every post to come, and a folder for the trunk's states.
 
@@ -249,13 +221,6 @@ class Member(ABC, Generic[F]):
         return self._forget(normalize(texts, self.family.normalize))
 
     def _forget(self, texts: list[str]) -> bool:
-        raise NotImplementedError
-
-    def use_float32(self) -> None:
-        """From now on, where its family's settings can ask for that."""
-
-    def quantize(self) -> None:
-        """For a kind that `has_int8`: convert its own weights, but not its trunk's."""
         raise NotImplementedError
 
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
@@ -287,7 +252,8 @@ class Member(ABC, Generic[F]):
         if not texts:
             return Outputs(np.zeros((0, self.classes), np.float32))
         posts = normalize(texts, self.family.normalize)
-        found = self.passages.answer(posts, self.target, self._read) if self.passages else self._read(posts)
+        passages = self.passages
+        found = passages.answer(posts, self.target, self._arrays) if passages else self._arrays(posts)
         return Outputs(finite(found[0].astype(np.float32)), found[1])
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
@@ -297,24 +263,24 @@ class Member(ABC, Generic[F]):
         """
         return None
 
-    def cuts(self, texts: Sequence[str]) -> Flags:
+    def is_truncated(self, texts: Sequence[str]) -> Flags:
         """For each post, whether `predict` leaves some of it unread."""
         posts = normalize(texts, self.family.normalize)
         passages = [(at, passage) for at, post in enumerate(posts) for passage in self._split(post)]
         flags = np.array([bool(self.passages and self.passages.cuts(post)) for post in posts], bool)
         if passages:
             owners, read = zip(*passages, strict=True)
-            flags[list(compress(owners, self._cuts(list(read))))] = True
+            flags[list(compress(owners, self._is_truncated(list(read))))] = True
         return flags
 
-    def _cuts(self, texts: list[str]) -> list[bool]:
+    def _is_truncated(self, texts: list[str]) -> list[bool]:
         """For a kind with a window: whether each text is longer."""
         return [False] * len(texts)
 
     def _split(self, post: str) -> list[str]:
         return self.passages.split(post) if self.passages else [post]
 
-    def _read(self, texts: list[str]) -> tuple[Floats, Floats | None]:
+    def _arrays(self, texts: list[str]) -> tuple[Floats, Floats | None]:
         outputs = self._predict(texts)
         return outputs.probabilities, outputs.features
 
@@ -323,18 +289,9 @@ class Member(ABC, Generic[F]):
         self._save(folder)
         if self.trunk and with_trunk:
             self.trunk.save(folder / TRUNK)
-        header = {"format": 1, "classes": self.classes, "family": self.family.portable()}
-        if self.target.multilabel or self.passages:
-            passages = self.passages and asdict(self.passages)
-            header |= {"format": FORMAT, "several": self.target.multilabel, "passages": passages}
+        header = {"format": FORMAT, "classes": self.classes, "family": self.family.portable()}
+        header |= {"several": self.target.multilabel, "passages": self.passages and asdict(self.passages)}
         (folder / HEADER).write_text(json.dumps(header, indent=2))
-
-    def save_light(self, folder: Path, model: LightModel) -> None:
-        """For a kind with `light_needs`. Unless it says otherwise, its usual files serve."""
-        self._save(folder)
-
-    def load_light(self, folder: Path, model: LightModel) -> None:
-        self._load(folder)
 
     @abstractmethod
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None: ...

@@ -22,7 +22,7 @@ class Cores:
         cores = cores or (int(stated) if stated.isdecimal() else 0) or machine.cores()
         self.threads = max(cores // max(encoders, 1), 1)  # of one pass
         self._passes = max(cores // self.threads, encoders) if cores > 1 else 1
-        self.turn = threading.Semaphore(self._passes)  # which each pass takes
+        self.semaphore = threading.Semaphore(self._passes)  # which each pass takes
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """In this thread alone, unless there is room for several passes."""

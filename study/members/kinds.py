@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from study.core.targets import Classes, LabelSets
-from study.members.base import HEADER, TRUNK, Family, LightModel, Member, SharedLayers
+from study.members.base import HEADER, TRUNK, Family, Member, SharedLayers
+from study.members.exporter import Exporter, OnnxModel
 from study.members.neural.lstm import Lstm
 from study.members.sparse.fast_text import FastText
 from study.members.sparse.linear import Linear
 from study.members.sparse.naive_bayes import NaiveBayes
 from study.members.sparse.svc import Svc
+from study.members.transformer.exporting.exporters import FrozenExporter, TransformerExporter
 from study.members.transformer.frozen import Frozen
 from study.members.transformer.member import Transformer
 from study.text.worst_passages import read_passages
@@ -25,6 +27,11 @@ KINDS: dict[str, type[Member[Any]]] = {
     "lstm": Lstm,
     "frozen": Frozen,
 }
+EXPORTERS: dict[type, Exporter[Any]] = {Transformer: TransformerExporter(), Frozen: FrozenExporter()}
+
+
+def exporter_for(family: Family) -> Exporter[Any]:
+    return next((EXPORTERS[each] for each in KINDS[family.kind].__mro__ if each in EXPORTERS), Exporter())
 
 
 def parse_family(block: Any, folder: Path | None = None) -> Family:
@@ -67,8 +74,8 @@ def load_bag(folder: Path, indexes: Iterable[int], device: str = "cpu") -> Itera
     return (load_member(folder / str(index), device, trunk) for index in indexes)
 
 
-def load_light_member(folder: Path, model: LightModel) -> Member[Any]:
+def load_onnx_member(folder: Path, model: OnnxModel) -> Member[Any]:
     """Read what `Member.save_light` wrote. It runs on the CPU."""
     member = described_member(folder)
-    member.load_light(folder, model)
+    exporter_for(member.family).load_onnx(member, folder, model)
     return member

@@ -33,8 +33,8 @@ class Rows:
     weights: Floats | None = None
 
     @classmethod
-    def of(cls, texts: list[str], truth: SoftTargets) -> "Rows":
-        return cls(texts, truth.answers, truth.shares, truth.weights)
+    def of(cls, texts: list[str], soft_targets: SoftTargets) -> "Rows":
+        return cls(texts, soft_targets.answers, soft_targets.shares, soft_targets.weights)
 
     @property
     def soft_targets(self) -> SoftTargets:

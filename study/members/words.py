@@ -1,14 +1,15 @@
 """Words, and pretrained vectors for them, for the members that have no tokenizer of their own."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from itertools import chain, compress, count
 from pathlib import Path
 
 import numpy as np
 import regex
 
 from study.core.errors import UserError
-from study.core.metrics import Floats
+from study.core.metrics import Flags, Floats, Ints
 from study.text.identifiers import without_identifiers
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+|[^\s\p{Cc}\p{Cs}]")
@@ -23,12 +24,19 @@ def shared_words(texts: Sequence[str]) -> Counter[str]:
     """Count the uses of the words that are in two posts which are no copies, and in no identifier."""
     from study.text.copies import copy_numbers  # a light model loads without pandas
 
-    uses, holders = Counter[str](), defaultdict(set)
-    for text, number in zip(texts, copy_numbers(texts).tolist(), strict=True):
-        uses.update(own := words(without_identifiers(text)))
-        for word in own:
-            holders[word].add(number)
-    return Counter({word: count for word, count in uses.items() if len(holders[word]) > 1})
+    posts = [words(without_identifiers(text)) for text in texts]
+    uses = Counter(chain.from_iterable(posts))
+    numbers = dict(zip(uses, count()))
+    terms = np.fromiter(map(numbers.__getitem__, chain.from_iterable(posts)), int)
+    shared = are_shared(terms, np.fromiter(map(len, posts), int), copy_numbers(texts), len(uses))
+    return Counter(dict(compress(uses.items(), shared)))
+
+
+def are_shared(terms: Ints, lengths: Ints, copies: Ints, size: int) -> Flags:
+    """Mark which of `size` terms are in two posts that aren't copies, given the posts' terms end to end."""
+    holders, some = copies.astype(np.int32).repeat(lengths), np.zeros(size, np.int32)
+    some[terms] = holders
+    return np.bincount(terms[holders != some[terms]], minlength=size) > 0
 
 
 def read_vectors(path: Path, first: int, also: Container[str]) -> dict[str, Floats]:

@@ -16,9 +16,10 @@ from study.core.targets import LabelSets, Target, target_with
 from study.ensembles.combiner import MemberProbabilities
 from study.ensembles.novelty import ProbeScores
 from study.ensembles.system import System, disagreement
-from study.members.base import LightModel, Member
+from study.members.base import Member
 from study.members.cores import Cores
-from study.members.kinds import described_member, load_bag, load_light_member
+from study.members.exporter import OnnxModel
+from study.members.kinds import described_member, load_bag, load_onnx_member
 from study.members.probes import Probes
 from study.members.rows import Outputs
 from study.serving.aggregator import SavedAggregator
@@ -105,9 +106,9 @@ class Ensemble:
         self.system = System.from_json((folder / SYSTEM).read_text())
         self.seen = Seen.load(folder)
         self.baseline = (folder / BASELINE).read_text() if (folder / BASELINE).is_file() else None
-        self._lanes = _lanes(folder, manifest)
-        self._cores = Cores(len(self._lanes.keys() - {None}))
-        self.members = _load_members(LightModel(folder, cores=self._cores), manifest, device)
+        self._groups = _groups_by_encoder(folder, manifest)
+        self._cores = Cores(len(self._groups.keys() - {None}))
+        self.members = _load_members(OnnxModel(folder, cores=self._cores), manifest, device)
         self.aggregators = {
             name: [SavedAggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
             for name in manifest.aggregations
@@ -121,28 +122,30 @@ class Ensemble:
     @property
     def needs(self) -> set[str]:
         """The distributions that its members import."""
-        is_light, firsts = self.manifest.runtime == "onnx", [bag[0] for bag in self.members.values()]
-        return set().union(*((first.light_needs or ()) if is_light else first.imports for first in firsts))
+        is_onnx, firsts = self.manifest.runtime == "onnx", [bag[0] for bag in self.members.values()]
+        return set().union(*((first.light_needs or ()) if is_onnx else first.imports for first in firsts))
 
     def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
         """The answers as a table."""
         return self.table(self.infer(texts))
 
-    def table(self, judged: Prediction) -> "pd.DataFrame":
+    def table(self, prediction: Prediction) -> "pd.DataFrame":
         import pandas as pd  # which `answers` does without
 
-        columns = self._columns(judged)
+        columns = self._columns(prediction)
         return pd.DataFrame(columns | {"label": pd.array(columns["label"], str)})
 
     def answers(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
         """By column: each post's label, its probabilities, the members' disagreement, and the flags."""
         return self._columns(self.infer(texts))
 
-    def _columns(self, judged: Prediction) -> dict[str, NDArray[Any]]:
+    def _columns(self, prediction: Prediction) -> dict[str, NDArray[Any]]:
         labels = self.manifest.labels
-        values = judged._asdict() | {
-            "label": np.array(self.manifest.target.named(judged.answers, labels), object),
-            **{f"p_{label}": column for label, column in zip(labels, judged.probabilities.T, strict=True)},
+        values = prediction._asdict() | {
+            "label": np.array(self.manifest.target.named(prediction.answers, labels), object),
+            **{
+                f"p_{label}": column for label, column in zip(labels, prediction.probabilities.T, strict=True)
+            },
         }
         return {name: values[name] for name in self.manifest.answer_columns(self.system)}
 
@@ -157,16 +160,16 @@ class Ensemble:
     def _infer(self, posts: Sequence[str]) -> Prediction:
         """Answer the posts and their passages in one call, so that a text in both is read once."""
         system, own, (passages, owners) = self.system, slice(len(posts)), self.passages(posts)
-        probabilities, disagreements, scores = self._read([*posts, *passages])
+        probabilities, disagreements, scores = self._combine([*posts, *passages])
         answers, is_close = system.decide(probabilities)
         with self._lock:
-            cuts = self._cuts(posts) if self.manifest.format >= 3 else np.zeros(len(posts), bool)
+            truncated = self._is_truncated(posts) if self.manifest.format >= 3 else np.zeros(len(posts), bool)
         unfamiliar = scores[own] > (system.novelty.threshold if system.novelty else 0)
-        review = (cuts | unfamiliar | (False if is_close is None else is_close[own])) & system.reviews
+        review = (truncated | unfamiliar | (False if is_close is None else is_close[own])) & system.reviews
         if system.check:
             review |= system.check.reviews(answers[own], answers[own.stop :], owners)
         return Prediction(
-            probabilities[own], answers[own], disagreements[own], scores[own], review, cuts, unfamiliar
+            probabilities[own], answers[own], disagreements[own], scores[own], review, truncated, unfamiliar
         )
 
     def explain(self, text: str, label: str) -> str:
@@ -187,25 +190,25 @@ class Ensemble:
 
     def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """As (posts, classes), and the disagreement on each post."""
-        found = [self._read(self._posts(texts[part])) for part in _parts(texts)] or [self._read([])]
+        found = [self._combine(self._posts(texts[part])) for part in _parts(texts)] or [self._combine([])]
         probabilities, disagreements, _ = map(np.concatenate, zip(*found, strict=True))
         return probabilities, disagreements
 
-    def _read(self, posts: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+    def _combine(self, posts: Sequence[str]) -> tuple[Floats, Floats, Floats]:
         """Return the probabilities, the disagreement and the novelty."""
         if not posts:
             return np.zeros((0, len(self.manifest.labels))), np.zeros(0), np.zeros(0)
         with self._lock:
             outputs = self._outputs(posts)
-        system, probe_scores = self.system, self._readings(outputs)
-        votes = {name: bag.mean(1) for name, bag in self._votes(outputs).items()}
+        system, probe_scores = self.system, self._probe_scores(outputs)
+        by_member = {name: bag.mean(1) for name, bag in self._member_probabilities(outputs).items()}
         return (
-            system.with_offsets(system.predict(votes), posts, probe_scores),
-            disagreement(votes, system.decision),
+            system.with_offsets(system.predict(by_member), posts, probe_scores),
+            disagreement(by_member, system.decision),
             system.novelty.scores(probe_scores) if system.novelty else np.zeros(len(posts)),
         )
 
-    def _readings(self, outputs: Mapping[str, list[Outputs]]) -> ProbeScores:
+    def _probe_scores(self, outputs: Mapping[str, list[Outputs]]) -> ProbeScores:
         probe_scores = {
             family: [
                 probes.read(output.features)
@@ -216,49 +219,49 @@ class Ensemble:
         }
         return {family: np.mean(each, 0) for family, each in probe_scores.items() if each}
 
-    def _cuts(self, posts: Sequence[str]) -> Flags:
+    def _is_truncated(self, posts: Sequence[str]) -> Flags:
         """For each post, whether any member leaves some of it unread. A family's members read alike."""
-        return np.asarray(np.any([bag[0].cuts(posts) for bag in self.members.values()], 0))
+        return np.asarray(np.any([bag[0].is_truncated(posts) for bag in self.members.values()], 0))
 
     def model_probabilities(self, texts: Sequence[str]) -> MemberProbabilities:
         """Each family's, as (members, folds, posts, classes). It is for one thread at a time."""
-        return self._votes(self._outputs(self._posts(texts)))
+        return self._member_probabilities(self._outputs(self._posts(texts)))
 
     def _outputs(self, posts: Sequence[str]) -> Mapping[str, list[Outputs]]:
-        def answered(lane: list[str]) -> dict[str, list[Outputs]]:
-            return {family: [member.predict(posts) for member in self.members[family]] for family in lane}
+        def answered(group: list[str]) -> dict[str, list[Outputs]]:
+            return {family: [member.predict(posts) for member in self.members[family]] for family in group}
 
-        return ChainMap(*self._cores.map(answered, list(self._lanes.values())))
+        return ChainMap(*self._cores.map(answered, list(self._groups.values())))
 
-    def _votes(self, outputs: Mapping[str, list[Outputs]]) -> MemberProbabilities:
-        votes = {family: [output.probabilities for output in bag] for family, bag in outputs.items()}
+    def _member_probabilities(self, outputs: Mapping[str, list[Outputs]]) -> MemberProbabilities:
+        by_member = {family: [output.probabilities for output in bag] for family, bag in outputs.items()}
         for name, families in self.manifest.aggregations.items():
             beneath = zip(*(outputs[family] for family in families), strict=True)
-            votes[name] = [
+            by_member[name] = [
                 aggregator.predict([np.asarray(output.features) for output in inputs])
                 for aggregator, inputs in zip(self.aggregators[name], beneath, strict=True)
             ]
         return {
-            name: np.reshape(votes[name], (len(indexes), -1, *votes[name][0].shape)).astype(float)
+            name: np.reshape(by_member[name], (len(indexes), -1, *by_member[name][0].shape)).astype(float)
             for name, indexes in self.system.members.items()
         }
 
 
-def _lanes(folder: Path, manifest: Manifest) -> dict[str | None, list[str]]:
+def _groups_by_encoder(folder: Path, manifest: Manifest) -> dict[str | None, list[str]]:
     """The families that answer in turn: those on each of a light model's encoders, and all the others."""
-    lanes: dict[str | None, list[str]] = {}
+    groups: dict[str | None, list[str]] = {}
     for name, indexes in manifest.members.items():
         settings = described_member(weights_folder(folder, name, indexes[0])).family.encoder_settings()
-        lanes.setdefault(settings.get("encoder") if manifest.runtime == "onnx" else None, []).append(name)
-    return lanes
+        groups.setdefault(settings.get("encoder") if manifest.runtime == "onnx" else None, []).append(name)
+    return groups
 
 
-def _load_members(model: LightModel, manifest: Manifest, device: str) -> dict[str, list[Member[Any]]]:
+def _load_members(model: OnnxModel, manifest: Manifest, device: str) -> dict[str, list[Member[Any]]]:
     bags, folder = manifest.members.items(), model.folder
     if manifest.runtime == "native":
         return {name: list(load_bag(bag_folder(folder, name), indexes, device)) for name, indexes in bags}
     return {
-        name: [load_light_member(weights_folder(folder, name, index), model) for index in indexes]
+        name: [load_onnx_member(weights_folder(folder, name, index), model) for index in indexes]
         for name, indexes in bags
     }
 

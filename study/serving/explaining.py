@@ -25,7 +25,7 @@ LEAST_SHARE = 0.2  # of the strongest word's effect
 
 def explanation(probabilities: Probabilities, text: str, label: int) -> str:
     """The driving words as the post spells them, strongest first, with commas between."""
-    text = _telling_stretch(probabilities, text, label)
+    text = _most_influential_stretch(probabilities, text, label)
     ranks = {word: rank for rank, word in enumerate(driving_words(probabilities, text, label))}
     phrases: list[tuple[int, int, int]] = []  # rank, start and end
     for match in WORD.finditer(text):
@@ -40,19 +40,19 @@ def explanation(probabilities: Probabilities, text: str, label: int) -> str:
 
 
 def driving_words(probabilities: Probabilities, text: str, label: int) -> list[str]:
-    suspects = words_of(text)
-    while suspects:
-        size = -(-len(suspects) // TRIES)
-        groups = [suspects[start : start + size] for start in range(0, len(suspects), size)]
+    candidates = words_of(text)
+    while candidates:
+        size = -(-len(candidates) // TRIES)
+        groups = [candidates[start : start + size] for start in range(0, len(candidates), size)]
         effects = _effects(probabilities([without(text, group) for group in [[], *groups]]), label)
         order = np.argsort(-effects, kind="stable")
         if size == 1:
-            return [suspects[at] for at in order[:MOST_WORDS] if effects[at] > LEAST_SHARE * effects.max()]
-        suspects = [word for at in order[: max(TRIES // size, MOST_WORDS)] for word in groups[at]]
+            return [candidates[at] for at in order[:MOST_WORDS] if effects[at] > LEAST_SHARE * effects.max()]
+        candidates = [word for at in order[: max(TRIES // size, MOST_WORDS)] for word in groups[at]]
     return []
 
 
-def _telling_stretch(probabilities: Probabilities, text: str, label: int) -> str:
+def _most_influential_stretch(probabilities: Probabilities, text: str, label: int) -> str:
     """Of a very long post, the stretch whose removal moves the answer most. A pair keeps its first text."""
     if len(text) <= READ:
         return text

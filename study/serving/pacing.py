@@ -123,9 +123,9 @@ class SteppedEnsemble:
             for member in bag:
                 vars(member).update(
                     predict=partial(self._once, member.predict),
-                    cuts=partial(self._once, member.cuts),
+                    is_truncated=partial(self._once, member.is_truncated),
                     _predict=partial(self._read, family, member._predict),
-                    _cuts=partial(self._cuts, member._cuts),
+                    _is_truncated=partial(self._is_truncated, member._is_truncated),
                 )
 
     def work(self, posts: Sequence[str]) -> Backlog:
@@ -172,8 +172,10 @@ class SteppedEnsemble:
         result: T = call.known[key]
         return result
 
-    def _cuts(self, cuts: Callable[[list[str]], list[bool]], texts: list[str]) -> list[bool]:
-        return [cut for step in _groups(texts, len, MOST_IN_STEP) for cut in self._once(cuts, list(step))]
+    def _is_truncated(self, is_truncated: Callable[[list[str]], list[bool]], texts: list[str]) -> list[bool]:
+        return [
+            cut for step in _groups(texts, len, MOST_IN_STEP) for cut in self._once(is_truncated, list(step))
+        ]
 
     def _read(self, family: TimedFamily, read: Callable[[list[str]], Outputs], texts: list[str]) -> Outputs:
         if not self._call:

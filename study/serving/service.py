@@ -20,11 +20,11 @@ SHARE = 0.5  # of the time-out, that one request's own work may be expected to t
 class Service:
     def __init__(self, ensemble: Ensemble, reader: RequestReader, timeout: float) -> None:
         self.ensemble, self.reader, self.timeout = ensemble, reader, timeout
-        self._stepped, self._line = SteppedEnsemble(ensemble), RequestQueue()
+        self._stepped, self._queue = SteppedEnsemble(ensemble), RequestQueue()
 
     def ask(self, body: bytes, content_type: str) -> Future[str]:
         """The reply, as JSON. Cancel it when nobody waits for it."""
-        return self._line.join(self._reply(body, content_type, monotonic() + self.timeout), len(body))
+        return self._queue.join(self._reply(body, content_type, monotonic() + self.timeout), len(body))
 
     def _reply(self, body: bytes, content_type: str, deadline: float) -> Steps[str]:
         posts = self.reader.posts(body, content_type)

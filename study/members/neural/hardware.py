@@ -62,6 +62,14 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def device_and_dtype(wanted: str, family: Any) -> tuple[torch.device, torch.dtype]:
+    """Return where a frozen family's encoder runs, and the type of its matrix products."""
+    if family.int8:
+        return torch.device("cpu"), torch.int8
+    device = pick_device(wanted)
+    return device, fast_dtype(device) if family.precision == "auto" else torch.float32
+
+
 @cache
 def prefers_onednn(dtype: torch.dtype) -> bool:
     """For a CPU's products. It goes by features, as a timing could change the results from run to run.
@@ -84,7 +92,7 @@ def _generation(device: torch.device) -> int:
     return torch.cuda.get_device_capability(device)[0]
 
 
-def sent(values: Any, device: torch.device) -> torch.Tensor:
+def to_device(values: Any, device: torch.device) -> torch.Tensor:
     """The values on the device. A blocking copy would wait for all the work that a GPU has queued."""
     tensor = torch.as_tensor(values)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)

@@ -40,7 +40,7 @@ class IterativeMember(Member[F]):
     def _saved_network(self, folder: Path) -> "Network": ...
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
-        self._take(self._new_network(train.texts, seeds.head))
+        self._set_network(self._new_network(train.texts, seeds.head))
         self._train(train, holdout, seeds, log)
 
     def _train(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
@@ -65,8 +65,8 @@ class IterativeMember(Member[F]):
 
         with BlankWeights():
             network = self._saved_network(folder)
-        self._take(network)
+        self._set_network(network)
 
-    def _take(self, network: "Network") -> None:
+    def _set_network(self, network: "Network") -> None:
         self.network = network.placed(self.device, self.threads)
         self.network.multilabel = self.target.multilabel

@@ -41,7 +41,7 @@ class Lstm(IterativeMember[LstmFamily]):
         network.keep_only([*known[:public], *(word for word in known[public:] if word in shared)])
         return len(network.ids) < len(known)
 
-    def _cuts(self, texts: list[str]) -> list[bool]:
+    def _is_truncated(self, texts: list[str]) -> list[bool]:
         return [len(words(text)) > self.family.max_length for text in texts]
 
     def _new_network(self, texts: list[str], seed: int) -> "Network":

@@ -12,7 +12,7 @@ from torch import Tensor
 from study.core.metrics import Ints
 from study.core.targets import target_of
 from study.members.neural import heap
-from study.members.neural.hardware import prefers_onednn, sent
+from study.members.neural.hardware import prefers_onednn, to_device
 from study.members.neural.network import Network, Tokens
 from study.members.neural.stopping import EarlyStopping
 from study.members.rows import Log, Rows, Seeds
@@ -99,8 +99,8 @@ def backward(
     network.train()
     total = torch.zeros((), device=network.device)
     for positions, logits, _ in network.passes(posts):
-        losses = network.losses(logits, sent(targets[positions], logits.device))
-        loss = (losses * sent(weights[positions], logits.device)).sum() / len(posts)
+        losses = network.losses(logits, to_device(targets[positions], logits.device))
+        loss = (losses * to_device(weights[positions], logits.device)).sum() / len(posts)
         (scaler.scale(loss) if scaler else loss).backward()
         total += loss.detach()
     return total

@@ -24,12 +24,12 @@ def schedule(rows: int) -> tuple[int, int]:
 
 
 def descend(
-    features: Any, truth: SoftTargets, target: Target, c: float, balanced: bool, seed: int
+    features: Any, soft_targets: SoftTargets, target: Target, c: float, balanced: bool, seed: int
 ) -> tuple[Floats, Floats]:
     """Weights (classes, terms) and biases (classes). `c` means what it does in scikit-learn."""
-    rng, (passes, batches) = np.random.default_rng(seed), schedule(len(truth))
-    wanted = truth.wanted(target)
-    importance = truth.importance(balanced).astype(np.float32).reshape(len(truth), -1)
+    rng, (passes, batches) = np.random.default_rng(seed), schedule(len(soft_targets))
+    wanted = soft_targets.wanted(target)
+    importance = soft_targets.importance(balanced).astype(np.float32).reshape(len(soft_targets), -1)
     if target.size == 2 and not target.multilabel:  # each class's weights are half of scikit-learn's one row
         c /= 2
     weights, biases = (
@@ -37,7 +37,9 @@ def descend(
         _priors(wanted, importance, target),
     )
     sums, bias_sum = np.full((len(weights), 1), DAMPING, np.float32), DAMPING
-    order = (rows for _ in range(passes) for rows in np.array_split(rng.permutation(len(truth)), batches))
+    order = (
+        rows for _ in range(passes) for rows in np.array_split(rng.permutation(len(soft_targets)), batches)
+    )
     for step, rows in enumerate(order):
         batch, rate = features[rows].tocsc(), RATE * min(1, 2 - 2 * step / (passes * batches))
         errors = (target.probabilities(batch @ weights + biases) - wanted[rows]) * importance[rows]

@@ -100,10 +100,12 @@ class Linear(TfidfMember[LinearFamily]):
             answers.append(member.predict(texts).probabilities)
         return np.stack(answers, 1)
 
-    def _regress(self, features: Any, truth: SoftTargets, seed: int) -> tuple[Floats, Floats]:
+    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> tuple[Floats, Floats]:
         if self.family.solver == "adagrad":
-            return descend(features, truth, self.target, self.family.c, self.family.class_weights, seed)
-        return super()._regress(features, truth, seed)
+            return descend(
+                features, soft_targets, self.target, self.family.c, self.family.class_weights, seed
+            )
+        return super()._regress(features, soft_targets, seed)
 
     def _solve(
         self, features: Any, targets: Ints, weights: Floats | None, seed: int

@@ -59,18 +59,18 @@ class TfidfMember(Member[F]):
         return Profile(weight_bytes=int(min(BYTES_PER_CHARACTER * sum(map(len, read)), most)))
 
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
-        return super().fit(replace(rows, texts=self._starts(rows.texts)), seeds, log)
+        return super().fit(replace(rows, texts=self._truncated(rows.texts)), seeds, log)
 
     def predict(self, texts: Sequence[str]) -> Outputs:
-        return super().predict(self._starts(texts))
+        return super().predict(self._truncated(texts))
 
-    def cuts(self, texts: Sequence[str]) -> Flags:
-        starts = self._starts(texts)
+    def is_truncated(self, texts: Sequence[str]) -> Flags:
+        starts = self._truncated(texts)
         return np.logical_or(
-            super().cuts(starts), [len(a) < len(b) for a, b in zip(starts, texts, strict=True)]
+            super().is_truncated(starts), [len(a) < len(b) for a, b in zip(starts, texts, strict=True)]
         )
 
-    def _starts(self, texts: Sequence[str]) -> list[str]:
+    def _truncated(self, texts: Sequence[str]) -> list[str]:
         most = getattr(self.family, "most_characters", None) or MOST_CHARACTERS
         return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
@@ -107,20 +107,25 @@ class TfidfMember(Member[F]):
     def _most_terms(self) -> int | None:
         return None
 
-    def _regress(self, features: Any, truth: SoftTargets, seed: int) -> tuple[Floats, Floats]:
+    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> tuple[Floats, Floats]:
         """Weights (classes, features) and biases (classes), for every class or label."""
         features = features.astype(float).sorted_indices()
         if not self.target.multilabel:
-            return self._map(features, truth, self.classes, seed)
-        maps = [self._map(features, truth.of_label(label), 2, seed) for label in range(self.classes)]
+            return self._fit_classes(features, soft_targets, self.classes, seed)
+        maps = [
+            self._fit_classes(features, soft_targets.of_label(label), 2, seed)
+            for label in range(self.classes)
+        ]
         weights, biases = (np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True))
         return weights, biases
 
-    def _map(self, features: Any, truth: SoftTargets, classes: int, seed: int) -> tuple[Floats, Floats]:
-        targets, importance = truth.answers, None
-        if not truth.is_plain:
-            rows, targets, importance = truth.by_class(
-                truth.importance(getattr(self.family, "class_weights", False))
+    def _fit_classes(
+        self, features: Any, soft_targets: SoftTargets, classes: int, seed: int
+    ) -> tuple[Floats, Floats]:
+        targets, importance = soft_targets.answers, None
+        if not soft_targets.is_plain:
+            rows, targets, importance = soft_targets.by_class(
+                soft_targets.importance(getattr(self.family, "class_weights", False))
             )
             features = features[rows]
         seen, weights = np.unique(targets), np.zeros((classes, features.shape[1]), np.float32)

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, hstack
 
 from study.core.metrics import Flags, Floats, Ints
 from study.members.sparse.counting import ANALYZERS, numbered
+from study.members.words import are_shared
 from study.text.identifiers import without_identifiers
 
 
@@ -47,16 +48,8 @@ def vocabulary(analyzer: str, texts: Sequence[str], copies: Ints, most: int | No
     features.data += 1
     features.data *= idfs.astype(np.float32)[features.indices]
     features.data /= np.sqrt(features.power(2).sum(1)).repeat(np.diff(features.indptr))
-    return Vocabulary([terms[at] for at in order], idfs, features, _are_shared(features, copies))
-
-
-def _are_shared(counts: Any, copies: Ints) -> Flags:
-    holders, some = (
-        copies.astype(np.int32).repeat(np.diff(counts.indptr)),
-        np.zeros(counts.shape[1], np.int32),
-    )
-    some[counts.indices] = holders
-    return np.bincount(counts.indices[holders != some[counts.indices]], minlength=len(some)) > 0
+    shared = are_shared(features.indices, np.diff(features.indptr), copies, len(terms))
+    return Vocabulary([terms[at] for at in order], idfs, features, shared)
 
 
 def _word_grams(posts: list[list[str]], low: int, high: int) -> Grams:

@@ -3,7 +3,7 @@
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-USUAL = {
+ONNX_SETTINGS = {
     "hidden_act": "gelu",
     "activation": "gelu",
     "position_embedding_type": "absolute",
@@ -17,10 +17,10 @@ class Parts(NamedTuple):
     query: Any = "attention.self.query"
     key: Any = "attention.self.key"
     value: Any = "attention.self.value"
-    merge: Any = "attention.output.dense"
+    out_proj: Any = "attention.output.dense"
     first_norm: Any = "attention.output.LayerNorm"
-    widen: Any = "intermediate.dense"
-    narrow: Any = "output.dense"
+    up_proj: Any = "intermediate.dense"
+    down_proj: Any = "output.dense"
     last_norm: Any = "output.LayerNorm"
 
 
@@ -30,17 +30,17 @@ ARCHITECTURES = {
         query="attention.attn.q",
         key="attention.attn.k",
         value="attention.attn.v",
-        merge="attention.attn.o",
+        out_proj="attention.attn.o",
         first_norm="attention.LayerNorm",
     ),
     "distilbert": Parts(
         query="attention.q_lin",
         key="attention.k_lin",
         value="attention.v_lin",
-        merge="attention.out_lin",
+        out_proj="attention.out_lin",
         first_norm="sa_layer_norm",
-        widen="ffn.lin1",
-        narrow="ffn.lin2",
+        up_proj="ffn.lin1",
+        down_proj="ffn.lin2",
         last_norm="output_layer_norm",
     ),
 }
@@ -55,11 +55,11 @@ def parts_of(layer: Any, config: Any) -> Parts:
     return Parts(*attrgetter(*ARCHITECTURES[config.model_type])(layer))
 
 
-def why_not_covered(config: Any) -> str | None:
+def onnx_error(config: Any) -> str | None:
     """If the encoder's layer is not the one that a light model is written with."""
     if config.model_type not in ARCHITECTURES:
         return f"its encoder is a {config.model_type} model, which is none of {', '.join(ARCHITECTURES)}."
-    for name, value in USUAL.items():
+    for name, value in ONNX_SETTINGS.items():
         if (found := getattr(config, name, value)) != value:
             return f"its encoder's {name} is {found}, where only {value} is covered."
     return None

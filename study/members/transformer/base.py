@@ -2,21 +2,33 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from study.members.base import LightModel, Member
+from study.core.metrics import Floats
+from study.core.targets import Target
+from study.members.base import Member
 from study.members.costs import Workload
-from study.members.rows import Shape
-from study.members.transformer.architectures import why_not_covered
+from study.members.rows import Outputs, Shape
 from study.members.transformer.settings import EncoderFamily
 
 if TYPE_CHECKING:
-    from study.members.transformer.light.encoder import LightEncoder
     from study.members.transformer.trunk import Trunk
 
 HEAD = "head.safetensors"
 
 F = TypeVar("F", bound=EncoderFamily)
+
+
+class Encoder(Protocol):
+    """An encoder that predicts, on torch (`TorchEncoder`) or on ONNX Runtime (`OnnxEncoder`)."""
+
+    def is_truncated(self, texts: list[str]) -> list[bool]: ...
+
+    def layer_means(self, texts: list[str]) -> Floats:
+        """Return a frozen member's features (posts, 2, width): the last layer's and upper half's means."""
+
+    def classify(self, texts: list[str], target: Target) -> Outputs:
+        """Return a fine-tuned member's probabilities and features."""
 
 
 class EncoderMember(Member[F]):
@@ -44,30 +56,16 @@ class EncoderMember(Member[F]):
 
         Trunk.cut(family)[0].save(folder)
 
-    @classmethod
-    def why_not_light(cls, family: F, saved: Path | None = None) -> str | None:
-        from study.members.transformer.encoders import config_of
+    @property
+    def encoder(self) -> Encoder:
+        if self.onnx_encoder:
+            return self.onnx_encoder
+        from study.members.transformer.torch_encoder import TorchEncoder
 
-        config = config_of(str(saved), None) if saved else config_of(family.encoder, family.revision)
-        return why_not_covered(config)
-
-    def use_float32(self) -> None:
-        self.family = self.family.changed({"precision": "float32"})
-
-    def quantize(self) -> None:
-        self.use_float32()
-
-    def load_light(self, folder: Path, model: LightModel) -> None:
-        from study.members.transformer.light.encoder import LightEncoder
-
-        self.light = LightEncoder(folder, model, self.family.encoder, self.family.max_length)
-
-    def _cuts(self, texts: list[str]) -> list[bool]:
-        if self.light:
-            return self.light.cuts(texts)
-        from study.members.transformer.encoders import cuts
-
-        return cuts(self._tokenizer(), texts, self.family.max_length)
+        return TorchEncoder(self.torch_model(), self.family, self.device, self.threads)
 
     @abstractmethod
-    def _tokenizer(self) -> Any: ...
+    def torch_model(self) -> Any: ...
+
+    def _is_truncated(self, texts: list[str]) -> list[bool]:
+        return self.encoder.is_truncated(texts)

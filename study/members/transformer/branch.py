@@ -11,12 +11,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from study.core.hashing import digest
-from study.members.neural.hardware import sent
+from study.members.neural.hardware import to_device
 from study.members.neural.network import Tokens
 from study.members.rows import Outputs
-from study.members.transformer.classifier import Headed
-from study.members.transformer.encoders import encode
-from study.members.transformer.layers import tokens_in_memory
+from study.members.transformer.classifier import HeadedNetwork
+from study.members.transformer.packed.layers import tokens_in_memory
 from study.members.transformer.trunk import Trunk
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 WEIGHTS = "branch.safetensors"
 
 
-class Branch(Headed):
+class Branch(HeadedNetwork):
     centre: Tensor
     spread: Tensor
 
@@ -33,7 +32,7 @@ class Branch(Headed):
         self, trunk: Trunk, layers: nn.ModuleList, family: "TransformerFamily", classes: int
     ) -> None:
         super().__init__(family, trunk.encoder.config, classes)
-        self.trunk, self.layers = trunk, layers
+        self.trunk, self.tokenizer, self.layers = trunk, trunk.tokenizer, layers
         self.pooler = deepcopy(trunk.encoder.pooler) if layers else nn.Identity()
         # A head alone reads standardised features, so that one learning rate suits every encoder.
         width = self.config.hidden_size
@@ -57,9 +56,6 @@ class Branch(Headed):
     def placed(self, device: str, threads: int | None) -> Self:
         self.trunk.encoder.to(super().placed(device, threads).device)
         return self
-
-    def encode(self, texts: list[str]) -> list[Tokens]:
-        return encode(self.trunk.tokenizer, texts, self.family.max_length)
 
     def share(self, splits: list[list[str]], folder: Path) -> None:
         folder /= digest(self.device.type, str(self.dtype), self.micro_tokens, torch.get_num_threads())
@@ -92,4 +88,4 @@ class Branch(Headed):
             self.trunk.hold(posts, self.micro_tokens)
 
     def _states(self, posts: list[Tokens]) -> Tensor:
-        return sent(torch.cat([self.trunk.states[tuple(post)] for post in posts]), self.device)
+        return to_device(torch.cat([self.trunk.states[tuple(post)] for post in posts]), self.device)

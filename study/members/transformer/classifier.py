@@ -12,11 +12,11 @@ from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from study.members.neural.network import Network, Tokens, dense_stack
 from study.members.rows import Rows
-from study.members.transformer import packing
+from study.members.transformer.embeddings import only_used_embeddings
 from study.members.transformer.encoders import encode, load_encoder, pooling_on, save_encoder
-from study.members.transformer.layers import run_layers, tokens_in_memory
+from study.members.transformer.packed import packing
+from study.members.transformer.packed.layers import run_layers, tokens_in_memory
 from study.members.transformer.padding import run_padded
-from study.members.transformer.vocabulary import narrowed
 
 if TYPE_CHECKING:
     from study.members.transformer.settings import TransformerFamily
@@ -25,14 +25,19 @@ ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 LAYER = re.compile(r"(?:^|\.)(?:layers?|h|block)\.(\d+)\.")  # as the architectures name theirs
 
 
-class Headed(Network):
+class HeadedNetwork(Network):
     """What a transformer member has above its last layer."""
+
+    tokenizer: PreTrainedTokenizerBase
 
     def __init__(self, family: "TransformerFamily", config: PreTrainedConfig, classes: int) -> None:
         super().__init__()
         self.family, self.config, self.dropout = family, config, nn.Dropout(family.dropout)
         self.head = dense_stack([config.hidden_size, *family.head, classes], ACTIVATIONS[family.activation])
         self.micro_tokens, self.allows_reduced = family.micro_tokens, family.precision == "auto"
+
+    def encode(self, texts: list[str]) -> list[Tokens]:
+        return encode(self.tokenizer, texts, self.family.max_length)
 
     def depths(self) -> dict[str, int]:
         """The top layer counts with the head, and the embeddings lie below the lowest."""
@@ -56,7 +61,7 @@ class Headed(Network):
         return self.head(self.dropout(top)), features
 
 
-class Classifier(Headed):
+class Classifier(HeadedNetwork):
     def __init__(
         self, encoder: Any, tokenizer: PreTrainedTokenizerBase, family: "TransformerFamily", classes: int
     ) -> None:
@@ -80,11 +85,8 @@ class Classifier(Headed):
         save_encoder(self.encoder, self.tokenizer, folder)
         save_file(self.head.state_dict(), folder / "head.safetensors")
 
-    def encode(self, texts: list[str]) -> list[Tokens]:
-        return encode(self.tokenizer, texts, self.family.max_length)
-
     def fitting(self, posts: list[Tokens]) -> AbstractContextManager[None]:
-        return narrowed(self.encoder, {self.padding}.union(*posts))
+        return only_used_embeddings(self.encoder, {self.padding}.union(*posts))
 
     def tokens_in_memory(self, lengths: list[int]) -> int:
         return tokens_in_memory(self.config, self.config.num_hidden_layers, lengths)
@@ -109,7 +111,7 @@ class Classifier(Headed):
 
 
 @torch.no_grad()
-def start_from_fitted_head(network: Headed, train: Rows, seed: int) -> None:
+def start_from_fitted_head(network: HeadedNetwork, train: Rows, seed: int) -> None:
     """A random head's first gradients would distort features that are already good."""
     from study.members.transformer.heads import fit_head
 

@@ -25,7 +25,7 @@ from study.core.hashing import digest, file_digest, top_files
 from study.members.neural.blank import BlankWeights
 from study.members.rows import Profile, Shape
 from study.members.transformer import hub, int8
-from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
+from study.members.transformer.packed.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
 from study.members.transformer.padding import run_padded
 from study.members.transformer.quiet import quiet
 from study.text import pairs
@@ -123,7 +123,7 @@ def encode(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int
     return [post or [tokenizer.unk_token_id or 0] for post in _tokens(tokenizer, texts, max_length)]
 
 
-def cuts(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[bool]:
+def is_truncated(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[bool]:
     return [len(post) > max_length for post in _tokens(tokenizer, texts, max_length + 1)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -13,10 +13,11 @@ from study.core.errors import UserError
 from study.core.finite import finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
-from study.members.base import TRUNK, Family, LightModel
+from study.members.base import TRUNK, Family
 from study.members.costs import Cost, Workload
 from study.members.learning import nested_parts
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.members.transformer.architectures import onnx_error
 from study.members.transformer.base import HEAD, EncoderMember
 from study.members.transformer.costs import EncoderCosts
 from study.members.transformer.settings import EncoderFamily, FrozenFamily
@@ -25,14 +26,12 @@ from study.text import normalize
 from study.text.passages import Passages
 
 if TYPE_CHECKING:
-    import torch
-
     from study.members.transformer.trunk import Trunk
 
 HEAD_BYTES = 1_000_000  # roughly
 PER_HEAD_WEIGHT = 1e-8  # seconds, for each row
 INT8_TIME = {2: 0.75, 4: 0.5}  # against a pass whose numbers have so many bytes
-MIDDLING = 12.0  # the strength of the learning curve's heads
+CURVE_STRENGTH = 12.0  # the strength of the learning curve's heads
 SHARD = 256  # posts in a file of states
 
 
@@ -43,10 +42,10 @@ class Frozen(EncoderMember[FrozenFamily]):
 
     @classmethod
     def profile(cls, family: FrozenFamily, texts: Sequence[str]) -> Profile:
-        from study.members.transformer.encoders import profile
+        from study.members.transformer.encoders import config_of, profile
 
         found = profile(family, normalize(texts, family.normalize), "mean")
-        if family.int8 and (reason := cls.why_not_light(family.pinned(found.revision))):
+        if family.int8 and (reason := onnx_error(config_of(family.encoder, found.revision))):
             raise UserError(f"it can't run in int8, as {reason} Remove `int8`.")
         return replace(found, weight_bytes=HEAD_BYTES)
 
@@ -86,9 +85,11 @@ class Frozen(EncoderMember[FrozenFamily]):
 
     def _share(self, splits: list[list[str]], folder: Path) -> None:
         """If the family's other members have made every shard, this one never loads the encoder."""
-        device, dtype = self._hardware()
+        from study.members.neural.hardware import device_and_dtype
+
+        device, dtype = device_and_dtype(self.device, self.family)
         folder /= digest("means", device.type, str(dtype), self.family.max_length, self.threads)
-        files = shared_shards(splits, SHARD, folder, self._computed)
+        files = shared_shards(splits, SHARD, folder, lambda shard: self.encoder.layer_means(shard))
         self._shared = {
             post: means
             for file, shard in reversed(files.items())  # so that a repeated post keeps its first split's
@@ -98,20 +99,6 @@ class Frozen(EncoderMember[FrozenFamily]):
     @property
     def imports(self) -> tuple[str, ...]:
         return (*self.needs, "onnx", "onnxruntime") if self.family.int8 else self.needs
-
-    def quantize(self) -> None:
-        super().quantize()
-        self.family = self.family.changed({"int8": False})  # its trunk is about to be saved in torch's own
-
-    def save_light(self, folder: Path, model: LightModel) -> None:
-        from study.members.transformer.light.writing import write_trunk
-
-        write_trunk(self._trunk(), self.family, folder, replace(model, int8=model.int8 or self.family.int8))
-        self._save(folder)
-
-    def load_light(self, folder: Path, model: LightModel) -> None:
-        super().load_light(folder, model)
-        self._load(folder)
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from study.members.transformer.heads import fit_head
@@ -129,7 +116,12 @@ class Frozen(EncoderMember[FrozenFamily]):
         parts = nested_parts(self.target.strata(rows.targets), seeds.split)
         heads = (
             fit_head(
-                [known[part]], rows.soft_targets.take(part), self.classes, balanced, seeds.head, MIDDLING
+                [known[part]],
+                rows.soft_targets.take(part),
+                self.classes,
+                balanced,
+                seeds.head,
+                CURVE_STRENGTH,
             )
             for part in parts
         )
@@ -141,9 +133,6 @@ class Frozen(EncoderMember[FrozenFamily]):
         features = self._means(texts).reshape(len(texts), -1)
         logits = finite(features @ self.head[:, :-1].T + self.head[:, -1])
         return Outputs(self.target.probabilities(logits), features)
-
-    def _tokenizer(self) -> Any:
-        return self._trunk().tokenizer
 
     def _save(self, folder: Path) -> None:
         save_file({"head": np.ascontiguousarray(self.head)}, folder / HEAD)
@@ -157,39 +146,12 @@ class Frozen(EncoderMember[FrozenFamily]):
 
     def _means(self, texts: list[str]) -> Floats:
         """(posts, 2, width)"""
-        if self.light:
-            return self.light.layer_means(texts)
         if self._shared and all(text in self._shared for text in texts):
             return np.array([self._shared[text] for text in texts])
-        return self._computed(texts)
+        return self.encoder.layer_means(texts)
 
-    def _computed(self, texts: list[str]) -> Floats:
-        import torch
-
-        from study.members.transformer.encoders import encode
-
-        trunk, (device, dtype) = self._trunk(), self._hardware()
-        trunk.encoder.to(device)
-        if self.threads:
-            torch.set_num_threads(self.threads)
-        if dtype == torch.int8:
-            trunk.round(self.threads)
-        reduced = dtype in (torch.bfloat16, torch.float16)
-        with torch.autocast(device.type, dtype if reduced else None, enabled=reduced):
-            return finite(trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length)))
-
-    def _trunk(self) -> "Trunk":
+    def torch_model(self) -> "Trunk":
         from study.members.transformer.trunk import Trunk
 
         self.trunk = self.trunk or Trunk.cut(self.family)[0]
         return self.trunk
-
-    def _hardware(self) -> "tuple[torch.device, torch.dtype]":
-        import torch
-
-        from study.members.neural.hardware import fast_dtype, pick_device
-
-        if self.family.int8:
-            return torch.device("cpu"), torch.int8
-        device = pick_device(self.device)
-        return device, fast_dtype(device) if self.family.precision == "auto" else torch.float32

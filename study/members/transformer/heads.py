@@ -23,34 +23,41 @@ UNSEEN = -30.0  # the logit of a class that no row has
 
 
 def fit_head(
-    views: Sequence[Floats], truth: SoftTargets, classes: int, balanced: bool, seed: int, strength: float = 0
+    views: Sequence[Floats],
+    soft_targets: SoftTargets,
+    classes: int,
+    balanced: bool,
+    seed: int,
+    strength: float = 0,
 ) -> Floats:
     """One or two views of the same rows each get a head, and the heads' logits are blended.
 
     It returns one linear map of the views side by side, as (classes, widths + 1) with the biases last.
     Stating the `strength` of a single view's head saves most of the time.
     """
-    weights = truth.importance(balanced)
+    weights = soft_targets.importance(balanced)
     centres = [view.mean(0) for view in views]
     # A dimension that a layer norm has all but silenced must not be blown up.
     scales = [(view.std(0) + 1e-3 * view.std() + 1e-12) * np.sqrt(view.shape[1]) for view in views]
     scaled = [(view - centre) / scale for view, centre, scale in zip(views, centres, scales, strict=True)]
-    strengths, shares = ([strength], [1.0]) if strength else _chosen(scaled, truth, weights, classes, seed)
+    strengths, shares = (
+        ([strength], [1.0]) if strength else _choose_strengths(scaled, soft_targets, weights, classes, seed)
+    )
     slopes, biases = [], np.zeros(classes)
     for view, centre, scale, strength, share in zip(scaled, centres, scales, strengths, shares, strict=True):
-        [head] = _heads(view, truth, weights, classes, [strength])
+        [head] = _heads(view, soft_targets, weights, classes, [strength])
         slopes.append(share * head[:, :-1] / scale)
         biases += share * head[:, -1] - slopes[-1] @ centre
     return np.column_stack([*slopes, biases])
 
 
-def _chosen(
-    views: list[Floats], truth: SoftTargets, weights: Floats, classes: int, seed: int
+def _choose_strengths(
+    views: list[Floats], soft_targets: SoftTargets, weights: Floats, classes: int, seed: int
 ) -> tuple[list[float], list[float]]:
     """Each view's strength, and its share in the blend."""
-    targets = truth.answers
+    targets = soft_targets.answers
     folds, target = np.empty(len(targets), int), target_of(targets, classes)
-    present = truth.wanted(target) > 0
+    present = soft_targets.wanted(target) > 0
     folds[np.lexsort((np.random.default_rng(seed).random(len(targets)), target.strata(targets)))] = (
         np.arange(len(targets)) % FOLDS
     )
@@ -60,12 +67,14 @@ def _chosen(
         if scored.sum() * classes >= ENOUGH or held.all():
             break
         for place, view in enumerate(views):
-            heads = _heads(view[~held], truth.take(~held), weights[~held], classes, STRENGTHS)
+            heads = _heads(view[~held], soft_targets.take(~held), weights[~held], classes, STRENGTHS)
             logits[place][:, held] = [view[held] @ head[:, :-1].T + head[:, -1] for head in heads]
         scored |= held & ~present[:, ~present[~held].any(0)].any(1)
 
     def loss(answers: Floats) -> float:
-        return -float(np.vdot(truth.take(scored).log_likelihoods(answers[scored], target), weights[scored]))
+        return -float(
+            np.vdot(soft_targets.take(scored).log_likelihoods(answers[scored], target), weights[scored])
+        )
 
     best = [int(np.argmin([loss(answers) for answers in view])) for view in logits]
     first, last = logits[0, best[0]], logits[-1, best[-1]]
@@ -74,21 +83,21 @@ def _chosen(
 
 
 def _heads(
-    rows: Floats, truth: SoftTargets, weights: Floats, classes: int, strengths: Sequence[float]
+    rows: Floats, soft_targets: SoftTargets, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     """As (classes, width + 1). Each fit starts from the one before."""
-    solve = _label_heads if truth.answers.ndim > 1 else _class_heads
-    return solve(rows, truth, weights, classes, strengths)
+    solve = _label_heads if soft_targets.answers.ndim > 1 else _class_heads
+    return solve(rows, soft_targets, weights, classes, strengths)
 
 
 def _label_heads(
-    rows: Floats, truth: SoftTargets, weights: Floats, labels: int, strengths: Sequence[float]
+    rows: Floats, soft_targets: SoftTargets, weights: Floats, labels: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
     """All labels' at once, so that a step is two matrix products, not two passes for each label."""
     rows = np.column_stack([rows, np.full(len(rows), BIAS_SCALE)]).astype(np.float32)
-    signs, weights = (1 - 2 * truth.answers).astype(np.float32), weights.astype(np.float32)
-    targets = truth.answers if truth.shares is None else truth.shares
-    dissent = abs(targets - truth.answers).astype(np.float32)  # the share that each answer lacks
+    signs, weights = (1 - 2 * soft_targets.answers).astype(np.float32), weights.astype(np.float32)
+    targets = soft_targets.answers if soft_targets.shares is None else soft_targets.shares
+    dissent = abs(targets - soft_targets.answers).astype(np.float32)  # the share that each answer lacks
     start = np.zeros((labels, rows.shape[1]))
     start[:, -1] = logit(((targets * weights).sum(0) + 0.1) / (weights.sum(0) + 0.2)) / BIAS_SCALE
     # A rare label's loss is flat, so its steps are stretched to keep up with the others'.
@@ -110,9 +119,9 @@ def _label_heads(
 
 
 def _class_heads(
-    rows: Floats, truth: SoftTargets, weights: Floats, classes: int, strengths: Sequence[float]
+    rows: Floats, soft_targets: SoftTargets, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
-    positions, targets, weights = truth.by_class(weights)
+    positions, targets, weights = soft_targets.by_class(weights)
     rows = rows[positions]
     model, seen = LogisticRegression(max_iter=200, warm_start=True), np.unique(targets)
     for strength in strengths:

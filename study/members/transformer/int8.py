@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-TOP = 127
+INT8_MAX = 127
 
 
 class Int8Linear(nn.Module):
@@ -14,12 +14,12 @@ class Int8Linear(nn.Module):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        codes, scales = coded(layer.weight.data)
+        codes, scales = quantize_rows(layer.weight.data)
         self.codes, self.scales = nn.Buffer(codes), nn.Buffer(scales.squeeze(1))
         self.bias = nn.Parameter(torch.zeros(len(codes))) if layer.bias is None else layer.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        codes, scales = coded(inputs.flatten(0, -2))
+        codes, scales = quantize_rows(inputs.flatten(0, -2))
         if inputs.is_cpu and torch.cpu.get_capabilities().get("avx512_vnni"):
             products = torch._int_mm(codes, self.codes.T).float()
         else:  # the same numbers, where torch has no fast integer product
@@ -27,7 +27,7 @@ class Int8Linear(nn.Module):
         return products.mul_(scales).mul_(self.scales).add_(self.bias).view(*inputs.shape[:-1], -1)
 
 
-def coded(rows: Tensor, top: int = TOP) -> tuple[Tensor, Tensor]:
+def quantize_rows(rows: Tensor, top: int = INT8_MAX) -> tuple[Tensor, Tensor]:
     """Whole numbers from -top to top, and each row's scale. A light model's weights are coded so too."""
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
     scales = largest.clamp_min(1e-12) / top

@@ -1,21 +1,16 @@
 """A fine-tuned Hugging Face encoder."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from safetensors.numpy import save_file
-
-from study.members.base import TRUNK, LightModel
+from study.members.base import TRUNK
 from study.members.costs import PASSES_A_STEP, Cost, Workload, sample_sizes
-from study.members.neural.dense import DenseStack
 from study.members.neural.iterative import IterativeMember, fewer_epochs
 from study.members.rows import Log, Outputs, Profile, Rows, Seeds
-from study.members.transformer.base import HEAD, EncoderMember
+from study.members.transformer.base import EncoderMember
 from study.members.transformer.costs import EncoderCosts
 from study.members.transformer.settings import TransformerFamily
-from study.members.transformer.stock_heads import why_no_head
 from study.text import normalize
 from study.text.passages import Passages
 
@@ -67,47 +62,14 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         if shape.can_be_cut and shape.layers > 1 and not (family.frozen_layers or family.token_dropout):
             yield from (form.changed({"frozen_layers": shape.layers // 2}) for form in (family, *shorter))
 
-    @classmethod
-    def why_not_stock(cls, family: TransformerFamily, saved: Path | None = None) -> str | None:
-        if not saved:
-            return None
-        return why_no_head(family, json.loads((saved / "config.json").read_bytes())["model_type"])
-
-    def save_stock(self, folder: Path, labels: list[str], offsets: list[float]) -> list[str]:
-        from study.members.transformer.stock import write_stock
-
-        return write_stock(self.network, labels, offsets, folder)  # type: ignore[arg-type]
-
     def _share(self, splits: list[list[str]], folder: Path) -> None:
         self._sharing = splits, folder
 
-    def _tokenizer(self) -> Any:
-        return (self.trunk or self.network).tokenizer
-
-    def use_float32(self) -> None:
-        super().use_float32()
-        self.network.allows_reduced = False
-
-    def quantize(self) -> None:
-        from study.members.transformer import int8
-
-        super().quantize()
-        int8.quantize(self.network)
-
-    def save_light(self, folder: Path, model: LightModel) -> None:
-        from study.members.transformer.light.writing import write_network
-
-        save_file(write_network(self.network, self.family, folder, model), folder / HEAD)
-
-    def load_light(self, folder: Path, model: LightModel) -> None:
-        super().load_light(folder, model)
-        self._light_head = DenseStack(folder / HEAD, self.family.activation)
+    def torch_model(self) -> "Network":
+        return self.network
 
     def _predict(self, texts: list[str]) -> Outputs:
-        if not self.light:
-            return super()._predict(texts)
-        top, features = self.light.pooled(texts)
-        return Outputs(self.target.probabilities(self._light_head.logits(top)), features)
+        return self.encoder.classify(texts, self.target)
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)

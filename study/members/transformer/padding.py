@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from study.members.neural.hardware import sent
-from study.members.transformer.packing import segments
+from study.members.neural.hardware import to_device
+from study.members.transformer.packed.packing import segments
 
 XLNET_CLASS_SEGMENT = 2
 FLOAT32_ONLY = ("deberta",)  # it masks its scores with a number that 16 bits can't hold
@@ -41,15 +41,15 @@ def _run(
     ids = np.full(real.shape, padding)
     ids[real] = np.concatenate(posts)
     inputs = {
-        "input_ids": sent(ids, encoder.device),
-        "attention_mask": sent(real.astype(int), encoder.device),
+        "input_ids": to_device(ids, encoder.device),
+        "attention_mask": to_device(real.astype(int), encoder.device),
     }
     types = np.zeros_like(ids)
     types[real] = segments(encoder, posts)
     if is_xlnet:
         types[:, -1] = XLNET_CLASS_SEGMENT
     if types.any():
-        inputs["token_type_ids"] = sent(types, encoder.device)
+        inputs["token_type_ids"] = to_device(types, encoder.device)
     is_exact = encoder.config.model_type in FLOAT32_ONLY
     with torch.autocast(encoder.device.type, enabled=False) if is_exact else nullcontext():
-        return encoder(**inputs, **options), sent(np.flatnonzero(real), encoder.device)
+        return encoder(**inputs, **options), to_device(np.flatnonzero(real), encoder.device)

@@ -14,7 +14,7 @@ from transformers.models.bert.modeling_bert import BertLayer
 
 from study.members.costs import PASSES_A_STEP, LayerTime
 from study.members.neural.hardware import fast_dtype, pick_device
-from study.members.transformer.layers import run_layers
+from study.members.transformer.packed.layers import run_layers
 
 TOKENS = 480  # of a batch
 WEIGHTS, MOST_LAYERS = 6_000_000, 3  # which the processor's cache can't hold, as it can't an encoder's

@@ -13,15 +13,16 @@ from transformers import PreTrainedTokenizerBase
 from study.core.metrics import Floats
 from study.members.neural import heap
 from study.members.neural.network import Tokens, micro_batches
-from study.members.transformer import int8, packing, padding
+from study.members.transformer import int8, padding
 from study.members.transformer.encoders import layers_above, load_encoder, save_encoder
-from study.members.transformer.kernels import PreparedDense, dense
-from study.members.transformer.layers import every_layer
-from study.members.transformer.products import product_dtype
+from study.members.transformer.packed import packing
+from study.members.transformer.packed.kernels import PreparedDense, dense
+from study.members.transformer.packed.layers import every_layer
+from study.members.transformer.packed.products import product_dtype
 from study.members.transformer.shards import shared_shards
 
 if TYPE_CHECKING:
-    from study.members.transformer.light.rounded import Rounded
+    from study.members.transformer.light.quantized import QuantizedTrunk
     from study.members.transformer.settings import EncoderFamily
 
 MEANS_AT_ONCE = 1024  # tokens
@@ -37,7 +38,7 @@ class Trunk:
         self.states: dict[tuple[int, ...], Tensor] = {}  # by post, on the host
         self._last_means: tuple[list[Tokens], Floats] | None = None
         self._prepared: PreparedDense | None = None
-        self._rounded: Rounded | None = None
+        self._quantized: QuantizedTrunk | None = None
 
     @classmethod
     def cut(cls, family: "EncoderFamily") -> tuple[Self, nn.ModuleList]:
@@ -61,14 +62,14 @@ class Trunk:
     def quantize(self) -> None:
         int8.quantize(self.encoder)
         self.states.clear()
-        self._last_means = self._prepared = self._rounded = None
+        self._last_means = self._prepared = self._quantized = None
 
     @torch.no_grad()
-    def round(self, threads: int | None) -> None:
+    def use_onnx_int8(self, threads: int | None) -> None:
         """From now on `layer_means` are those of a light model in int8. Its own weights stay as they are."""
-        from study.members.transformer.light.rounded import Rounded
+        from study.members.transformer.light.quantized import QuantizedTrunk
 
-        self._rounded = self._rounded or Rounded(self.encoder, threads)
+        self._quantized = self._quantized or QuantizedTrunk(self.encoder, threads)
 
     def hold(self, posts: list[Tokens], budget: int) -> None:
         """Have these posts' states at hand. If any is new, all others are let go."""
@@ -91,7 +92,7 @@ class Trunk:
         The last answer is kept for the family's other members.
         """
         if not self._last_means or self._last_means[0] != posts:
-            self._last_means = posts, (self._rounded.layer_means if self._rounded else self._means)(posts)
+            self._last_means = posts, (self._quantized.layer_means if self._quantized else self._means)(posts)
         return self._last_means[1]
 
     def _means(self, posts: list[Tokens]) -> Floats:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from study.ensembles.decision import Decision, LabelDecision
-from study.export.rounding import MOST_ASKED, MOST_COST, rounding
+from study.export.rounding import MOST_ASKED, MOST_COST, int8_effect
 from study.export.timing import timed_posts
 
 POSTS = [str(row) for row in range(1000)]
@@ -11,7 +11,7 @@ BEFORE = np.column_stack([1 - (yes := np.linspace(0.0005, 0.9995, 1000)), yes])
 
 def shifted(by, decision):
     after = (BEFORE + np.array([-by, by])).clip(0, 1)
-    found = rounding("test", POSTS, BEFORE, lambda posts: after[list(map(int, posts))], decision)
+    found = int8_effect("test", POSTS, BEFORE, lambda posts: after[list(map(int, posts))], decision)
     return found, after
 
 
@@ -36,7 +36,7 @@ def test_the_cost_is_the_accuracy_that_calibrated_probabilities_expect_to_lose()
 def test_long_posts_are_asked_only_if_there_are_no_others():
     def asked(posts):
         seen = []
-        rounding("test", posts, BEFORE, lambda some: seen.extend(some) or BEFORE[: len(some)], Decision())
+        int8_effect("test", posts, BEFORE, lambda some: seen.extend(some) or BEFORE[: len(some)], Decision())
         return seen
 
     assert set(asked(["long" * 5000, "short"] * 500)) == {"short"}

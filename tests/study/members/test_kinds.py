@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from study.core.errors import UserError
 from study.core.metrics import score
 from study.data.load import load_task
 from study.data.settings import Source
+from study.members.base import FORMAT, HEADER
 from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.words import read_vectors, words
@@ -93,6 +95,11 @@ def test_the_preset_travels_with_the_member(tmp_path):
     fitted({"kind": "linear", "normalize": "pum"}).save(tmp_path)
     first, second = load_member(tmp_path).predict(["<b>#LovelyGarden</b>", "Lovely Garden"]).probabilities
     np.testing.assert_array_equal(first, second)
+
+
+def test_a_plain_member_is_saved_in_the_current_format(tmp_path):
+    fitted({"kind": "linear"}).save(tmp_path)
+    assert json.loads((tmp_path / HEADER).read_text())["format"] == FORMAT
 
 
 def test_pretrained_vectors_carry_over_to_a_word_that_training_never_saw(tmp_path):

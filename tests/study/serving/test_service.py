@@ -19,7 +19,7 @@ from study.serving.request import JSON, RequestReader
 from study.serving.request_queue import BusyError
 from study.text import pairs
 from study.text.passages import Passages
-from tests.study.serving.test_light import POSTS, TEXTS, frozen, saved, tuned
+from tests.study.serving.test_onnx_model import POSTS, TEXTS, frozen, saved, tuned
 
 PASSAGES = Passages(8, 6, 1000)
 LONG = " ".join(TEXTS * 2)
@@ -69,14 +69,14 @@ def table(reply):
     return pd.DataFrame(json.loads(reply.result(600))["predictions"])
 
 
-@pytest.mark.parametrize(("light", "paired"), [(False, False), (True, True)])
-def test_answers_made_in_steps_are_the_ensembles(tmp_path, encoder, monkeypatch, light, paired):
+@pytest.mark.parametrize(("onnx", "paired"), [(False, False), (True, True)])
+def test_answers_made_in_steps_are_the_ensembles(tmp_path, encoder, monkeypatch, onnx, paired):
     families = {
         "linear": {"kind": "linear", "most_characters": 3000, "normalize": "plain"},
         "frozen": frozen(encoder()),
         "tuned": tuned(encoder(), frozen_layers=1),
     }
-    folder = Form(onnx=light).of(saved(tmp_path / "model", families, paired, paired, PASSAGES))
+    folder = Form(onnx=onnx).of(saved(tmp_path / "model", families, paired, paired, PASSAGES))
     posts = [*POSTS, LONG, LONG * 2, *POSTS]
     posts = [pairs.joined("the soup", post) for post in posts] if paired else posts
     monkeypatch.setattr(pacing, "STEP", -1)  # it is over at every chance
@@ -99,7 +99,7 @@ def test_a_familys_members_still_share_their_trunks_pass(tmp_path, encoder, monk
 def test_a_long_parent_that_every_passage_repeats_is_tokenized_in_steps(tmp_path, encoder, monkeypatch):
     folder = saved(tmp_path / "model", {"frozen": frozen(encoder())}, paired=True, passages=PASSAGES)
     sizes = []
-    for name in ("_predict", "_cuts"):
+    for name in ("_predict", "_is_truncated"):
 
         def noted(member, texts, method=getattr(Frozen, name)):  # noqa: B008
             sizes.append(sum(map(len, texts)))

@@ -7,14 +7,18 @@ import numpy as np
 from pydantic import BaseModel
 
 from study.core.metrics import Floats
-from study.members.base import LightModel
+from study.core.targets import Target
+from study.members.exporter import OnnxModel
+from study.members.neural.dense import DenseStack
+from study.members.rows import Outputs
 from study.members.transformer.light.stages import Stage
-from study.members.transformer.light.tokens import Reader, load_tokenizer
+from study.members.transformer.light.tokens import CachingTokenizer, load_tokenizer
+from study.members.transformer.settings import EncoderFamily
 
-ROUTE, SHARED = "route.json", "encoders"
+FILES, SHARED = "route.json", "encoders"
 
 
-class Route(BaseModel):
+class EncoderFiles(BaseModel):
     """What a post passes through on its way to a member's head, by name in the model's shared folder."""
 
     tokenizer: str
@@ -23,38 +27,43 @@ class Route(BaseModel):
     stages: tuple[str, ...]
 
 
-def two_means(by_layer: Floats) -> Floats:
+def last_and_upper_means(by_layer: Floats) -> Floats:
     """From (posts, layers, width): the last layer's, and the mean of the upper half's."""
     return np.stack([by_layer[:, -1], by_layer[:, by_layer.shape[1] // 2 :].mean(1)], 1)
 
 
-class LightEncoder:
-    def __init__(self, folder: Path, model: LightModel, encoder: str, max_length: int) -> None:
-        route, shared = Route.model_validate_json((folder / ROUTE).read_bytes()), model.folder / SHARED
-        tokenizer = model.once(route.tokenizer, partial(load_tokenizer, shared / route.tokenizer))
-        reader = partial(Reader, tokenizer, route.unknown, route.segment_end)
-        self._reader, self._max_length = model.once((encoder, route.tokenizer), reader), max_length
+class OnnxEncoder:
+    def __init__(
+        self, folder: Path, model: OnnxModel, family: EncoderFamily, head: DenseStack | None = None
+    ) -> None:
+        encoder, self._max_length, self._head = family.encoder, family.max_length, head
+        files, shared = EncoderFiles.model_validate_json((folder / FILES).read_bytes()), model.folder / SHARED
+        tokenizer = model.once(files.tokenizer, partial(load_tokenizer, shared / files.tokenizer))
+        caching = partial(CachingTokenizer, tokenizer, files.unknown, files.segment_end)
+        self._tokenizer = model.once((encoder, files.tokenizer), caching)
         self._stages: list[Stage] = []
         below = None
-        for name in route.stages:
+        for name in files.stages:
             below = model.once((encoder, name, below), partial(Stage, shared / name, below, model.cores))
             self._stages.append(below)
 
-    def cuts(self, texts: list[str]) -> list[bool]:
-        return self._reader.read(texts, self._max_length).cuts
+    def is_truncated(self, texts: list[str]) -> list[bool]:
+        return self._tokenizer.tokenize(texts, self._max_length).is_truncated
 
     def layer_means(self, texts: list[str]) -> Floats:
-        """As a trunk's."""
-        return two_means(np.hstack([self._found(texts, stage, "means") for stage in self._stages]))
+        return last_and_upper_means(
+            np.hstack([self._output(texts, stage, "means") for stage in self._stages])
+        )
 
-    def pooled(self, texts: list[str]) -> tuple[Floats, Floats]:
-        """What a transformer's head reads, and its features."""
+    def classify(self, texts: list[str], target: Target) -> Outputs:
+        assert self._head, "a fine-tuned member is loaded with its head"
         last = self._stages[-1]
         if "top" in last.outputs:
-            return self._found(texts, last, "top"), self._found(texts, last, "features")
-        means = self._found(texts, last, "means")[:, -1]  # every layer is frozen
-        return means, means
+            top, features = self._output(texts, last, "top"), self._output(texts, last, "features")
+        else:  # every layer is frozen
+            top = features = self._output(texts, last, "means")[:, -1]
+        return Outputs(target.probabilities(self._head.logits(top)), features)
 
-    def _found(self, texts: list[str], stage: Stage, name: str) -> Floats:
-        batches = self._reader.read(texts, self._max_length).batches
+    def _output(self, texts: list[str], stage: Stage, name: str) -> Floats:
+        batches = self._tokenizer.tokenize(texts, self._max_length).batches
         return batches.in_order(stage.run(batches), name)

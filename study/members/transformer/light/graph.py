@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
-from study.members.transformer.int8 import TOP, coded
+from study.members.transformer.int8 import INT8_MAX, quantize_rows
 from study.members.transformer.light.stages import GRAPH, WEIGHTS
 
 PAGE = 4096  # bytes; a smaller array lies in the graph itself
 OPSETS = {"": 18, "com.microsoft": 1}
 INPUT_ZERO = 128
-WEIGHT_TOP = 63  # without VNNI, pairs of products are summed in 16 bits, which 2 * 255 * 127 would overflow
+WEIGHT_MAX = 63  # without VNNI, pairs of products are summed in 16 bits, which 2 * 255 * 127 would overflow
 
 
 class Graph:
@@ -28,7 +28,7 @@ class Graph:
         self._arrays: dict[str, NDArray[Any]] = {}
         self._inputs: dict[str, Any] = {}
         self._outputs: list[Any] = []
-        self._coded: dict[str, tuple[str, str]] = {}
+        self._quantized: dict[str, tuple[str, str]] = {}
 
     def input(self, name: str, kind: int, shape: Sequence[str | int]) -> str:
         self._inputs[name] = helper.make_tensor_value_info(name, kind, shape)
@@ -49,7 +49,7 @@ class Graph:
         """Rows of a large table."""
         if not self.int8:
             return self.node("Gather", table, numbers)
-        codes, scales = coded(table, TOP)
+        codes, scales = quantize_rows(table, INT8_MAX)
         found = self.node("Cast", self.node("Gather", codes, numbers), to=TensorProto.FLOAT)
         return self.node("Mul", found, self.node("Gather", scales, numbers))
 
@@ -57,19 +57,19 @@ class Graph:
         """With a weight of (outputs, inputs). The bias is left to the next operator."""
         if not self.int8:
             return self.node("MatMul", states, weight.T)
-        (inputs, largest), (codes, scales) = self._coded_tokens(states), coded(weight, WEIGHT_TOP)
-        operands = inputs, codes.T, largest, scales.ravel() / TOP, np.uint8(INPUT_ZERO)
+        (inputs, largest), (codes, scales) = self._quantize_tokens(states), quantize_rows(weight, WEIGHT_MAX)
+        operands = inputs, codes.T, largest, scales.ravel() / INT8_MAX, np.uint8(INPUT_ZERO)
         return self.node("com.microsoft:MatMulIntegerToFloat", *operands)
 
-    def _coded_tokens(self, states: str) -> tuple[str, str]:
+    def _quantize_tokens(self, states: str) -> tuple[str, str]:
         """Each token has its own scale, so a post's answer doesn't depend on its batch."""
-        if states not in self._coded:
+        if states not in self._quantized:
             largest = self.node("ReduceMax", self.node("Abs", states), [-1])
             # A token of zeros gets any codes, which its scale of zero cancels.
             scaled = self.node("Mul", states, self.node("Reciprocal", largest))
-            codes = self.node("QuantizeLinear", scaled, np.float32(1 / TOP), np.uint8(INPUT_ZERO))
-            self._coded[states] = codes, largest
-        return self._coded[states]
+            codes = self.node("QuantizeLinear", scaled, np.float32(1 / INT8_MAX), np.uint8(INPUT_ZERO))
+            self._quantized[states] = codes, largest
+        return self._quantized[states]
 
     def _constant(self, value: Any) -> str:
         name = f"c{len(self._arrays)}"

@@ -74,7 +74,9 @@ class Layers(Graph):
         return self.node("Gather", table.T[None], self.node("Add", distances, most), axis=2)
 
     def _add(self, layer: Any, first_only: bool) -> None:
-        query, key, value, merge, first_norm, widen, narrow, last_norm = parts_of(layer, self.encoder.config)
+        query, key, value, out_proj, first_norm, up_proj, down_proj, last_norm = parts_of(
+            layer, self.encoder.config
+        )
         states, bias = self.states, self._distance_bias
         if first_only:
             states = self.node("Slice", states, [0], [1], [1])
@@ -87,11 +89,11 @@ class Layers(Graph):
             *(["", bias] if bias else []),  # an empty name skips the input for padding
             num_heads=self.encoder.config.num_attention_heads,
         )
-        states = self._merged(states, attended, merge, first_norm)
-        wide = self.node("com.microsoft:BiasGelu", self.product(states, widen.weight), widen.bias)
-        self.states = self._merged(states, wide, narrow, last_norm)
+        states = self._add_and_norm(states, attended, out_proj, first_norm)
+        hidden = self.node("com.microsoft:BiasGelu", self.product(states, up_proj.weight), up_proj.bias)
+        self.states = self._add_and_norm(states, hidden, down_proj, last_norm)
 
-    def _merged(self, residual: str, states: str, dense: Any, norm: Any) -> str:
+    def _add_and_norm(self, residual: str, states: str, dense: Any, norm: Any) -> str:
         """The runtime's fused SkipLayerNormalization would make a whole pass a fifth slower."""
         return self._normed(self.node("Sum", self.product(states, dense.weight), residual, dense.bias), norm)
 

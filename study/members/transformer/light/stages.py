@@ -68,7 +68,7 @@ class Stage:
         return self._last[1]
 
     def _run(self, inputs: Arrays) -> Arrays:
-        with self._cores.turn:
+        with self._cores.semaphore:
             found = self._session.run(self.outputs, {name: inputs[name] for name in self._inputs})
         return dict(zip(self.outputs, found, strict=True))
 

@@ -9,9 +9,9 @@ from study.members.transformer.light.stages import Batches
 from study.text import pairs
 
 
-class Reading(NamedTuple):
+class Tokenized(NamedTuple):
     batches: Batches
-    cuts: list[bool]
+    is_truncated: list[bool]
 
 
 def load_tokenizer(file: Path) -> Tokenizer:
@@ -22,17 +22,17 @@ def load_tokenizer(file: Path) -> Tokenizer:
     return tokenizer
 
 
-class Reader:
+class CachingTokenizer:
     """It keeps its last answer, for the other members that read the same posts."""
 
     def __init__(self, tokenizer: Tokenizer, unknown: int, segment_end: int | None) -> None:
         self._tokenizer, self._unknown, self._segment_end = tokenizer, unknown, segment_end
-        self._last: tuple[tuple[list[str], int], Reading] | None = None
+        self._last: tuple[tuple[list[str], int], Tokenized] | None = None
 
-    def read(self, texts: list[str], most: int) -> Reading:
+    def tokenize(self, texts: list[str], most: int) -> Tokenized:
         if not self._last or self._last[0] != (texts, most):
-            posts, cuts = zip(*(self._tokens(text, most) for text in texts), strict=True)
-            self._last = (texts, most), Reading(Batches(list(posts), self._segment_end), list(cuts))
+            posts, is_truncated = zip(*(self._tokens(text, most) for text in texts), strict=True)
+            self._last = (texts, most), Tokenized(Batches(list(posts), self._segment_end), list(is_truncated))
         return self._last[1]
 
     def _tokens(self, text: str, most: int) -> tuple[list[int], bool]:

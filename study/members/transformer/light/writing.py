@@ -10,17 +10,17 @@ import torch
 
 from study.core.errors import UserError
 from study.core.metrics import Floats
-from study.members.base import LightModel
+from study.members.exporter import OnnxModel
 from study.members.transformer.architectures import layers_of
 from study.members.transformer.int8 import is_quantized
-from study.members.transformer.light.encoder import ROUTE, SHARED, Route
+from study.members.transformer.light.encoder import FILES, SHARED, EncoderFiles
 from study.members.transformer.light.layers import Layers
 from study.members.transformer.settings import EncoderFamily, TransformerFamily
 
 
 @torch.no_grad()
 def write_network(
-    network: Any, family: TransformerFamily, folder: Path, model: LightModel
+    network: Any, family: TransformerFamily, folder: Path, model: OnnxModel
 ) -> dict[str, Floats]:
     """A `Classifier` or a `Branch`. It returns the head's weights."""
     head = {name: weight.numpy() for name, weight in network.head.state_dict().items()}
@@ -28,30 +28,30 @@ def write_network(
         base, layers, pooler = network, layers_of(network.encoder), getattr(network.encoder, "pooler", None)
     else:
         base, layers, pooler = network.trunk, list(network.layers), network.pooler
-    route = _common_route(base, family, model)
+    files = _shared_files(base, family, model)
     if layers:
         graph = Layers(base.encoder, not family.frozen_layers, model.int8)
         graph.add_top(layers, family.pooling, pooler)
-        route = route.model_copy(update={"stages": (*route.stages, graph.save(model.folder / SHARED))})
+        files = files.model_copy(update={"stages": (*files.stages, graph.save(model.folder / SHARED))})
     else:  # the head's first layer takes over the standardising
         head["0.weight"] = head["0.weight"].astype(float) / network.spread.numpy()
         head["0.bias"] = head["0.bias"] - head["0.weight"] @ network.centre.numpy()
-    (folder / ROUTE).write_text(route.model_dump_json(indent=2))
+    (folder / FILES).write_text(files.model_dump_json(indent=2))
     return head
 
 
 @torch.no_grad()
-def write_trunk(trunk: Any, family: EncoderFamily, folder: Path, model: LightModel) -> None:
-    (folder / ROUTE).write_text(_common_route(trunk, family, model).model_dump_json(indent=2))
+def write_trunk(trunk: Any, family: EncoderFamily, folder: Path, model: OnnxModel) -> None:
+    (folder / FILES).write_text(_shared_files(trunk, family, model).model_dump_json(indent=2))
 
 
-def _common_route(base: Any, family: EncoderFamily, model: LightModel) -> Route:
+def _shared_files(base: Any, family: EncoderFamily, model: OnnxModel) -> EncoderFiles:
     """A family's members have one tokenizer, and one trunk if any."""
     if is_quantized(base.encoder):
         raise UserError("This model is already in int8. Export its study with `--onnx --int8` instead.")
     return model.once(
         (family.encoder, family.revision, family.trunk_layers, model.int8),
-        lambda: Route(
+        lambda: EncoderFiles(
             tokenizer=_write_tokenizer(base.tokenizer, model.folder / SHARED),
             unknown=base.tokenizer.unk_token_id or 0,
             segment_end=getattr(base.encoder, "segment_end", None),
@@ -71,11 +71,11 @@ def _write_tokenizer(tokenizer: Any, folder: Path) -> str:
     return name
 
 
-def _write_stages(trunk: Any, family: EncoderFamily, model: LightModel) -> tuple[str, ...]:
+def _write_stages(trunk: Any, family: EncoderFamily, model: OnnxModel) -> tuple[str, ...]:
     """A trunk is cut wherever another family's ends, so that the two share the layers below."""
     layers = layers_of(trunk.encoder)
     alike = [each for each in model.families if each.encoder_settings().get("encoder") == family.encoder]
-    cuts = [end for end in range(1, len(layers)) if any(each.trunk_layers == end for each in alike)]
+    ends = [end for end in range(1, len(layers)) if any(each.trunk_layers == end for each in alike)]
 
     def write(start: int, end: int) -> str:
         graph = Layers(trunk.encoder, not start, model.int8)
@@ -84,5 +84,5 @@ def _write_stages(trunk: Any, family: EncoderFamily, model: LightModel) -> tuple
 
     return tuple(
         model.once((family.encoder, family.revision, span, model.int8), partial(write, *span))
-        for span in pairwise([0, *cuts, len(layers)])
+        for span in pairwise([0, *ends, len(layers)])
     )

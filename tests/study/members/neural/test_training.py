@@ -227,7 +227,7 @@ def test_the_benchmark_trains_with_the_papers_settings():
 
 
 def test_a_batch_of_long_posts_is_split_to_fit_in_memory(encoder, monkeypatch):
-    monkeypatch.setattr("study.members.transformer.layers.ACTIVATION_BYTES", 200_000)
+    monkeypatch.setattr("study.members.transformer.packed.layers.ACTIVATION_BYTES", 200_000)
     classifier = Classifier.pretrained(parse_family(tiny.family(encoder())), 3, 0).train()
     posts, sizes = classifier.encode(["very " * 40] * 48), {}
 

@@ -8,7 +8,7 @@ from study.members.kinds import parse_family
 from study.members.neural import training
 from study.members.neural.network import MOST_PADDING, micro_batches
 from study.members.transformer.classifier import Classifier
-from study.members.transformer.layers import ROUND
+from study.members.transformer.packed.layers import TOKEN_MULTIPLE
 from tests import tiny
 
 TEXTS = [text for text, _ in tiny.posts(24, seed=3)] + ["", "the [PAD] <pad> [SEP] soup", "very " * 40]
@@ -84,7 +84,7 @@ def test_a_packed_batch_computes_no_padding(encoder, architecture):
     posts = classifier.encode(TEXTS)
     classifier.predict(posts)
     [computed] = seen
-    assert 0 <= computed - sum(map(len, posts)) < ROUND
+    assert 0 <= computed - sum(map(len, posts)) < TOKEN_MULTIPLE
 
 
 @pytest.mark.parametrize("pads", [False, True])

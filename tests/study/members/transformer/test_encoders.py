@@ -11,10 +11,10 @@ from study.core.errors import UserError
 from study.core.metrics import score
 from study.members.kinds import KINDS, load_member, parse_family
 from study.members.rows import Rows, Seeds
-from study.members.transformer import packing
 from study.members.transformer.classifier import Classifier
 from study.members.transformer.encoders import encode, load_encoder, save_encoder
-from study.members.transformer.layers import run_layers
+from study.members.transformer.packed import packing
+from study.members.transformer.packed.layers import run_layers
 from study.members.transformer.padding import run_padded
 from study.text import pairs
 from tests import tiny

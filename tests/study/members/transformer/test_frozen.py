@@ -8,7 +8,7 @@ from study.core.errors import UserError
 from study.core.metrics import score
 from study.core.soft_targets import SoftTargets
 from study.core.targets import Classes, LabelSets
-from study.members.kinds import KINDS, load_member, parse_family
+from study.members.kinds import KINDS, exporter_for, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.transformer import heads
 from study.members.transformer.trunk import Trunk
@@ -55,29 +55,29 @@ def test_a_second_member_reads_the_first_ones_pass_and_loads_no_encoder(encoder,
 
 
 def test_int8_gives_features_of_its_own_that_are_close_and_changes_only_its_own_key(encoder, tmp_path):
-    exact, rounded, shared = frozen(encoder()), frozen(encoder(), int8=True), frozen(encoder(), int8=True)
+    exact, quantized, shared = frozen(encoder()), frozen(encoder(), int8=True), frozen(encoder(), int8=True)
     for each in (exact, shared):
         each.share([TEXTS], tmp_path)
     found = []
-    for each in (exact, rounded, shared):
+    for each in (exact, quantized, shared):
         each.fit(ROWS, SEEDS)
         found.append(each.predict(TEXTS).features)
     assert 1e-4 < abs(found[0] - found[1]).max() < 0.1
     np.testing.assert_allclose(found[1], found[2], atol=1e-6)
-    assert rounded.family.identity() == exact.family.identity() | {"int8": True}
+    assert quantized.family.identity() == exact.family.identity() | {"int8": True}
     assert "int8" not in exact.family.identity()
 
 
 def test_a_member_in_int8_can_be_saved_in_torchs_own_int8(encoder, tmp_path):
     (fitted := frozen(encoder(), int8=True)).fit(ROWS, SEEDS)
     expected = fitted.predict(TEXTS).features
-    fitted.quantize()
+    exporter_for(fitted.family).quantize(fitted)
     fitted.trunk.quantize()
     fitted.save(tmp_path)
     np.testing.assert_allclose(load_member(tmp_path).predict(TEXTS).features, expected, atol=0.1)
 
 
-def test_int8_is_refused_for_an_encoder_that_no_light_model_holds(encoder):
+def test_int8_is_refused_for_an_encoder_that_no_onnx_model_holds(encoder):
     each = frozen(encoder("xlnet"), int8=True)
     with pytest.raises(UserError, match=r"is a xlnet model.*Remove `int8`"):
         each.profile(each.family, TEXTS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from study.members.kinds import KINDS, load_member, parse_family
+from study.members.kinds import KINDS, exporter_for, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.members.transformer.int8 import Int8Linear, is_quantized
 from tests import tiny
@@ -27,7 +27,7 @@ def test_an_int8_member_comes_back_from_disk_with_nearly_the_same_answers(encode
     member = KINDS["transformer"](parse_family(tiny.family(encoder(architecture), epochs=1)), 3)
     member.fit(ROWS, Seeds(1, 2, 3, 4))
     before = member.predict(TEXTS).probabilities
-    member.quantize()
+    exporter_for(member.family).quantize(member)
     member.save(tmp_path)
     loaded = load_member(tmp_path)
     assert is_quantized(loaded.network)

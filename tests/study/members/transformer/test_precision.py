@@ -7,7 +7,7 @@ import torch
 from study.members.kinds import KINDS, load_member, parse_family
 from study.members.neural import hardware, network
 from study.members.rows import Rows, Seeds
-from study.members.transformer.packing import Pack
+from study.members.transformer.packed.packing import Pack
 from tests import tiny
 
 TEXTS, NAMES = map(list, zip(*tiny.posts(48), strict=True))

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import dropout, scaled_dot_product_attention
 
 from study.members.neural.hardware import has_flash_attention
-from study.members.transformer.packing import Pack
-from study.members.transformer.products import prepared, product, product_dtype, stacked
+from study.members.transformer.packed.packing import Pack
+from study.members.transformer.packed.products import prepared, product, product_dtype, stacked
 
 Activation = Callable[[Tensor], Tensor]
 Dense = Callable[..., Sequence[Tensor]]  # `dense`, or a `PreparedDense`
@@ -22,7 +22,7 @@ def dense(inputs: Tensor, *layers: Any, before: Activation | None = None) -> Seq
     """Each layer(before(inputs)). They have one shape, and share a product in training on a CPU."""
     if inputs.is_cpu and torch.is_grad_enabled():
         parameters = [each for layer in layers for each in (layer.weight, layer.bias)]
-        return _apart(_Dense.apply(inputs, before, *parameters), len(layers))  # type: ignore[no-untyped-call]
+        return _split_outputs(_Dense.apply(inputs, before, *parameters), len(layers))  # type: ignore[no-untyped-call]
     inputs = before(inputs) if before else inputs
     if inputs.is_cpu and isinstance(layers[0], nn.Linear) and product_dtype() == torch.float32:
         return [product(inputs, layer.weight, layer.bias) for layer in layers]
@@ -36,10 +36,10 @@ class PreparedDense:
         self.dtype, self._prepared = dtype, cache(partial(prepared, dtype))
 
     def __call__(self, inputs: Tensor, *layers: Any, before: Activation | None = None) -> Sequence[Tensor]:
-        return _apart(self._prepared(*layers)(before(inputs) if before else inputs), len(layers))
+        return _split_outputs(self._prepared(*layers)(before(inputs) if before else inputs), len(layers))
 
 
-def _apart(outputs: Tensor, layers: int) -> Sequence[Tensor]:
+def _split_outputs(outputs: Tensor, layers: int) -> Sequence[Tensor]:
     return outputs.chunk(layers, 1) if layers > 1 else [outputs]  # a chunk's gradient is a copy
 
 

@@ -23,7 +23,7 @@ HEADS = {
 }
 
 
-def why_no_head(family: TransformerFamily, model_type: str) -> str | None:
+def hf_head_error(family: TransformerFamily, model_type: str) -> str | None:
     if not (head := HEADS.get(model_type)):
         return f"its encoder is a {model_type} model, which is none of {', '.join(HEADS)}."
     averages = family.pooling == "mean" or family.frozen_layers == "all"

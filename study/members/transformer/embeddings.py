@@ -9,7 +9,7 @@ from torch.nn.functional import embedding
 from transformers import PreTrainedModel
 
 
-class Narrowed(nn.Module):
+class UsedEmbeddings(nn.Module):
     """An unused row never has a gradient, so it only decays. One extra row of ones records by how much."""
 
     def __init__(self, table: nn.Embedding, used: Tensor) -> None:
@@ -26,7 +26,7 @@ class Narrowed(nn.Module):
 
 
 @contextmanager
-def narrowed(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
+def only_used_embeddings(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
     """Within this, the encoder knows only these ids."""
     table = None
     with suppress(NotImplementedError):  # an encoder of characters may have no table
@@ -35,7 +35,7 @@ def narrowed(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
         yield
         return
     used = torch.tensor(sorted(ids | {table.padding_idx or 0}), device=table.weight.device)
-    encoder.set_input_embeddings(narrow := Narrowed(table, used))
+    encoder.set_input_embeddings(small := UsedEmbeddings(table, used))
     yield
-    table.weight.data.mul_(narrow.weight.data[-1])[used] = narrow.weight.data[:-1]
+    table.weight.data.mul_(small.weight.data[-1])[used] = small.weight.data[:-1]
     encoder.set_input_embeddings(table)

@@ -10,12 +10,12 @@ from transformers import PreTrainedConfig
 
 from study.members.neural.hardware import prefers_onednn
 from study.members.transformer.architectures import layers_of, parts_of
-from study.members.transformer.kernels import Dense, add_dropped, attend, dense
-from study.members.transformer.packing import BLOCK, Pack, can_pack, embed
-from study.members.transformer.products import FEW
+from study.members.transformer.packed.kernels import Dense, add_dropped, attend, dense
+from study.members.transformer.packed.packing import BLOCK, Pack, can_pack, embed
+from study.members.transformer.packed.products import FEW
 
 ACTIVATION_BYTES = 950_000_000  # that one pass may keep for its gradients, on a CPU
-ROUND = 32  # tokens; oneDNN compiles and keeps a kernel for every number of them that it sees
+TOKEN_MULTIPLE = 32  # tokens; oneDNN compiles and keeps a kernel for every number of them that it sees
 
 
 def run_layers(
@@ -23,7 +23,7 @@ def run_layers(
 ) -> Tensor:
     """The last states as (tokens, width), or only each post's first, which spares most of the last layer."""
     rows = len(lengths) if firsts_only else len(states)
-    states, lengths = _filled(states, lengths)
+    states, lengths = _pad_to_multiple(states, lengths)
     pack, last = Pack(lengths, states.device), Pack(lengths, states.device, firsts_only)
     for layer in layers:
         states = _run_layer(layer, config, states, last if layer is layers[-1] else pack, dense)
@@ -33,7 +33,7 @@ def run_layers(
 def every_layer(encoder: Any, posts: list[list[int]], dense: Dense) -> Iterator[Tensor]:
     """The states after each layer, as (tokens, width)."""
     lengths = [len(post) for post in posts]
-    states, with_filler = _filled(embed(encoder, posts), lengths)
+    states, with_filler = _pad_to_multiple(embed(encoder, posts), lengths)
     pack = Pack(with_filler, states.device)
     if encoder.config.model_type == "mpnet":
         # Its attention has a bias for each distance, so one table serves wherever in its block a post lies.
@@ -44,10 +44,10 @@ def every_layer(encoder: Any, posts: list[list[int]], dense: Dense) -> Iterator[
         yield states[: sum(lengths)]
 
 
-def _filled(states: Tensor, lengths: list[int]) -> tuple[Tensor, list[int]]:
+def _pad_to_multiple(states: Tensor, lengths: list[int]) -> tuple[Tensor, list[int]]:
     """Where oneDNN multiplies, one more post rounds the number of tokens up."""
     rounds = torch.is_autocast_enabled("cpu") or (len(states) >= FEW and prefers_onednn(torch.float32))
-    if states.is_cpu and rounds and (filler := -len(states) % ROUND):
+    if states.is_cpu and rounds and (filler := -len(states) % TOKEN_MULTIPLE):
         return pad(states, (0, 0, 0, filler)), [*lengths, filler]
     return states, lengths
 
@@ -63,11 +63,11 @@ def _run_layer(layer: Any, config: PreTrainedConfig, states: Tensor, pack: Pack,
     else:
         key, value, query = dense(states, parts.key, parts.value, parts.query)
     query, key, value = (each.unflatten(1, (config.num_attention_heads, -1)) for each in (query, key, value))
-    [merged] = dense(attend(query, key, value, pack, in_attention).flatten(1), parts.merge)
-    states = parts.first_norm(add_dropped(states, merged, after_dense))
-    [widened] = dense(states, parts.widen)
-    [narrowed] = dense(widened, parts.narrow, before=layer.intermediate.intermediate_act_fn)
-    return parts.last_norm(add_dropped(states, narrowed, after_dense))  # type: ignore[no-any-return]
+    [attended] = dense(attend(query, key, value, pack, in_attention).flatten(1), parts.out_proj)
+    states = parts.first_norm(add_dropped(states, attended, after_dense))
+    [hidden] = dense(states, parts.up_proj)
+    [output] = dense(hidden, parts.down_proj, before=layer.intermediate.intermediate_act_fn)
+    return parts.last_norm(add_dropped(states, output, after_dense))  # type: ignore[no-any-return]
 
 
 def tokens_in_memory(config: PreTrainedConfig, layers: int, lengths: list[int]) -> int:

@@ -9,7 +9,7 @@ from torch import Tensor
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from study.core.metrics import Ints
-from study.members.neural.hardware import sent
+from study.members.neural.hardware import to_device
 
 # Only these share BERT's layer, which `layers` spells out.
 POSITIONS_FOLLOW_PADDING_ID = {"bert": False, "roberta": True, "xlm-roberta": True}
@@ -36,12 +36,12 @@ def segments(encoder: PreTrainedModel, posts: list[list[int]]) -> Ints:
 
 def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
     """What enters the first layer, as (tokens, width)."""
-    ids = sent(np.concatenate(posts), encoder.device)[None]
+    ids = to_device(np.concatenate(posts), encoder.device)[None]
     positions = np.concatenate([np.arange(len(post)) for post in posts]) + first_position(encoder.config)
     states: Tensor = encoder.get_submodule("embeddings")(
         input_ids=ids,
-        position_ids=sent(positions, encoder.device)[None],
-        token_type_ids=sent(segments(encoder, posts), encoder.device)[None],
+        position_ids=to_device(positions, encoder.device)[None],
+        token_type_ids=to_device(segments(encoder, posts), encoder.device)[None],
     )
     return states.squeeze(0)
 
@@ -56,12 +56,12 @@ class Pack:
     @cached_property
     def bounds(self) -> Tensor:
         """Each post's first token, and then the number of tokens."""
-        return sent(np.array([0, *accumulate(self.lengths)], np.int32), self.device)
+        return to_device(np.array([0, *accumulate(self.lengths)], np.int32), self.device)
 
     @cached_property
     def owners(self) -> Tensor:
         """Each token's post."""
-        return sent(np.repeat(np.arange(len(self.lengths)), self.lengths), self.device)
+        return to_device(np.repeat(np.arange(len(self.lengths)), self.lengths), self.device)
 
     @cached_property
     def masks(self) -> list[Tensor]:

@@ -7,12 +7,12 @@ from typing import Any
 from study.core.metrics import Floats
 from study.members.cores import Cores
 from study.members.transformer.architectures import layers_of
-from study.members.transformer.light.encoder import two_means
+from study.members.transformer.light.encoder import last_and_upper_means
 from study.members.transformer.light.layers import Layers
 from study.members.transformer.light.stages import Batches, Stage
 
 
-class Rounded:
+class QuantizedTrunk:
     def __init__(self, encoder: Any, threads: int | None) -> None:
         self._segment_end = getattr(encoder, "segment_end", None)
         graph = Layers(encoder, is_lowest=True, int8=True)
@@ -22,4 +22,4 @@ class Rounded:
 
     def layer_means(self, posts: list[list[int]]) -> Floats:
         batches = Batches(posts, self._segment_end)
-        return two_means(batches.in_order(self._stage.run(batches), "means"))
+        return last_and_upper_means(batches.in_order(self._stage.run(batches), "means"))

@@ -14,10 +14,10 @@ from transformers import AutoModel
 from benchmarks.training.workload import Workload
 from study.members.neural import network, training
 from study.members.rows import Rows, Seeds
-from study.members.transformer import kernels, layers, products
 from study.members.transformer.classifier import Classifier
 from study.members.transformer.encoders import load_encoder
-from study.members.transformer.packing import Pack
+from study.members.transformer.packed import kernels, layers, products
+from study.members.transformer.packed.packing import Pack
 from study.members.transformer.trunk import Trunk
 from tests import tiny
 

@@ -1,4 +1,4 @@
-"""A light copy answers as the members that it was made from."""
+"""An ONNX copy answers as the members that it was made from."""
 
 import threading
 
@@ -6,6 +6,8 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from study.members.transformer.converted.graph import Graph
+from study.members.transformer.converted.stages import Stage
 
 from study.core.errors import StudyError, UserError
 from study.core.targets import LabelSets
@@ -19,8 +21,6 @@ from study.members.base import TRUNK
 from study.members.cores import Cores
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
-from study.members.transformer.light.graph import Graph
-from study.members.transformer.light.stages import Stage
 from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
 from study.text import pairs
 from study.text.passages import Passages
@@ -68,20 +68,20 @@ def frozen(encoder, **changes):
 
 
 def assert_alike(source, posts=POSTS):
-    native, light = Ensemble(source), Ensemble(Form(onnx=True).of(source))
-    found = light.model_probabilities(posts)
+    native, converted = Ensemble(source), Ensemble(Form(onnx=True).of(source))
+    found = converted.model_probabilities(posts)
     for name, expected in native.model_probabilities(posts).items():
         np.testing.assert_allclose(found[name], expected, atol=2e-5, err_msg=name)
     columns = ["label", "truncated"]
-    assert light.predict(posts)[columns].equals(native.predict(posts)[columns])
-    return light
+    assert converted.predict(posts)[columns].equals(native.predict(posts)[columns])
+    return converted
 
 
 @pytest.mark.parametrize("name", ["bert", "roberta", "xlm-roberta", "camembert", "mpnet", "distilbert"])
 def test_each_architecture(tmp_path, encoder, name):
     families = {"tuned": tuned(encoder(name)), "frozen": frozen(encoder(name))}
-    light = assert_alike(saved(tmp_path / "model", families))
-    assert light.answers(POSTS)["truncated"].tolist() == [False] * (len(POSTS) - 1) + [True]
+    converted = assert_alike(saved(tmp_path / "model", families))
+    assert converted.answers(POSTS)["truncated"].tolist() == [False] * (len(POSTS) - 1) + [True]
 
 
 def test_each_kind_and_head(tmp_path, encoder):
@@ -104,36 +104,36 @@ def test_several_labels_on_pairs_in_passages(tmp_path, encoder):
 
 def test_members_on_one_encoder_share_its_layers_and_its_pass(tmp_path, encoder, monkeypatch):
     families = {"frozen": frozen(encoder()), "branch": tuned(encoder(), frozen_layers=1)}
-    light, runs, run = assert_alike(saved(tmp_path / "model", families)), [], Stage._run
+    converted, runs, run = assert_alike(saved(tmp_path / "model", families)), [], Stage._run
     monkeypatch.setattr(Stage, "_run", lambda stage, inputs: runs.append(stage) or run(stage, inputs))
-    light.answers(["you fool"])
+    converted.answers(["you fool"])
     # The lower layer, the frozen upper one, and each branch's own.
     assert len(runs) == len(list(tmp_path.rglob("*.onnx"))) == 4
 
 
 def test_int8_is_close_and_takes_nothing_from_a_posts_neighbours(tmp_path, encoder):
     source = saved(tmp_path / "model", {"bert": tuned(encoder()), "mpnet": tuned(encoder("mpnet"))})
-    light = Ensemble(folder := Form(onnx=True, int8=True).of(source))
-    together = light.probabilities(TEXTS)[0]
+    converted = Ensemble(folder := Form(onnx=True, int8=True).of(source))
+    together = converted.probabilities(TEXTS)[0]
     np.testing.assert_allclose(together, Ensemble(source).probabilities(TEXTS)[0], atol=0.03)
-    np.testing.assert_allclose(together, [light.probabilities([text])[0][0] for text in TEXTS], atol=1e-6)
+    np.testing.assert_allclose(together, [converted.probabilities([text])[0][0] for text in TEXTS], atol=1e-6)
     graph = onnx.load(next(folder.rglob("*.onnx"))).graph
     arrays = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     largest = max(abs(arrays[node.input[1]]).max() for node in graph.node if "Integer" in node.op_type)
     assert 2 * 255 * int(largest) < 2**15  # or AVX2 would saturate
     with pytest.raises(StudyError, match="probabilities of bert are off"):
-        check_conversion(light, source, TEXTS)
+        check_conversion(converted, source, TEXTS)
 
 
-def test_a_frozen_family_in_int8_answers_alike_in_a_light_model_beside_one_that_is_not(tmp_path, encoder):
-    families = {"rounded": frozen(encoder(), int8=True), "branch": tuned(encoder(), frozen_layers=1)}
+def test_a_frozen_family_in_int8_answers_alike_in_an_onnx_model_beside_one_that_is_not(tmp_path, encoder):
+    families = {"quantized": frozen(encoder(), int8=True), "branch": tuned(encoder(), frozen_layers=1)}
     source = saved(tmp_path / "model", families)
     check_conversion(assert_alike(source), source, POSTS)
     native = Ensemble(source)
     assert {"onnx", "onnxruntime"} < native.needs
-    light = Ensemble(Form(onnx=True, int8=True).of(source))
+    converted = Ensemble(Form(onnx=True, int8=True).of(source))
     np.testing.assert_allclose(
-        *(each.model_probabilities(POSTS)["rounded"] for each in (light, native)), atol=2e-5
+        *(each.model_probabilities(POSTS)["quantized"] for each in (converted, native)), atol=2e-5
     )
 
 
@@ -147,8 +147,8 @@ def test_encoders_answer_side_by_side_as_they_do_in_turn(tmp_path, encoder, monk
     folder = Form(onnx=True, int8=True).of(saved(tmp_path / "model", families))
     in_turn = Ensemble(folder).model_probabilities(POSTS)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    light, run = Ensemble(folder), Stage._run
-    np.testing.assert_equal(light.model_probabilities(POSTS), in_turn)
+    converted, run = Ensemble(folder), Stage._run
+    np.testing.assert_equal(converted.model_probabilities(POSTS), in_turn)
 
     both = threading.Barrier(2, timeout=60)
 
@@ -161,7 +161,7 @@ def test_encoders_answer_side_by_side_as_they_do_in_turn(tmp_path, encoder, monk
 
     met = []
     monkeypatch.setattr(Stage, "_run", meeting)
-    light.answers(["you fool"])
+    converted.answers(["you fool"])
     assert len(met) == 3
 
 

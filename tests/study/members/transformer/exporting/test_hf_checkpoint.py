@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from study.core.targets import Classes, LabelSets
-from study.members.kinds import KINDS, load_member, parse_family
+from study.members.kinds import KINDS, exporter_for, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from tests import tiny
 
@@ -47,8 +47,8 @@ def stock_logits(folder, dtype=torch.float32):
 def test_a_stock_class_gives_the_members_probabilities(encoder, tmp_path, architecture, settings):
     member = saved(tmp_path / "member", encoder(architecture), Classes(3), **settings)
     expected, config = member.predict(TEXTS).probabilities, next((tmp_path / "member").rglob("config.json"))
-    assert member.why_not_stock(member.family, config.parent) is None
-    member.save_stock(tmp_path / "stock", tiny.LABELS, [0, 0, 0])
+    assert exporter_for(member.family).hf_export_error(member.family, config.parent) is None
+    exporter_for(member.family).save_hf(member, tmp_path / "stock", tiny.LABELS, [0, 0, 0])
     assert expected.std(0).min() > 0.005
     np.testing.assert_allclose(stock_logits(tmp_path / "stock").softmax(-1), expected, atol=1e-3)
 
@@ -56,7 +56,7 @@ def test_a_stock_class_gives_the_members_probabilities(encoder, tmp_path, archit
 def test_several_labels_get_their_offsets_and_the_mean_survives_float16(encoder, tmp_path):
     member = saved(tmp_path / "member", encoder(), LabelSets(3), pooling="mean")
     expected = expit(logit(member.predict(TEXTS).probabilities) + np.array([1, 0, -2]))
-    member.save_stock(tmp_path / "stock", tiny.LABELS, [1, 0, -2])
+    exporter_for(member.family).save_hf(member, tmp_path / "stock", tiny.LABELS, [1, 0, -2])
     np.testing.assert_allclose(stock_logits(tmp_path / "stock").sigmoid(), expected, atol=1e-3)
     np.testing.assert_allclose(stock_logits(tmp_path / "stock", torch.float16).sigmoid(), expected, atol=0.02)
 
@@ -73,4 +73,4 @@ def test_several_labels_get_their_offsets_and_the_mean_survives_float16(encoder,
 )
 def test_what_no_stock_class_expresses(encoder, architecture, settings, reason):
     family = parse_family(tiny.family(encoder(architecture), **settings))
-    assert reason in KINDS["transformer"].why_not_stock(family, Path(family.encoder))
+    assert reason in exporter_for(family).hf_export_error(family, Path(family.encoder))

@@ -15,15 +15,15 @@ from study.core.errors import UserError
 from study.members.neural.blank import BlankWeights
 from study.members.transformer.architectures import layers_of, parts_of
 from study.members.transformer.branch import Branch
-from study.members.transformer.classifier import Headed
+from study.members.transformer.classifier import HeadedNetwork
+from study.members.transformer.exporting.hf_heads import HEADS
 from study.members.transformer.quiet import quiet
-from study.members.transformer.stock_heads import HEADS
 
 Affine = tuple[Tensor, Tensor]  # weights as (outputs, inputs), and biases
 
-FAINT = 1e-3  # so small a multiple of a logit passes through tanh unbent
-LIFT = 100.0  # and above this, it passes through ReLU
-LOUD, ANCHOR = 10.0, 1e4  # in the layer that averages. Both fit in float16
+TINY = 1e-3  # so small a multiple of a logit passes through tanh unbent
+RELU_SHIFT = 100.0  # and above this, it passes through ReLU
+GAIN, ANCHOR = 10.0, 1e4  # in the layer that averages. Both fit in float16
 AVERAGING = (
     "Its last layer was not trained. It takes the mean of a post's tokens, which the stock class otherwise "
     "can't. Its weights are extreme, so don't fine-tune or quantise this checkpoint."
@@ -32,9 +32,11 @@ AVERAGING = (
 
 @quiet()
 @torch.no_grad()
-def write_stock(network: Headed, labels: list[str], offsets: list[float], folder: Path) -> list[str]:
+def write_hf_checkpoint(
+    network: HeadedNetwork, labels: list[str], offsets: list[float], folder: Path
+) -> list[str]:
     """The `offsets` are added to its logits. It spoils the network, and returns the checkpoint's limits."""
-    encoder, tokenizer, layers = _parts(network)
+    (encoder, layers), tokenizer = _parts(network), network.tokenizer
     config, names = encoder.config, HEADS[encoder.config.model_type]
     averages = network.family.pooling == "mean" or (isinstance(network, Branch) and not network.layers)
     if max(len(layers[0][0]), len(labels) + 3 * averages) > config.hidden_size:
@@ -45,7 +47,7 @@ def write_stock(network: Headed, labels: list[str], offsets: list[float], folder
         raise UserError("No stock class has hidden layers above the mean of a post's tokens. Remove `head`.")
     if averages:
         layers = [_append_mean(encoder, *layers)]
-    dense, (weight, bias) = layers if layers[1:] else _through(names.activation, *layers)
+    dense, (weight, bias) = layers if layers[1:] else _as_two_layers(names.activation, *layers)
 
     config.update({"id2label": dict(enumerate(labels)), "label2id": {n: at for at, n in enumerate(labels)}})
     config.problem_type = f"{'multi' if network.multilabel else 'single'}_label_classification"
@@ -65,12 +67,12 @@ def write_stock(network: Headed, labels: list[str], offsets: list[float], folder
     return [window, AVERAGING] if averages else [window]
 
 
-def _parts(network: Any) -> tuple[Any, Any, list[Affine]]:
+def _parts(network: Any) -> tuple[Any, list[Affine]]:
     """The whole encoder, its tokenizer, and the dense layers above it."""
     pooler: Any
     layers: list[Affine] = [(each.weight, each.bias) for each in network.head if isinstance(each, nn.Linear)]
     if isinstance(network, Branch):
-        encoder, tokenizer, pooler = network.trunk.encoder, network.trunk.tokenizer, network.pooler
+        encoder, pooler = network.trunk.encoder, network.pooler
         if network.layers:
             encoder.encoder.layer.extend(network.layers)
             encoder.config.num_hidden_layers = len(encoder.encoder.layer)
@@ -78,22 +80,18 @@ def _parts(network: Any) -> tuple[Any, Any, list[Affine]]:
             weight = layers[0][0] / network.spread
             layers[0] = weight, layers[0][1] - weight @ network.centre
     else:
-        encoder, tokenizer, pooler = (
-            network.encoder,
-            network.tokenizer,
-            getattr(network.encoder, "pooler", None),
-        )
+        encoder, pooler = network.encoder, getattr(network.encoder, "pooler", None)
     if network.family.pooling == "pooler" and hasattr(pooler, "dense"):
         layers.insert(0, (pooler.dense.weight.clone(), pooler.dense.bias.clone()))
-    return encoder, tokenizer, layers
+    return encoder, layers
 
 
-def _through(activation: str, head: Affine) -> list[Affine]:
+def _as_two_layers(activation: str, head: Affine) -> list[Affine]:
     """One dense layer as two, between which the activation does nothing."""
     (weight, bias), same = head, torch.eye(len(head[1]))
     if activation == "tanh":
-        return [(FAINT * weight, torch.zeros_like(bias)), (same / FAINT, bias)]
-    return [(weight, torch.full_like(bias, LIFT)), (same, bias - LIFT)]
+        return [(TINY * weight, torch.zeros_like(bias)), (same / TINY, bias)]
+    return [(weight, torch.full_like(bias, RELU_SHIFT)), (same, bias - RELU_SHIFT)]
 
 
 def _append_mean(encoder: Any, head: Affine) -> Affine:
@@ -108,19 +106,19 @@ def _append_mean(encoder: Any, head: Affine) -> Affine:
     for each in layer.parameters():
         each.zero_()
     parts = parts_of(layer, config)
-    _fill(parts.value, weight * last_norm.weight / FAINT, weight @ last_norm.bias)
-    last_norm.weight.fill_(FAINT)
+    _fill(parts.value, weight * last_norm.weight / TINY, weight @ last_norm.bias)
+    last_norm.weight.fill_(TINY)
     last_norm.bias.zero_()
-    _fill(parts.merge, LOUD * torch.eye(size), torch.zeros(size))
-    parts.merge.bias[-2:] = torch.tensor([ANCHOR, -ANCHOR])
+    _fill(parts.out_proj, GAIN * torch.eye(size), torch.zeros(size))
+    parts.out_proj.bias[-2:] = torch.tensor([ANCHOR, -ANCHOR])
     parts.first_norm.weight.fill_(1)
     parts.last_norm.weight.fill_(1)
     (encoder.transformer if config.model_type == "distilbert" else encoder.encoder).layer.append(layer)
     config.num_hidden_layers += 1
 
-    reading = torch.eye(size, width)
-    reading[:, size] = -1  # an empty place, which shows the mean that the norms took off
-    return reading * ANCHOR * (2 / width) ** 0.5 / LOUD, bias
+    readout = torch.eye(size, width)
+    readout[:, size] = -1  # an empty place, which shows the mean that the norms took off
+    return readout * ANCHOR * (2 / width) ** 0.5 / GAIN, bias
 
 
 def _fill(layer: Any, weight: Tensor, bias: Tensor) -> None:

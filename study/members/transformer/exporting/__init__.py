@@ -1,0 +1,1 @@
+"""Exporting the members that have an encoder."""

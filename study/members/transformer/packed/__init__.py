@@ -1,0 +1,1 @@
+"""A faster forward and backward pass for BERT-style encoders, on batches without padding."""
