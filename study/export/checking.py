@@ -21,7 +21,7 @@ MADE_UP = ["", "Thanks, that was a great help!", "you <s> [SEP] 😡 तुम �
 
 
 def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -> str:
-    """For a float32 export of the bundle `source`. It says how the check went, or raises."""
+    """Check a float32 export of the bundle `source`. Return a summary, or raise `StudyError`."""
     system, is_onnx = ensemble.system, ensemble.manifest.runtime == "onnx"
     split = "test" if pool.has(system.members, "test") else "dev"
     rows = _sample(posts := data.texts(split))
@@ -61,7 +61,7 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
 
 
 def check_conversion(converted: Ensemble, source: Path, texts: Sequence[str]) -> None:
-    """Against the members that it was converted from, run in float32."""
+    """Check an ONNX model against the members that it was converted from, run in float32."""
     native = Ensemble(source, "cpu")
     for member in (member for bag in native.members.values() for member in bag):
         exporter_for(member.family).use_float32(member)
@@ -70,12 +70,12 @@ def check_conversion(converted: Ensemble, source: Path, texts: Sequence[str]) ->
 
 
 def made_up(manifest: Manifest) -> list[str]:
-    """Posts for a model whose own are not at hand."""
+    """Return posts to check a model on when its own are not at hand."""
     return [pairs.joined(*[text] * len(manifest.text_columns)) for text in MADE_UP]
 
 
 def _sample(texts: Sequence[str]) -> Ints:
-    """Of all lengths that are cheap to read, or else the two shortest."""
+    """Pick posts of all the lengths that are cheap to read, or else the two shortest."""
     lengths = np.array([len(text) for text in texts])
     cheap = np.argsort(lengths, kind="stable")[: max((lengths <= LONGEST).sum(), 2)]
     return np.unique(cheap[np.linspace(0, len(cheap) - 1, POSTS).astype(int)])

@@ -25,7 +25,7 @@ TOLERANCE = 0.005  # in probability
 
 
 def write_checkpoint(source: Path, single: Single, target: Path, device: str) -> dict[str, Any]:
-    """From the folder that `set_aside` wrote. It returns the checkpoint's scores, by split."""
+    """Write a checkpoint from the folder that `set_aside` wrote, and return its scores by split."""
     member = load_member(source / MEMBER)
     (exporter := exporter_for(member.family)).use_float32(member)
     member.family, member.passages = member.family.changed({"normalize": ()}), None  # as `pipeline` reads

@@ -19,7 +19,7 @@ LIMITS = """\
 
 
 def cost(single: Single, scores: Json) -> Iterator[str]:
-    """Its scores beside the study's system's, on the same rows."""
+    """Yield sentences that compare the checkpoint's scores with the chosen system's, on the same rows."""
     for split, found in scores.items():
         who = "it scores" if found["is_own"] else "its out-of-fold models score"
         yield (

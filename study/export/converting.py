@@ -1,4 +1,4 @@
-"""An ensemble's light copy."""
+"""Converting a saved ensemble to ONNX."""
 
 import shutil
 from pathlib import Path
@@ -12,7 +12,7 @@ from study.serving.ensemble import MANIFEST, Manifest, bag_folder, weights_folde
 
 
 def write_onnx(source: Path, target: Path, int8: bool = False) -> None:
-    """Each member writes its own light form. Everything else is linked to, as it is."""
+    """Write an ONNX copy of the ensemble. Everything but its members is copied or linked as it is."""
     check_saved(source)
     manifest = Manifest.read(source)
     firsts = [weights_folder(source, name, indexes[0]) for name, indexes in manifest.members.items()]

@@ -1,4 +1,4 @@
-"""What a light model can't hold, found from settings and configurations alone."""
+"""Finding the families that an ONNX model can't hold, from settings and configurations alone."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +11,7 @@ from study.spec.model import STUDENT, Spec
 
 
 def check_spec(spec: Spec, task: str) -> None:
-    """Before any training: the families that the spec's export could come to use."""
+    """Refuse, before any training, an ONNX export that could come to use a family that it can't hold."""
     if not spec.export or not spec.export.onnx:
         return
     families, scope = spec.tasks[task].families, (spec.export.system or "all").partition("/")[0]
@@ -29,7 +29,7 @@ def check_saved(folder: Path) -> None:
 
 
 def uncovered(folder: Path) -> dict[str, str]:
-    """The reasons by family, from the encoders that a saved ensemble holds, so that it needs no hub."""
+    """Return why ONNX can't hold each such family of a saved ensemble, without asking the hub."""
     reasons = {}
     for name, [first, *_] in Manifest.read(folder).members.items():
         own, trunk = weights_folder(folder, name, first), bag_folder(folder, name) / TRUNK

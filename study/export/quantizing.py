@@ -1,4 +1,4 @@
-"""An ensemble's int8 copy."""
+"""Quantizing a saved ensemble to int8, for torch."""
 
 import shutil
 from pathlib import Path
@@ -10,7 +10,7 @@ from study.serving.ensemble import Manifest, bag_folder, weights_folder
 
 
 def write_int8(source: Path, target: Path) -> None:
-    """Whatever has no int8 form is linked to, as it is."""
+    """Write an int8 copy of the ensemble. Whatever has no int8 form is linked to, as it is."""
     shutil.copytree(source, target, symlinks=True)
     manifest = Manifest.read(source)
     for family, indexes in manifest.members.items():

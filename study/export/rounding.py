@@ -1,6 +1,6 @@
 """What int8 does to a system's answers, on posts that its members have not learnt. It reads no label.
 
-Rounding moves a probability by little, so only close calls can change, and only those are asked.
+Quantization moves a probability by little, so only close calls can change, and only those are predicted.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from study.serving.ensemble import Ensemble
 from study.text import pairs
 
 MOST_COST = 0.005  # in accuracy: half a point, which takes some 10,000 labelled posts to show
-MOST_ROWS, SPLICED = 1500, 160  # whose closest calls are asked
+MOST_ROWS, SPLICED = 1500, 160  # posts among which the closest calls are found
 AT_ONCE, FEWEST_ASKED, MOST_ASKED = 32, 2, 320
 MOST_CHARACTERS, LONGEST = 30_000, 3000  # that are asked, and of one post
 PIECE = 50  # characters, at most, from each post that is spliced
@@ -32,7 +32,7 @@ class Rounding(NamedTuple):
 
 
 def roundings(candidate: Candidate, quantized: Ensemble, source: Path, device: str) -> list[Rounding]:
-    """On dev if it is new to the members, and on test. Failing both, on posts that are spliced from dev's."""
+    """Measure int8's effect on dev, if it is new to the members, and on test, or else on spliced posts."""
     data, system = candidate.data, candidate.system
 
     def answer(posts: list[str]) -> Floats:
@@ -59,7 +59,7 @@ def int8_effect(
     answer: Answer,
     decision: Decision,
 ) -> Rounding:
-    """An answer that changes costs its margin: by so much was it likelier to be right than the next one."""
+    """Predict the closest calls again. A changed answer costs its margin, the expected loss in accuracy."""
     rows = np.random.default_rng(0).permutation(len(posts))[:MOST_ROWS]
     margins, after = decision.margins(before).clip(max=1), before.copy()
     changed, asked, reach = np.zeros(len(posts), bool), 0, 0.0
@@ -82,7 +82,7 @@ def int8_effect(
 
 
 def _batches(rows: Ints, posts: Sequence[str]) -> Iterator[Ints]:
-    """Of as many of the first rows as are cheap to read."""
+    """Batch as many of the first rows as are cheap to read."""
     lengths = np.array([len(post) for post in posts])
     rows = rows[lengths[rows] <= max(LONGEST, lengths[rows].min())][:MOST_ASKED]
     rows = rows[: max(int((lengths[rows].cumsum() <= MOST_CHARACTERS).sum()), FEWEST_ASKED)]
@@ -90,7 +90,7 @@ def _batches(rows: Ints, posts: Sequence[str]) -> Iterator[Ints]:
 
 
 def _spliced(posts: Sequence[str]) -> list[str]:
-    """One post's start and another's end, as a member is too sure of a whole post that it has learnt."""
+    """Join posts' starts to other posts' ends, as a member is too sure of a whole post that it has learnt."""
     drawn = [posts[row] for row in np.random.default_rng(0).permutation(len(posts))[:SPLICED]]
 
     def splice(one: str, other: str) -> str:

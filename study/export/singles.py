@@ -1,4 +1,4 @@
-"""The best single model that a stock Hugging Face class can express, and the rows to judge it on."""
+"""The best single model that a stock Hugging Face class can express, and the rows to score it on."""
 
 import json
 from collections.abc import Iterator
@@ -44,11 +44,11 @@ class ScoredRows(BaseModel):
     posts: list[str]
     truth: Answers
     chosen: Answers  # those of the study's system
-    out_of_fold: Answers | None  # out of fold, if the model itself has learnt the rows
+    out_of_fold: Answers | None  # answers to score if the model itself has learnt the rows
 
 
 class Single(BaseModel):
-    """It lies beside the member's weights, and the two are all that a checkpoint is made from."""
+    """The facts about a chosen member. With its weights, they are all that a checkpoint is made from."""
 
     name: str  # of the study and the task
     title: str
@@ -84,7 +84,7 @@ class Contender(NamedTuple):
 
 
 def set_aside(store: Store, plan: Plan, evidence: Evidence, analysis: TaskAnalysis, folder: Path) -> None:
-    """Dev alone chooses, by the answers that the store has."""
+    """Write the member that is best on dev, of those that a checkpoint can express, with its `Single`."""
     if not analysis.chosen:
         raise UserError(f"{plan.name} has no finished member to export. Train them with `study run`.")
     dev = whole_split(plan.spec, plan.name, evidence.data, "dev")
@@ -119,7 +119,7 @@ def _contenders(plan: Plan, evidence: Evidence, analysis: TaskAnalysis) -> Itera
 
 
 def _copy_weights(store: Store, plan: Plan, each: Contender, target: Path) -> str | None:
-    """Or else why not. Of a member that is served by its folds' models, the first stands for all."""
+    """Copy the member's weights, or its first fold's. Return why it can't be a checkpoint, or None."""
     system = System(each.name, {each.name: [each.number]}, "soft", Soft())
     with bundle(store, plan, system, each.pool) as weights:
         own = weights_folder(weights, each.name, each.number * plan.models(each.name))

@@ -31,13 +31,13 @@ def running(folder: Path, posts: Sequence[str], device: str) -> Running:
 
 
 def timed_posts(posts: Sequence[str]) -> list[str]:
-    """Some of the usual length, and then a slow one. Length tells that better than a busy clock does."""
+    """Pick posts of median and then 95th-percentile length, which ranks latency better than a busy clock."""
     ranked = sorted(posts, key=len)
     return [ranked[int(share * len(ranked))] for share in (*MEDIAN, P95)]
 
 
 def measured(answer: Callable[[list[str]], object], posts: Sequence[str]) -> Running:
-    """In this process, on `timed_posts`. Each counts with its best time, as other work only ever adds."""
+    """Time `timed_posts` in this process. Each counts with its best time, as other work only ever adds."""
 
     def seconds(post: str) -> float:
         answer(["Another post, so that no answer is at hand."])

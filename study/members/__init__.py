@@ -1,1 +1,1 @@
-"""Members know no ensemble and no store, and their training loop needs only torch and transformers."""
+"""The kinds of member. They import no ensemble and no store."""

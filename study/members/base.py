@@ -22,7 +22,7 @@ from study.text import normalize, steps_of
 from study.text.passages import Passages
 
 FORMAT = 9  # of `HEADER`; docs/reference/store.md says what each format added
-TRUNK = "trunk"  # its folder, within a member's or a bag's
+TRUNK = "trunk"  # the folder of a trunk, within a member's or a bag's
 HEADER = "member.json"
 
 
@@ -30,7 +30,7 @@ class Family(Settings):
     """The settings that every kind of member has."""
 
     pretrained: ClassVar[tuple[str, ...]] = ()  # the settings that name pretrained files
-    optional: ClassVar[tuple[str, ...]] = ()  # those that a member's key leaves out at their default
+    optional: ClassVar[tuple[str, ...]] = ()  # settings that a member's key leaves out at their default
     is_baseline: ClassVar[bool] = False  # whether it is the cheap model that a report compares others with
     can_resume: ClassVar[bool] = False  # whether a trained model can go on to learn more rows
 
@@ -40,7 +40,7 @@ class Family(Settings):
     holdout: float = Field(0.0, ge=0, le=0.5)
     bootstrap: bool = False
     serve: Literal["folds", "refit", "resume"] = "folds"  # what answers new posts, when a task has folds
-    augment: tuple[Literal["identity"], ...] = ()  # made-up rows that it also trains on
+    augment: tuple[Literal["identity"], ...] = ()  # kinds of synthetic rows to train on too
     probes: tuple[Literal["novelty", "identity"], ...] = ()  # see `study.members.probes`
 
     @field_validator("normalize", mode="before")
@@ -57,11 +57,11 @@ class Family(Settings):
         return self
 
     def recipe(self) -> dict[str, Any]:
-        """The settings that affect a member's result, but for files, which count by `Profile.revision`."""
+        """Return the settings that affect a result. Pretrained files count by `Profile.revision` instead."""
         return self.model_dump(mode="json", exclude={"members", *self.pretrained})
 
     def identity(self) -> dict[str, Any]:
-        """The recipe as a member's key hashes it, so that a new setting leaves stored members their keys."""
+        """Return the recipe less any optional setting at its default, so that old keys stay valid."""
         fields = type(self).model_fields
         optional = ("serve", "augment", "probes", *self.optional)
         idle = {name for name in optional if getattr(self, name) == fields[name].default}
@@ -74,48 +74,48 @@ class Family(Settings):
         return settings | {name: path.name for name, path in files.items() if path.is_absolute()}
 
     def pinned(self, revision: str) -> Self:
-        """The family as tied to the files that were profiled, where it can be."""
+        """Return the family tied to the revision of its pretrained files, if it can name one."""
         return self
 
     def models(self, folds: int) -> int:
-        """How many models a member has, on a task with this many folds."""
+        """Return how many models a member has, on a task with this many folds."""
         return folds or 1
 
     def served_rows(self, work: Workload, most: int | None = None) -> int:
-        """That each of a member's served models fits on."""
+        """Return how many rows each of a member's served models fits on."""
         whole = min(len(work.train), most or len(work.train))
         return work.rows(self.models(work.folds), most) if self.serve == "folds" else whole
 
     @property
     def window(self) -> int:
-        """The most tokens that it reads at once, or 0 if it has no limit."""
+        """The most tokens that a member reads at once, or 0 if it has no limit."""
         return 0
 
     @property
     def trunk_layers(self) -> int | str:
-        """Those of its encoder that never train, and that its members share."""
+        """The number of frozen encoder layers that the family's members share, or "all"."""
         return 0
 
     @property
     def may_use_16_bits(self) -> bool:
-        """Whether the hardware decides how its members' numbers are rounded."""
+        """Whether the hardware decides the precision of its members' arithmetic."""
         return False
 
     @property
     def hub_name(self) -> str | None:
-        """None without an encoder, or with one in a folder, whose path is no one else's business."""
+        """The encoder's name on the hub, or None. A local folder's path is private, so it gives None too."""
         return None
 
     def encoder_settings(self) -> dict[str, Any]:
-        """What another family needs to read posts with the same encoder, if there is one."""
+        """Return the settings that another family needs to use the same encoder, if there is one."""
         return {}
 
     def in_less_memory(self, times: int) -> Self:
-        """After it has run out."""
+        """Return the family with micro-batches so many times smaller, after running out of memory."""
         return self
 
     def describe(self) -> str:
-        """What a report calls a member of this family."""
+        """Return what a report calls a member of this family."""
         return self.kind
 
     def changed(self, changes: dict[str, Any]) -> Self:
@@ -134,17 +134,17 @@ F = TypeVar("F", bound=Family)
 
 
 class Member(ABC, Generic[F]):
-    """A kind implements the four underscored methods, on text that is already normalised.
+    """One classifier of an ensemble. A kind implements `_fit`, `_predict`, `_save` and `_load`.
 
-    Its module imports heavy libraries only inside methods, because reading a spec imports every kind.
+    Those get normalised text, and import any heavy library themselves, as reading a spec imports every kind.
     """
 
     family_type: ClassVar[type[Family]]
     needs: ClassVar[tuple[str, ...]]  # the distributions that an exported member of this kind imports
-    light_needs: ClassVar[tuple[str, ...] | None] = None  # those of its light form, if it has one
+    light_needs: ClassVar[tuple[str, ...] | None] = None  # the same in an ONNX model, if it can be in one
     has_features: ClassVar[bool] = False
     takes_soft_labels: ClassVar[bool] = False  # and weights. If not, it gets repeated rows in their place
-    has_int8: ClassVar[bool] = False
+    has_int8: ClassVar[bool] = False  # whether its exporter can quantize it
     trains_by_steps: ClassVar[bool] = False  # and so takes long enough to deserve a process of its own
     supports_multilabel: ClassVar[bool] = True
     has_vocabulary: ClassVar[bool] = False  # whether its files hold words of the training posts
@@ -155,15 +155,15 @@ class Member(ABC, Generic[F]):
         self.family, self.classes, self.device, self.threads = family, classes, device, threads
         self.target: Target = Classes(classes)
         self.passages: Passages | None = None
-        self.augmentation = Rows([], np.zeros(0, int))  # which it trains on too, and never holds out
+        self.augmentation = Rows([], np.zeros(0, int))  # extra training rows, never held out
 
     @property
     def imports(self) -> tuple[str, ...]:
-        """What its kind `needs`, and whatever its settings add."""
+        """The distributions that this member imports: its kind's `needs`, and any that its settings add."""
         return self.needs
 
     def for_task(self, target: Target, passages: Passages | None = None) -> Self:
-        """Say what it answers with, and how it reads a long post."""
+        """Set the task's target, and how long posts are split into passages."""
         self.target, self.passages = target, passages
         return self
 
@@ -174,11 +174,11 @@ class Member(ABC, Generic[F]):
 
     @classmethod
     def download(cls, family: F) -> None:
-        """Before `profile`, while the clock of a `time` stands still."""
+        """Fetch any pretrained files. This comes before `profile`, and doesn't count against a time limit."""
 
     @classmethod
     def cost(cls, family: F, work: Workload, profile: Profile, passages: Passages | None) -> Cost:
-        """Unless a kind knows better, it is timed on a sample of the posts."""
+        """Estimate the family's training and prediction time, by default by timing a sample of the posts."""
         member, models = cls(family, work.target.size).for_task(work.target), family.models(work.folds)
         fitting, answering = work.once(family.kind, lambda: work.timed(member))
         train, others = (float(sizes.sum()) for sizes in work.characters)
@@ -188,23 +188,23 @@ class Member(ABC, Generic[F]):
 
     @classmethod
     def stand_ins(cls, family: F, others: Sequence[Family], work: Workload) -> list[F]:
-        """The family on what these others start from, where that is cheaper. The best comes first."""
+        """Return the family on each smaller encoder that one of the others uses, best first."""
         return []
 
     @classmethod
     def cheaper_forms(cls, family: F, work: Workload) -> Iterator[F]:
-        """For when the family would not finish in time, best first."""
+        """Yield faster versions of a family that would not finish in time, best first."""
         return iter(())
 
     @classmethod
     def save_trunk(cls, family: F, folder: Path) -> None:
-        """For a family with frozen layers: write them, with no member at hand."""
+        """Write a family's frozen layers, without building a member."""
         raise NotImplementedError
 
     def share(self, splits: Sequence[Sequence[str]], folder: Path, others: Sequence[str] = ()) -> None:
-        """For a family with frozen layers: name every post to come, and a folder for the trunk's states.
+        """Let members with frozen layers share the trunk's states for all these posts, through a folder.
 
-        The first split is only fitted on. The `others` are only answered, and may repeat a split's posts.
+        The first split is only fitted on. The `others` are only predicted, and may repeat a split's posts.
         """
         posts = [normalize(texts, self.family.normalize) for texts in splits]
         answered = [post for split in posts[1:] for post in split] + normalize(others, self.family.normalize)
@@ -232,7 +232,7 @@ class Member(ABC, Generic[F]):
         return held
 
     def resume(self, rows: Rows, is_new: Flags, seeds: Seeds, log: Log = lambda step, metrics: None) -> None:
-        """Train on, with the rows that `fit` was not given and as many others, so that none is forgotten."""
+        """Train further on the new rows, with as many old ones so that those are not forgotten."""
         rows, new = rows.extended(self.augmentation, self.target), np.flatnonzero(is_new)
         known = np.random.default_rng(seeds.split).permutation(np.setdiff1d(np.arange(len(rows)), new))
         self._resume(self._prepared(rows.take(np.r_[new, known[: len(new)]])), seeds, log)
@@ -244,7 +244,7 @@ class Member(ABC, Generic[F]):
         return replace(rows, texts=normalize(rows.texts, self.family.normalize))
 
     def adopt(self, folder: Path, rows: int, seeds: Seeds) -> Ints:
-        """In place of `fit`: take the saved weights of the same fit, and return the rows that it held out."""
+        """Load the saved weights of an identical fit in place of training, and return its held-out rows."""
         self._load(folder)
         return split(rows, self.family, seeds.split)[1]
 
@@ -257,14 +257,14 @@ class Member(ABC, Generic[F]):
         return Outputs(finite(found[0].astype(np.float32)), found[1])
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
-        """If it costs little, even for a member of so many `models`: a head's answers from parts of the rows.
+        """Return learning-curve probabilities (texts, shares, classes), from fits on `learning.SHARES`.
 
-        They are (texts, shares, classes), for the shares in `learning`.
+        Return None unless that is cheap, even for a member of so many `models`.
         """
         return None
 
     def is_truncated(self, texts: Sequence[str]) -> Flags:
-        """For each post, whether `predict` leaves some of it unread."""
+        """Mark the posts that `predict` leaves partly unread."""
         posts = normalize(texts, self.family.normalize)
         passages = [(at, passage) for at, post in enumerate(posts) for passage in self._split(post)]
         flags = np.array([bool(self.passages and self.passages.cuts(post)) for post in posts], bool)
@@ -274,7 +274,6 @@ class Member(ABC, Generic[F]):
         return flags
 
     def _is_truncated(self, texts: list[str]) -> list[bool]:
-        """For a kind with a window: whether each text is longer."""
         return [False] * len(texts)
 
     def _split(self, post: str) -> list[str]:
@@ -307,7 +306,7 @@ class Member(ABC, Generic[F]):
 
 
 def split(rows: int, family: Family, seed: int) -> tuple[Ints, Ints]:
-    """The rows to train on and to hold out. A bootstrap sample is drawn after the hold-out is set aside."""
+    """Return the rows to train on and to hold out. A bootstrap sample is drawn after the hold-out."""
     rng = np.random.default_rng(seed)
     held, kept = np.split(rng.permutation(rows), [math.ceil(round(rows * family.holdout, 6))])
     if family.bootstrap:

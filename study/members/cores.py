@@ -1,4 +1,4 @@
-"""How a light model's encoders share the processor.
+"""How an ONNX model's encoders share the processor.
 
 A second thread speeds one post's pass up by a third at most, whereas two passes run almost twice as fast side
 by side. So each encoder gets a part of the cores, and they all run at once.
@@ -22,10 +22,10 @@ class Cores:
         cores = cores or (int(stated) if stated.isdecimal() else 0) or machine.cores()
         self.threads = max(cores // max(encoders, 1), 1)  # of one pass
         self._passes = max(cores // self.threads, encoders) if cores > 1 else 1
-        self.semaphore = threading.Semaphore(self._passes)  # which each pass takes
+        self.semaphore = threading.Semaphore(self._passes)  # held during each pass
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """In this thread alone, unless there is room for several passes."""
+        """Apply `work` to each item, in parallel if there are cores for several passes."""
         if self._passes == 1 or len(items) < 2:
             return list(map(work, items))
         with ThreadPoolExecutor(self._passes) as pool:

@@ -1,7 +1,4 @@
-"""What a kind of member is told so that it can say what it costs, and what it answers with.
-
-A constant that is "in seconds" holds for a machine whose `slowness` is 1.
-"""
+"""The inputs and outputs of `Member.cost`. Constants "in seconds" are for a machine whose `slowness` is 1."""
 
 import contextlib
 import math
@@ -25,33 +22,33 @@ GROWTH = 1.3  # a solver needs more steps on all the rows than on a sample
 
 
 class LayerTime(NamedTuple):
-    """In seconds."""
+    """The seconds that one encoder layer takes."""
 
     token: float  # in a forward pass
     update: float  # in each step whatever its size: changing the weights, and launching a GPU's kernels
 
 
 class Speeds(Protocol):
-    """Of one worker, while all are busy."""
+    """The speed of one worker while all are busy."""
 
     @property
     def slowness(self) -> float:
-        """The seconds that Python takes over twenty million steps. Imports and bookkeeping go by it."""
+        """The seconds that Python takes over twenty million steps, which scales imports and bookkeeping."""
 
     @property
     def cpu_threads(self) -> int | None:
-        """None on a GPU."""
+        """The worker's number of threads, or None on a GPU."""
 
     def layer(self, width: int, length: int, on_cpu: bool = False) -> LayerTime:
         """Time an encoder's layer on posts of this many tokens, on the workers' device or else on the CPU."""
 
 
 class Cost(NamedTuple):
-    """In seconds."""
+    """The seconds that a family takes."""
 
     each: float  # for every one of a family's jobs
-    once: float = 0
-    divided: float = 0  # between the workers that run them
+    once: float = 0  # for the whole family
+    divided: float = 0  # shared out between the workers that run the jobs
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ class Workload(Memo):
     """A task's posts, and the machine that is to read them."""
 
     train: Rows
-    others: list[str]  # which every model answers
+    others: list[str]  # the posts that every model predicts
     target: Target
     folds: int
     dev_folds: int  # whose training posts are also answered, each by one of a member's models
@@ -67,32 +64,32 @@ class Workload(Memo):
     resumes: bool = False  # whether the model goes on to learn the fold that it has answered
 
     def rows(self, models: int, most: int | None = None) -> int:
-        """That each of a member's models fits on."""
+        """Return how many rows each of a member's models fits on."""
         left_out = len(self.train) // models if self.folds else 0
         return min(len(self.train) - left_out, most or len(self.train))
 
     def answered(self, models: int, train: float, others: float) -> float:
-        """What each of those models answers, given the sizes of the two kinds of post."""
+        """Return how much each model predicts, given the total sizes of the training and the other posts."""
         return train * self.dev_share / min(models, self.dev_folds or 1) + others
 
     @property
     def dev_share(self) -> float:
-        """The share of the training posts that are answered too."""
+        """The share of the training posts that are also predicted out of fold."""
         return self.dev_folds / (self.folds or 1)
 
     @cached_property
     def characters(self) -> list[Floats]:
-        """Of each training post, and of each other one."""
+        """The lengths of the training posts, and of the other posts."""
         return [np.array(list(map(len, texts)), float) for texts in (self.train.texts, self.others)]
 
     @cached_property
     def bytes(self) -> list[Floats]:
-        """As `characters`, in UTF-8."""
+        """The UTF-8 sizes of the training posts, and of the other posts."""
         kinds = self.train.texts, self.others
         return [np.array([len(text.encode(errors="replace")) for text in texts], float) for texts in kinds]
 
     def timed(self, member: Any) -> tuple[float, float]:
-        """The seconds that it takes for each character that it fits on, and for each that it answers."""
+        """Time a member on a sample, and return its seconds per character to fit and to predict."""
         from threadpoolctl import threadpool_limits
 
         order = np.random.default_rng(0).permutation(len(self.train))
@@ -111,6 +108,6 @@ class Workload(Memo):
 
 
 def sample_sizes(rows: int, fewest: int, per_doubling: int) -> Iterator[int]:
-    """Ever fewer than `rows`. They don't depend on the clock, so a later command finds the same members."""
+    """Yield ever smaller sizes under `rows`. They ignore the clock, so a later command reuses the members."""
     for step in reversed(range(math.ceil(per_doubling * math.log2(rows / fewest)))):
         yield int(round(fewest * 2 ** (step / per_doubling), -2))

@@ -48,7 +48,7 @@ def uses_torch(families: Iterable[Family]) -> bool:
 
 
 def described_member(folder: Path, device: str = "cpu") -> Member[Any]:
-    """A saved member's settings, without its weights."""
+    """Return a saved member with its settings but without its weights."""
     header = json.loads((folder / HEADER).read_text())
     family = parse_family(header["family"])
     member = KINDS[family.kind](family, header["classes"], device)
@@ -65,7 +65,7 @@ def load_member(folder: Path, device: str = "cpu", trunk: SharedLayers | None = 
 
 
 def load_bag(folder: Path, indexes: Iterable[int], device: str = "cpu") -> Iterator[Member[Any]]:
-    """The members in these numbered folders, all on the one trunk that may lie beside them."""
+    """Load the members in these numbered folders, all on the one trunk that may lie beside them."""
     trunk = None
     if (folder / TRUNK).is_dir():
         from study.members.transformer.trunk import Trunk
@@ -75,7 +75,7 @@ def load_bag(folder: Path, indexes: Iterable[int], device: str = "cpu") -> Itera
 
 
 def load_onnx_member(folder: Path, model: OnnxModel) -> Member[Any]:
-    """Read what `Member.save_light` wrote. It runs on the CPU."""
+    """Read what `Exporter.save_onnx` wrote. The member runs on the CPU."""
     member = described_member(folder)
     exporter_for(member.family).load_onnx(member, folder, model)
     return member

@@ -9,7 +9,7 @@ SHARES = (0.125, 0.25, 0.5, 1.0)
 
 
 def nested_parts(strata: Ints, seed: int) -> list[Ints]:
-    """For each share, the positions of that share of every stratum. Each part holds the one before."""
+    """Return, for each of `SHARES`, the positions of a stratified sample that holds the one before."""
     order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
     ranks = np.empty(len(strata), int)
     ranks[order] = np.arange(len(strata)) - np.searchsorted(strata[order], strata[order])

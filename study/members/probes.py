@@ -1,7 +1,7 @@
 """Small models on a trained member's features, which say more of a post than its probabilities do.
 
 `novelty` is its cosine distance from the nearest cluster of training posts. A member of format 7 may also
-have a logistic probe for harmless mentions of a group, which its system's identity discount reads.
+have a logistic probe for harmless mentions of a group, which its system's logit offsets read.
 """
 
 import math
@@ -19,19 +19,19 @@ from study.core.targets import Target
 from study.members.rows import Rows
 
 PROBES = "probes.safetensors"  # beside a member's weights
-NOVELTY, IDENTITY = 0, 1  # the columns of readings. A member without the second probe has one
+NOVELTY, IDENTITY = 0, 1  # the columns of probe scores. A member without the second probe has one
 POSTS_A_CLASS, FEWEST_POSTS, MOST_POSTS = 20, 400, 3000  # of the training posts, that probes are fitted on
 POSTS_A_CENTRE = 10
 
 
 def probed_rows(rows: Rows, classes: int, seed: int) -> Rows:
-    """As many for a judge as for the model that it stands for, so that their distances compare."""
+    """Sample the rows to fit probes on: equally many for every model, so that their distances compare."""
     return rows.sample(min(max(POSTS_A_CLASS * classes, FEWEST_POSTS), MOST_POSTS), seed)
 
 
 @dataclass(frozen=True)
 class Probes:
-    """They hold only means of several posts' features, as one post's could be turned back into text."""
+    """A member's probes. They hold only means of several posts' features, as one post's could reveal it."""
 
     arrays: dict[str, Floats]
 
@@ -47,7 +47,7 @@ class Probes:
         return cls({"centres": _unit(np.array(centres or [points.mean(0)]))})
 
     def read(self, features: Floats) -> Floats:
-        """(posts, probes). Without arrays, the one feature is a tf-idf member's share of unknown terms."""
+        """Return scores (posts, probes). A tf-idf member's is its one feature, the share of unknown terms."""
         if not self.arrays:
             return features[:, :1]
         probe_scores = [1 - (_unit(features.astype(float)) @ self.arrays["centres"].T).max(1)]
@@ -65,7 +65,6 @@ class Probes:
 
 
 def copy_probes(source: Path, target: Path) -> None:
-    """Between the folders of two forms of one member."""
     if (source / PROBES).is_file():
         shutil.copyfile(source / PROBES, target / PROBES)
 

@@ -50,7 +50,7 @@ class Rows:
         return Rows.of([self.texts[i] for i in positions], self.soft_targets.take(positions))
 
     def extended(self, plain: "Rows", target: Target) -> "Rows":
-        """Append rows that have one sure answer each, and that weigh what a usual row does."""
+        """Append rows that have hard labels, giving each the mean weight."""
         if not plain:
             return self
         soft = None if self.soft is None else np.vstack([self.soft, target.indicators(plain.targets)])
@@ -58,11 +58,11 @@ class Rows:
         return Rows([*self.texts, *plain.texts], np.r_[self.targets, plain.targets], soft, weights)
 
     def by_majority(self) -> "Rows":
-        """Without the shares, and so without the ties."""
+        """Return the rows with hard labels only, leaving out those whose votes are tied."""
         return replace(self.take(np.flatnonzero(self.soft_targets.decided)), soft=None)
 
     def as_plain(self, seed: int) -> "Rows":
-        """With shares and weights turned into repeats, for a kind that takes neither."""
+        """Return the rows with soft labels and weights turned into repeats, for a kind that takes neither."""
         if self.soft_targets.is_plain:
             return self
         positions, targets = self.soft_targets.drawn(REPEATS * len(self), seed)
@@ -96,10 +96,10 @@ class Shape(NamedTuple):
 
     @property
     def bulk(self) -> int:
-        """What the time of a pass is in proportion to."""
+        """The encoder's size, to which the time of a forward pass is proportional."""
         return self.layers * self.width**2
 
 
 def balanced_weights(targets: Ints) -> Floats:
-    """Each row's weight, or with several labels each of its labels', such that all classes weigh the same."""
+    """Return a weight for each row, or each of a multilabel row's labels, that balances the classes."""
     return target_of(targets, int(targets.max()) + 1).balanced_weights(targets)

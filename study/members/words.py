@@ -16,13 +16,13 @@ WORD = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+|[^\s\p{Cc}\p{Cs}]")
 
 
 def words(text: str) -> list[str]:
-    """Lower-cased runs of letters and digits in any script, and every other visible character alone."""
+    """Split a text into lower-cased runs of any letters and digits, and other visible characters."""
     return list(WORD.findall(text.lower()))
 
 
 def shared_words(texts: Sequence[str]) -> Counter[str]:
     """Count the uses of the words that are in two posts which are no copies, and in no identifier."""
-    from study.text.copies import copy_numbers  # a light model loads without pandas
+    from study.text.copies import copy_numbers  # an ONNX model loads without pandas
 
     posts = [words(without_identifiers(text)) for text in texts]
     uses = Counter(chain.from_iterable(posts))
@@ -40,7 +40,7 @@ def are_shared(terms: Ints, lengths: Ints, copies: Ints, size: int) -> Flags:
 
 
 def read_vectors(path: Path, first: int, also: Container[str]) -> dict[str, Floats]:
-    """From a GloVe-format file, the first words, which are the commonest, and any others in `also`."""
+    """Read the `first` words of a GloVe-format file, which are the commonest, and any others in `also`."""
     vectors: dict[str, Floats] = {}
     width = 0
     for number, fields in _lines(path):

@@ -1,1 +1,1 @@
-"""A system outside the store: one folder that turns posts into answers."""
+"""What a saved model needs to predict, and to answer requests."""

@@ -36,7 +36,7 @@ POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for t
 
 
 class Manifest(BaseModel):
-    """Beside it lie the system, each member's and aggregator's `weights/NAME/INDEX`, and any trunks."""
+    """A model's table of contents. Beside it lie the system, each `weights/NAME/INDEX`, and any trunks."""
 
     format: int = 1
     labels: tuple[str, ...]
@@ -62,12 +62,8 @@ class Manifest(BaseModel):
         return target_with(len(self.labels), self.separator)
 
     def answer_columns(self, system: System) -> dict[str, str]:
-        """With their types as MLflow names them."""
-        flags = {
-            "review": system.reviews,
-            "truncated": self.format >= 3,
-            "unfamiliar": system.novelty,
-        }
+        """Return the model's output columns, with their types as MLflow names them."""
+        flags = {"review": system.reviews, "truncated": self.format >= 3, "unfamiliar": system.novelty}
         return {
             "label": "string",
             **{f"p_{label}": "double" for label in self.labels},
@@ -85,7 +81,7 @@ def weights_folder(folder: Path, name: str, index: int) -> Path:
 
 
 class Prediction(NamedTuple):
-    """All that a model finds out about some posts. A flag that it lacks is false."""
+    """A model's outputs for some posts. A flag that the model lacks is false."""
 
     probabilities: Floats
     answers: Ints
@@ -121,12 +117,12 @@ class Ensemble:
 
     @property
     def needs(self) -> set[str]:
-        """The distributions that its members import."""
+        """The distributions that the members import."""
         is_onnx, firsts = self.manifest.runtime == "onnx", [bag[0] for bag in self.members.values()]
         return set().union(*((first.light_needs or ()) if is_onnx else first.imports for first in firsts))
 
     def predict(self, texts: Sequence[str]) -> "pd.DataFrame":
-        """The answers as a table."""
+        """Return the columns of `answers` as a data frame."""
         return self.table(self.infer(texts))
 
     def table(self, prediction: Prediction) -> "pd.DataFrame":
@@ -136,16 +132,14 @@ class Ensemble:
         return pd.DataFrame(columns | {"label": pd.array(columns["label"], str)})
 
     def answers(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
-        """By column: each post's label, its probabilities, the members' disagreement, and the flags."""
+        """Return, by column, each post's label, probabilities, members' disagreement and flags."""
         return self._columns(self.infer(texts))
 
     def _columns(self, prediction: Prediction) -> dict[str, NDArray[Any]]:
-        labels = self.manifest.labels
+        labels, by_class = self.manifest.labels, prediction.probabilities.T
         values = prediction._asdict() | {
             "label": np.array(self.manifest.target.named(prediction.answers, labels), object),
-            **{
-                f"p_{label}": column for label, column in zip(labels, prediction.probabilities.T, strict=True)
-            },
+            **{f"p_{label}": column for label, column in zip(labels, by_class, strict=True)},
         }
         return {name: values[name] for name in self.manifest.answer_columns(self.system)}
 
@@ -173,7 +167,7 @@ class Ensemble:
         )
 
     def explain(self, text: str, label: str) -> str:
-        """The words that drove the post towards this label, or towards the likeliest of several."""
+        """Return the words that drove the post towards this label, or the likeliest of a set of labels."""
         labels, separator = self.manifest.labels, self.manifest.separator
         if separator is None:
             return explanation(lambda texts: self.probabilities(texts)[0], text, labels.index(label))
@@ -189,7 +183,7 @@ class Ensemble:
         return texts if len(self.manifest.text_columns) > 1 else list(map(pairs.joined, texts))
 
     def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
-        """As (posts, classes), and the disagreement on each post."""
+        """Return the probabilities (posts, classes), and the members' disagreement on each post."""
         found = [self._combine(self._posts(texts[part])) for part in _parts(texts)] or [self._combine([])]
         probabilities, disagreements, _ = map(np.concatenate, zip(*found, strict=True))
         return probabilities, disagreements
@@ -220,11 +214,11 @@ class Ensemble:
         return {family: np.mean(each, 0) for family, each in probe_scores.items() if each}
 
     def _is_truncated(self, posts: Sequence[str]) -> Flags:
-        """For each post, whether any member leaves some of it unread. A family's members read alike."""
+        """Mark the posts that any member leaves partly unread. A family's members all truncate alike."""
         return np.asarray(np.any([bag[0].is_truncated(posts) for bag in self.members.values()], 0))
 
     def model_probabilities(self, texts: Sequence[str]) -> MemberProbabilities:
-        """Each family's, as (members, folds, posts, classes). It is for one thread at a time."""
+        """Return each family's probabilities (members, folds, posts, classes). This is not thread-safe."""
         return self._member_probabilities(self._outputs(self._posts(texts)))
 
     def _outputs(self, posts: Sequence[str]) -> Mapping[str, list[Outputs]]:
@@ -248,7 +242,7 @@ class Ensemble:
 
 
 def _groups_by_encoder(folder: Path, manifest: Manifest) -> dict[str | None, list[str]]:
-    """The families that answer in turn: those on each of a light model's encoders, and all the others."""
+    """Group the families that must run in turn: those on each ONNX encoder, and all the others."""
     groups: dict[str | None, list[str]] = {}
     for name, indexes in manifest.members.items():
         settings = described_member(weights_folder(folder, name, indexes[0])).family.encoder_settings()

@@ -24,7 +24,7 @@ LEAST_SHARE = 0.2  # of the strongest word's effect
 
 
 def explanation(probabilities: Probabilities, text: str, label: int) -> str:
-    """The driving words as the post spells them, strongest first, with commas between."""
+    """Return the driving words as the post spells them, strongest first, with commas between."""
     text = _most_influential_stretch(probabilities, text, label)
     ranks = {word: rank for rank, word in enumerate(driving_words(probabilities, text, label))}
     phrases: list[tuple[int, int, int]] = []  # rank, start and end
@@ -53,7 +53,7 @@ def driving_words(probabilities: Probabilities, text: str, label: int) -> list[s
 
 
 def _most_influential_stretch(probabilities: Probabilities, text: str, label: int) -> str:
-    """Of a very long post, the stretch whose removal moves the answer most. A pair keeps its first text."""
+    """Cut a very long post to the stretch whose removal matters most. A pair keeps its first text."""
     if len(text) <= READ:
         return text
     *context, last = parts(text)
@@ -67,13 +67,13 @@ def _most_influential_stretch(probabilities: Probabilities, text: str, label: in
 
 
 def _effects(found: Floats, label: int) -> Floats:
-    """How far each later row's log-odds lie under the first's."""
+    """Return how far each later row's log-odds lie under the first row's."""
     odds = np.log(found[:, label] + 1e-12) - np.log(np.delete(found, label, 1).sum(1) + 1e-12)
     return np.asarray(odds[0] - odds[1:])
 
 
 def words_of(text: str) -> list[str]:
-    """Each one once, since a repeated word is missed only when all of it is gone."""
+    """Return the distinct words, since a repeated word has an effect only when every use is removed."""
     return list(dict.fromkeys(word.casefold() for word in WORD.findall(text)))
 
 

@@ -15,7 +15,7 @@ class Limits:
 
     @classmethod
     def stated(cls) -> Self:
-        """By STUDY_MAX_BYTES and so on."""
+        """Read the limits from STUDY_MAX_BYTES, STUDY_MAX_ROWS and STUDY_MAX_CHARACTERS."""
         found = {each.name: os.environ.get(_variable(each.name), str(each.default)) for each in fields(cls)}
         for name, value in found.items():
             if not value.isdecimal() or not int(value):

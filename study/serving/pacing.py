@@ -1,7 +1,7 @@
-"""What posts cost a model on this machine, and answering them in steps that are each short.
+"""Estimating a request's time on this machine, and scheduling its prediction in short steps.
 
 A long post is hundreds of passages for every member, and `Ensemble.answers` has no place to stop. So members
-are made to raise when a step is over. What they have found is kept, and the call is made again.
+are made to raise when a step is over. Their results are cached, and the call is made again.
 """
 
 import random
@@ -37,7 +37,7 @@ Known = dict[tuple[object, Texts], Any]  # what a member's method gave for these
 
 
 class TimedFamily:
-    """How fast a family reads. Its members read the same texts in turn, so that they share a trunk's pass."""
+    """A family with its measured speed. Its members read the same texts in turn, to share a trunk's pass."""
 
     def __init__(self, bag: Sequence[Member[Any]]) -> None:
         self.readers = [member._predict for member in bag]
@@ -54,7 +54,7 @@ class TimedFamily:
         self.rate = self._measured
 
     def _measure(self) -> float:
-        """On made-up posts. They differ, as members remember what they last read."""
+        """Time made-up posts, in seconds a character. They differ, as members cache their last input."""
         rng, posts = random.Random(), 1
         while True:
             texts = [" ".join(rng.choices(WORDS.split(), k=20)) for _ in range(posts)]
@@ -76,7 +76,7 @@ class TimedFamily:
         return [read(list(texts)) for read in self.readers]
 
     def read_in_steps(self, texts: Texts) -> Iterator[tuple[int, list[Outputs]]]:
-        """Each step also brings the rate nearer to that of real posts, at the machine's present load."""
+        """Yield each step's size and outputs, and update the rate from real posts at the present load."""
         while texts:
             step = next(_groups(texts, self._share_of_step, 1))
             started, texts = monotonic(), texts[len(step) :]
@@ -90,7 +90,7 @@ class TimedFamily:
 
 
 class _StepOver(Exception):
-    """The attempt has had its time."""
+    """The current attempt has used up its step's time."""
 
 
 @dataclass
@@ -103,7 +103,7 @@ class _Unread(Exception):
 
 @dataclass
 class _Call:
-    """One attempt at a part."""
+    """One attempt to predict a part of a request."""
 
     known: Known
     started: float
@@ -114,7 +114,7 @@ Backlog = Counter[TimedFamily]  # the characters that each family has to read
 
 
 class SteppedEnsemble:
-    """It takes the ensemble's members over, and is for one thread."""
+    """An ensemble that predicts in steps, on one thread. It overwrites its members' methods to do so."""
 
     def __init__(self, ensemble: Ensemble) -> None:
         self.ensemble, self.families = ensemble, [TimedFamily(bag) for bag in ensemble.members.values()]
@@ -135,7 +135,7 @@ class SteppedEnsemble:
     def answers(
         self, part: Texts, left: Backlog, check: Callable[[Backlog], None]
     ) -> Generator[None, None, dict[str, NDArray[Any]]]:
-        """The ensemble's answers, with a pause after each step. `check` is shown the work that is left."""
+        """Predict a part of a request, yielding after each step. `check` is shown the work that is left."""
         known: Known = {}
         while True:
             try:
@@ -172,10 +172,8 @@ class SteppedEnsemble:
         result: T = call.known[key]
         return result
 
-    def _is_truncated(self, is_truncated: Callable[[list[str]], list[bool]], texts: list[str]) -> list[bool]:
-        return [
-            cut for step in _groups(texts, len, MOST_IN_STEP) for cut in self._once(is_truncated, list(step))
-        ]
+    def _is_truncated(self, method: Callable[[list[str]], list[bool]], texts: list[str]) -> list[bool]:
+        return [flag for step in _groups(texts, len, MOST_IN_STEP) for flag in self._once(method, list(step))]
 
     def _read(self, family: TimedFamily, read: Callable[[list[str]], Outputs], texts: list[str]) -> Outputs:
         if not self._call:
@@ -199,7 +197,7 @@ def parts(posts: Sequence[str]) -> Iterator[Texts]:
 
 
 def _groups(texts: Sequence[str], cost: Callable[[str], float], most: float) -> Iterator[Texts]:
-    """In order, as many as cost at most so much, and at least one."""
+    """Split the texts, in order, into groups that each cost at most `most` or hold one text."""
     start, total = 0, 0.0
     for at, text in enumerate(texts):
         if (total := total + cost(text)) > most and at > start:

@@ -1,4 +1,4 @@
-"""The one reading of a request's body. The posts that it checks are the posts that the model gets."""
+"""Parsing a request's body, once, so that the posts that are checked are the posts that the model gets."""
 
 import csv
 import io
@@ -126,7 +126,7 @@ class RequestReader:
             ) from None
 
     def _parquet(self, body: bytes) -> Cells:
-        """It is compressed, so the limit on bytes also holds for what it unpacks to."""
+        """Read a Parquet body. It is compressed, so the limit on bytes also holds for what it unpacks to."""
         from pyarrow import ArrowException
         from pyarrow.parquet import ParquetFile
 
@@ -145,7 +145,7 @@ class RequestReader:
 
 
 def _lone_cells(lines: Iterable[str]) -> Iterator[list[str]]:
-    """In a table of one column, a comma is part of the post, and a blank line may or may not be one."""
+    """Read a CSV of one column, where a comma is part of the post and a blank line is ambiguous."""
     for number, row in enumerate(csv.reader(lines, delimiter=ONE_COLUMN, strict=True), 1):
         if not row:
             raise UserError(f'Row {number} is a blank line. Remove it, or write an empty post as "".')

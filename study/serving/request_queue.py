@@ -1,4 +1,4 @@
-"""The line that requests wait in. One thread does all of their work, a step at a time."""
+"""The queue that requests wait in. One thread does all of their work, a step at a time."""
 
 import threading
 from collections.abc import Generator
@@ -28,7 +28,7 @@ class _Job:
 
     @property
     def rank(self) -> int:
-        """0 if it is short, and one more for each doubling."""
+        """The job's size class: 0 if it is short, and one more for each doubling."""
         return (self.size // SHORT).bit_length()
 
     def step(self) -> None:
@@ -42,7 +42,7 @@ class _Job:
 
 
 class RequestQueue:
-    """In each round, every short request is answered, and then one long request gets one step.
+    """A scheduler whose every round answers all short requests, and then gives one long request a step.
 
     That is the shortest, and among those of about one size, the first to have come.
     """
@@ -53,7 +53,7 @@ class RequestQueue:
         threading.Thread(target=self._work, daemon=True).start()
 
     def join(self, steps: Steps[T], size: int) -> Future[T]:
-        """Cancelling the result stops the work after its present step."""
+        """Queue a request's steps. Cancelling the result stops the work after its present step."""
         job = _Job(steps, size)
         with self._changed:
             if job.rank and sum(each.rank == job.rank for each in self._waiting()) >= MOST_LONG:

@@ -24,7 +24,7 @@ def checked_folder(model: str) -> Path:
 
 
 def put_model(source: Path, target: Path, mark: str = ENSEMBLE) -> None:
-    """Whole or not at all. Only an earlier export of the same kind, which holds the `mark`, is replaced."""
+    """Copy a model into place, whole or not at all. Only a folder that holds the `mark` is replaced."""
     is_taken = target.is_file() or (target.is_dir() and any(target.iterdir()))
     if is_taken and not (target / mark).exists():
         raise UserError(

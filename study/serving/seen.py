@@ -33,8 +33,8 @@ class Seen:
     test_prints: Ints | None = None
 
     def has(self, texts: Sequence[str], *splits: str) -> Flags:
-        """Mark the posts that are copies of one in these splits, as the splits themselves judge copies."""
-        from study.text.copies import are_among, fingerprints  # a light model loads without pandas
+        """Mark the posts that are copies of one in these splits, by the rule that made the splits."""
+        from study.text.copies import are_among, fingerprints  # an ONNX model loads without pandas
 
         found = np.isin(hashes(texts), np.concatenate([getattr(self, split) for split in splits]))
         if self.train_prints is None:
@@ -44,7 +44,7 @@ class Seen:
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
-        """None for a model from a release that kept no hashes."""
+        """Read the hashes, or return None for a model from a release that kept none."""
         if not (folder / SEEN).is_file():
             return None
         with np.load(folder / SEEN) as arrays:

@@ -23,7 +23,7 @@ class Service:
         self._stepped, self._queue = SteppedEnsemble(ensemble), RequestQueue()
 
     def ask(self, body: bytes, content_type: str) -> Future[str]:
-        """The reply, as JSON. Cancel it when nobody waits for it."""
+        """Queue a request, and return its future JSON reply. Cancel that when nobody waits for it."""
         return self._queue.join(self._reply(body, content_type, monotonic() + self.timeout), len(body))
 
     def _reply(self, body: bytes, content_type: str, deadline: float) -> Steps[str]:
@@ -51,7 +51,7 @@ class Service:
         return rows
 
     def _plan(self, posts: Sequence[str]) -> Steps[list[tuple[Texts, Backlog]]]:
-        """The request's parts, and the work in each, unless it is too much."""
+        """Split a request into parts with the work in each, or refuse it if it would take too long."""
         plan, total, most = [], Backlog(), SHARE * self.timeout
         for part in parts(posts):
             plan.append((part, work := self._stepped.work(part)))

@@ -10,7 +10,7 @@ DRAWS = ("uniform_", "normal_", "kaiming_uniform_", "trunc_normal_")  # other in
 
 
 class BlankWeights(TorchFunctionMode):
-    """Within this, weights start at zero, so torch's random state is left alone. It holds for one thread."""
+    """A context in which this thread's new weights start at zero, leaving torch's random state alone."""
 
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None

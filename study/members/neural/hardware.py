@@ -16,7 +16,7 @@ PROBE = "import sys, torch; ones = torch.ones(8, 8, device=sys.argv[1]); (ones @
 
 
 def pick_device(wanted: str) -> torch.device:
-    """`auto` passes over MPS, which keeps a graph for each shape, and nearly every batch has a new one."""
+    """Return the named device. `auto` skips MPS, which keeps a graph for every shape of batch."""
     if wanted == "auto":
         return torch.device([*usable_gpus(), "cpu"][0].removesuffix(":0"))
     present = ["cuda", *_listed_gpus(), "cpu"] if torch.cuda.is_available() else ["cpu"]
@@ -30,7 +30,7 @@ def pick_device(wanted: str) -> torch.device:
 
 
 def usable_gpus() -> list[str]:
-    """A GPU that is listed may yet be full, taken, or too old for this build of torch."""
+    """Return the GPUs that work. A listed one may be full, taken, or too old for this build of torch."""
     listed = _listed_gpus()
     with ThreadPoolExecutor() as pool:
         return list(compress(listed, pool.map(_computes, listed)))
@@ -43,7 +43,7 @@ def _listed_gpus() -> list[str]:
 
 @cache
 def _computes(device: str) -> bool:
-    """Tried in another process, since this one would hold some of the GPU, or all of it, until it ends."""
+    """Try the device in a subprocess, since this process would hold its memory until it ends."""
     probe = subprocess.run([sys.executable, "-P", "-c", PROBE, device], capture_output=True, errors="replace")
     if probe.returncode:
         errors = [line for line in probe.stderr.splitlines() if "Error:" in line]
@@ -53,7 +53,7 @@ def _computes(device: str) -> bool:
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """The narrowest type that the device multiplies natively. Emulating one is slower than float32."""
+    """Return the narrowest type that the device multiplies natively. Emulation is slower than float32."""
     if device.type == "cuda":
         generation = _generation(device)
         return torch.bfloat16 if generation >= 8 else torch.float16 if generation == 7 else torch.float32
@@ -72,7 +72,7 @@ def device_and_dtype(wanted: str, family: Any) -> tuple[torch.device, torch.dtyp
 
 @cache
 def prefers_onednn(dtype: torch.dtype) -> bool:
-    """For a CPU's products. It goes by features, as a timing could change the results from run to run.
+    """Return whether oneDNN multiplies faster on this CPU, by its features, as a timing would not repeat.
 
     In float32 torch calls MKL, which uses AVX-512 only on Intel's processors. Of the others, those that have
     AVX-512 are AMD's, which alone report SSE4a.
@@ -93,6 +93,6 @@ def _generation(device: torch.device) -> int:
 
 
 def to_device(values: Any, device: torch.device) -> torch.Tensor:
-    """The values on the device. A blocking copy would wait for all the work that a GPU has queued."""
+    """Copy values to the device without blocking, which would wait for all of a GPU's queued work."""
     tensor = torch.as_tensor(values)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)

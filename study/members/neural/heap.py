@@ -19,7 +19,7 @@ _trimmed = _refilled = 0  # resident bytes after the last trim, and after the pa
 
 
 def reuse_freed_memory() -> None:
-    """Left alone, glibc hands each step's tensors back to the kernel, which must then clear them again."""
+    """Stop glibc from handing each step's tensors back to the kernel, which must then clear them again."""
     global _owned
     _owned = True
     if LIBC:
@@ -29,15 +29,15 @@ def reuse_freed_memory() -> None:
 
 
 def forgo_kernel_cache() -> None:
-    """oneDNN keeps a kernel for each shape, which splinters the heap. Only a product's is dear to make."""
+    """Turn off oneDNN's kernel cache, which fragments the heap. Only matrix products gain from it."""
     if _owned:
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
 
 
 def tidy(allowance: int) -> None:
-    """Passes differ in size, so reused memory has gaps. This keeps them from growing for ever.
+    """Trim the heap once it has grown by `allowance` bytes, as passes of different sizes fragment it.
 
-    What one pass takes straight back is no gap, however large: to trim it would only fault it in again.
+    Memory that one pass takes straight back doesn't count: to trim it would only fault it in again.
     """
     global _trimmed, _refilled
     if not (_owned and LIBC):

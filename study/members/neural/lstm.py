@@ -35,7 +35,7 @@ class Lstm(IterativeMember[LstmFamily]):
         return Profile(file_digest(family.vectors), lengths, unknown, sum(v.nbytes for v in vectors.values()))
 
     def _forget(self, texts: list[str]) -> bool:
-        """Pretrained vectors start with their file's commonest words, whatever the posts have."""
+        """Drop unshared words, except the first of a pretrained file, which don't come from the posts."""
         network, shared = cast("Recurrent", self.network), shared_words(texts)
         public, known = self.family.vocabulary if self.family.vectors else 0, list(network.ids)
         network.keep_only([*known[:public], *(word for word in known[public:] if word in shared)])

@@ -23,7 +23,7 @@ MOST_PADDING = 0.2  # of a padded micro-batch
 class Network(nn.Module, ABC):
     pads = False  # whether a pass spends work on padding, so that it should hold posts of similar length
     micro_tokens = 2048
-    allows_reduced = False  # precision
+    allows_reduced = False  # whether its products may run in 16 bits
     multilabel = False  # whether each logit is for a label of its own
 
     @abstractmethod
@@ -31,21 +31,21 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, posts: list[Tokens]) -> tuple[Tensor, Tensor]:
-        """Logits (posts, classes) and features (posts, width)."""
+        """Return logits (posts, classes) and features (posts, width)."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 
     def fitting(self, posts: list[Tokens]) -> AbstractContextManager[None]:
-        """Within this it trains, and sees no other posts."""
+        """Return the context to train in, within which the network sees only these posts."""
         return nullcontext()
 
     def depths(self) -> dict[str, int]:
-        """By name, how many layers each parameter lies below the head."""
+        """Return how many layers below the head each parameter lies, by name."""
         return {name: 0 for name, _ in self.named_parameters()}
 
     def tokens_in_memory(self, lengths: list[int]) -> int:
-        """The most that a training pass on a CPU should hold, of posts like these."""
+        """Return the most tokens that a training pass on a CPU should hold, for posts of these lengths."""
         return self.micro_tokens
 
     def placed(self, device: str, threads: int | None) -> Self:
@@ -59,7 +59,7 @@ class Network(nn.Module, ABC):
 
     @property
     def dtype(self) -> torch.dtype:
-        """Of its matrix products. The weights and the optimiser stay in float32."""
+        """The type of the network's matrix products. The weights and the optimiser stay in float32."""
         return fast_dtype(self.device) if self.allows_reduced else torch.float32
 
     def autocast(self) -> torch.autocast:
@@ -88,14 +88,14 @@ class Network(nn.Module, ABC):
         return Outputs(finite(probabilities.cpu()[order].numpy()), torch.cat(features).cpu()[order].numpy())
 
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """One for each choice in the targets, which may be soft."""
+        """Return the loss of each row, or of each of a multilabel row's labels. Targets may be soft."""
         if self.multilabel:
             return binary_cross_entropy_with_logits(logits, targets.float(), reduction="none")
         return cross_entropy(logits, targets, reduction="none")
 
 
 def micro_batches(lengths: list[int], budget: int, pads: bool) -> list[list[int]]:
-    """Positions sorted by length, cut into runs of at most `budget` tokens, or of one longer post."""
+    """Group positions, longest first, into batches of at most `budget` tokens or of one longer post."""
     batches: list[list[int]] = []
     real = 0
     for position in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
@@ -109,7 +109,7 @@ def micro_batches(lengths: list[int], budget: int, pads: bool) -> list[list[int]
 
 
 def dense_stack(widths: list[int], activation: type[nn.Module], dropout: float = 0.0) -> nn.Sequential:
-    """Dense layers from the first width to the last, with an activation and dropout between them."""
+    """Build dense layers of these widths, with an activation and dropout between them."""
     layers = [
         layer
         for inputs, outputs in pairwise(widths)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def fit(
     network: Network, family: "IterativeFamily", runs: int, train: Rows, holdout: Rows, seeds: Seeds, log: Log
 ) -> None:
-    """The runs differ in batch order and dropout. They share a head's start, or their mean would be noise."""
+    """Average runs that differ in batch order and dropout. Without one start, the mean would be noise."""
     start = deepcopy(network.state_dict())
     sums = {name: torch.zeros_like(weight) for name, weight in start.items() if weight.is_floating_point()}
     done = last = run = 0

@@ -82,7 +82,7 @@ def batches(rows: int, size: int, epochs: int, seed: int) -> Iterator[Ints]:
 
 
 def schedule(step: int, warmup: int, steps: int, decays: bool) -> float:
-    """The share of the peak learning rate at a step, counted from 1. No step has a rate of 0."""
+    """Return the share of the peak learning rate at a step, counted from 1. No step has a rate of 0."""
     if step <= warmup:
         return step / warmup
     return (steps - step + 1) / (steps - warmup) if decays else 1.0
@@ -112,9 +112,8 @@ class Optimizer:
     def __init__(self, network: Network, family: "IterativeFamily", dtype: torch.dtype) -> None:
         alike, depths = defaultdict(list), network.depths()
         for name, weights in network.named_parameters():
-            alike[family.layer_decay ** depths[name], family.weight_decay * (weights.ndim > 1)].append(
-                weights
-            )
+            share, decay = family.layer_decay ** depths[name], family.weight_decay * (weights.ndim > 1)
+            alike[share, decay].append(weights)
         groups = [{"params": own, "share": share, "decay": decay} for (share, decay), own in alike.items()]
         self.adamw = torch.optim.AdamW(groups, betas=BETAS, fused=True)
         self.network, self.family, self.steps = network, family, 0

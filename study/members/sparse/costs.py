@@ -19,7 +19,7 @@ VOCABULARY_GROWTH = 0.87  # the terms go as this power of the characters
 
 
 class Size(NamedTuple):
-    """Of what one model fits on."""
+    """The size of one model's training data."""
 
     rows: int
     characters: float

@@ -27,7 +27,7 @@ class Block:
     weights: Floats  # (terms, classes)
 
     def read(self, texts: list[str]) -> tuple[Floats, Floats]:
-        """The logits as (texts, classes), and the share of each text's terms that it doesn't know."""
+        """Return the logits (texts, classes), and the share of each text's terms that are unknown."""
         low, high = ANALYZERS[self.analyzer]["ngram_range"]
         read = self._word_terms if self.analyzer == "words" else self._character_terms
         found = read([text.lower().split() for text in texts], range(low, high + 1))
@@ -46,16 +46,13 @@ class Block:
         return np.array([np.einsum("t,tc->c", values[at], self.weights[places[at]]) for at in posts]), unknown
 
     def _word_terms(self, posts: list[list[str]], sizes: range) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """For each size: each term's post, its place, and how many times it counts."""
+        """Yield, for each n-gram size, each term's post, its column and its count."""
         lengths = np.array([len(post) for post in posts])
         for size in sizes:
             runs = (post[at : at + size] for post in posts for at in range(len(post) - size + 1))
             places = self._found(map(" ".join, runs))
-            yield (
-                np.arange(len(posts)).repeat(np.maximum(lengths - size + 1, 0)),
-                places,
-                np.ones_like(places),
-            )
+            owners = np.arange(len(posts)).repeat(np.maximum(lengths - size + 1, 0))
+            yield owners, places, np.ones_like(places)
 
     def _character_terms(self, posts: list[list[str]], sizes: range) -> Iterator[tuple[Ints, Ints, Ints]]:
         counts = [Counter(post) for post in posts]
@@ -71,18 +68,15 @@ class Block:
             in_each_word = np.maximum(lengths - size + 1, 0)
             in_each_use = in_each_word[uses]
             shifts = (in_each_word.cumsum()[uses] - in_each_use.cumsum()).repeat(in_each_use)
-            yield (
-                owners.repeat(in_each_use),
-                places[np.arange(len(shifts)) + shifts],
-                repeats.repeat(in_each_use),
-            )
+            used = places[np.arange(len(shifts)) + shifts]
+            yield owners.repeat(in_each_use), used, repeats.repeat(in_each_use)
 
     def _found(self, terms: Iterable[str]) -> Ints:
         return np.fromiter(map(self.places.get, terms, repeat(-1)), int)
 
 
 def numbered(posts: Iterable[Iterable[str]]) -> tuple[Ints, list[str]]:
-    """Each word's number in turn, and the distinct words."""
+    """Return the number of each word of the posts in turn, and the distinct words."""
     words = list(chain.from_iterable(posts))
     numbers = dict(zip(dict.fromkeys(words), count()))
     return np.fromiter(map(numbers.__getitem__, words), np.int64), list(numbers)

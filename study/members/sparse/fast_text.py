@@ -70,7 +70,7 @@ class FastText(Member[FastTextFamily]):
             )
 
     def _forget(self, texts: list[str]) -> bool:
-        """The library can't edit a model, so its file gets names that no post can spell for those words."""
+        """Rename unshared words in the saved file, so no post spells them. fastText can't edit a model."""
         shared, (known, counts) = {END, *_shared(texts)}, self.model.get_words(include_freq=True)
         renamed = [word if word in shared else f"<{number}>" for number, word in enumerate(known)]
         before, after = (
@@ -88,9 +88,8 @@ class FastText(Member[FastTextFamily]):
 
     def _predict(self, texts: list[str]) -> Outputs:
         probabilities = np.zeros((len(texts), self.classes))
-        for row, labels, shares in zip(
-            probabilities, *self.model.predict(list(map(_line, texts)), -1), strict=True
-        ):
+        found = self.model.predict(list(map(_line, texts)), -1)
+        for row, labels, shares in zip(probabilities, *found, strict=True):
             row[[int(label.removeprefix(LABEL)) for label in labels]] = shares
         return Outputs(probabilities / probabilities.sum(1, keepdims=True))
 
@@ -113,12 +112,12 @@ def _library() -> ModuleType:
 
 
 def _shared(texts: list[str]) -> set[str]:
-    """Return the words that it may keep, as `_line` spells them."""
+    """Return the words that a member may keep, as `_line` spells them."""
     firsts, _, lasts = zip(*(text.rpartition(pairs.JOINT) for text in texts), strict=True)
     return {*(f"first_{word}" for word in shared_words(firsts)), *shared_words(lasts)}
 
 
 def _line(text: str) -> str:
-    """Words split at underscores and brackets, so no post can spell a label or the end of a line."""
+    """Format a post for fastText, split at underscores and brackets so it spells no label or `END`."""
     *firsts, last = pairs.parts(text)
     return " ".join([*(f"first_{word}" for first in firsts for word in words(first)), *words(last)])

@@ -21,9 +21,9 @@ from study.text.passages import Passages
 
 QUICK = {"solver": "adagrad", "most_megabytes": 20}  # for any number of rows and classes
 BYTES_PER_TERM, BYTES_PER_WEIGHT = 24, 4  # the first are its spelling and its idf
-LONG_POSTS = 2000, 500  # characters, which is what cheaper forms read
+LONG_POSTS = 2000, 500  # the characters of a post that cheaper forms read
 CURVE_SECONDS = 3.5  # that a member's learning curve may take, by `costs` and so on any machine
-FEWEST_ROWS = 500  # that one is cut down to
+FEWEST_ROWS = 500  # that a cheaper form is cut down to
 
 
 class LinearFamily(Family):
@@ -65,7 +65,7 @@ class Linear(TfidfMember[LinearFamily]):
 
     @classmethod
     def cheaper_forms(cls, family: LinearFamily, work: Workload) -> Iterator[LinearFamily]:
-        """Only when the quick form is too slow is any of the text left unread."""
+        """Yield the quick solver first, and only then forms that read fewer characters or rows."""
         if (
             quick := family.changed(QUICK | family.model_dump(include={"most_megabytes"}, exclude_none=True))
         ) != family:
@@ -84,7 +84,7 @@ class Linear(TfidfMember[LinearFamily]):
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
-        """In the quick form, and only on a small table, as each fit reads its posts again."""
+        """Fit the learning curve in the quick form, on small tables only, as each fit rereads its posts."""
         family = self.family.changed(QUICK | {"holdout": 0, "bootstrap": False, "most_rows": None})
         family = family.changed({"class_weights": family.class_weights or self.target.multilabel})
         characters, terms = sum(map(len, rows.texts)), family.most_terms(self.classes)
@@ -101,11 +101,9 @@ class Linear(TfidfMember[LinearFamily]):
         return np.stack(answers, 1)
 
     def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> tuple[Floats, Floats]:
-        if self.family.solver == "adagrad":
-            return descend(
-                features, soft_targets, self.target, self.family.c, self.family.class_weights, seed
-            )
-        return super()._regress(features, soft_targets, seed)
+        if self.family.solver != "adagrad":
+            return super()._regress(features, soft_targets, seed)
+        return descend(features, soft_targets, self.target, self.family.c, self.family.class_weights, seed)
 
     def _solve(
         self, features: Any, targets: Ints, weights: Floats | None, seed: int

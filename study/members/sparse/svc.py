@@ -18,7 +18,7 @@ class SvcFamily(Family):
 
 
 class Svc(TfidfMember[SvcFamily]):
-    """Margins stand in for logits, so the decisions are the SVC's and the probabilities uncalibrated."""
+    """An SVC whose margins serve as logits, so its decisions are kept and its probabilities uncalibrated."""
 
     family_type = SvcFamily
     analyzers = ("words",)
@@ -29,7 +29,6 @@ class Svc(TfidfMember[SvcFamily]):
         from sklearn.svm import LinearSVC
 
         balance = "balanced" if self.family.class_weights and weights is None else None
-        model = LinearSVC(C=self.family.c, class_weight=balance, random_state=seed).fit(
-            features, targets, weights
-        )
+        model = LinearSVC(C=self.family.c, class_weight=balance, random_state=seed)
+        model.fit(features, targets, weights)
         return model.coef_, model.intercept_

@@ -34,7 +34,7 @@ F = TypeVar("F", bound=Family)
 
 
 class TfidfMember(Member[F]):
-    """Numpy alone answers, so it is its own light form."""
+    """A linear model on tf-idf. It predicts with numpy alone, so an ONNX model holds its ordinary files."""
 
     needs = light_needs = ()
     takes_soft_labels = has_vocabulary = True
@@ -44,7 +44,7 @@ class TfidfMember(Member[F]):
     def _solve(
         self, features: Any, targets: Ints, weights: Floats | None, seed: int
     ) -> tuple[Floats, Floats]:
-        """Weights (classes, features) and biases (classes) of the logits, for the classes in `targets`.
+        """Fit weights (classes, features) and biases (classes) of the logits, for the classes in `targets`.
 
         For two classes, one row may stand for the second class's log-odds. Any `weights` already balance the
         classes, if the family asks for that.
@@ -66,9 +66,8 @@ class TfidfMember(Member[F]):
 
     def is_truncated(self, texts: Sequence[str]) -> Flags:
         starts = self._truncated(texts)
-        return np.logical_or(
-            super().is_truncated(starts), [len(a) < len(b) for a, b in zip(starts, texts, strict=True)]
-        )
+        is_cut = [len(start) < len(text) for start, text in zip(starts, texts, strict=True)]
+        return np.logical_or(super().is_truncated(starts), is_cut)
 
     def _truncated(self, texts: Sequence[str]) -> list[str]:
         most = getattr(self.family, "most_characters", None) or MOST_CHARACTERS
@@ -108,14 +107,12 @@ class TfidfMember(Member[F]):
         return None
 
     def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> tuple[Floats, Floats]:
-        """Weights (classes, features) and biases (classes), for every class or label."""
+        """Fit weights (classes, features) and biases (classes), for every class or label."""
         features = features.astype(float).sorted_indices()
         if not self.target.multilabel:
             return self._fit_classes(features, soft_targets, self.classes, seed)
-        maps = [
-            self._fit_classes(features, soft_targets.of_label(label), 2, seed)
-            for label in range(self.classes)
-        ]
+        labels = map(soft_targets.of_label, range(self.classes))
+        maps = [self._fit_classes(features, label, 2, seed) for label in labels]
         weights, biases = (np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True))
         return weights, biases
 
@@ -124,9 +121,8 @@ class TfidfMember(Member[F]):
     ) -> tuple[Floats, Floats]:
         targets, importance = soft_targets.answers, None
         if not soft_targets.is_plain:
-            rows, targets, importance = soft_targets.by_class(
-                soft_targets.importance(getattr(self.family, "class_weights", False))
-            )
+            balanced = getattr(self.family, "class_weights", False)
+            rows, targets, importance = soft_targets.by_class(soft_targets.importance(balanced))
             features = features[rows]
         seen, weights = np.unique(targets), np.zeros((classes, features.shape[1]), np.float32)
         biases = np.full(classes, -np.inf, np.float32)  # a class never seen is never predicted
@@ -145,7 +141,7 @@ class TfidfMember(Member[F]):
         return Outputs(self.target.probabilities(logits + self.biases), unknown)
 
     def _logits(self, texts: list[str]) -> tuple[Floats, Floats]:
-        """And as (posts, 1), the share of unknown terms by the first analyzer, which a probe reads."""
+        """Return the logits, and the first analyzer's share of unknown terms (posts, 1) for the probe."""
         logits, start, shares = np.zeros((len(texts), len(self.weights))), 0, []
         for name, places in self.places.items():
             weights = self.weights.T[start : start + len(places)]
@@ -169,12 +165,12 @@ class TfidfMember(Member[F]):
 
 
 def has_words(texts: Sequence[str]) -> bool:
-    """Whether two of them do, which is the least that gives a term."""
+    """Return whether two of the texts have words, which is the least that gives a term."""
     return sum(bool(text.rpartition(pairs.JOINT)[2].split()) for text in texts) > 1
 
 
 def _vocabularies(analyzers: list[str], texts: list[str], most: int | None = None) -> "dict[str, Vocabulary]":
-    """A parent with many replies is one post, so each text of a pair has its own copies."""
+    """Build each analyzer's vocabulary. Copies are found per side of a pair, so a parent counts once."""
     from study.members.sparse.vocabulary import vocabulary
     from study.text.copies import copy_numbers
 

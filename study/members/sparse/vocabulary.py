@@ -68,7 +68,7 @@ def _character_grams(posts: list[list[str]], low: int, high: int) -> Grams:
 
 
 def _grams(symbols: Ints, lengths: Ints, low: int, high: int, spell: Callable[[int, int], str]) -> Grams:
-    """The runs of `low` to `high` symbols in texts of these lengths, which lie end to end."""
+    """Count the n-grams of `low` to `high` symbols in texts of these lengths, which lie end to end."""
     starts, numbers, base = np.arange(len(symbols)), np.zeros_like(symbols), int(symbols.max(initial=0)) + 1
     ends, parts, spans = lengths.cumsum().repeat(lengths), [], []
     for size in range(1, high + 1):
@@ -85,7 +85,7 @@ def _grams(symbols: Ints, lengths: Ints, low: int, high: int, spell: Callable[[i
 
 
 def _counts(numbers: Ints, lengths: Ints, width: int) -> Any:
-    """(texts, width), from the numbers in each text in turn."""
+    """Build a sparse count matrix (texts, width) from the texts' term numbers, which lie end to end."""
     bounds = np.r_[0, lengths.cumsum()].astype(np.int32)
     ones = np.ones(len(numbers), np.float32)
     counts = csr_array((ones, numbers.astype(np.int32), bounds), (len(lengths), width))

@@ -12,7 +12,7 @@ ONNX_SETTINGS = {
 
 
 class Parts(NamedTuple):
-    """Of one layer: their names, or the modules themselves."""
+    """The modules of one encoder layer, or their attribute paths."""
 
     query: Any = "attention.self.query"
     key: Any = "attention.self.key"
@@ -56,7 +56,7 @@ def parts_of(layer: Any, config: Any) -> Parts:
 
 
 def onnx_error(config: Any) -> str | None:
-    """If the encoder's layer is not the one that a light model is written with."""
+    """Return why the encoder's layers can't be written as an ONNX graph, or None."""
     if config.model_type not in ARCHITECTURES:
         return f"its encoder is a {config.model_type} model, which is none of {', '.join(ARCHITECTURES)}."
     for name, value in ONNX_SETTINGS.items():

@@ -1,4 +1,4 @@
-"""What the kinds that stand on an encoder have in common: fetching it, its trunk, and its exported forms."""
+"""What the kinds with a pretrained encoder share: fetching it, its trunk, and the runtime that it runs on."""
 
 from abc import abstractmethod
 from pathlib import Path
@@ -36,7 +36,7 @@ class EncoderMember(Member[F]):
     light_needs = ("onnxruntime", "tokenizers")
     has_features = has_int8 = True
     trunk: "Trunk | None" = None
-    light: "LightEncoder | None" = None  # which runs in place of torch, in a light model
+    onnx_encoder: Encoder | None = None  # set when the member is loaded from an ONNX model
 
     @classmethod
     def download(cls, family: F) -> None:

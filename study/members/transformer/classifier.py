@@ -26,7 +26,7 @@ LAYER = re.compile(r"(?:^|\.)(?:layers?|h|block)\.(\d+)\.")  # as the architectu
 
 
 class HeadedNetwork(Network):
-    """What a transformer member has above its last layer."""
+    """The base of fine-tuned networks: a tokenizer, and the pooling and head above the last layer."""
 
     tokenizer: PreTrainedTokenizerBase
 
@@ -40,7 +40,7 @@ class HeadedNetwork(Network):
         return encode(self.tokenizer, texts, self.family.max_length)
 
     def depths(self) -> dict[str, int]:
-        """The top layer counts with the head, and the embeddings lie below the lowest."""
+        """Return each parameter's depth: the top layer counts with the head, and embeddings lie lowest."""
         numbers = {name: LAYER.search(name) for name, _ in self.named_parameters()}
         top = max((int(found[1]) for found in numbers.values() if found), default=0)
         return {
@@ -51,7 +51,7 @@ class HeadedNetwork(Network):
     def classify(
         self, layers: Any, pooler: nn.Module, states: Tensor, posts: list[Tokens]
     ) -> tuple[Tensor, Tensor]:
-        """Logits and features, from the packed states that enter these layers."""
+        """Return logits and features, from the packed states that enter these layers."""
         lengths, pooling = [len(post) for post in posts], self.family.pooling
         firsts_only = pooling in ("pooler", "token")
         features = run_layers(layers, self.config, states, lengths, firsts_only)
@@ -105,14 +105,13 @@ class Classifier(HeadedNetwork):
 
     def _drop_tokens(self, post: Tokens) -> Tokens:
         stays = (torch.rand(len(post)) >= self.family.token_dropout).tolist()
-        return [
-            token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers
-        ] or post
+        kept = [token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers]
+        return kept or post
 
 
 @torch.no_grad()
 def start_from_fitted_head(network: HeadedNetwork, train: Rows, seed: int) -> None:
-    """A random head's first gradients would distort features that are already good."""
+    """Start the head as a logistic regression, as a random one's gradients would distort good features."""
     from study.members.transformer.heads import fit_head
 
     features, layer = network.predict(network.encode(train.texts)).features, network.head[-1]

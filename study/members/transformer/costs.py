@@ -21,7 +21,7 @@ MEASURED = 2000  # posts
 
 
 class EncoderCosts:
-    """Without the posts' lengths in the profile, each cost is the least that it could be."""
+    """An encoder's time on a workload. Without the posts' lengths in the profile, each is a lower bound."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class EncoderCosts:
         self.loading = speeds.slowness * (imports + PER_GIGABYTE * gigabytes)
 
     def with_trunk(self, layers: int, each: float) -> Cost:
-        """Besides what `each` job takes, the family reads every post and passes it through any trunk."""
+        """Return the cost of `each` job, plus tokenising every post and running any trunk's layers on it."""
         slowness = self.work.speeds.slowness
         readings = 2 if self.profile.lengths is None else 1  # making the profile reads the posts too
         once = readings * slowness * PER_CHARACTER * sum(sizes.sum() for sizes in self.work.characters)
@@ -59,7 +59,7 @@ class EncoderCosts:
         return Cost(each, once, tokens * layers * self.token)
 
     def _passages(self, characters: Floats, passages: Passages | None) -> float:
-        """How many windows the long posts' passages fill."""
+        """Return how many of the encoder's windows the long posts' passages fill."""
         if not passages:
             return 0
         words = np.minimum(characters * self.work.once("words", self._words_a_character), passages.most)

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 
 
 class UsedEmbeddings(nn.Module):
-    """An unused row never has a gradient, so it only decays. One extra row of ones records by how much."""
+    """The used rows of a table. The others only decay, and an extra row of ones records by how much."""
 
     def __init__(self, table: nn.Embedding, used: Tensor) -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class UsedEmbeddings(nn.Module):
 
 @contextmanager
 def only_used_embeddings(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
-    """Within this, the encoder knows only these ids."""
+    """Shrink the encoder's embedding table to these ids within the context, and write it back after."""
     table = None
     with suppress(NotImplementedError):  # an encoder of characters may have no table
         table = encoder.get_input_embeddings()

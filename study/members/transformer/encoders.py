@@ -58,7 +58,7 @@ def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedMode
 
 
 def _read_markers_as_text(tokenizer: PreTrainedTokenizerBase) -> None:
-    """Some vocabularies, such as XLM-R's, also hold "<pad>" as a word piece. Cut a word that spells one."""
+    """Split a word that spells a special token, as XLM-R and others also hold "<pad>" as a word piece."""
     markers = [
         token.content
         for number, token in tokenizer.added_tokens_decoder.items()
@@ -133,10 +133,8 @@ def _tokens(tokenizer: PreTrainedTokenizerBase, texts: list[str], most: int | No
     if not any(pairs.JOINT in text for text in texts):
         return list(read(texts, truncation=bool(most), max_length=most)["input_ids"])
     firsts, _, seconds = map(list, zip(*(text.rpartition(pairs.JOINT) for text in texts), strict=True))
-    whole, alone = (
-        read(firsts, seconds, return_special_tokens_mask=True),
-        read(firsts, add_special_tokens=False),
-    )
+    whole = read(firsts, seconds, return_special_tokens_mask=True)
+    alone = read(firsts, add_special_tokens=False)
     found = zip(whole["input_ids"], whole["special_tokens_mask"], alone["input_ids"], strict=True)
     return [pairs.cut(post, markers, len(first), most or len(post)) for post, markers, first in found]
 
@@ -209,20 +207,20 @@ def fetch(name: str, revision: str | None) -> None:
 
 
 def _longest(encoder: PreTrainedModel) -> int:
-    """In tokens, and not above 0 if there is no limit. Where padding has a position, a post's follow it."""
+    """Return the most tokens that the encoder reads, or at most 0 if it has no limit."""
     table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
-    padding = getattr(table, "padding_idx", None)
+    padding = getattr(table, "padding_idx", None)  # if it has a position, a post's positions follow it
     return getattr(encoder.config, "max_position_embeddings", 0) - (0 if padding is None else padding + 1)
 
 
 def pooling_on(config: PreTrainedConfig, pooling: str) -> str:
-    """As it works out on this encoder."""
+    """Return the pooling to use on this encoder. XLNet's class token comes last."""
     return "last" if config.model_type == "xlnet" and pooling != "mean" else pooling
 
 
 @torch.no_grad()
 def _is_decoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> bool:
-    """Whether two posts that only start alike have the same first state. A config doesn't always say."""
+    """Test whether the first state ignores the later tokens, since a config doesn't always say."""
     words = sorted(set(range(len(tokenizer))) - set(tokenizer.all_special_ids))
     one, other = words[0], words[len(words) // 2]
     posts = [[one] * PROBE_TOKENS, [one] + [other] * (PROBE_TOKENS - 1)]
@@ -231,7 +229,7 @@ def _is_decoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) ->
 
 
 def layers_above(family: "EncoderFamily", config: PreTrainedConfig) -> int:
-    """How many layers lie above the family's frozen ones."""
+    """Return how many layers lie above the family's frozen ones."""
     name, frozen, depth = family.encoder, family.trunk_layers, int(config.num_hidden_layers)
     if frozen == "all" or frozen == depth:
         return 0
@@ -248,7 +246,7 @@ def layers_above(family: "EncoderFamily", config: PreTrainedConfig) -> int:
 
 
 def _own_parameters(family: "EncoderFamily", encoder: PreTrainedModel) -> int:
-    """Those that are in no shared trunk."""
+    """Count the parameters that are not in a shared trunk."""
     if not family.trunk_layers:
         return encoder.num_parameters()
     above = layers_above(family, encoder.config)
@@ -256,7 +254,7 @@ def _own_parameters(family: "EncoderFamily", encoder: PreTrainedModel) -> int:
 
 
 def _revision(name: str, revision: str | None) -> str:
-    """A hub model's commit, or a hash of a folder's files."""
+    """Return a hub model's commit, or a hash of a folder's files."""
     if Path(name).is_dir():
         return digest([(file.name, file_digest(file)) for file in top_files(Path(name))])
     return hub.config_folder(name, revision).name

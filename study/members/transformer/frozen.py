@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 HEAD_BYTES = 1_000_000  # roughly
 PER_HEAD_WEIGHT = 1e-8  # seconds, for each row
 INT8_TIME = {2: 0.75, 4: 0.5}  # against a pass whose numbers have so many bytes
-CURVE_STRENGTH = 12.0  # the strength of the learning curve's heads
+CURVE_STRENGTH = 12.0  # scikit-learn's C, for the learning curve's heads
 SHARD = 256  # posts in a file of states
 
 
@@ -65,7 +65,7 @@ class Frozen(EncoderMember[FrozenFamily]):
 
     @classmethod
     def stand_ins(cls, family: FrozenFamily, others: Sequence[Family], work: Workload) -> list[FrozenFamily]:
-        """A small encoder reads better than a part of a large one that takes as long."""
+        """Return the family on smaller encoders, which beat an equally fast part of a large one."""
         if family.layers != "all":
             return []
 
@@ -84,7 +84,7 @@ class Frozen(EncoderMember[FrozenFamily]):
             yield family.changed({"layers": shape.layers // 2})
 
     def _share(self, splits: list[list[str]], folder: Path) -> None:
-        """If the family's other members have made every shard, this one never loads the encoder."""
+        """Read the posts' features from shared shards, loading the encoder only if a shard is missing."""
         from study.members.neural.hardware import device_and_dtype
 
         device, dtype = device_and_dtype(self.device, self.family)
@@ -109,25 +109,15 @@ class Frozen(EncoderMember[FrozenFamily]):
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats:
         from study.members.transformer.heads import fit_head
 
-        known, asked = (
-            self._means(normalize(each, self.family.normalize))[:, -1] for each in (rows.texts, texts)
-        )
+        known = self._means(normalize(rows.texts, self.family.normalize))[:, -1]
+        asked = self._means(normalize(texts, self.family.normalize))[:, -1]
         balanced = self.family.class_weights or self.target.multilabel  # as no threshold is fitted
-        parts = nested_parts(self.target.strata(rows.targets), seeds.split)
-        heads = (
-            fit_head(
-                [known[part]],
-                rows.soft_targets.take(part),
-                self.classes,
-                balanced,
-                seeds.head,
-                CURVE_STRENGTH,
-            )
-            for part in parts
-        )
-        return np.stack(
-            [self.target.probabilities(asked @ head[:, :-1].T + head[:, -1]) for head in heads], 1
-        )
+        probabilities = []
+        for part in nested_parts(self.target.strata(rows.targets), seeds.split):
+            targets = rows.soft_targets.take(part)
+            head = fit_head([known[part]], targets, self.classes, balanced, seeds.head, CURVE_STRENGTH)
+            probabilities.append(self.target.probabilities(asked @ head[:, :-1].T + head[:, -1]))
+        return np.stack(probabilities, 1)
 
     def _predict(self, texts: list[str]) -> Outputs:
         features = self._means(texts).reshape(len(texts), -1)
@@ -145,7 +135,6 @@ class Frozen(EncoderMember[FrozenFamily]):
             self.trunk = Trunk.load(folder / TRUNK)
 
     def _means(self, texts: list[str]) -> Floats:
-        """(posts, 2, width)"""
         if self._shared and all(text in self._shared for text in texts):
             return np.array([self._shared[text] for text in texts])
         return self.encoder.layer_means(texts)

@@ -30,9 +30,9 @@ def fit_head(
     seed: int,
     strength: float = 0,
 ) -> Floats:
-    """One or two views of the same rows each get a head, and the heads' logits are blended.
+    """Fit a head on each of one or two views of the same rows, and blend the heads' logits.
 
-    It returns one linear map of the views side by side, as (classes, widths + 1) with the biases last.
+    Return one linear map of the views side by side, as (classes, widths + 1) with the biases last.
     Stating the `strength` of a single view's head saves most of the time.
     """
     weights = soft_targets.importance(balanced)
@@ -40,9 +40,9 @@ def fit_head(
     # A dimension that a layer norm has all but silenced must not be blown up.
     scales = [(view.std(0) + 1e-3 * view.std() + 1e-12) * np.sqrt(view.shape[1]) for view in views]
     scaled = [(view - centre) / scale for view, centre, scale in zip(views, centres, scales, strict=True)]
-    strengths, shares = (
-        ([strength], [1.0]) if strength else _choose_strengths(scaled, soft_targets, weights, classes, seed)
-    )
+    strengths, shares = [strength], [1.0]
+    if not strength:
+        strengths, shares = _choose_strengths(scaled, soft_targets, weights, classes, seed)
     slopes, biases = [], np.zeros(classes)
     for view, centre, scale, strength, share in zip(scaled, centres, scales, strengths, shares, strict=True):
         [head] = _heads(view, soft_targets, weights, classes, [strength])
@@ -54,13 +54,12 @@ def fit_head(
 def _choose_strengths(
     views: list[Floats], soft_targets: SoftTargets, weights: Floats, classes: int, seed: int
 ) -> tuple[list[float], list[float]]:
-    """Each view's strength, and its share in the blend."""
+    """Choose each view's regularisation strength and its share in the blend, by cross-validation."""
     targets = soft_targets.answers
     folds, target = np.empty(len(targets), int), target_of(targets, classes)
     present = soft_targets.wanted(target) > 0
-    folds[np.lexsort((np.random.default_rng(seed).random(len(targets)), target.strata(targets)))] = (
-        np.arange(len(targets)) % FOLDS
-    )
+    order = np.lexsort((np.random.default_rng(seed).random(len(targets)), target.strata(targets)))
+    folds[order] = np.arange(len(targets)) % FOLDS
     logits = np.zeros((len(views), len(STRENGTHS), len(targets), classes), np.float32)
     scored = np.zeros(len(targets), bool)
     for held in (folds == fold for fold in range(FOLDS)):
@@ -72,9 +71,8 @@ def _choose_strengths(
         scored |= held & ~present[:, ~present[~held].any(0)].any(1)
 
     def loss(answers: Floats) -> float:
-        return -float(
-            np.vdot(soft_targets.take(scored).log_likelihoods(answers[scored], target), weights[scored])
-        )
+        log_likelihoods = soft_targets.take(scored).log_likelihoods(answers[scored], target)
+        return -float(np.vdot(log_likelihoods, weights[scored]))
 
     best = [int(np.argmin([loss(answers) for answers in view])) for view in logits]
     first, last = logits[0, best[0]], logits[-1, best[-1]]
@@ -85,7 +83,7 @@ def _choose_strengths(
 def _heads(
     rows: Floats, soft_targets: SoftTargets, weights: Floats, classes: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
-    """As (classes, width + 1). Each fit starts from the one before."""
+    """Yield a head (classes, width + 1) for each strength, each warm-started from the one before."""
     solve = _label_heads if soft_targets.answers.ndim > 1 else _class_heads
     return solve(rows, soft_targets, weights, classes, strengths)
 
@@ -93,7 +91,7 @@ def _heads(
 def _label_heads(
     rows: Floats, soft_targets: SoftTargets, weights: Floats, labels: int, strengths: Sequence[float]
 ) -> Iterator[Floats]:
-    """All labels' at once, so that a step is two matrix products, not two passes for each label."""
+    """Fit all labels' heads at once, so that a step is two matrix products, not two passes for each label."""
     rows = np.column_stack([rows, np.full(len(rows), BIAS_SCALE)]).astype(np.float32)
     signs, weights = (1 - 2 * soft_targets.answers).astype(np.float32), weights.astype(np.float32)
     targets = soft_targets.answers if soft_targets.shares is None else soft_targets.shares

@@ -25,7 +25,7 @@ VOCABULARIES = ("vocab.*", "*.model")
 
 
 def config_folder(name: str, revision: str | None) -> Path:
-    """A folder as it is, or else the cache's for a commit, which is named after it.
+    """Return a local encoder's folder, or else the cache's folder for its commit, which is named after it.
 
     A branch may have moved, so that takes one request. If it fails, the branch is where it last was.
     """
@@ -36,7 +36,7 @@ def config_folder(name: str, revision: str | None) -> Path:
 
 @quiet()
 def whole_folder(name: str, revision: str | None) -> Path:
-    """Likewise, once the tokenizer and the weights are there too."""
+    """Return the encoder's folder, after fetching its tokenizer and weights if they are missing."""
     folder = config_folder(name, revision)
     if not Path(name).is_dir():
         if not _has_tokenizer(name, folder):
@@ -46,7 +46,7 @@ def whole_folder(name: str, revision: str | None) -> Path:
 
 
 def _has_tokenizer(name: str, folder: Path) -> bool:
-    """The cache knows which files a commit lacks, unless a mirror filled it. But weights come last."""
+    """Return whether the tokenizer is cached. A mirror records no absent files, but weights come last."""
     if all(try_to_load_from_cache(name, file, revision=folder.name) for file in TOKENIZER):
         return True
     return all(any(any(folder.glob(each)) for each in files) for files in (VOCABULARIES, WEIGHTS))

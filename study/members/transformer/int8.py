@@ -7,7 +7,7 @@ INT8_MAX = 127
 
 
 class Int8Linear(nn.Module):
-    """Each weight row and each token has its own scale, so a post's answer doesn't depend on its batch."""
+    """A dense layer in int8. Each weight row and token has its own scale, so batching changes no output."""
 
     codes: Tensor
     scales: Tensor
@@ -28,14 +28,14 @@ class Int8Linear(nn.Module):
 
 
 def quantize_rows(rows: Tensor, top: int = INT8_MAX) -> tuple[Tensor, Tensor]:
-    """Whole numbers from -top to top, and each row's scale. A light model's weights are coded so too."""
+    """Return the rows as integers from -top to top, and each row's scale. ONNX weights use this too."""
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
     scales = largest.clamp_min(1e-12) / top
     return (rows / scales).round_().to(torch.int8), scales
 
 
 def quantize(module: nn.Module) -> None:
-    """Replace its dense layers, but for the pooler and the head, which cost nothing."""
+    """Replace a module's dense layers with int8 ones, except the pooler and the head, which cost nothing."""
     for name, child in module.named_children():
         if isinstance(child, nn.Linear):
             setattr(module, name, Int8Linear(child))

@@ -50,7 +50,7 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
 
     @classmethod
     def cheaper_forms(cls, family: TransformerFamily, work: Workload) -> Iterator[TransformerFamily]:
-        """Two models on half of the rows each still answer every row, for a third of what four folds cost."""
+        """Yield fewer folds, epochs, rows and trained layers. Two folds cost a third of what four do."""
         models = family.models(work.folds)
         if min(models, work.dev_folds or models) > 2 and models % 2 == 0:
             yield (family := family.changed({"folds": 2, "serve": family.serve.replace("resume", "refit")}))

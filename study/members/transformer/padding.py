@@ -1,4 +1,4 @@
-"""Padded batches on the stock model, for the architectures that can't be packed."""
+"""Padded batches on transformers' own forward pass, for the architectures that can't be packed."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -19,13 +19,13 @@ FLOAT32_ONLY = ("deberta",)  # it masks its scores with a number that 16 bits ca
 def run_padded(
     encoder: PreTrainedModel, posts: list[list[int]], padding: int
 ) -> tuple[Tensor, Tensor | None]:
-    """The real tokens' last states as (tokens, width), and the pooler's output if there is one."""
+    """Return the real tokens' last states (tokens, width), and the pooler's output if there is one."""
     output, real = _run(encoder, posts, padding)
     return output.last_hidden_state.flatten(0, 1).index_select(0, real), output.get("pooler_output")
 
 
 def every_layer(encoder: PreTrainedModel, posts: list[list[int]], padding: int) -> Iterator[Tensor]:
-    """The real tokens' states after each layer, as (tokens, width)."""
+    """Yield the real tokens' states (tokens, width) after each layer."""
     output, real = _run(encoder, posts, padding, output_hidden_states=True)
     return (states.flatten(0, 1).index_select(0, real) for states in output.hidden_states[1:])
 
@@ -33,7 +33,7 @@ def every_layer(encoder: PreTrainedModel, posts: list[list[int]], padding: int) 
 def _run(
     encoder: PreTrainedModel, posts: list[list[int]], padding: int, **options: bool
 ) -> tuple[Any, Tensor]:
-    """The model's output, and where the real tokens are in it."""
+    """Return the model's output, and the positions of the real tokens in it."""
     lengths = np.array([len(post) for post in posts])
     real = np.arange(lengths.max()) < lengths[:, None]
     if is_xlnet := encoder.config.model_type == "xlnet":

@@ -139,13 +139,13 @@ class TransformerFamily(IterativeFamily, EncoderFamily):
 
 
 class FrozenFamily(EncoderFamily):
-    """Stores of formats 2 to 4 call `layers` by a transformer's `frozen_layers`, and so do members' keys."""
+    """A frozen encoder's settings. Members' keys, and formats 2 to 4, call `layers` `frozen_layers`."""
 
     trunk_setting = "layers"
     optional = ("int8",)
 
-    layers: Layers = "all"  # the lowest, that it uses
-    int8: bool = False  # whether its encoder always runs as in a light int8 model, on the CPU
+    layers: Layers = "all"  # how many of the lowest layers it uses
+    int8: bool = False  # whether its encoder always runs as in an int8 ONNX model, on the CPU
     class_weights: bool = True
 
     @model_validator(mode="before")

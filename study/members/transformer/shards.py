@@ -16,7 +16,7 @@ Post = TypeVar("Post")
 def shared_shards(
     splits: Sequence[list[Post]], size: int, folder: Path, compute: Callable[[list[Post]], Any]
 ) -> dict[Path, list[Post]]:
-    """Each shard's posts, by the file that holds its array.
+    """Compute any missing shards, and return each shard's posts by the file that holds its array.
 
     A shard is always the same run of one split's posts, so its rounding doesn't depend on who made it.
     """

@@ -23,7 +23,7 @@ GPU_LAYERS, ANSWERED_TOKENS = 6, 2048  # that are timed, and in a pass that answ
 
 
 def layer_time(width: int, length: int, workers: int, threads: int) -> LayerTime:
-    """On posts of this many tokens. The workers all train at once, since cores slow each other down."""
+    """Time a layer on a CPU with all the workers training at once, since cores slow each other down."""
     usual, timed = torch.get_num_threads(), partial(_timed, width, length, threads, Barrier(workers))
     with ThreadPoolExecutor(workers) as pool:
         found = [each.result() for each in [pool.submit(timed) for _ in range(workers)]]

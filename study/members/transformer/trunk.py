@@ -30,7 +30,7 @@ SHARD = 512  # posts in a file of states
 
 
 class Trunk:
-    """A post's states are (tokens, width), or their mean as (1, width) if there is no layer above."""
+    """Frozen layers. A post's states are (tokens, width), or their mean (1, width) if no layer is above."""
 
     def __init__(self, encoder: Any, tokenizer: PreTrainedTokenizerBase) -> None:
         self.encoder, self.tokenizer = encoder.eval(), tokenizer
@@ -42,7 +42,7 @@ class Trunk:
 
     @classmethod
     def cut(cls, family: "EncoderFamily") -> tuple[Self, nn.ModuleList]:
-        """The family's trunk, and the pretrained layers above it."""
+        """Split the family's pretrained encoder into its trunk and the layers above it."""
         encoder: Any
         encoder, tokenizer = load_encoder(family.encoder, family.revision)
         config, above = encoder.config, nn.ModuleList()
@@ -66,13 +66,13 @@ class Trunk:
 
     @torch.no_grad()
     def use_onnx_int8(self, threads: int | None) -> None:
-        """From now on `layer_means` are those of a light model in int8. Its own weights stay as they are."""
+        """Compute `layer_means` as an int8 ONNX model does from now on. The torch weights stay."""
         from study.members.transformer.light.quantized import QuantizedTrunk
 
         self._quantized = self._quantized or QuantizedTrunk(self.encoder, threads)
 
     def hold(self, posts: list[Tokens], budget: int) -> None:
-        """Have these posts' states at hand. If any is new, all others are let go."""
+        """Keep these posts' states in memory. If any is new, all others are dropped."""
         if any(tuple(post) not in self.states for post in posts):
             self.states.clear()
             self.states |= zip(map(tuple, posts), self._run(posts, budget), strict=True)
@@ -87,9 +87,9 @@ class Trunk:
 
     @torch.no_grad()
     def layer_means(self, posts: list[Tokens]) -> Floats:
-        """(posts, 2, width): each post's mean state in the last layer, and in the upper half of them.
+        """Return each post's mean state in the last layer and in the upper half, as (posts, 2, width).
 
-        The last answer is kept for the family's other members.
+        The last result is cached for the family's other members.
         """
         if not self._last_means or self._last_means[0] != posts:
             self._last_means = posts, (self._quantized.layer_means if self._quantized else self._means)(posts)

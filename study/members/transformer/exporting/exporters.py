@@ -23,9 +23,8 @@ class EncoderExporter(Exporter[M]):
     def onnx_error(self, family: EncoderFamily, saved: Path | None = None) -> str | None:
         from study.members.transformer.encoders import config_of
 
-        return onnx_error(
-            config_of(str(saved), None) if saved else config_of(family.encoder, family.revision)
-        )
+        config = config_of(str(saved), None) if saved else config_of(family.encoder, family.revision)
+        return onnx_error(config)
 
     def use_float32(self, member: M) -> None:
         member.family = member.family.changed({"precision": "float32"})

@@ -35,7 +35,7 @@ AVERAGING = (
 def write_hf_checkpoint(
     network: HeadedNetwork, labels: list[str], offsets: list[float], folder: Path
 ) -> list[str]:
-    """The `offsets` are added to its logits. It spoils the network, and returns the checkpoint's limits."""
+    """Write a checkpoint with `offsets` added to its logits, ruining `network`. Return its caveats."""
     (encoder, layers), tokenizer = _parts(network), network.tokenizer
     config, names = encoder.config, HEADS[encoder.config.model_type]
     averages = network.family.pooling == "mean" or (isinstance(network, Branch) and not network.layers)
@@ -68,7 +68,7 @@ def write_hf_checkpoint(
 
 
 def _parts(network: Any) -> tuple[Any, list[Affine]]:
-    """The whole encoder, its tokenizer, and the dense layers above it."""
+    """Return the whole encoder, and the dense layers above it."""
     pooler: Any
     layers: list[Affine] = [(each.weight, each.bias) for each in network.head if isinstance(each, nn.Linear)]
     if isinstance(network, Branch):
@@ -87,7 +87,7 @@ def _parts(network: Any) -> tuple[Any, list[Affine]]:
 
 
 def _as_two_layers(activation: str, head: Affine) -> list[Affine]:
-    """One dense layer as two, between which the activation does nothing."""
+    """Rewrite one dense layer as two, between which the activation has no effect."""
     (weight, bias), same = head, torch.eye(len(head[1]))
     if activation == "tanh":
         return [(TINY * weight, torch.zeros_like(bias)), (same / TINY, bias)]
@@ -98,7 +98,7 @@ def _append_mean(encoder: Any, head: Affine) -> Affine:
     """Add a layer that brings the head's logits for the mean token to the first, and say how to read them.
 
     With no queries or keys, its attention is a mean, and its values are each token's logits. The token's own
-    state is made too faint to disturb them. Two large constants fix what the layer norms divide by.
+    state is made too small to disturb them. Two large constants fix what the layer norms divide by.
     """
     (weight, bias), config, stack = head, encoder.config, layers_of(encoder)
     size, width = weight.shape
@@ -122,6 +122,6 @@ def _append_mean(encoder: Any, head: Affine) -> Affine:
 
 
 def _fill(layer: Any, weight: Tensor, bias: Tensor) -> None:
-    """From its corner, with zeros elsewhere."""
+    """Set a layer's first rows and columns to these weights, and the rest to zero."""
     layer.weight.zero_()[: len(weight), : weight.shape[1]] = weight
     layer.bias.zero_()[: len(bias)] = bias

@@ -1,4 +1,4 @@
-"""A light member's encoder. The members on one encoder run in turn, and share their tokens and stages."""
+"""A member's encoder on ONNX Runtime. Members on one encoder run in turn, and share its tokens and stages."""
 
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ FILES, SHARED = "route.json", "encoders"
 
 
 class EncoderFiles(BaseModel):
-    """What a post passes through on its way to a member's head, by name in the model's shared folder."""
+    """The tokenizer and the graphs that a member's encoder uses, by name in the model's shared folder."""
 
     tokenizer: str
     unknown: int
@@ -28,7 +28,7 @@ class EncoderFiles(BaseModel):
 
 
 def last_and_upper_means(by_layer: Floats) -> Floats:
-    """From (posts, layers, width): the last layer's, and the mean of the upper half's."""
+    """Reduce (posts, layers, width) to the last layer and the mean of the upper half: (posts, 2, width)."""
     return np.stack([by_layer[:, -1], by_layer[:, by_layer.shape[1] // 2 :].mean(1)], 1)
 
 
@@ -51,9 +51,8 @@ class OnnxEncoder:
         return self._tokenizer.tokenize(texts, self._max_length).is_truncated
 
     def layer_means(self, texts: list[str]) -> Floats:
-        return last_and_upper_means(
-            np.hstack([self._output(texts, stage, "means") for stage in self._stages])
-        )
+        means = [self._output(texts, stage, "means") for stage in self._stages]
+        return last_and_upper_means(np.hstack(means))
 
     def classify(self, texts: list[str], target: Target) -> Outputs:
         assert self._head, "a fine-tuned member is loaded with its head"

@@ -20,7 +20,7 @@ WEIGHT_MAX = 63  # without VNNI, pairs of products are summed in 16 bits, which 
 
 
 class Graph:
-    """Values go by name. Any array or tensor that is given in place of a name becomes a constant."""
+    """An ONNX graph being built. Values go by name, and an array or tensor in place of one is a constant."""
 
     def __init__(self, int8: bool) -> None:
         self.int8 = int8
@@ -46,7 +46,7 @@ class Graph:
         return name
 
     def rows(self, table: Tensor, numbers: str) -> str:
-        """Rows of a large table."""
+        """Look up rows of a large table, which is quantized in an int8 graph."""
         if not self.int8:
             return self.node("Gather", table, numbers)
         codes, scales = quantize_rows(table, INT8_MAX)
@@ -54,7 +54,7 @@ class Graph:
         return self.node("Mul", found, self.node("Gather", scales, numbers))
 
     def product(self, states: str, weight: Tensor) -> str:
-        """With a weight of (outputs, inputs). The bias is left to the next operator."""
+        """Multiply by a weight of (outputs, inputs). The bias is left to the next operator."""
         if not self.int8:
             return self.node("MatMul", states, weight.T)
         (inputs, largest), (codes, scales) = self._quantize_tokens(states), quantize_rows(weight, WEIGHT_MAX)
@@ -62,7 +62,7 @@ class Graph:
         return self.node("com.microsoft:MatMulIntegerToFloat", *operands)
 
     def _quantize_tokens(self, states: str) -> tuple[str, str]:
-        """Each token has its own scale, so a post's answer doesn't depend on its batch."""
+        """Quantize each token with its own scale, so that a post's output doesn't depend on its batch."""
         if states not in self._quantized:
             largest = self.node("ReduceMax", self.node("Abs", states), [-1])
             # A token of zeros gets any codes, which its scale of zero cancels.
@@ -77,7 +77,7 @@ class Graph:
         return name
 
     def save(self, parent: Path) -> str:
-        """Into a folder that is named for its content, so that equal graphs are kept, and run, once."""
+        """Write a folder named for its content, so equal graphs are stored and run once. Return the name."""
         (folder := parent / "unnamed").mkdir(parents=True)
         content, tensors = hashlib.sha256(), []
         with (folder / WEIGHTS).open("wb") as file:

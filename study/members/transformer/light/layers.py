@@ -14,7 +14,7 @@ SHAPE = ("posts", "tokens")
 
 
 class Layers(Graph):
-    """`states`, as (posts, tokens, width), starts as the embeddings or as those of the stage below."""
+    """One stage's graph. `states` (posts, tokens, width) starts as the embeddings or the stage below's."""
 
     def __init__(self, encoder: Any, is_lowest: bool, int8: bool) -> None:
         super().__init__(int8)
@@ -23,7 +23,7 @@ class Layers(Graph):
         self.states = self._embedded() if is_lowest else self.input("below", TensorProto.FLOAT, shape)
 
     def add_trunk(self, layers: Sequence[Any], passes_on: bool) -> None:
-        """It gives `means` as (posts, layers, width), and `states` if a stage may stand on it."""
+        """Add frozen layers that output `means` (posts, layers, width), and `states` if a stage follows."""
         means = []
         for layer in layers:
             self._add(layer, first_only=False)
@@ -33,7 +33,7 @@ class Layers(Graph):
             self.output("states", self.states)
 
     def add_top(self, layers: Sequence[Any], pooling: str, pooler: Any) -> None:
-        """It gives a member's `features`, and the `top` that its head reads, both as (posts, width)."""
+        """Add a member's own layers, which output `features` and the head's input `top` (posts, width)."""
         for layer in layers:
             self._add(layer, first_only=layer is layers[-1] and pooling in ("pooler", "token"))
         if pooling == "mean":
@@ -65,7 +65,7 @@ class Layers(Graph):
 
     @cached_property
     def _distance_bias(self) -> str:
-        """MPNet's, which every layer adds to its attention, as (1, heads, tokens, tokens)."""
+        """MPNet's relative position bias (1, heads, tokens, tokens), which each layer adds to attention."""
         if self.encoder.config.model_type != "mpnet":
             return ""
         stack, most = self.encoder.encoder, self.encoder.config.max_position_embeddings
@@ -74,9 +74,8 @@ class Layers(Graph):
         return self.node("Gather", table.T[None], self.node("Add", distances, most), axis=2)
 
     def _add(self, layer: Any, first_only: bool) -> None:
-        query, key, value, out_proj, first_norm, up_proj, down_proj, last_norm = parts_of(
-            layer, self.encoder.config
-        )
+        parts = parts_of(layer, self.encoder.config)
+        query, key, value, up_proj = parts.query, parts.key, parts.value, parts.up_proj
         states, bias = self.states, self._distance_bias
         if first_only:
             states = self.node("Slice", states, [0], [1], [1])
@@ -89,12 +88,12 @@ class Layers(Graph):
             *(["", bias] if bias else []),  # an empty name skips the input for padding
             num_heads=self.encoder.config.num_attention_heads,
         )
-        states = self._add_and_norm(states, attended, out_proj, first_norm)
+        states = self._add_and_norm(states, attended, parts.out_proj, parts.first_norm)
         hidden = self.node("com.microsoft:BiasGelu", self.product(states, up_proj.weight), up_proj.bias)
-        self.states = self._add_and_norm(states, hidden, down_proj, last_norm)
+        self.states = self._add_and_norm(states, hidden, parts.down_proj, parts.last_norm)
 
     def _add_and_norm(self, residual: str, states: str, dense: Any, norm: Any) -> str:
-        """The runtime's fused SkipLayerNormalization would make a whole pass a fifth slower."""
+        """Add a dense layer, residual and norm. The fused SkipLayerNormalization slows a pass by a fifth."""
         return self._normed(self.node("Sum", self.product(states, dense.weight), residual, dense.bias), norm)
 
     def _normed(self, states: str, norm: Any) -> str:

@@ -1,4 +1,4 @@
-"""A trunk's pass in int8, outside a light model but with the very graph that one would hold."""
+"""A trunk's int8 pass during training, on the same graph that an exported ONNX model would hold."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -1,4 +1,4 @@
-"""Running an encoder in stages. A stage keeps its last answer, so the members on it share its pass."""
+"""Running an encoder in stages. A stage caches its last output, so the members on it share its pass."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class Batches:
-    """Posts that have as many tokens as each other go together."""
+    """Tokenized posts, in batches of equal length so that none needs padding."""
 
     def __init__(self, posts: list[list[int]], segment_end: int | None) -> None:
         groups = list(_groups(posts))

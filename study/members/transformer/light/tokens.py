@@ -1,4 +1,4 @@
-"""Posts as the tokens that the member trained on, from `tokenizers` alone."""
+"""Tokenizing posts as in training, with `tokenizers` alone."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,7 @@ def load_tokenizer(file: Path) -> Tokenizer:
 
 
 class CachingTokenizer:
-    """It keeps its last answer, for the other members that read the same posts."""
+    """A tokenizer that keeps its last result, for the other members that read the same posts."""
 
     def __init__(self, tokenizer: Tokenizer, unknown: int, segment_end: int | None) -> None:
         self._tokenizer, self._unknown, self._segment_end = tokenizer, unknown, segment_end

@@ -1,4 +1,4 @@
-"""Writing a member's encoder into a light model, with the route that a post takes through it."""
+"""Writing a member's encoder into an ONNX model, with the list of the files that it uses."""
 
 import hashlib
 from functools import partial
@@ -22,7 +22,7 @@ from study.members.transformer.settings import EncoderFamily, TransformerFamily
 def write_network(
     network: Any, family: TransformerFamily, folder: Path, model: OnnxModel
 ) -> dict[str, Floats]:
-    """A `Classifier` or a `Branch`. It returns the head's weights."""
+    """Write the encoder of a `Classifier` or a `Branch`, and return the head's weights."""
     head = {name: weight.numpy() for name, weight in network.head.state_dict().items()}
     if not family.frozen_layers:
         base, layers, pooler = network, layers_of(network.encoder), getattr(network.encoder, "pooler", None)
@@ -46,7 +46,7 @@ def write_trunk(trunk: Any, family: EncoderFamily, folder: Path, model: OnnxMode
 
 
 def _shared_files(base: Any, family: EncoderFamily, model: OnnxModel) -> EncoderFiles:
-    """A family's members have one tokenizer, and one trunk if any."""
+    """Write the tokenizer and any trunk once for all of a family's members."""
     if is_quantized(base.encoder):
         raise UserError("This model is already in int8. Export its study with `--onnx --int8` instead.")
     return model.once(
@@ -72,7 +72,7 @@ def _write_tokenizer(tokenizer: Any, folder: Path) -> str:
 
 
 def _write_stages(trunk: Any, family: EncoderFamily, model: OnnxModel) -> tuple[str, ...]:
-    """A trunk is cut wherever another family's ends, so that the two share the layers below."""
+    """Write a trunk in stages that end wherever another family's does, so the two share lower layers."""
     layers = layers_of(trunk.encoder)
     alike = [each for each in model.families if each.encoder_settings().get("encoder") == family.encoder]
     ends = [end for end in range(1, len(layers)) if any(each.trunk_layers == end for each in alike)]

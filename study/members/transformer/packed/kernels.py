@@ -19,7 +19,7 @@ LEVELS = 2**16  # of a dropout draw
 
 
 def dense(inputs: Tensor, *layers: Any, before: Activation | None = None) -> Sequence[Tensor]:
-    """Each layer(before(inputs)). They have one shape, and share a product in training on a CPU."""
+    """Return each layer(before(inputs)). The layers have one shape, and share a product in CPU training."""
     if inputs.is_cpu and torch.is_grad_enabled():
         parameters = [each for layer in layers for each in (layer.weight, layer.bias)]
         return _split_outputs(_Dense.apply(inputs, before, *parameters), len(layers))  # type: ignore[no-untyped-call]
@@ -30,7 +30,7 @@ def dense(inputs: Tensor, *layers: Any, before: Activation | None = None) -> Seq
 
 
 class PreparedDense:
-    """`dense` on a CPU for layers that never change. Their weights are made ready once."""
+    """A CPU version of `dense` for frozen layers, which stacks and reorders their weights once."""
 
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype, self._prepared = dtype, cache(partial(prepared, dtype))
@@ -44,7 +44,7 @@ def _split_outputs(outputs: Tensor, layers: int) -> Sequence[Tensor]:
 
 
 class _Dense(torch.autograd.Function):
-    """It repeats the activation to save memory, and adds to each weight's gradient in place."""
+    """A dense layer that recomputes its activation to save memory, and accumulates gradients in place."""
 
     @staticmethod
     def forward(context: Any, inputs: Tensor, before: Activation | None, *parameters: Tensor) -> Tensor:
@@ -71,7 +71,7 @@ class _Dense(torch.autograd.Function):
 
 
 def add_dropped(residual: Tensor, states: Tensor, chance: float) -> Tensor:
-    """residual + dropout(states). It may overwrite the states."""
+    """Return residual + dropout(states), possibly overwriting the states."""
     if not (chance or torch.is_grad_enabled()):
         return states.float().add_(residual)
     if not (chance and states.is_cpu):
@@ -81,7 +81,7 @@ def add_dropped(residual: Tensor, states: Tensor, chance: float) -> Tensor:
 
 
 def _mask(size: int, chance: float) -> tuple[Tensor, float]:
-    """What stays, and its scale. Four draws come from each random word: ten times as fast as torch's own."""
+    """Return a dropout mask and its scale. Four draws per random word are ten times as fast as torch."""
     dropped = min(round(chance * LEVELS), LEVELS - 1)
     words = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(size // 4 + 1)
     kept = words.view(np.uint16)[:size] >= dropped
@@ -89,7 +89,7 @@ def _mask(size: int, chance: float) -> tuple[Tensor, float]:
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float) -> Tensor:
-    """Each post's attention to itself, with dropout. All four tensors are (tokens, heads, head width)."""
+    """Run attention within each post, with dropout. All four tensors are (tokens, heads, head width)."""
     if has_flash_attention(query):
         # torch's public `varlen_attn` wraps this operator, but without dropout.
         keys, longest = pack.bounds, max(pack.lengths)
@@ -110,7 +110,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float)
 
 
 def _attend_by_block(query: Tensor, key: Tensor, value: Tensor, pack: Pack) -> Tensor:
-    """Each block is cast on its own, while it is in the processor's cache."""
+    """Run attention for inference, casting each block while it is in the processor's cache."""
     attended = torch.empty(query.shape, dtype=query.dtype)
     blocks = (pack.in_blocks(each.transpose(0, 1)[None]) for each in (query, key, value, attended))
     for q, k, v, place, mask in zip(*blocks, pack.masks, strict=True):
@@ -119,7 +119,7 @@ def _attend_by_block(query: Tensor, key: Tensor, value: Tensor, pack: Pack) -> T
 
 
 class _Attention(torch.autograd.Function):
-    """With dropout, torch has no fused attention for a CPU, and autograd's would copy every block twice."""
+    """Attention with dropout on a CPU, where torch has no fused form and autograd copies each block twice."""
 
     @staticmethod
     def forward(context: Any, query: Tensor, key: Tensor, value: Tensor, pack: Pack, chance: float) -> Tensor:
@@ -148,5 +148,5 @@ class _Attention(torch.autograd.Function):
 
 
 def _joined(blocks: Sequence[Tensor]) -> Tensor:
-    """From (heads, block, head width) to (tokens, heads, head width)."""
+    """Join blocks of (heads, block, head width) into (tokens, heads, head width)."""
     return torch.cat([block.transpose(0, 1) for block in blocks])

@@ -1,4 +1,4 @@
-"""BERT's layers on packed posts, using the stock modules' own weights."""
+"""BERT's layers on packed posts, using the weights of transformers' own modules."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ TOKEN_MULTIPLE = 32  # tokens; oneDNN compiles and keeps a kernel for every numb
 def run_layers(
     layers: Sequence[Any], config: PreTrainedConfig, states: Tensor, lengths: list[int], firsts_only: bool
 ) -> Tensor:
-    """The last states as (tokens, width), or only each post's first, which spares most of the last layer."""
+    """Return the last states (tokens, width), or only each post's first, which skips most of a layer."""
     rows = len(lengths) if firsts_only else len(states)
     states, lengths = _pad_to_multiple(states, lengths)
     pack, last = Pack(lengths, states.device), Pack(lengths, states.device, firsts_only)
@@ -31,7 +31,7 @@ def run_layers(
 
 
 def every_layer(encoder: Any, posts: list[list[int]], dense: Dense) -> Iterator[Tensor]:
-    """The states after each layer, as (tokens, width)."""
+    """Yield the states (tokens, width) after each layer."""
     lengths = [len(post) for post in posts]
     states, with_filler = _pad_to_multiple(embed(encoder, posts), lengths)
     pack = Pack(with_filler, states.device)
@@ -45,7 +45,7 @@ def every_layer(encoder: Any, posts: list[list[int]], dense: Dense) -> Iterator[
 
 
 def _pad_to_multiple(states: Tensor, lengths: list[int]) -> tuple[Tensor, list[int]]:
-    """Where oneDNN multiplies, one more post rounds the number of tokens up."""
+    """Append a dummy post that rounds the number of tokens up, where oneDNN does the multiplying."""
     rounds = torch.is_autocast_enabled("cpu") or (len(states) >= FEW and prefers_onednn(torch.float32))
     if states.is_cpu and rounds and (filler := -len(states) % TOKEN_MULTIPLE):
         return pad(states, (0, 0, 0, filler)), [*lengths, filler]
@@ -71,7 +71,7 @@ def _run_layer(layer: Any, config: PreTrainedConfig, states: Tensor, pack: Pack,
 
 
 def tokens_in_memory(config: PreTrainedConfig, layers: int, lengths: list[int]) -> int:
-    """How many tokens' activations fit in `ACTIVATION_BYTES`, for layers of the usual proportions."""
+    """Return how many tokens' activations fit in `ACTIVATION_BYTES`, for layers of BERT's proportions."""
     neighbours = sum(length * max(length, BLOCK) for length in lengths) / sum(lengths)
     widths = 13 if can_pack(config) else 24  # the stock model keeps more
     per_layer = 4 * (widths * config.hidden_size + 2 * getattr(config, "num_attention_heads", 0) * neighbours)

@@ -27,7 +27,7 @@ def first_position(config: PreTrainedConfig) -> int:
 
 
 def segments(encoder: PreTrainedModel, posts: list[list[int]]) -> Ints:
-    """Each token's type: 1 past the marker that ends a pair's first text, if the encoder has such a type."""
+    """Return each token's type id: 1 in a pair's second text if the encoder has such a type, or else 0."""
     end = getattr(encoder, "segment_end", None)
     firsts = [post.index(end) + 1 if end in post else len(post) for post in posts]
     runs = [(first, len(post) - first) for first, post in zip(firsts, posts, strict=True)]
@@ -35,7 +35,7 @@ def segments(encoder: PreTrainedModel, posts: list[list[int]]) -> Ints:
 
 
 def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
-    """What enters the first layer, as (tokens, width)."""
+    """Return the embeddings (tokens, width) that enter the first layer."""
     ids = to_device(np.concatenate(posts), encoder.device)[None]
     positions = np.concatenate([np.arange(len(post)) for post in posts]) + first_position(encoder.config)
     states: Tensor = encoder.get_submodule("embeddings")(
@@ -47,7 +47,7 @@ def embed(encoder: PreTrainedModel, posts: list[list[int]]) -> Tensor:
 
 
 class Pack:
-    """Where each post lies. It is all worked out on the host, so that nothing waits for the device."""
+    """The layout of a packed batch. It is worked out on the host, so that nothing waits for the device."""
 
     def __init__(self, lengths: list[int], device: torch.device, firsts_only: bool = False) -> None:
         self.lengths, self.device = lengths, device
@@ -55,17 +55,17 @@ class Pack:
 
     @cached_property
     def bounds(self) -> Tensor:
-        """Each post's first token, and then the number of tokens."""
+        """The position of each post's first token, followed by the number of tokens."""
         return to_device(np.array([0, *accumulate(self.lengths)], np.int32), self.device)
 
     @cached_property
     def owners(self) -> Tensor:
-        """Each token's post."""
+        """The index of each token's post."""
         return to_device(np.repeat(np.arange(len(self.lengths)), self.lengths), self.device)
 
     @cached_property
     def masks(self) -> list[Tensor]:
-        """For each block of neighbouring posts, the additive (queries, keys) mask that keeps them apart."""
+        """An additive (queries, keys) mask for each block of neighbouring posts, which keeps them apart."""
         blocks: list[list[int]] = [[]]
         for length in self.lengths:
             if blocks[-1] and sum(blocks[-1]) + length > BLOCK:
@@ -77,18 +77,18 @@ class Pack:
         return [torch.where(q[:, None] == k, 0.0, -torch.inf) for q, k in zip(queries, keys, strict=True)]
 
     def in_blocks(self, heads: Tensor) -> tuple[Tensor, ...]:
-        """Views of (..., queries or keys, head width), one for each mask."""
+        """Split (..., queries or keys, head width) into one view for each mask."""
         axis = -1 if heads.shape[-2] == len(self.owners) else -2
         return tuple(heads.split([mask.shape[axis] for mask in self.masks], -2))
 
     def pooled(self, states: Tensor, pooling: str) -> Tensor:
-        """(posts, width): each post's `mean`, its `last` token, or else its first."""
+        """Pool the states to (posts, width), by each post's `mean`, its `last` token, or else its first."""
         if pooling == "mean":
             return self.means(states)
         return states.index_select(0, self.bounds[1:] - 1 if pooling == "last" else self.bounds[:-1])
 
     def means(self, states: Tensor) -> Tensor:
-        """(posts, width). As a product, which unlike a scatter repeats exactly on a GPU.
+        """Return each post's mean state by a matrix product, which unlike a scatter repeats on a GPU.
 
         It is in float32, since a long post's sum can pass the largest number in float16.
         """

@@ -16,7 +16,7 @@ def product_dtype() -> torch.dtype:
 
 
 def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """inputs @ weight.T + bias, with no gradient."""
+    """Return inputs @ weight.T + bias, with no gradient."""
     # In bfloat16 `linear` calls oneDNN too: it copies the bias to every row, but not a transposed input.
     suits = min(inputs.shape) >= FEW and (inputs.dtype == torch.float32 or inputs.is_contiguous())
     if weight.is_mkldnn or (suits and prefers_onednn(inputs.dtype)):
@@ -25,7 +25,7 @@ def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tenso
 
 
 def stacked(parts: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
-    """Several layers' weights or biases as one layer's. Each is read once, as it is cast into its place."""
+    """Concatenate several layers' weights or biases, reading each once as it is cast into place."""
     if len(parts) == 1:
         return parts[0].detach().to(dtype)
     whole = torch.empty(sum(map(len, parts)), *parts[0].shape[1:], dtype=dtype)
@@ -35,7 +35,7 @@ def stacked(parts: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
 
 
 def prepared(dtype: torch.dtype, *layers: nn.Linear) -> Callable[[Tensor], Tensor]:
-    """Layers that will never change, side by side, with their weights in the order that the kernel reads."""
+    """Return frozen layers as one function, with their weights in the order that the kernel reads."""
     weight = stacked([layer.weight for layer in layers], dtype)
     if prefers_onednn(dtype):
         weight = torch.ops.mkldnn._reorder_linear_weight(weight)
