@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from study.analysis.stats.bootstrap import Bootstrap
 from study.core.errors import StudyError
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Floats
 from study.export.checkpoint_card import checkpoint_card
 from study.export.singles import MEMBER, ScoredRows, Single
 from study.members.kinds import exporter_for, load_member
@@ -40,10 +40,7 @@ def write_checkpoint(source: Path, single: Single, target: Path, device: str) ->
             raise StudyError(
                 f"The checkpoint's probabilities are {gap:.3f} from the member's, so it was not written."
             )
-        scores = {
-            name: _scores(rows, _answers(rows, single, answer), single)
-            for name, rows in single.splits.items()
-        }
+        scores = {name: _scores(rows, answer, single) for name, rows in single.splits.items()}
         (folder / SCORES).write_text(json.dumps({"metric": single.metric} | scores, indent=1))
         (folder / "README.md").write_text(checkpoint_card(single, scores, limits), "utf-8")
         put_model(folder, target, SCORES)
@@ -56,10 +53,9 @@ def _pipeline(folder: Path, labels: list[str], device: str) -> Callable[[Sequenc
     from study.members.neural.hardware import pick_device
     from study.members.transformer.quiet import quiet
 
+    where = pick_device(device)
     with quiet():
-        classify = pipeline(
-            "text-classification", str(folder), device=pick_device(device), trust_remote_code=False
-        )
+        classify = pipeline("text-classification", str(folder), device=where, trust_remote_code=False)
 
     def answer(posts: Sequence[str]) -> Floats:
         order = np.argsort([len(post) for post in posts], kind="stable")  # so that a batch has little padding
@@ -71,11 +67,8 @@ def _pipeline(folder: Path, labels: list[str], device: str) -> Callable[[Sequenc
     return answer
 
 
-def _answers(rows: ScoredRows, single: Single, answer: Callable[[Sequence[str]], Floats]) -> Ints:
-    return np.array(rows.out_of_fold) if rows.out_of_fold else single.target.likeliest(answer(rows.posts))
-
-
-def _scores(rows: ScoredRows, answers: Ints, single: Single) -> dict[str, Any]:
+def _scores(rows: ScoredRows, answer: Callable[[Sequence[str]], Floats], single: Single) -> dict[str, Any]:
+    answers = np.array(rows.out_of_fold) if rows.out_of_fold else single.target.likeliest(answer(rows.posts))
     draws = Bootstrap(np.array(rows.truth), len(single.labels), RESAMPLES, 0)
     own, chosen = (draws.fixed(each)[single.metric] for each in (answers, np.array(rows.chosen)))
     return {

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from study.export.coverage import check_saved
+from study.export.coverage import raise_for_uncovered, uncovered
 from study.members.base import HEADER
 from study.members.exporter import OnnxModel
 from study.members.kinds import described_member, exporter_for, load_bag
@@ -13,7 +13,7 @@ from study.serving.ensemble import MANIFEST, Manifest, bag_folder, weights_folde
 
 def write_onnx(source: Path, target: Path, int8: bool = False) -> None:
     """Write an ONNX copy of the ensemble. Everything but its members is copied or linked as it is."""
-    check_saved(source)
+    raise_for_uncovered(uncovered(source))
     manifest = Manifest.read(source)
     firsts = [weights_folder(source, name, indexes[0]) for name, indexes in manifest.members.items()]
     model = OnnxModel(target, [described_member(first).family for first in firsts], int8)

@@ -19,13 +19,9 @@ def check_spec(spec: Spec, task: str) -> None:
         families if scope == "all" else [f for name in scope.split("+") for f in spec.families_under(name)]
     )
     used = {name: families[name] for name in names if name in families}
-    check_covered(
-        used | ({STUDENT: spec.distill.student(families[spec.distill.family])} if spec.distill else {})
-    )
-
-
-def check_saved(folder: Path) -> None:
-    _refuse(uncovered(folder))
+    if spec.distill:
+        used[STUDENT] = spec.distill.student(families[spec.distill.family])
+    check_covered(used)
 
 
 def uncovered(folder: Path) -> dict[str, str]:
@@ -38,7 +34,7 @@ def uncovered(folder: Path) -> dict[str, str]:
 
 
 def check_covered(families: Mapping[str, Family]) -> None:
-    _refuse({name: _onnx_error(family) for name, family in families.items()})
+    raise_for_uncovered({name: _onnx_error(family) for name, family in families.items()})
 
 
 def _onnx_error(family: Family, saved: Path | None = None) -> str | None:
@@ -47,7 +43,7 @@ def _onnx_error(family: Family, saved: Path | None = None) -> str | None:
     return exporter_for(family).onnx_error(family, saved)
 
 
-def _refuse(reasons: Mapping[str, str | None]) -> None:
+def raise_for_uncovered(reasons: Mapping[str, str | None]) -> None:
     if lines := [f"  {name}: {reason}" for name, reason in reasons.items() if reason]:
         fix = "Export without ONNX, remove these families, or name a system that doesn't use them."
         raise UserError("\n".join(["An ONNX export can't hold these families.", *lines, fix]))

@@ -252,8 +252,7 @@ class Member(ABC, Generic[F]):
         if not texts:
             return Outputs(np.zeros((0, self.classes), np.float32))
         posts = normalize(texts, self.family.normalize)
-        passages = self.passages
-        found = passages.answer(posts, self.target, self._arrays) if passages else self._arrays(posts)
+        found = self.passages.answer(posts, self.target, self._read) if self.passages else self._read(posts)
         return Outputs(finite(found[0].astype(np.float32)), found[1])
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
@@ -279,7 +278,7 @@ class Member(ABC, Generic[F]):
     def _split(self, post: str) -> list[str]:
         return self.passages.split(post) if self.passages else [post]
 
-    def _arrays(self, texts: list[str]) -> tuple[Floats, Floats | None]:
+    def _read(self, texts: list[str]) -> tuple[Floats, Floats | None]:
         outputs = self._predict(texts)
         return outputs.probabilities, outputs.features
 

@@ -104,7 +104,8 @@ class Ensemble:
         self.baseline = (folder / BASELINE).read_text() if (folder / BASELINE).is_file() else None
         self._groups = _groups_by_encoder(folder, manifest)
         self._cores = Cores(len(self._groups.keys() - {None}))
-        self.members = _load_members(OnnxModel(folder, cores=self._cores), manifest, device)
+        model = OnnxModel(folder, cores=self._cores)
+        self.members = {name: _load_family(name, model, manifest, device) for name in manifest.members}
         self.aggregators = {
             name: [SavedAggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
             for name in manifest.aggregations
@@ -175,9 +176,8 @@ class Ensemble:
             return ""
         found = self.probabilities([text])[0][0]
         number = max(map(labels.index, label.split(separator)), key=lambda number: found[number])
-        return explanation(
-            lambda texts: LabelSets(1).as_choices(self.probabilities(texts)[0][:, [number]]), text, 1
-        )
+        yes_or_no = LabelSets(1).as_choices
+        return explanation(lambda texts: yes_or_no(self.probabilities(texts)[0][:, [number]]), text, 1)
 
     def _posts(self, texts: Sequence[str]) -> Sequence[str]:
         return texts if len(self.manifest.text_columns) > 1 else list(map(pairs.joined, texts))
@@ -250,14 +250,11 @@ def _groups_by_encoder(folder: Path, manifest: Manifest) -> dict[str | None, lis
     return groups
 
 
-def _load_members(model: OnnxModel, manifest: Manifest, device: str) -> dict[str, list[Member[Any]]]:
-    bags, folder = manifest.members.items(), model.folder
+def _load_family(name: str, model: OnnxModel, manifest: Manifest, device: str) -> list[Member[Any]]:
+    indexes = manifest.members[name]
     if manifest.runtime == "native":
-        return {name: list(load_bag(bag_folder(folder, name), indexes, device)) for name, indexes in bags}
-    return {
-        name: [load_onnx_member(weights_folder(folder, name, index), model) for index in indexes]
-        for name, indexes in bags
-    }
+        return list(load_bag(bag_folder(model.folder, name), indexes, device))
+    return [load_onnx_member(weights_folder(model.folder, name, index), model) for index in indexes]
 
 
 def _parts(texts: Sequence[str]) -> Iterator[slice]:

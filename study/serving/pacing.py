@@ -208,7 +208,5 @@ def _groups(texts: Sequence[str], cost: Callable[[str], float], most: float) -> 
 
 def _joined(pieces: Sequence[Outputs]) -> Outputs:
     features = [piece.features for piece in pieces if piece.features is not None]
-    return Outputs(
-        np.concatenate([piece.probabilities for piece in pieces]),
-        np.concatenate(features) if features else None,
-    )
+    probabilities = np.concatenate([piece.probabilities for piece in pieces])
+    return Outputs(probabilities, np.concatenate(features) if features else None)

@@ -110,9 +110,7 @@ def micro_batches(lengths: list[int], budget: int, pads: bool) -> list[list[int]
 
 def dense_stack(widths: list[int], activation: type[nn.Module], dropout: float = 0.0) -> nn.Sequential:
     """Build dense layers of these widths, with an activation and dropout between them."""
-    layers = [
-        layer
-        for inputs, outputs in pairwise(widths)
-        for layer in (nn.Linear(inputs, outputs), activation(), nn.Dropout(dropout))
-    ]
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        layers += [nn.Linear(inputs, outputs), activation(), nn.Dropout(dropout)]
     return nn.Sequential(*layers[:-2])

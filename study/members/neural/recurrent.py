@@ -77,7 +77,6 @@ class Recurrent(Network):
         ids = pad_sequence([torch.tensor(post) for post in posts], batch_first=True).to(self.device)
         states, _ = self.lstm(self.dropout(self.embedding(ids)))  # (posts, longest, hidden)
         # It reads forwards only, so the padding at the end can't have reached a real word's state.
-        features = torch.stack(
-            [state[: len(post)].amax(0) for state, post in zip(states, posts, strict=True)]
-        )
+        peaks = [state[: len(post)].amax(0) for state, post in zip(states, posts, strict=True)]
+        features = torch.stack(peaks)
         return self.head(self.dropout(features)), features

@@ -62,9 +62,8 @@ class Block:
         repeats = np.array([times for post in counts for times in post.values()], int)
         lengths = np.fromiter(map(len, spaced), int)
         for size in sizes:
-            places = self._found(
-                word[at : at + size] for word in spaced for at in range(len(word) - size + 1)
-            )
+            grams = (word[at : at + size] for word in spaced for at in range(len(word) - size + 1))
+            places = self._found(grams)
             in_each_word = np.maximum(lengths - size + 1, 0)
             in_each_use = in_each_word[uses]
             shifts = (in_each_word.cumsum()[uses] - in_each_use.cumsum()).repeat(in_each_use)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from study.core.metrics import Floats
-from study.core.soft_targets import SoftTargets, Target
+from study.core.soft_targets import SoftTargets
+from study.core.targets import Target
 
 FEWEST_BATCHES, LARGEST_BATCH = 16, 1000  # in a pass, and in rows
 STEPS, FEWEST_PASSES = 160, 2  # one pass loses two to four points of F1

@@ -48,12 +48,10 @@ class FastText(Member[FastTextFamily]):
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         train = train.take(np.random.default_rng(seeds.order).permutation(len(train)))  # it never shuffles
         shared = _shared(train.texts)
-        posts = (
-            filter(shared.__contains__, _line(without_identifiers(text)).split()) for text in train.texts
-        )
-        lines = [
-            f"{LABEL}{target} {' '.join(post)}\n" for post, target in zip(posts, train.targets, strict=True)
-        ]
+        lines = []
+        for text, target in zip(train.texts, train.targets, strict=True):
+            kept = [word for word in _line(without_identifiers(text)).split() if word in shared]
+            lines.append(f"{LABEL}{target} {' '.join(kept)}\n")
         with TemporaryDirectory() as folder:
             path = Path(folder, "train.txt")
             path.write_text("".join(lines), "utf-8")
@@ -73,13 +71,9 @@ class FastText(Member[FastTextFamily]):
         """Rename unshared words in the saved file, so no post spells them. fastText can't edit a model."""
         shared, (known, counts) = {END, *_shared(texts)}, self.model.get_words(include_freq=True)
         renamed = [word if word in shared else f"<{number}>" for number, word in enumerate(known)]
-        before, after = (
-            b"".join(
-                word.encode() + b"\0" + struct.pack("<qb", count, 0)
-                for word, count in zip(each, counts, strict=True)
-            )
-            for each in (known, renamed)
-        )
+        tails = [b"\0" + struct.pack("<qb", count, 0) for count in counts]  # of each word's entry
+        before = b"".join(word.encode() + tail for word, tail in zip(known, tails, strict=True))
+        after = b"".join(word.encode() + tail for word, tail in zip(renamed, tails, strict=True))
         with TemporaryDirectory() as folder:
             self._save(Path(folder))
             (file := Path(folder, FILE)).write_bytes(file.read_bytes().replace(before, after, 1))

@@ -15,7 +15,7 @@ from study.members.learning import SHARES, nested_parts
 from study.members.rows import Log, Profile, Rows, Seeds
 from study.members.sparse import costs
 from study.members.sparse.descent import descend
-from study.members.sparse.tfidf import TfidfMember, has_words
+from study.members.sparse.tfidf import LinearMap, TfidfMember, has_words
 from study.text import normalize
 from study.text.passages import Passages
 
@@ -53,9 +53,8 @@ class Linear(TfidfMember[LinearFamily]):
     @classmethod
     def cost(cls, family: LinearFamily, work: Workload, profile: Profile, passages: Passages | None) -> Cost:
         models, target = family.models(work.folds), work.target
-        train, others = (
-            float(np.minimum(each, family.most_characters or math.inf).sum()) for each in work.characters
-        )
+        most = family.most_characters or math.inf
+        train, others = (float(np.minimum(each, most).sum()) for each in work.characters)
         rows = work.rows(models, family.most_rows)
         size = costs.Size.of(rows, train * rows / len(work.train), family.most_terms(target.size))
         solving = costs.adagrad if family.solver == "adagrad" else costs.exact
@@ -66,9 +65,8 @@ class Linear(TfidfMember[LinearFamily]):
     @classmethod
     def cheaper_forms(cls, family: LinearFamily, work: Workload) -> Iterator[LinearFamily]:
         """Yield the quick solver first, and only then forms that read fewer characters or rows."""
-        if (
-            quick := family.changed(QUICK | family.model_dump(include={"most_megabytes"}, exclude_none=True))
-        ) != family:
+        quick = family.changed(QUICK | family.model_dump(include={"most_megabytes"}, exclude_none=True))
+        if quick != family:
             yield (family := quick)
         for most in LONG_POSTS:
             if min(work.characters[0].max(), family.most_characters or math.inf) > most:
@@ -100,14 +98,12 @@ class Linear(TfidfMember[LinearFamily]):
             answers.append(member.predict(texts).probabilities)
         return np.stack(answers, 1)
 
-    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> tuple[Floats, Floats]:
+    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> LinearMap:
         if self.family.solver != "adagrad":
             return super()._regress(features, soft_targets, seed)
         return descend(features, soft_targets, self.target, self.family.c, self.family.class_weights, seed)
 
-    def _solve(
-        self, features: Any, targets: Ints, weights: Floats | None, seed: int
-    ) -> tuple[Floats, Floats]:
+    def _solve(self, features: Any, targets: Ints, weights: Floats | None, seed: int) -> LinearMap:
         from sklearn.linear_model import LogisticRegression
 
         balance = "balanced" if self.family.class_weights and weights is None else None

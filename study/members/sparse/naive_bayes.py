@@ -7,7 +7,7 @@ from pydantic import Field
 from study.core.metrics import Floats, Ints
 from study.members.base import Family
 from study.members.rows import balanced_weights
-from study.members.sparse.tfidf import TfidfMember
+from study.members.sparse.tfidf import LinearMap, TfidfMember
 
 
 class NaiveBayesFamily(Family):
@@ -22,9 +22,7 @@ class NaiveBayes(TfidfMember[NaiveBayesFamily]):
     family_type = NaiveBayesFamily
     analyzers = ("words",)
 
-    def _solve(
-        self, features: Any, targets: Ints, weights: Floats | None, seed: int
-    ) -> tuple[Floats, Floats]:
+    def _solve(self, features: Any, targets: Ints, weights: Floats | None, seed: int) -> LinearMap:
         from sklearn.naive_bayes import MultinomialNB
 
         if self.family.class_weights and weights is None:

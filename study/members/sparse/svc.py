@@ -6,7 +6,7 @@ from pydantic import Field
 
 from study.core.metrics import Floats, Ints
 from study.members.base import Family
-from study.members.sparse.tfidf import TfidfMember
+from study.members.sparse.tfidf import LinearMap, TfidfMember
 
 
 class SvcFamily(Family):
@@ -23,9 +23,7 @@ class Svc(TfidfMember[SvcFamily]):
     family_type = SvcFamily
     analyzers = ("words",)
 
-    def _solve(
-        self, features: Any, targets: Ints, weights: Floats | None, seed: int
-    ) -> tuple[Floats, Floats]:
+    def _solve(self, features: Any, targets: Ints, weights: Floats | None, seed: int) -> LinearMap:
         from sklearn.svm import LinearSVC
 
         balance = "balanced" if self.family.class_weights and weights is None else None

@@ -30,6 +30,7 @@ BYTES_PER_CHARACTER = 10  # of saved member, for each character of training text
 MOST_CHARACTERS = 1_000_000  # that are read of a text. No post of a task's splits is longer
 CHARACTERS_AT_ONCE = 100_000  # of texts that are answered together
 
+LinearMap = tuple[Floats, Floats]  # weights (classes, features) and biases (classes)
 F = TypeVar("F", bound=Family)
 
 
@@ -41,10 +42,8 @@ class TfidfMember(Member[F]):
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
 
     @abstractmethod
-    def _solve(
-        self, features: Any, targets: Ints, weights: Floats | None, seed: int
-    ) -> tuple[Floats, Floats]:
-        """Fit weights (classes, features) and biases (classes) of the logits, for the classes in `targets`.
+    def _solve(self, features: Any, targets: Ints, weights: Floats | None, seed: int) -> LinearMap:
+        """Fit the logits of the classes in `targets`.
 
         For two classes, one row may stand for the second class's log-odds. Any `weights` already balance the
         classes, if the family asks for that.
@@ -106,8 +105,8 @@ class TfidfMember(Member[F]):
     def _most_terms(self) -> int | None:
         return None
 
-    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> tuple[Floats, Floats]:
-        """Fit weights (classes, features) and biases (classes), for every class or label."""
+    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> LinearMap:
+        """Fit the logits of every class or label."""
         features = features.astype(float).sorted_indices()
         if not self.target.multilabel:
             return self._fit_classes(features, soft_targets, self.classes, seed)
@@ -116,9 +115,7 @@ class TfidfMember(Member[F]):
         weights, biases = (np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True))
         return weights, biases
 
-    def _fit_classes(
-        self, features: Any, soft_targets: SoftTargets, classes: int, seed: int
-    ) -> tuple[Floats, Floats]:
+    def _fit_classes(self, features: Any, soft_targets: SoftTargets, classes: int, seed: int) -> LinearMap:
         targets, importance = soft_targets.answers, None
         if not soft_targets.is_plain:
             balanced = getattr(self.family, "class_weights", False)
@@ -175,12 +172,11 @@ def _vocabularies(analyzers: list[str], texts: list[str], most: int | None = Non
     from study.text.copies import copy_numbers
 
     copies = cache(lambda side: copy_numbers(_column(side, texts)))
-    return {
-        name: vocabulary(
-            name.removeprefix(FIRST), _column(name, texts), copies(FIRST * name.startswith(FIRST)), most
-        )
-        for name in analyzers
-    }
+    found = {}
+    for name in analyzers:
+        side = FIRST if name.startswith(FIRST) else ""
+        found[name] = vocabulary(name.removeprefix(FIRST), _column(name, texts), copies(side), most)
+    return found
 
 
 def _column(analyzer: str, texts: list[str]) -> list[str]:

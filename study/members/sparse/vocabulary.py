@@ -33,9 +33,8 @@ def vocabulary(analyzer: str, texts: Sequence[str], copies: Ints, most: int | No
     """Find the `most` terms that the most posts have. None is part of an identifier."""
     settings = ANALYZERS[analyzer]
     read = _word_grams if analyzer == "words" else _character_grams
-    counts, spelt = read(
-        [without_identifiers(text).lower().split() for text in texts], *settings["ngram_range"]
-    )
+    low, high = settings["ngram_range"]
+    counts, spelt = read([without_identifiers(text).lower().split() for text in texts], low, high)
     posts = np.bincount(counts.indices, minlength=counts.shape[1])
     kept = np.argsort(-posts, kind="stable")[: (posts >= settings.get("min_df", 1)).sum()][:most]
     terms = spelt(kept)

@@ -116,8 +116,7 @@ def start_from_fitted_head(network: HeadedNetwork, train: Rows, seed: int) -> No
 
     features, layer = network.predict(network.encode(train.texts)).features, network.head[-1]
     assert features is not None and isinstance(layer, nn.Linear)
-    head = torch.tensor(
-        fit_head([features], train.soft_targets, layer.out_features, network.family.class_weights, seed)
-    )
+    balanced = network.family.class_weights
+    head = torch.tensor(fit_head([features], train.soft_targets, layer.out_features, balanced, seed))
     layer.weight.copy_(head[:, :-1])
     layer.bias.copy_(head[:, -1])

@@ -14,9 +14,8 @@ class UsedEmbeddings(nn.Module):
 
     def __init__(self, table: nn.Embedding, used: Tensor) -> None:
         super().__init__()
-        self.weight = nn.Parameter(
-            torch.cat([table.weight.data[used], table.weight.new_ones(1, table.embedding_dim)])
-        )
+        ones = table.weight.new_ones(1, table.embedding_dim)
+        self.weight = nn.Parameter(torch.cat([table.weight.data[used], ones]))
         self.rows = used.new_zeros(table.num_embeddings)
         self.rows[used] = torch.arange(len(used), device=used.device)
         self.padding = None if table.padding_idx is None else int(self.rows[table.padding_idx])

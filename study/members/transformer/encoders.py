@@ -49,9 +49,8 @@ def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedMode
     _read_markers_as_text(tokenizer)
     with _loading:
         encoder = _load_int8(folder) if (folder / INT8_WEIGHTS).is_file() else _load_float32(name, folder)
-    has_types = (
-        getattr(encoder.config, "type_vocab_size", 0) > 1 and "token_type_ids" in tokenizer.model_input_names
-    )
+    types = getattr(encoder.config, "type_vocab_size", 0)
+    has_types = types > 1 and "token_type_ids" in tokenizer.model_input_names
     if has_types or encoder.config.model_type == "xlnet":
         vars(encoder)["segment_end"] = tokenizer.sep_token_id  # for `packing.segments`
     return encoder, tokenizer

@@ -68,7 +68,6 @@ class Frozen(EncoderMember[FrozenFamily]):
         """Return the family on smaller encoders, which beat an equally fast part of a large one."""
         if family.layers != "all":
             return []
-
         bulks = {}
         for other in (each for each in others if isinstance(each, EncoderFamily)):
             form = family.changed(other.model_dump(include={*other.pretrained}))
@@ -90,11 +89,9 @@ class Frozen(EncoderMember[FrozenFamily]):
         device, dtype = device_and_dtype(self.device, self.family)
         folder /= digest("means", device.type, str(dtype), self.family.max_length, self.threads)
         files = shared_shards(splits, SHARD, folder, lambda shard: self.encoder.layer_means(shard))
-        self._shared = {
-            post: means
-            for file, shard in reversed(files.items())  # so that a repeated post keeps its first split's
-            for post, means in zip(shard, np.load(file), strict=True)
-        }
+        self._shared = {}
+        for file, shard in reversed(files.items()):  # so that a repeated post keeps its first split's
+            self._shared.update(zip(shard, np.load(file), strict=True))
 
     @property
     def imports(self) -> tuple[str, ...]:

@@ -34,9 +34,8 @@ def layer_time(width: int, length: int, workers: int, threads: int) -> LayerTime
 def gpu_layer_time(width: int, length: int, device: str, sharing: int) -> LayerTime:
     """Time whole steps, since at these sizes a GPU mostly waits for the host to launch its kernels."""
     where, ready = pick_device(device), Barrier(1)
-    small, large = (
-        _steps(width, length, tokens, GPU_LAYERS, where, ready) for tokens in (TOKENS, ANSWERED_TOKENS)
-    )
+    small = _steps(width, length, TOKENS, GPU_LAYERS, where, ready)
+    large = _steps(width, length, ANSWERED_TOKENS, GPU_LAYERS, where, ready)
     launching = PASSES_A_STEP * TOKENS * max(small.token - large.token, 0)
     return LayerTime(large.token * sharing, small.update + launching)
 
@@ -52,9 +51,8 @@ def _steps(
 ) -> LayerTime:
     """Train so many layers on batches of about so many tokens."""
     config, dtype = BertConfig(), fast_dtype(device)
-    config.update(
-        {"hidden_size": width, "intermediate_size": 4 * width, "num_attention_heads": math.gcd(width, 12)}
-    )
+    heads = math.gcd(width, 12)
+    config.update({"hidden_size": width, "intermediate_size": 4 * width, "num_attention_heads": heads})
     layers = nn.ModuleList(BertLayer(config) for _ in range(count)).to(device)
     optimizer = torch.optim.AdamW(layers.parameters(), 0.0, fused=True)
     lengths, is_reduced = [length] * max(tokens // length, 1), dtype != torch.float32

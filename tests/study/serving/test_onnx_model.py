@@ -6,8 +6,6 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from study.members.transformer.converted.graph import Graph
-from study.members.transformer.converted.stages import Stage
 
 from study.core.errors import StudyError, UserError
 from study.core.targets import LabelSets
@@ -21,6 +19,8 @@ from study.members.base import TRUNK
 from study.members.cores import Cores
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
+from study.members.transformer.light.graph import Graph
+from study.members.transformer.light.stages import Stage
 from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
 from study.text import pairs
 from study.text.passages import Passages

@@ -2,18 +2,20 @@
 
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
+from tokenizers import Tokenizer
 
 from study.core.metrics import Floats
 from study.core.targets import Target
 from study.members.exporter import OnnxModel
 from study.members.neural.dense import DenseStack
 from study.members.rows import Outputs
-from study.members.transformer.light.stages import Stage
-from study.members.transformer.light.tokens import CachingTokenizer, load_tokenizer
+from study.members.transformer.light.stages import Batches, Stage
 from study.members.transformer.settings import EncoderFamily
+from study.text import pairs
 
 FILES, SHARED = "route.json", "encoders"
 
@@ -30,6 +32,40 @@ class EncoderFiles(BaseModel):
 def last_and_upper_means(by_layer: Floats) -> Floats:
     """Reduce (posts, layers, width) to the last layer and the mean of the upper half: (posts, 2, width)."""
     return np.stack([by_layer[:, -1], by_layer[:, by_layer.shape[1] // 2 :].mean(1)], 1)
+
+
+class Tokenized(NamedTuple):
+    batches: Batches
+    is_truncated: list[bool]
+
+
+def load_tokenizer(file: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True  # a post that spells out "[SEP]" holds text
+    return tokenizer
+
+
+class CachingTokenizer:
+    """A tokenizer that keeps its last result, for the other members that read the same posts."""
+
+    def __init__(self, tokenizer: Tokenizer, unknown: int, segment_end: int | None) -> None:
+        self._tokenizer, self._unknown, self._segment_end = tokenizer, unknown, segment_end
+        self._last: tuple[tuple[list[str], int], Tokenized] | None = None
+
+    def tokenize(self, texts: list[str], most: int) -> Tokenized:
+        if not self._last or self._last[0] != (texts, most):
+            posts, is_truncated = zip(*(self._tokens(text, most) for text in texts), strict=True)
+            self._last = (texts, most), Tokenized(Batches(list(posts), self._segment_end), list(is_truncated))
+        return self._last[1]
+
+    def _tokens(self, text: str, most: int) -> tuple[list[int], bool]:
+        first, joint, second = text.partition(pairs.JOINT)
+        found = self._tokenizer.encode(first, second if joint else None)
+        if len(found) <= most:
+            return found.ids or [self._unknown], False
+        return pairs.cut(found.ids, found.special_tokens_mask, found.sequence_ids.count(0), most), True
 
 
 class OnnxEncoder:

@@ -41,9 +41,8 @@ class Layers(Graph):
         else:
             features = top = self.node("Gather", self.states, -1 if pooling == "last" else 0, axis=1)
         if pooling == "pooler" and pooler is not None:
-            top = self.node(
-                "Tanh", self.node("Gemm", features, pooler.dense.weight, pooler.dense.bias, transB=1)
-            )
+            dense = pooler.dense
+            top = self.node("Tanh", self.node("Gemm", features, dense.weight, dense.bias, transB=1))
         self.output("features", features)
         self.output("top", top)
 

@@ -24,9 +24,8 @@ class Batches:
 
     def __init__(self, posts: list[list[int]], segment_end: int | None) -> None:
         groups = list(_groups(posts))
-        self.inputs = [
-            _inputs(np.array([posts[at] for at in group], np.int64), segment_end) for group in groups
-        ]
+        ids = (np.array([posts[at] for at in group], np.int64) for group in groups)
+        self.inputs = [_inputs(each, segment_end) for each in ids]
         self._order = np.argsort(np.concatenate(groups))
 
     def in_order(self, outputs: list[Arrays], name: str) -> Floats:

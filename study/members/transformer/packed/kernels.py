@@ -59,9 +59,9 @@ class _Dense(torch.autograd.Function):
         (inputs, weight), count = context.saved_tensors, len(context.weights)
         weight = stacked(context.weights, inputs.dtype) if weight is None else weight
         with torch.enable_grad():
-            activated = (
-                context.before(inputs := inputs.detach().requires_grad_()) if context.before else inputs
-            )
+            activated = inputs
+            if context.before:
+                activated = context.before(inputs := inputs.detach().requires_grad_())
         for own, found in zip(context.weights, product(gradient.T, activated.T).chunk(count), strict=True):
             own.grad = found.float() if own.grad is None else own.grad.add_(found)
         passed = product(gradient, weight.T) if context.needs_input_grad[0] else None
