@@ -27,7 +27,7 @@ class TorchEncoder(NamedTuple):
         if self.threads:
             torch.set_num_threads(self.threads)
         if dtype == torch.int8:
-            trunk.use_onnx_int8(self.threads)
+            trunk.round(self.threads)
         reduced = dtype in (torch.bfloat16, torch.float16)
         with torch.autocast(device.type, dtype if reduced else None, enabled=reduced):
             return finite(trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length)))

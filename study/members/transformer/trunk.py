@@ -65,7 +65,7 @@ class Trunk:
         self._last_means = self._prepared = self._quantized = None
 
     @torch.no_grad()
-    def use_onnx_int8(self, threads: int | None) -> None:
+    def round(self, threads: int | None) -> None:
         """Compute `layer_means` as an int8 ONNX model does from now on. The torch weights stay."""
         from study.members.transformer.light.quantized import QuantizedTrunk
 
