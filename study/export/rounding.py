@@ -1,6 +1,6 @@
 """What int8 does to a system's answers, on posts that its members have not learnt. It reads no label.
 
-Rounding moves a probability by little, so only close calls can change, and only those are asked.
+Quantization moves a probability by little, so only close calls can change, and only those are predicted.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from study.serving.ensemble import Ensemble
 from study.text import pairs
 
 MOST_COST = 0.005  # in accuracy: half a point, which takes some 10,000 labelled posts to show
-MOST_ROWS, SPLICED = 1500, 160  # whose closest calls are asked
+MOST_ROWS, SPLICED = 1500, 160  # posts among which the closest calls are found
 AT_ONCE, FEWEST_ASKED, MOST_ASKED = 32, 2, 320
 MOST_CHARACTERS, LONGEST = 30_000, 3000  # that are asked, and of one post
 PIECE = 50  # characters, at most, from each post that is spliced
@@ -31,16 +31,16 @@ class Rounding(NamedTuple):
     moves: Floats  # of each row's probabilities. They are 0 for a row that was not asked
 
 
-def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str) -> list[Rounding]:
-    """On dev if it is new to the members, and on test. Failing both, on posts that are spliced from dev's."""
+def roundings(candidate: Candidate, quantized: Ensemble, source: Path, device: str) -> list[Rounding]:
+    """Measure int8's effect on dev, if it is new to the members, and on test, or else on spliced posts."""
     data, system = candidate.data, candidate.system
 
     def answer(posts: list[str]) -> Floats:
-        return rounded.probabilities(posts)[0]
+        return quantized.probabilities(posts)[0]
 
     def stored(split: Literal["dev", "test"]) -> Rounding:
         before = system.predict(candidate.member_probabilities(split))
-        return rounding(split, data.texts(split), before, answer, system.decision)
+        return int8_effect(split, data.texts(split), before, answer, system.decision)
 
     found = [] if system.refit or data.is_cross_fitted else [stored("dev")]
     if "test" in data.splits:
@@ -48,18 +48,18 @@ def roundings(candidate: Candidate, rounded: Ensemble, source: Path, device: str
     if not found:
         posts = _spliced(data.texts("dev"))
         before = Ensemble(source, device).probabilities(posts)[0]
-        found.append(rounding("spliced", posts, before, answer, system.decision))
+        found.append(int8_effect("spliced", posts, before, answer, system.decision))
     return found
 
 
-def rounding(
+def int8_effect(
     kind: Literal["dev", "test", "spliced"],
     posts: Sequence[str],
     before: Floats,
     answer: Answer,
     decision: Decision,
 ) -> Rounding:
-    """An answer that changes costs its margin: by so much was it likelier to be right than the next one."""
+    """Predict the closest calls again. A changed answer costs its margin, the expected loss in accuracy."""
     rows = np.random.default_rng(0).permutation(len(posts))[:MOST_ROWS]
     margins, after = decision.margins(before).clip(max=1), before.copy()
     changed, asked, reach = np.zeros(len(posts), bool), 0, 0.0
@@ -82,7 +82,7 @@ def rounding(
 
 
 def _batches(rows: Ints, posts: Sequence[str]) -> Iterator[Ints]:
-    """Of as many of the first rows as are cheap to read."""
+    """Batch as many of the first rows as are cheap to read."""
     lengths = np.array([len(post) for post in posts])
     rows = rows[lengths[rows] <= max(LONGEST, lengths[rows].min())][:MOST_ASKED]
     rows = rows[: max(int((lengths[rows].cumsum() <= MOST_CHARACTERS).sum()), FEWEST_ASKED)]
@@ -90,7 +90,7 @@ def _batches(rows: Ints, posts: Sequence[str]) -> Iterator[Ints]:
 
 
 def _spliced(posts: Sequence[str]) -> list[str]:
-    """One post's start and another's end, as a member is too sure of a whole post that it has learnt."""
+    """Join posts' starts to other posts' ends, as a member is too sure of a whole post that it has learnt."""
     drawn = [posts[row] for row in np.random.default_rng(0).permutation(len(posts))[:SPLICED]]
 
     def splice(one: str, other: str) -> str:

@@ -35,13 +35,13 @@ class Lstm(IterativeMember[LstmFamily]):
         return Profile(file_digest(family.vectors), lengths, unknown, sum(v.nbytes for v in vectors.values()))
 
     def _forget(self, texts: list[str]) -> bool:
-        """Pretrained vectors start with their file's commonest words, whatever the posts have."""
+        """Drop unshared words, except the first of a pretrained file, which don't come from the posts."""
         network, shared = cast("Recurrent", self.network), shared_words(texts)
         public, known = self.family.vocabulary if self.family.vectors else 0, list(network.ids)
         network.keep_only([*known[:public], *(word for word in known[public:] if word in shared)])
         return len(network.ids) < len(known)
 
-    def _cuts(self, texts: list[str]) -> list[bool]:
+    def _is_truncated(self, texts: list[str]) -> list[bool]:
         return [len(words(text)) > self.family.max_length for text in texts]
 
     def _new_network(self, texts: list[str], seed: int) -> "Network":

@@ -15,15 +15,15 @@ from study.members.learning import SHARES, nested_parts
 from study.members.rows import Log, Profile, Rows, Seeds
 from study.members.sparse import costs
 from study.members.sparse.descent import descend
-from study.members.sparse.tfidf import TfidfMember, has_words
+from study.members.sparse.tfidf import LinearMap, TfidfMember, has_words
 from study.text import normalize
 from study.text.passages import Passages
 
 QUICK = {"solver": "adagrad", "most_megabytes": 20}  # for any number of rows and classes
 BYTES_PER_TERM, BYTES_PER_WEIGHT = 24, 4  # the first are its spelling and its idf
-LONG_POSTS = 2000, 500  # characters, which is what cheaper forms read
+LONG_POSTS = 2000, 500  # the characters of a post that cheaper forms read
 CURVE_SECONDS = 3.5  # that a member's learning curve may take, by `costs` and so on any machine
-FEWEST_ROWS = 500  # that one is cut down to
+FEWEST_ROWS = 500  # that a cheaper form is cut down to
 
 
 class LinearFamily(Family):
@@ -53,9 +53,8 @@ class Linear(TfidfMember[LinearFamily]):
     @classmethod
     def cost(cls, family: LinearFamily, work: Workload, profile: Profile, passages: Passages | None) -> Cost:
         models, target = family.models(work.folds), work.target
-        train, others = (
-            float(np.minimum(each, family.most_characters or math.inf).sum()) for each in work.characters
-        )
+        most = family.most_characters or math.inf
+        train, others = (float(np.minimum(each, most).sum()) for each in work.characters)
         rows = work.rows(models, family.most_rows)
         size = costs.Size.of(rows, train * rows / len(work.train), family.most_terms(target.size))
         solving = costs.adagrad if family.solver == "adagrad" else costs.exact
@@ -65,10 +64,9 @@ class Linear(TfidfMember[LinearFamily]):
 
     @classmethod
     def cheaper_forms(cls, family: LinearFamily, work: Workload) -> Iterator[LinearFamily]:
-        """Only when the quick form is too slow is any of the text left unread."""
-        if (
-            quick := family.changed(QUICK | family.model_dump(include={"most_megabytes"}, exclude_none=True))
-        ) != family:
+        """Yield the quick solver first, and only then forms that read fewer characters or rows."""
+        quick = family.changed(QUICK | family.model_dump(include={"most_megabytes"}, exclude_none=True))
+        if quick != family:
             yield (family := quick)
         for most in LONG_POSTS:
             if min(work.characters[0].max(), family.most_characters or math.inf) > most:
@@ -84,7 +82,7 @@ class Linear(TfidfMember[LinearFamily]):
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
-        """In the quick form, and only on a small table, as each fit reads its posts again."""
+        """Fit the learning curve in the quick form, on small tables only, as each fit rereads its posts."""
         family = self.family.changed(QUICK | {"holdout": 0, "bootstrap": False, "most_rows": None})
         family = family.changed({"class_weights": family.class_weights or self.target.multilabel})
         characters, terms = sum(map(len, rows.texts)), family.most_terms(self.classes)
@@ -100,14 +98,12 @@ class Linear(TfidfMember[LinearFamily]):
             answers.append(member.predict(texts).probabilities)
         return np.stack(answers, 1)
 
-    def _regress(self, features: Any, truth: SoftTargets, seed: int) -> tuple[Floats, Floats]:
-        if self.family.solver == "adagrad":
-            return descend(features, truth, self.target, self.family.c, self.family.class_weights, seed)
-        return super()._regress(features, truth, seed)
+    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> LinearMap:
+        if self.family.solver != "adagrad":
+            return super()._regress(features, soft_targets, seed)
+        return descend(features, soft_targets, self.target, self.family.c, self.family.class_weights, seed)
 
-    def _solve(
-        self, features: Any, targets: Ints, weights: Floats | None, seed: int
-    ) -> tuple[Floats, Floats]:
+    def _solve(self, features: Any, targets: Ints, weights: Floats | None, seed: int) -> LinearMap:
         from sklearn.linear_model import LogisticRegression
 
         balance = "balanced" if self.family.class_weights and weights is None else None

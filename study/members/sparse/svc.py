@@ -6,7 +6,7 @@ from pydantic import Field
 
 from study.core.metrics import Floats, Ints
 from study.members.base import Family
-from study.members.sparse.tfidf import TfidfMember
+from study.members.sparse.tfidf import LinearMap, TfidfMember
 
 
 class SvcFamily(Family):
@@ -18,18 +18,15 @@ class SvcFamily(Family):
 
 
 class Svc(TfidfMember[SvcFamily]):
-    """Margins stand in for logits, so the decisions are the SVC's and the probabilities uncalibrated."""
+    """An SVC whose margins serve as logits, so its decisions are kept and its probabilities uncalibrated."""
 
     family_type = SvcFamily
     analyzers = ("words",)
 
-    def _solve(
-        self, features: Any, targets: Ints, weights: Floats | None, seed: int
-    ) -> tuple[Floats, Floats]:
+    def _solve(self, features: Any, targets: Ints, weights: Floats | None, seed: int) -> LinearMap:
         from sklearn.svm import LinearSVC
 
         balance = "balanced" if self.family.class_weights and weights is None else None
-        model = LinearSVC(C=self.family.c, class_weight=balance, random_state=seed).fit(
-            features, targets, weights
-        )
+        model = LinearSVC(C=self.family.c, class_weight=balance, random_state=seed)
+        model.fit(features, targets, weights)
         return model.coef_, model.intercept_

@@ -30,21 +30,20 @@ BYTES_PER_CHARACTER = 10  # of saved member, for each character of training text
 MOST_CHARACTERS = 1_000_000  # that are read of a text. No post of a task's splits is longer
 CHARACTERS_AT_ONCE = 100_000  # of texts that are answered together
 
+LinearMap = tuple[Floats, Floats]  # weights (classes, features) and biases (classes)
 F = TypeVar("F", bound=Family)
 
 
 class TfidfMember(Member[F]):
-    """Numpy alone answers, so it is its own light form."""
+    """A linear model on tf-idf. It predicts with numpy alone, so an ONNX model holds its ordinary files."""
 
     needs = light_needs = ()
     takes_soft_labels = has_vocabulary = True
     analyzers: tuple[str, ...] = tuple(ANALYZERS)
 
     @abstractmethod
-    def _solve(
-        self, features: Any, targets: Ints, weights: Floats | None, seed: int
-    ) -> tuple[Floats, Floats]:
-        """Weights (classes, features) and biases (classes) of the logits, for the classes in `targets`.
+    def _solve(self, features: Any, targets: Ints, weights: Floats | None, seed: int) -> LinearMap:
+        """Fit the logits of the classes in `targets`.
 
         For two classes, one row may stand for the second class's log-odds. Any `weights` already balance the
         classes, if the family asks for that.
@@ -59,18 +58,17 @@ class TfidfMember(Member[F]):
         return Profile(weight_bytes=int(min(BYTES_PER_CHARACTER * sum(map(len, read)), most)))
 
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
-        return super().fit(replace(rows, texts=self._starts(rows.texts)), seeds, log)
+        return super().fit(replace(rows, texts=self._truncated(rows.texts)), seeds, log)
 
     def predict(self, texts: Sequence[str]) -> Outputs:
-        return super().predict(self._starts(texts))
+        return super().predict(self._truncated(texts))
 
-    def cuts(self, texts: Sequence[str]) -> Flags:
-        starts = self._starts(texts)
-        return np.logical_or(
-            super().cuts(starts), [len(a) < len(b) for a, b in zip(starts, texts, strict=True)]
-        )
+    def is_truncated(self, texts: Sequence[str]) -> Flags:
+        starts = self._truncated(texts)
+        is_cut = [len(start) < len(text) for start, text in zip(starts, texts, strict=True)]
+        return np.logical_or(super().is_truncated(starts), is_cut)
 
-    def _starts(self, texts: Sequence[str]) -> list[str]:
+    def _truncated(self, texts: Sequence[str]) -> list[str]:
         most = getattr(self.family, "most_characters", None) or MOST_CHARACTERS
         return [pairs.joined(*(part[:most] for part in pairs.parts(text))) for text in texts]
 
@@ -107,21 +105,21 @@ class TfidfMember(Member[F]):
     def _most_terms(self) -> int | None:
         return None
 
-    def _regress(self, features: Any, truth: SoftTargets, seed: int) -> tuple[Floats, Floats]:
-        """Weights (classes, features) and biases (classes), for every class or label."""
+    def _regress(self, features: Any, soft_targets: SoftTargets, seed: int) -> LinearMap:
+        """Fit the logits of every class or label."""
         features = features.astype(float).sorted_indices()
         if not self.target.multilabel:
-            return self._map(features, truth, self.classes, seed)
-        maps = [self._map(features, truth.of_label(label), 2, seed) for label in range(self.classes)]
+            return self._fit_classes(features, soft_targets, self.classes, seed)
+        labels = map(soft_targets.of_label, range(self.classes))
+        maps = [self._fit_classes(features, label, 2, seed) for label in labels]
         weights, biases = (np.array([yes - no for no, yes in part]) for part in zip(*maps, strict=True))
         return weights, biases
 
-    def _map(self, features: Any, truth: SoftTargets, classes: int, seed: int) -> tuple[Floats, Floats]:
-        targets, importance = truth.answers, None
-        if not truth.is_plain:
-            rows, targets, importance = truth.by_class(
-                truth.importance(getattr(self.family, "class_weights", False))
-            )
+    def _fit_classes(self, features: Any, soft_targets: SoftTargets, classes: int, seed: int) -> LinearMap:
+        targets, importance = soft_targets.answers, None
+        if not soft_targets.is_plain:
+            balanced = getattr(self.family, "class_weights", False)
+            rows, targets, importance = soft_targets.by_class(soft_targets.importance(balanced))
             features = features[rows]
         seen, weights = np.unique(targets), np.zeros((classes, features.shape[1]), np.float32)
         biases = np.full(classes, -np.inf, np.float32)  # a class never seen is never predicted
@@ -140,7 +138,7 @@ class TfidfMember(Member[F]):
         return Outputs(self.target.probabilities(logits + self.biases), unknown)
 
     def _logits(self, texts: list[str]) -> tuple[Floats, Floats]:
-        """And as (posts, 1), the share of unknown terms by the first analyzer, which a probe reads."""
+        """Return the logits, and the first analyzer's share of unknown terms (posts, 1) for the probe."""
         logits, start, shares = np.zeros((len(texts), len(self.weights))), 0, []
         for name, places in self.places.items():
             weights = self.weights.T[start : start + len(places)]
@@ -164,22 +162,21 @@ class TfidfMember(Member[F]):
 
 
 def has_words(texts: Sequence[str]) -> bool:
-    """Whether two of them do, which is the least that gives a term."""
+    """Return whether two of the texts have words, which is the least that gives a term."""
     return sum(bool(text.rpartition(pairs.JOINT)[2].split()) for text in texts) > 1
 
 
 def _vocabularies(analyzers: list[str], texts: list[str], most: int | None = None) -> "dict[str, Vocabulary]":
-    """A parent with many replies is one post, so each text of a pair has its own copies."""
+    """Build each analyzer's vocabulary. Copies are found per side of a pair, so a parent counts once."""
     from study.members.sparse.vocabulary import vocabulary
     from study.text.copies import copy_numbers
 
     copies = cache(lambda side: copy_numbers(_column(side, texts)))
-    return {
-        name: vocabulary(
-            name.removeprefix(FIRST), _column(name, texts), copies(FIRST * name.startswith(FIRST)), most
-        )
-        for name in analyzers
-    }
+    found = {}
+    for name in analyzers:
+        side = FIRST if name.startswith(FIRST) else ""
+        found[name] = vocabulary(name.removeprefix(FIRST), _column(name, texts), copies(side), most)
+    return found
 
 
 def _column(analyzer: str, texts: list[str]) -> list[str]:

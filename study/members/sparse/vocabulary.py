@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, hstack
 
 from study.core.metrics import Flags, Floats, Ints
 from study.members.sparse.counting import ANALYZERS, numbered
+from study.members.words import are_shared
 from study.text.identifiers import without_identifiers
 
 
@@ -32,9 +33,8 @@ def vocabulary(analyzer: str, texts: Sequence[str], copies: Ints, most: int | No
     """Find the `most` terms that the most posts have. None is part of an identifier."""
     settings = ANALYZERS[analyzer]
     read = _word_grams if analyzer == "words" else _character_grams
-    counts, spelt = read(
-        [without_identifiers(text).lower().split() for text in texts], *settings["ngram_range"]
-    )
+    low, high = settings["ngram_range"]
+    counts, spelt = read([without_identifiers(text).lower().split() for text in texts], low, high)
     posts = np.bincount(counts.indices, minlength=counts.shape[1])
     kept = np.argsort(-posts, kind="stable")[: (posts >= settings.get("min_df", 1)).sum()][:most]
     terms = spelt(kept)
@@ -47,16 +47,8 @@ def vocabulary(analyzer: str, texts: Sequence[str], copies: Ints, most: int | No
     features.data += 1
     features.data *= idfs.astype(np.float32)[features.indices]
     features.data /= np.sqrt(features.power(2).sum(1)).repeat(np.diff(features.indptr))
-    return Vocabulary([terms[at] for at in order], idfs, features, _are_shared(features, copies))
-
-
-def _are_shared(counts: Any, copies: Ints) -> Flags:
-    holders, some = (
-        copies.astype(np.int32).repeat(np.diff(counts.indptr)),
-        np.zeros(counts.shape[1], np.int32),
-    )
-    some[counts.indices] = holders
-    return np.bincount(counts.indices[holders != some[counts.indices]], minlength=len(some)) > 0
+    shared = are_shared(features.indices, np.diff(features.indptr), copies, len(terms))
+    return Vocabulary([terms[at] for at in order], idfs, features, shared)
 
 
 def _word_grams(posts: list[list[str]], low: int, high: int) -> Grams:
@@ -75,7 +67,7 @@ def _character_grams(posts: list[list[str]], low: int, high: int) -> Grams:
 
 
 def _grams(symbols: Ints, lengths: Ints, low: int, high: int, spell: Callable[[int, int], str]) -> Grams:
-    """The runs of `low` to `high` symbols in texts of these lengths, which lie end to end."""
+    """Count the n-grams of `low` to `high` symbols in texts of these lengths, which lie end to end."""
     starts, numbers, base = np.arange(len(symbols)), np.zeros_like(symbols), int(symbols.max(initial=0)) + 1
     ends, parts, spans = lengths.cumsum().repeat(lengths), [], []
     for size in range(1, high + 1):
@@ -92,7 +84,7 @@ def _grams(symbols: Ints, lengths: Ints, low: int, high: int, spell: Callable[[i
 
 
 def _counts(numbers: Ints, lengths: Ints, width: int) -> Any:
-    """(texts, width), from the numbers in each text in turn."""
+    """Build a sparse count matrix (texts, width) from the texts' term numbers, which lie end to end."""
     bounds = np.r_[0, lengths.cumsum()].astype(np.int32)
     ones = np.ones(len(numbers), np.float32)
     counts = csr_array((ones, numbers.astype(np.int32), bounds), (len(lengths), width))

@@ -12,11 +12,11 @@ from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from study.members.neural.network import Network, Tokens, dense_stack
 from study.members.rows import Rows
-from study.members.transformer import packing
+from study.members.transformer.embeddings import only_used_embeddings
 from study.members.transformer.encoders import encode, load_encoder, pooling_on, save_encoder
-from study.members.transformer.layers import run_layers, tokens_in_memory
+from study.members.transformer.packed import packing
+from study.members.transformer.packed.layers import run_layers, tokens_in_memory
 from study.members.transformer.padding import run_padded
-from study.members.transformer.vocabulary import narrowed
 
 if TYPE_CHECKING:
     from study.members.transformer.settings import TransformerFamily
@@ -25,8 +25,10 @@ ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 LAYER = re.compile(r"(?:^|\.)(?:layers?|h|block)\.(\d+)\.")  # as the architectures name theirs
 
 
-class Headed(Network):
-    """What a transformer member has above its last layer."""
+class HeadedNetwork(Network):
+    """The base of fine-tuned networks: a tokenizer, and the pooling and head above the last layer."""
+
+    tokenizer: PreTrainedTokenizerBase
 
     def __init__(self, family: "TransformerFamily", config: PreTrainedConfig, classes: int) -> None:
         super().__init__()
@@ -34,8 +36,11 @@ class Headed(Network):
         self.head = dense_stack([config.hidden_size, *family.head, classes], ACTIVATIONS[family.activation])
         self.micro_tokens, self.allows_reduced = family.micro_tokens, family.precision == "auto"
 
+    def encode(self, texts: list[str]) -> list[Tokens]:
+        return encode(self.tokenizer, texts, self.family.max_length)
+
     def depths(self) -> dict[str, int]:
-        """The top layer counts with the head, and the embeddings lie below the lowest."""
+        """Return each parameter's depth: the top layer counts with the head, and embeddings lie lowest."""
         numbers = {name: LAYER.search(name) for name, _ in self.named_parameters()}
         top = max((int(found[1]) for found in numbers.values() if found), default=0)
         return {
@@ -46,7 +51,7 @@ class Headed(Network):
     def classify(
         self, layers: Any, pooler: nn.Module, states: Tensor, posts: list[Tokens]
     ) -> tuple[Tensor, Tensor]:
-        """Logits and features, from the packed states that enter these layers."""
+        """Return logits and features, from the packed states that enter these layers."""
         lengths, pooling = [len(post) for post in posts], self.family.pooling
         firsts_only = pooling in ("pooler", "token")
         features = run_layers(layers, self.config, states, lengths, firsts_only)
@@ -56,7 +61,7 @@ class Headed(Network):
         return self.head(self.dropout(top)), features
 
 
-class Classifier(Headed):
+class Classifier(HeadedNetwork):
     def __init__(
         self, encoder: Any, tokenizer: PreTrainedTokenizerBase, family: "TransformerFamily", classes: int
     ) -> None:
@@ -80,11 +85,8 @@ class Classifier(Headed):
         save_encoder(self.encoder, self.tokenizer, folder)
         save_file(self.head.state_dict(), folder / "head.safetensors")
 
-    def encode(self, texts: list[str]) -> list[Tokens]:
-        return encode(self.tokenizer, texts, self.family.max_length)
-
     def fitting(self, posts: list[Tokens]) -> AbstractContextManager[None]:
-        return narrowed(self.encoder, {self.padding}.union(*posts))
+        return only_used_embeddings(self.encoder, {self.padding}.union(*posts))
 
     def tokens_in_memory(self, lengths: list[int]) -> int:
         return tokens_in_memory(self.config, self.config.num_hidden_layers, lengths)
@@ -103,20 +105,18 @@ class Classifier(Headed):
 
     def _drop_tokens(self, post: Tokens) -> Tokens:
         stays = (torch.rand(len(post)) >= self.family.token_dropout).tolist()
-        return [
-            token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers
-        ] or post
+        kept = [token for token, stay in zip(post, stays, strict=True) if stay or token in self.markers]
+        return kept or post
 
 
 @torch.no_grad()
-def start_from_fitted_head(network: Headed, train: Rows, seed: int) -> None:
-    """A random head's first gradients would distort features that are already good."""
+def start_from_fitted_head(network: HeadedNetwork, train: Rows, seed: int) -> None:
+    """Start the head as a logistic regression, as a random one's gradients would distort good features."""
     from study.members.transformer.heads import fit_head
 
     features, layer = network.predict(network.encode(train.texts)).features, network.head[-1]
     assert features is not None and isinstance(layer, nn.Linear)
-    head = torch.tensor(
-        fit_head([features], train.soft_targets, layer.out_features, network.family.class_weights, seed)
-    )
+    balanced = network.family.class_weights
+    head = torch.tensor(fit_head([features], train.soft_targets, layer.out_features, balanced, seed))
     layer.weight.copy_(head[:, :-1])
     layer.bias.copy_(head[:, -1])

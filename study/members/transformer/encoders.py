@@ -25,7 +25,7 @@ from study.core.hashing import digest, file_digest, top_files
 from study.members.neural.blank import BlankWeights
 from study.members.rows import Profile, Shape
 from study.members.transformer import hub, int8
-from study.members.transformer.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
+from study.members.transformer.packed.packing import POSITIONS_FOLLOW_PADDING_ID, can_pack
 from study.members.transformer.padding import run_padded
 from study.members.transformer.quiet import quiet
 from study.text import pairs
@@ -49,16 +49,15 @@ def load_encoder(name: str, revision: str | None = None) -> tuple[PreTrainedMode
     _read_markers_as_text(tokenizer)
     with _loading:
         encoder = _load_int8(folder) if (folder / INT8_WEIGHTS).is_file() else _load_float32(name, folder)
-    has_types = (
-        getattr(encoder.config, "type_vocab_size", 0) > 1 and "token_type_ids" in tokenizer.model_input_names
-    )
+    types = getattr(encoder.config, "type_vocab_size", 0)
+    has_types = types > 1 and "token_type_ids" in tokenizer.model_input_names
     if has_types or encoder.config.model_type == "xlnet":
         vars(encoder)["segment_end"] = tokenizer.sep_token_id  # for `packing.segments`
     return encoder, tokenizer
 
 
 def _read_markers_as_text(tokenizer: PreTrainedTokenizerBase) -> None:
-    """Some vocabularies, such as XLM-R's, also hold "<pad>" as a word piece. Cut a word that spells one."""
+    """Split a word that spells a special token, as XLM-R and others also hold "<pad>" as a word piece."""
     markers = [
         token.content
         for number, token in tokenizer.added_tokens_decoder.items()
@@ -123,7 +122,7 @@ def encode(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int
     return [post or [tokenizer.unk_token_id or 0] for post in _tokens(tokenizer, texts, max_length)]
 
 
-def cuts(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[bool]:
+def is_truncated(tokenizer: PreTrainedTokenizerBase, texts: list[str], max_length: int) -> list[bool]:
     return [len(post) > max_length for post in _tokens(tokenizer, texts, max_length + 1)]
 
 
@@ -133,10 +132,8 @@ def _tokens(tokenizer: PreTrainedTokenizerBase, texts: list[str], most: int | No
     if not any(pairs.JOINT in text for text in texts):
         return list(read(texts, truncation=bool(most), max_length=most)["input_ids"])
     firsts, _, seconds = map(list, zip(*(text.rpartition(pairs.JOINT) for text in texts), strict=True))
-    whole, alone = (
-        read(firsts, seconds, return_special_tokens_mask=True),
-        read(firsts, add_special_tokens=False),
-    )
+    whole = read(firsts, seconds, return_special_tokens_mask=True)
+    alone = read(firsts, add_special_tokens=False)
     found = zip(whole["input_ids"], whole["special_tokens_mask"], alone["input_ids"], strict=True)
     return [pairs.cut(post, markers, len(first), most or len(post)) for post, markers, first in found]
 
@@ -209,20 +206,20 @@ def fetch(name: str, revision: str | None) -> None:
 
 
 def _longest(encoder: PreTrainedModel) -> int:
-    """In tokens, and not above 0 if there is no limit. Where padding has a position, a post's follow it."""
+    """Return the most tokens that the encoder reads, or at most 0 if it has no limit."""
     table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
-    padding = getattr(table, "padding_idx", None)
+    padding = getattr(table, "padding_idx", None)  # if it has a position, a post's positions follow it
     return getattr(encoder.config, "max_position_embeddings", 0) - (0 if padding is None else padding + 1)
 
 
 def pooling_on(config: PreTrainedConfig, pooling: str) -> str:
-    """As it works out on this encoder."""
+    """Return the pooling to use on this encoder. XLNet's class token comes last."""
     return "last" if config.model_type == "xlnet" and pooling != "mean" else pooling
 
 
 @torch.no_grad()
 def _is_decoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> bool:
-    """Whether two posts that only start alike have the same first state. A config doesn't always say."""
+    """Test whether the first state ignores the later tokens, since a config doesn't always say."""
     words = sorted(set(range(len(tokenizer))) - set(tokenizer.all_special_ids))
     one, other = words[0], words[len(words) // 2]
     posts = [[one] * PROBE_TOKENS, [one] + [other] * (PROBE_TOKENS - 1)]
@@ -231,7 +228,7 @@ def _is_decoder(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) ->
 
 
 def layers_above(family: "EncoderFamily", config: PreTrainedConfig) -> int:
-    """How many layers lie above the family's frozen ones."""
+    """Return how many layers lie above the family's frozen ones."""
     name, frozen, depth = family.encoder, family.trunk_layers, int(config.num_hidden_layers)
     if frozen == "all" or frozen == depth:
         return 0
@@ -248,7 +245,7 @@ def layers_above(family: "EncoderFamily", config: PreTrainedConfig) -> int:
 
 
 def _own_parameters(family: "EncoderFamily", encoder: PreTrainedModel) -> int:
-    """Those that are in no shared trunk."""
+    """Count the parameters that are not in a shared trunk."""
     if not family.trunk_layers:
         return encoder.num_parameters()
     above = layers_above(family, encoder.config)
@@ -256,7 +253,7 @@ def _own_parameters(family: "EncoderFamily", encoder: PreTrainedModel) -> int:
 
 
 def _revision(name: str, revision: str | None) -> str:
-    """A hub model's commit, or a hash of a folder's files."""
+    """Return a hub model's commit, or a hash of a folder's files."""
     if Path(name).is_dir():
         return digest([(file.name, file_digest(file)) for file in top_files(Path(name))])
     return hub.config_folder(name, revision).name

@@ -3,23 +3,23 @@
 import torch
 from torch import Tensor, nn
 
-TOP = 127
+INT8_MAX = 127
 
 
 class Int8Linear(nn.Module):
-    """Each weight row and each token has its own scale, so a post's answer doesn't depend on its batch."""
+    """A dense layer in int8. Each weight row and token has its own scale, so batching changes no output."""
 
     codes: Tensor
     scales: Tensor
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        codes, scales = coded(layer.weight.data)
+        codes, scales = quantize_rows(layer.weight.data)
         self.codes, self.scales = nn.Buffer(codes), nn.Buffer(scales.squeeze(1))
         self.bias = nn.Parameter(torch.zeros(len(codes))) if layer.bias is None else layer.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        codes, scales = coded(inputs.flatten(0, -2))
+        codes, scales = quantize_rows(inputs.flatten(0, -2))
         if inputs.is_cpu and torch.cpu.get_capabilities().get("avx512_vnni"):
             products = torch._int_mm(codes, self.codes.T).float()
         else:  # the same numbers, where torch has no fast integer product
@@ -27,15 +27,15 @@ class Int8Linear(nn.Module):
         return products.mul_(scales).mul_(self.scales).add_(self.bias).view(*inputs.shape[:-1], -1)
 
 
-def coded(rows: Tensor, top: int = TOP) -> tuple[Tensor, Tensor]:
-    """Whole numbers from -top to top, and each row's scale. A light model's weights are coded so too."""
+def quantize_rows(rows: Tensor, top: int = INT8_MAX) -> tuple[Tensor, Tensor]:
+    """Return the rows as integers from -top to top, and each row's scale. ONNX weights use this too."""
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
     scales = largest.clamp_min(1e-12) / top
     return (rows / scales).round_().to(torch.int8), scales
 
 
 def quantize(module: nn.Module) -> None:
-    """Replace its dense layers, but for the pooler and the head, which cost nothing."""
+    """Replace a module's dense layers with int8 ones, except the pooler and the head, which cost nothing."""
     for name, child in module.named_children():
         if isinstance(child, nn.Linear):
             setattr(module, name, Int8Linear(child))

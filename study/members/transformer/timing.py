@@ -14,7 +14,7 @@ from transformers.models.bert.modeling_bert import BertLayer
 
 from study.members.costs import PASSES_A_STEP, LayerTime
 from study.members.neural.hardware import fast_dtype, pick_device
-from study.members.transformer.layers import run_layers
+from study.members.transformer.packed.layers import run_layers
 
 TOKENS = 480  # of a batch
 WEIGHTS, MOST_LAYERS = 6_000_000, 3  # which the processor's cache can't hold, as it can't an encoder's
@@ -23,7 +23,7 @@ GPU_LAYERS, ANSWERED_TOKENS = 6, 2048  # that are timed, and in a pass that answ
 
 
 def layer_time(width: int, length: int, workers: int, threads: int) -> LayerTime:
-    """On posts of this many tokens. The workers all train at once, since cores slow each other down."""
+    """Time a layer on a CPU with all the workers training at once, since cores slow each other down."""
     usual, timed = torch.get_num_threads(), partial(_timed, width, length, threads, Barrier(workers))
     with ThreadPoolExecutor(workers) as pool:
         found = [each.result() for each in [pool.submit(timed) for _ in range(workers)]]
@@ -34,9 +34,8 @@ def layer_time(width: int, length: int, workers: int, threads: int) -> LayerTime
 def gpu_layer_time(width: int, length: int, device: str, sharing: int) -> LayerTime:
     """Time whole steps, since at these sizes a GPU mostly waits for the host to launch its kernels."""
     where, ready = pick_device(device), Barrier(1)
-    small, large = (
-        _steps(width, length, tokens, GPU_LAYERS, where, ready) for tokens in (TOKENS, ANSWERED_TOKENS)
-    )
+    small = _steps(width, length, TOKENS, GPU_LAYERS, where, ready)
+    large = _steps(width, length, ANSWERED_TOKENS, GPU_LAYERS, where, ready)
     launching = PASSES_A_STEP * TOKENS * max(small.token - large.token, 0)
     return LayerTime(large.token * sharing, small.update + launching)
 
@@ -52,9 +51,8 @@ def _steps(
 ) -> LayerTime:
     """Train so many layers on batches of about so many tokens."""
     config, dtype = BertConfig(), fast_dtype(device)
-    config.update(
-        {"hidden_size": width, "intermediate_size": 4 * width, "num_attention_heads": math.gcd(width, 12)}
-    )
+    heads = math.gcd(width, 12)
+    config.update({"hidden_size": width, "intermediate_size": 4 * width, "num_attention_heads": heads})
     layers = nn.ModuleList(BertLayer(config) for _ in range(count)).to(device)
     optimizer = torch.optim.AdamW(layers.parameters(), 0.0, fused=True)
     lengths, is_reduced = [length] * max(tokens // length, 1), dtype != torch.float32

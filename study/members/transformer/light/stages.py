@@ -1,4 +1,4 @@
-"""Running an encoder in stages. A stage keeps its last answer, so the members on it share its pass."""
+"""Running an encoder in stages. A stage caches its last output, so the members on it share its pass."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,13 +20,12 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class Batches:
-    """Posts that have as many tokens as each other go together."""
+    """Tokenized posts, in batches of equal length so that none needs padding."""
 
     def __init__(self, posts: list[list[int]], segment_end: int | None) -> None:
         groups = list(_groups(posts))
-        self.inputs = [
-            _inputs(np.array([posts[at] for at in group], np.int64), segment_end) for group in groups
-        ]
+        ids = (np.array([posts[at] for at in group], np.int64) for group in groups)
+        self.inputs = [_inputs(each, segment_end) for each in ids]
         self._order = np.argsort(np.concatenate(groups))
 
     def in_order(self, outputs: list[Arrays], name: str) -> Floats:
@@ -68,7 +67,7 @@ class Stage:
         return self._last[1]
 
     def _run(self, inputs: Arrays) -> Arrays:
-        with self._cores.turn:
+        with self._cores.semaphore:
             found = self._session.run(self.outputs, {name: inputs[name] for name in self._inputs})
         return dict(zip(self.outputs, found, strict=True))
 

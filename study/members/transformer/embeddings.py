@@ -9,14 +9,13 @@ from torch.nn.functional import embedding
 from transformers import PreTrainedModel
 
 
-class Narrowed(nn.Module):
-    """An unused row never has a gradient, so it only decays. One extra row of ones records by how much."""
+class UsedEmbeddings(nn.Module):
+    """The used rows of a table. The others only decay, and an extra row of ones records by how much."""
 
     def __init__(self, table: nn.Embedding, used: Tensor) -> None:
         super().__init__()
-        self.weight = nn.Parameter(
-            torch.cat([table.weight.data[used], table.weight.new_ones(1, table.embedding_dim)])
-        )
+        ones = table.weight.new_ones(1, table.embedding_dim)
+        self.weight = nn.Parameter(torch.cat([table.weight.data[used], ones]))
         self.rows = used.new_zeros(table.num_embeddings)
         self.rows[used] = torch.arange(len(used), device=used.device)
         self.padding = None if table.padding_idx is None else int(self.rows[table.padding_idx])
@@ -26,8 +25,8 @@ class Narrowed(nn.Module):
 
 
 @contextmanager
-def narrowed(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
-    """Within this, the encoder knows only these ids."""
+def only_used_embeddings(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
+    """Shrink the encoder's embedding table to these ids within the context, and write it back after."""
     table = None
     with suppress(NotImplementedError):  # an encoder of characters may have no table
         table = encoder.get_input_embeddings()
@@ -35,7 +34,7 @@ def narrowed(encoder: PreTrainedModel, ids: set[int]) -> Iterator[None]:
         yield
         return
     used = torch.tensor(sorted(ids | {table.padding_idx or 0}), device=table.weight.device)
-    encoder.set_input_embeddings(narrow := Narrowed(table, used))
+    encoder.set_input_embeddings(small := UsedEmbeddings(table, used))
     yield
-    table.weight.data.mul_(narrow.weight.data[-1])[used] = narrow.weight.data[:-1]
+    table.weight.data.mul_(small.weight.data[-1])[used] = small.weight.data[:-1]
     encoder.set_input_embeddings(table)
