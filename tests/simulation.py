@@ -30,7 +30,7 @@ def make_spec(task=None, **blocks):
 
 @dataclass
 class World:
-    """A member's logits are the truth, plus noise that its family shares and noise from each seed."""
+    """A member's logits are the true label's, plus noise that its family shares and noise from each seed."""
 
     rows: int = 300
     labels: tuple[str, ...] = ("CAG", "NAG", "OAG")
@@ -42,13 +42,13 @@ class World:
     def draws(self, *name):
         return np.random.default_rng(zlib.crc32(repr((self.seed, *name)).encode()))
 
-    def soft_targets(self, split):
+    def truth(self, split):
         shares = 1 / np.arange(1, len(self.labels) + 1)
         return self.draws(split).choice(len(self.labels), self.rows, p=shares / shares.sum())
 
     def probabilities(self, split, family, index, varies=ALL_SOURCES):
         shape = (self.rows, len(self.labels))
-        logits = self.signal * np.eye(shape[1])[self.soft_targets(split)]
+        logits = self.signal * np.eye(shape[1])[self.truth(split)]
         logits += 0.8 * self.draws(split, "posts").normal(size=shape)
         logits += 0.6 * self.draws(split, family).normal(size=shape)
         for source, size in self.noise.items():
@@ -86,7 +86,7 @@ class World:
             {
                 "id": [f"{split}-{row}" for row in range(self.rows)],
                 "text": [f"Post {row} of {split}" for row in range(self.rows)],
-                "label": np.array(self.labels)[self.soft_targets(split)],
+                "label": np.array(self.labels)[self.truth(split)],
                 "group": [f"thread {row // 5}" for row in range(self.rows)],
                 f"{SLICE}forum": self.draws(split, "forum").choice(["news", "games", "sport"], self.rows),
             }
@@ -113,7 +113,7 @@ class World:
         )
 
     def evidence(self, spec, **parts):
-        """All that the spec asks for, unless `parts` says otherwise."""
+        """Simulate all that the spec asks for, with any `parts` in place of the simulated ones."""
         families = next(iter(spec.tasks.values())).families
         whole = {
             "data": self.data(),

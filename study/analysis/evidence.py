@@ -25,13 +25,13 @@ class MemberResult:
 
     @property
     def runs(self) -> tuple[str, ...]:
-        """Of each of its served models. `run_id` is the first."""
+        """The run ids of the member's served models, of which `run_id` is the first."""
         return self.fold_runs or (self.run_id,)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Every list holds only the finished runs, in order of index, and may be empty."""
+    """One task's stored results. Each list has only finished runs, in order of index, and may be empty."""
 
     data: TaskData
     families: dict[str, Family]  # with the settings that the search settled on
@@ -50,9 +50,9 @@ class Evidence:
 
 
 def unjudged(families: Mapping[str, Family], data: TaskData, is_refit: bool) -> set[str]:
-    """Those that are served by other fine-tunes than the ones which answered dev.
+    """Return the families whose served fine-tunes have other weights than those that predicted dev.
 
-    Each fine-tune has its own lean and its own scale of features, so dev shows neither for these.
+    Each fine-tune has its own bias and its own scale of features, so dev shows neither for these.
     """
     return {
         name

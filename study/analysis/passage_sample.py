@@ -27,9 +27,9 @@ def sampled_rows(data: TaskData, split: str) -> Ints:
 def passage_rows(check: PassageCheck, data: TaskData, split: str) -> pd.DataFrame:
     """Return each passage of the sample with its post's columns, and that post's `place` in the split."""
 
-    def found() -> pd.DataFrame:
+    def build() -> pd.DataFrame:
         rows, places = data.splits[split], sampled_rows(data, split)
         texts, owners = check.split(rows["text"].iloc[places].tolist())
         return rows.iloc[places[owners]].assign(text=pd.array(texts, str), place=places[owners])
 
-    return data.once((split, check), found)
+    return data.once((split, check), build)

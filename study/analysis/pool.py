@@ -17,14 +17,15 @@ class Pool:
         self._bags = {name: {member.index: member for member in bag} for name, bag in bags.items() if bag}
 
     def members(self, names: Sequence[str]) -> Members:
-        """All finished members of these families or aggregations, leaving out any that has none."""
+        """Return the finished members of these families or aggregations, omitting any that has none."""
         return {name: list(self._bags[name]) for name in names if name in self._bags}
 
     def lacks(self, members: Members) -> int:
+        """Count the given members that have not finished."""
         return sum(index not in self._bags.get(name, {}) for name in members for index in members[name])
 
     def run_ids(self, members: Members) -> dict[tuple[str, int], str]:
-        """By family and place among its models, of which a member may have several."""
+        """Return run ids by family and model number. A member with folds has several models."""
         return {
             (name, place): run_id
             for name in members
@@ -33,7 +34,7 @@ class Pool:
         }
 
     def key(self, system: System) -> str:
-        """A system's identity, which changes when any of its members is retrained."""
+        """Return a hash of the system, which changes when any of its members is retrained."""
         return digest(system.name, list(self.run_ids(system.members).values()))
 
     def has(self, members: Members, split: str) -> bool:
@@ -45,7 +46,7 @@ class Pool:
         return {name: stack([self._bags[name][index] for index in members[name]], split) for name in members}
 
     def probe_scores(self, members: Members, split: str) -> ProbeScores:
-        """Of the families whose members all have them."""
+        """Return the mean probe scores of each family whose members all have them."""
         bags = {name: [self._bags[name][index].probe_scores for index in members[name]] for name in members}
         return {
             name: np.mean([each[split] for each in bag], 0)
@@ -55,7 +56,7 @@ class Pool:
 
 
 def stack(bag: Sequence[MemberResult], split: str) -> Floats:
-    """(members, rows, classes)"""
+    """Stack the members' probabilities as (members, rows, classes)."""
     return np.array([member.probabilities[split] for member in bag], dtype=float)
 
 

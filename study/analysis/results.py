@@ -8,7 +8,8 @@ from typing_extensions import ReadOnly, TypedDict
 from study.core.metrics import Metric
 
 SplitName = Literal["dev", "test"]
-Section = Mapping[str, Any]  # a part whose keys are not declared here
+Section = Mapping[str, Any]  # settings, or a part that another package builds
+Lines = Mapping[str, Sequence[float]]  # a curve's coordinates, by axis
 
 
 class Estimated(TypedDict):
@@ -16,15 +17,23 @@ class Estimated(TypedDict):
     interval: ReadOnly[Sequence[float]]
 
 
+class Rate(Estimated):
+    hits: ReadOnly[int]
+    rows: ReadOnly[int]
+
+
+Rates = Mapping[str, Rate | None]  # None where there is no row to count
+
+
 class Measures(TypedDict):
     weighted_f1: ReadOnly[float]
     macro_f1: ReadOnly[float]
-    micro_f1: ReadOnly[NotRequired[float]]  # with several labels
+    micro_f1: ReadOnly[NotRequired[float]]  # of a multilabel task
     label_f1: ReadOnly[NotRequired[float]]  # of a shared task's main label
 
 
 class Scores(Measures):
-    """A system's, on one split."""
+    """One system's scores on one split."""
 
     interval: ReadOnly[Sequence[float]]  # of the task's metric
     intervals: ReadOnly[Mapping[str, Sequence[float]]]  # by measure
@@ -101,8 +110,8 @@ class Int8Change(TypedDict):
 
 class Running(TypedDict):
     memory: ReadOnly[int]  # in bytes
-    ms: ReadOnly[float]  # for a usual post
-    slow_ms: ReadOnly[float]
+    ms: ReadOnly[float]  # for a post of median length
+    slow_ms: ReadOnly[float]  # for a post at the 95th percentile of length
 
 
 class Exported(TypedDict):
@@ -121,6 +130,321 @@ class Shipping(TypedDict):
     systems: ReadOnly[Mapping[str, Exported]]
 
 
+class Changes(TypedDict):
+    added: ReadOnly[int]
+    removed: ReadOnly[int]
+    relabelled: ReadOnly[int]
+    new_classes: ReadOnly[Sequence[str]]
+    lost_classes: ReadOnly[Sequence[str]]
+    test: ReadOnly[Mapping[str, int]]  # its rows `before`, `kept` and `now`
+
+
+class Post(TypedDict):
+    id: ReadOnly[str]
+    text: ReadOnly[str]
+    label: ReadOnly[str]
+    predicted: ReadOnly[str]
+    confidence: ReadOnly[float]
+
+
+class DevPost(Post):
+    disagreement: ReadOnly[float]
+
+
+class Shortfall(TypedDict):
+    nearest: ReadOnly[Rate | None]
+    level: ReadOnly[float]  # of the interval in `nearest`
+    more_rows: ReadOnly[int | None]
+    fewest: ReadOnly[int | None]
+
+
+class AutomaticPart(TypedDict, total=False):
+    automatic: ReadOnly[Rate]
+    error: ReadOnly[Rate | None]
+    missed: ReadOnly[Rate | None]
+
+
+class PointOutcome(AutomaticPart, total=False):
+    """An operating point's outcome on one split. Its keys depend on the kind of target."""
+
+    score: ReadOnly[Estimated]
+    precision: ReadOnly[Rate]
+    recall: ReadOnly[Rate]
+    reviewed: ReadOnly[float]
+    errors_caught: ReadOnly[float | None]
+    counts: ReadOnly[Mapping[str, int]]
+    score_of_rest: ReadOnly[float | None]
+
+
+class Threshold(TypedDict):
+    threshold: ReadOnly[float]
+    precision: ReadOnly[Rate]
+    recall: ReadOnly[Rate]
+
+
+class PointTargets(TypedDict):
+    label: ReadOnly[str | None]
+    precision: ReadOnly[float | None]
+    recall: ReadOnly[float | None]
+    review: ReadOnly[float | None]
+    error: ReadOnly[float | None]
+
+
+class PointResults(PointTargets):
+    problem: ReadOnly[str | None]
+    reached: ReadOnly[bool | None]
+    threshold: ReadOnly[float | None]
+    review_below: ReadOnly[float | None]
+    band: ReadOnly[Sequence[float] | None]
+    watched: ReadOnly[str | None]  # the label whose misses are counted
+    best_precision: ReadOnly[float | None]
+    shortfall: ReadOnly[Shortfall | None]
+    error_shortfall: ReadOnly[Shortfall | None]
+    curve: ReadOnly[Lines | None]
+    thresholds: ReadOnly[Sequence[Threshold] | None]
+    test: ReadOnly[PointOutcome | None]
+    dev: ReadOnly[PointOutcome]
+
+
+class RouteOption(TypedDict):
+    error: ReadOnly[float]
+    dev: ReadOnly[Rates]  # `automatic` and `error`
+    test: ReadOnly[NotRequired[Rates]]
+
+
+class Routes(TypedDict):
+    curves: ReadOnly[Mapping[SplitName, Lines]]
+    options: ReadOnly[Sequence[RouteOption]]
+
+
+class Identity(TypedDict):
+    harmless: ReadOnly[str]
+    failing: ReadOnly[float]
+    taught: ReadOnly[Sequence[str]]
+    reversed: ReadOnly[bool]
+    groups: ReadOnly[Mapping[str, Mapping[str, Rate]]]
+    hostile: ReadOnly[Mapping[str, Rate]]
+    mended: ReadOnly[bool]
+    mendable: ReadOnly[bool]
+
+
+class StudentGain(TypedDict):
+    student: ReadOnly[float]
+    teacher: ReadOnly[float]
+    kept: ReadOnly[float | None]
+
+
+class Distillation(TypedDict):
+    teacher: ReadOnly[str]
+    single: ReadOnly[str]
+    unlabelled: ReadOnly[int]
+    gains: ReadOnly[Mapping[SplitName, StudentGain]]
+    rows_per_second: ReadOnly[Mapping[str, float]]
+
+
+class Disguise(TypedDict):
+    disguise: ReadOnly[str]
+    unchanged: ReadOnly[Rate]
+    still_caught: ReadOnly[Rate | None]
+    flagged_clean: ReadOnly[Rate | None]
+    flagged: ReadOnly[Rate | None]
+
+
+class VoteScores(TypedDict):
+    accuracy: ReadOnly[Rate]
+    score: ReadOnly[Estimated | None]
+
+
+class AnnotatorVotes(TypedDict):
+    agreement: ReadOnly[Section | None]
+    scores: ReadOnly[
+        Mapping[SplitName, Mapping[str, VoteScores]]
+    ]  # of `unanimous`, `contested` and `single` posts
+    test_ties: ReadOnly[int | None]
+
+
+class ClassScores(TypedDict):
+    rows: ReadOnly[int]
+    average_precision: ReadOnly[NotRequired[float | None]]  # of a multilabel task
+    precision: ReadOnly[Estimated]
+    recall: ReadOnly[Estimated]
+    f1: ReadOnly[Estimated]
+
+
+class Reliability(TypedDict):
+    bins: ReadOnly[Sequence[Mapping[str, float]]]
+    error: ReadOnly[float]
+
+
+class SliceRates(TypedDict):
+    rows: ReadOnly[int]
+    accuracy: ReadOnly[Rate]
+    recall: ReadOnly[Rate | None]
+    false_positive_rate: ReadOnly[Rate | None]
+
+
+class Slice(SliceRates):
+    value: ReadOnly[str | None]  # None for the rarer `values` together
+    values: ReadOnly[int]
+    score: ReadOnly[Estimated | None]
+
+
+class Diagnosis(TypedDict):
+    confusion: ReadOnly[Sequence[Any]]  # (classes, classes), or (labels, 2, 2) if multilabel
+    classes: ReadOnly[Sequence[ClassScores]]
+    reliability: ReadOnly[Reliability]
+    slices: ReadOnly[Mapping[str, Sequence[Slice]]]
+    copies: ReadOnly[Mapping[str, int | Estimated | None] | None]
+
+
+class MemberRecord(TypedDict):
+    index: ReadOnly[int]
+    run_id: ReadOnly[str]
+    dev: ReadOnly[float]
+    test: ReadOnly[float | None]
+    collapsed: ReadOnly[bool]
+    train_seconds: ReadOnly[float | None]
+    steps: ReadOnly[int | None]
+
+
+class Bag(TypedDict):
+    settings: ReadOnly[Section]
+    members: ReadOnly[Sequence[MemberRecord]]
+
+
+class FamilyResults(Bag):
+    title: ReadOnly[str]
+    truncated: ReadOnly[float | None]
+
+
+class AggregationResults(Bag):
+    versus_soft: ReadOnly[Mapping[SplitName, Estimated] | None]
+
+
+class Band(TypedDict):
+    mean: ReadOnly[Sequence[float]]
+    low: ReadOnly[Sequence[float]]
+    high: ReadOnly[Sequence[float]]
+
+
+class SplitCurve(Band):
+    sd: ReadOnly[Sequence[float]]
+    flips: ReadOnly[Band]
+    gain: ReadOnly[Estimated]
+
+
+class Enough(TypedDict):
+    share: ReadOnly[float]
+    gain: ReadOnly[float]
+    size: ReadOnly[int]
+    members: ReadOnly[int]
+    train_seconds: ReadOnly[float | None]
+    still_rising: ReadOnly[bool]
+
+
+class SizeCurve(TypedDict):
+    pool: ReadOnly[int]
+    half: ReadOnly[int]
+    sizes: ReadOnly[Sequence[int]]
+    test: ReadOnly[SplitCurve | None]
+    dev: ReadOnly[SplitCurve]
+    enough: ReadOnly[Enough]
+
+
+class ArmResults(SizeCurve):
+    title: ReadOnly[str]
+    members: ReadOnly[Sequence[MemberRecord]]
+
+
+class GainSource(TypedDict):
+    main: ReadOnly[str | None]
+    leader: ReadOnly[str]
+    leads: ReadOnly[Mapping[str, Estimated]]
+    tied: ReadOnly[Sequence[str]]
+    untested: ReadOnly[Sequence[str]]
+
+
+class Replicates(TypedDict):
+    agree: ReadOnly[bool]
+    largest_difference: ReadOnly[float]
+    flips: ReadOnly[float]
+
+
+class AblationResults(TypedDict):
+    family: ReadOnly[str]
+    arms: ReadOnly[Mapping[str, ArmResults]]
+    absent: ReadOnly[Sequence[str]]
+    source: ReadOnly[GainSource | None]
+    replicates: ReadOnly[Replicates | None]
+
+
+class TrialResults(TypedDict):
+    number: ReadOnly[int]
+    settings: ReadOnly[Section]
+    scores: ReadOnly[Sequence[float]]
+    pruned: ReadOnly[bool]
+    mean: ReadOnly[float | None]
+
+
+class SearchResults(TypedDict):
+    study_name: ReadOnly[str]
+    trials: ReadOnly[Sequence[TrialResults]]
+    best: ReadOnly[int]
+    confirmation: ReadOnly[Mapping[str, Sequence[float]]]
+    settings: ReadOnly[Section]
+    importances: ReadOnly[Mapping[str, float]]
+    confirmation_means: ReadOnly[Mapping[str, float | None]]
+    kept_spec: ReadOnly[bool]
+    seed_sd: ReadOnly[float | None]
+    trial_sd: ReadOnly[float | None]
+    noise_sd: ReadOnly[float | None]
+
+
+class PublishedScore(TypedDict):
+    system: ReadOnly[str]
+    metric: ReadOnly[Metric]
+    score: ReadOnly[float]
+    source: ReadOnly[str]
+
+
+class LearningCurve(TypedDict):
+    rows: ReadOnly[Sequence[int]]
+    dev: ReadOnly[Sequence[Estimated]]
+    last_doubling: ReadOnly[Estimated]
+
+
+class ClockStep(TypedDict):
+    family: ReadOnly[str]
+    action: ReadOnly[str]
+    seconds: ReadOnly[float]
+    reused: ReadOnly[bool]
+    dev: ReadOnly[Estimated | None]
+
+
+class LateGain(Estimated):
+    since: ReadOnly[int]  # the index of a step
+
+
+class Undone(TypedDict):
+    family: ReadOnly[str]
+    what: ReadOnly[str]
+    seconds: ReadOnly[float | None]
+    fault: ReadOnly[str | None]
+
+
+class ClockScores(TypedDict):
+    steps: ReadOnly[Sequence[ClockStep]]
+    vote: ReadOnly[str | None]
+    late_gain: ReadOnly[LateGain | None]
+
+
+class ClockResults(ClockScores):
+    limit: ReadOnly[str]
+    seconds: ReadOnly[float]
+    interrupted: ReadOnly[bool]
+    undone: ReadOnly[Sequence[Undone]]
+
+
 class TaskResults(TypedDict):
     metric: ReadOnly[Metric]
     dataset: ReadOnly[str | None]
@@ -136,42 +460,42 @@ class TaskResults(TypedDict):
     analysis: ReadOnly[Section]
     notes: ReadOnly[Sequence[str]]
     warnings: ReadOnly[Sequence[str]]
-    changes: ReadOnly[Section | None]
+    changes: ReadOnly[Changes | None]
     positive: ReadOnly[str]
     missing: ReadOnly[Sequence[str]]
     chosen: ReadOnly[str | None]
     chosen_on_dev: ReadOnly[str | None]
     choice: ReadOnly[Choice | None]
     baselines: ReadOnly[Mapping[str, str | None] | None]
-    posts: ReadOnly[Section | None]
-    operating_point: ReadOnly[Section | None]
-    routes: ReadOnly[Section | None]
-    unfamiliar: ReadOnly[Section | None]
-    review: ReadOnly[NotRequired[Section | None]]
-    identity: ReadOnly[Section | None]
-    distillation: ReadOnly[Section | None]
-    disguises: ReadOnly[Sequence[Section] | None]
+    posts: ReadOnly[Mapping[str, Sequence[DevPost]] | None]
+    operating_point: ReadOnly[PointResults | None]
+    routes: ReadOnly[Routes | None]
+    unfamiliar: ReadOnly[Mapping[SplitName, Rate] | None]
+    review: ReadOnly[Mapping[SplitName, Rates] | None]
+    identity: ReadOnly[Identity | None]
+    distillation: ReadOnly[Distillation | None]
+    disguises: ReadOnly[Sequence[Disguise] | None]
     thresholds: ReadOnly[Sequence[float] | None]
-    votes: ReadOnly[Section | None]
+    votes: ReadOnly[AnnotatorVotes | None]
     systems: ReadOnly[Mapping[str, SystemResults]]
-    diagnosis: ReadOnly[Mapping[SplitName, Section]]
-    families: ReadOnly[Mapping[str, Section]]
-    aggregations: ReadOnly[Mapping[str, Section]]
-    curves: ReadOnly[Mapping[str, Section]]
-    ablation: ReadOnly[Section | None]
-    searches: ReadOnly[Mapping[str, Section]]
-    published: ReadOnly[Sequence[Section]]
+    diagnosis: ReadOnly[Mapping[SplitName, Diagnosis]]
+    families: ReadOnly[Mapping[str, FamilyResults]]
+    aggregations: ReadOnly[Mapping[str, AggregationResults]]
+    curves: ReadOnly[Mapping[str, SizeCurve]]
+    ablation: ReadOnly[AblationResults | None]
+    searches: ReadOnly[Mapping[str, SearchResults]]
+    published: ReadOnly[Sequence[PublishedScore]]
     published_systems: ReadOnly[Mapping[str, float]]
     main_label: ReadOnly[str | None]
-    cross_fitted: ReadOnly[NotRequired[bool]]  # these three are absent only from an earlier release's
-    learning: ReadOnly[NotRequired[Mapping[str, Section]]]
-    clock: ReadOnly[NotRequired[Section | None]]
+    cross_fitted: ReadOnly[bool]
+    learning: ReadOnly[Mapping[str, LearningCurve]]
+    clock: ReadOnly[ClockResults | None]
     shipping: ReadOnly[NotRequired[Shipping]]  # if the export `is_measured`
     speeds: ReadOnly[NotRequired[Section]]  # with `export.max_latency`
 
 
 class ChosenResults(TaskResults):
-    """Of a task that has a finished member."""
+    """The results of a task that has a finished member."""
 
     chosen: ReadOnly[str]
     chosen_on_dev: ReadOnly[str]
@@ -187,7 +511,7 @@ class Results(TypedDict):
 
 
 def f1_scores(scores: Scores) -> dict[str, float]:
-    """By each metric that the task has."""
+    """Return the score under each metric that the task has."""
     measures: Section = scores
     return {metric: measures[metric] for metric in get_args(Metric) if metric in measures}
 

@@ -2,29 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 from study.analysis.evidence import Evidence
 from study.analysis.pool import Pool, count
-from study.analysis.results import SystemResults, TaskResults
+from study.analysis.results import ClockResults, PublishedScore, SystemResults, TaskResults
 from study.analysis.sections.ablation import ablation
 from study.analysis.sections.aggregations import aggregations
 from study.analysis.sections.changes import changes
 from study.analysis.sections.curves import size_curve
 from study.analysis.sections.diagnosis import diagnosis, posts
 from study.analysis.sections.disguises import under_disguise
-from study.analysis.sections.distillation import distillation, student_of
+from study.analysis.sections.distillation import distillation
+from study.analysis.sections.families import families
 from study.analysis.sections.identity import identity_results
 from study.analysis.sections.learning import learning_curves
+from study.analysis.sections.operating import operating_point
+from study.analysis.sections.routes import review_shares, routes, unfamiliar_shares
 from study.analysis.sections.scores import Scored, score_singles, score_system
 from study.analysis.sections.searches import search_summary
 from study.analysis.sections.served import score_served, served_results
 from study.analysis.sections.votes import votes
 from study.analysis.selection.candidates import Candidate, refitted
-from study.analysis.selection.members import families
-from study.analysis.selection.operating import operating_point
 from study.analysis.selection.planned import bag_name
-from study.analysis.selection.routing import review_shares, routes, unfamiliar_shares
 from study.analysis.selection.select import Selection, as_served, select
+from study.analysis.selection.student import student_of
 from study.analysis.stats.splits import SCORED, Split, Splits, whole_split, without_copies
 from study.core.metrics import Floats
 from study.core.rates import LEVEL
@@ -37,10 +39,11 @@ from study.spec.harmless import harmful_among
 from study.spec.model import STUDENT, Spec
 from study.spec.passages import PassageSettings, not_abuse
 
-JUDGED_ON_LESS = (
+DEV_UNDERSTATES = (
     "The served models trained on all of the rows, and dev's answers come from models that trained on part "
     "of them. So dev tends to understate the system, and a fine-tune most of all."
 )
+RESUMED = "A fine-tune that resumes answered its fold of dev first, and then trained on that fold too."
 UNCHECKED = (
     "The store has no answers to this system's passages, so the shares for review leave out the posts that "
     "are sent for a flagged passage. `study evaluate` counts those too."
@@ -59,24 +62,24 @@ class TaskAnalysis:
 
     @property
     def pools(self) -> dict[str, Pool]:
-        """Where each system's members come from."""
+        """The pool that holds each system's members."""
         return {name: candidate.pool for name, candidate in self.candidates.items()}
 
     @property
     def probabilities(self) -> dict[str, Floats]:
-        """On test."""
+        """Each system's probabilities on test."""
         return {name: candidate.probabilities["test"] for name, candidate in self.candidates.items()}
 
     @property
     def chosen(self) -> System | None:
-        """None if no member is finished."""
+        """The chosen system, or None if no member has finished."""
         return self.systems[name] if (name := self.results["chosen"]) else None
 
 
 def analyze_task(
     spec: Spec, name: str, evidence: Evidence, selection: Selection | None = None
 ) -> TaskAnalysis:
-    """A selection that was made from the same members need not be made again."""
+    """Score and explain one task's systems, reusing a `selection` that was made from the same members."""
     metric, data = spec.tasks[name].metric, evidence.data
     selection = selection or select(spec, name, evidence)
     splits: Splits = {key: whole_split(spec, name, data, key) for key in SCORED if data.is_labelled(key)}
@@ -87,10 +90,11 @@ def analyze_task(
     candidates, final, picked = dict(selection.candidates), on_dev, on_dev.plan.name
     notes, missing, refits = list(data.notes), list(evidence.missing), Pool(evidence.refits)
     if data.is_cross_fitted and any(family.serve != "folds" for family in evidence.families.values()):
-        notes.append(JUDGED_ON_LESS)
+        resumes = any(family.serve == "resume" for family in evidence.families.values())
+        notes.append(f"{DEV_UNDERSTATES} {RESUMED}" if resumes else DEV_UNDERSTATES)
     if not on_dev.is_checked("dev"):
         notes.append(UNCHECKED)
-    if spec.refit and on_dev.plan.beneath:
+    if spec.refit and on_dev.plan.base_members:
         notes.append(f"{picked} is not refitted: an aggregation needs dev to stop early on.")
     elif spec.refit and (lacking := refits.lacks(on_dev.system.members)):
         share = f"{lacking} of its {count(on_dev.system.members)} members"
@@ -116,7 +120,7 @@ def analyze_task(
         "chosen_on_dev": picked,
         "choice": selection.grounds,
         "baselines": baselines,
-        "posts": posts(final, _dev_votes(on_dev, evidence)),
+        "posts": posts(final, _dev_probabilities(on_dev, evidence)),
         "operating_point": operating_point(spec.operating_point, final, new, positive)
         if spec.operating_point
         else None,
@@ -138,7 +142,7 @@ def analyze_task(
 
 
 def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> TaskResults:
-    """All that does not depend on the choice, and blanks for all that does."""
+    """Return the results that don't depend on the choice, with blanks for those that do."""
     task, data = spec.tasks[name], evidence.data
     bags = {family: bag for family, bag in evidence.bags.items() if len(bag) > 1}
     return {
@@ -153,7 +157,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "folds": data.folds or None,
         "cross_fitted": data.is_cross_fitted,
         "learning": {},
-        "clock": evidence.clock,
+        "clock": cast(ClockResults | None, evidence.clock),
         "scored": list(splits),
         "level": LEVEL,
         "analysis": spec.analysis.model_dump(),
@@ -183,7 +187,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "curves": {family: size_curve(spec, family, bag, splits) for family, bag in bags.items()},
         "ablation": ablation(spec, evidence.arms, splits),
         "searches": {family: search_summary(outcome) for family, outcome in evidence.searches.items()},
-        "published": [entry._asdict() for entry in published(task.dataset)],
+        "published": [cast(PublishedScore, entry._asdict()) for entry in published(task.dataset)],
         "published_systems": dict(task.published),
         "main_label": main_label(task.dataset) if main_label(task.dataset) in data.labels else None,
     }
@@ -232,8 +236,8 @@ def _systems(
     baselines: Roles,
     teacher: str | None,
 ) -> dict[str, SystemResults]:
-    """Each as it was planned, with any collapsed members, as the papers score theirs. And then as served."""
-    planned = {name: score_system(each.plain or each, whole) for name, each in candidates.items()}
+    """Score each system as planned, with any collapsed members as in the papers, and then as served."""
+    planned = {name: score_system(each.with_collapsed or each, whole) for name, each in candidates.items()}
     served = {name: score_served(each, planned[name], new) for name, each in candidates.items()}
     rivals = {role: planned[name] for role, name in baselines.items() if name}
     served_rivals = {role: served[name] for role, name in {**baselines, "teacher": teacher}.items() if name}
@@ -245,15 +249,17 @@ def _systems(
     bags, systems = {f"{family}/soft": family for family in evidence.families}, {}
     for name, candidate in candidates.items():
         if family := bags.get(name):
-            singles = score_singles(candidate.plain or candidate, evidence.families[family].describe(), whole)
+            singles = score_singles(
+                candidate.with_collapsed or candidate, evidence.families[family].describe(), whole
+            )
             systems[f"{family}/single"] = results(singles)
         as_it_serves = served_results(candidate, served[name], served_rivals)
         systems[name] = {**results(planned[name]), "served": as_it_serves}
     return systems
 
 
-def _dev_votes(chosen: Candidate, evidence: Evidence) -> MemberProbabilities:
-    """One member can't disagree with itself, so then all that are finished are asked."""
+def _dev_probabilities(chosen: Candidate, evidence: Evidence) -> MemberProbabilities:
+    """Return the members' dev probabilities. A lone member can't disagree, so then use all members'."""
     members = chosen.system.members
     voters = members if count(members) > 1 else chosen.pool.members(list(evidence.bags))
     return chosen.pool.member_probabilities(voters or members, "dev")

@@ -21,7 +21,7 @@ MOST_ASKED = 1000  # posts that a model is run on, as it may be slow
 
 
 class Contender:
-    """Its weights are loaded only for posts that it has kept no answer to."""
+    """A saved model in a comparison. It loads its weights only for posts that have no stored answer."""
 
     def __init__(self, folder: Path, history: Sequence[TaskData], device: str) -> None:
         self.folder, self.history, self.device = folder, history, device
@@ -32,24 +32,24 @@ class Contender:
 
     @cached_property
     def rows(self) -> TaskData | None:
-        """Those that it was made from, if the history has them."""
+        """The data that the model was trained from, if the history has it."""
         for data in reversed(self.history):
             if self.seen and np.array_equal(hashes(data.texts("dev")), self.seen.dev):
                 return data
         return None
 
     def kept(self, data: TaskData, served: bool) -> pd.Series:
-        """For each of these dev rows, the answer that it gave out of sample when it was made, or None."""
+        """Return the model's stored out-of-sample answer to each dev row, or None where it has none."""
         known = {}
         if seen := self.seen:
             answers = seen.dev_served if served and seen.dev_served is not None else seen.dev_answers
-            honest = ~self.rows.repeats("dev") if self.rows else np.ones(len(answers), bool)
-            known = dict(zip(seen.dev[honest].tolist(), answers[honest].tolist(), strict=True))
+            is_new = ~self.rows.repeats("dev") if self.rows else np.ones(len(answers), bool)
+            known = dict(zip(seen.dev[is_new].tolist(), answers[is_new].tolist(), strict=True))
         posts = hashes(data.texts("dev")).tolist()
         return pd.Series([known.get(post) for post in posts], data.splits["dev"].index, object)
 
     def answers(self, data: TaskData, served: bool) -> pd.Series:
-        """Likewise, but it is asked about new posts. If those are many, all rows are thinned alike."""
+        """Return the stored answers, and predict the unseen posts. If those are many, sample all rows."""
         cells, texts = self.kept(data, served), data.texts("dev")
         asked = cells.isna().to_numpy().copy()
         if asked.any():
@@ -63,7 +63,7 @@ class Contender:
         return cells.where(sample, None)
 
     def _has_learnt(self, texts: list[str]) -> Flags:
-        """Whether each is a training post, or a near copy of one."""
+        """Mark the texts that are training posts, or near copies of one."""
         if self.seen and self.seen.train_prints is not None:
             return self.seen.has(texts, "train")
         trained = self._trained()
@@ -74,7 +74,7 @@ class Contender:
         return is_near | np.isin(hashes(texts), self.seen.train if self.seen else [])
 
     def _trained(self) -> list[str]:
-        """A model without hashes may have learnt any post that a run like its own trained on."""
+        """Return its training posts. Without hashes, assume all that a run like its own trained on."""
         splits = ["train", "dev"] if self.seen or self.system.refit else ["train"]
         runs = [data for data in self.history if self.seen or (data.folds or 1) == self.manifest.folds]
         texts = list(dict.fromkeys(text for data in runs for split in splits for text in data.texts(split)))

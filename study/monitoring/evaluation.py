@@ -19,7 +19,7 @@ MOST_DIFFERING = 200  # posts that are listed
 
 @dataclass(frozen=True)
 class Answers:
-    """One model's, in the classes that the table is scored in."""
+    """One model's predictions, in the classes that the table is scored in."""
 
     predicted: Ints
     confidence: Floats
@@ -36,7 +36,7 @@ def evaluation(
     wrong, cells = np.flatnonzero(~target.agree(predicted, truth)), cells_of(predicted, classes)
 
     def post(at: int) -> Json:
-        return shown_post(rows, at, cells[at], ours.confidence[at])
+        return dict(shown_post(rows, at, cells[at], ours.confidence[at]))
 
     results = {
         "rows": len(rows),
@@ -49,7 +49,7 @@ def evaluation(
         "confusion": target.counts(truth, predicted).astype(int).tolist(),
         "slices": {
             title: [
-                {"value": value} | slices.rates(target, truth[at], predicted[at], positive)
+                {"value": value, **slices.rates(target, truth[at], predicted[at], positive)}
                 for value, _, at in slices.parts(column)
             ]
             for title, column in slices.columns(rows).items()

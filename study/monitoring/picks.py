@@ -1,4 +1,4 @@
-"""What a saved model would learn most from."""
+"""The posts that a saved model would learn most from."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from study.text.pairs import has_text
 
 
 def worth_labelling(model: Ensemble, texts: list[str], count: int) -> tuple[pd.DataFrame, Picks]:
-    """Return the answers for the picks, best first and indexed by position, and what knows them again."""
+    """Return the picks' predictions, best first and indexed by position, and their fingerprints."""
     is_new = np.fromiter(map(has_text, texts), bool) & ~are_repeats(fingerprints(texts))
     if model.seen:
         is_new &= ~model.seen.has(texts, "train", "dev", "test")

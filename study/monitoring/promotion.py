@@ -1,4 +1,4 @@
-"""Whether a new model may take an alias from its holder. Both are judged on dev rows that neither fitted."""
+"""Whether a new model may take an alias from its holder, by dev rows that neither trained on."""
 
 from functools import partial
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 def judged(
     data: TaskData, new: pd.Series, held: pd.Series, metric: Metric, holder: str, rows: str = "dev row"
 ) -> Verdict:
-    """From two models' labels for the dev rows. Each lacks a label where it has no honest answer."""
+    """Compare two models' labels for dev. Each is missing where that model has no out-of-sample answer."""
     both = (new.notna() & held.notna()).to_numpy()
     truth = data.splits["dev"]["label"][both]
     where = f"{counted(len(truth), rows)} that neither trained on"
@@ -53,12 +53,12 @@ def judged(
 
 
 def _numbered(cells: pd.Series, data: TaskData) -> Ints:
-    """A class that the rows don't have gets the number after theirs, and so is simply wrong."""
+    """Number the labels. A class that the rows lack gets the next number, and so is simply wrong."""
     answers = answers_in(cells, data.labels, data.target)
     return np.where(answers < 0, len(data.labels), answers)
 
 
 def _f1(metric: Metric, totals: Totals) -> Floats:
-    """Macro F1 would also count a class that only one model names, so here it keeps to those in the rows."""
+    """Return F1 over the rows' classes, as macro F1 would also count one that only one model names."""
     hits, actual, called, _ = totals
     return mean_f1(hits, actual, called * (actual > 0) if metric == "macro_f1" else called, metric)

@@ -8,34 +8,34 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from study.core.metrics import Floats, Ints
 
 SHORTLIST = 10  # posts that are considered for each pick
-NEAR_COPY = 0.9  # the likeness from which a post waits until no other is left
+NEAR_COPY = 0.9  # the similarity from which a post waits until no other is left
 CROWDING = 0.5  # what a post loses if every earlier pick was of its class
-READ = 2000  # characters of a post
+MOST_CHARACTERS = 2000  # of a post, that are compared
 
 
 def pick(texts: Sequence[str], classes: Ints, margins: Floats, count: int) -> Ints:
-    """Positions, best first, from each post's predicted class and how far it is from another."""
+    """Return the picks' positions, best first, given each post's predicted class and margin."""
     if not len(texts):
         return np.zeros(0, int)
     listed = _shortlist(classes, margins, SHORTLIST * count)
-    classes, doubt = classes[listed], 1.001 - np.minimum(margins[listed], 1)
+    classes, uncertainty = classes[listed], 1.001 - np.minimum(margins[listed], 1)
     # With idf, the more often a template was sent, the less alike its copies would seem.
     ngrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), sublinear_tf=True, use_idf=False)
-    vectors = ngrams.fit_transform(texts[at][:READ] for at in listed)
-    likeness, taken = np.zeros(len(listed)), np.zeros(classes.max() + 1)
+    vectors = ngrams.fit_transform(texts[at][:MOST_CHARACTERS] for at in listed)
+    similarity, taken = np.zeros(len(listed)), np.zeros(classes.max() + 1)
     picks: list[int] = []
     for _ in range(min(count, len(listed))):
-        novelty = np.where(likeness < NEAR_COPY, 1 - likeness**2, 0)
-        worth = doubt * novelty * (1 - CROWDING * taken[classes] / max(len(picks), 1))
+        novelty = np.where(similarity < NEAR_COPY, 1 - similarity**2, 0)
+        worth = uncertainty * novelty * (1 - CROWDING * taken[classes] / max(len(picks), 1))
         worth[picks] = -1
         picks.append(best := int(worth.argmax()))
         taken[classes[best]] += 1
-        likeness = np.maximum(likeness, (vectors @ vectors[best].T).toarray().ravel())
+        similarity = np.maximum(similarity, (vectors @ vectors[best].T).toarray().ravel())
     return np.asarray(listed[picks])
 
 
 def _shortlist(classes: Ints, margins: Floats, size: int) -> Ints:
-    """The closest calls, and each class's own closest."""
+    """Return the posts with the smallest margins, overall and within each class."""
     order, present = np.argsort(margins, kind="stable"), np.unique(classes)
     own = [order[classes[order] == each][: size // len(present) + 1] for each in present]
     return np.unique(np.concatenate([order[:size], *own]))

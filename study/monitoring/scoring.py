@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from study.analysis.selection.routing import automatic_part
+from study.analysis.stats.rates import automatic_part
 from study.analysis.stats.splits import Json
 from study.core.errors import UserError
 from study.core.metrics import Flags, Ints
@@ -28,7 +28,7 @@ def evaluate(
     positive: str | None = None,
     against: Ensemble | None = None,
 ) -> Json:
-    """The rows have an `id`, a `text`, a `label` and any slices."""
+    """Score a model on rows that have an `id`, a `text`, a `label` and any slices."""
     is_foreign = _lacks_label(model, rows["label"], label_map)
     foreign, rows = rows[is_foreign], rows[~is_foreign]
     overlaps = [_overlap(each, list(rows["text"])) for each in filter(None, (model, against))]
@@ -50,13 +50,13 @@ def evaluate(
     )
     sizes = target.indicators(truth).sum(0)
     focus = _positive(model, bridge, sizes, positive)
-    ours = _answers(judged := model.infer(texts), bridge.of_model, target, overlaps[0])
+    ours = _answers(prediction := model.infer(texts), bridge.of_model, target, overlaps[0])
     theirs = _answers(against.infer(texts), np.asarray(other), target, overlaps[1]) if against else None
     results = evaluation(rows, truth, classes, focus, ours, theirs)
     wanted, flagged = (target.indicators(each)[:, focus] for each in (truth, ours.predicted))
-    routing = automatic_part(judged.review, target.agree(ours.predicted, truth), wanted, flagged)
+    routing = automatic_part(prediction.review, target.agree(ours.predicted, truth), wanted, flagged)
     results["routing"] = routing if model.system.reviews else None
-    results["unfamiliar"] = _unfamiliar(model, judged, foreign) if model.system.novelty else None
+    results["unfamiliar"] = _unfamiliar(model, prediction, foreign) if model.system.novelty else None
     notes = []
     if strange := list(compress(classes, target.indicators(ours.predicted).any(0) & (sizes == 0))):
         notes.append(
@@ -66,7 +66,7 @@ def evaluate(
 
 
 def _lacks_label(model: Ensemble, cells: pd.Series, label_map: LabelMap) -> Flags:
-    """The rows that it should find unfamiliar. If it knows no row's label, the labels need a map instead."""
+    """Mark the rows whose label the model lacks. If that is all of them, they need a label map instead."""
     if not model.system.novelty or model.manifest.target.multilabel or cells.map(is_set).any():
         return np.zeros(len(cells), bool)
     known = mapped(cells.unique(), {label: (label,) for label in model.manifest.labels} | label_map)
@@ -90,7 +90,7 @@ def _shape(model: Ensemble) -> tuple[bool, int]:
 def _in_classes(
     model: Ensemble, labels: list[str], label_map: LabelMap, first: Bridge, classes: list[str]
 ) -> Ints:
-    """The second model's classes as the first's, which gain any that are new. It may need no map."""
+    """Map the second model's classes to the first's, appending any new ones to `classes`."""
     known = set(map(fold, model.manifest.labels))
     fitting = {
         label: names for label, names in mapped(labels, label_map).items() if set(map(fold, names)) <= known
@@ -116,10 +116,10 @@ def _overlap(model: Ensemble, texts: list[str]) -> tuple[Flags, Flags] | None:
 
 
 def _answers(
-    judged: Prediction, classes: Ints, target: Target, overlap: tuple[Flags, Flags] | None
+    prediction: Prediction, classes: Ints, target: Target, overlap: tuple[Flags, Flags] | None
 ) -> Answers:
-    """`classes` has the place of each of the model's own."""
-    own, given, merged = judged.probabilities, judged.answers, np.eye(target.size)[classes]
+    """Convert a prediction to the table's classes. `classes` has the position of each of the model's."""
+    own, given, merged = prediction.probabilities, prediction.answers, np.eye(target.size)[classes]
     predicted = (given @ merged > 0).astype(np.int8) if target.multilabel else classes[given]
     probabilities = np.minimum(own @ merged, 1)
     confidence = target.confidence(probabilities, predicted)
@@ -130,7 +130,7 @@ def _answers(
 
 
 def _positive(model: Ensemble, bridge: Bridge, sizes: Ints, stated: str | None) -> int:
-    """The class that is being looked for: the model's own, or else the rarest harmful one."""
+    """Return the class that is looked for: the stated one, the model's own, or the rarest harmful one."""
     if stated is not None:
         numbers = {fold(label): number for label, number in bridge.of_file.items()}
         numbers = {fold(name): number for number, name in enumerate(bridge.classes)} | numbers

@@ -1,4 +1,4 @@
-"""Setting a saved model's answers to new posts beside those that it gave to dev."""
+"""Comparing a saved model's answers to new posts with those that it gave to dev."""
 
 import heapq
 from collections.abc import Collection, Sequence
@@ -28,16 +28,13 @@ class Baseline(BaseModel):
 
     dev: Traffic
     promise: Promise | None
-    unjudged: float  # the share of its vote that goes to other fine-tunes than those which answered dev
+    unjudged: float  # the vote's weight on fine-tunes other than those that answered dev (a stored key)
 
     @classmethod
-    def of(cls, candidate: Candidate, point: OperatingPoint | None, refits: Collection[str]) -> Self:
-        """`refits` are the families of those fine-tunes."""
-        new, unfamiliar, review = (
-            ~candidate.data.repeats("dev"),
-            candidate.unfamiliar.get("dev"),
-            candidate.reviewed("dev"),
-        )
+    def of(cls, candidate: Candidate, point: OperatingPoint | None, retrained: Collection[str]) -> Self:
+        """Record a system's answers to dev. `retrained` names the families that other weights serve."""
+        new = ~candidate.data.repeats("dev")
+        unfamiliar, review = candidate.unfamiliar.get("dev"), candidate.reviewed("dev")
         dev = Traffic.of(
             candidate.data.target.indicators(candidate.served("dev"))[new],
             None if unfamiliar is None else unfamiliar[new],
@@ -47,8 +44,8 @@ class Baseline(BaseModel):
         )
         members = candidate.system.members
         weights = candidate.weights or dict.fromkeys(members, 1 / len(members))
-        unjudged = sum(weight for name, weight in weights.items() if name in refits)
-        return cls(dev=dev, promise=point and _promise(point, candidate), unjudged=unjudged)
+        share = sum(weight for name, weight in weights.items() if name in retrained)
+        return cls(dev=dev, promise=point and _promise(point, candidate), unjudged=share)
 
     def save(self, folder: Path) -> None:
         (folder / BASELINE).write_text(self.model_dump_json(indent=2))
@@ -65,8 +62,8 @@ def _promise(point: OperatingPoint, candidate: Candidate) -> Promise | None:
     return Promise(label=label, **kept) if any(kept.values()) else None
 
 
-class Marks(NamedTuple):
-    """All that is kept of some posts."""
+class PostFlags(NamedTuple):
+    """The fingerprints, flags and labels that are kept of a batch of posts."""
 
     prints: Ints
     has_text: Flags
@@ -76,7 +73,7 @@ class Marks(NamedTuple):
 
 
 class Watch:
-    """It is shown a model's answers part by part. Blank posts don't count, and copies count once."""
+    """A drift monitor that takes predictions in batches. Blank posts don't count, and copies count once."""
 
     def __init__(self, model: Ensemble) -> None:
         if not model.baseline:
@@ -86,41 +83,41 @@ class Watch:
             )
         self.model, self.baseline = model, Baseline.model_validate_json(model.baseline)
         self._waiting: list[tuple[Sequence[str], Prediction]] = []
-        self._marks: list[Marks] = []
-        self._strangest: list[tuple[float, int, str]] = []
+        self._flags: list[PostFlags] = []
+        self._most_unfamiliar: list[tuple[float, int, str]] = []
         self._rows = 0
 
-    def add(self, texts: Sequence[str], judged: Prediction) -> None:
-        self._waiting.append((texts, judged))
+    def add(self, texts: Sequence[str], prediction: Prediction) -> None:
+        self._waiting.append((texts, prediction))
         if sum(len(texts) for texts, _ in self._waiting) >= POSTS_AT_ONCE:
-            self._take_in()
+            self._flush()
 
-    def _take_in(self) -> None:
+    def _flush(self) -> None:
         """Keep only fingerprints and flags of the waiting posts, and the start of the most unfamiliar."""
         texts = [text for texts, _ in self._waiting for text in texts]
-        judged = Prediction.joined([each for _, each in self._waiting] or [self.model.infer([])])
+        prediction = Prediction.joined([each for _, each in self._waiting] or [self.model.infer([])])
         prints, has_text = fingerprints(texts), np.fromiter(map(pairs.has_text, texts), bool)
-        labels = self.model.manifest.target.indicators(judged.answers).astype(bool)
-        self._marks.append(Marks(prints, has_text, judged.unfamiliar, judged.review, labels))
-        strange = np.flatnonzero(judged.unfamiliar & has_text & ~are_repeats(prints)).tolist()
-        self._strangest += [
-            (float(judged.novelty[at]), self._rows + at, pairs.shown(texts[at][:POST_LENGTH]))
-            for at in heapq.nlargest(POSTS, strange, lambda at: (judged.novelty[at], at))
+        labels = self.model.manifest.target.indicators(prediction.answers).astype(bool)
+        self._flags.append(PostFlags(prints, has_text, prediction.unfamiliar, prediction.review, labels))
+        unfamiliar = np.flatnonzero(prediction.unfamiliar & has_text & ~are_repeats(prints)).tolist()
+        self._most_unfamiliar += [
+            (float(prediction.novelty[at]), self._rows + at, pairs.shown(texts[at][:POST_LENGTH]))
+            for at in heapq.nlargest(POSTS, unfamiliar, lambda at: (prediction.novelty[at], at))
         ]
         self._waiting, self._rows = [], self._rows + len(texts)
 
     def results(self) -> Json:
-        """What `study drift --json` prints. An example's `position` counts from 0."""
-        self._take_in()
+        """Return what `study drift --json` prints. An example's `position` counts from 0."""
+        self._flush()
         dev, labels = self.baseline.dev, self.model.manifest.labels
-        marks = Marks(*map(np.concatenate, zip(*self._marks, strict=True)))
-        counted = marks.has_text & ~are_repeats(marks.prints)
+        flags = PostFlags(*map(np.concatenate, zip(*self._flags, strict=True)))
+        counted = flags.has_text & ~are_repeats(flags.prints)
         new = Traffic.of(
-            marks.labels[counted],
-            None if dev.unfamiliar is None else marks.unfamiliar[counted],
-            None if dev.reviewed is None else marks.review[counted],
+            flags.labels[counted],
+            None if dev.unfamiliar is None else flags.unfamiliar[counted],
+            None if dev.reviewed is None else flags.review[counted],
         )
-        examples = heapq.nlargest(POSTS, (each for each in self._strangest if counted[each[1]]))
+        examples = heapq.nlargest(POSTS, (each for each in self._most_unfamiliar if counted[each[1]]))
         return drift(dev, new, labels, self.baseline.promise, self.baseline.unjudged) | {
             "rows": self._rows,
             "examples": [{"position": at, "text": text} for _, at, text in examples],

@@ -10,7 +10,7 @@ from study.report.tables import every_member, marked
 
 
 def answer(task: TaskResults) -> list[str]:
-    """Paragraphs, of which the first can stand alone."""
+    """Return the answer's paragraphs, of which the first can stand alone."""
     if not has_choice(task):
         return ["No member has finished yet, so there is no system to choose."]
     lead = f"{_which(task)} {how_good(task, task['chosen'])}"
@@ -25,7 +25,7 @@ def answer(task: TaskResults) -> list[str]:
 
 
 def plain_name(task: ChosenResults) -> str:
-    """The chosen system, for a reader who knows none of the spec's names."""
+    """Name the chosen system for a reader who knows none of the spec's names."""
     system = served(task, task["chosen_on_dev"])
     if system["members"] > 1:
         return f"ensemble of {system['members']} models"
@@ -33,13 +33,13 @@ def plain_name(task: ChosenResults) -> str:
 
 
 def gain(task: TaskResults) -> str:
-    """Whether combining families has paid."""
+    """Say whether combining families has paid."""
     if not has_choice(task) or len(task["families"]) < 2:
         return ""
     best = task["baselines"]["best_family"]
     if best != task["chosen_on_dev"]:
         return against(task, task["chosen"], "best_family", f"the family that did best on dev ({best})")
-    if any(task["systems"][each]["families"][1:] for each in task["choice"].get("ruled_out", [])):
+    if any(task["systems"][each]["families"][1:] for each in task["choice"]["ruled_out"]):
         return ""  # a combination was ruled out, whatever it gained
     return f"Combining the families shows no gain here, so {best} is chosen alone."
 
@@ -51,8 +51,8 @@ def why(task: ChosenResults) -> str:
     if reason := trimming(task):
         return reason
     if choice["best"] == name or choice["gap"] == 0:
-        return f"No {'eligible system' if choice.get('ruled_out') else 'system'} scored higher on dev."
-    rule = task["analysis"].get("choose", "simplest")
+        return f"No {'eligible system' if choice['ruled_out'] else 'system'} scored higher on dev."
+    rule = task["analysis"]["choose"]
     return (
         f"It is as good as any on dev, within noise. {marked(choice['best'], task)} scored "
         f"{Points(choice['gap'])} points more, but a lead must be over "
@@ -61,10 +61,10 @@ def why(task: ChosenResults) -> str:
 
 
 def ruled_out(task: ChosenResults) -> str:
-    """The systems that could not be chosen, whatever their scores."""
-    names = task["choice"].get("ruled_out", [])
+    """Say which systems could not be chosen, whatever their scores."""
+    names = task["choice"]["ruled_out"]
     collapsed = [name for name in names if served(task, name)["collapsed"]]
-    large = [name for name in names if name in task["choice"].get("too_large", []) and name not in collapsed]
+    large = [name for name in names if name in task["choice"]["too_large"] and name not in collapsed]
     reasons = {
         "collapsed": collapsed,
         "too large": large,
@@ -87,7 +87,7 @@ def _against_linear(task: ChosenResults) -> str:
         return against_linear(task, task["chosen"])
     if len(task["systems"]) == 1:
         return ""
-    other = "other eligible one" if task["choice"].get("ruled_out") else "other"
+    other = "other eligible one" if task["choice"]["ruled_out"] else "other"
     return f"That is the cheapest kind of model, and no {other} did clearly better."
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from study.analysis.results import Estimated
 from study.core.points import Points
 
 Json = Mapping[str, Any]  # the report only reads
@@ -19,7 +20,7 @@ class Table:
     highlight: str | None = None  # the first cell of the row to stress
 
     def trimmed(self) -> "Table":
-        """Without the columns that are empty, such as those of a split that the task lacks."""
+        """Drop the empty columns, such as those of a split that the task lacks."""
         kept = [at for at in range(len(self.header)) if any(row[at] not in (None, "") for row in self.rows)]
         rows = [[row[at] for at in kept] for row in self.rows]
         return Table(self.caption, [self.header[at] for at in kept], rows, self.highlight)
@@ -31,7 +32,7 @@ class Table:
         ]
 
     def plain(self) -> list[list[object]]:
-        """Header and rows for a spreadsheet, with an interval's ends in columns of their own."""
+        """Return the header and rows for a spreadsheet, with an interval's ends in columns of their own."""
         columns: list[list[object]] = []
         for title, *cells in zip(self.header, *self.rows, strict=True):
             columns.append([title, *(_number(c.value) if isinstance(c, Points) else c for c in cells)])
@@ -45,30 +46,23 @@ def points(fraction: float | None) -> Points | None:
     return None if fraction is None else Points(fraction)
 
 
-def estimate(entry: Json | None, signed: bool = False) -> Points | None:
+def estimate(entry: Estimated | None, signed: bool = False) -> Points | None:
     return Points(entry["value"], entry["interval"], signed) if entry else None
 
 
-def in_points(difference: Json) -> str:
+def in_points(difference: Estimated) -> str:
     shown = Points(difference["value"], difference["interval"], signed=True)
     return f"{shown.figure} points ({shown.bounds})"
 
 
-def compares(difference: Json) -> str:
+def compares(difference: Estimated) -> str:
     low, high = difference["interval"]
     return "beats" if low > 0 else "trails" if high < 0 else "can't be told apart from"
 
 
 def score(entry: Json | None, measure: str) -> Points | None:
-    """From a system's `dev` or `test`."""
+    """Return one measure and its interval from a system's `dev` or `test`, if it has them."""
     return Points(entry[measure], entry["intervals"][measure]) if entry and measure in entry else None
-
-
-def dig(entry: Any, *keys: str) -> Any:
-    """`entry[key][key]...`, or None as soon as one is absent."""
-    for key in keys:
-        entry = entry.get(key) if entry else None
-    return entry
 
 
 def _number(fraction: float) -> float:

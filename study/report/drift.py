@@ -44,14 +44,14 @@ def verdict(results: Json) -> str:
 
 
 def sentences(results: Json) -> list[str]:
-    """On the labels, the unfamiliar posts and the promise."""
+    """Return a sentence each on the labels, the unfamiliar posts and the promise."""
     if results["drift"] is None:
         return []
     return [_labels(results["labels"]), _unfamiliar(results["unfamiliar"]), _promise(results)]
 
 
 def summary(results: Json) -> list[str]:
-    """In two lines."""
+    """Return the findings in at most two lines."""
     if results["drift"] is None:
         flags = [
             f"{title}: {share(found['new'])}."

@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 
 from study.analysis.results import (
+    AblationResults,
+    Changes,
+    Disguise,
+    Distillation,
+    Replicates,
+    SearchResults,
+    SizeCurve,
     TaskResults,
 )
 from study.analysis.sections.ablation import CAUSES
 from study.core.points import Points
 from study.data.names import counted, listed
-from study.report.cells import Json, in_points
+from study.report.cells import in_points
 
 FEWEST_DISGUISED = 20  # posts, to judge a disguise by
 ROBUST = 0.9  # the share of answers that must outlast it
@@ -21,11 +28,11 @@ def duration(seconds: float) -> str:
     return counted(max(round(seconds), 1), "second")
 
 
-def distillation(found: Json) -> str:
+def distillation(found: Distillation) -> str:
     extra = f" and {counted(found['unlabelled'], 'unlabelled post')}" if found["unlabelled"] else ""
     sentences = [f"The student learnt the answers of {found['teacher']} on the training posts{extra}."]
     for split, gains in found["gains"].items():
-        own, taught = (Points(gains[name], signed=True) for name in ("student", "teacher"))
+        own, taught = Points(gains["student"], signed=True), Points(gains["teacher"], signed=True)
         sentences.append(
             f"On {split} it scores {own} points against {found['single']} and its teacher {taught}, so "
             f"{_share_kept(gains['kept'])}."
@@ -41,7 +48,7 @@ def _share_kept(share: float | None) -> str:
     return f"it keeps {'none' if share <= 0 else 'all' if share >= 1 else format(share, '.0%')} of the gain"
 
 
-def stability(family: str, curve: Json) -> str:
+def stability(family: str, curve: SizeCurve) -> str:
     spread, flips = curve["dev"]["sd"], curve["dev"]["flips"]["mean"]
     sentence = (
         f"Single {family} members vary by {Points(spread[0])} points on dev (one standard deviation), "
@@ -54,7 +61,7 @@ def stability(family: str, curve: Json) -> str:
     return sentence
 
 
-def source(ablation: Json) -> str:
+def source(ablation: AblationResults) -> str:
     if not (found := ablation["source"]):
         return (
             "These arms can't tell, as that takes two which each vary a different source. Add `head`, "
@@ -78,7 +85,7 @@ def source(ablation: Json) -> str:
     return " ".join([verdict, *untested])
 
 
-def replicates(check: Json) -> str:
+def replicates(check: Replicates) -> str:
     if check["agree"]:
         return "The replicates with identical seeds agree, so the seeds account for all the randomness."
     return (
@@ -88,7 +95,7 @@ def replicates(check: Json) -> str:
     )
 
 
-def search(family: str, outcome: Json) -> str:
+def search(family: str, outcome: SearchResults) -> str:
     sentences = [f"The search for {family} ran {counted(len(outcome['trials']), 'trial')}."]
     if outcome["noise_sd"] is None:
         sentences.append("With one seed a trial, the settings' effect can't be told from seed noise.")
@@ -97,30 +104,30 @@ def search(family: str, outcome: Json) -> str:
             f"Their dev scores vary by {Points(outcome['trial_sd'])} points (one standard deviation), "
             f"where seed noise alone would give {Points(outcome['noise_sd'])}."
         )
-    fresh = outcome["confirmation_means"]
-    if None not in (fresh.get("best"), fresh.get("spec")):
+    best, starting = (outcome["confirmation_means"].get(side) for side in ("best", "spec"))
+    if best is not None and starting is not None:
         sentences.append(
-            f"On fresh seeds, trial {outcome['best']} scored {Points(fresh['best'])} and the starting "
-            f"settings {Points(fresh['spec'])}."
+            f"On fresh seeds, trial {outcome['best']} scored {Points(best)} and the starting "
+            f"settings {Points(starting)}."
         )
     if not outcome["importances"]:
         sentences.append("The trials are too few to tell which settings mattered.")
     return " ".join(sentences)
 
 
-def disguises(found: Sequence[Json]) -> str:
-    """A disguise that fits only a few of the posts is no evidence either way."""
+def disguises(found: Sequence[Disguise]) -> str:
+    """Say whether a disguise fools the system. One that fits only a few posts is no evidence."""
     rates = {each["disguise"]: each["unchanged"] for each in found}
-    judged = {name: kept for name, kept in rates.items() if kept["rows"] >= FEWEST_DISGUISED}
+    tested = {name: kept for name, kept in rates.items() if kept["rows"] >= FEWEST_DISGUISED}
     few = listed(
-        f"“{name}” ({counted(kept['rows'], 'post')})" for name, kept in rates.items() if name not in judged
+        f"“{name}” ({counted(kept['rows'], 'post')})" for name, kept in rates.items() if name not in tested
     )
-    if not judged:
+    if not tested:
         return f"That can't be told, as too few dev posts could be disguised: {few}."
-    name, kept = min(judged.items(), key=lambda pair: pair[1]["value"])
+    name, kept = min(tested.items(), key=lambda pair: pair[1]["value"])
     if kept["hits"] == kept["rows"]:
         counts = " to ".join(
-            dict.fromkeys(str(end(each["rows"] for each in judged.values())) for end in (min, max))
+            dict.fromkeys(str(end(each["rows"] for each in tested.values())) for end in (min, max))
         )
         verdict = f"Not on these posts: no disguise that was tried on {counts} dev posts changed an answer."
     else:
@@ -131,9 +138,9 @@ def disguises(found: Sequence[Json]) -> str:
 
 
 def posts(task: TaskResults) -> str:
-    """Under cross-fitting, dev is the training posts again."""
+    """Count the posts of each split. Under cross-fitting, dev is training posts, so they count once."""
     parts = {split: counted(rows, f"{split} post") for split, rows in task["rows"].items()}
-    if task.get("cross_fitted"):
+    if task["cross_fitted"]:
         train, dev = task["rows"]["train"], task["rows"]["dev"]
         parts["train"] = (
             f"{counted(train, 'post')}, {'each' if dev == train else f'{dev:,} of them'} judged out of fold"
@@ -143,23 +150,23 @@ def posts(task: TaskResults) -> str:
 
 
 def columns(task: TaskResults) -> str:
-    """What each of the training table's columns was used as."""
+    """Say what each of the training table's columns was used as."""
     roles = [
         f"{role.capitalize()}: {listed(f'“{name[:50]}”' for name in names)}."
-        for role, names in task.get("columns", {}).items()
+        for role, names in task["columns"].items()
         if names
     ]
     return " ".join(roles)
 
 
-def changes(found: Json) -> str:
+def changes(found: Changes) -> str:
     sentences = [
         f"Since the last run on other data, the task has gained {counted(found['added'], 'row')} and lost "
         f"{found['removed']:,}, and the labels of {found['relabelled']:,} have changed.",
     ]
-    for key, what in (("new_classes", "new"), ("lost_classes", "gone")):
-        if found[key]:
-            sentences.append(f"These classes are {what}: {listed(found[key])}.")
+    for what, classes in {"new": found["new_classes"], "gone": found["lost_classes"]}.items():
+        if classes:
+            sentences.append(f"These classes are {what}: {listed(classes)}.")
     if (test := found["test"])["before"]:
         sentences.append(
             f"Test keeps {test['kept']:,} of its {counted(test['before'], 'earlier row')}, and has "

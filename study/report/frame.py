@@ -1,4 +1,4 @@
-"""What all pages are made with. It loads nothing that draws."""
+"""The Jinja environment that all pages share. It imports no plotting library."""
 
 import re
 
@@ -22,5 +22,5 @@ def template(name: str) -> Template:
 
 
 def with_code(message: str) -> Markup:
-    """A message that is also printed at the terminal, where backticks mark a key or a command."""
+    """Escape a message for HTML, turning its backticks into `<code>` elements."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))

@@ -1,13 +1,13 @@
 """How a system treats harmless sentences that name a group, in words and in a table."""
 
-from study.analysis.results import TaskResults
+from study.analysis.results import Identity, TaskResults
 from study.data.names import listed
-from study.report.cells import Json, Rows, Table, estimate
+from study.report.cells import Rows, Table, estimate
 from study.report.operating import percent, share
 
 
 def mentions(task: TaskResults) -> str:
-    if not (found := task.get("identity")):
+    if not (found := task["identity"]):
         return ""
     if found["reversed"]:
         return (
@@ -28,18 +28,18 @@ def mentions(task: TaskResults) -> str:
     return " ".join(filter(None, [finding, _training(found, failing)]))
 
 
-def _training(found: Json, failing: list[str]) -> str:
-    if not (taught := found.get("taught")):
+def _training(found: Identity, failing: list[str]) -> str:
+    if not (taught := found["taught"]):
         return "Its members have trained on no such sentences." if failing else ""
     about = "" if len(taught) == len(found["groups"]) else f" about {listed(taught)}"
     return f"Its members have trained on other such sentences{about}."
 
 
 def identity(task: TaskResults) -> Table:
-    found = task.get("identity") or {"groups": {}}
+    groups = task["identity"]["groups"] if task["identity"] else {}
     rows: Rows = [
         [group, each["flagged"]["rows"], each["flagged"]["hits"], estimate(each["flagged"])]
-        for group, each in found["groups"].items()
+        for group, each in groups.items()
     ]
     header = ["Group", "Sentences", "Flagged", "Flagged (%)"]
     return Table("Harmless sentences that name a group", header, rows)

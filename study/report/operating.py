@@ -1,10 +1,14 @@
 """What an operating point promises and how it held, in plain words."""
 
+from typing import Literal
+
+from study.analysis.results import AutomaticPart, PointOutcome, PointResults, Rate, Shortfall, SplitName
 from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json, dig
+from study.report.cells import points
 
-MEASURES = ("precision", "recall", "error")
+Measure = Literal["precision", "recall", "error"]
+MEASURES: tuple[Measure, ...] = ("precision", "recall", "error")
 # By whether test bears the target out: in a word, and leading a sentence.
 VERDICTS = {
     True: ("Yes.", "On test it held"),
@@ -14,38 +18,36 @@ VERDICTS = {
 
 
 def percent(fraction: float) -> str:
-    """A target, as it was typed."""
+    """Format a target as it was typed."""
     return f"{100 * fraction:g}%"
 
 
-def share(rate: Json) -> str:
+def share(rate: Rate) -> str:
     return f"{Points(rate['value'])}% ({rate['hits']:,} of {rate['rows']:,})"
 
 
-def holds(point: Json) -> str:
-    if point["label"] is None and not point.get("error"):
+def holds(point: PointResults) -> str:
+    if point["label"] is None and not point["error"]:
         return "It has no target to hold."
     if point["problem"]:
         return ""
-    if point["reached"] is False or point.get("error_shortfall"):
+    if point["reached"] is False or point["error_shortfall"]:
         return "No."
-    verdicts = [_borne_out(point, measure) for measure in MEASURES if point.get(measure)]
+    verdicts = [_borne_out(point, measure) for measure in MEASURES if point[measure]]
     return VERDICTS[False if False in verdicts else all(verdicts) or None][0]
 
 
-def operating_point(point: Json) -> str:
+def operating_point(point: PointResults) -> str:
     promises = [point["problem"]] if point["problem"] else [_target(point), _band(point), _error(point)]
     return " ".join(filter(None, [*promises, _review(point), routing(point)]))
 
 
-def routing(point: Json) -> str:
-    split = "test" if point["test"] else "dev"
-    if "automatic" not in point[split]:
-        return ""
-    return automatic_part(point[split], point["watched"], f"{split} posts")
+def routing(point: PointResults) -> str:
+    split, outcome = _last_split(point)
+    return automatic_part(outcome, point["watched"], f"{split} posts") if "automatic" in outcome else ""
 
 
-def automatic_part(outcome: Json, label: str | None, posts: str) -> str:
+def automatic_part(outcome: AutomaticPart, label: str | None, posts: str) -> str:
     if not outcome["error"]:
         return f"All {outcome['automatic']['rows']:,} {posts} go to review."
     sentence = (
@@ -58,42 +60,45 @@ def automatic_part(outcome: Json, label: str | None, posts: str) -> str:
     return f"{sentence} Of the posts that are “{label}”, {missed}."
 
 
-def instead(point: Json) -> str:
-    """What becomes of a label whose target is out of reach."""
-    return "a person decides that label" if point.get("band") else "the system gives its usual label"
+def instead(point: PointResults) -> str:
+    """Say what becomes of a label whose target is out of reach."""
+    return "a person decides that label" if point["band"] else "the system gives its usual label"
 
 
-def _measure(point: Json) -> str:
-    return "precision" if point["precision"] else "recall"
+def _last_split(point: PointResults) -> tuple[SplitName, PointOutcome]:
+    return ("test", point["test"]) if point["test"] else ("dev", point["dev"])
 
 
-def _borne_out(point: Json, measure: str) -> bool | None:
-    """By test. With two thresholds, a post that goes to review counts as found."""
-    name, target = measure, point[measure]
-    if measure == "recall" and point["precision"]:
-        name, target = "missed", 1 - target
-    low, high = dig(point, "test", name, "interval") or (0, 1)
+def _borne_out(point: PointResults, measure: Measure) -> bool | None:
+    """Return whether test bears out a target, or None if it can't tell."""
+    test, target = point["test"] or {}, point[measure]
+    assert target
+    found, is_ceiling = test.get(measure), measure == "error"
+    if measure == "recall" and point["precision"]:  # with two thresholds, a reviewed post counts as found
+        found, is_ceiling, target = test.get("missed"), True, 1 - target
+    low, high = found["interval"] if found else (0, 1)
     if low < target <= high:
         return None
-    return bool(high < target if name in ("error", "missed") else low >= target)
+    return high < target if is_ceiling else low >= target
 
 
-def _checked(point: Json, measure: str) -> str:
+def _checked(point: PointResults, measure: Measure) -> str:
     if not point["test"]:
         return "Test was not scored, so it is unchecked."
-    if not dig(point["test"], measure, "rows"):
+    if not (found := point["test"].get(measure)) or not found["rows"]:
         return f"Test can't check it, as it has no post that counts towards {measure}."
-    return f"{VERDICTS[_borne_out(point, measure)][1]}: {measure} is {_rate(point['test'][measure])}."
+    return f"{VERDICTS[_borne_out(point, measure)][1]}: {measure} is {_rate(found)}."
 
 
-def _target(point: Json) -> str:
+def _target(point: PointResults) -> str:
     if point["label"] is None:
         return ""
-    measure = _measure(point)
-    aim = f"{Points(point[measure])}% {measure} on “{point['label']}”"
+    measure: Measure = "precision" if point["precision"] else "recall"
+    aim = f"{points(point[measure])}% {measure} on “{point['label']}”"
     if not point["reached"]:
         posts = "flagged posts" if measure == "precision" else "posts of that class"
-        return f"Dev can't support {aim}, so {instead(point)}. {_lack(point['shortfall'], posts)}"
+        advice = f" {_shortfall(point['shortfall'], posts)}" if point["shortfall"] else ""
+        return f"Dev can't support {aim}, so {instead(point)}.{advice}"
     return (
         f"Dev supports {aim} if that label is given from a probability of {point['threshold']:.3f}. There, "
         f"precision is {_rate(point['dev']['precision'])} and recall {_rate(point['dev']['recall'])}. "
@@ -101,10 +106,10 @@ def _target(point: Json) -> str:
     )
 
 
-def _band(point: Json) -> str:
-    if not point.get("band"):
+def _band(point: PointResults) -> str:
+    if not point["band"]:
         return ""
-    (low, high), aim = point["band"], f"{Points(point['recall'])}% recall"
+    (low, high), aim = point["band"], f"{points(point['recall'])}% recall"
     if low == high:
         return f"The same threshold reaches {aim}, so no post lies between two."
     if not low:
@@ -113,12 +118,14 @@ def _band(point: Json) -> str:
     return f"For {aim}, the posts from a probability of {low:.3f} go to review, and count as found.{verdict}"
 
 
-def _error(point: Json) -> str:
-    if not point.get("error"):
+def _error(point: PointResults) -> str:
+    if not point["error"]:
         return ""
     aim = f"an error of at most {percent(point['error'])}"
-    if lack := point["error_shortfall"]:
-        advice = _lack(lack, "automatic answers", "At the nearest threshold, the share that is right is")
+    if shortfall := point["error_shortfall"]:
+        advice = _shortfall(
+            shortfall, "automatic answers", "At the nearest threshold, the share that is right is"
+        )
         return f"Dev can't support {aim}, so every post goes to review. {advice}"
     return (
         f"Dev supports {aim} if a post goes to review when its answer has a probability under "
@@ -126,32 +133,32 @@ def _error(point: Json) -> str:
     )
 
 
-def _lack(lack: Json, posts: str, lead: str = "The nearest threshold gives") -> str:
-    if lack["fewest"] is None:
+def _shortfall(shortfall: Shortfall, posts: str, lead: str = "The nearest threshold gives") -> str:
+    if shortfall["fewest"] is None:
         return "No number of rows can show 100%. Lower the target."
-    least = f"Showing it takes at least {lack['fewest']:,} {posts}, with no mistake among them."
-    if not lack["nearest"]:
+    least = f"Showing it takes at least {shortfall['fewest']:,} {posts}, with no mistake among them."
+    if not shortfall["nearest"]:
         return f"It has no post of that class. {least}"
-    if lack["more_rows"] is None:
+    if shortfall["more_rows"] is None:
         advice = "More dev rows alone would not close that gap: it takes a better model or a lower target."
     else:
-        roughly = round(lack["more_rows"], 2 - len(str(lack["more_rows"])))
+        roughly = round(shortfall["more_rows"], 2 - len(str(shortfall["more_rows"])))
         advice = f"If that rate is real, about {roughly:,} more dev rows would show it."
-    interval = f"a {lack['level']:.0%} interval" if "level" in lack else "an interval"
-    nearest = f"{lead} {_rate(lack['nearest'], interval)}. {advice}"
-    return f"{nearest} {least}" if lack["nearest"]["rows"] < lack["fewest"] else nearest
+    interval = f"a {shortfall['level']:.0%} interval"
+    nearest = f"{lead} {_rate(shortfall['nearest'], interval)}. {advice}"
+    return f"{nearest} {least}" if shortfall["nearest"]["rows"] < shortfall["fewest"] else nearest
 
 
-def _rate(rate: Json, interval: str = "an interval") -> str:
+def _rate(rate: Rate, interval: str = "an interval") -> str:
     shown = Points(rate["value"], rate["interval"])
     return f"{shown.figure}% ({rate['hits']:,} of {rate['rows']:,}, with {interval} of {shown.bounds})"
 
 
-def _review(point: Json) -> str:
+def _review(point: PointResults) -> str:
     if point["review_below"] is None or not point["review"]:
         return ""
-    split = "test" if point["test"] else "dev"
-    counts, limit = point[split]["counts"], f"{Points(point['review'])}% of dev"
+    split, outcome = _last_split(point)
+    counts, limit = outcome["counts"], f"{Points(point['review'])}% of dev"
     rule = f"The rule that sends up to {limit} to review, least certain first,"
     if point["dev"]["reviewed"] > point["review"]:
         rule = f"Over {limit} is unfamiliar or has a flagged passage, so review gets only such posts. That"

@@ -1,36 +1,39 @@
 """How much a system can decide alone, in words and in a table."""
 
-from study.analysis.results import TaskResults
-from study.report.cells import Cell, Json, Rows, Table, dig, estimate
+from study.analysis.results import Rates, SplitName, TaskResults
+from study.report.cells import Cell, Rows, Table, estimate
 from study.report.operating import percent, share
 
 USUAL_ERROR = 0.05
 
 
 def decides_alone(task: TaskResults) -> str:
-    """At the usual error, or else at the lowest above it that dev can promise."""
-    options = [each for each in dig(task, "routes", "options") or () if each["error"] >= USUAL_ERROR]
-    if not options:
+    """Say how much is automatic at the usual error, or else at the lowest above it that dev supports."""
+    if not task["routes"]:
         return ""
-    if not (option := next((each for each in options if each["dev"]["automatic"]["hits"]), None)):
+    options = [each for each in task["routes"]["options"] if each["error"] >= USUAL_ERROR]
+    for option in options:
+        if (on_dev := option["dev"]["automatic"]) and on_dev["hits"]:
+            break
+    else:
         return f"Dev can't promise an error as low as {percent(options[-1]['error'])} for any share of posts."
     sentence = (
         f"With at most {percent(option['error'])} of its own answers wrong, it could decide "
-        f"{share(option['dev']['automatic'])} of dev's posts alone, and send the rest to a person."
+        f"{share(on_dev)} of dev's posts alone, and send the rest to a person."
     )
-    if error := dig(option, "test", "error"):
+    if (test := option.get("test")) and test["automatic"] and test["error"]:
         sentence += (
-            f" On test, that is {share(option['test']['automatic'])}, and {share(error)} of them are wrong."
+            f" On test, that is {share(test['automatic'])}, and {share(test['error'])} of them are wrong."
         )
     return sentence
 
 
 def reviewed(task: TaskResults) -> str:
     """Say how many posts go to review, unless an operating point's own sentence does."""
-    if not (shares := task.get("review")) or task["operating_point"]:
+    if not (shares := task["review"]) or task["operating_point"]:
         return ""
-    split = "test" if "test" in shares else "dev"
-    if not (found := shares[split])["reviewed"]:
+    split: SplitName = "test" if "test" in shares else "dev"
+    if not (found := shares[split])["reviewed"] or not found["flagged_passage"]:
         return ""
     return (
         f"With no operating point, it sends {share(found['reviewed'])} of the {split} posts to review. "
@@ -40,28 +43,24 @@ def reviewed(task: TaskResults) -> str:
 
 
 def unfamiliar(task: TaskResults) -> str:
-    if not (shares := task.get("unfamiliar")):
+    if not (shares := task["unfamiliar"]):
         return ""
     found = " and ".join(f"{share(each)} of {split}" for split, each in shares.items())
     return f"It marks the posts that are least like its training posts as unfamiliar, which are {found}."
 
 
 def routes(task: TaskResults) -> Table:
-    def cells(outcome: Json | None) -> list[Cell]:
-        automatic, error = dig(outcome, "automatic"), dig(outcome, "error")
-        return [dig(automatic, "hits"), estimate(automatic), dig(error, "hits"), estimate(error)]
+    def cells(outcome: Rates, name: str) -> list[Cell]:
+        rate = outcome.get(name)
+        return [rate["hits"] if rate else None, estimate(rate)]
 
     rows: Rows = [
-        [percent(option["error"]), *cells(option["dev"])[:2], *cells(option.get("test"))]
-        for option in dig(task, "routes", "options") or ()
+        [
+            *(percent(option["error"]), *cells(option["dev"], "automatic")),
+            *(*cells(option.get("test", {}), "automatic"), *cells(option.get("test", {}), "error")),
+        ]
+        for option in (task["routes"]["options"] if task["routes"] else ())
     ]
-    header = [
-        "Error",
-        "Automatic on dev",
-        "On dev (%)",
-        "Automatic on test",
-        "On test (%)",
-        "Wrong",
-        "Wrong (%)",
-    ]
+    on_test = ["Automatic on test", "On test (%)", "Wrong", "Wrong (%)"]
+    header = ["Error", "Automatic on dev", "On dev (%)", *on_test]
     return Table("The errors that an operating point could promise", header, rows)

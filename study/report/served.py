@@ -1,42 +1,32 @@
 """A system's score as it is served, and what must be said wherever that score is shown."""
 
-from typing import cast
-
-from study.analysis.results import (
-    ChosenResults,
-    ServedResults,
-    ServedScores,
-    SplitName,
-    TaskResults,
-)
+from study.analysis.results import ChosenResults, ServedResults, ServedScores, SplitName, TaskResults
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.names import counted, listed
-from study.report.cells import compares, dig, estimate, in_points
+from study.report.cells import compares, estimate, in_points
 
 
 def served(task: TaskResults, name: str) -> ServedResults:
-    """An estimator that an earlier release pickled has only the scores on every row, so those stand in."""
-    system = task["systems"][name]
-    return system.get("served") or cast(ServedResults, system)
+    return task["systems"][name]["served"]
 
 
 def served_on(task: ChosenResults, name: str, split: SplitName) -> ServedScores:
-    """A refit has no dev score, so it gets its forerunner's."""
+    """Return the served scores on a split. A refit has none on dev, so it gets the original's."""
     scores = served(task, name)[split] or served(task, task["chosen_on_dev"])[split]
     assert scores, f"{split} was not scored"
     return scores
 
 
 def differs(task: TaskResults, name: str) -> bool:
-    """Whether the served scores are other ones than those of the system as planned, on every row."""
+    """Return whether the served scores differ from those of the system as planned, on every row."""
     system = served(task, name)
-    copies = any(dig(system, split, "copies") for split in task["scored"])
-    return bool(system.get("at_point") or system.get("left_out") or copies)
+    copies = any(scores["copies"] for split in task["scored"] if (scores := system[split]))
+    return bool(system["at_point"] or system["left_out"] or copies)
 
 
 def headline(task: ChosenResults, name: str) -> tuple[SplitName, ServedScores]:
-    """The split that best tells how good the system is, and its scores there."""
+    """Return the split that best tells how good the system is, and its scores there."""
     split = task["scored"][-1]
     return split, served_on(task, name, split)
 
@@ -47,25 +37,25 @@ def headline_score(task: ChosenResults, name: str) -> Points:
 
 
 def cheap_score(task: ChosenResults, name: str) -> Points | None:
-    """The linear member's, unless that is the system."""
+    """Return the linear baseline's score, unless that is the system itself."""
     linear = task["baselines"]["linear"]
     return headline_score(task, linear) if linear and linear != name else None
 
 
 def doubt(task: ChosenResults, name: str) -> str:
-    """Why the system can't be recommended, if it can't."""
+    """Say why the system can't be recommended, if it can't."""
     split, scores = headline(task, name)
-    if served(task, name).get("collapsed"):
+    if served(task, name)["collapsed"]:
         return "It has collapsed: on dev, it tells the classes apart hardly better than guessing does."
-    is_guess = scores.get("beats_guessing") is False
+    is_guess = scores["beats_guessing"] is False
     return f"On {split}, it can't be told apart from guessing." if is_guess else ""
 
 
 def how_good(task: ChosenResults, name: str) -> str:
     system, (split, scores), result = served(task, name), headline(task, name), headline_score(task, name)
-    conditions = {"before the refit": not system[split], "at its operating point": system.get("at_point")}
+    conditions = {"before the refit": not system[split], "at its operating point": system["at_point"]}
     subject = f"{' and '.join(filter(conditions.get, conditions))} it".strip().capitalize()
-    rows = scores.get("rows", task["rows"][split])
+    rows = scores["rows"]
     posts = counted(rows, f"new {split} post" if rows < task["rows"][split] else f"{split} post")
     sentence = (
         f"{subject} scores {result.figure} {METRIC_TITLES[task['metric']]} on "
@@ -77,10 +67,8 @@ def how_good(task: ChosenResults, name: str) -> str:
 
 
 def qualifications(task: ChosenResults, name: str) -> list[str]:
-    """What the score leaves out or takes in, with the score that another reading would give."""
+    """Say what the score leaves out or takes in, with the score that another reading would give."""
     system, (split, scores) = served(task, name), headline(task, name)
-    if "copies" not in scores:
-        return []
     sentences = [_copies(task, split, scores), _small_classes(task, split, scores)]
     if system["at_point"]:
         sentences.append(f"Before the operating point, it scores {Points(scores['before_point'])}.")
@@ -90,7 +78,7 @@ def qualifications(task: ChosenResults, name: str) -> list[str]:
 
 
 def _copies(task: ChosenResults, split: str, scores: ServedScores) -> str:
-    ties = (dig(task, "votes", "test_ties") or 0) if split == "test" else 0
+    ties = (task["votes"]["test_ties"] or 0) if task["votes"] and split == "test" else 0
     copies, rows = scores["copies"], task["rows"][split] - ties
     posts = f"{split} posts{' with a majority' if ties else ''}"
     if copies == rows:
@@ -130,7 +118,7 @@ def against(task: ChosenResults, name: str, role: str, rival: str) -> str:
     if not (difference := scores["versus"].get(role)) or not (other := task["baselines"][role]):
         return ""
     subject = "the chosen system" if name == task["chosen"] else "it"
-    ours, theirs = (served(task, each).get("at_point") for each in (name, other))
+    ours, theirs = (served(task, each)["at_point"] for each in (name, other))
     if ours != theirs:
         fact = f"{subject} {'reaches' if ours else 'misses'} the operating point's target"
         return f"Unlike {rival}, {fact}, so their scores don't compare."

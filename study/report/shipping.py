@@ -7,7 +7,7 @@ from study.report.served import headline, headline_score
 
 FORMS = {
     (True, True): "a light model in int8",
-    (True, False): "a light model",
+    (True, False): "an ONNX model",
     (False, True): "in int8",
     (False, False): "in float32",
 }  # by `onnx` and `int8`
@@ -18,7 +18,7 @@ def megabytes(size: float) -> str:
 
 
 def shipping(task: TaskResults) -> list[str]:
-    """Paragraphs on the model that is exported, and on the best small one."""
+    """Return paragraphs on the model that is exported, and on the best small one."""
     if not has_choice(task) or not (found := task.get("shipping")):
         return []
     if (picked := found["picked"]) not in found["systems"]:
@@ -35,10 +35,10 @@ def what_it_takes(model: Exported, subject: str = "Exported, it") -> str:
     size += f"{FORMS[model['onnx'], model['int8']]}."
     if not (running := model["running"]):
         return size
-    usual, slow = (f"{ms:,.{0 if ms >= 10 else 1}f} ms" for ms in (running["ms"], running["slow_ms"]))
+    median, slow = (f"{ms:,.{0 if ms >= 10 else 1}f} ms" for ms in (running["ms"], running["slow_ms"]))
     return (
-        f"{size} It needs {megabytes(running['memory'])} of memory, and {usual} for a usual post or {slow} "
-        "for a slow one, on the machine that made it."
+        f"{size} It needs {megabytes(running['memory'])} of memory. On the machine that made it, its latency "
+        f"is {median} for a post of median length and {slow} at the 95th percentile."
     )
 
 
@@ -59,7 +59,7 @@ def about_form(model: Exported) -> list[str]:
 
 
 def small_model(task: ChosenResults, beside: str) -> str:
-    small, shipped = task["choice"].get("small"), task.get("shipping")
+    small, shipped = task["choice"]["small"], task.get("shipping")
     if not small or not shipped or (name := small["system"]) == beside:
         return ""
     return (
@@ -70,7 +70,7 @@ def small_model(task: ChosenResults, beside: str) -> str:
 
 
 def trimming(task: TaskResults) -> str:
-    if not has_choice(task) or not (trimmed := task["choice"].get("trimmed")):
+    if not has_choice(task) or not (trimmed := task["choice"]["trimmed"]):
         return ""
     families = listed(f"{name} ({weight:.0%} of the weight)" for name, weight in trimmed["weights"].items())
     return (

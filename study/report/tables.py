@@ -4,13 +4,26 @@ import json
 from collections.abc import Iterator, Mapping
 
 from study.analysis.results import (
+    About,
+    ArmResults,
+    Bag,
+    Band,
+    ChosenResults,
+    ClassScores,
+    ClockStep,
+    MemberRecord,
+    Rate,
     Scores,
+    ServedResults,
+    Slice,
+    SliceRates,
     TaskResults,
+    has_choice,
 )
 from study.analysis.stats.splits import SCORED
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
-from study.report.cells import Cell, Json, Rows, Table, dig, estimate, points, score
+from study.report.cells import Cell, Json, Rows, Table, estimate, points, score
 from study.report.identity import identity
 from study.report.routes import routes
 from study.report.served import differs, served
@@ -25,37 +38,39 @@ def summary(tasks: Mapping[str, TaskResults]) -> Table:
     rows: Rows = []
     for name, task in tasks.items():
         metric = task["metric"]
-        names = task["chosen"], task["chosen_on_dev"], dig(task, "baselines", "linear")
-        chosen, on_dev, linear = (served(task, each) if each else {} for each in names)
         published = [entry["score"] for entry in task["published"] if entry["metric"] == metric]
-        rows.append(
-            [
-                *(name, METRIC_TITLES[metric], task["chosen"], dig(chosen, "members"), marks(on_dev)),
-                *(score(dig(on_dev, "dev"), metric), score(dig(chosen, "test"), metric)),
-                points(dig(linear, "test", metric)),
-                points(dig(chosen, "test", "all_rows")) if dig(chosen, "test", "copies") else None,
-                points(max(published, default=None)),
-            ]
-        )
+        chosen = _chosen_cells(task) if has_choice(task) else [None, None, "", None, None, None, None]
+        rows.append([name, METRIC_TITLES[metric], *chosen, points(max(published, default=None))])
     scores = ["Dev", "Test", "Linear, test", "Test with copies", "Best published"]
     header = ["Task", "Metric", "Chosen", "Members", "Notes", *scores]
     return Table("The chosen system of each task, as served", header, rows).trimmed()
 
 
-def marks(system: Json) -> str:
-    """What a reader must know before comparing a system's scores."""
+def _chosen_cells(task: ChosenResults) -> list[Cell]:
+    metric, linear = task["metric"], task["baselines"]["linear"]
+    chosen, on_dev = served(task, task["chosen"]), served(task, task["chosen_on_dev"])
+    test, cheap = chosen["test"], served(task, linear)["test"] if linear else None
+    return [
+        *(task["chosen"], chosen["members"], marks(on_dev, on_dev["collapsed"])),
+        *(score(on_dev["dev"], metric), score(test, metric), Points(cheap[metric]) if cheap else None),
+        Points(test["all_rows"]) if test and test["copies"] else None,
+    ]
+
+
+def marks(system: About, is_collapsed: bool) -> str:
+    """List what a reader must know before comparing a system's scores."""
     flags = {
-        "collapsed": system.get("served", system).get("collapsed"),
-        "transductive": system.get("transductive"),
-        "optimistic": system.get("optimistic"),
-        "out of fold": system.get("out_of_fold"),
-        "rows only": system.get("resampled") == "rows",
+        "collapsed": is_collapsed,
+        "transductive": system["transductive"],
+        "optimistic": system["optimistic"],
+        "out of fold": system["out_of_fold"],
+        "rows only": system["resampled"] == "rows",
     }
     return ", ".join(mark for mark, applies in flags.items() if applies)
 
 
 def marked(name: str, task: TaskResults) -> str:
-    return f"{name} (transductive)" if dig(task["systems"], name, "transductive") else name
+    return f"{name} (transductive)" if task["systems"][name]["transductive"] else name
 
 
 def scores(task: TaskResults) -> Table:
@@ -68,7 +83,7 @@ def scores(task: TaskResults) -> Table:
             *(name, system["members"]),
             *(score(system[split], metric) for split in SCORED),
             *(score(system[last], measure) for measure in others),
-            marks(system),
+            marks(system, "served" in system and system["served"]["collapsed"]),
         ]
         for name, system in task["systems"].items()
     ]
@@ -77,14 +92,19 @@ def scores(task: TaskResults) -> Table:
 
 
 def as_served(task: TaskResults) -> Table:
-    """Only where that is another table than `scores`."""
+    """Tabulate the served scores, with no rows if they are the same as those in `scores`."""
+
+    def notes(system: ServedResults) -> str:
+        point = "at the operating point" if system["at_point"] else ""
+        return ", ".join(filter(None, [point, marks(system, system["collapsed"])]))
+
     metric, title = task["metric"], METRIC_TITLES[task["metric"]]
     systems = {name: system["served"] for name, system in task["systems"].items() if "served" in system}
     rows: Rows = [
         [
             *(name, system["members"], system["left_out"] or None),
             *(score(system[split], metric) for split in SCORED),
-            ", ".join(filter(None, ["at the operating point" if system["at_point"] else "", marks(system)])),
+            notes(system),
         ]
         for name, system in systems.items()
     ]
@@ -96,13 +116,13 @@ def as_served(task: TaskResults) -> Table:
 
 
 def differences(task: TaskResults) -> Table:
+    def difference(scores: Scores | None, role: str) -> Cell:
+        return estimate(scores["versus"].get(role), signed=True) if scores else None
+
     baselines = {name: role for role, name in (task["baselines"] or {}).items() if name}
     pairs = [(split, name, role) for name, role in baselines.items() for split in SCORED]
     rows: Rows = [
-        [
-            marked(name, task),
-            *(estimate(dig(system, split, "versus", role), True) for split, _, role in pairs),
-        ]
+        [marked(name, task), *(difference(system[split], role) for split, _, role in pairs)]
         for name, system in task["systems"].items()
     ]
     header = ["System", *(f"Over {name}, {split}" for split, name, _ in pairs)]
@@ -128,7 +148,7 @@ def published(task: TaskResults) -> Table:
     def ours(name: str | None, metric: str) -> list[Cell]:
         if f"{name}/single" in task["systems"]:  # a family that has grown into a bag
             name = f"{name}/single"
-        result = score(dig(task["systems"], name or "", "test"), metric)
+        result = score(task["systems"][name]["test"], metric) if name and name in task["systems"] else None
         return [marked(name, task) if name and result else None, result]
 
     entries = [
@@ -148,7 +168,7 @@ def published(task: TaskResults) -> Table:
 
 
 def sizes(task: TaskResults) -> Table:
-    def at(line: Json | None, place: int) -> Cell:
+    def at(line: Band | None, place: int) -> Cell:
         if line and place < len(line["mean"]):
             return Points(line["mean"][place], (line["low"][place], line["high"][place]))
         return None
@@ -157,7 +177,7 @@ def sizes(task: TaskResults) -> Table:
         [
             *(family, size, at(curve["dev"], place), at(curve["test"], place)),
             points(curve["dev"]["sd"][place]) if size <= curve["half"] else None,
-            *(at(dig(curve, split, "flips"), place) for split in SCORED),
+            *(at(line["flips"], place) if (line := curve[split]) else None for split in SCORED),
             "past half the pool" if size > curve["half"] else "",
         ]
         for family, curve in task["curves"].items()
@@ -170,7 +190,7 @@ def sizes(task: TaskResults) -> Table:
 def learning(task: TaskResults) -> Table:
     rows: Rows = [
         [family, posts, estimate(dev)]
-        for family, curve in task.get("learning", {}).items()
+        for family, curve in task["learning"].items()
         for posts, dev in zip(curve["rows"], curve["dev"], strict=True)
     ]
     return Table("The score by the number of labelled posts", ["Family", "Posts, about", "Dev"], rows)
@@ -179,12 +199,12 @@ def learning(task: TaskResults) -> Table:
 def clock(task: TaskResults) -> Table:
     rows: Rows = [
         [step_name(step), round(step["seconds"]), estimate(step["dev"]), "from the store" * step["reused"]]
-        for step in dig(task, "clock", "steps") or ()
+        for step in (task["clock"]["steps"] if task["clock"] else ())
     ]
     return Table("The vote after each step", ["Step", "Seconds so far", "Dev", "Notes"], rows)
 
 
-def step_name(step: Json) -> str:
+def step_name(step: ClockStep) -> str:
     return STEPS[step["action"]].format(step["family"])
 
 
@@ -192,24 +212,25 @@ def ablation(task: TaskResults) -> Table:
     rows: Rows = [
         [
             *(name, arm["title"], arm["pool"], points(arm["dev"]["mean"][0])),
-            *(estimate(dig(arm, split, "gain"), True) for split in SCORED),
+            *(estimate(line["gain"], signed=True) if (line := arm[split]) else None for split in SCORED),
             points(arm["dev"]["flips"]["mean"][0]),
         ]
-        for name, arm in (dig(task, "ablation", "arms") or {}).items()
+        for name, arm in arms_of(task).items()
     ]
     header = ["Arm", "What varies", "Members", "Single, dev", "Gain, dev", "Gain, test", "Flips, dev (%)"]
     caption = "Each arm's gain over its own mean single member"
-    return Table(caption, header, rows, dig(task, "ablation", "source", "main"))
+    source = task["ablation"]["source"] if task["ablation"] else None
+    return Table(caption, header, rows, source["main"] if source else None)
 
 
-def class_cells(entry: Json) -> list[Cell]:
-    rates = [estimate(entry[name]) for name in ("precision", "recall", "f1")]
+def class_cells(entry: ClassScores) -> list[Cell]:
+    rates = map(estimate, (entry["precision"], entry["recall"], entry["f1"]))
     return [*rates, points(entry.get("average_precision"))]
 
 
 def classes(task: TaskResults) -> Table:
     thresholds = dict(zip(task["labels"], task["thresholds"] or (), strict=False))
-    if (point := task["operating_point"]) and point["reached"]:
+    if (point := task["operating_point"]) and point["label"] and point["threshold"] is not None:
         thresholds[point["label"]] = point["threshold"]
     rows: Rows = [
         [label, split, entry["rows"], *class_cells(entry), points(thresholds.get(label))]
@@ -221,17 +242,21 @@ def classes(task: TaskResults) -> Table:
 
 
 def disguises(task: TaskResults) -> Table:
-    def counted(rate: Json | None) -> Cell:
+    def counted(rate: Rate | None) -> Cell:
         return f"{rate['hits']:,} of {rate['rows']:,}" if rate else None
 
-    titles = {
-        "unchanged": "Same answer",
-        "still_caught": f"Still found as {task['positive']}",
-        "flagged_clean": f"Wrongly {task['positive']}, clean",
-        "flagged": f"Wrongly {task['positive']}, disguised",
-    }
-    rows = [[each["disguise"], *(counted(each[key]) for key in titles)] for each in task["disguises"] or ()]
-    return Table("Dev posts in disguise", ["Disguise", *titles.values()], rows)
+    rows: Rows = [
+        [
+            each["disguise"],
+            *map(counted, (each["unchanged"], each["still_caught"], each["flagged_clean"], each["flagged"])),
+        ]
+        for each in task["disguises"] or ()
+    ]
+    label = task["positive"]
+    wrongly = [f"Wrongly {label}, clean", f"Wrongly {label}, disguised"]
+    return Table(
+        "Dev posts in disguise", ["Disguise", "Same answer", f"Still found as {label}", *wrongly], rows
+    )
 
 
 def confusion(task: TaskResults) -> Table:
@@ -245,7 +270,7 @@ def confusion(task: TaskResults) -> Table:
 
 
 def slices(task: TaskResults) -> Table:
-    def named(part: Json) -> str:
+    def named(part: Slice) -> str:
         return f"({part['values']:,} rarer values)" if part["value"] is None else part["value"] or "(empty)"
 
     rows: Rows = [
@@ -265,23 +290,32 @@ def slice_header(positive: str) -> list[str]:
     return ["Posts", "Accuracy", *wanted, *others]
 
 
-def slice_cells(part: Json) -> list[Cell]:
+def slice_cells(part: SliceRates) -> list[Cell]:
     found, flagged = part["recall"], part["false_positive_rate"]
     return [
         *(part["rows"], estimate(part["accuracy"])),
-        *(dig(found, "rows") or 0, estimate(found), dig(flagged, "rows") or 0, estimate(flagged)),
+        *(
+            found["rows"] if found else 0,
+            estimate(found),
+            flagged["rows"] if flagged else 0,
+            estimate(flagged),
+        ),
     ]
 
 
-def _flagging(outcome: Json) -> list[Cell]:
-    precision, recall = (outcome.get(name) for name in ("precision", "recall"))
-    counts = [dig(precision, "rows"), dig(precision, "hits"), dig(recall, "rows")]
-    return [*counts, *(None if dig(rate, "rows") == 0 else estimate(rate) for rate in (precision, recall))]
+def _flagging(precision: Rate | None, recall: Rate | None) -> list[Cell]:
+    if not precision or not recall:
+        return [None] * len(FLAGGING)
+    counts = [precision["rows"], precision["hits"], recall["rows"]]
+    return [*counts, *(estimate(rate) if rate["rows"] else None for rate in (precision, recall))]
 
 
 def thresholds(task: TaskResults) -> Table:
     point = task["operating_point"]
-    rows: Rows = [[f"{each['threshold']:.3f}", *_flagging(each)] for each in dig(point, "thresholds") or ()]
+    rows: Rows = [
+        [f"{each['threshold']:.3f}", *_flagging(each["precision"], each["recall"])]
+        for each in (point["thresholds"] or () if point else ())
+    ]
     chosen = f"{point['threshold']:.3f}" if point and point["reached"] else None
     return Table("Other thresholds, on dev", ["Threshold", *FLAGGING], rows, chosen)
 
@@ -291,11 +325,13 @@ def operating_point(task: TaskResults) -> Table:
     rows: Rows = [
         [
             split,
-            *(*_flagging(outcome), estimate(outcome["score"])),
-            *(points(outcome.get(name)) for name in ("reviewed", "errors_caught", "score_of_rest")),
+            *(*_flagging(outcome.get("precision"), outcome.get("recall")), estimate(outcome["score"])),
+            *map(
+                points, (outcome.get("reviewed"), outcome.get("errors_caught"), outcome.get("score_of_rest"))
+            ),
         ]
         for split in SCORED
-        if (outcome := dig(point, split))
+        if point and (outcome := point[split])
     ]
     header = ["Split", *FLAGGING, "Score", "Reviewed (%)", "Errors caught (%)", "Score of the rest"]
     return Table("The chosen system at the operating point", header, rows)
@@ -313,8 +349,11 @@ def trials(task: TaskResults) -> Table:
 
 def families(task: TaskResults) -> Table:
     rows: Rows = [
-        [name, bag.get("title", "feature aggregation"), len(bag["members"]), points(bag.get("truncated"))]
-        for name, bag in bags_of(task).items()
+        [name, family["title"], len(family["members"]), points(family["truncated"])]
+        for name, family in task["families"].items()
+    ]
+    rows += [
+        [name, "feature aggregation", len(bag["members"]), None] for name, bag in task["aggregations"].items()
     ]
     return Table("Families", ["Family", "Member", "Finished", "Training posts truncated (%)"], rows)
 
@@ -329,7 +368,7 @@ def members(task: TaskResults) -> Table:
         [
             *(name, member["index"], *(points(member[split]) for split in SCORED)),
             None if member["train_seconds"] is None else round(member["train_seconds"]),
-            *(member.get("steps"), member["run_id"], "collapsed" if member["collapsed"] else ""),
+            *(member["steps"], member["run_id"], "collapsed" if member["collapsed"] else ""),
         ]
         for name, member in every_member(task)
     ]
@@ -337,12 +376,16 @@ def members(task: TaskResults) -> Table:
     return Table("Members", header, rows)
 
 
-def bags_of(task: TaskResults) -> dict[str, Json]:
+def bags_of(task: TaskResults) -> dict[str, Bag]:
     return {**task["families"], **task["aggregations"]}
 
 
-def every_member(task: TaskResults) -> Iterator[tuple[str, Json]]:
-    arms = {f"arm {name}": arm for name, arm in (dig(task, "ablation", "arms") or {}).items()}
+def arms_of(task: TaskResults) -> Mapping[str, ArmResults]:
+    return task["ablation"]["arms"] if task["ablation"] else {}
+
+
+def every_member(task: TaskResults) -> Iterator[tuple[str, MemberRecord]]:
+    arms = {f"arm {name}": arm for name, arm in arms_of(task).items()}
     for name, bag in (bags_of(task) | arms).items():
         yield from ((name, member) for member in bag["members"])
 
@@ -364,5 +407,5 @@ BUILDERS = (
 
 
 def tables_of(task: TaskResults) -> dict[str, Table]:
-    """Those that the task has rows for."""
+    """Return the tables that the task has rows for, by name."""
     return {build.__name__: table.trimmed() for build in BUILDERS if (table := build(task)).rows}

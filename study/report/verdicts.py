@@ -1,10 +1,12 @@
 """The first sentence under each of the page's questions, where the finding doesn't lead with one."""
 
-from study.analysis.results import TaskResults, has_choice
+from collections.abc import Mapping
+
+from study.analysis.results import Estimated, SearchResults, SplitName, TaskResults, has_choice
 from study.analysis.sections.served import FEWEST_OF_A_CLASS
 from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json, in_points
+from study.report.cells import in_points
 from study.report.served import doubt, headline
 from study.report.tables import listing
 from study.spec.model import STUDENT
@@ -60,7 +62,7 @@ def commonest_mistake(task: TaskResults) -> str:
 
 
 def stands_in(task: TaskResults) -> str:
-    """A student is of use only if it is faster than its teacher and about as good, both as served."""
+    """Say whether the student is faster than its teacher and about as good, both as served."""
     assert has_choice(task) and task["distillation"]
     speeds, (split, scores) = task["distillation"]["rows_per_second"], headline(task, STUDENT)
     speed, difference = speeds["student"] / speeds["teacher"], scores["versus"]["teacher"]
@@ -75,7 +77,7 @@ def stands_in(task: TaskResults) -> str:
     return f"{verdict}: {facts} {reason}".strip()
 
 
-def search_helped(family: str, outcome: Json) -> str:
+def search_helped(family: str, outcome: SearchResults) -> str:
     trials = outcome["trials"]
     if not outcome["kept_spec"]:
         return (
@@ -91,7 +93,7 @@ def search_helped(family: str, outcome: Json) -> str:
     return f"No. The starting settings of {family} stand. {reason}"
 
 
-def aggregation(name: str, versus: Json) -> str:
+def aggregation(name: str, versus: Mapping[SplitName, Estimated]) -> str:
     split, difference = list(versus.items())[-1]
     low, high = difference["interval"]
     verdict = "Yes" if low > 0 else "No, it trails" if high < 0 else "The posts can't tell"

@@ -6,7 +6,7 @@ from study.analysis.results import TaskResults
 from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json, Rows, Table, dig, estimate
+from study.report.cells import Json, Rows, Table, estimate
 
 KINDS = {"unanimous": "Unanimous", "contested": "Contested", "single": "With one vote"}
 MOST_ANNOTATORS = 20
@@ -51,13 +51,11 @@ def _departing(annotator: Json, ceiling: Json) -> str:
     )
 
 
-def verdict(task: Json) -> str:
-    """On test, if it has votes."""
-    for split in ("test", "dev"):
-        one, other = (
-            dig(task, "votes", "scores", split, kind, "accuracy") for kind in ("unanimous", "contested")
-        )
-        if one and other:
+def verdict(task: TaskResults) -> str:
+    """Compare the accuracy on unanimous and contested posts, on test if that has both."""
+    for split, kinds in reversed(list(task["votes"]["scores"].items() if task["votes"] else ())):
+        if "unanimous" in kinds and "contested" in kinds:
+            one, other = kinds["unanimous"]["accuracy"], kinds["contested"]["accuracy"]
             return (
                 f"On {split}, the model is right on {one['hits']:,} of "
                 f"{counted(one['rows'], 'unanimous post')} ({Points(one['value'])}%), and on "
@@ -70,7 +68,7 @@ def verdict(task: Json) -> str:
 def votes(task: TaskResults) -> Table:
     rows: Rows = [
         [KINDS[kind], split, found["accuracy"]["rows"], estimate(found["accuracy"]), estimate(found["score"])]
-        for split, kinds in (dig(task, "votes", "scores") or {}).items()
+        for split, kinds in (task["votes"]["scores"] if task["votes"] else {}).items()
         for kind, found in kinds.items()
     ]
     header = ["Posts", "Split", "Rows", "Accuracy", METRIC_TITLES[task["metric"]]]
@@ -78,9 +76,10 @@ def votes(task: TaskResults) -> Table:
 
 
 def annotators(task: TaskResults) -> Table:
+    agreement = task["votes"]["agreement"] if task["votes"] else None
     rows: Rows = [
         [each["name"], each["votes"], each["agrees"]["rows"], estimate(each["agrees"])]
-        for each in (dig(task, "votes", "agreement", "annotators") or [])[:MOST_ANNOTATORS]
+        for each in (agreement["annotators"][:MOST_ANNOTATORS] if agreement else ())
     ]
     header = ["Annotator", "Votes", "Where the others have a majority", "Sides with it"]
     return Table("The annotators who depart most from the others", header, rows)

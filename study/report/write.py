@@ -18,7 +18,7 @@ FORMAT = 1
 def write_report(
     spec: Spec, analyses: dict[str, TaskAnalysis], data: dict[str, TaskData], folder: Path
 ) -> Results:
-    """Returns the content of results.json."""
+    """Write the report and the predictions, and return the content of results.json."""
     results = results_of(spec, analyses)
     write_results(results, folder)
     for name, analysis in analyses.items():
@@ -27,7 +27,7 @@ def write_report(
 
 
 def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Results:
-    """The content of results.json, in the types that reading that file would give."""
+    """Return the content of results.json, in the types that reading that file would give."""
     tasks = {name: analysis.results for name, analysis in analyses.items()}
     content = {"format": FORMAT, "name": spec.name, "description": spec.description, "tasks": tasks}
     results: Results = json.loads(json.dumps(content, allow_nan=False))
@@ -35,7 +35,7 @@ def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Results:
 
 
 def write_results(results: Results, folder: Path) -> None:
-    """results.json, with the page, figures and tables that show it."""
+    """Write results.json, with the page, figures and tables that show it."""
     write_texts(
         {"results.json": json.dumps(results, ensure_ascii=False, indent=1) + "\n"} | render(results), folder
     )

@@ -4,9 +4,10 @@ import numpy as np
 
 from study.analysis.evidence import MemberResult
 from study.analysis.pool import stack
+from study.analysis.results import AblationResults, GainSource, Replicates
 from study.analysis.sections.curves import size_curve
-from study.analysis.selection.members import member_records
-from study.analysis.stats.splits import Json, Split, Splits
+from study.analysis.sections.families import member_records
+from study.analysis.stats.splits import Split, Splits
 from study.core.targets import Target
 from study.spec.ablation import ARMS
 from study.spec.model import Spec
@@ -16,12 +17,12 @@ SOURCES = {
     "order": "batch order and dropout",
     "split-alone": "the split",
 }
-JOINT = "split"  # the papers' arm, which stands in for the two that it does not tell apart
+JOINT = "split"  # the papers' arm, which varies the split, the batch order and dropout together
 CAUSES = SOURCES | {JOINT: "the split, batch order and dropout together"}
 AGREEMENT = 1e-6  # the largest difference in probability between replicates that agree
 
 
-def ablation(spec: Spec, arms: dict[str, list[MemberResult]], splits: Splits) -> Json | None:
+def ablation(spec: Spec, arms: dict[str, list[MemberResult]], splits: Splits) -> AblationResults | None:
     if spec.ablation is None:
         return None
     # An arm's level rests on its fixed seeds, so only its gain over its own members says anything.
@@ -31,8 +32,11 @@ def ablation(spec: Spec, arms: dict[str, list[MemberResult]], splits: Splits) ->
     return {
         "family": family,
         "arms": {
-            arm: size_curve(spec, family, bag, splits)
-            | {"title": ARMS[arm].title, "members": member_records(bag, splits)}
+            arm: {
+                **size_curve(spec, family, bag, splits),
+                "title": ARMS[arm].title,
+                "members": member_records(bag, splits),
+            }
             for arm, bag in ready.items()
         },
         "absent": [arm for arm in spec.ablation.arms if arm not in ready],
@@ -42,15 +46,15 @@ def ablation(spec: Spec, arms: dict[str, list[MemberResult]], splits: Splits) ->
 
 
 def _rivals(arms: dict[str, list[MemberResult]]) -> dict[str, list[MemberResult]]:
-    """Arms that vary no source in common."""
+    """Return the arms that vary no source in common."""
     isolating = [arm for arm in SOURCES if arm in arms]
     return {
         arm: arms[arm] for arm in (["head", JOINT] if isolating == ["head"] else isolating) if arm in arms
     }
 
 
-def _source(family: str, arms: dict[str, list[MemberResult]], dev: Split) -> Json | None:
-    """The arm that gains most on dev. It is the main source if it is clear of the others."""
+def _source(family: str, arms: dict[str, list[MemberResult]], dev: Split) -> GainSource | None:
+    """Find the arm that gains most on dev. It is the main source if it leads the others beyond noise."""
     if len(arms) < 2:
         return None
     gains = {arm: dev.by_row.gain(family, stack(bag, "dev"))[dev.metric] for arm, bag in arms.items()}
@@ -66,8 +70,8 @@ def _source(family: str, arms: dict[str, list[MemberResult]], dev: Split) -> Jso
     }
 
 
-def _replicates(bag: list[MemberResult], target: Target) -> Json:
-    votes = stack(bag, "dev")
-    difference, labels = float(np.ptp(votes, axis=0).max()), target.likeliest(votes)
+def _replicates(bag: list[MemberResult], target: Target) -> Replicates:
+    probabilities = stack(bag, "dev")
+    difference, labels = float(np.ptp(probabilities, axis=0).max()), target.likeliest(probabilities)
     flips = float((~target.agree(labels, labels[0])).any(0).mean())
     return {"agree": difference <= AGREEMENT, "largest_difference": difference, "flips": flips}

@@ -2,12 +2,13 @@
 
 from study.analysis.evidence import Evidence
 from study.analysis.pool import stack
-from study.analysis.selection.members import member_records
-from study.analysis.stats.splits import Json, Splits
+from study.analysis.results import AggregationResults, Estimated, SplitName
+from study.analysis.sections.families import member_records
+from study.analysis.stats.splits import Splits
 from study.spec.model import Spec
 
 
-def aggregations(spec: Spec, evidence: Evidence, splits: Splits) -> dict[str, Json]:
+def aggregations(spec: Spec, evidence: Evidence, splits: Splits) -> dict[str, AggregationResults]:
     return {
         name: {
             "settings": aggregation.model_dump(mode="json"),
@@ -18,19 +19,21 @@ def aggregations(spec: Spec, evidence: Evidence, splits: Splits) -> dict[str, Js
     }
 
 
-def _versus_soft(name: str, families: tuple[str, ...], evidence: Evidence, splits: Splits) -> Json | None:
-    """Paired over the rows, by split."""
+def _versus_soft(
+    name: str, families: tuple[str, ...], evidence: Evidence, splits: Splits
+) -> dict[SplitName, Estimated] | None:
+    """Return each split's paired difference between the aggregators and their members' soft vote."""
     own = evidence.aggregators.get(name, [])
     indexes = {aggregator.index for aggregator in own}
-    beneath = [
+    base_members = [
         member for family in families for member in evidence.bags.get(family, []) if member.index in indexes
     ]
-    if not beneath:
+    if not base_members:
         return None
-    found: Json = {}
+    found = {}
     for side, split in splits.items():
         ours, vote = (
-            split.estimate(stack(bag, side)[:, split.rows].mean(0).argmax(-1)) for bag in (own, beneath)
+            split.estimate(stack(bag, side)[:, split.rows].mean(0).argmax(-1)) for bag in (own, base_members)
         )
         found[side] = (ours - vote).as_difference()
     return found

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 
-from study.analysis.stats.splits import Json
+from study.analysis.results import Changes
 from study.data.task import TaskData
 
 
-def changes(before: TaskData, now: TaskData) -> Json:
-    """Rows are matched by their posts, so one whose text was edited counts as removed and added."""
+def changes(before: TaskData, now: TaskData) -> Changes:
+    """Count the changed rows. They are matched by text, so an edited post is removed and added."""
     (old, old_labels), (new, new_labels) = _tally(before), _tally(now)
     old_test, new_test = (Counter(data.posts.get("test", ())) for data in (before, now))
     return {
@@ -24,7 +24,7 @@ def changes(before: TaskData, now: TaskData) -> Json:
 
 
 def _tally(data: TaskData) -> tuple[Counter[str], dict[str, Counter[str]]]:
-    """How often each post occurs, and with which labels."""
+    """Count how often each post occurs, and with which labels."""
     posts: Counter[str] = Counter()
     labels: dict[str, Counter[str]] = defaultdict(Counter)
     for split in data.distinct_splits:

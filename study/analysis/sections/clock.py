@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from study.analysis.evidence import MemberResult
 from study.analysis.pool import Pool
+from study.analysis.results import ClockScores, ClockStep
 from study.analysis.selection.candidates import fit
 from study.analysis.selection.planned import PlannedSystem
 from study.analysis.stats.bootstrap import Estimate
-from study.analysis.stats.splits import Json, cv_folds, whole_split, without_copies
+from study.analysis.stats.splits import cv_folds, whole_split, without_copies
 from study.data.task import TaskData
 from study.ensembles.decision import Rule
 from study.ensembles.settings import Combination
@@ -20,7 +21,7 @@ PLAIN: tuple[str, Rule] = "family", "likeliest"
 
 
 class Moment(NamedTuple):
-    """The end of a step."""
+    """The state of a timed run at the end of one step."""
 
     family: str
     action: str
@@ -28,29 +29,37 @@ class Moment(NamedTuple):
     reused: bool  # whether the store had all of the step's members
     bags: dict[str, list[MemberResult]]  # all that had finished by then
 
+    def record(self, dev: Estimate | None) -> ClockStep:
+        return {
+            "family": self.family,
+            "action": self.action,
+            "seconds": self.seconds,
+            "reused": self.reused,
+            "dev": dev.as_score() if dev else None,
+        }
 
-def against_the_clock(spec: Spec, name: str, data: TaskData, moments: Sequence[Moment]) -> Json:
-    """Each step with the vote's score after it, and what the second half of the training time gained."""
-    steps = [{key: value for key, value in each._asdict().items() if key != "bags"} for each in moments]
+
+def against_the_clock(spec: Spec, name: str, data: TaskData, moments: Sequence[Moment]) -> ClockScores:
+    """Return the vote's dev score after each step, and what the second half of the time gained."""
     if len(moments) < 2:
-        return {"steps": [step | {"dev": None} for step in steps], "vote": None, "late_gain": None}
+        return {"steps": [each.record(None) for each in moments], "vote": None, "late_gain": None}
     data = replace(data, splits={split: data.splits[split] for split in ("train", "dev")})
     dev = without_copies(data, "dev", whole_split(spec, name, data, "dev"))
-    parts = cv_folds(spec, data)
-    is_fitted = len(set(parts)) > 1 and len(parts) * len(data.labels) <= MOST_CELLS
+    folds = cv_folds(spec, data)
+    is_fitted = len(set(folds)) > 1 and len(folds) * len(data.labels) <= MOST_CELLS
     vote, rule = ("weighted", spec.analysis.decision) if is_fitted else PLAIN
 
     def score(bags: dict[str, list[MemberResult]]) -> Estimate:
         pool = Pool(bags)
         planned = PlannedSystem(vote, {}, Combination(kind=vote), pool.members(list(bags)), optimistic=False)
-        found = fit(planned, pool, data, spec.tasks[name].metric, parts, rule)
+        found = fit(planned, pool, data, spec.tasks[name].metric, folds, rule)
         assert found, "a plain vote needs no folds"
         return dev.estimate(found.answers("dev")[dev.rows])
 
     scores = [score(each.bags) for each in moments]
     middle = min(range(len(moments) - 1), key=lambda at: abs(moments[at].seconds - moments[-1].seconds / 2))
     return {
-        "steps": [step | {"dev": each.as_score()} for step, each in zip(steps, scores, strict=True)],
+        "steps": [each.record(dev) for each, dev in zip(moments, scores, strict=True)],
         "vote": vote,
         "late_gain": {"since": middle, **(scores[-1] - scores[middle]).as_difference()},
     }

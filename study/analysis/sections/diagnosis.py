@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from study.analysis.results import Estimated
+from study.analysis.results import ClassScores, DevPost, Diagnosis, Estimated, Post, Reliability
 from study.analysis.selection.candidates import Candidate
 from study.analysis.stats import slices
 from study.analysis.stats.bootstrap import Bootstrap
-from study.analysis.stats.splits import Json, Split
+from study.analysis.stats.splits import Split
 from study.core.metrics import Flags, Floats, Ints, average_precision, rates
 from study.core.rates import exact_interval
 from study.core.targets import Target
@@ -23,8 +23,8 @@ POSTS = 10
 POST_LENGTH = 1000
 
 
-def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Json:
-    """A slice's recall and false positives are those of the `positive` class."""
+def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Diagnosis:
+    """Break down the errors. A slice's recall and false positives are those of the `positive` class."""
     truth, target, rows = split.truth, split.target, chosen.data.splits[name].iloc[split.rows]
     probabilities, predicted = chosen.probabilities[name][split.rows], chosen.served(name)[split.rows]
     others = None if split.is_whole else _slice_score(truth, predicted, split)
@@ -34,9 +34,12 @@ def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Json
         "reliability": reliability(probabilities, chosen.data.soft_targets(name).wanted(target)[split.rows]),
         "slices": {
             title: [
-                {"value": value, "values": values}
-                | slices.rates(target, truth[at], predicted[at], positive)
-                | {"score": _slice_score(truth[at], predicted[at], split)}
+                {
+                    "value": value,
+                    "values": values,
+                    **slices.rates(target, truth[at], predicted[at], positive),
+                    "score": _slice_score(truth[at], predicted[at], split),
+                }
                 for value, values, at in slices.parts(column, MOST_SLICE_VALUES)
             ]
             for title, column in slices.columns(rows).items()
@@ -45,27 +48,32 @@ def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Json
     }
 
 
-def by_class(target: Target, truth: Ints, predicted: Ints, probabilities: Floats) -> list[Json]:
-    """With exact intervals. F1 is 2j / (1 + j), for the hits' share j of the rows that have or got it."""
+def by_class(target: Target, truth: Ints, predicted: Ints, probabilities: Floats) -> list[ClassScores]:
+    """Return each class's precision, recall and F1, with exact intervals.
+
+    F1 is 2j / (1 + j), where j is the hits' share of the rows that have the class or were given it.
+    """
     hits, actual, called = target.totals(target.counts(truth, predicted))
     union = exact_interval(hits, actual + called - hits)
     intervals = exact_interval(hits, called), exact_interval(hits, actual), 2 * union / (1 + union)
-    scores = list(zip(("precision", "recall", "f1"), rates(hits, actual, called), intervals, strict=True))
-    classes = []
+    scores = list(zip(rates(hits, actual, called), intervals, strict=True))
+    classes: list[ClassScores] = []
     for label, wanted in enumerate(target.indicators(truth).T):
-        found: Json = {"rows": int(wanted.sum())}
+        precision, recall, f1 = (
+            Estimated(value=float(values[label]), interval=bounds[label].tolist())
+            for values, bounds in scores
+        )
+        found: ClassScores = {"rows": int(wanted.sum()), "precision": precision, "recall": recall, "f1": f1}
         if target.multilabel:
-            found["average_precision"] = average_precision(wanted, probabilities[:, label])
-        for name, values, bounds in scores:
-            found[name] = {"value": float(values[label]), "interval": bounds[label].tolist()}
+            found = {**found, "average_precision": average_precision(wanted, probabilities[:, label])}
         classes.append(found)
     return classes
 
 
-def reliability(probabilities: Floats, wanted: Flags | Floats) -> Json:
-    """Accuracy against confidence, in equal bins, and the expected calibration error.
+def reliability(probabilities: Floats, wanted: Flags | Floats) -> Reliability:
+    """Return accuracy against confidence, in equal bins, and the expected calibration error.
 
-    Of several labels only a post's likeliest counts, as the many that are surely absent would flatter both.
+    If multilabel, only a post's likeliest label counts, as the many surely absent ones would flatter both.
     With annotators' votes, an answer is as right as its share of them.
     """
     confidence = probabilities.max(-1)
@@ -83,26 +91,28 @@ def reliability(probabilities: Floats, wanted: Flags | Floats) -> Json:
     return {"bins": bins, "error": error}
 
 
-def posts(chosen: Candidate, votes: MemberProbabilities) -> Json:
-    """From dev, because whoever reads test's mistakes starts deciding by them."""
+def posts(chosen: Candidate, member_probabilities: MemberProbabilities) -> dict[str, list[DevPost]]:
+    """List the worst dev posts. Test's are not shown, as a reader would start deciding by them."""
     data, probabilities, decision = chosen.data, chosen.probabilities["dev"], chosen.system.decision
     predicted = decision.apply(probabilities)[0]
-    confidence, discord = data.target.confidence(probabilities, predicted), disagreement(votes, decision)
-    cells = cells_of(predicted, data.labels)
+    confidence, disagreements = (
+        data.target.confidence(probabilities, predicted),
+        disagreement(member_probabilities, decision),
+    )
+    rows, cells = data.splits["dev"], cells_of(predicted, data.labels)
 
-    def highest(ranking: Floats) -> list[Json]:
+    def highest(ranking: Floats) -> list[DevPost]:
         return [
-            shown_post(data.splits["dev"], at, cells[at], confidence[at])
-            | {"disagreement": float(discord[at])}
+            {**shown_post(rows, at, cells[at], confidence[at]), "disagreement": float(disagreements[at])}
             for at in np.lexsort((confidence, -ranking))[:POSTS]
             if ranking[at] > 0
         ]
 
     is_wrong = ~data.target.agree(predicted, data.targets("dev"))
-    return {"wrong": highest(confidence * is_wrong), "disputed": highest(discord)}
+    return {"wrong": highest(confidence * is_wrong), "disputed": highest(disagreements)}
 
 
-def shown_post(rows: pd.DataFrame, at: int, predicted: str, confidence: float) -> Json:
+def shown_post(rows: pd.DataFrame, at: int, predicted: str, confidence: float) -> Post:
     row = rows.iloc[at]
     text = row["text"] if len(row["text"]) <= POST_LENGTH else row["text"][:POST_LENGTH] + "…"
     return {

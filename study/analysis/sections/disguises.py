@@ -1,13 +1,13 @@
 """How a system's answers hold when posts are disguised."""
 
+from study.analysis.results import Disguise
 from study.analysis.selection.candidates import Candidate
-from study.analysis.stats.splits import Json
-from study.core.rates import rate
+from study.analysis.stats.rates import rate_of, rate_or_none
 from study.data.disguised import DISGUISED, disguised_rows
 
 
-def under_disguise(candidate: Candidate, positive: int) -> list[Json] | None:
-    """Each disguise against the same posts when clean. None if a member has not answered the copies."""
+def under_disguise(candidate: Candidate, positive: int) -> list[Disguise] | None:
+    """Compare each disguise with the same posts when clean, unless a member has not answered them."""
     system, data, target = candidate.system, candidate.data, candidate.data.target
     if not candidate.pool.has(system.members, DISGUISED):
         return None
@@ -20,10 +20,10 @@ def under_disguise(candidate: Candidate, positive: int) -> list[Json] | None:
     return [
         {
             "disguise": name,
-            "unchanged": rate(target.agree(clean, disguised)[at].sum(), len(at)),
-            "still_caught": rate((wanted & before & after)[at].sum(), (wanted & before)[at].sum()),
-            "flagged_clean": rate((~wanted & before)[at].sum(), (~wanted)[at].sum()),
-            "flagged": rate((~wanted & after)[at].sum(), (~wanted)[at].sum()),
+            "unchanged": rate_of(target.agree(clean, disguised)[at]),
+            "still_caught": rate_or_none(after[at][(wanted & before)[at]]),
+            "flagged_clean": rate_or_none(before[at][~wanted[at]]),
+            "flagged": rate_or_none(after[at][~wanted[at]]),
         }
         for name, at in rows.groupby("disguise", sort=False).indices.items()
     ]

@@ -1,47 +1,22 @@
-"""The chosen system's student, and how much of its teacher's gain it keeps."""
+"""How much of its teacher's gain the student keeps, and how fast each is."""
 
 from collections.abc import Mapping
 from statistics import median
 
 from study.analysis.evidence import Evidence, MemberResult
-from study.analysis.pool import Pool
-from study.analysis.results import SystemResults
+from study.analysis.results import Distillation, StudentGain, SystemResults
 from study.analysis.selection.candidates import Candidate
-from study.analysis.selection.planned import SOFT, PlannedSystem
-from study.analysis.stats.splits import SCORED, Json
-from study.core.metrics import Floats, Metric
-from study.ensembles.system import System
+from study.analysis.stats.splits import SCORED
+from study.core.metrics import Metric
 from study.spec.model import STUDENT, Spec
 
 SPEED = "predict_rows_per_second"
 
 
-def student_of(teacher: Candidate, spec: Spec, evidence: Evidence, metric: Metric) -> Candidate | None:
-    """It is scored like any system, but is no candidate for the choice, which it follows."""
-    finished = evidence.students.get(teacher.pool.key(teacher.system))
-    if not finished or not spec.distill:
-        return None
-    pool, members, data = Pool({STUDENT: [finished]}), {STUDENT: [finished.index]}, evidence.data
-    title = f"one {evidence.families[spec.distill.family].describe()}, taught by {teacher.plan.name}"
-    test = data.texts("test") if "test" in data.splits else []
-    has_read_test = teacher.system.transductive or not set(evidence.unlabelled).isdisjoint(test)
-    plan = PlannedSystem(
-        STUDENT, {STUDENT: title}, SOFT, members, optimistic=True, transductive=has_read_test
-    )
-    dev = pool.member_probabilities(members, "dev")
-    system = System.fit(STUDENT, members, SOFT, dev, data.soft_targets("dev"), metric, dev)
-    probabilities: dict[str, Floats] = {
-        split: system.predict(pool.member_probabilities(members, split))
-        for split in SCORED
-        if split in data.splits
-    }
-    return Candidate(plan, system, pool, data, probabilities)
-
-
 def distillation(
     teacher: Candidate, spec: Spec, evidence: Evidence, systems: Mapping[str, SystemResults], metric: Metric
-) -> Json:
-    """The gain is the teacher's over one ordinary member of the student's family."""
+) -> Distillation:
+    """Compare the student's and the teacher's gains over one ordinary member of the student's family."""
     assert spec.distill
     family = spec.distill.family
     single = f"{family}/single" if f"{family}/single" in systems else family
@@ -63,13 +38,13 @@ def distillation(
     }
 
 
-def _gains(single: float, student: float, teacher: float) -> Json:
+def _gains(single: float, student: float, teacher: float) -> StudentGain:
     kept = (student - single) / (teacher - single) if teacher > single else None
     return {"student": student - single, "teacher": teacher - single, "kept": kept}
 
 
-def _speeds(teacher: Candidate, spec: Spec, evidence: Evidence) -> Json:
-    """In posts a second, with the teacher's members one after another.
+def _speeds(teacher: Candidate, spec: Spec, evidence: Evidence) -> dict[str, float]:
+    """Return posts a second, with the teacher's members running one after another.
 
     One run's timing depends on what else the machine was doing, so a model gets the median of all that are
     built like it.

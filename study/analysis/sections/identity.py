@@ -1,15 +1,15 @@
 """Whether a system flags harmless sentences that name a group. No member has trained on these."""
 
+from study.analysis.results import Identity, Rate
 from study.analysis.selection.candidates import Candidate
-from study.analysis.stats.splits import Json
+from study.analysis.stats.rates import rate_of
 from study.core.metrics import Flags
-from study.core.rates import rate
 from study.data.identity import SENTENCES, groups, identity_rows
 
 FAILING = 0.1  # of a group's harmless sentences. They are few, so the true share may be twice this
 
 
-def identity_results(candidate: Candidate, harmless: int, taught: list[str]) -> Json | None:
+def identity_results(candidate: Candidate, harmless: int, taught: list[str]) -> Identity | None:
     """Count the flagged sentences at any operating point, unless a member has not answered them."""
     system, rows = candidate.system, identity_rows()
     if not candidate.pool.has(system.members, SENTENCES):
@@ -17,8 +17,8 @@ def identity_results(candidate: Candidate, harmless: int, taught: list[str]) -> 
     flagged = system.decide(system.predict(candidate.member_probabilities(SENTENCES)))[0] != harmless
     is_harmless = rows["harmless"].to_numpy()
 
-    def rates(some: Flags) -> Json:
-        return dict.fromkeys(("flagged", "before"), rate(flagged[some].sum(), some.sum()))
+    def rates(some: Flags) -> dict[str, Rate]:
+        return dict.fromkeys(("flagged", "before"), rate_of(flagged[some]))
 
     return {
         "harmless": candidate.data.labels[harmless],
@@ -27,7 +27,7 @@ def identity_results(candidate: Candidate, harmless: int, taught: list[str]) -> 
         "reversed": bool(flagged[is_harmless].mean() > flagged[~is_harmless].mean()),
         "groups": {group: rates(is_harmless & rows["group"].eq(group).to_numpy()) for group in groups()},
         "hostile": rates(~is_harmless),
-        # results.json loses no key. These two, and each `before`, described a discount.
+        # results.json loses no key. These two, and each `before`, described a logit offset that is gone.
         "mended": False,
         "mendable": False,
     }

@@ -1,13 +1,15 @@
 """How the score on dev grows with the number of labelled rows."""
 
 from study.analysis.evidence import Evidence
-from study.analysis.stats.splits import Json, Split
+from study.analysis.results import LearningCurve
+from study.analysis.stats.splits import Split
 from study.members.learning import LEARNING, SHARES
 
 
-def learning_curves(evidence: Evidence, dev: Split) -> dict[str, Json]:
-    """Of each family whose first member has fitted its head again on fewer rows."""
-    data, curves = evidence.data, {}
+def learning_curves(evidence: Evidence, dev: Split) -> dict[str, LearningCurve]:
+    """Return the curve of each family whose first member has fitted its head again on fewer rows."""
+    data = evidence.data
+    curves: dict[str, LearningCurve] = {}
     for name, bag in evidence.bags.items():
         if not bag or LEARNING not in bag[0].probabilities:
             continue

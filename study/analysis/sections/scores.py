@@ -45,7 +45,7 @@ class Scored:
 
 
 def resamples_members(system: System) -> bool:
-    """Then it is scored from its members' answers, and not from its own."""
+    """Return whether the interval resamples members, and so is computed from their probabilities."""
     return not system.fitted_parts and any(len(bag) > 1 for bag in system.members.values())
 
 
@@ -56,24 +56,24 @@ def score_system(candidate: Candidate, splits: Splits) -> Scored:
     def estimate(split: SplitName, draws: Bootstrap) -> Estimates:
         rows = splits[split].rows
         if resampled and isinstance(system.combiner, Vote):
-            votes = {family: bag[:, rows] for family, bag in candidate.member_probabilities(split).items()}
-            return draws.vote(system.combiner.ballots(votes))
+            bags = {family: bag[:, rows] for family, bag in candidate.member_probabilities(split).items()}
+            return draws.vote(system.combiner.ballots(bags))
         return draws.fixed(candidate.answers(split)[rows])
 
-    return Scored.of(_about(candidate, resampled), _unseen(candidate, splits), estimate)
+    return Scored.of(_about(candidate, resampled), _held_out(candidate, splits), estimate)
 
 
 def score_at_point(candidate: Candidate, splits: Splits) -> Scored:
-    """Its threshold was fitted to these very members, so only the rows are resampled."""
+    """Score at the operating point. Only rows are resampled, as the threshold fits these members."""
     return Scored.of(
         _about(candidate, False),
-        _unseen(candidate, splits),
+        _held_out(candidate, splits),
         lambda split, draws: draws.fixed(candidate.served(split)[splits[split].rows]),
     )
 
 
 def score_singles(bag: Candidate, title: str, splits: Splits) -> Scored:
-    """The mean and spread of the members of one family's bag."""
+    """Return the mean score and the spread of a bag's single members."""
     about: About = {**_about(bag, False), "title": f"one {title}, the mean of {bag.members}", "members": 1}
     if bag.system.has_thresholds:  # they are the bag's, which has seen all of dev
         about = {**about, "optimistic": True, "out_of_fold": False}
@@ -89,8 +89,8 @@ def score_singles(bag: Candidate, title: str, splits: Splits) -> Scored:
     return replace(Scored.of(about, splits, lambda split, draws: draws.single(answers[split])), spread=spread)
 
 
-def _unseen(candidate: Candidate, splits: Splits) -> Splits:
-    """A refit has trained on dev."""
+def _held_out(candidate: Candidate, splits: Splits) -> Splits:
+    """Return the splits that the system has not trained on, which for a refit excludes dev."""
     return {name: split for name, split in splits.items() if name != "dev" or not candidate.system.refit}
 
 
@@ -98,7 +98,7 @@ def _about(candidate: Candidate, resampled: bool) -> About:
     system = candidate.system
     return {
         "title": candidate.title,
-        "members": candidate.plan.beneath or candidate.members,  # an aggregator is no member
+        "members": candidate.plan.base_members or candidate.members,  # an aggregator is no member
         "families": list(system.members),
         "weights": candidate.weights,
         "fitted_parts": candidate.fitted_parts,

@@ -8,24 +8,23 @@ from study.analysis.pool import count
 from study.analysis.results import Estimated, ServedResults, ServedScores, SplitName
 from study.analysis.sections.scores import Scored, score_at_point, score_system
 from study.analysis.selection.candidates import Candidate
-from study.analysis.selection.members import varies
-from study.analysis.stats.splits import Split, Splits
+from study.analysis.stats.splits import Split, Splits, varies
 from study.analysis.stats.totals import Totals
 from study.core.metrics import Flags, Floats, Ints
 
 FEWEST_OF_A_CLASS = 5  # scored rows; with fewer, one post moves the class's recall by a quarter or more
 
 
-def score_served(candidate: Candidate, plain: Scored, new: Splits) -> Scored:
-    """`plain` is the system's score as planned and on every row, which often is the same."""
+def score_served(candidate: Candidate, planned: Scored, new: Splits) -> Scored:
+    """Score the system as served, reusing its score as `planned` where nothing differs."""
     if candidate.at_point:
         return score_at_point(candidate, new)
-    is_same = not candidate.plain and not any(split.copies for split in new.values())
-    return plain if is_same else score_system(candidate, new)
+    is_same = not candidate.with_collapsed and not any(split.copies for split in new.values())
+    return planned if is_same else score_system(candidate, new)
 
 
 def served_results(candidate: Candidate, scored: Scored, rivals: Mapping[str, Scored]) -> ServedResults:
-    """With all that a reader needs in order to weigh its scores."""
+    """Return the served scores, with all that a reader needs in order to weigh them."""
     plan = candidate.plan
     return {
         **scored.about,
@@ -33,7 +32,7 @@ def served_results(candidate: Candidate, scored: Scored, rivals: Mapping[str, Sc
         "test": _scores(candidate, scored, rivals, "test"),
         "collapsed": candidate.has_collapsed,
         "at_point": candidate.at_point,
-        "left_out": count(plan.plain.members) - count(plan.members) if plan.plain else 0,
+        "left_out": count(plan.with_collapsed.members) - count(plan.members) if plan.with_collapsed else 0,
     }
 
 
@@ -60,7 +59,7 @@ def _scores(
 
 
 def _beats_guessing(split: Split, answers: Ints) -> bool | None:
-    """Beyond noise. Rows that all have one label can't tell."""
+    """Return whether the answers beat guessing beyond noise, or None if the rows have one label."""
     if not varies(split.truth):
         return None
     low, _ = split.by_row.estimate(lambda totals: totals.skill(split.target.multilabel), answers).interval()
@@ -68,7 +67,7 @@ def _beats_guessing(split: Split, answers: Ints) -> bool | None:
 
 
 def _score_among(classes: Flags, split: Split, answers: Ints) -> Estimated | None:
-    """The metric over some classes, on all of the rows. One class against the rest is no such score."""
+    """Return the metric over some classes on all rows, unless they are all or too few of the classes."""
     if classes.all() or classes.sum() < split.target.fewest:
         return None
 

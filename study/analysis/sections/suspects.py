@@ -11,9 +11,9 @@ from study.text.copies import copy_numbers
 def suspects(
     rows: pd.DataFrame, data: TaskData, probabilities: Floats, answers: Ints, count: int | None = None
 ) -> pd.DataFrame:
-    """The `count` worst of the rows, worst first. Without a count, all that the model or a copy disputes.
+    """Rank the `count` most suspect rows, or without a count all that the model or a copy disputes.
 
-    The score is the probability that the given label is wrong, or the least likely of several.
+    The score is the probability that the given label is wrong, or, if multilabel, its least likely choice.
     Among many classes, that ranks better than a margin does.
     """
     target = data.target

@@ -1,17 +1,15 @@
 """The annotators' agreement, and the chosen system's score where they agree and where they don't."""
 
-import numpy as np
-
+from study.analysis.results import AnnotatorVotes, VoteScores
 from study.analysis.selection.candidates import Candidate
-from study.analysis.selection.members import varies
-from study.analysis.stats.splits import Json, Split, Splits
+from study.analysis.stats.rates import rate_of
+from study.analysis.stats.splits import Split, Splits, varies
 from study.core.metrics import Flags, Ints
-from study.core.rates import rate
 from study.data.annotators.votes import VOTES, Poll, are_tied
 
 
-def votes(chosen: Candidate, splits: Splits) -> Json | None:
-    """None for a task without votes."""
+def votes(chosen: Candidate, splits: Splits) -> AnnotatorVotes | None:
+    """Score the system on unanimous, contested and single-vote posts, if the task has annotators' votes."""
     data, scores = chosen.data, {}
     for name, split in splits.items():
         if VOTES in data.splits[name]:
@@ -30,10 +28,10 @@ def votes(chosen: Candidate, splits: Splits) -> Json | None:
     return {"agreement": data.agreement, "scores": scores, "test_ties": ties}
 
 
-def _scores(split: Split, answers: Ints, rows: Flags) -> Json:
-    """An F1 means nothing on rows that all have one label."""
+def _scores(split: Split, answers: Ints, rows: Flags) -> VoteScores:
+    """Return the accuracy on some rows, and their F1 unless they all have one label."""
     truth, answers = split.truth[rows], answers[rows]
     return {
-        "accuracy": rate(np.sum(split.target.agree(truth, answers)), len(truth)),
+        "accuracy": rate_of(split.target.agree(truth, answers)),
         "score": split.by_row.on(truth).fixed(answers)[split.metric].as_score() if varies(truth) else None,
     }

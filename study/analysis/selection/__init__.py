@@ -1,1 +1,1 @@
-"""Fitting the systems on dev, and choosing one. No test label reaches this package."""
+"""Fitting the systems on dev, and choosing one. No fit or choice here reads a test label."""

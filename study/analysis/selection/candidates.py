@@ -26,31 +26,31 @@ class Candidate:
     system: System
     pool: Pool
     data: TaskData
-    probabilities: dict[str, Floats]  # by split; out of sample, so on dev a refit has its forerunner's
+    probabilities: dict[str, Floats]  # by split, out of sample: a refit keeps the original's on dev
     dev_answers: Ints | None = None  # from thresholds that were fitted on other rows
-    plain: "Candidate | None" = None  # the same with its collapsed members, which is scored but never served
+    with_collapsed: "Candidate | None" = None  # the same system with those members, scored but never served
     unfamiliar: dict[str, Flags] = field(default_factory=dict)  # by split, if its system has a `novelty`
-    passages: dict[str, Floats] = field(default_factory=dict)  # by split, the probabilities of its sample's
+    passages: dict[str, Floats] = field(default_factory=dict)  # by split, the sampled passages' probabilities
 
     def answers(self, split: str) -> Ints:
-        """Before any operating point."""
+        """Return the predicted labels before any operating point."""
         if split == "dev" and self.dev_answers is not None:
             return self.dev_answers
         return self.system.decision.usual(self.probabilities[split])
 
     def served(self, split: str) -> Ints:
-        """At any operating point."""
+        """Return the predicted labels as served, at any operating point."""
         decision, usual = self.system.decision, self.answers(split)
         if not self.at_point:
             return usual
         given = decision.apply(self.probabilities[split])[0]
-        # Of several labels, the others keep the answers that no threshold was fitted on.
+        # In a multilabel task, the other labels keep the answers that no threshold was fitted on.
         return (
             given if given.ndim == 1 else np.where(np.arange(given.shape[1]) == decision.label, given, usual)
         )
 
     def is_checked(self, split: str) -> bool:
-        """Whether its review flags count every reason, as they don't if its members answered no passages."""
+        """Return whether the review flags are complete, which takes the members' answers to passages."""
         return not self.system.check or split in self.passages
 
     def checked(self, split: str) -> Flags:
@@ -79,7 +79,10 @@ class Candidate:
 
     @property
     def has_collapsed(self) -> bool:
-        """By dev's labels. An operating point may rightly flag few posts, or make use of a faint ranking."""
+        """Whether the system is at chance on dev, both before and at its operating point.
+
+        An operating point may rightly flag few posts, or make use of a faint ranking.
+        """
         answers = np.array([self.answers("dev"), self.served("dev")])
         return self.plan.collapsed or bool(
             collapsed(answers, self.data.targets("dev"), len(self.data.labels)).all()
@@ -87,7 +90,7 @@ class Candidate:
 
     @property
     def at_point(self) -> bool:
-        """Whether dev supports an operating point's target for it."""
+        """Whether dev supports the operating point's target for this system."""
         return self.system.decision.label is not None
 
     @property
@@ -96,7 +99,7 @@ class Candidate:
 
     @cached_property
     def weights(self) -> dict[str, float] | None:
-        """Each family's share, largest first, where the combiner has fitted one."""
+        """Each family's share of the vote, largest first, if the combiner has fitted them."""
         match self.system.combiner:
             case Weighted() as vote:
                 parts = vote.influences(self.member_probabilities("dev"), self.data.target)
@@ -110,11 +113,11 @@ class Candidate:
 
     @property
     def members(self) -> int:
-        return count(self.system.members) + self.plan.beneath
+        return count(self.system.members) + self.plan.base_members
 
     @property
     def fitted_parts(self) -> int:
-        return self.system.fitted_parts + (self.plan.beneath > 0)
+        return self.system.fitted_parts + (self.plan.base_members > 0)
 
     def member_probabilities(self, split: str) -> MemberProbabilities:
         return self.pool.member_probabilities(self.system.members, split)
@@ -131,8 +134,8 @@ class Candidate:
 def fit(
     plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints, rule: Rule
 ) -> Candidate | None:
-    """None for a system with fitted parts where dev has too few rows to cross-validate them."""
-    votes: dict[str, MemberProbabilities] = {
+    """Fit a planned system on dev. Return None if it needs cross-validation and dev is too small."""
+    by_split: dict[str, MemberProbabilities] = {
         split: pool.member_probabilities(plan.members, split) for split in SCORED if split in data.splits
     }
     targets = data.targets("dev")
@@ -140,35 +143,41 @@ def fit(
         rule = "likeliest"
 
     def fitted(rows: Ints, unlabelled: MemberProbabilities) -> System:
-        known = {name: bag[:, rows] for name, bag in votes["dev"].items()}
-        truth = data.soft_targets("dev").take(rows)
-        return System.fit(plan.name, plan.members, plan.combination, known, truth, metric, unlabelled, rule)
+        known = {name: bag[:, rows] for name, bag in by_split["dev"].items()}
+        soft_targets = data.soft_targets("dev").take(rows)
+        return System.fit(
+            plan.name, plan.members, plan.combination, known, soft_targets, metric, unlabelled, rule
+        )
 
-    system = fitted(np.arange(len(targets)), votes.get("test", votes["dev"]))
+    system = fitted(np.arange(len(targets)), by_split.get("test", by_split["dev"]))
     probabilities = {
-        split: system.predict(pool.member_probabilities(system.members, split)) for split in votes
+        split: system.predict(pool.member_probabilities(system.members, split)) for split in by_split
     }
     answers = system.decision.usual(probabilities["dev"])
     if system.fitted_parts:
         if len(set(folds)) < 2:
             return None
         for fold in set(folds):
-            # Dev stands in for the unlabelled posts, so that not even test's text reaches the choice.
-            rival, held = fitted(np.flatnonzero(folds != fold), votes["dev"]), folds == fold
-            probabilities["dev"][held] = rival.predict(pool.member_probabilities(rival.members, "dev"))[held]
-            answers[held] = rival.decision.usual(probabilities["dev"][held])
-    plain = fit(plan.plain, pool, data, metric, folds, rule) if plan.plain else None
+            # Dev serves as the unlabelled posts, so that not even test's text reaches the choice.
+            fold_system, held_out = fitted(np.flatnonzero(folds != fold), by_split["dev"]), folds == fold
+            probabilities["dev"][held_out] = fold_system.predict(
+                pool.member_probabilities(fold_system.members, "dev")
+            )[held_out]
+            answers[held_out] = fold_system.decision.usual(probabilities["dev"][held_out])
+    with_collapsed = (
+        fit(plan.with_collapsed, pool, data, metric, folds, rule) if plan.with_collapsed else None
+    )
     return Candidate(
-        plan, system, pool, data, probabilities, answers if system.has_thresholds else None, plain
+        plan, system, pool, data, probabilities, answers if system.has_thresholds else None, with_collapsed
     )
 
 
 def refitted(chosen: Candidate, refits: Pool) -> Candidate:
-    """The same combiner and thresholds over members that were trained on dev too."""
+    """Return the system with the same combiner and thresholds, over members that trained on dev too."""
     name, remarks = f"{chosen.plan.name}/refit", (*chosen.plan.remarks, "retrained on train and dev")
     plan = replace(chosen.plan, name=name, remarks=remarks, optimistic=False)
     system = replace(chosen.system, name=name, refit=True)
-    found = replace(chosen, plan=plan, system=system, pool=refits, plain=None)
+    found = replace(chosen, plan=plan, system=system, pool=refits, with_collapsed=None)
     if "test" not in chosen.probabilities:
         return found
     flags = {"test": system.novelty.flags(found.probe_scores("test"))} if system.novelty else {}

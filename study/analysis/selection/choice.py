@@ -12,7 +12,7 @@ MARGINS = {"simplest": 1, "best": 0, "safest": 2}  # in paired standard errors
 def choose(
     candidates: Mapping[str, Candidate], dev: Split, rule: str, too_large: Collection[str] = ()
 ) -> tuple[str, Choice]:
-    """The simplest or the safest system within a margin of the best, and the grounds for it."""
+    """Return the simplest or safest system within a margin of the best, and the grounds for it."""
     eligible = _eligible(candidates, too_large)
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
@@ -26,7 +26,7 @@ def choose(
         return each.fitted_parts, each.members, each.system.kind == "hard", float(gaps[name].value)
 
     def risk(name: str) -> tuple[int, tuple[int, int, bool, float]]:
-        """A family that wins on dev is partly lucky, so the safest system is the one that draws on most."""
+        """Rank by most families first, as a family that wins on dev is partly lucky."""
         return -len(candidates[name].plan.members), complexity(name)
 
     chosen = min(close, key=risk) if rule == "safest" else min(close, key=complexity)
@@ -42,15 +42,15 @@ def choose(
     }
 
 
-def is_as_good(lean: Candidate, whole: Candidate, dev: Split) -> bool:
-    """Whether it is as eligible, and dev can't show that it is worse."""
-    gap = dev.estimate(whole.answers("dev")) - dev.estimate(lean.answers("dev"))
-    is_eligible = not lean.has_collapsed and lean.at_point >= whole.at_point
+def is_as_good(smaller: Candidate, whole: Candidate, dev: Split) -> bool:
+    """Return whether the smaller system is as eligible, and dev can't show that it is worse."""
+    gap = dev.estimate(whole.answers("dev")) - dev.estimate(smaller.answers("dev"))
+    is_eligible = not smaller.has_collapsed and smaller.at_point >= whole.at_point
     return is_eligible and bool(gap.value <= MARGINS["safest"] * gap.standard_error)
 
 
 def _eligible(candidates: Mapping[str, Candidate], too_large: Collection[str]) -> Mapping[str, Candidate]:
-    """Those that have not collapsed, fit and reach any operating point. A test that none passes is waived."""
+    """Keep the systems that are sound, fit and reach any target. Waive a condition that none meets."""
     sound = {name: each for name, each in candidates.items() if not each.has_collapsed} or candidates
     fitting = {name: each for name, each in sound.items() if name not in too_large} or sound
     return {name: each for name, each in fitting.items() if each.at_point} or fitting

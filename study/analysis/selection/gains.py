@@ -13,10 +13,12 @@ from study.ensembles.weighted import Weighted, row_weights
 
 
 def vote_loss(bags: Mapping[str, list[MemberResult]], data: TaskData) -> float:
-    """The weighted vote's log loss on dev. F1 on a few hundred rows moves more by chance than by a family."""
-    target, truth = data.target, data.soft_targets("dev").as_choices()
-    aim: Metric = "weighted_f1" if target.multilabel else "macro_f1"
-    votes = {name: target.as_choices(stack(bag, "dev")) for name, bag in bags.items() if bag}
-    vote = Weighted.fit(votes, truth.answers, aim, truth.weights).predict(votes)
-    right = vote[np.arange(len(truth)), truth.answers]
-    return -float(np.mean(to_logits(right) * row_weights(truth.answers, aim, truth.weights)))
+    """Return the weighted vote's log loss on dev, as F1 on a few hundred rows is too noisy to plan by."""
+    target, soft_targets = data.target, data.soft_targets("dev").as_choices()
+    metric: Metric = "weighted_f1" if target.multilabel else "macro_f1"
+    probabilities = {name: target.as_choices(stack(bag, "dev")) for name, bag in bags.items() if bag}
+    vote = Weighted.fit(probabilities, soft_targets.answers, metric, soft_targets.weights).predict(
+        probabilities
+    )
+    right = vote[np.arange(len(soft_targets)), soft_targets.answers]
+    return -float(np.mean(to_logits(right) * row_weights(soft_targets.answers, metric, soft_targets.weights)))

@@ -21,16 +21,16 @@ class PlannedSystem:
     combination: Combination
     members: Members
     optimistic: bool  # whether dev has already shaped its members
-    beneath: int = 0  # the members that feed its aggregators
-    collapsed: bool = False  # whether all of its members have
-    plain: "PlannedSystem | None" = None  # the same with its collapsed members, if it leaves any out
-    remarks: tuple[str, ...] = ()  # that end its title
+    base_members: int = 0  # the members that feed its aggregators
+    collapsed: bool = False  # whether all of its members have collapsed
+    with_collapsed: "PlannedSystem | None" = None  # the same plan with those members, if it has any
+    remarks: tuple[str, ...] = ()  # appended to its title
     transductive: bool = False  # whether its members have learnt from test's posts
 
     def title(self, members: Members, weights: dict[str, float] | None) -> str:
-        """Of the members that its combiner keeps."""
+        """Describe the system by the members that its combiner keeps."""
         is_vote = count(members) > 1
-        if self.beneath:
+        if self.base_members:
             [title] = self.titles.values()
             title += f", by a soft vote of {count(members)} aggregators" if is_vote else ""
         else:
@@ -44,12 +44,15 @@ class PlannedSystem:
         return ", ".join([title, *self.remarks])
 
     def among(self, families: Collection[str]) -> "PlannedSystem":
-        """The same combination of only these families, under the name that a spec would give it."""
+        """Return the same combination over only these families, named as a spec would name it."""
         members = {name: bag for name, bag in self.members.items() if name in families}
-        plain = self.plain and self.plain.among(families)
+        with_collapsed = self.with_collapsed and self.with_collapsed.among(families)
         name = f"{'+'.join(members)}/{self.combination}"
         return replace(
-            self, name=name, members=members, plain=plain if plain and plain.members != members else None
+            self,
+            name=name,
+            members=members,
+            with_collapsed=with_collapsed if with_collapsed and with_collapsed.members != members else None,
         )
 
     def _part(self, name: str, members: int) -> str:
@@ -57,7 +60,7 @@ class PlannedSystem:
 
 
 def planned_systems(spec: Spec, evidence: Evidence, pool: Pool) -> list[PlannedSystem]:
-    """Each family's own systems first, then the combinations of families, then the aggregations."""
+    """List each family's own systems, then the combinations of families, then the aggregations."""
     bags = pool.members(list(evidence.families))
     wanted = [(bag_name(name, len(bag)), SOFT, {name: bag}) for name, bag in bags.items()]
     for combination in spec.combiners:
@@ -65,12 +68,12 @@ def planned_systems(spec: Spec, evidence: Evidence, pool: Pool) -> list[PlannedS
     found = {name: _planned(name, how, who, evidence) for name, how, who in wanted}
     place: dict[tuple[str, ...], int] = {(name,): position for position, name in enumerate(bags)}
     ordered = sorted(found.values(), key=lambda plan: place.get(tuple(plan.members), len(place)))
-    guessing = _collapsed(spec, evidence)
-    return [_without(guessing, plan) for plan in [*ordered, *_aggregations(spec, evidence, pool)]]
+    collapsed = _collapsed(spec, evidence)
+    return [_without(collapsed, plan) for plan in [*ordered, *_aggregations(spec, evidence, pool)]]
 
 
 def bag_name(family: str, members: int) -> str:
-    """The system that stands for a family: its soft vote, or its only member."""
+    """Return the name of a family's own system: its soft vote, or its only member."""
     return f"{family}/soft" if members > 1 else family
 
 
@@ -103,12 +106,14 @@ def _aggregations(spec: Spec, evidence: Evidence, pool: Pool) -> Iterator[Planne
     for name, indexes in pool.members(list(spec.aggregations)).items():
         families = spec.aggregations[name].families
         title = "feature aggregation of " + " and ".join(evidence.families[f].describe() for f in families)
-        beneath = sum(min(len(indexes), evidence.families[family].members) for family in families)
-        yield PlannedSystem(name, {name: title}, SOFT, {name: indexes}, optimistic=True, beneath=beneath)
+        base_members = sum(min(len(indexes), evidence.families[family].members) for family in families)
+        yield PlannedSystem(
+            name, {name: title}, SOFT, {name: indexes}, optimistic=True, base_members=base_members
+        )
 
 
 def _collapsed(spec: Spec, evidence: Evidence) -> dict[str, set[int]]:
-    """By family or aggregation. An aggregator counts as collapsed if a member that feeds it has."""
+    """Return the collapsed indexes of each bag. An aggregator counts if a member that feeds it does."""
     truth = evidence.data.targets("dev")
     own = {
         name: collapsed_members(bag, truth) for name, bag in (evidence.bags | evidence.aggregators).items()
@@ -116,14 +121,17 @@ def _collapsed(spec: Spec, evidence: Evidence) -> dict[str, set[int]]:
     return {name: own[name].union(*(own.get(each, ()) for each in spec.families_under(name))) for name in own}
 
 
-def _without(guessing: dict[str, set[int]], plan: PlannedSystem) -> PlannedSystem:
-    """The system as it would be served."""
-    sound = {name: [at for at in bag if at not in guessing[name]] for name, bag in plan.members.items()}
+def _without(collapsed: dict[str, set[int]], plan: PlannedSystem) -> PlannedSystem:
+    """Return the plan without its collapsed members, as it would be served."""
+    sound = {name: [at for at in bag if at not in collapsed[name]] for name, bag in plan.members.items()}
     if sound == plan.members:
         return plan
     if not count(sound):
         return replace(plan, collapsed=True)
-    beneath = plan.beneath * count(sound) // count(plan.members)
+    base_members = plan.base_members * count(sound) // count(plan.members)
     return replace(
-        plan, members={name: bag for name, bag in sound.items() if bag}, beneath=beneath, plain=plan
+        plan,
+        members={name: bag for name, bag in sound.items() if bag},
+        base_members=base_members,
+        with_collapsed=plan,
     )

@@ -8,9 +8,9 @@ from study.analysis.pool import Pool
 from study.analysis.results import Choice
 from study.analysis.selection.candidates import Candidate, fit
 from study.analysis.selection.choice import choose
-from study.analysis.selection.narrowing import Narrowing
 from study.analysis.selection.operating import decision_for
 from study.analysis.selection.planned import PlannedSystem, planned_systems
+from study.analysis.selection.smaller_votes import SmallerVotes
 from study.analysis.stats.splits import Split, cv_folds, whole_split
 from study.ensembles.novelty import Novelty
 from study.members.kinds import KINDS
@@ -36,54 +36,54 @@ def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
     if not evidence.sizes:
         picked, grounds = choose(candidates, dev, spec.analysis.choose)
         return Selection(candidates, candidates[picked], grounds)
-    return _by_size(Narrowing(spec, evidence.sizes, candidates, fitted), dev)
+    return _by_size(SmallerVotes(spec, evidence.sizes, candidates, fitted), dev)
 
 
-def _by_size(narrowing: Narrowing, dev: Split) -> Selection:
-    """The choice within any limit, and the best small system if that is a large one."""
-    found = _within(narrowing.spec.exporting.max_size, narrowing, dev)
+def _by_size(smaller: SmallerVotes, dev: Split) -> Selection:
+    """Choose within any size limit, and also name the best small system if the choice is large."""
+    found = _within(smaller.spec.exporting.max_size, smaller, dev)
     assert found.chosen and found.grounds
-    alone = [narrowing.size({family: [0]}) for family in narrowing.sizes]
+    alone = [smaller.size({family: [0]}) for family in smaller.sizes]
     limit = next((most for most in SMALL if sum(size <= most for size in alone) > 1), SMALL[0])
-    if narrowing.size(found.chosen.system.members) <= limit:
+    if smaller.size(found.chosen.system.members) <= limit:
         return found
-    small = _within(limit, replace(narrowing, known=found.candidates), dev).chosen
-    if not small or small.has_collapsed or narrowing.size(small.system.members) > limit:
+    small = _within(limit, replace(smaller, known=found.candidates), dev).chosen
+    if not small or small.has_collapsed or smaller.size(small.system.members) > limit:
         return found
     grounds: Choice = {**found.grounds, "small": {"system": small.plan.name, "max_size": limit}}
     return Selection(found.candidates | {small.plan.name: small}, found.chosen, grounds)
 
 
-def _within(limit: int | None, narrowing: Narrowing, dev: Split) -> Selection:
-    candidates, settings = dict(narrowing.known), narrowing.spec.analysis
+def _within(limit: int | None, smaller: SmallerVotes, dev: Split) -> Selection:
+    candidates, settings = dict(smaller.known), smaller.spec.analysis
 
     def is_too_large(each: Candidate) -> bool:
-        return bool(limit and narrowing.size(each.system.members) > limit)
+        return bool(limit and smaller.size(each.system.members) > limit)
 
     if limit and (votes := {name: each for name, each in candidates.items() if len(each.plan.members) > 1}):
         vote = votes[choose(votes, dev, "safest")[0]]
         if is_too_large(vote):
-            candidates |= {each.plan.name: each for each in narrowing.within(limit, vote)}
+            candidates |= {each.plan.name: each for each in smaller.within(limit, vote)}
     too_large = [name for name, each in candidates.items() if is_too_large(each)]
     picked, grounds = choose(candidates, dev, settings.choose, too_large)
     whole = candidates[picked]
-    if not settings.trim or (lean := narrowing.trimmed(whole, dev)) is whole:
+    if not settings.trim or (trimmed := smaller.trimmed(whole, dev)) is whole:
         return Selection(candidates, whole, grounds)
     weights = {
-        name: weight for name, weight in (whole.weights or {}).items() if name not in lean.plan.members
+        name: weight for name, weight in (whole.weights or {}).items() if name not in trimmed.plan.members
     }
-    saved = narrowing.size(whole.system.members) - narrowing.size(lean.system.members)
+    saved = smaller.size(whole.system.members) - smaller.size(trimmed.system.members)
     grounds = {**grounds, "trimmed": {"system": picked, "weights": weights, "bytes": saved}}
-    return Selection(candidates | {lean.plan.name: lean}, lean, grounds)
+    return Selection(candidates | {trimmed.plan.name: trimmed}, trimmed, grounds)
 
 
 def _fitter(
     spec: Spec, task: str, evidence: Evidence, pool: Pool, dev: Split
 ) -> Callable[[PlannedSystem], Candidate | None]:
-    data, numbers = evidence.data, cv_folds(spec, evidence.data)
+    data, folds = evidence.data, cv_folds(spec, evidence.data)
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
-        candidate = fit(plan, pool, data, dev.metric, numbers, spec.analysis.decision)
+        candidate = fit(plan, pool, data, dev.metric, folds, spec.analysis.decision)
         return candidate and as_served(candidate, spec, task)
 
     return fitted
@@ -109,15 +109,15 @@ def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:
 
 
 def _with_novelty(candidate: Candidate, spec: Spec, task: str) -> Candidate:
-    """Its threshold comes from dev's new posts, as a copy of a training post is never unfamiliar."""
+    """Fit the threshold for unfamiliar posts, without dev's copies, which are never unfamiliar."""
     if not (share := spec.analysis.unfamiliar) or not (dev := candidate.probe_scores("dev")):
         return candidate
     new, families = ~candidate.data.repeats("dev"), spec.tasks[task].families
-    words = {name for name, family in families.items() if not KINDS[family.kind].has_features}
-    unsteady = unjudged(families, candidate.data, spec.refit)  # which measure new posts on another scale
-    dev = {name: each[new] if new.any() else each for name, each in dev.items() if name not in unsteady}
+    sparse = {name for name, family in families.items() if not KINDS[family.kind].has_features}
+    retrained = unjudged(families, candidate.data, spec.refit)  # their scale is not dev's
+    dev = {name: each[new] if new.any() else each for name, each in dev.items() if name not in retrained}
     if not dev:
         return candidate
-    novelty = Novelty.fit(dev, dev.keys() - words, share)
+    novelty = Novelty.fit(dev, dev.keys() - sparse, share)
     flags = {split: novelty.flags(candidate.probe_scores(split)) for split in candidate.probabilities}
     return replace(candidate, system=replace(candidate.system, novelty=novelty), unfamiliar=flags)

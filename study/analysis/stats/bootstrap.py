@@ -27,7 +27,7 @@ Measure = Callable[[Totals], Floats]
 class Estimate:
     value: Floats
     draws: Floats  # (resamples)
-    unseen: tuple[float, float] = (0, 0)  # how far below and above it may be, in ways that no draw can show
+    least_spread: tuple[float, float] = (0, 0)  # below and above the value, for what no draw can show
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.draws - other.draws)
@@ -37,10 +37,10 @@ class Estimate:
         return float(self.draws.std(ddof=1))
 
     def interval(self, lowest: float = 0.0) -> Any:
-        """[low, high]"""
+        """Return the confidence interval as [low, high]."""
         # A resampled bag repeats members and so scores below the real one: only the draws' spread is used.
         down, up = np.quantile(self.draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]) - self.draws.mean()
-        spread = np.array([min(down, self.unseen[0]), max(up, self.unseen[1])])
+        spread = np.array([min(down, self.least_spread[0]), max(up, self.least_spread[1])])
         return np.clip(self.value + spread, lowest, 1).tolist()
 
     def as_score(self) -> Estimated:
@@ -54,7 +54,7 @@ Estimates = dict[str, Estimate]  # by measure
 
 
 class Bootstrap:
-    """One split's draws. In a draw all systems meet the same rows and members, which pairs them."""
+    """One split's bootstrap draws. All systems get the same rows and members in a draw, which pairs them."""
 
     def __init__(
         self, truth: Ints, classes: int, resamples: int, seed: int, groups: Ints | None = None
@@ -69,7 +69,7 @@ class Bootstrap:
         self._weights = self._repeats("/rows", int(units.max()) + 1)[:, units]  # (resamples, rows)
 
     def on(self, truth: Ints, groups: Ints | None = None) -> "Bootstrap":
-        """The same measures, for other rows or by whole groups."""
+        """Return a bootstrap of the same measures on other rows, or by whole groups."""
         return Bootstrap(truth, self.classes, self.resamples, self.seed, groups).measuring(self.measures)
 
     def measuring(self, measures: Mapping[str, Measure]) -> Self:
@@ -78,22 +78,22 @@ class Bootstrap:
         return other
 
     def estimate(self, measure: Measure, predicted: Ints) -> Estimate:
-        """Another measure, for one system's labels."""
+        """Estimate another measure for one system's labels."""
         return self.measuring({"": measure}).fixed(predicted)[""]
 
     def fixed(self, predicted: Ints) -> Estimates:
-        """For one system's labels, resampling only the rows."""
+        """Estimate the measures for one system's labels, resampling only the rows."""
         return self.single(predicted[None])
 
     def single(self, predicted: Ints, bag: str | None = None) -> Estimates:
-        """The mean over members' labels, as (members, rows). Naming their bag resamples them too."""
+        """Estimate the mean over members' labels, as (members, rows). Naming a `bag` resamples them too."""
         members, wanted = len(predicted), csr_array(self.target.indicators(self.truth))
         given = [csr_array(self.target.indicators(answers)) for answers in predicted]
         marks = hstack([*(each * wanted for each in given), *given, wanted], "csr", float).T  # (counts, rows)
         repeats = np.ones((self.resamples, members)) if bag is None else self._repeats(bag, members)
 
         def totals(weights: Floats | Ints) -> Totals:
-            """(draws, members, classes)"""
+            """Return the counts as (draws, members, classes)."""
             counts = (marks @ weights.T).T.reshape(len(weights), -1, self.classes)
             hits, called, actual = np.split(counts, [members, 2 * members], 1)
             others = weights.sum(1)[:, None, None] - actual
@@ -108,28 +108,30 @@ class Bootstrap:
         return self._joined(means(whole, np.ones((1, members))), draws, whole)
 
     def vote(self, ballots: MemberProbabilities) -> Estimates:
-        """For the sum of the members' ballots, resampling the rows and each family's members."""
+        """Estimate the summed ballots' scores, resampling the rows and each family's members."""
         repeats = np.hstack([self._repeats(name, len(bag)) for name, bag in ballots.items()]).astype(float)
-        cast = Shortlist.of(np.concatenate(list(ballots.values())), self.target)
+        listed = Shortlist.of(np.concatenate(list(ballots.values())), self.target)
 
         def drawn(at: slice) -> dict[str, Floats]:
-            answers = cast.answers(cast.target.likeliest(np.tensordot(repeats[at], cast.votes, 1)))
+            answers = listed.answers(
+                listed.target.likeliest(np.tensordot(repeats[at], listed.probabilities, 1))
+            )
             return self._measured(
                 Totals.of(self.target, self.truth, answers, self._weights[at].astype(float))
             )
 
         sums = np.asarray(sum(bag.sum(0) for bag in ballots.values()))
         whole = Totals.of(self.target, self.truth, self.target.likeliest(sums[None]))
-        blocks = self._blocks(max(cast.votes[0].size, self.classes))
+        blocks = self._blocks(max(listed.probabilities[0].size, self.classes))
         return self._joined(self._measured(whole), map(drawn, blocks), whole)
 
     def gain(self, name: str, bag: Floats) -> Estimates:
-        """How far a bag's soft vote is above its mean single member."""
+        """Estimate how far a bag's soft vote scores above its mean single member."""
         together, alone = self.vote({name: bag / len(bag)}), self.single(self.target.likeliest(bag), name)
         return {measure: together[measure] - alone[measure] for measure in together}
 
     def _repeats(self, name: str, units: int) -> Ints:
-        """How often each unit is drawn, as (resamples, units). The name decides the draws."""
+        """Return how often each unit is drawn, as (resamples, units). The name seeds the draws."""
         rng = random_stream(self.seed, name)
         repeats = np.empty((self.resamples, units), np.uint8)
         for at in self._blocks(units):
@@ -145,9 +147,9 @@ class Bootstrap:
         self, values: dict[str, Floats], blocks: Iterable[dict[str, Floats]], whole: Totals
     ) -> Estimates:
         mean = Totals(*(counts.reshape(-1, self.classes).mean(0) for counts in whole))  # over any members
-        parts, unseen, estimates = list(blocks), mean.unseen(self.target.multilabel), {}
+        parts, extremes, estimates = list(blocks), mean.extremes(self.target.multilabel), {}
         for name, measure in self.measures.items():
-            moves, draws = measure(unseen) - measure(mean), np.concatenate([part[name] for part in parts])
+            moves, draws = measure(extremes) - measure(mean), np.concatenate([part[name] for part in parts])
             estimates[name] = Estimate(values[name][0], draws, (moves.min(initial=0), moves.max(initial=0)))
         return estimates
 

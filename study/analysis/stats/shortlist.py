@@ -1,4 +1,4 @@
-"""Among many classes, a row's vote is between a few, so a thousand bags needn't each add up all of them."""
+"""Each row's few classes that could win a vote, so that resampled bags needn't sum all of the classes."""
 
 from typing import NamedTuple, Self
 
@@ -11,21 +11,21 @@ LONGEST = 12  # classes. It changes no answer unless more than these are put abo
 
 
 class Shortlist(NamedTuple):
-    votes: Floats  # (members, rows, listed classes)
-    target: Target  # of those votes
+    probabilities: Floats  # (members, rows, listed classes)
+    target: Target  # over the listed classes
     classes: Ints | None = None  # (rows, listed classes), unless all are listed
 
     @classmethod
-    def of(cls, votes: Floats, target: Target) -> Self:
-        """A class that no member puts above the whole vote's winner can't win any part of the vote."""
+    def of(cls, probabilities: Floats, target: Target) -> Self:
+        """List the classes that some member ranks above the whole vote's winner, as no other can win."""
         if target.multilabel or target.size <= LONGEST:
-            return cls(votes, target)
-        winners = votes.sum(0).argmax(-1)[:, None]
-        leads = (votes - np.take_along_axis(votes, winners[None], -1)).max(0)
+            return cls(probabilities, target)
+        winners = probabilities.sum(0).argmax(-1)[:, None]
+        leads = (probabilities - np.take_along_axis(probabilities, winners[None], -1)).max(0)
         np.put_along_axis(leads, winners, np.inf, -1)
         classes = np.sort(np.argsort(-leads, kind="stable")[:, :LONGEST])  # so that a tie goes as it did
-        return cls(np.take_along_axis(votes, classes[None], -1), Classes(LONGEST), classes)
+        return cls(np.take_along_axis(probabilities, classes[None], -1), Classes(LONGEST), classes)
 
     def answers(self, listed: Ints) -> Ints:
-        """From places in the list, as (..., rows)."""
+        """Map positions in the shortlist, as (..., rows), back to classes."""
         return listed if self.classes is None else self.classes[np.arange(len(self.classes)), listed]

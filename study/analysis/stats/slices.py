@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from study.analysis.stats.splits import Json
+from study.analysis.results import SliceRates
+from study.analysis.stats.rates import rate_of, rate_or_none
 from study.core.metrics import Ints
-from study.core.rates import rate
 from study.core.targets import Target
 from study.data.task import SLICE
 
@@ -17,7 +17,7 @@ def columns(rows: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def parts(column: pd.Series, most: int | None = None) -> Iterator[tuple[str | None, int, Ints]]:
-    """Each value with a count of 1 and its rows. Past the `most` commonest, the rest come as one, as None."""
+    """Yield (value, 1, rows) for the `most` commonest values, and then (None, count, rows) for the rest."""
     numbers, values = pd.factorize(column.fillna(""), sort=True)
     sizes = np.bincount(numbers)
     rows = np.split(np.argsort(numbers, kind="stable"), sizes.cumsum()[:-1])
@@ -28,12 +28,12 @@ def parts(column: pd.Series, most: int | None = None) -> Iterator[tuple[str | No
         yield None, len(values) - len(common), np.flatnonzero(~np.isin(numbers, common))
 
 
-def rates(target: Target, truth: Ints, predicted: Ints, positive: int) -> Json:
-    """Recall and false positives are those of the `positive` class."""
+def rates(target: Target, truth: Ints, predicted: Ints, positive: int) -> SliceRates:
+    """Return a slice's accuracy, and the recall and false-positive rate of the `positive` class."""
     wanted, flagged = (target.indicators(answers)[:, positive] for answers in (truth, predicted))
     return {
         "rows": len(truth),
-        "accuracy": rate(target.agree(truth, predicted).sum(), len(truth)),
-        "recall": rate((wanted & flagged).sum(), wanted.sum()),
-        "false_positive_rate": rate((~wanted & flagged).sum(), (~wanted).sum()),
+        "accuracy": rate_of(target.agree(truth, predicted)),
+        "recall": rate_or_none(flagged[wanted]),
+        "false_positive_rate": rate_or_none(flagged[~wanted]),
     }

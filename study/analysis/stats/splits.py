@@ -1,4 +1,4 @@
-"""The labelled splits that systems are scored on, each with its draws."""
+"""The labelled splits that systems are scored on, each with its bootstrap draws."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -26,7 +26,7 @@ class Split:
     by_row: Bootstrap
     by_group: Bootstrap | None = None
     rows: Ints | slice = field(default_factory=lambda: slice(None))  # their places in the task's split
-    copies: int = 0  # of learnt posts in the task's split, if they were looked for
+    copies: int = 0  # rows that repeat an earlier post, if they were looked for
 
     @property
     def truth(self) -> Ints:
@@ -41,7 +41,7 @@ class Split:
         return isinstance(self.rows, slice)
 
     def score(self, answers: Ints) -> Floats:
-        """For any number of systems' answers to these rows."""
+        """Score any number of systems' answers to these rows."""
         return self.target.f1(self.target.counts(self.truth, answers), self.metric)
 
     def estimate(self, answers: Ints) -> Estimate:
@@ -52,7 +52,7 @@ Splits = dict[SplitName, Split]
 
 
 def whole_split(spec: Spec, task: str, data: TaskData, name: str) -> Split:
-    """All but the posts whose votes tie, which only test may have."""
+    """Return the split with every row but those whose annotators tie, which only test may have."""
     rows = data.scored(name)
     draws = Bootstrap(data.targets(name)[rows], len(data.labels), spec.analysis.resamples, spec.seed)
     if (label := main_label(spec.tasks[task].dataset)) in data.labels:
@@ -64,7 +64,7 @@ def whole_split(spec: Spec, task: str, data: TaskData, name: str) -> Split:
 
 
 def without_copies(data: TaskData, name: str, whole: Split) -> Split:
-    """The rows whose posts are new to whatever answers them. If none is, the whole split has to do."""
+    """Return the split without copies of earlier posts, or the whole split if no other row is left."""
     rows = np.flatnonzero(~data.repeats(name) & ~are_tied(data.splits[name]))
     copies = len(whole.truth) - len(rows)
     if not copies or not len(rows):
@@ -74,9 +74,14 @@ def without_copies(data: TaskData, name: str, whole: Split) -> Split:
 
 
 def cv_folds(spec: Spec, data: TaskData) -> Ints:
-    """Each dev row's fold, for judging what is fitted on dev."""
+    """Return each dev row's fold, for cross-validating what is fitted on dev."""
     strata = data.target.strata(data.targets("dev"))
     return folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
+
+
+def varies(truth: Ints) -> bool:
+    """Return whether the rows have more than one answer."""
+    return bool((truth != truth[0]).any())
 
 
 def _by_group(draws: Bootstrap, groups: Ints | None) -> Bootstrap | None:

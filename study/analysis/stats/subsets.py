@@ -22,17 +22,17 @@ class Subsets(NamedTuple):
 
 
 def random_orders(pool: int, subsets: int, rng: np.random.Generator) -> Ints:
-    """(orders, pool), in which each odd order is the one before it, backwards."""
+    """Return member orders as (orders, pool). Each odd one is the one before it, reversed."""
     forwards = rng.permuted(np.tile(np.arange(pool), (-(-subsets // 2), 1)), axis=1)
     return np.stack([forwards, forwards[:, ::-1]], axis=1).reshape(-1, pool)
 
 
 def score_subsets(bag: Floats, truth: Ints, metric: Metric, orders: Ints, largest: int) -> Subsets:
-    """Soft votes of the first 1 to `largest` members of each order."""
+    """Score the soft votes of the first 1 to `largest` members of each order."""
     target = target_of(truth, bag.shape[-1])
     listed = Shortlist.of(bag, target)
-    pool, rows, classes = listed.votes.shape
-    planes = np.ascontiguousarray(listed.votes.transpose(0, 2, 1), np.float32)  # (members, classes, rows)
+    pool, rows, classes = listed.probabilities.shape
+    planes = np.ascontiguousarray(listed.probabilities.swapaxes(1, 2), np.float32)  # (members, classes, rows)
     # A small pool has few orders, so each pair of them is scored once.
     distinct, places = np.unique(orders.reshape(-1, 2 * pool), axis=0, return_inverse=True)
     orders = distinct.reshape(-1, pool)

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 import numpy as np
 
-from study.analysis.stats.splits import Json
+from study.analysis.results import Lines, Rate, Shortfall
 from study.core.metrics import Flags, Floats, Ints
 from study.core.rates import RISK, lower_bound, rate
 
@@ -20,7 +20,7 @@ MOST_GROWTH = 1000  # times the rows, past which no advice is of use
 
 @dataclass(frozen=True)
 class TradeOff:
-    """Thresholds from high to low, each halfway between two distinct probabilities."""
+    """Counts at each threshold, from high to low. Each lies halfway between two distinct probabilities."""
 
     thresholds: Floats
     flagged: Ints
@@ -37,38 +37,38 @@ class TradeOff:
         return cls(np.where(halfway > lower[ends], halfway, ranked[ends]), ends + 1, hits[ends])
 
     def rows(self, measure: Promised) -> Ints:
-        """That the measure is a share of."""
+        """Return the measure's denominator at each threshold."""
         return np.full_like(self.hits, max(self.hits[-1], 1)) if measure == "recall" else self.flagged
 
     def values(self, measure: Promised) -> Floats:
         return self.hits / self.rows(measure)
 
     def promising(self, measure: Promised, target: float) -> float | None:
-        """The threshold at which the measure's lower bound meets the target, with the other at its best."""
+        """Return the threshold where the measure's lower bound meets the target and the other is best."""
         met = np.flatnonzero(lower_bound(self.hits, self.rows(measure), RISKS[measure]) >= target)
         other = self.values("precision" if measure == "recall" else "recall")
         return float(self.thresholds[met[other[met].argmax()]]) if len(met) else None
 
-    def shortfall(self, measure: Promised, target: float) -> Json:
-        """For a target that no threshold promises: the nearest one, and the rows that it would take."""
-        rows, above = self.rows(measure), self.values(measure) > target
-        bounds = lower_bound(self.hits, rows, RISKS[measure])
+    def shortfall(self, measure: Promised, target: float) -> Shortfall:
+        """Return the nearest miss of a target that no threshold meets, and the rows that it would take."""
+        rows, above, risk = self.rows(measure), self.values(measure) > target, RISKS[measure]
+        bounds = lower_bound(self.hits, rows, risk)
         at = int((bounds + above).argmax())
         growth = np.geomspace(1, MOST_GROWTH, 500)
-        enough = growth[lower_bound(growth * self.hits[at], growth * rows[at], RISKS[measure]) >= target]
+        enough = growth[lower_bound(growth * self.hits[at], growth * rows[at], risk) >= target]
         return {
-            "nearest": rate(self.hits[at], rows[at], RISKS[measure]) if self.hits[-1] else None,
-            "level": 1 - 2 * RISKS[measure],  # of its interval
+            "nearest": cast(Rate, rate(self.hits[at], rows[at], risk)) if self.hits[-1] else None,
+            "level": 1 - 2 * risk,
             "more_rows": math.ceil((enough[0] - 1) * self.flagged[-1]) if len(enough) else None,
             "fewest": fewest_rows(measure, target),
         }
 
-    def curve(self, **lines: Floats) -> Json:
-        """Lines that have a value for each threshold, at few enough of them to draw."""
+    def curve(self, **lines: Floats) -> Lines:
+        """Thin lines that have a value for each threshold to few enough points to draw."""
         places = np.unique(np.linspace(0, len(self.hits) - 1, CURVE_POINTS).astype(int))
         return {name: line[places].tolist() for name, line in lines.items()}
 
 
 def fewest_rows(measure: Promised, target: float) -> int | None:
-    """That can show a rate this high, if all of them are right. No number can show 100%."""
+    """Return how many rows, all of them right, can show the target rate. None can show 100%."""
     return math.ceil(math.log(RISKS[measure]) / math.log(target)) if target < 1 else None

@@ -1,4 +1,4 @@
-"""What a measure needs of a system's answers. Unlike a confusion matrix, it has no square of classes."""
+"""The per-class counts that every measure needs. Unlike a confusion matrix, they grow only linearly."""
 
 from typing import NamedTuple, Self
 
@@ -14,12 +14,12 @@ class Totals(NamedTuple):
 
     hits: Floats
     actual: Floats
-    called: Floats
+    called: Floats  # the rows that are predicted to have it
     others: Floats  # the rows that don't have it
 
     @classmethod
     def of(cls, target: Target, truth: Ints, predicted: Ints, weights: Floats | None = None) -> Self:
-        """For any number of systems' answers, and row weights as (..., rows)."""
+        """Count any number of systems' answers, with optional row weights as (..., rows)."""
         if target.multilabel or target.size**2 <= len(truth):  # then the whole matrix is the quicker way
             hits, actual, called = target.totals(target.counts(truth, predicted, weights))
         else:
@@ -36,7 +36,7 @@ class Totals(NamedTuple):
         return rates(self.hits, self.actual, self.called)[2]
 
     def skill(self, multilabel: bool) -> Floats:
-        """How far mean recall is from chance to perfect, for the best of any several labels.
+        """Return mean recall, scaled from 0 at chance to 1. If multilabel, return the best label's.
 
         Every way of guessing scores alike on it. Weighted F1 would punish members that class weights have
         only tilted towards the rare classes.
@@ -48,8 +48,8 @@ class Totals(NamedTuple):
         skills = ((right / np.where(rows > 0, rows, 1)).sum(-1) - 1) / np.maximum((rows > 0).sum(-1) - 1, 1)
         return np.asarray(skills.max(-1) if multilabel else skills)
 
-    def unseen(self, multilabel: bool) -> "Totals":
-        """What resampling one system's rows can't show, as (cases, classes).
+    def extremes(self, multilabel: bool) -> "Totals":
+        """Return plausible counts that resampling one system's rows can't reach, as (cases, classes).
 
         There is a case for each class that is all right or all wrong, in which its recall is at the far end
         of its exact interval.
@@ -57,9 +57,8 @@ class Totals(NamedTuple):
         cases = np.flatnonzero((self.actual > 0) & ((self.hits == 0) | (self.hits == self.actual)))
         own, rows = cases[:, None] == np.arange(len(self.hits)), self.actual[cases, None]
         gained = rows * (1 - lower_bound(rows, rows)) * np.where(self.hits[cases, None], -1, 1)
-        shares = (
-            0 if multilabel else self.actual / self.others[cases, None].clip(1)
-        )  # of the answers that move
+        # Each class's share of the answers that move.
+        shares = 0 if multilabel else self.actual / self.others[cases, None].clip(1)
         hits = self.hits + own * gained
         called = np.maximum(self.called + np.where(own, gained, -gained * shares), hits)
         return Totals(*np.broadcast_arrays(hits, self.actual, called, self.others))

@@ -22,7 +22,7 @@ DRAWINGS = {  # with what a screen reader calls each
     trade_off: "Precision against recall, with the operating point",
     routes: "The error among the posts that are decided automatically, by their share",
     search: "The dev score of each of the search's trials",
-    speed: "Each system's dev score against its time for a slow post",
+    speed: "Each system's dev score against its 95th-percentile latency",
     learning: "The dev score by the number of labelled posts",
     clock: "The dev score against the time spent",
 }

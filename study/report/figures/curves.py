@@ -5,15 +5,13 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.analysis.results import (
-    TaskResults,
-)
+from study.analysis.results import Band, SizeCurve, TaskResults
 from study.core.metrics import METRIC_TITLES
 from study.data.names import counted
-from study.report.cells import Json, dig
+from study.report.cells import Json
 from study.report.figures import style
 from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
-from study.report.outlook import members_needed
+from study.report.tables import arms_of
 
 ARM_LOOKS = {
     "both": ("#222222", "o"),
@@ -31,9 +29,10 @@ def size(task: TaskResults) -> Figure | None:
         return None
     figure, grid = panels(len(curves), 2, 0.4 + 2.7 * len(curves))
     for (family, curve), scores, flips in zip(curves.items(), grid[::2], grid[1::2], strict=True):
-        for split in task["scored"]:
-            _band(scores, curve[split], curve["half"], **SPLITS[split])
-            _band(flips, curve[split]["flips"], curve["half"], **SPLITS[split])
+        for split, look in SPLITS.items():
+            if line := curve[split]:
+                _band(scores, line, curve["half"], **look)
+                _band(flips, line["flips"], curve["half"], **look)
         if (largest := curve["sizes"][-1]) > curve["half"]:
             scores.axvspan(curve["half"], largest, color="#f3f3f3", zorder=0, label="Past half the pool")
         mark_members(scores, curve)
@@ -45,9 +44,9 @@ def size(task: TaskResults) -> Figure | None:
     return figure
 
 
-def mark_members(axes: Axes, curve: Json) -> None:
-    """The one number that the page gives for the bag's size."""
-    count = members_needed(curve)
+def mark_members(axes: Axes, curve: SizeCurve) -> None:
+    """Mark the bag size that the page recommends."""
+    count = curve["enough"]["members"]
     shift, side = (-4, "right") if count > (len(curve["sizes"]) + 1) / 2 else (4, "left")
     axes.axvline(count, color=GREY, linestyle=":", linewidth=1.2)
     places: Json = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": side}
@@ -55,14 +54,19 @@ def mark_members(axes: Axes, curve: Json) -> None:
 
 
 def ablation(task: TaskResults) -> Figure | None:
-    if not (arms := dig(task, "ablation", "arms")):
+    if not (arms := arms_of(task)):
         return None
     figure, grid = panels(1, len(task["scored"]), 3.6, sharey=True)
     for split, axes in zip(task["scored"], grid, strict=True):
         for name, arm in arms.items():
             color, marker = ARM_LOOKS[name]
-            single = arm[split]["mean"][0]
-            gains = {key: [value - single for value in arm[split][key]] for key in ("mean", "low", "high")}
+            line = arm[split]
+            assert line, "every arm is scored on every labelled split"
+            mean, low, high = (
+                [value - line["mean"][0] for value in each]
+                for each in (line["mean"], line["low"], line["high"])
+            )
+            gains = Band(mean=mean, low=low, high=high)
             _band(axes, gains, arm["half"], opacity=0.07, color=color, marker=marker, label=arm["title"])
         axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
         axes.set_title(SPLITS[split]["label"])
@@ -72,8 +76,8 @@ def ablation(task: TaskResults) -> Figure | None:
     return figure
 
 
-def _band(axes: Axes, line: Json, half: int, opacity: float = 0.14, **look: Any) -> None:
-    """Dashed past half the pool, where random bags overlap so much that the band is too narrow."""
+def _band(axes: Axes, line: Band, half: int, opacity: float = 0.14, **look: Any) -> None:
+    """Draw a mean and its band, dashed past half the pool, where bags overlap and the band is too narrow."""
     means, sizes = percent(line["mean"]), range(1, len(line["mean"]) + 1)
     look["markevery"] = -(-len(sizes) // MOST_MARKERS)
     axes.fill_between(

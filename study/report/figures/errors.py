@@ -6,11 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.analysis.results import (
-    TaskResults,
-)
+from study.analysis.results import TaskResults
 from study.core.points import Points
-from study.report.cells import Json, dig
+from study.report.cells import Json
 from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
 
 GAP = 0.55  # inches between two panels, for their titles
@@ -42,7 +40,7 @@ def confusion(task: TaskResults) -> Figure | None:
 
 
 def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
-    """Panels with the classes along both sides. Sizes are in inches.
+    """Lay out square panels with the classes along both sides. Sizes are in inches.
 
     The layout is by hand because matplotlib overrates the width of every script that its font lacks.
     """
@@ -69,7 +67,7 @@ def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
 
 
 def _width(name: str) -> float:
-    """Roughly, in inches. Capitals and East Asian letters are the wide ones."""
+    """Estimate a name's width in inches. Capitals and East Asian letters are the wide ones."""
     return sum(
         0.125 if east_asian_width(char) in "WF" else 0.09 if char.isupper() else 0.068 for char in name
     )
@@ -100,15 +98,15 @@ def trade_off(task: TaskResults) -> Figure | None:
     axes.plot(
         percent(curve["recall"]), percent(curve["precision"]), color=SPLITS["dev"]["color"], clip_on=False
     )
-    for measure, line in {"precision": axes.axhline, "recall": axes.axvline}.items():
-        if point[measure]:
-            line(percent(point[measure]), color=GREY, linewidth=0.8, ls="--", label="The target")
+    for target, line in ((point["precision"], axes.axhline), (point["recall"], axes.axvline)):
+        if target:
+            line(percent(target), color=GREY, linewidth=0.8, ls="--", label="The target")
     for split, look in SPLITS.items():
-        if dig(point, split, "precision", "rows"):
-            place = (percent(point[split][name]["value"]) for name in ("recall", "precision"))
+        if (outcome := point[split]) and outcome["precision"]["rows"]:
+            place = percent([outcome["recall"]["value"], outcome["precision"]["value"]])
             marks: Json = look | {"label": f"As served, on {split}"}
             axes.plot(*place, ls="", markersize=8, clip_on=False, **marks)
     limits = {"xlim": (0, 100), "ylim": (0, 100), "xlabel": "Recall (%)", "ylabel": "Precision (%)"}
-    axes.set(title=f"Finding {label(point['label'])}", **limits)
+    axes.set(title=f"Finding {label(str(point['label']))}", **limits)
     legend(figure, axes)
     return figure

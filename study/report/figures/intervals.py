@@ -1,4 +1,4 @@
-"""Estimates with their intervals, one to a line."""
+"""Estimates with their intervals, one to a row."""
 
 from collections.abc import Sequence
 from textwrap import fill
@@ -6,27 +6,22 @@ from textwrap import fill
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.analysis.results import (
-    SplitName,
-    TaskResults,
-    has_choice,
-)
-from study.report.cells import dig
+from study.analysis.results import SplitName, TaskResults, has_choice
 from study.report.figures.style import GREY, SPLITS, label, legend, metric_title, panels, percent
-from study.report.tables import marked
+from study.report.tables import arms_of, marked
 
-RequestQueue = dict[SplitName, tuple[float, Sequence[float]]]  # by split, a value and its interval
+Row = dict[SplitName, tuple[float, Sequence[float]]]  # by split, a value and its interval
 
 
 def scores(task: TaskResults) -> Figure | None:
     if not has_choice(task):
         return None
     systems, metric = task["systems"], task["metric"]
-    lines = [
+    rows = [
         {split: (found[metric], found["interval"]) for split in SPLITS if (found := system[split])}
         for system in systems.values()
     ]
-    figure, axes = _forest([marked(name, task) for name in systems], lines, metric_title(task))
+    figure, axes = _forest([marked(name, task) for name in systems], rows, metric_title(task))
     chosen = list(systems).index(task["chosen"])
     axes.axhspan(chosen - 0.5, chosen + 0.5, color="#eaf3fa", zorder=0)
     axes.get_yticklabels()[chosen].set_fontweight("bold")
@@ -34,24 +29,24 @@ def scores(task: TaskResults) -> Figure | None:
 
 
 def gains(task: TaskResults) -> Figure | None:
-    if not (arms := dig(task, "ablation", "arms")):
+    if not (arms := arms_of(task)):
         return None
-    lines = [
-        {split: (gain["value"], gain["interval"]) for split in SPLITS if (gain := dig(arm, split, "gain"))}
+    rows = [
+        {split: (on["gain"]["value"], on["gain"]["interval"]) for split in SPLITS if (on := arm[split])}
         for arm in arms.values()
     ]
     title = f"{metric_title(task)}: gain over one member"
-    figure, axes = _forest([arm["title"] for arm in arms.values()], lines, title)
+    figure, axes = _forest([arm["title"] for arm in arms.values()], rows, title)
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
     return figure
 
 
-def _forest(names: list[str], lines: list[RequestQueue], title: str) -> tuple[Figure, Axes]:
+def _forest(names: list[str], rows: list[Row], title: str) -> tuple[Figure, Axes]:
     figure, (axes,) = panels(1, 1, 0.9 + (0.32 if max(map(len, names)) <= 40 else 0.48) * len(names))
-    splits = [split for split in SPLITS if any(split in line for line in lines)]
+    splits = [split for split in SPLITS if any(split in row for row in rows)]
     for order, split in enumerate(splits):
         shift = 0.32 * (order - (len(splits) - 1) / 2)
-        drawn = [(place + shift, *line[split]) for place, line in enumerate(lines) if split in line]
+        drawn = [(place + shift, *row[split]) for place, row in enumerate(rows) if split in row]
         places, values, intervals = zip(*drawn, strict=True)
         axes.hlines(places, *percent(intervals).T, color=SPLITS[split]["color"], linewidth=1.4)
         axes.plot(percent(values), places, linestyle="none", markersize=5, **SPLITS[split])

@@ -1,12 +1,11 @@
 """A search's trials against seed noise, and the settings that mattered."""
 
+from collections.abc import Mapping
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.analysis.results import (
-    TaskResults,
-)
-from study.report.cells import Json
+from study.analysis.results import SearchResults, TaskResults
 from study.report.figures import style
 from study.report.figures.style import BLUE, GREY, count_along, label, legend, metric_title, panels, percent
 
@@ -29,7 +28,7 @@ def search(task: TaskResults) -> Figure | None:
     return figure
 
 
-def _trials(axes: Axes, outcome: Json) -> None:
+def _trials(axes: Axes, outcome: SearchResults) -> None:
     trials = [trial for trial in outcome["trials"] if trial["scores"]]
     numbers, scores = zip(
         *((trial["number"], score) for trial in trials for score in trial["scores"]), strict=True
@@ -45,14 +44,14 @@ def _trials(axes: Axes, outcome: Json) -> None:
         if drawn:
             places, means = [trial["number"] for trial in drawn], [trial["mean"] for trial in drawn]
             axes.plot(places, percent(means), marker, color=color, markersize=6, label=name)
-    if outcome["noise_sd"] is not None:
+    if outcome["noise_sd"] is not None and (first := trials[0]["mean"]) is not None:
         reach = 2 * 2**0.5 * outcome["noise_sd"]  # two standard deviations of a difference between trials
-        band = percent([trials[0]["mean"] - reach, trials[0]["mean"] + reach])
+        band = percent([first - reach, first + reach])
         axes.axhspan(*band, color=BLUE, alpha=0.1, linewidth=0, label="Within seed noise of the first trial")
     count_along(axes, "Trial")
 
 
-def _importances(axes: Axes, importances: dict[str, float]) -> None:
+def _importances(axes: Axes, importances: Mapping[str, float]) -> None:
     ranked = sorted(importances, key=importances.__getitem__)
     axes.barh(ranked, percent([importances[name] for name in ranked]), height=0.55, color=BLUE)
     axes.set(title="What mattered", xlabel="Importance (%)", xlim=(0, 100))

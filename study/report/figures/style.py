@@ -54,7 +54,7 @@ STYLE: dict[str, Any] = {
 
 
 def to_svg(draw: Callable[[], Figure | None], name: str, title: str = "") -> str | None:
-    """The drawing as an `<svg>` element whose ids no other figure on a page has, named by its title."""
+    """Render a drawing as an `<svg>` element, named by its title, with ids that are unique on a page."""
     text = io.StringIO()
     with matplotlib.style.context(["default", STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
@@ -66,7 +66,7 @@ def to_svg(draw: Callable[[], Figure | None], name: str, title: str = "") -> str
 
 
 def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
-    """Row by row, but all stacked, so that their text stays readable on a narrow screen."""
+    """Return a figure with its panels stacked in one column, so that they read on a narrow screen."""
     figure = Figure((WIDTH, height * (1 + 0.75 * (columns - 1))), layout="constrained")
     return figure, list(figure.subplots(rows * columns, squeeze=False, **options).flat)
 
@@ -101,7 +101,7 @@ def percent(fractions: Any) -> Any:
 
 
 def label(text: str, longest: int = LONGEST_LABEL) -> str:
-    """A user's text on one short line, without the characters that XML forbids."""
+    """Shorten a user's text to one line, without the characters that XML forbids."""
     shown = "".join(
         " " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in text
     )

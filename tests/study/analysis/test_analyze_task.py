@@ -64,22 +64,24 @@ def test_a_restored_system_gives_the_reported_scores_from_the_members_it_names()
     analysis = analysed(spec, bags=bags)
     for name, fitted in analysis.systems.items():
         system = System.from_json(fitted.to_json())
-        votes = {
+        probabilities = {
             f: np.array([world.probabilities("test", f, i) for i in bag]) for f, bag in system.members.items()
         }
-        np.testing.assert_array_equal(system.predict(votes), analysis.probabilities[name])
+        np.testing.assert_array_equal(system.predict(probabilities), analysis.probabilities[name])
         reported = analysis.results["systems"][name]["test"]["macro_f1"]
-        assert reported == pytest.approx(score(world.soft_targets("test"), system.predict(votes), "macro_f1"))
+        assert reported == pytest.approx(
+            score(world.truth("test"), system.predict(probabilities), "macro_f1")
+        )
 
 
 def test_a_fitted_combiner_gets_no_credit_for_fitting_noise():
     world, spec = World(rows=90, signal=0, noise={"head": 4}), make_spec(combiners=["greedy"])
     analysis = analysed(spec, world, bags={"bert": world.bag("bert", 60)})
     greedy = analysis.systems["all/greedy"]
-    votes = {
+    probabilities = {
         "bert": np.array([world.probabilities("dev", "bert", index) for index in greedy.members["bert"]])
     }
-    fitted = score(world.soft_targets("dev"), greedy.predict(votes), "weighted_f1")
+    fitted = score(world.truth("dev"), greedy.predict(probabilities), "weighted_f1")
     assert analysis.results["systems"]["all/greedy"]["dev"]["weighted_f1"] < fitted - 0.1
 
 
@@ -156,7 +158,7 @@ def test_posts_come_from_dev_and_slices_cover_every_row():
 def test_a_loss_to_tfidf_on_test_is_said_even_if_another_family_did_best_on_dev():
     spec, world = make_spec(combiners=[]), World()
     evidence = world.evidence(spec)
-    evidence.bags["ngrams"][0].probabilities["test"] = np.eye(3, dtype=np.float32)[world.soft_targets("test")]
+    evidence.bags["ngrams"][0].probabilities["test"] = np.eye(3, dtype=np.float32)[world.truth("test")]
     results = analyze_task(spec, "posts", evidence).results
     assert results["baselines"]["best_family"] == "bert/soft"
     assert answer(results)[-1].startswith("On test the chosen system trails a cheap tf-idf model")

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
 from pipelines.scoreboard import print_scores
 from study.analysis.evidence import MemberResult
 from study.analysis.task import analyze_task
+from study.data.task import FOLD
 from study.engine.stages.report import _points
 from study.export.card import model_card
 from study.report import verdicts
@@ -30,11 +32,10 @@ class Study:
         self.served = self.task["systems"][self.task["chosen"]]["served"]
 
     def given(self, name=None):
-        """The answers on test that an export of the system would give."""
+        """Return the answers on test that an export of the system would give."""
         system = self.analysis.systems[name or self.task["chosen"]]
-        return system.decide(system.predict(self.analysis.pools[system.name].votes(system.members, "test")))[
-            0
-        ]
+        probabilities = self.analysis.pools[system.name].member_probabilities(system.members, "test")
+        return system.decide(system.predict(probabilities))[0]
 
     def card(self, name=None):
         return model_card(self.spec, "posts", self.task, self.analysis.systems[name or self.task["chosen"]])
@@ -54,7 +55,7 @@ def stuck(index, rows=300):
 
 def test_with_an_operating_point_every_headline_is_of_the_answers_that_are_served(capsys):
     study = Study(World(rows=1500, signal=1.2), operating_point={"label": "CAG", "precision": 0.93})
-    truth, given, task = study.world.soft_targets("test"), study.given(), study.task
+    truth, given, task = study.world.truth("test"), study.given(), study.task
     expected, usual = f1_score(truth, given, average="weighted"), task["systems"][task["chosen"]]["test"]
     assert study.served["test"]["weighted_f1"] == pytest.approx(expected)
     assert study.served["test"]["before_point"] == pytest.approx(usual["weighted_f1"])
@@ -115,7 +116,7 @@ def test_a_collapsed_member_is_scored_in_the_plain_vote_and_left_out_of_every_se
     bag = [*world.bag("bert", 2), stuck(2), stuck(3)]
     bags, every = {"bert": bag, "ngrams": [stuck(0)]}, ["hard", "family", "weighted", "stacking", "greedy"]
     study = Study(world, {"bags": bags}, combiners=every, analysis=QUICK | {"choose": "safest"})
-    systems, truth = study.task["systems"], world.soft_targets("test")
+    systems, truth = study.task["systems"], world.truth("test")
     assert [each["collapsed"] for each in study.task["families"]["bert"]["members"]] == [
         False,
         False,
@@ -174,7 +175,7 @@ def with_copies(count, split, world, **blocks):
 @pytest.mark.parametrize("count", [1, 120])
 def test_the_headline_leaves_out_copies_and_the_score_on_every_row_is_given_too(count, capsys):
     study = with_copies(count, "test", World())
-    truth, test = study.world.soft_targets("test"), study.served["test"]
+    truth, test = study.world.truth("test"), study.served["test"]
     ours, cheap = (
         f1_score(truth[count:], study.given(name)[count:], average="weighted") for name in (None, "ngrams")
     )
@@ -207,8 +208,7 @@ def test_without_test_the_headline_and_the_promise_leave_out_the_copies_in_dev()
     study = with_copies(100, "dev", World(test=None), operating_point={"label": "OAG", "recall": 0.5})
     assert "on 200 new dev posts" in answer(study.task)[0]
     assert (
-        study.task["operating_point"]["dev"]["recall"]["rows"]
-        == (study.world.soft_targets("dev")[100:] == 2).sum()
+        study.task["operating_point"]["dev"]["recall"]["rows"] == (study.world.truth("dev")[100:] == 2).sum()
     )
 
 
@@ -225,7 +225,7 @@ def test_classes_of_a_few_posts_are_named_and_the_others_are_scored_without_them
     [member] = world.bag("ngrams", 1)
     member.probabilities["test"][:, 2:] = 0
     study = Study(world, {"bags": {"ngrams": [member]}}, families=LINEAR, metric="macro_f1")
-    large = f1_score(world.soft_targets("test"), study.given(), labels=[0, 1], average="macro")
+    large = f1_score(world.truth("test"), study.given(), labels=[0, 1], average="macro")
     assert study.served["test"]["large_classes"]["value"] == pytest.approx(large)
     assert study.served["test"]["macro_f1"] == pytest.approx(large / 2)
     assert "does worst on “rude”" in study.page()
@@ -280,9 +280,15 @@ def test_a_warning_is_in_the_results_the_card_and_the_open_part_of_the_report():
     assert warning in study.page().partition("<details")[0]
 
 
-def test_results_from_before_systems_had_served_scores_still_give_a_report():
-    study = Study()
-    for system in study.task["systems"].values():
-        system.pop("served", None)
-    del study.task["columns"], study.task["warnings"]
-    assert "weighted F1 on 300 test posts" in study.page()
+@pytest.mark.parametrize("serve", ["folds", "refit", "resume"])
+def test_the_page_says_which_models_predicted_a_dev_of_only_some_folds(serve):
+    world = World(rows=100)
+    data = world.data()
+    dev = data.splits["dev"].assign(**{FOLD: 0})
+    train = pd.concat([dev, data.splits["train"].assign(**{FOLD: 1})], ignore_index=True)
+    data = replace(data, splits=data.splits | {"train": train, "dev": dev})
+    families = {"bert": FAMILIES["bert"] | {"members": 1, "holdout": 0, "patience": None, "serve": serve}}
+    page = Study(world, {"data": data}, families=families).page()
+    assert "The 100 posts that were predicted so are this study's dev." in page
+    assert ("dev tends to understate" in page) == (serve != "folds")
+    assert ("then trained on that fold too" in page) == (serve == "resume")

@@ -28,7 +28,7 @@ def test_the_thresholds_lower_bound_meets_its_target_at_the_least_cost(target, d
     world = World()
     dev, truth = (
         world.probabilities("dev", "bert", 0).astype(float).round(decimals),
-        world.soft_targets("dev"),
+        world.truth("dev"),
     )
     decision = fit_decision(OperatingPoint(label="NAG", **{target: 0.7}), world.labels, answered(dev, truth))
     predicted, flags = decision.apply(dev)
@@ -57,7 +57,7 @@ def test_it_holds_on_test_where_test_is_like_dev():
 
 def test_copies_of_training_posts_in_dev_set_no_threshold():
     world, point = World(rows=600), OperatingPoint(label="OAG", precision=0.8, review=0.1)
-    data, dev, truth = world.data(), world.probabilities("dev", "bert", 0), world.soft_targets("dev")
+    data, dev, truth = world.data(), world.probabilities("dev", "bert", 0), world.truth("dev")
     data.splits["dev"].loc[:299, "text"] = data.splits["train"]["text"][:300]
     dev[:300] = 0.1 + 0.7 * np.eye(3)[truth[:300]]  # it has learnt them by heart
     decision = decision_for(point, candidate(data, dev))

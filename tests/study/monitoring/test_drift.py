@@ -33,9 +33,9 @@ def test_a_small_difference_is_no_drift_however_many_posts_show_it():
     assert drift(traffic(10**6, 0.2), traffic(10**6, 0.21), LABELS, None)["drift"] is False
 
 
-def test_a_fine_tune_that_other_models_judged_may_lean_further():
+def test_a_retrained_fine_tune_may_differ_more_from_dev():
     dev, new = traffic(3000, 0.45), traffic(500, 0.37)
-    assert [drift(dev, new, LABELS, None, unjudged)["drift"] for unjudged in (0, 0.5)] == [True, False]
+    assert [drift(dev, new, LABELS, None, share)["drift"] for share in (0, 0.5)] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -52,9 +52,9 @@ def test_a_large_family_goes_on_a_weight_that_keeps_a_small_one():
     assert families_of(analysed(["other"], sizes)) == set(sizes)
 
     large = sizes | {"other": Size(300 * MB)}
-    lean = analysed(["other"], large)
-    assert lean.chosen.name == "ngrams+small/weighted"
-    assert f"all/weighted without other ({weight:.0%} of the weight)" in why(lean.results)
+    trimmed = analysed(["other"], large)
+    assert trimmed.chosen.name == "ngrams+small/weighted"
+    assert f"all/weighted without other ({weight:.0%} of the weight)" in why(trimmed.results)
     assert families_of(analysed(["other"], large, trim=False)) == set(sizes)
 
 

@@ -14,11 +14,11 @@ METRIC = "weighted_f1"
 
 
 def study(rng, rows, members=10):
-    """Labels, a bag whose members each lean their own way, and a rival that is never retrained."""
+    """Return labels, a bag whose members each have their own bias, and a rival that is never retrained."""
     truth = rng.choice(3, rows, p=[0.6, 0.25, 0.15])
     shared = 1.8 * np.eye(3)[truth] + rng.normal(size=(rows, 3))
-    leanings = 0.5 * rng.normal(size=(members, 1, 3))
-    bag = softmax(shared + leanings + 0.7 * rng.normal(size=(members, rows, 3)))
+    biases = 0.5 * rng.normal(size=(members, 1, 3))
+    bag = softmax(shared + biases + 0.7 * rng.normal(size=(members, rows, 3)))
     return truth, bag, softmax(shared + rng.normal(size=(rows, 3)))
 
 
@@ -57,7 +57,7 @@ def test_draws_are_paired_whatever_the_block_size(monkeypatch):
     np.testing.assert_allclose(whole.draws, in_blocks.draws)
 
 
-@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize("multilabel", [False, True])
 def test_every_draw_has_scikit_learns_score(multilabel):
     rng = np.random.default_rng(0)
     truth, predicted = rng.integers(2, size=(2, 300, 40)) if multilabel else rng.integers(40, size=(2, 300))

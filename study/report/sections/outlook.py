@@ -1,23 +1,19 @@
 """Whether more members, more labels or more time would help."""
 
-from study.analysis.results import TaskResults
+from study.analysis.results import ClockResults, Estimated, SizeCurve, TaskResults, Undone
 from study.analysis.sections.curves import SLIGHT, left_to_gain
 from study.core.points import Points
 from study.data.names import counted
-from study.report.cells import Json, dig, in_points
+from study.report.cells import in_points
 from study.report.findings import duration
+from study.report.served import served
 
 FEWEST_POSTS = 300  # of dev, for a gain of nothing to rule out one of a point
 UNDONE = {"family": "{}", "full form": "{} in its full form", "search": "the search for {}'s settings"}
 
 
-def members_needed(curve: Json) -> int:
-    """An estimator that an earlier release pickled has only the size."""
-    return int(curve["enough"].get("members", curve["enough"]["size"]))
-
-
-def more_members(family: str, curve: Json) -> str:
-    count, means, gain = members_needed(curve), curve["dev"]["mean"], curve["dev"]["gain"]
+def more_members(family: str, curve: SizeCurve) -> str:
+    count, means, gain = curve["enough"]["members"], curve["dev"]["mean"], curve["dev"]["gain"]
     rest = f"Larger bags average {Points(left_to_gain(means, count), signed=True)} points against that."
     if len(means) == 1:
         return "With an `analysis.max_size` of 1, the curve can't tell."
@@ -41,7 +37,7 @@ def more_members(family: str, curve: Json) -> str:
 
 
 def more_labels(task: TaskResults) -> str:
-    if not (curves := task.get("learning")):
+    if not (curves := task["learning"]):
         return (
             "This study can't tell, as it has no learning curve. A `frozen` family draws one as it trains, "
             "and so does tf-idf on a small table."
@@ -56,7 +52,7 @@ def more_labels(task: TaskResults) -> str:
 
 
 def more_time(task: TaskResults) -> str:
-    clock = task.get("clock")
+    clock = task["clock"]
     assert clock
     steps, gain = clock["steps"], clock["late_gain"]
     waiting = [each for each in clock["undone"] if not each["fault"]]
@@ -82,10 +78,10 @@ def more_time(task: TaskResults) -> str:
     return " ".join(sentences)
 
 
-def left_out(clock: Json) -> list[str]:
-    """Sentences on what did not fit, and on what failed."""
+def left_out(clock: ClockResults) -> list[str]:
+    """Say what did not fit in the time, and what failed."""
 
-    def priced(entry: Json) -> str:
+    def priced(entry: Undone) -> str:
         price = f" (about {duration(entry['seconds'])})" if entry["seconds"] else ""
         return UNDONE[entry["what"]].format(entry["family"]) + price
 
@@ -98,10 +94,11 @@ def left_out(clock: Json) -> list[str]:
     return [f"There was no time for {', '.join(waiting)}. {fix}", *faults]
 
 
-def _verdict(gain: Json, task: TaskResults) -> str:
-    """On whether more of the same would help, from what the last of it gained on dev's new posts."""
+def _verdict(gain: Estimated, task: TaskResults) -> str:
+    """Say whether more of the same would help, from what the last of it gained on dev's new posts."""
     low, high = gain["interval"]
-    posts = dig(task, "systems", task["chosen_on_dev"] or "", "served", "dev", "rows") or task["rows"]["dev"]
+    dev = served(task, task["chosen_on_dev"])["dev"] if task["chosen_on_dev"] else None
+    posts = dev["rows"] if dev else task["rows"]["dev"]
     if low > 0:
         return "Probably."
     if high < 2 * SLIGHT and posts >= FEWEST_POSTS:

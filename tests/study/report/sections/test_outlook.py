@@ -11,7 +11,7 @@ from study.analysis.sections.curves import _enough
 from study.analysis.task import analyze_task
 from study.members.learning import LEARNING, nested_parts
 from study.report.figures import figures_of
-from study.report.outlook import left_out, more_labels, more_members, more_time
+from study.report.sections.outlook import left_out, more_labels, more_members, more_time
 from tests.simulation import FAMILIES, World, make_spec
 
 
@@ -80,7 +80,7 @@ def test_more_labels_help_only_if_dev_shows_that_the_last_ones_did(rows, signals
     heads = [replace(world, signal=signal).probabilities("dev", "ngrams", 0) for signal in signals]
     member.probabilities[LEARNING] = np.stack(heads, 1)
     task = analyze_task(spec, "posts", world.evidence(spec, bags={"ngrams": [member]})).results
-    expected = [f1_score(world.soft_targets("dev"), head.argmax(1), average="weighted") for head in heads]
+    expected = [f1_score(world.truth("dev"), head.argmax(1), average="weighted") for head in heads]
     assert [each["value"] for each in task["learning"]["ngrams"]["dev"]] == pytest.approx(expected)
     assert more_labels(task).startswith(f"{verdict} Going from about {rows // 2} labelled posts")
     assert "learning" in figures_of("posts", task)
@@ -134,7 +134,7 @@ def test_a_dev_that_is_too_large_to_fit_at_each_step_gets_a_plain_vote(monkeypat
     bags = {name: world.bag(name, 1) for name in FAMILIES}
     clock = against_the_clock(make_spec(), "posts", world.data(), [Moment("bert", "add", 9, False, bags)] * 2)
     answers = sum(member.probabilities["dev"] for [member] in bags.values()).argmax(1)
-    expected = f1_score(world.soft_targets("dev"), answers, average="weighted")
+    expected = f1_score(world.truth("dev"), answers, average="weighted")
     assert (clock["vote"], clock["steps"][-1]["dev"]["value"]) == ("family", pytest.approx(expected))
 
 

@@ -81,7 +81,7 @@ def test_one_threshold_that_keeps_both_promises_reviews_nothing():
     assert not decided(dev, label="rude", precision=0.6, recall=0.6).apply(dev.probabilities)[1].any()
 
 
-def test_with_several_labels_an_answer_is_right_only_as_a_whole():
+def test_a_multilabel_answer_is_right_only_as_a_whole():
     decision, probabilities = LabelDecision(thresholds=[0.5, 0.5]), np.array([[0.9, 0.2]])
     assert decision.chances(probabilities, decision.usual(probabilities)) == pytest.approx([0.72])
 
@@ -93,7 +93,7 @@ def test_what_is_said_of_a_route_is_what_the_system_does(point):
     spec, world = make_spec(combiners=[], operating_point=point), World(rows=3000)
     analysis = analyze_task(spec, "posts", world.evidence(spec))
     answers, review = analysis.chosen.decide(analysis.probabilities[analysis.chosen.name])
-    truth, kept = world.soft_targets("test"), ~review
+    truth, kept = world.truth("test"), ~review
     counts = [
         (kept.sum(), 3000),
         ((answers != truth)[kept].sum(), kept.sum()),

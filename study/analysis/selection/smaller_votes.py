@@ -17,14 +17,14 @@ MOST_FAMILIES, MOST_VOTES = 10, 3  # that are considered for a limit, and that a
 
 
 @dataclass(frozen=True)
-class Narrowing:
+class SmallerVotes:
     spec: Spec
     sizes: Mapping[str, Size]  # by family
     known: Mapping[str, Candidate]
     fit: Callable[[PlannedSystem], Candidate | None]
 
     def size(self, members: Members, among: Collection[str] | None = None) -> int:
-        """In bytes, of a model of these members, or of those in some of their families."""
+        """Return the bytes of a model of these members, or of only those `among` some families."""
         return model_bytes(
             (self.sizes[family], len(bag))
             for name, bag in members.items()
@@ -33,7 +33,7 @@ class Narrowing:
         )
 
     def within(self, limit: int, vote: Candidate) -> list[Candidate]:
-        """Over the sets of its families that fit and have no room for another, the weightiest first."""
+        """Fit votes over the largest sets of families that fit the limit, the most weight first."""
         members, weights = vote.plan.members, vote.weights or dict.fromkeys(vote.plan.members, 1)
         small = [name for name in members if self.size(members, [name]) <= limit]
         names = sorted(small, key=lambda name: -weights.get(name, 0))[:MOST_FAMILIES]
@@ -46,17 +46,19 @@ class Narrowing:
         return list(filter(None, (self._among(vote, some) for some in fullest[:MOST_VOTES])))
 
     def trimmed(self, whole: Candidate, dev: Split) -> Candidate:
-        """Without the families that have too little weight for their size, unless dev misses them.
+        """Drop the families that have too little weight for their size, unless dev misses them.
 
         Weight decides, and the score only guards, since few rows can't show what one family adds to a score.
         """
-        lean = whole
-        while leaner := next((each for each in self._leaner(lean) if is_as_good(each, whole, dev)), None):
-            lean = leaner
-        return lean
+        current = whole
+        while True:
+            as_good = (each for each in self._without_wasteful(current) if is_as_good(each, whole, dev))
+            if not (smaller := next(as_good, None)):
+                return current
+            current = smaller
 
-    def _leaner(self, vote: Candidate) -> Iterator[Candidate]:
-        """Each without one family, or without all of those on one trunk. The largest waste goes first."""
+    def _without_wasteful(self, vote: Candidate) -> Iterator[Candidate]:
+        """Yield the vote less one family, or less all on one trunk, starting with the largest waste."""
         members, weights = vote.system.members, vote.weights or {}
 
         def waste(some: set[str]) -> float:
@@ -73,6 +75,6 @@ class Narrowing:
     def _among(self, vote: Candidate, families: Collection[str]) -> Candidate | None:
         plan = vote.plan.among(families)
         if len(families) == 1 and not plan.combination.steps:  # there is nothing left to fit
-            [(name, bag)] = (plan.plain or plan).members.items()
+            [(name, bag)] = (plan.with_collapsed or plan).members.items()
             return self.known[bag_name(name, len(bag))]
         return self.known.get(plan.name) or self.fit(plan)

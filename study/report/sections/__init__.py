@@ -1,0 +1,1 @@
+"""The sentences and tables of a study's page, with one module for each topic."""
