@@ -142,9 +142,8 @@ def posts(task: TaskResults) -> str:
     parts = {split: counted(rows, f"{split} post") for split, rows in task["rows"].items()}
     if task["cross_fitted"]:
         train, dev = task["rows"]["train"], task["rows"]["dev"]
-        parts["train"] = (
-            f"{counted(train, 'post')}, {'each' if dev == train else f'{dev:,} of them'} judged out of fold"
-        )
+        which = "each" if dev == train else f"{dev:,} of them"
+        parts["train"] = f"{counted(train, 'post')}, {which} judged out of fold"
         del parts["dev"]
     return " · ".join(parts.values())
 
