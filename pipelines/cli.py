@@ -56,12 +56,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _follows_recipe(options: dict[str, Any]) -> bool:
-    """As far as can be told before anything heavy is imported."""
+    """Return whether this runs the default recipe, as far as can be told before any heavy import."""
     return options["command"] == "run" and is_table(options["spec"])
 
 
 def _reworded(message: str, options: dict[str, Any]) -> str:
-    """Messages give fixes as a spec's keys. Where there is no spec file, say how to type them."""
+    """Rewrite a message's fixes, which are a spec's keys, as flags where there is no spec file."""
     if "header" in options:
         return re.sub(
             r"`(\w+): ([^`]+)`",
@@ -116,8 +116,8 @@ def _parser() -> argparse.ArgumentParser:
 
     stages["export"].add_argument("--system", help="default: the chosen one")
     stages["export"].add_argument("--alias", help="default: champion")
-    stages["export"].add_argument("--int8", action="store_true", help="with 8-bit encoders, scored on dev")
-    stages["export"].add_argument("--onnx", action="store_true", help="as a light model that needs no torch")
+    stages["export"].add_argument("--int8", action="store_true", help="in 8 bits, and in ONNX where it can")
+    stages["export"].add_argument("--onnx", action="store_true", help="as an ONNX model, without torch")
     stages["export"].add_argument("--hf", action="store_true", help="as one stock Hugging Face checkpoint")
     stages["export"].add_argument(
         "--out", dest="folder", type=_folder, help="also write each task's model here"
@@ -157,7 +157,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_model_commands(add: Callable[[str, str], argparse.ArgumentParser]) -> None:
-    """Those that take no spec."""
+    """Add the commands that take a model or predictions, and no spec."""
     predict = add("predict", "add an exported model's answers to a table")
     evaluate = add("evaluate", "score an exported model on a labelled table")
     drift = add("drift", "say whether unlabelled posts are like dev's; the exit status is 3 if not")
@@ -233,7 +233,7 @@ def _place(text: str) -> str | int:
 
 
 def _folder(text: str) -> Path:
-    """Checked now, not after hours of training."""
+    """Parse an output folder, and check now, not after hours of training, that it can be written to."""
     path = Path(text).expanduser()
     existing = next(folder for folder in (path, *path.resolve().parents) if folder.exists())
     if not existing.is_dir():

@@ -15,11 +15,9 @@ from study.export.coverage import check_spec
 from study.plan.inputs import read_inputs
 from study.plan.setup import Setup
 from study.store.history import rows_after
-from study.tracking.drivers import TrackedDriver
 from study.tracking.faults import explained_faults
+from study.tracking.processes.drivers import TrackedDriver
 from study.tracking.store import MlflowStore
-
-Command = Engine[MlflowStore]
 
 
 @contextmanager
@@ -33,7 +31,7 @@ def tracking_for(study: str) -> Iterator[Tracking[MlflowStore]]:
 
 
 def shown_tables(setup: Setup, tracking: Tracking[MlflowStore]) -> dict[str, TaskData]:
-    """Each task's rows, with what there is to say about them."""
+    """Read each task's rows, and print an overview of them."""
     tables = {}
     for name in setup.spec.tasks:
         check_spec(setup.spec, name)
@@ -43,7 +41,7 @@ def shown_tables(setup: Setup, tracking: Tracking[MlflowStore]) -> dict[str, Tas
 
 
 @contextmanager
-def open_command(setup: Setup, stage: str, reads_inputs: bool = True) -> Iterator[Command]:
+def open_command(setup: Setup, stage: str, reads_inputs: bool = True) -> Iterator[Engine[MlflowStore]]:
     """Check any inputs before anything is written, then open the store and the command's run."""
     ahead = workers_ahead(setup.spec, *MlflowStore.needs) if reads_inputs else nullcontext()
     with ahead, tracking_for(setup.spec.name) as tracking:

@@ -12,7 +12,7 @@ from study.spec import Spec
 
 
 def overview(spec: Spec, data: TaskData) -> Iterator[str]:
-    """The columns, the splits, what was left out or decided, and every warning."""
+    """Yield lines on the columns, the splits, what was left out or decided, and every warning."""
     used = [f"{role}: {listed(names)}" for role, names in data.columns.items() if role != "unused"]
     if used:
         yield f"Columns used: {'; '.join(used)}"
@@ -30,7 +30,7 @@ def overview(spec: Spec, data: TaskData) -> Iterator[str]:
 
 
 def warnings_for(spec: Spec, data: TaskData) -> Iterator[str]:
-    """Those on the rows, and whether they are enough for the operating point."""
+    """Yield the warnings about the rows, and one if they are too few for the operating point."""
     yield from data.warnings
     point, rows = spec.operating_point, len(data.splits["dev"])
     if point and point.error and rows < (needed := fewest_rows("accuracy", 1 - point.error) or 0):

@@ -9,7 +9,7 @@ REPEATABLE = ("--set", "--task")
 
 
 def arguments(parameters: list[str]) -> list[str]:
-    """MLflow passes every parameter once, even an empty one, so a repeatable one holds several values."""
+    """Drop the empty parameters that MLflow passes, and split a repeatable one into its values."""
     result = []
     for parameter in parameters:
         option, equals, value = parameter.partition("=")

@@ -46,7 +46,7 @@ def print_scores(name: str, task: TaskResults, metric: Metric) -> None:
 
 
 def _combining(task: TaskResults) -> str:
-    """Unless the answer has just made the same comparison, with tf-idf."""
+    """Say what combining gained, unless the headline has just made the same comparison, with tf-idf."""
     rivals = task["baselines"]
     is_said = rivals and task["chosen_on_dev"] != rivals["best_family"] == rivals["linear"]
     return "" if is_said else gain(task)

@@ -18,7 +18,7 @@ def shipped_studies() -> dict[str, Path]:
 
 
 def is_table(name: str) -> bool:
-    """A folder is one too, unless it has a shipped study's name, as the folder of its report may."""
+    """Return whether SPEC names a table. A folder does, unless it is named after a shipped study."""
     path = Path(name).expanduser()
     if path.is_dir():
         return bool(name) and name not in shipped_studies()

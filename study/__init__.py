@@ -14,7 +14,7 @@ __all__ = ["EnsembleClassifier", "load"]
 
 
 def __getattr__(name: str) -> Any:
-    """The estimator is imported when it is first asked for, as that takes seconds."""
+    """Import the estimator when it is first asked for, as that takes seconds."""
     if name in __all__:
         return getattr(import_module("study.estimator.classifier"), name)
     raise AttributeError(f"module 'study' has no attribute {name!r}")

@@ -29,7 +29,7 @@ class Answering:
     total: int
 
     def parts(self, title: str, size: int = STEP) -> Iterator[tuple[pd.DataFrame, list[str], Prediction]]:
-        """Some of the file's rows, their posts and the answers. A file without rows has one empty part."""
+        """Yield batches of rows with their posts and predictions. A file without rows has one empty batch."""
         done, said = 0, monotonic()
         with progress_bar(title, self.total) as bar:
             for chunk in self.chunks:

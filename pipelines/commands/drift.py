@@ -23,11 +23,11 @@ def drift(
     device: str = "auto",
     **options: Any,
 ) -> None:
-    """Say whether unlabelled posts are like those on which the model was judged."""
+    """Say whether unlabelled posts are like the model's dev posts."""
     with answering(model, file, columns_from(options), device) as work:
         watch = Watch(work.model)
-        for _, posts, judged in work.parts("drift"):
-            watch.add(posts, judged)
+        for _, posts, prediction in work.parts("drift"):
+            watch.add(posts, prediction)
     results = watch.results() | {"model": model, "file": file.name}
     if as_json:
         print(json.dumps(results))

@@ -32,10 +32,10 @@ def predict(
 
 
 def _answered(work: Answering, watch: Watch | None, explain: bool) -> Iterator[pd.DataFrame]:
-    for rows, posts, judged in work.parts("predict", EXPLAINED if explain else STEP):
-        answers = work.model.table(judged)
+    for rows, posts, prediction in work.parts("predict", EXPLAINED if explain else STEP):
+        answers = work.model.table(prediction)
         if explain:
             answers["explanation"] = pd.array(list(map(work.model.explain, posts, answers["label"])), str)
         if watch:
-            watch.add(posts, judged)
+            watch.add(posts, prediction)
         yield beside(rows, answers)

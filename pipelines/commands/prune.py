@@ -2,8 +2,8 @@
 
 from study.core.errors import UserError
 from study.core.terminal import out
-from study.tracking.drivers import live_commands
 from study.tracking.faults import explained_faults
+from study.tracking.processes.drivers import live_commands
 from study.tracking.pruning import spares
 from study.tracking.store import MlflowStore
 

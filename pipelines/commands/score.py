@@ -14,10 +14,10 @@ from study.data.scoring import matched_labels
 
 def score(gold: Path, predictions: Path, as_json: bool = False, **options: Any) -> None:
     """Score predictions against gold labels, matched by id."""
-    truth, guesses, notes = matched_labels(gold, predictions, columns_from(options))
-    labels = sorted({*tally(truth), *tally(guesses)})
-    target = (LabelSets if is_set(truth.iloc[0]) else Classes)(len(labels))
-    counts = target.counts(answers_in(truth, labels, target), answers_in(guesses, labels, target))
+    gold_labels, predicted, notes = matched_labels(gold, predictions, columns_from(options))
+    labels = sorted({*tally(gold_labels), *tally(predicted)})
+    target = (LabelSets if is_set(gold_labels.iloc[0]) else Classes)(len(labels))
+    counts = target.counts(answers_in(gold_labels, labels, target), answers_in(predicted, labels, target))
     scores = {metric: float(target.f1(counts, metric)) for metric in target.metrics}
     classes = {
         label: {"precision": precision, "recall": recall, "f1": value, "rows": int(rows)}
@@ -28,10 +28,10 @@ def score(gold: Path, predictions: Path, as_json: bool = False, **options: Any) 
     for note in notes:
         err.print(note)
     if as_json:
-        print(json.dumps({**scores, "rows": len(truth), "classes": classes}))
+        print(json.dumps({**scores, "rows": len(gold_labels), "classes": classes}))
         return
     means = ", ".join(f"{METRIC_TITLES[metric]} {value:.2%}" for metric, value in scores.items())
-    out.print(f"{len(truth):,} rows: {means}")
+    out.print(f"{len(gold_labels):,} rows: {means}")
     for label, each in classes.items():
         shares = ", ".join(f"{name} {each[name]:.1%}" for name in ("precision", "recall", "f1"))
         out.print(f"  {label}: {shares}, {each['rows']:,} rows")

@@ -9,14 +9,14 @@ from study.plan.setup import Setup
 from study.report.findings import duration
 from study.store.tasks import as_planned, begun_tasks, stored_specs
 from study.store.tuning import load_plans
-from study.tracking.drivers import reap
 from study.tracking.faults import explained_faults
+from study.tracking.processes.drivers import reap
 from study.tracking.progress import task_status
 from study.tracking.store import MlflowStore
 
 
 def status(setup: Setup | None = None, as_json: bool = False) -> None:
-    """Each task's members and the time left, for one spec or for every study in the store."""
+    """Print each task's members and the time left, for one spec or for every study in the store."""
     spec = setup and setup.spec
     studies: dict[str, dict[str, Any]] = defaultdict(lambda: {"tasks": {}})
     with explained_faults():

@@ -40,17 +40,17 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
         is_answered = (
             data.is_cross_fitted and data.dev_folds == data.folds and PICKED not in data.splits["train"]
         )
-        judge = _stored(store, spec, data) if store and earlier and is_answered else None
+        system = _stored(store, spec, data) if store and earlier and is_answered else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
     splits = ("train", "dev") if is_carved else ("train",)
     labelled = pd.concat([data.splits[split] for split in splits], ignore_index=True)
     labelled = labelled[labelled["label"].ne("")]  # a tie has no label to doubt
-    if judge is None:
+    if system is None:
         err.print(
             "The store has no out-of-fold answers for these rows, so quick members are fitted for them."
         )
-        judge = out_of_fold(spec, name, labelled.drop(columns=[FOLD, PICKED], errors="ignore"), data)
-    found = ranked(labelled, data, judge.probabilities["dev"], judge.answers("dev"), rows)
+        system = out_of_fold(spec, name, labelled.drop(columns=[FOLD, PICKED], errors="ignore"), data)
+    found = ranked(labelled, data, system.probabilities["dev"], system.answers("dev"), rows)
     picked = labelled.loc[found.index]
     own = picked[["id", "text", "label"]] if task.dataset else own_columns(task).loc[picked["id"]]
     write_table(target, [beside(own, found)])

@@ -3,9 +3,9 @@
 import webbrowser
 
 from study.core.terminal import out
-from study.tracking.dashboards import dashboards
 from study.tracking.faults import explained_faults
 from study.tracking.store import MlflowStore
+from study.tracking.ui.dashboards import dashboards
 
 
 def ui(browser: bool = True) -> None:

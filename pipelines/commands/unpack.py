@@ -12,8 +12,8 @@ from study.store.packs.matching import Match, match
 from study.store.packs.reading import unpack_task
 from study.store.records import find_members
 from study.store.tuning import tuned
-from study.tracking.drivers import live_commands
 from study.tracking.faults import explained_faults
+from study.tracking.processes.drivers import live_commands
 from study.tracking.store import MlflowStore
 
 

@@ -11,6 +11,7 @@ from study.export.checkpoint import write_checkpoint
 from study.export.checkpoint_card import cost
 from study.export.singles import Single, set_aside
 from study.plan.setup import Setup
+from study.run import analyze_stored
 from study.spec.model import STUDENT, checked_alias
 from study.store.evidence import gather
 from study.store.scratch import using_scratch
@@ -26,7 +27,7 @@ def export(
     onnx: bool = False,
     hf: bool = False,
 ) -> None:
-    """The flags win over the spec. The alias moves whatever the evidence, unless only files are wanted."""
+    """Register a system. The flags win over the spec, and the alias moves unless only files are wanted."""
     if hf:
         if system or alias or int8 or onnx or not folder:
             raise UserError(
@@ -51,11 +52,11 @@ def export(
     }
     spec = setup.spec.model_copy(update={"export": (settings := stated.model_copy(update=changes))})
     with open_command(Setup(spec), "export", reads_inputs=False) as command:
-        publish(command, settings, folder, insists=system not in (None, STUDENT))
+        publish(analyze_stored(command), settings, folder, even_if_collapsed=system not in (None, STUDENT))
 
 
 def _checkpoints(setup: Setup, folder: Path) -> None:
-    """Nothing is registered, so no alias moves."""
+    """Write each task's best fine-tune as a Hugging Face checkpoint. Nothing is registered."""
     with open_command(setup, "export", reads_inputs=False) as command:
         for plan in command.plans():
             with using_scratch(command.run_id), TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ from study.core.terminal import out
 from study.engine.stages import distill as distilling
 from study.engine.stages import members
 from study.plan.setup import Setup
+from study.run import analyze_stored
 from study.tracking.publishing import publish_students
 
 
@@ -54,6 +55,7 @@ def distill(setup: Setup) -> None:
     """Train one model for each task on the chosen system's soft labels, and export it."""
     with open_command(setup, "distill") as command:
         distilling.distill(command).require()
-        for plan in command.plans():
-            out.print(f"{plan.name}: {student(command.analysis(plan).results)}")
-        publish_students(command)
+        study = analyze_stored(command)
+        for name, analysis in study.analyses.items():
+            out.print(f"{name}: {student(analysis.results)}")
+        publish_students(study)

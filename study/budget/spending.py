@@ -1,10 +1,12 @@
-"""Training one schedule after another, until the planner has no more.
+"""The policy of a run with a time limit: one schedule after another, until the planner has no more.
 
 The clock decides only which jobs the plan holds, never what a job computes.
 """
 
 import math
 import time
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from study.analysis.pool import stack
@@ -21,56 +23,77 @@ from study.core.metrics import METRIC_TITLES
 from study.core.terminal import err
 from study.data.task import TaskData
 from study.engine.engine import Engine
+from study.engine.policy import Policy, S, Stage
 from study.engine.scheduler import Trained
 from study.engine.stages.members import bag
 from study.plan.job import Job
 from study.plan.plan import Plan
 from study.spec import Spec
 from study.spec.duration import as_duration, seconds_in
+from study.spec.saving import to_yaml
+from study.store.clocks import record_clock
 from study.store.contract import Store
 from study.store.evidence import gather
+from study.store.format import Artifact
 from study.store.records import find_members
 from study.store.room import check_room
+from study.store.tasks import record_plan, record_task
 
 SLACK = 0.05  # of the time, by which a step may overrun before it is stopped
 
 
-class Budget:
-    def __init__(self, spec: Spec, data: TaskData, started: float, earlier: Store | None) -> None:
+class Budget(Policy):
+    def __init__(
+        self, spec: Spec, tables: Mapping[str, TaskData], started: float, earlier: Store | None
+    ) -> None:
         """Plan before a store is opened, so that too short a time leaves nothing behind."""
         assert spec.time
+        [data] = tables.values()
         self.clock, self.candidates = Clock(seconds_in(spec.time), started), Candidates(spec, data)
         self.planning = Planning(self.candidates, self.clock)
         self.schedule = self.planning.opening(earlier)
         self.outcomes: list[Outcome] = []
         self.moments: list[Moment] = []
         self.interrupted = False
+        first = self._plan(self.schedule.steps[0])
+        self.spec, self.inputs, self.slots = first.spec, {first.name: first.inputs}, self.candidates.slots
 
-    def plan(self, *further: Step, location: str = "") -> Plan:
+    def next_stage(self, engine: Engine[Store], trained: Trained) -> Stage | None:
+        """Schedule whatever time the finished steps have left."""
+        if self.outcomes and self.outcomes[-1].state == "late":
+            err.print("Time is up. The model is made of what has finished.")
+            return None
+        if self.outcomes:
+            self.schedule = self.planning.following(self.outcomes, engine.store)
+        return self._train_schedule if self.schedule.steps else None
+
+    def stop_early(self) -> bool:
+        """Once there is a model, let Ctrl-C end only the training."""
+        if self.outcomes:
+            self.interrupted = True
+            err.print("Stopping. The model is made of what has finished.")
+        return self.interrupted
+
+    def finish(self, engine: Engine[S]) -> Engine[S]:
+        """Stop the workers, and record the plan that the finished steps make up."""
+        engine.scheduler.stop()
+        self._keep_finished(engine)
+        store, plan = engine.store, self._plan()
+        for name in self.candidates.families:
+            if not (name in plan.families or name in self.planning.left_out or self.interrupted):
+                err.print(f"plan: {name} is left out, as it would not finish in time.")
+        plan = replace(plan, inputs=record_task(store, plan.spec, plan.name, plan.inputs))
+        record_plan(store, self.candidates.spec, plan.spec)
+        record_clock(store, plan, self._account())
+        store.files.write_text(engine.run_id, Artifact.PLAN, to_yaml(plan.spec), checked=False)
+        return engine.on(plan)
+
+    def _plan(self, *further: Step, location: str = "") -> Plan:
         """Build the plan from the finished steps, and from these."""
         return self.candidates.plan([*self._done, *further], location)
 
-    def spend(self, engine: Engine[Store]) -> None:
-        """Train until the time is used. Once there is a model, Ctrl-C only ends the training."""
-        try:
-            while self.schedule.steps:
-                if not self._carry_out(engine):
-                    err.print("Time is up. The model is made of what has finished.")
-                    break
-                self.schedule = self.planning.following(self.outcomes, engine.store)
-        except KeyboardInterrupt:
-            if not self.outcomes:
-                raise
-            self.interrupted = True
-            err.print("Stopping. The model is made of what has finished.")
-        engine.scheduler.stop()
-        self._keep_finished(engine)
-        for name in self.candidates.families:
-            if not (name in self.plan().families or name in self.planning.left_out or self.interrupted):
-                err.print(f"plan: {name} is left out, as it would not finish in time.")
-
-    def account(self) -> dict[str, Any]:
-        """Say for the report what the time bought, and what it left undone."""
+    def _account(self) -> dict[str, Any]:
+        """Describe for the report what the time bought, and what it left undone."""
         spec, task, data = self.candidates.spec, self.candidates.task, self.candidates.data
         undone = left_undone(self.planning, self.outcomes)
         facts = {"limit": spec.time, "seconds": self.clock.used, "interrupted": self.interrupted}
@@ -80,8 +103,8 @@ class Budget:
     def _done(self) -> list[Step]:
         return [outcome.step for outcome in self.outcomes if outcome.state == "finished"]
 
-    def _carry_out(self, engine: Engine[Store]) -> bool:
-        """Start the schedule's jobs, take in its steps as they end, and return whether all were in time."""
+    def _train_schedule(self, engine: Engine[Store]) -> Trained:
+        """Start the schedule's jobs, and take in its steps as they end. A step that fails is left out."""
         schedule, started = self.schedule, time.monotonic()
         closing = self.candidates.closing(self._done) + schedule.closing
         deadline = started + self.clock.left - closing + SLACK * self.clock.limit
@@ -96,8 +119,8 @@ class Budget:
                 outcome._replace(seconds=time.monotonic() - started, expected=expected * timed)
             )
             if outcome.state == "late":
-                return False
-        return True
+                break
+        return Trained()
 
     def _queue(self, engine: Engine[Store]) -> list[Job]:
         """List the schedule's jobs in the order in which they start. A search starts its own."""
@@ -110,8 +133,8 @@ class Budget:
         return queue
 
     def _take(self, engine: Engine[Store], step: Step, deadline: float) -> Outcome:
-        """Wait for a step. The first one has no deadline, and must not fail."""
-        if step.action != "add" and step.name not in self.plan().families:  # its family has just failed
+        """Wait for a step, and return its outcome. The first one has no deadline, and must not fail."""
+        if step.action != "add" and step.name not in self._plan().families:  # its family has just failed
             return Outcome(step, "failed")
         try:
             trained = self._train(
@@ -146,10 +169,10 @@ class Budget:
         return (step.action, step.name) == ("add", self.planning.first)
 
     def _on(self, engine: Engine[Store], *steps: Step) -> Engine[Store]:
-        return engine.on(self.plan(*steps, location=engine.inputs[self.candidates.task].location))
+        return engine.on(self._plan(*steps, location=engine.inputs[self.candidates.task].location))
 
     def _finished(self, engine: Engine[Store], step: Step) -> Outcome:
-        """Print how the step's family does alone, and what the step did for the vote."""
+        """Record a finished step, and print how its family does alone and what it did for the vote."""
         [plan] = self._on(engine, step).plans()
         bags, data, metric = gather(engine.store, plan).bags, plan.data, plan.task.metric
         outcome = Outcome(step, "finished", loss=vote_loss(bags, data))

@@ -15,18 +15,18 @@ from study.store.trunks import forget_states
 
 
 class Driver:
-    """One that has its store to itself."""
+    """The driver of a command that shares its store with no other."""
 
     def __init__(self, store: Store, run_id: str) -> None:
         self.store, self.run_id, self.stopping = store, run_id, threading.Event()
 
     @classmethod
     def prepare(cls, store: Store) -> None:
-        """Settle what earlier drivers left."""
+        """Settle the runs that earlier drivers left unfinished."""
 
     @classmethod
     def tags(cls) -> dict[str, str]:
-        """For the run of a driver in this process."""
+        """Return the tags of the run of a command in this process."""
         return {Tag.ROLE: "command", Tag.FORMAT: str(FORMAT)}
 
     def launcher(self, settings: LauncherSettings, slots: list[Slot]) -> Launcher:
@@ -34,12 +34,12 @@ class Driver:
 
     @contextmanager
     def claim(self, key: str) -> Iterator[bool]:
-        """Whether the work with this key is ours."""
+        """Try to claim the work with this key, and yield whether this command got it."""
         yield True
 
     @contextmanager
     def holding(self, key: str) -> Iterator[None]:
-        """Wait until the work is ours."""
+        """Wait until this command has claimed the work with this key, and hold it meanwhile."""
         while True:
             with self.claim(key) as ours:
                 if ours:
@@ -49,11 +49,11 @@ class Driver:
                 raise StudyError("The command was stopped while it waited for another.")
 
     def pause(self) -> bool:
-        """Whether to go on afterwards."""
+        """Sleep for about a second, and return False if the command is stopping."""
         return not self.stopping.wait(random.SystemRandom().uniform(0.5, 1.5))
 
     def leave(self) -> None:
-        """No run outlives its driver."""
+        """Kill the command's unfinished runs, so that none outlives it, and delete its temporary files."""
         self.stopping.set()
         for run in self.store.find({Tag.COMMAND: self.run_id}, status="RUNNING"):
             self.store.kill_if_running(run.info.run_id)

@@ -1,6 +1,6 @@
 """What the stages of one command, or of one call to `fit`, share."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -8,23 +8,19 @@ from typing import Generic, Self, TypeVar
 
 import yaml
 
-from study.analysis.evidence import Evidence, MemberResult
+from study.analysis.evidence import Evidence
 from study.analysis.selection.select import Selection, select
-from study.analysis.task import TaskAnalysis
 from study.core.hashing import digest
 from study.engine.driver import Driver
 from study.engine.scheduler import Scheduler
 from study.engine.slots import Slot, slots_for
-from study.export.building import Builder
-from study.export.shipping import analysis_for_export
 from study.plan.inputs import Inputs
 from study.plan.plan import Plan
 from study.spec import Spec
-from study.store.clocks import stored_clock
 from study.store.contract import Store
 from study.store.evidence import gather
 from study.store.format import Artifact, Tag
-from study.store.tasks import as_planned, previous_rows, record_task, stored_inputs
+from study.store.tasks import as_planned, record_task, stored_inputs
 from study.store.tuning import tuned
 
 S = TypeVar("S", bound=Store, covariant=True)
@@ -47,15 +43,12 @@ class Engine(Generic[S]):
     store: S
     driver: Driver
     resources: ExitStack  # closed when the command ends
-    builder: Builder
     _scheduler: Callable[[], Scheduler]
-    # By the runs that they were made from, so that each is made once.
-    _selections: dict[str, Selection] = field(default_factory=dict)
-    _analyses: dict[str, TaskAnalysis] = field(default_factory=dict)
+    _selections: dict[str, Selection] = field(default_factory=dict)  # by the runs that they were made from
 
     @property
     def run_id(self) -> str:
-        """The command's own run, which gets the report."""
+        """The id of the command's own run, which gets the report."""
         return self.driver.run_id
 
     @property
@@ -63,29 +56,18 @@ class Engine(Generic[S]):
         return self._scheduler()
 
     def on(self, plan: Plan) -> Self:
-        """An engine for another plan, with the same store and workers."""
+        """Return an engine for another plan, with the same store and workers."""
         return replace(self, spec=plan.spec, inputs={plan.name: plan.inputs})
 
     def plans(self) -> list[Plan]:
-        """As the store stands now: a search that has finished changes them."""
+        """Return each task's plan, with the settings that any finished search has found."""
         return [tuned(self.store, Plan(self.spec, name, inputs)) for name, inputs in self.inputs.items()]
 
-    def selection(self, plan: Plan) -> Selection:
-        return self._selection(plan, gather(self.store, plan))
-
-    def analysis(self, plan: Plan) -> TaskAnalysis:
-        evidence = gather(self.store, plan)
-        later = [*evidence.arms.values(), *evidence.refits.values(), evidence.students.values()]
-        key = _key(plan, *evidence.bags.values(), *evidence.aggregators.values(), *later)
-        if key not in self._analyses:
-            previous = previous_rows(self.store, plan.inputs.location)
-            evidence = replace(evidence, previous=previous, clock=stored_clock(self.store, plan))
-            selection = self._selection(plan, evidence)
-            self._analyses[key] = analysis_for_export(self.builder, plan, evidence, selection)
-        return self._analyses[key]
-
-    def _selection(self, plan: Plan, evidence: Evidence) -> Selection:
-        key = _key(plan, *evidence.bags.values(), *evidence.aggregators.values())
+    def selection(self, plan: Plan, evidence: Evidence | None = None) -> Selection:
+        """Choose a system on dev, once for each set of members. A refit and a student train on the choice."""
+        evidence = evidence or gather(self.store, plan)
+        bags = [*evidence.bags.values(), *evidence.aggregators.values()]
+        key = digest(plan.name, list(plan.outcomes), [[member.runs for member in bag] for bag in bags])
         if key not in self._selections:
             self._selections[key] = select(plan.spec, plan.name, evidence)
         return self._selections[key]
@@ -114,18 +96,13 @@ def open_engine(
         store.files.write_text(run_id, Artifact.COMMAND_SPEC, described, checked=False)
         driver = tracking.driver(store, run_id)
         resources.callback(driver.leave)
-        resources.callback((builder := Builder(store, run_id)).clear)
 
         @cache
         def scheduler() -> Scheduler:
-            """Only a stage that trains pays for one."""
+            """Start the scheduler on first use, so that only a command that trains pays for one."""
             places = slots or slots_for(spec, recorded.values())
             started = Scheduler(driver, driver.launcher(spec.launcher, places))
             resources.callback(started.stop)
             return started
 
-        yield Engine(spec, recorded, store, driver, resources, builder, scheduler)
-
-
-def _key(plan: Plan, *groups: Iterable[MemberResult]) -> str:
-    return digest(plan.name, list(plan.outcomes), [[each.runs for each in group] for group in groups])
+        yield Engine(spec, recorded, store, driver, resources, scheduler)

@@ -1,4 +1,4 @@
-"""Fitting a trained member's probes, and taking their readings of the posts that it has answered."""
+"""Fitting a trained member's probes, and scoring with them the posts that it has answered."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Probing:
 
     @property
     def sentences(self) -> pd.DataFrame:
-        """Only a model that is served answers them."""
+        """The sentences that name identity groups, which only a served model is asked."""
         is_asked = "identity" in self.job.probes and "test" in self.job.answers
         return identity_rows(len(self.data.text_columns))[: None if is_asked else 0]
 
@@ -43,7 +43,7 @@ class Probing:
 
     @property
     def texts(self) -> list[str]:
-        """That the member will be asked."""
+        """The posts that the member will be asked for its probes."""
         return [*self.sentences["text"], *self.sample.texts]
 
     def of(self, member: Member[Any], outputs: Mapping[str, Outputs]) -> Probed:

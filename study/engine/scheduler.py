@@ -28,17 +28,21 @@ JobStatus = Run | Literal["failed", "elsewhere", "stopped"]
 
 @dataclass(frozen=True)
 class Trained:
-    """What became of some jobs, by their keys."""
+    """The outcome of some jobs, by their keys."""
 
     finished: dict[str, Run] = field(default_factory=dict)  # whether reused or new
     failed: dict[str, str] = field(default_factory=dict)  # with the causes
     late: frozenset[str] = frozenset()
     broken_searches: tuple[str, ...] = ()  # a sentence on each
+    interrupted: bool = False  # whether Ctrl-C ended the training, and the run went on
 
     def __add__(self, other: "Trained") -> "Trained":
-        searches = self.broken_searches + other.broken_searches
         return Trained(
-            self.finished | other.finished, self.failed | other.failed, self.late | other.late, searches
+            self.finished | other.finished,
+            self.failed | other.failed,
+            self.late | other.late,
+            self.broken_searches + other.broken_searches,
+            self.interrupted or other.interrupted,
         )
 
     @property
@@ -93,7 +97,7 @@ class Scheduler:
                 self._submit(job.key, self._work, job)
 
     def train(self, jobs: list[Job], bar: Bar, deadline: float = math.inf) -> Trained:
-        """At the deadline, which is by `time.monotonic`, all training stops for good."""
+        """Train the jobs and wait. At the deadline, by `time.monotonic`, all training stops for good."""
         jobs = _merged(jobs, bar)
         recording, runs = self._record_trunks(jobs), find_members(self.store, jobs)
         pending = {job.key: job for job in jobs if job.key not in runs and job.key not in self.failures}
@@ -144,7 +148,7 @@ class Scheduler:
         return None
 
     def _submit(self, key: str, work: Callable[[Job], Any], job: Job) -> Future[Any]:
-        """Two searches can ask for one member at the same time, and then they share it."""
+        """Queue the work unless it is under way, as when two searches ask for the same member."""
         with self.lock:
             if self.driver.stopping.is_set():
                 (never := Future[Any]()).cancel()
@@ -167,10 +171,9 @@ class Scheduler:
     def _work(self, job: Job) -> JobStatus:
         if job.key in self.failures:
             return "failed"
-        with (
-            self.lock
-        ):  # of members that differ only in test posts, the next can take the first one's weights
-            key = job.weights_key if "weights" in job.keeps else job.key
+        # Of members that differ only in test posts, the next can take the first one's weights.
+        key = job.weights_key if "weights" in job.keeps else job.key
+        with self.lock:
             lock = self.same_weights.setdefault(key, threading.Lock())
         if lock.acquire(blocking=False):
             try:
@@ -202,7 +205,7 @@ class Scheduler:
 
 
 def _merged(jobs: list[Job], bar: Bar) -> list[Job]:
-    """One job for each key, which keeps what any of them would."""
+    """Merge the jobs that share a key into one, which keeps every artifact that any of them would."""
     merged: dict[str, Job] = {}
     for job in jobs:
         first = merged.setdefault(job.key, job)

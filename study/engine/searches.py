@@ -21,7 +21,7 @@ class LoggedSearch:
         self.stored = StoredSearch(scheduler.store, plan, family)
 
     def run(self) -> Trained:
-        """If another command is at this search, wait for it. Going through a finished one trains nothing."""
+        """Run the search, after any other command that is at it. Replaying a finished one trains nothing."""
         search, family = self.plan.search, self.plan.task.families[self.family]
         space = search_space(search, family, self.plan.profiles[self.family])
         with self.scheduler.driver.holding(self.stored.key):

@@ -22,7 +22,7 @@ class Slot(NamedTuple):
 
 
 def peak_megabytes(usage: resource.struct_rusage | None = None) -> float:
-    """The most memory that a process has held, by default this one."""
+    """Return the most memory that a process has held, by default this one."""
     peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
@@ -36,14 +36,14 @@ def gpus(launcher: LauncherSettings, needs_torch: bool) -> list[str]:
 
 
 def slots_for(spec: Spec, inputs: Iterable[Inputs]) -> list[Slot]:
-    """With the memory for the largest family. A trunk is in memory once."""
+    """Divide the machine into slots that can each train the largest family. A trunk is loaded once."""
     profiles = [profile for each in inputs for profile in each.profiles.values()]
     largest = max(profile.weight_bytes + profile.trunk_bytes // COPIES for profile in profiles)
     return slots(spec.launcher, largest, gpus(spec.launcher, uses_torch(spec.families.values())))
 
 
 def slots(launcher: LauncherSettings, weight_bytes: int, devices: Sequence[str]) -> list[Slot]:
-    """By all the memory that it may use, not what is free now, so that threads and so results repeat."""
+    """Divide the machine by its total memory, not what is free, so that threads and results repeat."""
     cores = machine.cores()
     fitting = int(0.8 * machine.memory()) // (IDLE_BYTES + COPIES * weight_bytes)
     usual = len(devices) or (cores // (launcher.threads or 1) if launcher.device in ("auto", "cpu") else 1)

@@ -44,8 +44,8 @@ class Training:
         self.probing = Probing(self.job, self.data, self.rows)
         self.train_seconds = 0.0
 
-    def carry_out(self) -> None:
-        unspent = time.process_time()
+    def train(self) -> None:
+        started = time.process_time()
         with local_family(self.store, self.job) as family:
             member = self._member(family)
             donor = records.find_same_weights(self.store, self.run)
@@ -53,7 +53,7 @@ class Training:
         early = self._resume(member, donor) if self.job.resumes else {}
         outputs = self._answer(member, held, early)
         probed, others = self.probing.of(member, outputs), early | self._answer_derived(member, early)
-        processor_seconds = time.process_time() - unspent  # with its part of a trunk's
+        processor_seconds = time.process_time() - started  # with its part of a trunk's
         self.curves.add(0, {"train_seconds": self.train_seconds, "processor_seconds": processor_seconds})
         self.curves.flush()
         self._log_predictions(outputs, probed, others | self._with_fewer_rows(member, donor), held)
@@ -81,7 +81,7 @@ class Training:
         return Rows.of(texts, SoftTargets.of(shares, data.target, weights)), ids
 
     def _derived_posts(self) -> dict[str, pd.DataFrame]:
-        """Make the posts that it answers besides the splits: disguised copies, and passages."""
+        """Make the posts that the member answers besides the splits: disguised copies, and passages."""
         job, whole, found = self.job, self.whole, {}
         if DISGUISED in job.answers and len(copies := disguised_rows(whole)):
             found[DISGUISED] = copies
@@ -91,7 +91,7 @@ class Training:
         return found
 
     def _member(self, family: Family) -> Member[Any]:
-        """With the states of any trunk at hand."""
+        """Create the member, with access to the cached states of any trunk."""
         job, data, whole = self.job, self.data, self.whole
         member = KINDS[family.kind](family, len(data.labels), *self.slot).for_task(data.target, job.passages)
         if job.augmentation:
@@ -103,16 +103,16 @@ class Training:
         return member
 
     def _fit(self, member: Member[Any]) -> Ints:
-        """It returns the positions of the rows that were held out, as `_adopt` does."""
+        """Fit the member, and return the positions of the rows that it held out."""
         started = time.monotonic()
         held = member.fit(self.rows, self.job.seeds, self.curves.add)
         self.train_seconds = time.monotonic() - started
         return held
 
     def _resume(self, member: Member[Any], donor: Run | None) -> OtherPosts:
-        """Answer the fold that was left out, and then learn it. A donor has done both."""
+        """Answer the fold that was left out, and then train on it. Reused weights have done both."""
         posts = {"dev": self.data.splits["dev"]}
-        posts |= {name: self._unlearnt(rows) for name, rows in self.derived.items() if FOLD in rows}
+        posts |= {name: self._out_of_fold(rows) for name, rows in self.derived.items() if FOLD in rows}
         if donor:
             known = records.read_arrays(self.store, donor, Artifact.PREDICTIONS, posts)
             return {name: (posts[name], known[name]) for name in known}
@@ -146,12 +146,12 @@ class Training:
         return outputs
 
     def _answer_derived(self, member: Member[Any], answered: Container[str]) -> OtherPosts:
-        posts = {name: self._unlearnt(rows) for name, rows in self.derived.items() if name not in answered}
+        posts = {name: self._out_of_fold(rows) for name, rows in self.derived.items() if name not in answered}
         return {
             name: (rows, member.predict(list(rows["text"])).probabilities) for name, rows in posts.items()
         }
 
-    def _unlearnt(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _out_of_fold(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Leave out the derived posts that come from a row which the model fits on."""
         return rows[self._are_left_out(rows)] if FOLD in rows else rows
 

@@ -15,14 +15,14 @@ from study.data.columns.posts import ALONE
 from study.data.labels.cells import cells_of, is_set
 from study.data.reading import Reading
 from study.data.task import SLICE
-from study.estimator.names import HALF, cell_of, escaped, whole
+from study.estimator.names import SURROGATE, cell_of, escaped, valid_unicode
 from study.text import pairs
 
 NAME = "X"  # what messages call the rows, where they would name a file
 
 
 def texts_of(texts: Any, columns: Sequence[str] = ALONE) -> list[str]:
-    """A missing text is an empty one, as in a table. Pairs are those two `columns` of a DataFrame."""
+    """Read X as strings, or as pairs from two `columns`. A missing text is an empty one, as in a table."""
     if len(columns) > 1:
         if not isinstance(texts, pd.DataFrame) or not set(columns) <= set(texts):
             raise ValueError(f"X must be a DataFrame with the columns {' and '.join(columns)}.")
@@ -35,11 +35,11 @@ def texts_of(texts: Any, columns: Sequence[str] = ALONE) -> list[str]:
         raise ValueError(
             f"X must hold one text for each row, but holds {kind}. Pass the raw texts as strings."
         )
-    return [pairs.joined(whole(text)) for text in column.astype(object).fillna("")]
+    return [pairs.joined(valid_unicode(text)) for text in column.astype(object).fillna("")]
 
 
 def is_matrix(labels: Any) -> bool:
-    """Whether each row has a 1 or a 0 for each of several labels."""
+    """Return whether y has several columns, as for multilabel targets or vote shares."""
     is_table = np.ndim(labels) == 2 if hasattr(labels, "shape") else isinstance(labels, list | tuple)
     return is_table and as_frame(labels, object).shape[1] > 1
 
@@ -49,7 +49,7 @@ def as_frame(labels: Any, dtype: type | None = None) -> pd.DataFrame:
 
 
 def _sets_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
-    """The labels are a DataFrame's columns, or else the columns' numbers."""
+    """Read a multilabel matrix. The labels are a DataFrame's columns, or else the columns' numbers."""
     matrix = as_frame(labels)
     if len(matrix) != rows or not matrix.isin([0, 1]).all(axis=None) or not matrix.columns.is_unique:
         raise ValueError(
@@ -62,7 +62,7 @@ def _sets_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
 
 
 def classes_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
-    """The sorted classes, in the labels' own type, and each row's label as text."""
+    """Return the sorted classes, in the labels' own type, and each row's label as text."""
     if labels is None:
         raise ValueError("y is required. Pass one label for each text.")
     if is_matrix(labels):
@@ -90,12 +90,14 @@ def classes_of(labels: Any, rows: int) -> tuple[NDArray[Any], list[str]]:
 
 
 def _check_names(labels: Iterable[object]) -> None:
-    if broken := next((label for label in labels if isinstance(label, str) and HALF.search(label)), None):
+    if broken := next(
+        (label for label in labels if isinstance(label, str) and SURROGATE.search(label)), None
+    ):
         raise ValueError(f"y has the label {broken!a}, which holds half a character. Rename it.")
 
 
 def labelled(labels: Any, rows: int, shares: bool) -> tuple[NDArray[Any], pd.DataFrame]:
-    """The classes, and each row's `label`, with its `votes` if y holds `shares`."""
+    """Return the classes, and a table of each row's `label`, with its `votes` if y holds `shares`."""
     if not shares:
         classes, cells = classes_of(labels, rows)
         return classes, pd.DataFrame({"label": cells}, dtype=str)
@@ -135,7 +137,7 @@ def reading_of(
     text_columns: Sequence[str] = ALONE,
     weights: Any = None,
 ) -> Reading:
-    """The rows as a training table with these columns would be read. Messages count them from 0."""
+    """Return the rows as a training table with these columns would be read. Messages count from 0."""
     columns = {"id": [f"train-{n + 1}" for n in range(len(texts))], "text": texts} | labels.to_dict("list")
     if groups is not None:
         columns["group"] = _keys(groups, "groups", len(texts))
@@ -151,7 +153,7 @@ def reading_of(
 
 
 def table_of(texts: Any, posts: list[str], labels: pd.DataFrame, slices: Any) -> pd.DataFrame:
-    """Rows to score, which no tie is. Their ids are the caller's index, or else their positions."""
+    """Return the rows to score, without ties. Their ids are the caller's index, or else positions."""
     columns = {
         "id": list(map(escaped, _index(texts, len(posts)))),
         "text": posts,
@@ -165,7 +167,7 @@ def table_of(texts: Any, posts: list[str], labels: pd.DataFrame, slices: Any) ->
 
 
 def with_texts(found: pd.DataFrame, given: Any, texts: list[str]) -> pd.DataFrame:
-    """Rows that are indexed by position, with their texts and under the caller's own index."""
+    """Add the texts to rows that are indexed by position, and give them the caller's own index."""
     found.insert(0, "text", [pairs.shown(texts[at]) for at in found.index])
     return found.set_axis(_index(given, len(texts))[found.index])
 
@@ -188,7 +190,7 @@ def _beside_texts(values: Any, name: str, rows: int) -> pd.Series:
 
 
 def _column(values: Any, name: str, fix: str) -> pd.Series:
-    """Text stays in Python's own strings, since pandas' refuse half a character."""
+    """Read one column as a Series. Text stays in Python's strings, as pandas' refuse a lone surrogate."""
     if not pd.api.types.is_list_like(values, allow_sets=False) or isinstance(values, dict):
         raise ValueError(
             f"{name} must be a list, an array, a Series or a DataFrame of one column, "

@@ -41,15 +41,52 @@ TINY = 1e-15  # so that log odds are finite
 
 
 class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A tuned ensemble of text classifiers. docs/reference/python.md is its guide.
+    """A tuned ensemble of text classifiers, trained as `study run` trains one.
 
-    `workers` and `device` are the keys of a spec's launcher. `tracking` is the URI of an MLflow store to log
-    the runs in, and `text` names the two columns of X, if its rows are pairs. The other parameters are a
-    spec's keys. With no `families`, it uses the default recipe, for ten minutes unless `time` says.
-    With `shares`, y has a column for each class, which holds its share or its count of annotators' votes.
+    Parameters
+    ----------
+    families : dict, default=None
+        Each family's settings by name, as in a spec. None takes the default recipe.
+    search : dict, default=None
+        The hyperparameter search, as in a spec.
+    combiners : list, default=None
+        The ways of combining members to try, as in a spec.
+    time : str, default=None
+        A limit on the clock for `fit`, such as "90s". The default recipe has "10m", and `families` none.
+    metric : {"macro_f1", "weighted_f1"}, default=None
+        What to choose by. None is "macro_f1" for the default recipe or multilabel y, else "weighted_f1".
+    seed : int, default=0
+        The seed from which the splits' and members' seeds are drawn.
+    workers : int, default=None
+        How many members train at once. None or -1 picks that from the machine's cores, GPUs and memory.
+    device : str, default="auto"
+        "auto", "cpu", "mps", "cuda" or "cuda:N". Changing it also moves a fitted model.
+    tracking : str, default=None
+        The URI of an MLflow store to log the runs in, where a later `fit` reuses them.
+    text : pair of str, default=None
+        The names of the two columns of X, if its rows are pairs of texts.
+    passages : bool or dict, default=None
+        How long posts are read in passages, as in a spec.
+    operating_point : dict, default=None
+        A target for precision, recall, error or the share to review, as in a spec.
+    analysis : dict, default=None
+        The settings of the choice and the report, as in a spec.
+    shares : bool, default=False
+        Whether y has a column for each class, with its share or count of annotators' votes.
 
-    After `fit`, `classes_` holds the labels in the order of `predict_proba`'s columns, and `results_` holds
-    what results.json would.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+    results_ : dict
+        What results.json would hold. A loaded model has none.
+
+    Examples
+    --------
+    >>> from study import EnsembleClassifier
+    >>> model = EnsembleClassifier(time="5m").fit(texts, labels)
+    >>> predicted = model.predict(["Nobody asked you."])
+    >>> model.save("model")
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -81,7 +118,27 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.seed, self.workers, self.device, self.tracking = seed, workers, device, tracking
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Train on texts and their labels. Rows that share a group stay on one side of every split."""
+        """Train the members, and choose and build the system that serves.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts. A DataFrame has one column, or the two that `text` names.
+        y : array-like of shape (n_samples,) or (n_samples, n_classes)
+            The labels, a multilabel matrix of ones and zeros, or with `shares` each class's votes.
+        groups : array-like of shape (n_samples,), default=None
+            Rows that share a group stay on one side of every split.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Each row's weight.
+
+        Returns
+        -------
+        self : EnsembleClassifier
+
+        Examples
+        --------
+        >>> model.fit(table["text"], table["label"], groups=table["thread"])
+        """
         from study.estimator import fitting
 
         started, texts = monotonic(), texts_of(X, self._pair)
@@ -99,17 +156,64 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Predict each text's label, with any thresholds that were fitted.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,) or (n_samples, n_classes)
+            Labels of the type that y had, or a matrix of ones and zeros for a multilabel task.
+
+        Examples
+        --------
+        >>> labels = model.predict(texts)
+        """
         check_is_fitted(self)
         with _as_value_errors():
             return self._model.labels(self._posts(X), self.device)
 
     def predict_proba(self, X: Any) -> Floats:
+        """Predict each class's probability for each text.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`. A row sums to 1 unless the task is multilabel.
+
+        Examples
+        --------
+        >>> confidence = model.predict_proba(texts).max(axis=1)
+        """
         check_is_fitted(self)
         with _as_value_errors():
             return self._model.probabilities(self._posts(X), self.device)
 
     def answers(self, X: Any) -> pd.DataFrame:
-        """The columns that `study predict` adds, such as `review` and `unfamiliar`, with any index of X."""
+        """Predict labels and probabilities, with flags such as `review` and `unfamiliar`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+
+        Returns
+        -------
+        answers : DataFrame
+            The served model's columns, under any index that X has.
+
+        Examples
+        --------
+        >>> table.join(model.answers(table["text"]), rsuffix="_predicted")
+        """
         check_is_fitted(self)
         with _as_value_errors():
             table = self._ensemble.predict(self._posts(X))
@@ -120,7 +224,24 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return table.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else table
 
     def drift(self, X: Any, folder: PathLike | None = None) -> dict[str, Any]:
-        """What `study drift --json` prints, with its sentences as `summary`. A folder gets its page."""
+        """Test whether unlabelled texts are like those of dev.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+        folder : path-like, default=None
+            Where to write a page about it.
+
+        Returns
+        -------
+        results : dict
+            What `study drift --json` prints, with its sentences as "summary".
+
+        Examples
+        --------
+        >>> has_drifted = model.drift(new_texts)["drift"]
+        """
         check_is_fitted(self)
         from study.monitoring.traffic import Watch
         from study.report import drift
@@ -134,7 +255,25 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return results | {"summary": [drift.verdict(results), *drift.sentences(results)]}
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy. Against shares, it is on the posts that have a majority."""
+        """Return the accuracy on labelled texts.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+        y : array-like
+            The labels, as for `fit`. Of shares, only the rows with a majority count.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Each row's weight.
+
+        Returns
+        -------
+        accuracy : float
+
+        Examples
+        --------
+        >>> accuracy = model.score(test_texts, test_labels)
+        """
         if not (self.shares and is_matrix(y)):
             return float(super().score(X, y, sample_weight))
         _, labels = labelled(y, len(predicted := self.predict(X)), True)
@@ -142,7 +281,21 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return float(np.average(labels["label"].eq(list(map(cell_of, predicted))), weights=weights))
 
     def _log_odds(self, X: Any) -> Floats:
-        """Each label's, if a post can have several."""
+        """Return each label's log odds. Only a multilabel model has this method.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+
+        Returns
+        -------
+        log_odds : ndarray of shape (n_samples, n_classes)
+
+        Examples
+        --------
+        >>> roc_auc_score(label_matrix, model.decision_function(texts))
+        """
         return np.asarray(logit(self.predict_proba(X).clip(TINY, 1 - TINY)))
 
     # scikit-learn's scorers take two labels for two classes. They would keep one column of `predict_proba`,
@@ -159,7 +312,32 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         positive: Any = None,
         against: "EnsembleClassifier | None" = None,
     ) -> dict[str, Any]:
-        """What `study evaluate --json` prints. `slices` is a DataFrame, or a mapping of names to columns."""
+        """Score the model on labelled texts, with intervals, by class and by slice.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+        y : array-like
+            The labels, as for `fit`.
+        slices : DataFrame or mapping of names to columns, default=None
+            Each value of each column is also scored alone.
+        label_map : str or dict, default=None
+            The model's classes for each label of y, as in "bad=hate|rude,ok=none".
+        positive : label, default=None
+            The label whose recall a slice shows.
+        against : EnsembleClassifier, default=None
+            A fitted model to compare with, text by text.
+
+        Returns
+        -------
+        results : dict
+            What `study evaluate --json` prints.
+
+        Examples
+        --------
+        >>> results = model.evaluate(test["text"], test["label"], slices=test[["language"]])
+        """
         for model in filter(None, (self, against)):
             check_is_fitted(model)
         if is_matrix(y) and not isinstance(y, pd.DataFrame) and np.shape(y)[1] == len(self.classes_):
@@ -178,7 +356,24 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return results
 
     def suspects(self, X: Any, y: Any, groups: Any = None, rows: int | None = None) -> pd.DataFrame:
-        """The rows whose labels are likeliest to be wrong, worst first. It needs no `fit`, but reuses one."""
+        """Rank the rows whose labels are likeliest to be wrong. It needs no `fit`, but reuses one.
+
+        Parameters
+        ----------
+        X, y, groups : array-like
+            The texts, labels and any groups, as for `fit`.
+        rows : int, default=None
+            How many to return. None gives all that the model or a copy of the text disputes.
+
+        Returns
+        -------
+        suspects : DataFrame
+            The worst first, with `text`, `label` and `suggested_label`, under the index of X.
+
+        Examples
+        --------
+        >>> worst = model.suspects(texts, labels, rows=50)
+        """
         from study.estimator.fitting import request, suspect_rows
 
         texts = texts_of(X, self._pair)
@@ -194,9 +389,25 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return with_texts(found.assign(suggested_label=suggested), X, texts)
 
     def next(self, X: Any, rows: int = 200) -> pd.DataFrame:
-        """The unlabelled posts that are most worth labelling, best first.
+        """Pick the unlabelled texts that are most worth labelling.
 
-        When this estimator is fitted again, it only trains on these posts, and scores itself on the others.
+        When this estimator is fitted again, it only trains on these texts, and scores itself on the others.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+        rows : int, default=200
+            How many to pick.
+
+        Returns
+        -------
+        picks : DataFrame
+            The best first, with `text` and `predicted_label`, under the index of X.
+
+        Examples
+        --------
+        >>> model.next(unlabelled, rows=100).to_csv("to_label.csv")
         """
         check_is_fitted(self)
         texts = self._posts(X)
@@ -211,14 +422,44 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return with_texts(picks.assign(predicted_label=labels), X, texts)
 
     def explain(self, X: Any) -> list[str]:
-        """For each post, the words that drove its answer, strongest first."""
+        """Find the words that drove each text's answer.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples,), or DataFrame
+            The texts, as for `fit`.
+
+        Returns
+        -------
+        explanations : list of str
+            For each text, its words, strongest first.
+
+        Examples
+        --------
+        >>> [words] = model.explain(["Nobody asked you."])
+        """
         check_is_fitted(self)
         with _as_value_errors():
             ensemble, texts = self._ensemble, self._posts(X)
             return list(map(ensemble.explain, texts, ensemble.predict(texts)["label"]))
 
     def report(self, folder: PathLike) -> Path:
-        """Write the report, as `study analyze --out` does, and return its page."""
+        """Write the report, as `study analyze --out` does. A loaded model has none.
+
+        Parameters
+        ----------
+        folder : path-like
+            Where to write the page, its figures and results.json.
+
+        Returns
+        -------
+        page : Path
+            The path of report.html.
+
+        Examples
+        --------
+        >>> page = model.report("out")
+        """
         check_is_fitted(self)
         if not hasattr(self, "results_"):
             raise ValueError("A loaded model has no results. Call `report` on the estimator that was fitted.")
@@ -229,9 +470,20 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Path(folder, "report.html")
 
     def save(self, folder: PathLike, *, onnx: bool = False, hf: bool = False) -> None:
-        """Write the MLflow model that `study export --out` would. Only an earlier one is replaced.
+        """Write the MLflow model that `study export --out` would.
 
-        With `hf`, write the best single fine-tune as a stock Hugging Face checkpoint.
+        Parameters
+        ----------
+        folder : path-like
+            Where to write it. Only an earlier model there is replaced.
+        onnx : bool, default=False
+            Convert it to ONNX, so that it needs no torch.
+        hf : bool, default=False
+            Write the best single fine-tune as a Hugging Face checkpoint instead.
+
+        Examples
+        --------
+        >>> model.save("model", onnx=True)
         """
         check_is_fitted(self)
         if hf:
@@ -271,9 +523,26 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def load(model: PathLike, *, device: str = "auto", tracking: str | None = None) -> EnsembleClassifier:
-    """Open a saved or exported model, or `models:/NAME@ALIAS`.
+    """Open a saved or exported model.
 
-    The registry is that of `tracking`, or else of MLFLOW_TRACKING_URI, or else of mlflow.db here.
+    Parameters
+    ----------
+    model : path-like or str
+        Its folder, or its name in the registry, as in "models:/NAME@ALIAS".
+    device : str, default="auto"
+        "auto", "cpu", "mps", "cuda" or "cuda:N".
+    tracking : str, default=None
+        The URI of the registry's store. None takes MLFLOW_TRACKING_URI, or else mlflow.db here.
+
+    Returns
+    -------
+    estimator : EnsembleClassifier
+        A fitted estimator that predicts and saves, but has no `results_`.
+
+    Examples
+    --------
+    >>> import study
+    >>> labels = study.load("models:/forum@champion").predict(["Nobody asked you."])
     """
     with _as_value_errors(), TemporaryDirectory() as scratch:
         if is_registered(name := os.fspath(model)):
@@ -291,7 +560,7 @@ def load(model: PathLike, *, device: str = "auto", tracking: str | None = None) 
 def _typed(
     answers: Iterable[str], names: Iterable[str], classes: NDArray[Any], separator: str | None
 ) -> list[Any]:
-    """Each answer in the labels' own type, or a list of those if a post can have several."""
+    """Convert each answer to the labels' own type, or to a list of those for a multilabel task."""
     typed = dict(zip(names, classes, strict=True))
     if separator is None:
         return [typed[answer] for answer in answers]
@@ -306,7 +575,7 @@ def _count(rows: int | None) -> int | None:
 
 @contextmanager
 def _as_value_errors() -> Iterator[None]:
-    """A mistake is a `ValueError` in the parameters' names."""
+    """Raise a user's mistake as a `ValueError` that names the estimator's parameters."""
     try:
         yield
     except UserError as error:

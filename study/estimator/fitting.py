@@ -30,7 +30,7 @@ from study.export.singles import set_aside
 from study.plan.inputs import read_rows
 from study.plan.setup import Setup, with_recipe
 from study.report.write import results_of
-from study.run import out_of_fold, run_study, untracked
+from study.run import Study, out_of_fold, run_study, untracked
 from study.spec import Spec
 from study.spec.request import Request
 from study.store.contract import Store
@@ -61,29 +61,31 @@ def fit(
     with ExitStack() as stack:
         stack.enter_context(workers_ahead(spec))
         where = stack.enter_context(untracked(STUDY) if tracking is None else _tracked(tracking))
-        study = stack.enter_context(run_study(spec, {TASK: data}, where, started))
-        study.trained.require()
-        [plan] = (engine := study.engine).plans()
-        analysis = engine.analysis(plan)
-        results = log_report(engine) if tracking else results_of(plan.spec, {TASK: analysis})
+        report = _log_report if tracking else lambda _: None
+        study = stack.enter_context(run_study(spec, {TASK: data}, where, started, report))
+        [plan], analysis = (engine := study.engine).plans(), study.analyses[TASK]
         assert analysis.chosen, "with no problem, every member has finished"
         chosen = analysis.candidates[analysis.chosen.name]
         dev = chosen.probabilities["dev"], chosen.answers("dev")
         answers = {rows_key(data.splits["dev"]): dev} if data.is_cross_fitted else {}
-        copy_contents((built := engine.builder.build(plan, chosen)).folder, target)
+        copy_contents((built := study.builder.build(plan, chosen)).folder, target)
         card = model_card(plan.spec, TASK, analysis.results, chosen.system)
         card += serving_section(analysis.results, chosen.system.name, built.described(chosen))
         try:
             set_aside(engine.store, plan, gather(engine.store, plan), analysis, single)
         except UserError as error:
             (single / REFUSAL).write_text(str(error), "utf-8")
-        return results, card, answers
+        return results_of(plan.spec, study.analyses), card, answers
+
+
+def _log_report(study: Study[Store]) -> None:
+    log_report(study.engine, study.analyses)
 
 
 def suspect_rows(
     spec: Spec, data: TaskData, reading: Reading, known: Answers, count: int | None
 ) -> pd.DataFrame:
-    """Indexed by position. Rows that `fit` has not answered out of fold get quick members of their own."""
+    """Rank suspect rows, indexed by position. Any that `fit` didn't cross-fit get quick members."""
     rows = usable(reading.splits["train"], "train", []).droplevel("file")
     rows = rows[~are_tied(rows)]
     answers = known.get(rows_key(rows)) or run_in_subprocess(_out_of_fold, spec, rows, data)
@@ -91,8 +93,8 @@ def suspect_rows(
 
 
 def _out_of_fold(spec: Spec, rows: pd.DataFrame, data: TaskData) -> tuple[Floats, Ints]:
-    judge = out_of_fold(spec, TASK, rows, data)
-    return judge.probabilities["dev"], judge.answers("dev")
+    system = out_of_fold(spec, TASK, rows, data)
+    return system.probabilities["dev"], system.answers("dev")
 
 
 def rows_key(rows: pd.DataFrame) -> str:
@@ -123,8 +125,8 @@ def _tracked(tracking: object) -> Iterator[Tracking[Store]]:
         raise ValueError(
             f"tracking must be an MLflow store's URI, such as 'sqlite:///mlflow.db', but got {tracking!r}."
         )
-    from study.tracking.drivers import TrackedDriver
     from study.tracking.faults import explained_faults
+    from study.tracking.processes.drivers import TrackedDriver
     from study.tracking.store import MlflowStore
 
     with explained_faults():

@@ -35,7 +35,7 @@ def name_classes(folder: Path, classes: NDArray[Any]) -> None:
 
 class Model:
     def __init__(self, folder: Path, card: str, classes: NDArray[Any] | None = None) -> None:
-        """Without `classes`, they are those that were saved."""
+        """Take the folder's files. The classes default to those that were saved with them."""
         self.card, self.files, self.manifest = card, Files.of(folder), Manifest.read(folder)
         if classes is None:
             typed, labels = folder / CLASSES, self.manifest.labels
@@ -49,7 +49,7 @@ class Model:
 
     @cached_property
     def places(self) -> NDArray[Any]:
-        """Of the ensemble's labels among the classes. It sorts them as text."""
+        """The position in `classes` of each of the ensemble's labels, which it sorts as text."""
         return np.asarray(pd.Index(map(str, self.classes)).get_indexer(self.manifest.labels))
 
     def ensemble(self, device: str) -> Ensemble:
@@ -76,7 +76,7 @@ class Model:
         return np.asarray(self.classes[self.places[answers]])
 
     def __getstate__(self) -> dict[str, Any]:
-        """The files themselves, so that a pickle depends on no folder and on no network's classes."""
+        """Pickle the files themselves, so that a pickle depends on no folder and on no network's classes."""
         return {"card": self.card, "classes": self.classes, "files": dict(self.files)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

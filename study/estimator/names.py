@@ -6,30 +6,32 @@ from typing import Any
 
 from study.data.labels.cells import is_set
 
-HALF = re.compile("[\ud800-\udfff]")  # of a surrogate pair, which UTF-8 can't hold
+SURROGATE = re.compile("[\ud800-\udfff]")  # half of a pair, which UTF-8 can't hold
 
 
-def whole(text: object) -> str:
-    """With halves that belong together joined, and the replacement character for any other."""
+def valid_unicode(text: object) -> str:
+    """Return the text with its surrogate pairs joined, and U+FFFD for any lone surrogate."""
     spelt = str(text)
     return (
-        spelt.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if HALF.search(spelt) else spelt
+        spelt.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if SURROGATE.search(spelt)
+        else spelt
     )
 
 
 def escaped(key: object) -> str:
-    """For an id or a group, which must stay apart from every other."""
+    """Escape any lone surrogate in an id or a group, so that distinct keys stay distinct."""
     return str(key).encode(errors="backslashreplace").decode()
 
 
 def cell_of(label: object) -> str:
-    """A class such as "[1]" would be read as a list of labels, unless a space comes first."""
+    """Spell a class as a table's cell. One such as "[1]" gets a space, or it would be read as a list."""
     name = str(label)
     return f" {name}" if is_set(name.lstrip(" ")) else name
 
 
 def respelt(results: Any, classes: Iterable[object]) -> Any:
-    """Results that name the classes by their cells, with the caller's names in their place."""
+    """Return the results with the caller's class names in place of their cells."""
     names = {cell_of(label): str(label) for label in classes}
 
     def walk(part: Any) -> Any:

@@ -22,7 +22,7 @@ def save(source: Path, card: str, target: Path, onnx: bool) -> None:
     manifest = ensemble.manifest
     with TemporaryDirectory() as scratch:
         if onnx and manifest.runtime != "onnx":
-            write_onnx(source, folder := Path(scratch, "light"))
+            write_onnx(source, folder := Path(scratch, "onnx"))
             check_conversion(ensemble := Ensemble(folder), source, made_up(manifest))
         columns = manifest.answer_columns(ensemble.system)
         save_model(Path(scratch, "model"), folder, columns, ensemble.needs, card)

@@ -31,7 +31,7 @@ from study.serving.seen import Seen
 from study.store.contract import Store
 from study.store.scratch import scratch_part, temporary_files_in
 
-PAPERS = 20_000  # bytes of a model's card, signature and requirements, at most
+METADATA_BYTES = 20_000  # of a model's card, signature and requirements, at most
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,13 @@ class Build:
     passed_over: tuple[str, ...] = ()
 
     def probabilities(self, split: str) -> Floats:
-        """Out of sample, and as far as is known after any rounding."""
+        """Return the out-of-sample probabilities for a split, with any changes that int8 is known to make."""
         moves = sum(each.moves for each in self.roundings if each.change["posts"] == split)
         return np.asarray(self.source.probabilities[split] + moves)
 
     @cached_property
     def candidate(self) -> Candidate:
-        """With the answers that it gives on test. Dev's stay as they were when they made the choice."""
+        """The system with this model's probabilities on test. Dev's stay those that made the choice."""
         known = self.source.probabilities
         if not self.roundings or "test" not in known or resamples_members(self.source.system):
             return self.source
@@ -60,16 +60,16 @@ class Build:
 
     @property
     def size(self) -> int:
-        """In bytes, of the whole model's folder."""
+        """The size of the whole model's folder, in bytes."""
         package = (file for file in (timing.ROOT / "study").rglob("*") if file.suffix != ".pyc")
-        return bytes_in(self.folder) + sum(map(bytes_in, filter(Path.is_file, package))) + PAPERS
+        return bytes_in(self.folder) + sum(map(bytes_in, filter(Path.is_file, package))) + METADATA_BYTES
 
     @cached_property
     def running(self) -> Running:
         return timing.running(self.folder, self.plan.data.texts("dev"), self.plan.spec.launcher.device)
 
     def described(self, scored: Candidate) -> Exported:
-        """For a reader who is shown the scores of `scored`."""
+        """Describe the model's form, size and latency, for a report that shows the scores of `scored`."""
         return {
             "onnx": self.form.onnx,
             "int8": self.form.int8,
@@ -84,7 +84,7 @@ class Build:
 
 @dataclass(frozen=True)
 class Builder:
-    """A command's. It keeps each model until the command ends, so the one that is reported is exported."""
+    """Builds a command's models and keeps them until it ends, so the one that is reported is exported."""
 
     store: Store
     command: str
@@ -96,7 +96,7 @@ class Builder:
         if (key := digest(candidate.pool.key(system), system.to_json())) not in self._builds:
             with temporary_files_in(self._files.enter_context(scratch_part(self.command))):
                 weights = self._files.enter_context(bundle(self.store, plan, system, candidate.pool))
-            self._builds[key] = built = _first_sound(plan, candidate, weights)
+            self._builds[key] = built = _build_smallest(plan, candidate, weights)
             _seen(built).save(built.folder)
             _baseline(plan, candidate).save(built.folder)
         return self._builds[key]
@@ -106,25 +106,27 @@ class Builder:
         self._files.close()
 
 
-def _first_sound(plan: Plan, candidate: Candidate, weights: Path) -> Build:
-    """The last form stands whatever it costs."""
+def _build_smallest(plan: Plan, candidate: Candidate, weights: Path) -> Build:
+    """Build the smallest form that holds the system and keeps its answers, or else the last form."""
     *smaller, last = forms_for(plan.spec.exporting)
     reasons = []
     if smaller and (families := uncovered(weights)):
-        smaller, reasons = [], [f"A light model can't hold {name}: {why}" for name, why in families.items()]
+        smaller, reasons = [], [f"An ONNX model can't hold {name}: {why}" for name, why in families.items()]
+    if smaller and not plan.spec.exporting.chooses_form:  # the user asked for int8, whatever it costs
+        return _build_form(plan, candidate, weights, smaller[0])
     for form in smaller:
         try:
-            built = _built(plan, candidate, weights, form)
+            built = _build_form(plan, candidate, weights, form)
         except (StudyError, UserError) as error:
-            reasons.append(f"A light model could not be made. {str(error).splitlines()[0]}")
+            reasons.append(f"An ONNX model could not be made. {str(error).splitlines()[0]}")
             break
-        if not (reason := _against_int8(built)):
+        if not (reason := _int8_objection(built)):
             return replace(built, passed_over=tuple(reasons))
         reasons.append(reason)
-    return replace(_built(plan, candidate, weights, last), passed_over=tuple(reasons))
+    return replace(_build_form(plan, candidate, weights, last), passed_over=tuple(reasons))
 
 
-def _built(plan: Plan, candidate: Candidate, weights: Path, form: Form) -> Build:
+def _build_form(plan: Plan, candidate: Candidate, weights: Path, form: Form) -> Build:
     device = plan.spec.launcher.device
     ensemble = Ensemble(folder := form.of(weights), device)
     if form.int8 and any(bag[0].has_int8 for bag in ensemble.members.values()):
@@ -134,8 +136,8 @@ def _built(plan: Plan, candidate: Candidate, weights: Path, form: Form) -> Build
     return Build(plan, candidate, form._replace(int8=False), folder, ensemble.needs, check, [])
 
 
-def _against_int8(built: Build) -> str:
-    """A limit that only int8 can meet outweighs its cost."""
+def _int8_objection(built: Build) -> str:
+    """Say why int8 costs too much accuracy, or return "" if it doesn't or only int8 meets `max_size`."""
     limit = built.plan.spec.exporting.max_size
     if not built.roundings or (limit and built.size / INT8_SHARE > limit):
         return ""
@@ -153,7 +155,7 @@ def _baseline(plan: Plan, candidate: Candidate) -> Baseline:
 
 
 def _seen(built: Build) -> Seen:
-    """Where neither rounding nor an operating point changes a dev answer, the cross-validated one stays."""
+    """Record the model's rows and dev answers, cross-validated unless int8 or a threshold changes them."""
     source, dev = built.source, built.probabilities("dev")
     decision, known = source.system.decision, source.answers("dev")
     plain = decision.usual(source.probabilities["dev"])

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from study.analysis.pool import Pool
+from study.analysis.selection.candidates import Candidate
 from study.analysis.task import positive_label
 from study.core.errors import UserError
 from study.ensembles.combiner import Members
@@ -19,7 +20,7 @@ from study.store.format import Artifact
 from study.store.records import is_outdated, read_job
 from study.store.trunks import find_trunk
 
-REMEMBERED = ("text", "label", "votes", "counts", "annotator")  # the roles whose columns a model knows
+COLUMN_ROLES = ("text", "label", "votes", "counts", "annotator")  # the roles whose columns a model knows
 
 
 def manifest_of(plan: Plan, system: System) -> Manifest:
@@ -42,12 +43,12 @@ def manifest_of(plan: Plan, system: System) -> Manifest:
         folds=plan.data.folds or 1,
         separator=plan.data.separator,
         text_columns=plan.data.text_columns,
-        columns={role: names for role, names in plan.data.columns.items() if role in REMEMBERED},
+        columns={role: names for role, names in plan.data.columns.items() if role in COLUMN_ROLES},
     )
 
 
 def _families(plan: Plan, system: System) -> Members:
-    """The system's members, with those beneath an aggregation in its place."""
+    """Return the system's members by family, with those beneath an aggregation in its place."""
     return {
         family: indexes
         for name, indexes in system.members.items()
@@ -55,9 +56,21 @@ def _families(plan: Plan, system: System) -> Members:
     }
 
 
+def has_weights(store: Store, plan: Plan, candidate: Candidate) -> bool:
+    """Return whether the store has all that `bundle` needs. Unpacked and pruned members have no weights."""
+    system = candidate.system
+    for (name, _), run_id in candidate.pool.run_ids(_families(plan, system) | system.members).items():
+        run = store.get(run_id)
+        if not (store.files.holds(run, Artifact.WEIGHTS) and store.files.is_intact(run, Artifact.WEIGHTS)):
+            return False
+        if name in plan.families and (key := read_job(store, run).trunk_key) and not find_trunk(store, key):
+            return False
+    return True
+
+
 @contextmanager
 def bundle(store: Store, plan: Plan, system: System, pool: Pool) -> Iterator[Path]:
-    """A temporary folder that links to the weights of the very runs that the analysis scored."""
+    """Yield a temporary folder that links to the weights of the very runs that the analysis scored."""
     manifest, posts = manifest_of(plan, system), _posts(plan)
     run_ids = pool.run_ids(_families(plan, system) | system.members)
     with ExitStack() as stack:
@@ -93,7 +106,7 @@ def _posts(plan: Plan) -> list[str]:
 
 
 def trunks_of(store: Store, plan: Plan, system: System, pool: Pool) -> dict[str, Run]:
-    """By family, for those that stand on one."""
+    """Return the run of the trunk of each of the system's families that has one."""
     runs = {family: run_id for (family, _), run_id in pool.run_ids(_families(plan, system)).items()}
     return {family: trunk for family, run_id in runs.items() if (trunk := _trunk_under(store, run_id))}
 

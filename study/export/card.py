@@ -31,7 +31,7 @@ LIMITS = """\
 
 
 def model_card(spec: Spec, name: str, task: TaskResults, system: System) -> str:
-    """As Markdown, from the task's part of results.json."""
+    """Write the model card as Markdown, from the task's part of results.json."""
     assert has_choice(task), "a task with a system has a choice"
     return "\n\n".join(_blocks(spec, name, task, system)) + "\n"
 
@@ -122,12 +122,12 @@ def _own_limits(task: TaskResults, system: System) -> Iterator[str]:
 
 
 def serving_section(task: TaskResults, name: str, model: Exported) -> str:
-    """It ends the card. Its times differ from run to run, and the rest of a card never does."""
+    """Write the card's last section, which alone differs from run to run, as it holds timings."""
     assert has_choice(task), "a task with a system has a choice"
     paragraphs = [what_it_takes(model, "It"), " ".join(about_form(model)), small_model(task, name)]
     return "\n\n".join(["\n## Serving", *map(inert, filter(None, paragraphs))]) + "\n"
 
 
 def inert(words: str) -> str:
-    """Users' words, which must not turn into links, images or HTML."""
+    """Escape a user's text, so that it can't turn into links, images or HTML."""
     return re.sub(r"[\\`*_\[\]<>|#&~]", r"\\\g<0>", printable(" ".join(words.split())))

@@ -13,7 +13,7 @@ class Form(NamedTuple):
     int8: bool = False
 
     def of(self, bundle: Path) -> Path:
-        """The bundle itself, or a copy beside it, which lasts as long as it does."""
+        """Return the bundle in this form: itself, or a converted copy beside it that lasts as long."""
         copy = bundle.with_name(f"onnx-{self.onnx}-int8-{self.int8}") / bundle.name
         if self.onnx:
             write_onnx(bundle, copy, self.int8)
@@ -23,7 +23,9 @@ class Form(NamedTuple):
 
 
 def forms_for(settings: Export) -> list[Form]:
-    """Those to try, smallest first."""
+    """List the forms to try, smallest first."""
     if settings.chooses_form:
         return [Form(onnx=True, int8=True), Form(onnx=True), Form()]
+    if settings.int8 and settings.onnx is None:  # int8 is far slower on torch
+        return [Form(onnx=True, int8=True), Form(int8=True)]
     return [Form(bool(settings.onnx), bool(settings.int8))]

@@ -1,64 +1,92 @@
-"""An analysis whose models have been built and measured, and the best of them within the export's limits."""
+"""Building and measuring the models that a task might export, and picking the best within the limits."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from study.analysis.evidence import Evidence
-from study.analysis.results import ChosenResults, Exported, Section, TaskResults, has_choice
+from study.analysis.pool import Pool
+from study.analysis.results import Exported, Section, TaskResults, has_choice
+from study.analysis.sections.distillation import student_of
+from study.analysis.selection.candidates import Candidate, refitted
 from study.analysis.selection.planned import bag_name
-from study.analysis.selection.select import Selection
-from study.analysis.task import TaskAnalysis, analyze_task
-from study.core.errors import StudyError, UserError
+from study.analysis.selection.select import Selection, as_served
+from study.analysis.task import TaskAnalysis
+from study.core.errors import UserError
 from study.core.terminal import err
 from study.export.building import Builder
+from study.export.bundles import has_weights
 from study.plan.plan import Plan
 from study.report.served import served_on
 from study.report.shipping import megabytes
 from study.spec.model import STUDENT, Export
 
 
-def analysis_for_export(
-    builder: Builder, plan: Plan, evidence: Evidence, selection: Selection
-) -> TaskAnalysis:
-    """Without a limit to keep, a store that lacks the weights still gets its report."""
-    settings = plan.spec.export
-    if settings and settings.is_measured and selection.chosen:
-        with suppress(*() if settings.max_size or settings.max_latency else (UserError, StudyError)):
-            built = analyze_task(plan.spec, plan.name, evidence, _as_built(builder, plan, selection))
-            return _with_shipping(builder, plan, built)
-    return analyze_task(plan.spec, plan.name, evidence, selection)
+class Measured(NamedTuple):
+    selection: Selection  # with the built models' own probabilities on test, which int8 may have moved
+    models: dict[str, Exported]  # the form, size and latency of each system that was built
 
 
-def _as_built(builder: Builder, plan: Plan, selection: Selection) -> Selection:
-    """So that the test scores are those of the models themselves. A refit is made after the choice."""
-    assert selection.chosen and selection.grounds
-    chosen, small, known = selection.chosen.plan.name, selection.grounds["small"], selection.candidates
-    names = [plan.spec.exporting.system or (not plan.spec.refit and chosen), small and small["system"]]
-    known = {
-        name: builder.build(plan, each).candidate if name in names else each for name, each in known.items()
-    }
-    return replace(selection, candidates=known, chosen=known[chosen])
+def build_and_measure(builder: Builder, plan: Plan, evidence: Evidence, selection: Selection) -> Measured:
+    """Build the system to export, the best small one, and any alternatives that a limit calls for.
+
+    Nothing is built if the spec asks for no measurements, or if the store lacks the first two's weights.
+    """
+    settings, chosen, grounds = plan.spec.export, selection.chosen, selection.grounds
+    if not (settings and settings.is_measured and chosen and grounds):
+        return Measured(selection, {})
+    final, systems = _exportable(plan, evidence, selection)
+    first, small = settings.system or final, grounds["small"] and grounds["small"]["system"]
+    names = [name for name in (first, small) if name in systems]
+    if not all(has_weights(builder.store, plan, systems[name]) for name in names):
+        return Measured(selection, {})
+
+    candidates, models = dict(selection.candidates), {}
+    for name in names:
+        built = builder.build(plan, systems[name])
+        if name in candidates and (settings.system or name == small or not plan.spec.refit):
+            systems[name] = candidates[name] = built.candidate
+        models[name] = built.described(systems[name])
+    if not settings.system and (settings.max_latency or not is_within(models[first], settings)):
+        for name in _alternatives(systems, evidence, grounds["too_large"]):
+            if name not in models and has_weights(builder.store, plan, systems[name]):
+                models[name] = builder.build(plan, systems[name]).described(systems[name])
+    return Measured(replace(selection, candidates=candidates, chosen=candidates[chosen.plan.name]), models)
 
 
-def _with_shipping(builder: Builder, plan: Plan, analysis: TaskAnalysis) -> TaskAnalysis:
-    settings, results = plan.spec.exporting, analysis.results
-    assert has_choice(results)
+def _exportable(plan: Plan, evidence: Evidence, selection: Selection) -> tuple[str, dict[str, Candidate]]:
+    """Return the name of the chosen system or its finished refit, and all systems, with any student."""
+    chosen, systems, refits = selection.chosen, dict(selection.candidates), Pool(evidence.refits)
+    assert chosen
+    if student := student_of(chosen, plan.spec, evidence, plan.task.metric):
+        systems[STUDENT] = as_served(student, plan.spec, plan.name)
+    if plan.spec.refit and not chosen.plan.beneath and not refits.lacks(chosen.system.members):
+        chosen = refitted(chosen, refits)
+    return chosen.plan.name, systems | {chosen.plan.name: chosen}
 
-    def measured(*names: str | None) -> dict[str, Exported]:
-        known = {name: analysis.candidates[name] for name in names if name in analysis.candidates}
-        return {name: builder.build(plan, each).described(each) for name, each in known.items()}
 
-    first, small = settings.system or results["chosen"], results["choice"]["small"]
-    systems = measured(first, small and small["system"])
-    if not settings.system and (settings.max_latency or not is_within(systems[first], settings)):
-        systems |= measured(*_rivals(analysis, results))
-    # Before any operating point, which not all may reach.
-    scores = {name: served_on(results, name, "dev")["before_point"] for name in systems}
-    picked = settings.system or pick(systems, scores, first, settings)
-    shipped: TaskResults = {**results, "shipping": {"picked": picked, "systems": systems}}
+def _alternatives(
+    systems: Mapping[str, Candidate], evidence: Evidence, too_large: Sequence[str]
+) -> list[str]:
+    """List the greedy ensembles, single families and student that are usable and may be small enough."""
+    greedy = [name for name, each in systems.items() if each.system.kind == "greedy"]
+    alone = [bag_name(name, len(bag)) for name, bag in evidence.bags.items()]
+    usable = [
+        name for name in [*greedy, *alone, STUDENT] if name in systems and not systems[name].has_collapsed
+    ]
+    return [name for name in usable if name not in too_large] or usable
+
+
+def with_shipping(analysis: TaskAnalysis, models: dict[str, Exported], settings: Export) -> TaskAnalysis:
+    """Add the models' measurements to the results, with the name of the one to export."""
+    if not models or not has_choice(results := analysis.results):
+        return analysis
+    # Compared before any operating point, which not all may reach.
+    scores = {name: served_on(results, name, "dev")["before_point"] for name in models}
+    picked = settings.system or pick(models, scores, results["chosen"], settings)
+    shipped: TaskResults = {**results, "shipping": {"picked": picked, "systems": models}}
     if settings.max_latency and not settings.system:
-        shipped = {**shipped, "speeds": _speeds(systems, scores, picked, settings)}
+        shipped = {**shipped, "speeds": _speeds(models, scores, picked, settings)}
     return replace(analysis, results=shipped)
 
 
@@ -78,14 +106,19 @@ def is_within(model: Exported, settings: Export) -> bool:
 def pick(
     systems: Mapping[str, Exported], scores: Mapping[str, float], chosen: str, settings: Export
 ) -> str | None:
-    """The study's own choice if it is within the limits, as that allows for dev's noise. Else dev's best."""
+    """Pick the study's choice, which allows for dev's noise, or else dev's best within the limits."""
     within = [name for name, model in systems.items() if is_within(model, settings)]
     return max(within, key=lambda name: (name == chosen, scores[name], -systems[name]["bytes"]), default=None)
 
 
 def picked_system(task: str, results: TaskResults, settings: Export) -> str | None:
-    """The one to export, or None where no limit has a say."""
+    """Return the system that the limits picked, or None if none was measured. Raise if none fits."""
     if not (shipping := results.get("shipping")):
+        if results["chosen"] and (settings.max_size or settings.max_latency):
+            raise UserError(
+                f"The store has no weights for some members of {task}, so the export's limits can't be "
+                "checked. Set `keep_weights: true`, and `study run` will train them again."
+            )
         return None
     if picked := shipping["picked"]:
         if settings.max_latency:
@@ -110,13 +143,3 @@ def picked_system(task: str, results: TaskResults, settings: Export) -> str | No
 def _slow_ms(model: Exported) -> float:
     assert model["running"], "a model that has a limit is measured"
     return model["running"]["slow_ms"]
-
-
-def _rivals(analysis: TaskAnalysis, results: ChosenResults) -> list[str]:
-    """Any sound pruned ensemble, family alone (which a soup is) or student that may be small enough."""
-    systems = analysis.systems
-    pruned = [name for name, system in systems.items() if system.kind == "greedy"]
-    alone = [bag_name(name, len(family["members"])) for name, family in results["families"].items()]
-    others = [name for name in [*pruned, *alone, STUDENT] if name in systems]
-    sound = [name for name in others if not analysis.candidates[name].has_collapsed]
-    return [name for name in sound if name not in results["choice"]["too_large"]] or sound

@@ -34,21 +34,21 @@ def named(store: MlflowStore, model: str) -> tuple[str, str]:
 
 
 def move(store: MlflowStore, name: str, alias: str, version: str) -> None:
-    """The version remembers which one it took the alias from."""
+    """Give the alias to a version, and tag that with the one that it replaces."""
     if (previous := holder(store, name, alias)) not in (None, version):
         store.client.set_model_version_tag(name, version, Tag.REPLACED + alias, previous)
     _give(store, name, alias, version)
 
 
 def promote(store: MlflowStore, name: str, alias: str, version: str) -> str | None:
-    """Give the alias to a version that a person has named. It returns the version that had it."""
+    """Give the alias to a version that a person has named, and return its previous holder."""
     previous = holder(store, name, alias)
     move(store, name, alias, version)
     return previous
 
 
 def roll_back(store: MlflowStore, name: str, alias: str, version: str | None) -> tuple[str, str]:
-    """Give the alias to the version named, or else to its previous holder. It returns from and to."""
+    """Give the alias to the version named, or else to its previous holder. Return (from, to)."""
     if not (current := holder(store, name, alias)):
         raise UserError(f"There is no {REGISTRY}{name}@{alias}. {registry.contents(store)}")
     versions = _versions(store, name)
@@ -70,7 +70,7 @@ def _give(store: MlflowStore, name: str, alias: str, version: str) -> None:
 
 
 def _versions(store: MlflowStore, name: str) -> dict[str, ModelVersion]:
-    """In order. A filter can't escape a quote, and `model_name` leaves none."""
+    """Return a model's versions in order. Filters can't escape a quote, but `model_name` leaves none."""
     if "'" in name or registry.aliases_of(store, name) is None:
         raise UserError(f"There is no {REGISTRY}{name}. {registry.contents(store)}")
     found = sorted(registry.versions(store, f"name = '{name}'"), key=lambda each: int(each.version))

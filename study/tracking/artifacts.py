@@ -37,7 +37,7 @@ class Artifacts(Files[Run]):
 
     @contextmanager
     def reading(self, run: Run, path: str) -> Iterator[Path]:
-        """An artifact, file or folder, on the local disk and checked against its checksum."""
+        """Yield a local path to an artifact, file or folder, once it has matched its checksum."""
         if int(run.data.tags.get(Tag.FORMAT, FORMAT)) > FORMAT:
             raise UserError(f'The run "{run.info.run_name}" is from a later release. Upgrade to read it.')
         with ExitStack() as stack:
@@ -59,7 +59,7 @@ class Artifacts(Files[Run]):
         return bool(checksums.recorded(run, path))
 
     def is_intact(self, run: Run, path: str = "") -> bool:
-        """A quick check of the checked files at or under a path. Reading a large one checks it fully."""
+        """Check the files at or under a path quickly. A large one is only hashed when it is read."""
         files = checksums.recorded(run, path)
         damaged = run.data.tags.get(Tag.DAMAGED)
         if damaged and PurePosixPath(damaged).is_relative_to(path):
@@ -77,7 +77,7 @@ class Artifacts(Files[Run]):
         return True
 
     def needs_writing(self, run_id: str, path: str) -> bool:
-        """A file that is about to be mended loses its mark."""
+        """Return whether the files are absent or damaged, and clear any damage tag, as they are rewritten."""
         run = self.client.get_run(run_id)
         if checksums.recorded(run, path) and self.is_intact(run, path):
             return False
@@ -96,7 +96,7 @@ class Artifacts(Files[Run]):
         return {each.path: each.file_size for folder in folders for each in repository.list_artifacts(folder)}
 
     def delete(self, run: Run, path: str) -> None:
-        """The files go first, as on a full disk the database can't change until they have."""
+        """Delete an artifact, and then its tag, as on a full disk the database can't change before that."""
         self._repository(run).delete_artifacts(path)
         if Tag.CHECKSUMS + path in run.data.tags and run.info.lifecycle_stage == "active":
             self.client.delete_tag(run.info.run_id, Tag.CHECKSUMS + path)

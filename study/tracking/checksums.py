@@ -12,14 +12,14 @@ Checksums = dict[str, tuple[int, str]]  # size and hash, by path in the run's ar
 
 
 def checksum_tag(folder: Path, path: str | None) -> dict[str, str]:
-    """The tag for files that were logged together under `path`."""
+    """Return the tag with the checksums of files that were logged together under `path`."""
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     sums = {str(PurePosixPath(path or "", file.relative_to(folder))): _measure(file) for file in files}
     return {Tag.CHECKSUMS + (path or min(sums)): json.dumps(sums)}
 
 
 def recorded(run: Run, path: str = "") -> Checksums:
-    """The checksums of the files at or under a path."""
+    """Return the recorded checksums of the files at or under a path."""
     return {
         file: (size, content)
         for tag, value in run.data.tags.items()
@@ -30,7 +30,7 @@ def recorded(run: Run, path: str = "") -> Checksums:
 
 
 def matches(run: Run, path: str, local: Path) -> bool:
-    """Whether the local copy of an artifact, file or folder, is what was logged."""
+    """Return whether the local copy of an artifact, file or folder, is what was logged."""
     copies = {
         local / PurePosixPath(file).relative_to(path): sums for file, sums in recorded(run, path).items()
     }

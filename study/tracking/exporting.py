@@ -8,38 +8,38 @@ from mlflow.entities.model_registry import ModelVersion
 
 from study.analysis.results import TaskResults, f1_scores
 from study.analysis.stats.splits import SCORED
-from study.analysis.task import TaskAnalysis
 from study.core.hashing import digest
 from study.core.terminal import err, out
-from study.engine.engine import Engine
 from study.ensembles.system import System
 from study.export.bundles import trunks_of
 from study.export.card import model_card, serving_section
 from study.export.forms import forms_for
 from study.plan.plan import Plan
 from study.report.shipping import about_form, what_it_takes
+from study.run import Study
 from study.serving.ensemble import FORMAT, Manifest
 from study.store.format import Tag
 from study.tracking import models
 from study.tracking.store import MlflowStore
 
 
-def version_of(
-    engine: Engine[MlflowStore], plan: Plan, analysis: TaskAnalysis, name: str, system: System
-) -> ModelVersion:
-    """The registered version that holds the system, new only if none does yet."""
+def version_of(study: Study[MlflowStore], plan: Plan, name: str, system: System) -> ModelVersion:
+    """Return the registered version that holds the system. If none does, build and register one."""
+    engine, analysis = study.engine, study.analyses[plan.name]
     store, results, candidate = engine.store, analysis.results, analysis.candidates[system.name]
     card = model_card(plan.spec, plan.name, results, system)
     # A version shares its trunks' files, so it is made again when a damaged trunk has been.
     trunks = [trunk.info.run_id for trunk in trunks_of(store, plan, system, candidate.pool).values()]
     settings = plan.spec.exporting
-    form = engine.builder.build(plan, candidate).form if settings.chooses_form else forms_for(settings)[0]
+    form, *fallbacks = forms_for(settings)
+    if fallbacks:  # only building tells which form it gets
+        form = study.builder.build(plan, candidate).form
     key = digest(
         FORMAT, candidate.pool.key(system), trunks, system.to_json(), card, form, results["positive"]
     )
     if found := models.find_version(store, name, key):
         return found
-    built = engine.builder.build(plan, candidate)
+    built = study.builder.build(plan, candidate)
     described = built.described(candidate)
     if settings.int8 and not built.form.int8:
         err.print(f"{system.name} has no transformer, so int8 changes nothing.")

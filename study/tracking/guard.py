@@ -27,7 +27,7 @@ GONE = 499  # the usual status for a client that left
 
 
 def guard_server(text_columns: Sequence[str]) -> None:
-    """Any other process is left as it is, so a caller in Python has no limits."""
+    """Replace /invocations if this is MLflow's server. A caller in Python keeps having no limits."""
     if SERVER not in sys.modules:
         return
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -46,7 +46,7 @@ def guard_server(text_columns: Sequence[str]) -> None:
 
 
 def _ensemble(model: Any) -> Ensemble | None:
-    """None for a user's own model that loads ours, since its requests are for its own `predict`."""
+    """Return the served ensemble, or None for a user's model that wraps ours and has its own `predict`."""
     with suppress(MlflowException):
         served = model.unwrap_python_model()
         if type(served).__name__ == "Served" and isinstance(
@@ -92,7 +92,7 @@ def _route(service: Service) -> Callable[..., Any]:
 
 
 async def _body(request: "Request", limits: Limits) -> bytes:
-    """Past the limit it reads on but keeps nothing, since a client that is cut off sees no answer."""
+    """Read the body. Past the limit, read on but keep nothing, as a client that is cut off sees no answer."""
     chunks, size = [], 0
     async for chunk in request.stream():
         if (size := size + len(chunk)) <= limits.bytes:

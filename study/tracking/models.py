@@ -36,7 +36,7 @@ EXAMPLE = ["Thanks, that was a great help.", "Nobody asked you."]  # made up, so
 
 
 def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Iterable[str], card: str) -> None:
-    """The package's code goes along, as no index serves it by name."""
+    """Write a bundle as an MLflow model, with the package's code, which no index serves by name."""
     inputs = Manifest.read(bundle).text_columns
     outputs = Schema([ColSpec(kind, name) for name, kind in columns.items()])
     plain = {*ALWAYS, *FOR_TEXT, *needs}
@@ -61,7 +61,7 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
 
 
 def _without_paths(file: Path) -> None:
-    """Replace the paths that MLflow took its sources from, which are this machine's, with their own."""
+    """Replace this machine's paths in an MLmodel file with paths inside the model."""
     model = Model.load(file)
     flavor = model.flavors[mlflow.pyfunc.FLAVOR_NAME]
     flavor["artifacts"]["ensemble"]["uri"] = ENSEMBLE
@@ -70,12 +70,12 @@ def _without_paths(file: Path) -> None:
 
 
 def _pins(names: set[str]) -> list[str]:
-    """Without a build's suffix, such as +cpu, which a plain index doesn't have."""
+    """Pin the installed versions, without a build's suffix such as +cpu, which a plain index lacks."""
     return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
 
 
 def model_name(study: str, task: str) -> str:
-    """A task's name is safe as it is, and in some scripts it would lose its vowels."""
+    """Return the registered name. The task's part is safe, and cleaning would strip some scripts' vowels."""
     return task if study == task else re.sub(r"[^\w-]+", "-", study) + f"-{task}"
 
 
@@ -107,7 +107,7 @@ def register(
 
 
 def _description(card: str) -> str:
-    """The card's paragraphs that fit. Some databases count the limit in bytes."""
+    """Cut the card to the paragraphs that fit the registry's limit, which some databases count in bytes."""
     if len(card.encode()) <= LONGEST_DESCRIPTION:
         return card
     rest = f"\n\nThe rest is in the model's {CARD}."
@@ -117,7 +117,7 @@ def _description(card: str) -> str:
 
 @contextmanager
 def model_folder(model: str, tracking: str | None = None) -> Iterator[Path]:
-    """An exported model on the local disk, from its folder or its name in the registry."""
+    """Yield an exported model's folder on the local disk, given that or its name in the registry."""
     if not is_registered(model):
         yield checked_folder(model)
         return

@@ -18,7 +18,7 @@ STATES = {"done": "FINISHED", "running": "RUNNING", "failed": "FAILED"}
 
 
 def task_status(store: MlflowStore, plan: Plan) -> dict[str, Any]:
-    """Counts of members. An unfinished search counts at its most, and a refit or student once begun."""
+    """Count members by state. An unfinished search counts at its most, a refit or student once begun."""
     datas = dict.fromkeys([plan.labelled, plan.fingerprint])
     runs = [run for data in datas for run in store.find({Tag.DATA: data}, status=None)]
     latest = {run.data.tags[Tag.MEMBER_KEY]: run for run in runs}
@@ -43,12 +43,12 @@ def task_status(store: MlflowStore, plan: Plan) -> dict[str, Any]:
 
 
 def _unfinished(run: Run | None) -> str:
-    """A finished run that doesn't count has lost or lacks something, so its member is due again."""
+    """Return the state of a member that isn't done. One whose finished run lacks files is due again."""
     return run.info.status if run and run.info.status != "FINISHED" else "WAITING"
 
 
 def projected_seconds(store: MlflowStore, run: Run) -> float | None:
-    """What a running member will take in all. Its pace leaves out start-up, so it needs two reports."""
+    """Estimate a running member's total time. Its pace leaves out start-up, so it needs two reports."""
     history = store.client.get_metric_history(run.info.run_id, "progress")
     reports = dict(sorted((point.timestamp, point.value) for point in history))  # a batch shares a time
     if len(set(reports.values())) < 2:
@@ -59,7 +59,7 @@ def projected_seconds(store: MlflowStore, run: Run) -> float | None:
 
 
 def _seconds_left(store: MlflowStore, plan: Plan, left: list[str], runs: list[Run]) -> float | None:
-    """From each family's finished runs, or else the pace of its running ones. None if there are neither."""
+    """Estimate the time left from each family's finished runs, or else its running ones, if it has any."""
     timed, paced, workers, headway = defaultdict(list), defaultdict(list), 0, 0.0
     for run in runs:
         family = run.data.tags[Tag.FAMILY]

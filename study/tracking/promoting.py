@@ -1,4 +1,4 @@
-"""Setting a new version beside an alias's holder, on the dev rows that neither has learnt from."""
+"""Comparing a new version with an alias's holder, on the dev rows that neither has learnt from."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,9 +30,10 @@ UNREADABLE = (UserError, StudyError, OSError, ValueError, EOFError, BadZipFile, 
 def verdict(
     store: MlflowStore, plan: Plan, new: ModelVersion, alias: str, holder: str, ruled_out: Sequence[str]
 ) -> Verdict:
-    """`ruled_out` has the systems that today's choice passed over, such as for missing the operating point.
+    """Decide whether the new version takes the alias from its holder.
 
-    It raises `StudyError` if a model can't be read, which is never taken for a lack of evidence.
+    `ruled_out` has the systems that today's choice passed over, such as for missing the operating point.
+    A model that can't be read raises `StudyError`, and is never taken for a lack of evidence.
     """
     held, title = store.client.get_model_version(new.name, holder), f"version {holder}"
     if Tag.WITHDRAWN + alias in new.tags:
@@ -71,12 +72,12 @@ def _opened(
 
 
 def _scores(version: ModelVersion) -> dict[str, str]:
-    """With the system's name and the numbers of rows."""
+    """Return the version's tags for its system's name, its dev scores and its number of dev rows."""
     return {tag: value for tag, value in version.tags.items() if tag.startswith(("system", "dev_"))}
 
 
 def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str | None:
-    """What the holder's callers would lose, which no score makes up for."""
+    """Say what the holder's callers would lose by the new version, which no score makes up for."""
     ours, theirs, point = new.manifest, held.manifest, plan.spec.operating_point
     if ours.text_columns != theirs.text_columns:
         return f"It reads {quoted(ours.text_columns)}, but {holder} reads {quoted(theirs.text_columns)}."

@@ -23,7 +23,7 @@ from study.store.tuning import load_plans
 from study.tracking import registry, sharing
 from study.tracking.aliases import CHALLENGERS
 from study.tracking.artifacts import local_folder, local_path
-from study.tracking.relocation import is_anothers
+from study.tracking.relocation import is_in_another_store
 from study.tracking.store import MlflowStore
 
 PARTS = {"weights": Artifact.WEIGHTS, "features": Artifact.FEATURES}
@@ -40,7 +40,7 @@ def spares(store: MlflowStore) -> list[Spare]:
     disk, found = _Disk(), []
     for version in _spare_versions(store):
         folder = local_path(place := registry.location(store, version))
-        if store.database and is_anothers(folder, store.home):
+        if store.database and is_in_another_store(folder, store.home):
             continue
         files = get_artifact_repository(place, tracking_uri=store.uri)
         size = disk.free(folder) if folder else _remote_size(files)
@@ -48,7 +48,7 @@ def spares(store: MlflowStore) -> list[Spare]:
         found.append(Spare("version", name, size, partial(_delete_version, store, version, files)))
     for run, part in _spare_parts(store):
         folder = local_folder(run)
-        if store.database and is_anothers(folder, store.home):
+        if store.database and is_in_another_store(folder, store.home):
             continue
         if size := store.files.size(run, PARTS[part]):
             size = disk.free(folder / PARTS[part]) if folder else size
@@ -79,7 +79,7 @@ class _Disk:
 
 
 def _spare_versions(store: MlflowStore) -> list[ModelVersion]:
-    """Ours that have no alias or stage, that no alias would roll back to, and whose files no other has."""
+    """List our versions with no alias or stage, that no alias would roll back to and that share no files."""
     versions = {(each.name, str(each.version)): each for each in registry.versions(store)}
     needed = {
         key
@@ -103,7 +103,7 @@ def _remote_size(files: ArtifactRepository, path: str | None = None) -> int:
 
 
 def _delete_version(store: MlflowStore, version: ModelVersion, files: ArtifactRepository) -> None:
-    """The files go first, as on a full disk the database can't change until they have."""
+    """Delete a version's files, and then its record, as on a full disk the database can't change before."""
     files.delete_artifacts()
     store.client.delete_model_version(version.name, version.version)
     with suppress(MlflowException):  # someone may have deleted it in the UI
@@ -111,7 +111,7 @@ def _delete_version(store: MlflowStore, version: ModelVersion, files: ArtifactRe
 
 
 def _spare_parts(store: MlflowStore) -> Iterator[tuple[Run, str]]:
-    """Those of members and trunks that failed, were deleted or superseded, or that no task uses now."""
+    """Yield the weights and features of runs that failed, were deleted or superseded, or are now unused."""
     runs = [run for run in store.find(status=None, deleted=True) if Tag.KEEPS in run.data.tags]
     needed: set[tuple[str, str]] = set()
     for plan in (plan for spec in stored_specs(store) for plan in load_plans(store, spec)):
@@ -130,7 +130,7 @@ def _spare_parts(store: MlflowStore) -> Iterator[tuple[Run, str]]:
 
 
 def _delete_part(store: MlflowStore, run: Run, part: str) -> None:
-    """The run stays finished, with its predictions, and says that it no longer has this part."""
+    """Delete a run's weights or features, and update its tag. It stays finished, with its predictions."""
     run = store.get(run.info.run_id)
     store.files.delete(run, PARTS[part])
     if run.info.lifecycle_stage == "active":

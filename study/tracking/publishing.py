@@ -7,12 +7,12 @@ from study.analysis.task import TaskAnalysis
 from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
 from study.core.terminal import err, out
-from study.engine.engine import Engine
 from study.ensembles.system import System
 from study.export.card import inert
 from study.export.shipping import picked_system
 from study.monitoring.promotion import Verdict
 from study.plan.plan import Plan
+from study.run import Study
 from study.serving.saved import CARD, REGISTRY, put_model
 from study.spec.model import STUDENT, Export
 from study.store.scratch import using_scratch
@@ -22,34 +22,42 @@ from study.tracking.registry import ModelVersion
 from study.tracking.store import MlflowStore
 
 
+def register(study: Study[MlflowStore]) -> None:
+    """Register the models that the spec asks for, as the last step of a run."""
+    if study.engine.spec.distill:
+        publish_students(study)
+    if settings := study.engine.spec.export:
+        publish(study, settings)
+
+
 def publish(
-    engine: Engine[MlflowStore], settings: Export, folder: Path | None = None, insists: bool = False
+    study: Study[MlflowStore], settings: Export, folder: Path | None = None, even_if_collapsed: bool = False
 ) -> None:
-    """Each task's chosen system, or the one named. A collapsed one needs a person who `insists`."""
-    problems = [_publish(engine, plan, settings, folder, insists) for plan in engine.plans()]
+    """Register each task's chosen system, or the one that the settings name."""
+    problems = [_publish(study, plan, settings, folder, even_if_collapsed) for plan in study.engine.plans()]
     if any(problems):
         raise StudyError("\n".join(filter(None, problems)))
 
 
-def publish_students(engine: Engine[MlflowStore]) -> None:
-    """Of the tasks that have a sound one. The study's own model doesn't wait for them."""
-    settings = engine.spec.exporting.model_copy(update={"system": STUDENT, "alias": STUDENT})
-    for plan in engine.plans():
-        if STUDENT in engine.analysis(plan).systems and (problem := _publish(engine, plan, settings)):
+def publish_students(study: Study[MlflowStore]) -> None:
+    """Register each task's student, if any. A problem is only printed, so the study's model goes on."""
+    settings = study.engine.spec.exporting.model_copy(update={"system": STUDENT, "alias": STUDENT})
+    for plan in study.engine.plans():
+        if STUDENT in study.analyses[plan.name].systems and (problem := _publish(study, plan, settings)):
             err.print(problem)
 
 
 def _publish(
-    engine: Engine[MlflowStore],
+    study: Study[MlflowStore],
     plan: Plan,
     settings: Export,
     folder: Path | None = None,
-    insists: bool = False,
+    even_if_collapsed: bool = False,
 ) -> str | None:
-    """It returns any problem, so that the other tasks still get their models."""
+    """Register one task's system, and return any problem, so that the other tasks still get theirs."""
+    engine, analysis = study.engine, study.analyses[plan.name]
     store, name, problem = engine.store, models.model_name(plan.spec.name, plan.name), None
     with engine.driver.holding(digest(name)), using_scratch(engine.run_id):
-        analysis = engine.analysis(plan)
         system = _system(
             plan, analysis, settings.system or picked_system(plan.name, analysis.results, settings)
         )
@@ -59,11 +67,11 @@ def _publish(
                 False,
                 f"{system.name} of {plan.name} has collapsed: on dev it does hardly better than a guess.",
             )
-            if not insists:
+            if not even_if_collapsed:
                 return f"{verdict.reason} So it was not exported. Check the labels, or add rows."
-        version = version_of(engine, plan, analysis, name, system)
+        version = version_of(study, plan, name, system)
         if not plan.spec.exporting.is_measured:  # or else the other tasks' models are waiting there
-            engine.builder.clear()
+            study.builder.clear()
         sharing.share(store, sharing.copies(sharing.weight_folders(store)))
         holder = aliases.holder(store, name, settings.alias)
         if verdict.promotes and settings.promote != "always" and holder and holder != str(version.version):

@@ -13,7 +13,7 @@ MOST_NAMED = 20  # in a message
 
 
 def all_aliases(store: MlflowStore) -> dict[str, dict[str, str]]:
-    """For each registered model, the version that holds each of its aliases."""
+    """Return, for each registered model, the version that holds each of its aliases."""
     return {
         model.name: {alias: str(version) for alias, version in model.aliases.items()}
         for model in pages(store.client.search_registered_models)
@@ -21,7 +21,7 @@ def all_aliases(store: MlflowStore) -> dict[str, dict[str, str]]:
 
 
 def aliases_of(store: MlflowStore, name: str) -> dict[str, str] | None:
-    """None if no model has the name."""
+    """Return the version that holds each of a model's aliases, or None if no model has the name."""
     try:
         model = store.client.get_registered_model(name)
     except MlflowException as error:
@@ -40,7 +40,7 @@ def location(store: MlflowStore, version: ModelVersion) -> str:
 
 
 def folder_of(store: MlflowStore, version: ModelVersion) -> Path | None:
-    """None if a server keeps its files."""
+    """Return a version's local folder, or None if a server keeps its files."""
     return local_path(location(store, version))
 
 
@@ -50,7 +50,7 @@ def is_lost(store: MlflowStore, version: ModelVersion) -> bool:
 
 
 def contents(store: MlflowStore) -> str:
-    """For a message about a name that the registry lacks."""
+    """List the registry's aliases, for a message about a name that it lacks."""
     names = [f"{REGISTRY}{name}@{alias}" for name, held in all_aliases(store).items() for alias in held]
     rest = [f"and {len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else []
     return f"This store has: {', '.join(names[:MOST_NAMED] + rest) or 'no model'}."

@@ -13,8 +13,8 @@ LOCATIONS = {
 }
 
 
-def is_anothers(folder: Path | None, home: Path) -> bool:
-    """Whether it lies in another store, as it does for a database that was copied without its artifacts."""
+def is_in_another_store(folder: Path | None, home: Path) -> bool:
+    """Return whether the folder is in another store, as when a database was copied without artifacts."""
     homes = [each for each in folder.resolve().parents if (each / MARKER).is_file()] if folder else []
     return bool(homes) and homes[0] != home.resolve()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def create_if_missing(database: Path) -> None:
-    """It is made in memory and written in one transaction, so a kill leaves no half of a schema."""
+    """Create the schema in memory and write it in one transaction, so that a kill leaves no half of it."""
     if database.is_file() and database.stat().st_size:
         return
     from mlflow.store.db.utils import _initialize_tables

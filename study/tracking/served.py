@@ -39,9 +39,9 @@ def _text(cell: object) -> str:
 
 
 def _accept_lists() -> None:
-    """MLflow refuses a list before the model sees it, if the signature names a column, and has no hook.
+    """Wrap MLflow's `predict` once, so that our models take a plain list. Others pass through untouched.
 
-    So its `predict` is wrapped, once. A model without our metadata passes through untouched.
+    MLflow refuses a list before the model sees it, if the signature names a column, and has no hook.
     """
     predict = PyFuncModel.predict
     if hasattr(predict, LIST_COLUMN):

@@ -16,7 +16,7 @@ from study.tracking.artifacts import local_folder
 from study.tracking.store import MlflowStore
 
 SMALLEST = 10_000  # bytes of a file that is worth sharing
-GLANCE = 65_536  # bytes from the end of a file, which tell most weights of one size apart
+TAIL_BYTES = 65_536  # bytes from the end of a file, which tell most weights of one size apart
 
 
 class Copy(NamedTuple):
@@ -26,7 +26,7 @@ class Copy(NamedTuple):
 
 
 def weight_folders(store: MlflowStore) -> list[Path]:
-    """Those on the local disk that are finished, and so are never written to again."""
+    """List the local folders of weights that are finished, and so are never written to again."""
     if store.is_remote:
         return []
     finished = store.find({Tag.FORMAT: str(FORMAT)})
@@ -72,5 +72,5 @@ def share(store: MlflowStore, found: Iterable[Copy]) -> int:
 
 def _ending(file: Path, size: int) -> bytes:
     with file.open("rb") as content:
-        content.seek(-min(size, GLANCE), os.SEEK_END)
+        content.seek(-min(size, TAIL_BYTES), os.SEEK_END)
         return hashlib.sha256(content.read()).digest()

@@ -66,7 +66,7 @@ class MlflowStore(Store):
 
     @classmethod
     def existing(cls, uri: str | None = None) -> "MlflowStore":
-        """For a command that only looks, and must not leave an empty store in the wrong folder."""
+        """Open the store without creating one, so that a command in the wrong folder leaves nothing."""
         if not uri and not _is_there():
             raise UserError(
                 "There is no mlflow.db here. Go to the study's folder, or set MLFLOW_TRACKING_URI."
@@ -78,7 +78,7 @@ class MlflowStore(Store):
         return cls(study) if _is_there() else None
 
     def make_global(self) -> None:
-        """MLflow runs projects and looks up models in its global store, whichever one a call names."""
+        """Make this MLflow's global store, where it runs projects and finds models whatever a call names."""
         was_named = "MLFLOW_TRACKING_URI" in os.environ
         mlflow.set_tracking_uri(self.uri)
         if not was_named:  # MLflow may have set it, and the next study would take it for the user's
@@ -86,7 +86,7 @@ class MlflowStore(Store):
 
     @contextmanager
     def as_global(self) -> Iterator[None]:
-        """Likewise for a while. MLflow's public calls can't restore a global store that was unset."""
+        """Make this MLflow's global store for a while. Its public calls can't restore one that was unset."""
         named = os.environ.get("MLFLOW_TRACKING_URI")
         try:
             with _use_tracking_uri(self.uri):
@@ -99,7 +99,7 @@ class MlflowStore(Store):
 
     @cached_property
     def lock(self) -> AbstractContextManager[object]:
-        """Between this machine's processes. Those that race to create a schema crash."""
+        """A lock between this machine's processes, which crash if they race to create a schema."""
         self.home.mkdir(parents=True, exist_ok=True)
         return FileLock(self.home / ".lock")
 
@@ -158,7 +158,7 @@ class MlflowStore(Store):
         return str(self.client.create_run(self.experiment_id, run_name=name, tags=tags).info.run_id)
 
     def settle(self, run_id: str, status: str) -> None:
-        """MLflow refuses any change to a run that was deleted meanwhile."""
+        """Set a run's final status, unless it was deleted meanwhile, when MLflow refuses any change."""
         if self.client.get_run(run_id).info.lifecycle_stage == "active":
             self.client.set_terminated(run_id, status)
 
@@ -205,13 +205,13 @@ class MlflowStore(Store):
         return f"http://{HOST}:{port('OPTUNA')}/dashboard/studies/{number}"
 
     def artifact_location(self, run_id: str, path: str) -> str:
-        """Where a person finds an artifact: on the disk, or else on its run's page."""
+        """Return where a person finds an artifact: on the disk, or else on its run's page."""
         run = self.client.get_run(run_id)
         folder = local_folder(run)
         return str(folder / path) if folder else self.link(run)
 
     def file_link(self, run: Any, path: str) -> str:
-        """From one page of the UI to another, so it holds on any host and port."""
+        """Return a relative link to an artifact's page in the UI, which holds on any host and port."""
         page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{path}"
         return f"#/{page}?workflowType=machine_learning"
 
@@ -225,7 +225,7 @@ def _is_there() -> bool:
 
 
 def _sqlite_file(url: str) -> Path:
-    """A folder may really be named My%20Data. If there is none, the URL is read as escaped."""
+    """Return the URL's file. A folder may be named My%20Data, so unescape only if there is none."""
     typed = Path(url.removeprefix(SQLITE))
     return (typed if typed.parent.is_dir() else Path(make_url(url).database or "")).resolve()
 
@@ -236,7 +236,7 @@ def _sqlite_url(file: Path) -> str:
 
 
 def _key(name: str) -> str:
-    """MLflow takes no combining mark in the name of a tag or metric, and so few words in Devanagari."""
+    """Escape a tag's or metric's name. MLflow refuses combining marks, and so most Devanagari words."""
     return re.sub(
         r"[^\w/.: -]", lambda match: f"_{ord(match[0]):x}" if category(match[0])[0] == "M" else "_", name
     )

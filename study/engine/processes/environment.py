@@ -13,7 +13,7 @@ import psutil
 
 from study.members.neural import heap
 
-ROOT = Path(__file__).parents[2]  # the folder that holds this copy of the package
+ROOT = Path(__file__).parents[3]  # the folder that holds this copy of the package
 GRACE_SECONDS = 10
 YOUNG_OBJECTS = 50_000  # between collections; with the usual 700, they take a fifth of the imports' time
 QUIET_MLFLOW = {
@@ -25,16 +25,16 @@ QUIET_MLFLOW = {
 
 
 def child_environment() -> dict[str, str]:
-    """For a process that imports this copy of the package, and nothing from the working folder.
+    """Return an environment that imports this copy of the package, and nothing from the working folder.
 
-    It works in that folder all the same, so that a relative path, such as HF_HOME's, means one place.
+    The child works in that folder all the same, so that a relative path, such as HF_HOME's, means one place.
     """
     path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     return os.environ | {"PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
 
 
 def take_over_process() -> None:
-    """Call it before MLflow is imported, or the hub's client, whose telemetry makes a request of its own."""
+    """Quiet the libraries and tune memory. Call it before MLflow or the hub's client is imported."""
     os.environ.update(QUIET_MLFLOW | {"HF_HUB_DISABLE_TELEMETRY": "1"} | dict(os.environ))
     heap.reuse_freed_memory()
     gc.set_threshold(YOUNG_OBJECTS)
@@ -42,14 +42,14 @@ def take_over_process() -> None:
 
 
 def become_worker(driver: int) -> None:
-    """SIGTERM settles the run under way, and so does the death of the process with this id."""
+    """Set this process up to settle its run and end on SIGTERM, or when the driver's process dies."""
     take_over_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     end_with(driver)
 
 
 def end_with(parent: int) -> None:
-    """When the parent is gone, SIGTERM lets this process settle its runs. A stuck one is ended anyway."""
+    """Send this process SIGTERM when the parent is gone, and end it by force if it is stuck."""
 
     def watch() -> None:
         while _descends_from(parent):
@@ -62,7 +62,7 @@ def end_with(parent: int) -> None:
 
 
 def _descends_from(parent: int) -> bool:
-    """As its child, or as a fork of its template."""
+    """Return whether this process is the parent's child, or a child of its fork server."""
     with suppress(psutil.Error):
         return os.getppid() == parent or psutil.Process(os.getppid()).ppid() == parent
     return False

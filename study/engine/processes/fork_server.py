@@ -1,4 +1,4 @@
-"""A process that has imported a member's libraries once, for workers to be forked from. This is cheap."""
+"""Starting the fork server, which imports the members' libraries once. Importing this is cheap."""
 
 import os
 import signal
@@ -16,7 +16,7 @@ ARCHITECTURES = ("bert", "mpnet", "roberta", "xlm_roberta")  # the recipe's; a w
 ALWAYS = ("study.engine.processes.worker", "sklearn.feature_extraction.text", "sklearn.linear_model")
 # What else a worker comes to import, by the distribution that its member or its store needs
 MODULES = {
-    "mlflow": ("study.tracking.opened",),
+    "mlflow": ("study.tracking.processes.preload",),
     "torch": ("study.members.neural.training", "torch._dynamo"),
     "transformers": (
         *(f"study.members.transformer.{name}" for name in ("classifier", "branch", "heads", "light.layers")),
@@ -28,7 +28,7 @@ _ahead: list["ForkServer"] = []
 
 
 class ForkServer:
-    """Where there can be none, its `address` is empty, and each worker imports for itself."""
+    """A process to fork workers from. Where there can be none, `address` is empty and workers start cold."""
 
     def __init__(self) -> None:
         self.address, self._process = "", None
@@ -36,7 +36,7 @@ class ForkServer:
         if sys.platform != "linux":  # the system libraries of macOS don't survive a fork
             return
         with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:  # the path may be too long
-            listener.bind(address := str(Path(self._folder.name, "template")))
+            listener.bind(address := str(Path(self._folder.name, "socket")))
             listener.listen()
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "study.engine.processes.fork_server_main", str(listener.fileno())],
@@ -53,11 +53,11 @@ class ForkServer:
 
     @classmethod
     def take(cls) -> "ForkServer":
-        """The one that was started ahead, or else a new one."""
+        """Return the server that was started ahead, or else a new one."""
         return _ahead.pop() if _ahead else cls()
 
     def prepare(self, needs: Iterable[str]) -> None:
-        """Every later fork has these distributions imported. It returns at once."""
+        """Have the server import these distributions for every later fork, without waiting for it."""
         self._import(module for each in needs for module in MODULES.get(each, ()))
 
     def _import(self, modules: Iterable[str]) -> None:
@@ -66,7 +66,7 @@ class ForkServer:
                 process.stdin.write("".join(f"{module}\n" for module in modules).encode())
 
     def close(self) -> None:
-        """End it with all of its forks."""
+        """End the server and all of its forks."""
         process, self._process, self.address = self._process, None, ""
         if process:
             with process, suppress(ProcessLookupError):
@@ -76,10 +76,10 @@ class ForkServer:
 
 @contextmanager
 def importing_ahead(needs: Iterable[str] = MODULES) -> Iterator[None]:
-    """Have the next launcher's template import on another core, while the driver does its own start."""
-    with closing(ForkServer.take()) as template:
-        template.prepare(needs)
-        _ahead.append(template)
+    """Start the next launcher's fork server now, so that it imports while the driver starts up."""
+    with closing(ForkServer.take()) as fork_server:
+        fork_server.prepare(needs)
+        _ahead.append(fork_server)
         try:
             yield
         finally:

@@ -1,4 +1,4 @@
-"""The template's own process. It imports the modules that its input names, and forks for each stand-in.
+"""The fork server's process. It imports the modules that its input names, and forks for each client.
 
 It computes nothing, since a library's threads would not survive a fork.
 """
@@ -22,7 +22,7 @@ from study.engine.processes.environment import take_over_process
 
 
 def serve(listener: socket.socket) -> None:
-    """Until the input ends, as it does with the driver."""
+    """Import modules and fork for clients until standard input ends, as it does with the driver."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that the system clears away the forks that end
     with open(0, "rb", buffering=0, closefd=False) as wanted:
         while True:
@@ -32,44 +32,44 @@ def serve(listener: socket.socket) -> None:
                 with suppress(Exception):  # a member that needs it will say what is wrong
                     import_module(module)
                 continue
-            with listener.accept()[0] as line:
+            with listener.accept()[0] as connection:
                 gc.freeze()  # a collection would write to every object's page, and so copy it
                 if not os.fork():
                     listener.close()
-                    _run_for(line)
+                    _run_for(connection)
 
 
-def _run_for(line: socket.socket) -> NoReturn:
+def _run_for(connection: socket.socket) -> NoReturn:
     status = 1
     try:
-        import_module(_take_place(line)).main()
+        import_module(_replace_client(connection)).main()
         status = 0
     except BaseException:
         traceback.print_exc()
     finally:
         with suppress(OSError):
             sys.stdout.flush()
-            line.send(bytes([status]))
+            connection.send(bytes([status]))
         os._exit(status)
 
 
-def _take_place(line: socket.socket) -> str:
-    """Become what the stand-in would have been, and return the module that it asks for."""
+def _replace_client(connection: socket.socket) -> str:
+    """Take over the client's streams, folder and environment, and return the module that it asks for."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for place, stream in enumerate(socket.recv_fds(line, 1, 3)[1]):
+    for place, stream in enumerate(socket.recv_fds(connection, 1, 3)[1]):
         os.dup2(stream, place)
         os.close(stream)
-    sys.argv, folder, environment = json.loads(line.makefile().readline())
+    sys.argv, folder, environment = json.loads(connection.makefile().readline())
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
 
-    def end_with_stand_in() -> None:
+    def end_with_client() -> None:
         with suppress(OSError):
-            line.recv(1)
+            connection.recv(1)
         os.kill(os.getpid(), signal.SIGKILL)
 
-    threading.Thread(target=end_with_stand_in, daemon=True).start()
+    threading.Thread(target=end_with_client, daemon=True).start()
     return str(sys.argv[0])
 
 

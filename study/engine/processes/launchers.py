@@ -41,21 +41,21 @@ class Local(ABC):
         self.free: LifoQueue[Slot] = LifoQueue()
         for slot in reversed(slots):
             self.free.put(slot)
-        self.running: set[str] = set()
+        self.running: set[str] = set()  # the ids of the runs under way
 
     def run(self, submission: Submission) -> None:
         slot = self.free.get()
         try:
             for _ in range(MOST_ATTEMPTS):
-                if self.stopping.is_set() or self._settles(start_attempt(self.store, submission), slot):
+                if self.stopping.is_set() or self._attempt(start_attempt(self.store, submission), slot):
                     return
         finally:
             self.free.put(slot)
 
-    def _settles(self, run_id: str, slot: Slot) -> bool:
-        """Whether this attempt is the last that is worth making."""
+    def _attempt(self, run_id: str, slot: Slot) -> bool:
+        """Train once, and return True unless it failed in a way that another attempt might not."""
         self.running.add(run_id)
-        self._train(run_id, slot)
+        self.train(run_id, slot)
         self.running.remove(run_id)
         run = self.store.get(run_id)
         if run.info.status == "FINISHED":
@@ -65,10 +65,11 @@ class Local(ABC):
         return run.data.tags.get(Tag.FAILURE) == "error"
 
     @abstractmethod
-    def _train(self, run_id: str, slot: Slot) -> None: ...
+    def train(self, run_id: str, slot: Slot) -> None:
+        """Train the member of a started run on this slot, and return when that has ended in any way."""
 
     def interrupt(self) -> None:  # noqa: B027
-        """A member in this process sees `stopping` by itself."""
+        """Do nothing, since a member in this process sees `stopping` by itself."""
 
     def forget(self, command: str) -> None:
         forget_states(command)
@@ -77,34 +78,40 @@ class Local(ABC):
 class Inline(Local):
     """Members one after another in this process, which saves their start-up and suits a debugger."""
 
-    def _train(self, run_id: str, slot: Slot) -> None:
+    def train(self, run_id: str, slot: Slot) -> None:
         with contextlib.suppress(Exception, KeyboardInterrupt):  # the run says what went wrong
             train_member(self.store, run_id, slot, self.stopping)
 
 
 class Forking(Local):
-    """One whose workers are forks of a template, and so start with their libraries imported."""
+    """A launcher whose workers come from a fork server, and so start with their libraries imported."""
 
-    def __init__(self, store: Store, slots: list[Slot], stopping: threading.Event) -> None:
+    def __init__(
+        self,
+        store: Store,
+        slots: list[Slot],
+        stopping: threading.Event,
+        fork_server: ForkServer | None = None,
+    ) -> None:
         super().__init__(store, slots, stopping)
-        self.template = ForkServer.take()
+        self.fork_server = fork_server or ForkServer.take()
         if any(slot.device not in ("auto", "cpu") for slot in slots):  # an import may have opened the GPU
-            self.template.close()
+            self.fork_server.close()
 
     def run(self, submission: Submission) -> None:
-        self.template.prepare([*self.store.needs, *KINDS[submission.job.family.kind].needs])
+        self.fork_server.prepare([*self.store.needs, *KINDS[submission.job.family.kind].needs])
         super().run(submission)
 
     def interrupt(self) -> None:
-        self.template.close()
+        self.fork_server.close()
 
     def forget(self, command: str) -> None:
-        self.template.close()
+        self.fork_server.close()
         super().forget(command)
 
 
 def workers_ahead(spec: Spec, *needs: str) -> contextlib.AbstractContextManager[None]:
-    """The spec's workers import, with what their store `needs`, while the driver checks the inputs."""
+    """Start importing the members' libraries and the store's `needs` while the driver checks inputs."""
     if spec.launcher.kind in ("inline", "ray"):
         return contextlib.nullcontext()
     kinds = [KINDS[family.kind] for family in spec.families.values()]
@@ -114,32 +121,38 @@ def workers_ahead(spec: Spec, *needs: str) -> contextlib.AbstractContextManager[
 class Processes(Forking):
     """Workers that each start once and train many members. They never import the caller's script."""
 
-    def __init__(self, store: Store, slots: list[Slot], stopping: threading.Event) -> None:
-        super().__init__(store, slots, stopping)
+    def __init__(
+        self,
+        store: Store,
+        slots: list[Slot],
+        stopping: threading.Event,
+        fork_server: ForkServer | None = None,
+    ) -> None:
+        super().__init__(store, slots, stopping, fork_server)
         self.workers: list[subprocess.Popen[bytes]] = []
         self.idle: dict[Slot, list[subprocess.Popen[bytes]]] = {slot: [] for slot in slots}
 
-    def _train(self, run_id: str, slot: Slot) -> None:
+    def train(self, run_id: str, slot: Slot) -> None:
         try:
             worker = self.idle[slot].pop()
         except IndexError:
-            worker = self._started(slot)
+            worker = self._start_worker(slot)
         assert worker.stdin and worker.stdout
         with contextlib.suppress(BrokenPipeError):  # it has died, and the run says so
             worker.stdin.write(pickle.dumps((self.store, run_id, slot)))
             if worker.stdout.readline():
                 self.idle[slot].append(worker)
 
-    def _retire(self, slot: Slot) -> None:
+    def retire(self, slot: Slot) -> None:
         """End an idle worker, which holds on to the memory of the last encoder that it ran."""
         with contextlib.suppress(IndexError):
             self.idle[slot].pop().kill()
 
-    def _started(self, slot: Slot) -> subprocess.Popen[bytes]:
+    def _start_worker(self, slot: Slot) -> subprocess.Popen[bytes]:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), str(slot.threads))
         program = ["study.engine.processes.worker", str(os.getpid())]
         worker = subprocess.Popen(
-            [sys.executable, "-m", "study.engine.processes.fork_client", self.template.address, *program],
+            [sys.executable, "-m", "study.engine.processes.fork_client", self.fork_server.address, *program],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

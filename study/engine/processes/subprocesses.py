@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 
 def run_in_subprocess(function: Callable[P, Result], *args: P.args, **kwargs: P.kwargs) -> Result:
-    """It returns or raises what the function does. The process never imports the caller's script."""
+    """Call the function in a new process, which never imports the caller's script. Its error is raised."""
     with TemporaryDirectory() as folder:
         Path(folder, CALL).write_bytes(pickle.dumps((function, args, kwargs)))
         status = _run([sys.executable, "-m", __name__, str(os.getpid()), folder])
@@ -40,7 +40,7 @@ def run_in_subprocess(function: Callable[P, Result], *args: P.args, **kwargs: P.
 
 
 def _run(command: list[str]) -> int:
-    """In a session of its own, so that Ctrl-C reaches it once, whether from a terminal or a notebook."""
+    """Run the command in its own session, so that Ctrl-C reaches it once, from a terminal or a notebook."""
     has_terminal = sys.stderr is sys.__stderr__ and sys.stderr and sys.stderr.isatty()
     process = subprocess.Popen(
         command,
@@ -69,7 +69,7 @@ def _run(command: list[str]) -> int:
 
 
 def _relay(lines: Iterable[str]) -> None:
-    """A notebook, or a caller who has redirected `sys.stderr`, sees only what is written to that."""
+    """Copy the lines to `sys.stderr`, which is all that a notebook or a redirecting caller sees."""
     for line in lines:
         with contextlib.suppress(OSError, ValueError):  # reading must go on, or the process would block
             print(line, end="", file=sys.stderr, flush=True)
@@ -89,7 +89,7 @@ def _answer(caller: int, folder: Path) -> None:
 
 
 def _portable(error: BaseException) -> BaseException:
-    """With its traceback as a note. Not every library's error survives pickling."""
+    """Return the error in a form that survives pickling, with its traceback as a note."""
     where = "".join(traceback.format_exception(error))
     try:
         error = pickle.loads(pickle.dumps(error))

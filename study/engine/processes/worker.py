@@ -23,7 +23,7 @@ from study.text import remember_posts
 def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Event | None = None) -> None:
     with store.running(run_id), threadpool_limits(slot.threads):
         try:
-            Training(store, store.get(run_id), slot, records.Curves(store, run_id, stopping)).carry_out()
+            Training(store, store.get(run_id), slot, records.Curves(store, run_id, stopping)).train()
         except Exception as error:
             message = redacted(f"{type(error).__name__}: {error}")[:500]
             store.set_tags(run_id, {Tag.FAILURE: cause_of(error, store), Tag.ERROR: message})
@@ -33,7 +33,7 @@ def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Even
 
 
 def main() -> None:
-    """As one of `Processes`: train each member that the driver sends, and answer with a line."""
+    """Serve the `Processes` launcher: train each member that it sends, and answer with a newline."""
     become_worker(int(sys.argv[1]))
     remember_posts()
     answers = os.fdopen(os.dup(1), "wb", buffering=0)

@@ -23,7 +23,7 @@ def distill(engine: Engine[Store]) -> Trained:
 
 
 def _prepare(engine: Engine[Store], plan: Plan) -> Job:
-    """The student's job, with its teacher's answers in the store unless it has learnt them already."""
+    """Return the student's job, and store its teacher's soft labels unless it has already finished."""
     # Before any refit: a teacher that has seen dev's labels would leave its student no honest dev score.
     if not (teacher := engine.selection(plan).chosen):
         raise UserError(f"{plan.name} has no finished member to learn from. Train them with `study run`.")

@@ -3,13 +3,10 @@
 import re
 from pathlib import Path
 
-from study.analysis.results import (
-    Results,
-    TaskResults,
-    f1_scores,
-)
+from study.analysis.results import Results, TaskResults, f1_scores
 from study.analysis.sections.curves import stepped
 from study.analysis.stats.splits import SCORED
+from study.analysis.task import TaskAnalysis
 from study.core.files import copy_contents
 from study.engine.engine import Engine
 from study.report.write import write_report
@@ -20,10 +17,11 @@ from study.store.tasks import task_runs
 REPORT, NOTE = "report.html", "[Open the report]"
 
 
-def log_report(engine: Engine[Store], folder: Path | None = None) -> Results:
+def log_report(
+    engine: Engine[Store], analyses: dict[str, TaskAnalysis], folder: Path | None = None
+) -> Results:
     """Log the report, write it to the folder too if there is one, and return what results.json holds."""
     store, plans = engine.store, engine.plans()
-    analyses = {plan.name: engine.analysis(plan) for plan in plans}
     with store.files.writing(engine.run_id, checked=False) as logged:
         results = write_report(engine.spec, analyses, {plan.name: plan.data for plan in plans}, logged)
         if folder:
@@ -36,7 +34,7 @@ def log_report(engine: Engine[Store], folder: Path | None = None) -> Results:
 
 
 def _point_to_report(engine: Engine[Store]) -> None:
-    """In the run's name, and in its own and its tasks' descriptions, unless a person has written those."""
+    """Link to the report from the command's run and its tasks', unless a person has described them."""
     store = engine.store
     run = store.get(engine.run_id)
     note = f"{NOTE}({store.file_link(run, REPORT)})"
@@ -48,7 +46,7 @@ def _point_to_report(engine: Engine[Store]) -> None:
 
 
 def _points(name: str, task: TaskResults) -> list[Point]:
-    """The chosen system's scores as served, and the curves, for the MLflow UI to overlay between studies."""
+    """List the served scores and the curves as metrics, for the MLflow UI to overlay between studies."""
     curves = stepped(task).items()
     points = [(f"{name}/{curve}", value, size) for curve, line in curves for size, value in line.items()]
     for split in SCORED:

@@ -16,7 +16,7 @@ from study.engine.engine import Tracking
 from study.engine.scheduler import Trained
 from study.members.sparse.svc import Svc
 from study.members.transformer.frozen import Frozen
-from study.run import run_study
+from study.run import analyze_stored, train
 from study.spec.load import build_spec
 from study.store.folder import FolderStore
 from study.store.format import Tag
@@ -36,8 +36,8 @@ def planned(tmp_path, blocks, monkeypatch):
         )
         spec, store = build_spec(blocks, Path("s.yaml")), FolderStore("s", tmp_path)
         tracking = Tracking(lambda: store, earlier=store)
-        with run_study(spec, {"t": load_task(spec.tasks["t"])}, tracking, time.monotonic()) as study:
-            yield study, study.engine
+        with train(spec, {"t": load_task(spec.tasks["t"])}, tracking, time.monotonic()) as (engine, trained):
+            yield trained, engine
 
     return run
 
@@ -47,7 +47,7 @@ def members(engine):
 
 
 def undone(engine):
-    clock = engine.analysis(engine.plans()[0]).results["clock"]
+    clock = analyze_stored(engine).analyses["t"].results["clock"]
     return {(each["family"], each["what"]): each["fault"] or each["seconds"] for each in clock["undone"]}
 
 
@@ -162,8 +162,8 @@ def test_a_time_too_short_for_the_first_member_is_refused_before_anything_is_wri
 def test_a_family_that_cannot_load_or_fails_is_named_and_left_out(planned, blocks, monkeypatch, capsys):
     blocks["families"]["frozen"]["encoder"] = "nobody/nothing"
     monkeypatch.setattr(Svc, "_solve", None)
-    with planned(lambda _: 0) as (study, engine):
-        assert (list(engine.spec.families), study.trained.problems) == (["linear"], [])
+    with planned(lambda _: 0) as (trained, engine):
+        assert (list(engine.spec.families), trained.problems) == (["linear"], [])
         assert "nobody/nothing" in undone(engine)["frozen", "family"]
     printed = capsys.readouterr().err
     assert (
@@ -187,10 +187,10 @@ def test_stopping_keeps_all_that_had_finished_whichever_step_was_awaited(planned
 
     monkeypatch.setattr(spending, "bag", stopped)
     monkeypatch.setattr(Frozen, "_fit", None)
-    with planned(lambda _: 0) as (study, engine):
-        results = engine.analysis(engine.plans()[0]).results
+    with planned(lambda _: 0) as (trained, engine):
+        results = analyze_stored(engine).analyses["t"].results
         assert (list(results["families"]), results["missing"]) == (["linear", "svc"], [])
-        assert study.interrupted == (cause == "Ctrl-C") == ("Time is up" not in capsys.readouterr().err)
+        assert trained.interrupted == (cause == "Ctrl-C") == ("Time is up" not in capsys.readouterr().err)
 
 
 def test_the_deadline_stops_a_job_and_leaves_the_first_family(planned, blocks, encoder, monkeypatch):
@@ -212,7 +212,7 @@ def test_a_job_gets_every_core_only_if_it_needs_them(blocks, monkeypatch, hours,
     monkeypatch.setattr(machine, "cores", lambda: 2)
     blocks["tasks"]["t"]["folds"] = None
     spec = build_spec(blocks | {"launcher": {"kind": "processes", "device": "cpu"}}, Path("s.yaml"))
-    budget = spending.Budget(spec, load_task(spec.tasks["t"]), time.monotonic(), None)
+    budget = spending.Budget(spec, {"t": load_task(spec.tasks["t"])}, time.monotonic(), None)
     assert [step.name for step in budget.schedule.steps][:3] == list(spec.families)
     assert budget.schedule.workers == budget.candidates.workers == workers
 
@@ -229,13 +229,13 @@ def test_one_more_member_is_priced_at_the_settings_that_the_search_found(planned
 def test_a_search_runs_once_its_family_has_and_stops_at_the_deadline(planned, blocks, monkeypatch, in_time):
     del blocks["families"]["frozen"]
     blocks["search"] = {"family": "svc", "trials": 2, "seeds": 2, "space": {"c": [0.1, 1]}}
-    train = spending.Budget._train
+    train_step = spending.Budget._train
 
     def hurried(engine, step, deadline):
-        return train(engine, step, deadline if in_time or step.action == "add" else time.monotonic())
+        return train_step(engine, step, deadline if in_time or step.action == "add" else time.monotonic())
 
     monkeypatch.setattr(spending.Budget, "_train", staticmethod(hurried))
     with planned(lambda _: 0) as (_, engine):
-        results = engine.analysis(engine.plans()[0]).results
+        results = analyze_stored(engine).analyses["t"].results
     assert [len(search["trials"]) for search in results["searches"].values()] == [2] * in_time
     assert (results["systems"]["all/weighted"]["optimistic"], results["missing"]) == (in_time, [])

@@ -48,7 +48,8 @@ def test_a_trunk_is_stored_and_exported_once_in_float_or_int8(space, capsys):
         )
         for runs in (space.members(family=family) for family in space.spec["families"])
     ]
-    for name, options, error, weights in (("float", [], 2e-5, "model"), ("small", ["--int8"], 0.03, "int8")):
+    torch_int8 = ["--int8", "--set", "export.onnx=false"]
+    for name, options, error, weights in (("float", [], 2e-5, "model"), ("small", torch_int8, 0.03, "int8")):
         assert space.study("export", "--system", "all/family", "--out", name, *options) == 0
         folder = space.folder / name / "mood/artifacts/ensemble"
         encoders = {

@@ -12,9 +12,9 @@ from optuna_dashboard import get_note
 from benchmarks import six_tasks
 from study.store.format import Tag
 from study.store.packs.searches import PackedSearch
-from study.tracking.drivers import TrackedDriver
+from study.tracking.processes.drivers import TrackedDriver
 from tests import tiny
-from tests.pipelines.test_pack import contents
+from tests.pipelines.commands.test_pack import contents
 from tests.workspace import Workspace
 
 

@@ -124,7 +124,7 @@ def test_members_learn_that_naming_a_group_is_no_abuse():
 
 
 def test_a_store_with_a_discount_exports_a_model_without_one(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).parents[1] / "fixtures/format-5-long.tar.xz") as archive:
+    with tarfile.open(Path(__file__).parents[2] / "fixtures/format-5-long.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     assert status("export", "spec.yaml", "--alias", "new", "--out", "again") == 0

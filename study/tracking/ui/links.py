@@ -17,7 +17,7 @@ SEARCH_LINK = re.compile(r"http://127\.0\.0\.1:\d+/dashboard/studies/(\d+)")
 
 
 def with_current_links(dashboard: WSGIApplication, store: MlflowStore) -> WSGIApplication:
-    """The Optuna dashboard, with its links to this store's runs mended as they are served."""
+    """Wrap the Optuna dashboard, so that its links to this store's runs are updated as they are served."""
 
     @cache
     def current(run_id: str) -> str | None:
@@ -39,7 +39,7 @@ def with_current_links(dashboard: WSGIApplication, store: MlflowStore) -> WSGIAp
 
 
 class RunNotes:
-    """MLflow serves the runs' notes itself, so their links to trials have to be mended in the store."""
+    """Updates the links to trials in the runs' notes. MLflow serves those, so it is done in the store."""
 
     def __init__(self, store: MlflowStore) -> None:
         self.store = store

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from contextlib import closing
@@ -7,11 +8,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+import study
 from study.engine.processes.environment import child_environment
 from study.engine.processes.fork_server import ForkServer, importing_ahead
 from tests.workspace import is_gone, wait_until
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a template")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a fork server")
 
 PROGRAM = """
 import json, os, sys
@@ -36,64 +38,67 @@ def on_path(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def template(on_path):
+def fork_server(on_path):
     with closing(ForkServer()) as started:
         yield started
 
 
 def start(address, folder):
-    """The stand-in, the process that runs the program, and what that one sees."""
+    """Return the fork client, the process that runs the program, and what that one sees."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [sys.executable, "-m", "study.engine.processes.fork_client", address, "program", "a b"]
-    stand_in = subprocess.Popen(
+    client = subprocess.Popen(
         command, cwd=folder, env=child_environment() | {"MARK": "é"}, text=True, **pipes
     )
-    pid, *seen = json.loads(stand_in.stdout.readline())
-    return stand_in, psutil.Process(pid), seen
+    pid, *seen = json.loads(client.stdout.readline())
+    return client, psutil.Process(pid), seen
 
 
 @pytest.mark.parametrize(("word", "status"), [("end", 0), ("fail", 1)])
 @pytest.mark.parametrize("forks", [True, False])
-def test_a_program_runs_alike_with_and_without_a_template(template, tmp_path, forks, word, status):
-    stand_in, worker, seen = start(template.address if forks else str(tmp_path / "none"), tmp_path)
+def test_a_program_runs_alike_with_and_without_a_fork_server(fork_server, tmp_path, forks, word, status):
+    client, worker, seen = start(fork_server.address if forks else str(tmp_path / "none"), tmp_path)
     assert seen == [["a b"], str(tmp_path), "é", forks]
-    assert (worker.pid != stand_in.pid) == forks
-    assert ("ValueError: as asked" in stand_in.communicate(word)[1]) == bool(status)
-    assert stand_in.returncode == status
+    assert (worker.pid != client.pid) == forks
+    assert ("ValueError: as asked" in client.communicate(word)[1]) == bool(status)
+    assert client.returncode == status
 
 
 @pytest.mark.parametrize("victim", [0, 1])
-def test_a_fork_and_its_stand_in_end_together(template, tmp_path, victim):
-    stand_in, worker, _ = start(template.address, tmp_path)
-    with stand_in:
-        (stand_in, worker)[victim].kill()
+def test_a_fork_and_its_client_end_together(fork_server, tmp_path, victim):
+    client, worker, _ = start(fork_server.address, tmp_path)
+    with client:
+        (client, worker)[victim].kill()
         wait_until(lambda: is_gone(worker), 30)
-        assert stand_in.wait(30)
+        assert client.wait(30)
 
 
-def test_no_other_user_can_reach_a_template(template):
-    assert Path(template.address).parent.stat().st_mode & 0o777 == 0o700
+def test_a_child_process_imports_this_copy_of_the_package():
+    first, *_ = child_environment()["PYTHONPATH"].split(os.pathsep)
+    assert Path(first, "study/__init__.py").samefile(study.__file__)
 
 
-def test_a_template_that_was_started_ahead_is_taken_once_and_ends_with_its_forks(on_path, tmp_path):
+def test_no_other_user_can_reach_a_fork_server(fork_server):
+    assert Path(fork_server.address).parent.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_fork_server_that_was_started_ahead_is_taken_once_and_ends_with_its_forks(on_path, tmp_path):
     before = set(psutil.Process().children())
     with importing_ahead([]):
         [process] = set(psutil.Process().children()) - before
         address = ForkServer.take().address
-        stand_in, worker, _ = start(address, tmp_path)
+        client, worker, _ = start(address, tmp_path)
         assert worker.ppid() == process.pid
         with closing(ForkServer.take()) as other:
             assert other.address != address
-    with stand_in:
-        assert stand_in.wait(30) == 1
+    with client:
+        assert client.wait(30) == 1
     wait_until(lambda: is_gone(worker), 30)
     assert is_gone(process) and not Path(address).parent.exists()
 
 
-def test_a_killed_driver_leaves_no_template_and_no_folder():
-    script = (
-        "from study.engine.processes.fork_server import Template; t = Template(); print(t.address); input()"
-    )
+def test_a_killed_driver_leaves_no_fork_server_and_no_folder():
+    script = f"from {ForkServer.__module__} import ForkServer; s = ForkServer(); print(s.address); input()"
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
     with psutil.Popen([sys.executable, "-uc", script], env=child_environment(), text=True, **pipes) as driver:
         address, [process] = driver.stdout.readline().strip(), driver.children()

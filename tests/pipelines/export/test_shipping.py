@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import study
+from study.core.errors import StudyError
 from study.core.files import bytes_in
 from study.export import building
 from study.serving.ensemble import Manifest
@@ -39,7 +40,7 @@ def exported(*options, space):
     return task["shipping"]["systems"][task["shipping"]["picked"]], Path("model/mood")
 
 
-def test_the_default_is_light_and_in_int8_and_what_is_said_of_it_is_true(shrunk, capsys, monkeypatch):
+def test_the_default_is_onnx_and_in_int8_and_what_is_said_of_it_is_true(shrunk, capsys, monkeypatch):
     assert shrunk.study("run") == 0
     assert "as a light model in int8. It needs" in capsys.readouterr().out
     said, model = exported(space=shrunk)
@@ -66,11 +67,55 @@ def test_the_default_is_light_and_in_int8_and_what_is_said_of_it_is_true(shrunk,
     assert Manifest.read(Path("stock/mood") / ENSEMBLE).runtime == "native"
 
 
-def test_what_a_light_model_cannot_hold_is_exported_as_it_is_with_the_reason(shrunk, encoder, capsys):
+def test_what_onnx_cannot_hold_is_exported_as_it_is_with_the_reason(shrunk, encoder, capsys):
     shrunk.spec["families"] = {"xl": {"kind": "frozen", "encoder": encoder("xlnet"), "max_length": 16}}
     assert shrunk.study("run") == 0
-    assert "A light model can't hold xl: its encoder is a xlnet" in capsys.readouterr().out
+    assert "An ONNX model can't hold xl: its encoder is a xlnet" in capsys.readouterr().out
     assert len(study.load("models:/tiny-mood@champion").predict(TEST_POSTS)) == 60
+
+
+@pytest.mark.parametrize(
+    ("architecture", "options", "runtime"),
+    [
+        ("bert", ["--int8"], "onnx"),
+        ("bert", ["--set", "export.int8=true"], "onnx"),
+        ("bert", ["--int8", "--set", "export.onnx=false"], "native"),
+        ("xlnet", ["--int8"], "native"),
+    ],
+)
+def test_int8_implies_onnx_where_that_covers_the_system(workspace, encoder, architecture, options, runtime):
+    workspace.spec["families"] = {
+        "one": {"kind": "frozen", "encoder": encoder(architecture), "max_length": 16}
+    }
+    assert workspace.study("bag") == 0
+    assert workspace.study("export", "--system", "one", "--out", "model", *options) == 0
+    assert Manifest.read(Path("model/mood") / ENSEMBLE).runtime == runtime
+    assert "With int8 encoders" in Path("model/mood/MODEL_CARD.md").read_text()
+
+
+def test_a_failed_build_is_an_error_that_loses_no_member(workspace, monkeypatch, capsys):
+    def fail(*_):
+        raise StudyError("The export failed its check.")
+
+    workspace.spec |= {"families": {"linear": {"kind": "linear"}}, "export": {"shrink": True}}
+    with monkeypatch.context() as patch:
+        patch.setattr(building, "check_export", fail)
+        assert workspace.study("run") == workspace.study("analyze") == 1
+    assert "failed its check" in capsys.readouterr().err
+    assert workspace.study("run") == 0
+    assert "bag: 0 trained, 1 reused" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("export", [{"shrink": True}, {"max_size": "100MB"}])
+def test_a_store_without_weights_gets_its_report_and_no_model(workspace, monkeypatch, capsys, export):
+    workspace.spec["families"] = {"linear": {"kind": "linear"}}
+    assert workspace.study("bag", "--set", "keep_weights=false") == 0
+    workspace.spec["export"] = export
+    with monkeypatch.context() as patch:
+        patch.setattr(building.Builder, "build", None)
+        assert "shipping" not in workspace.results()
+    assert workspace.study("export") == 2
+    assert "has no weights" in capsys.readouterr().err
 
 
 def test_a_limit_on_size_replaces_a_champion_that_is_over_it(workspace, capsys):
@@ -92,7 +137,7 @@ def test_a_limit_on_size_replaces_a_champion_that_is_over_it(workspace, capsys):
     assert "The smallest is start" in capsys.readouterr().err
 
 
-def test_the_estimator_of_the_default_recipe_holds_the_light_model_that_it_saves(
+def test_the_estimator_of_the_default_recipe_holds_the_onnx_model_that_it_saves(
     tmp_path, encoder, monkeypatch
 ):
     from study.recipe import default

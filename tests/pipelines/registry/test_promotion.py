@@ -14,7 +14,7 @@ from study.serving.saved import ENSEMBLE
 from study.store.history import history
 from study.tracking import registry
 from tests import tiny
-from tests.pipelines.test_weeks import MODEL, aliases, posts, team, write  # noqa: F401
+from tests.pipelines.registry.test_weeks import MODEL, aliases, posts, team, write  # noqa: F401
 from tests.workspace import free_port, server, status
 
 pytestmark = pytest.mark.usefixtures("team")

@@ -12,9 +12,9 @@ import pytest
 import yaml
 
 from pipelines.shipped import resolve
+from study import run
 from study.data.tables import table
 from study.engine import engine
-from study.export import shipping
 from study.tracking import models
 from tests import tiny
 from tests.workspace import Workspace, status
@@ -37,7 +37,7 @@ def counted(monkeypatch, module, name, calls):
 
 def test_a_command_reads_each_table_once_and_analyses_once(workspace, monkeypatch):
     calls = Counter()
-    for module, name in ((table, "read_chunks"), (engine, "select"), (shipping, "analyze_task")):
+    for module, name in ((table, "read_chunks"), (engine, "select"), (run, "analyze_task")):
         counted(monkeypatch, module, name, calls)
     workspace.spec["families"]["bert"] |= {"members": 1, "epochs": 1}
     workspace.spec |= {"refit": True, "distill": {"family": "bert"}, "export": {}}

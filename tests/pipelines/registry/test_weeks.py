@@ -155,7 +155,7 @@ def test_an_earlier_timed_spec_exports_its_own_plan(team):
 
 
 def test_a_released_champion_is_asked_for_its_answers(tmp_path, monkeypatch, capsys):
-    with tarfile.open(Path(__file__).parents[1] / "fixtures/format-1-6af2658.tar.xz") as archive:
+    with tarfile.open(Path(__file__).parents[2] / "fixtures/format-1-6af2658.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     spec = {

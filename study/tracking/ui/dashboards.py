@@ -18,11 +18,11 @@ from mlflow.exceptions import MlflowException
 
 from study.core.errors import StudyError, UserError
 from study.store.format import Tag
-from study.tracking.links import RunNotes, with_current_links
 from study.tracking.store import HOST, MlflowStore, port
+from study.tracking.ui.links import RunNotes, with_current_links
 
 # Left to itself, the UI starts 16 processes and takes 2.6 GB.
-LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_WORKERS": "1"}
+ONE_PROCESS = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_WORKERS": "1"}
 MEND_SECONDS = 20
 
 
@@ -37,7 +37,7 @@ class _QuietHandler(WSGIRequestHandler):
 
 @contextlib.contextmanager
 def dashboards(store: MlflowStore) -> Iterator[tuple[dict[str, str], Callable[[], None]]]:
-    """The pages' addresses once they answer, and the call that serves them until it is interrupted."""
+    """Yield the pages' addresses once they answer, and a call that serves them until interrupted."""
     _claim("OPTUNA")
     app = with_current_links(optuna_dashboard.wsgi(store.trial_storage()), store)
     with contextlib.ExitStack() as stack:
@@ -51,7 +51,7 @@ def dashboards(store: MlflowStore) -> Iterator[tuple[dict[str, str], Callable[[]
 
 
 def _runs_page(store: MlflowStore) -> str:
-    """That of the study which ran last. The others are one click away, under Experiments."""
+    """Return the address of the runs of the study that ran last."""
     runs = store.find({Tag.ROLE: "command"}, status=None) or store.find({Tag.ROLE: "task"})
     page = f"experiments/{runs[-1].info.experiment_id}/runs" if runs else "experiments"
     return f"{store.ui_root}/#/{page}?workflowType=machine_learning"
@@ -59,7 +59,7 @@ def _runs_page(store: MlflowStore) -> str:
 
 @contextlib.contextmanager
 def _mending(notes: RunNotes) -> Iterator[None]:
-    """Now, and again for the trials that end while the dashboards are up."""
+    """Update the runs' links to trials now, and again for trials that end while the dashboards are up."""
     stopping = threading.Event()
 
     def mend() -> None:
@@ -82,7 +82,7 @@ def _mending(notes: RunNotes) -> Iterator[None]:
 def _mlflow_ui(store: MlflowStore) -> Iterator[None]:
     _claim("MLFLOW")
     command = [sys.executable, "-m", "mlflow", "ui", "--host", HOST, "--port", str(port("MLFLOW"))]
-    environment = os.environ | LEAN | {"MLFLOW_BACKEND_STORE_URI": store.uri}  # it may hold a password
+    environment = os.environ | ONE_PROCESS | {"MLFLOW_BACKEND_STORE_URI": store.uri}  # it may hold a password
     with TemporaryFile("w+") as log:
         process = psutil.Popen(
             command, env=environment, cwd=store.home.parent, stdout=log, stderr=subprocess.STDOUT

@@ -1,4 +1,4 @@
-"""The light model through the commands, on one store that the tests share."""
+"""The ONNX model through the commands, on one store that the tests share."""
 
 import json
 import os
@@ -127,13 +127,13 @@ def test_the_other_readers_take_it_and_have_no_limits(trained, tmp_path):
 def test_an_aggregation_converts_and_the_check_catches_a_wrong_member(trained):
     system, pool = trained.analysis.systems["joint"], trained.analysis.pools["joint"]
     with bundle(trained.store, trained.plan, system, pool) as folder:
-        light = Ensemble(Form(onnx=True).of(folder))
-        found = light.probabilities(TEST_POSTS)[0]
+        converted = Ensemble(Form(onnx=True).of(folder))
+        found = converted.probabilities(TEST_POSTS)[0]
         np.testing.assert_allclose(found, trained.analysis.probabilities["joint"], atol=1e-4)
-        assert "On 8 test posts" in check_export(light, folder, trained.plan.data, pool)
-        light.members["bert"].reverse()
+        assert "On 8 test posts" in check_export(converted, folder, trained.plan.data, pool)
+        converted.members["bert"].reverse()
         with pytest.raises(StudyError, match="failed its check"):
-            check_export(light, folder, trained.plan.data, pool)
+            check_export(converted, folder, trained.plan.data, pool)
 
 
 def test_max_latency_exports_the_best_that_is_fast_enough(trained, monkeypatch, capsys):
@@ -196,7 +196,7 @@ def test_folds_are_checked_against_their_answers_out_of_fold(workspace, capsys, 
     assert "On 8 dev posts, the model's probabilities are within" in capsys.readouterr().err
 
 
-def test_the_estimator_saves_a_light_model(tmp_path, encoder):
+def test_the_estimator_saves_an_onnx_model(tmp_path, encoder):
     families = {"frozen": {"kind": "frozen", "encoder": encoder(), "max_length": 16, "precision": "float32"}}
     texts, labels = zip(*tiny.posts(60), strict=True)
     model = study.EnsembleClassifier(families=families, workers=1).fit(

@@ -27,7 +27,7 @@ from study.store.contract import Store
 from study.store.format import FORMAT, Tag
 from study.store.trunks import forget_states
 from study.tracking.artifacts import local_path
-from study.tracking.projects import Mixed, Projects
+from study.tracking.processes.projects import Mixed, Projects
 from study.tracking.store import MlflowStore, pages
 
 BEAT_SECONDS = 20
@@ -42,14 +42,14 @@ def _is_alive(command: Run) -> bool:
 
 
 def _host() -> str:
-    """Where process ids mean the same. Containers may share a name but not their ids."""
+    """Identify the space of process ids. Containers may share a host name but not their ids."""
     with contextlib.suppress(OSError):
         return digest(socket.gethostname(), str(Path("/proc/self/ns/pid").readlink()))
     return digest(socket.gethostname())
 
 
 def _process(pid: int) -> str:
-    """With its start, since ids are reused. That counts from boot, so setting the clock doesn't move it."""
+    """Identify a process by id and start, as ids are reused. Counted from boot, that ignores the clock."""
     with contextlib.suppress(psutil.NoSuchProcess):
         if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
             return f"{pid} {process.create_time() - psutil.boot_time():.2f}"
@@ -92,7 +92,7 @@ def _delete_pending_models(store: MlflowStore, dead: list[Run]) -> None:
 
 
 def fail_abandoned_trials(store: MlflowStore) -> None:
-    """Those of each study whose command has died. A study of another store is left alone."""
+    """Fail the unfinished trials of each of this store's searches whose command has died."""
     if not (searches := store.find({Tag.ROLE: "search"})):
         return
     import optuna
@@ -110,7 +110,7 @@ def fail_abandoned_trials(store: MlflowStore) -> None:
 
 
 class TrackedDriver(Driver):
-    """A live command. It beats for other hosts, and claims work so that no other command does it too."""
+    """The driver on a shared store. It sends heartbeats, and claims work so that no other repeats it."""
 
     store: MlflowStore
 
@@ -131,12 +131,12 @@ class TrackedDriver(Driver):
         return super().tags() | where | {Tag.HEARTBEAT: str(time.time())}
 
     def launcher(self, settings: LauncherSettings, slots: list[Slot]) -> Launcher:
-        if local := {"projects": Projects, "mixed": Mixed}.get(settings.kind):
-            return local(self.store, slots, self.stopping)
+        if settings.kind in ("projects", "mixed"):
+            return (Projects if settings.kind == "projects" else Mixed)(self.store, slots, self.stopping)
         if settings.kind != "ray":
             return super().launcher(settings, slots)
         try:
-            from study.tracking.cluster import Ray
+            from study.tracking.processes.cluster import Ray
         except ModuleNotFoundError:
             raise UserError(
                 "`launcher: {kind: ray}` needs Ray. Install it with: pip install '.[ray]'"
@@ -155,7 +155,7 @@ class TrackedDriver(Driver):
 
     @contextlib.contextmanager
     def claim(self, key: str) -> Iterator[bool]:
-        """Whether the work is ours. Each command tags first and looks second, so two never both get it."""
+        """Try to claim the work. Each command tags first and looks second, so two never both get it."""
         with self.store.lock:  # on one machine, nor do both back off
             if ours := key not in self._held and self._wins(Tag.CLAIM + key):
                 self._held.add(key)

@@ -10,7 +10,7 @@ import pytest
 from study.serving.saved import ENSEMBLE, put_model
 from study.tracking import registry
 from tests import tiny
-from tests.pipelines.test_weeks import MODEL, aliases, posts, team, write  # noqa: F401
+from tests.pipelines.registry.test_weeks import MODEL, aliases, posts, team, write  # noqa: F401
 from tests.workspace import status
 
 TEXTS = ["an awful fool", "lovely, thanks", "alas"]

@@ -2,13 +2,12 @@
 
 import json
 import os
-import random
 import signal
 import subprocess
 import sys
 import time
 from collections import Counter
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 import optuna
@@ -17,7 +16,9 @@ import pytest
 from tests.workspace import ON_PATH, Workspace, is_gone, wait_until
 
 KILLS = int(os.environ.get("STUDY_TEST_KILLS", "4"))
-PHASES = ("search", "bag", "analysis", "export")
+MOMENTS = ("search launched", "search training", "bag launched", "bag training", "trained", "reported")
+# The short form has the first four, which are in the search, the bag, the analysis and the export.
+TARGETS = ("search launched", "bag training", "trained", "reported", "search training", "bag launched")
 BLOWS = [
     (os.kill, signal.SIGKILL),
     (os.killpg, signal.SIGINT),
@@ -25,7 +26,7 @@ BLOWS = [
     (os.killpg, signal.SIGKILL),
     (os.kill, signal.SIGKILL),
 ]
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def cheap(workspace, size=1):
@@ -78,35 +79,36 @@ def assert_tidy(workspace):
     assert len(workspace.store.client.search_model_versions()) == 1
 
 
-def phase_of(workspace, since):
-    """Where a command that began at this time has got to."""
+def moments_reached(workspace, since):
+    """Yield the moments that a command which began at this time is at."""
     log = (workspace.folder / "log.txt").read_text()
-    if "bag: " in log:
-        return "export" if "Report: " in log else "analysis"
-    started = [run for run in workspace.members(status="RUNNING") if run.info.start_time > 1000 * since]
-    return started[0].data.tags["study.stage"] if started else None
+    yield from (moment for moment, mark in (("trained", "bag: "), ("reported", "Report: ")) if mark in log)
+    for run in workspace.members(status="RUNNING"):
+        if run.info.start_time > 1000 * since:
+            has_begun = "threads" in run.data.params  # which its worker logs first
+            yield f"{run.data.tags['study.stage']} {'training' if has_begun else 'launched'}"
 
 
-def wait_for_phase(workspace, process, since, target):
+def wait_for(target, workspace, process, since):
+    """Wait for the moment, or for a later one if earlier commands have done its work, and return it."""
+
     def reached():
         assert process.poll() is None, (workspace.folder / "log.txt").read_text()
-        phase = phase_of(workspace, since)
-        return phase in PHASES[PHASES.index(target) :] and phase
+        wanted = MOMENTS[MOMENTS.index(target) :]
+        return next((moment for moment in moments_reached(workspace, since) if moment in wanted), None)
 
     return wait_until(reached)
 
 
 def test_a_study_that_is_killed_again_and_again_ends_as_an_undisturbed_one(workspace, undisturbed):
     cheap(workspace, KILLS // 4)
-    rng, struck = random.Random(0), []
-    for number, (send, blow) in zip(range(KILLS), cycle(BLOWS)):
-        target, since = PHASES[number * len(PHASES) // KILLS], time.time()
-        process = workspace.start("run", "--out", "out")
-        phase = wait_for_phase(workspace, process, since, target)
-        time.sleep(rng.uniform(0, {"analysis": 0.5, "export": 0.3}.get(phase, KILLS / 5)))
+    targets, struck = sorted(islice(cycle(TARGETS), KILLS), key=MOMENTS.index), []
+    for target, (send, blow) in zip(targets, cycle(BLOWS)):
+        since, process = time.time(), workspace.start("run", "--out", "out")
+        moment = wait_for(target, workspace, process, since)
         children = process.children(recursive=True)
         send(process.pid, blow)
-        struck.append((phase, blow.name, process.wait(60)))
+        struck.append((moment, blow.name, process.wait(60)))
         wait_until(lambda children=children: all(map(is_gone, children)), 30)
         if blow != signal.SIGKILL:
             assert "Traceback" not in (workspace.folder / "log.txt").read_text()

@@ -22,13 +22,13 @@ from study.store.pretrained import shipped
 from study.store.trunks import forget_states
 from study.tracking.store import MlflowStore
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 IN_FLIGHT = 64  # by default; Ray queues what the cluster can't yet hold
 FORGET_SECONDS = 60
 
 
-class PassingError(Exception):
-    """A failure that is worth another try."""
+class TransientError(Exception):
+    """A failure that is worth another attempt."""
 
 
 class Ray:
@@ -45,7 +45,7 @@ class Ray:
         # `run` does the retrying, since Ray sets no limit for a task that it killed for lack of memory.
         options: Any = {"max_retries": 0, "max_calls": 1}
         self.task: Any = ray.remote(num_cpus=self.slot.threads, num_gpus=settings.gpus, **options)(_attempt)
-        self.flying: set[Any] = set()
+        self.in_flight: set[Any] = set()
         self.ran_trunks = False
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
@@ -76,21 +76,21 @@ class Ray:
         secrets = {name: os.environ[name] for name in credentials.VARIABLES if name in os.environ}
         for _ in range(MOST_ATTEMPTS):
             task = self.task.remote(self.store.uri, self.store.experiment_id, secrets, submission, self.slot)
-            self.flying.add(task)
+            self.in_flight.add(task)
             try:
                 ray.get(task)
                 return
             except ray.exceptions.RayError as error:
                 failure = error
             finally:
-                self.flying.remove(task)
+                self.in_flight.remove(task)
             if self.stopping.is_set():
                 return
         if not attempts(self.store, submission):
             raise StudyError(f"A Ray worker could not start a member: {failure}")
 
     def interrupt(self) -> None:
-        for task in list(self.flying):
+        for task in list(self.in_flight):
             ray.cancel(task, force=True)
 
     def forget(self, command: str) -> None:
@@ -116,4 +116,4 @@ def _attempt(
         train_member(store, start_attempt(store, submission), slot)
     except Exception as error:
         if cause_of(error, store) != "error":
-            raise PassingError(credentials.redacted(str(error))) from None
+            raise TransientError(credentials.redacted(str(error))) from None

@@ -124,7 +124,7 @@ def noisy_posts(count):
     return [(" ".join(rng.sample(words, 8)), rng.choice("ab")) for _ in range(count)]
 
 
-def test_folds_judge_a_member_that_is_served_as_one_model_of_all_the_rows(workspace, encoder, capsys):
+def test_folds_score_a_member_that_is_served_as_one_model_of_all_the_rows(workspace, encoder, capsys):
     rng = random.Random(0)
     tiny.write_table(Path("noise.csv"), noise := noisy_posts(120))
     tiny.write_table(Path("test.csv"), [(post, rng.choice("ab")) for post in TEST_POSTS])
@@ -146,7 +146,7 @@ def test_folds_judge_a_member_that_is_served_as_one_model_of_all_the_rows(worksp
     assert workspace.study("export", "--system", "linear", "--out", "linear") == 0
     assert list(load("linear/mood").predict([post for post, _ in noise])) == [label for _, label in noise]
 
-    # With no test posts the judges are reused, and the served models' weights are too.
+    # With no test posts the out-of-fold models are reused, and the served models' weights are too.
     del workspace.spec["tasks"]["mood"]["test"]
     capsys.readouterr()
     assert workspace.study("run") == 0
@@ -155,7 +155,7 @@ def test_folds_judge_a_member_that_is_served_as_one_model_of_all_the_rows(worksp
     assert workspace.study("export", "--system", "all/family", "--onnx") == 0
 
 
-def test_a_dev_file_judges_the_served_model_itself(workspace):
+def test_a_dev_file_scores_the_served_model_itself(workspace):
     workspace.spec["tasks"]["mood"]["folds"] = 4
     workspace.spec["families"] = {"linear": {"kind": "linear", "serve": "refit"}}
     assert workspace.study("run", "--out", "out") == 0

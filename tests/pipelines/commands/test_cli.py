@@ -9,7 +9,7 @@ from pipelines.cli import STAGES, main
 from pipelines.project import arguments
 from tests import tiny
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def study(*words, **options):

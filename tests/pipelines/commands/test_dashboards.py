@@ -11,7 +11,7 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from study.tracking.dashboards import LEAN
+from study.tracking.ui.dashboards import ONE_PROCESS
 from tests.workspace import Workspace, free_port, kill_tree, server, wait_until
 
 PATIENCE = 120_000  # milliseconds
@@ -33,7 +33,7 @@ def served(request, tmp_path_factory, empty_database, encoder):
         if request.param == "remote":
             port = free_port()
             where = ["--backend-store-uri", "sqlite:///mlflow.db", "--host", "127.0.0.1", "--port", port]
-            stack.enter_context(server([sys.executable, "-m", "mlflow", "server", *where], port, LEAN))
+            stack.enter_context(server([sys.executable, "-m", "mlflow", "server", *where], port, ONE_PROCESS))
             patch.setenv(
                 "MLFLOW_TRACKING_URI", f"http://localhost:{port}"
             )  # the viewer has another name for it

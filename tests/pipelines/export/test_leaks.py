@@ -90,7 +90,7 @@ def test_a_member_of_an_earlier_store_can_forget_what_one_post_has(kind, tmp_pat
 
 
 def test_an_earlier_store_exports_no_word_pair_of_one_post(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).parents[1] / "fixtures/format-2-folds.tar.xz") as archive:
+    with tarfile.open(Path(__file__).parents[2] / "fixtures/format-2-folds.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     assert status("export", "spec.yaml", "--alias", "new", "--out", "again") == 0

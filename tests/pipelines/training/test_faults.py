@@ -13,7 +13,7 @@ from study.members.neural import training
 from study.members.sparse.linear import Linear
 from study.serving.ensemble import Ensemble
 from study.tracking.artifacts import local_folder
-from study.tracking.drivers import TrackedDriver, reap
+from study.tracking.processes.drivers import TrackedDriver, reap
 from tests import tiny
 from tests.workspace import status, wait_until
 

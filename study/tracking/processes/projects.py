@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,17 +24,17 @@ PROJECT = Path(__file__).with_name("project")
 
 
 class Projects(Forking):
-    """Each member in a process of its own, through `mlflow.projects.run`."""
+    """Trains each member in a process of its own, through `mlflow.projects.run`."""
 
     store: MlflowStore
 
-    def _train(self, run_id: str, slot: Slot) -> None:
+    def train(self, run_id: str, slot: Slot) -> None:
         self.store.make_global()
         with TemporaryDirectory() as folder:
             log = Path(folder, Artifact.LOG)
             log.touch()
             where = {"python": sys.executable, "path": child_environment()["PYTHONPATH"], "cwd": Path.cwd()}
-            where |= {"template": self.template.address, "launcher": os.getpid(), "log": log}
+            where |= {"server": self.fork_server.address, "launcher": os.getpid(), "log": log}
             with contextlib.suppress(ExecutionException, MlflowException):  # the run says what went wrong
                 mlflow.projects.run(
                     str(PROJECT),
@@ -56,13 +57,27 @@ class Projects(Forking):
                     child.kill()
 
 
-class Mixed(Projects, Processes):
-    """A Projects run for each member that trains by steps. The rest fit in less time than one starts."""
+class Mixed(Forking):
+    """Sends members that train by steps to `Projects`, and the rest, which fit sooner, to `Processes`."""
 
-    def _train(self, run_id: str, slot: Slot) -> None:
+    def __init__(self, store: MlflowStore, slots: list[Slot], stopping: threading.Event) -> None:
+        super().__init__(store, slots, stopping)
+        self.projects = Projects(store, slots, stopping, self.fork_server)
+        self.processes = Processes(store, slots, stopping, self.fork_server)
+        self.projects.running = self.running  # so that it knows which processes to interrupt
+
+    def train(self, run_id: str, slot: Slot) -> None:
         family = read_job(self.store, self.store.get(run_id)).family
         if KINDS[family.kind].trains_by_steps:
-            self._retire(slot)
-            Projects._train(self, run_id, slot)
+            self.processes.retire(slot)
+            self.projects.train(run_id, slot)
         else:
-            Processes._train(self, run_id, slot)
+            self.processes.train(run_id, slot)
+
+    def interrupt(self) -> None:
+        self.projects.interrupt()
+        self.processes.interrupt()
+
+    def forget(self, command: str) -> None:
+        self.processes.forget(command)
+        self.projects.forget(command)

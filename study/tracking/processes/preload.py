@@ -1,4 +1,4 @@
-"""Importing this does the part of opening a store that is the same for every store, so forks share it."""
+"""The fork server imports this to do, once for all workers, the slow part of opening any store."""
 
 import mlflow.store.model_registry.sqlalchemy_store
 import mlflow.store.tracking.sqlalchemy_store  # noqa: F401

@@ -1,0 +1,1 @@
+"""The two dashboards that `study ui` serves."""
