@@ -107,7 +107,7 @@ def long_posts(rows, label, count):
     return [" ".join(rng.sample(texts, 12)) for _ in range(count)]
 
 
-@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize("multilabel", [False, True])
 def test_long_harmless_posts_are_flagged_no_more_than_short_ones_in_every_form(tmp_path, multilabel):
     (texts, labels), new = zip(*doubtful_posts(1000, 0), strict=True), doubtful_posts(1000, 1)
     y = pd.DataFrame({"rude": [0, 1] * 500, "vile": [0, 1, 0, 0] * 250})
