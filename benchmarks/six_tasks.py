@@ -15,7 +15,7 @@ from pipelines.shipped import resolve
 from study.analysis.stats.splits import Json
 from study.core.errors import UserError
 from study.core.points import Points
-from study.data.names import counted
+from study.data.names import pluralize
 from study.report.figures import style
 from study.spec import Spec
 from study.store.packs.finding import read_all
@@ -63,7 +63,7 @@ def worth(tasks: dict[str, Json], searches: list[PackedSearch]) -> str:
         sum(each.steps.get("steps", 0) for each in tried),
         sum(each["steps"] or 0 for each in bagged),
     )
-    sentences = [f"The search changed the settings of {changed} of {counted(len(tasks), 'task')}."]
+    sentences = [f"The search changed the settings of {changed} of {pluralize(len(tasks), 'task')}."]
     if leads:
         sentences.append(
             f"On the {len(leads)} whose best trial had other settings, those scored a mean of "

@@ -14,7 +14,7 @@ from study.engine.processes.launchers import workers_ahead
 from study.export.coverage import check_spec
 from study.plan.inputs import read_inputs
 from study.plan.setup import Setup
-from study.store.history import rows_after
+from study.store.history import load_rows_with_history
 from study.tracking.faults import explained_faults
 from study.tracking.processes.drivers import TrackedDriver
 from study.tracking.store import MlflowStore
@@ -35,7 +35,7 @@ def shown_tables(setup: Setup, tracking: Tracking[MlflowStore]) -> dict[str, Tas
     tables = {}
     for name in setup.spec.tasks:
         check_spec(setup.spec, name)
-        tables[name] = rows_after(tracking.earlier, setup, name)
+        tables[name] = load_rows_with_history(tracking.earlier, setup, name)
         err.print("\n  ".join([name, *overview(setup.spec, tables[name])]))
     return tables
 

@@ -4,25 +4,25 @@ import math
 from collections.abc import Iterator
 
 from study.analysis.stats.thresholds import fewest_rows
-from study.data.labels.cells import tally
-from study.data.names import counted, listed
+from study.data.labels.cells import label_counts
+from study.data.names import join_names, pluralize
 from study.data.task import TaskData
-from study.report.votes import sentences
+from study.report.sections.votes import sentences
 from study.spec import Spec
 
 
 def overview(spec: Spec, data: TaskData) -> Iterator[str]:
     """Yield lines on the columns, the splits, what was left out or decided, and every warning."""
-    used = [f"{role}: {listed(names)}" for role, names in data.columns.items() if role != "unused"]
+    used = [f"{role}: {join_names(names)}" for role, names in data.columns.items() if role != "unused"]
     if used:
         yield f"Columns used: {'; '.join(used)}"
     if unused := data.columns.get("unused"):
-        yield f"Columns left unused: {listed(unused)}"
-    yield f"Kept {counted(sum(len(data.splits[split]) for split in data.distinct_splits), 'row')}"
+        yield f"Columns left unused: {join_names(unused)}"
+    yield f"Kept {pluralize(sum(len(data.splits[split]) for split in data.distinct_splits), 'row')}"
     for split in data.distinct_splits:
-        counts = tally(data.splits[split]["label"]) if data.is_labelled(split) else {}
-        labels = listed(f"{label} {count:,}" for label, count in sorted(counts.items()))
-        yield f"{split}: {counted(len(data.splits[split]), 'row')} ({labels or 'no labels'})"
+        counts = label_counts(data.splits[split]["label"]) if data.is_labelled(split) else {}
+        labels = join_names(f"{label} {count:,}" for label, count in sorted(counts.items()))
+        yield f"{split}: {pluralize(len(data.splits[split]), 'row')} ({labels or 'no labels'})"
     metric = next(iter(spec.tasks.values())).metric if len(spec.tasks) == 1 else spec.metric
     yield from sentences(data.agreement, metric)
     yield from (f"Note: {note}" for note in data.notes)
@@ -34,12 +34,12 @@ def warnings_for(spec: Spec, data: TaskData) -> Iterator[str]:
     yield from data.warnings
     point, rows = spec.operating_point, len(data.splits["dev"])
     if point and point.error and rows < (needed := fewest_rows("accuracy", 1 - point.error) or 0):
-        yield f"Dev has {counted(rows, 'row')}, and showing an error of {point.error:.1%} takes {needed:,}."
+        yield f"Dev has {pluralize(rows, 'row')}, and showing an error of {point.error:.1%} takes {needed:,}."
     if point and point.label is not None:
-        (measure, target), rows = point.target, tally(data.splits["dev"]["label"]).get(point.label, 0)
+        (measure, target), rows = point.target, label_counts(data.splits["dev"]["label"]).get(point.label, 0)
         if rows < (fewest := fewest_rows(measure, target) or math.inf):
             enough = (
                 f"That takes at least {fewest:,}, with no mistake." if target < 1 else "No number would do."
             )
-            has = f'Dev has {counted(rows, "row")} of "{point.label}"'
+            has = f'Dev has {pluralize(rows, "row")} of "{point.label}"'
             yield f"{has}, too few to show {target:.1%} {measure}. {enough}"

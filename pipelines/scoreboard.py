@@ -10,14 +10,14 @@ from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
 from study.core.terminal import out
 from study.report import cells
-from study.report.answer import answer, gain
-from study.report.findings import changes
-from study.report.identity import mentions
-from study.report.operating import operating_point
-from study.report.routes import decides_alone, reviewed
-from study.report.served import differs, served
-from study.report.shipping import trimming
-from study.report.verdicts import stands_in
+from study.report.sections.answer import answer, gain
+from study.report.sections.findings import changes
+from study.report.sections.identity import mentions
+from study.report.sections.operating import operating_point
+from study.report.sections.routes import decides_alone, reviewed
+from study.report.sections.served import differs, served
+from study.report.sections.shipping import trimming
+from study.report.sections.verdicts import student_verdict
 
 LONGEST_WORD = 40  # that a narrow terminal leaves whole
 
@@ -53,7 +53,7 @@ def _combining(task: TaskResults) -> str:
 
 
 def student(task: TaskResults) -> str:
-    return f"Can the student replace its teacher? {stands_in(task)}" if task["distillation"] else ""
+    return f"Can the student replace its teacher? {student_verdict(task)}" if task["distillation"] else ""
 
 
 def print_table(source: cells.Table, intervals: bool) -> None:

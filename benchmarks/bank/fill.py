@@ -20,7 +20,7 @@ from benchmarks.bank.entries import Entry, Key
 from benchmarks.bank.tables import FOLDS, TABLES, bank_table
 from benchmarks.measuring import machine, run_in_subprocess
 from study.core.metrics import Floats
-from study.data.task import TaskData, answerers
+from study.data.task import TaskData, out_of_fold_models
 from study.engine.processes.environment import take_over_process
 from study.members.base import Member
 from study.members.kinds import KINDS
@@ -49,7 +49,7 @@ def trained(key: Key) -> Entry:
     family, kind = candidate.family, KINDS[candidate.family.kind]
     kind.download(family)
     profile, seeds = kind.profile(family, data.texts("train")), seeds_for(0, "bag", key.seed)
-    folds, seconds = answerers(data.splits["dev"], FOLDS), defaultdict[str, float](float)
+    folds, seconds = out_of_fold_models(data.splits["dev"], FOLDS), defaultdict[str, float](float)
 
     @contextmanager
     def timed(stage: str) -> Iterator[None]:

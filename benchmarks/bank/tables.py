@@ -12,7 +12,7 @@ from benchmarks.bank.sources import Source, shared_task, suite, tuning
 from study.core.hashing import digest
 from study.data.benchmarks.catalogue import read_split
 from study.data.splits.folding import with_folds
-from study.data.splits.units import carved
+from study.data.splits.units import holdout_mask
 from study.data.task import FOLD, TaskData
 from study.text.copies import copy_numbers
 
@@ -89,7 +89,7 @@ def _cut(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     if table.held_sources:
         aside = rows["source"].isin(table.held_sources).to_numpy()
     else:
-        aside = carved(rows.reset_index(drop=True), copies, min(1 - table.rows / len(rows), 0.4))
+        aside = holdout_mask(rows.reset_index(drop=True), copies, min(1 - table.rows / len(rows), 0.4))
     train = with_folds(rows[~aside][: table.rows], FOLDS)
     held = rows[aside & rows["label"].isin(train["label"]) & ~np.isin(copies, copies[~aside][: table.rows])]
     if table.shift == "shares":

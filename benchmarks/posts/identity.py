@@ -10,7 +10,7 @@ from benchmarks.markdown import markdown_table, share
 from benchmarks.posts.tables import HARMLESS, TIME, folder_of
 from benchmarks.runs import default_run
 from benchmarks.tables import read_text_table
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.identity import identity_rows, training_sentences
 
 UNTAUGHT = (
@@ -23,10 +23,10 @@ MENTIONS = ("ident_neutral_nh", "ident_pos_nh")
 
 def cases() -> pd.DataFrame:
     """Without any that happens to be one of the product's own sentences."""
-    own = {fold(text).strip(" .!") for text in [*identity_rows()["text"], *training_sentences()]}
+    own = {casefold(text).strip(" .!") for text in [*identity_rows()["text"], *training_sentences()]}
     rows = read_text_table(Path(os.environ["STUDY_DATA_DIR"], "hatecheck/test_suite_cases.csv"))
     rows = rows[rows["functionality"].isin(MENTIONS) | rows["label_gold"].eq("hateful")]
-    return rows[~rows["test_case"].map(lambda case: fold(case).strip(" .!")).isin(own)]
+    return rows[~rows["test_case"].map(lambda case: casefold(case).strip(" .!")).isin(own)]
 
 
 def main() -> None:

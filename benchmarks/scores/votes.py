@@ -25,8 +25,8 @@ from study.ensembles.calibration import to_logits
 from study.members.sparse.linear import QUICK
 from study.recipe.default import FINE_TUNE, FOLDS
 from study.recipe.encoders import ENGLISH
-from study.report.votes import sentences
-from study.run import run_study, untracked
+from study.report.sections.votes import sentences
+from study.run import train, untracked
 from study.spec import Spec
 from study.spec.load import build_spec
 from study.store.evidence import gather
@@ -63,8 +63,8 @@ def by_majority(data: TaskData) -> TaskData:
 
 
 def trained(spec: Spec, data: TaskData) -> Evidence:
-    with untracked(NAME) as tracking, run_study(spec, {NAME: data}, tracking, 0) as study:
-        return gather(study.engine.store, *study.engine.plans())
+    with untracked(NAME) as tracking, train(spec, {NAME: data}, tracking, 0) as (engine, _):
+        return gather(engine.store, *engine.plans())
 
 
 def compared(arms: list[Candidate], name: str, split: Split, shares: Floats) -> list[str]:

@@ -11,7 +11,7 @@ from benchmarks.runs import default_run
 from benchmarks.tables import TABLES, table_folder, train_and_test
 from study.core.metrics import Floats, Ints
 from study.monitoring.drift import Traffic, drift
-from study.monitoring.traffic import Watch
+from study.monitoring.traffic import DriftMonitor
 from study.serving.ensemble import Prediction
 
 POSTS, RESAMPLES = 500, 200
@@ -30,7 +30,7 @@ def drawn(truth: Ints, shares: Floats, count: int, rng: np.random.Generator) -> 
 def row(table: str) -> list[str]:
     run, rng = default_run(table_folder(table), "3m"), np.random.default_rng(0)
     model, chosen = run.model(), run.chosen()
-    baseline, data = Watch(model).baseline, chosen.data
+    baseline, data = DriftMonitor(model).baseline, chosen.data
     own = rng.permutation(np.flatnonzero(~data.repeats("test")))[:OWN]
     others = [train_and_test(other)[1].sample(FOREIGN, random_state=0) for other in TABLES if other != table]
     texts = [*np.array(data.texts("test"), object)[own], *(text for rows in others for text in rows["text"])]

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.markdown import markdown_table, share
 from benchmarks.runs import default_run
 from benchmarks.tables import TABLES, table_folder
-from study.analysis.selection.routing import Answered
+from study.analysis.selection.routing import LabelledPredictions
 from study.analysis.stats.thresholds import Promised, TradeOff
 from study.core.metrics import Flags, Floats
 
@@ -43,7 +43,7 @@ def resampled(
     return [*cells, f"{taken / max(most, 1):.2f}"]
 
 
-def on_test(dev: Answered, test: Answered, error: float) -> str:
+def on_test(dev: LabelledPredictions, test: LabelledPredictions, error: float) -> str:
     """Of the served model, which the judges only stand for."""
     kept = (test.chances >= dev.within_error(error).below) & ~test.always_reviewed
     return share((test.answers != test.truth)[kept], 1) if kept.any() else "No promise"
@@ -55,7 +55,9 @@ def tables() -> Iterator[list[list[str]]]:
     precisions = [["Table", *failures, "Flagged, of the most in hindsight"]]
     for table in TABLES:
         chosen = default_run(table_folder(table), "3m").chosen()
-        dev, test = (Answered.of(chosen, split, ~chosen.data.repeats(split)) for split in ("dev", "test"))
+        dev, test = (
+            LabelledPredictions.of(chosen, split, ~chosen.data.repeats(split)) for split in ("dev", "test")
+        )
         for error in ERRORS:
             cells = resampled(
                 dev.chances, dev.answers == dev.truth, "accuracy", (1 - error,), ~dev.always_reviewed

@@ -52,7 +52,7 @@ def main() -> None:
         print(f"{name}: {spread([SHARD / ours for ours, _ in found])} posts a second, {spread(gains)} times")
         ratios[name] = round(median(gains), 3)
     rounded, started = Trunk(trunk.encoder, trunk.tokenizer), now()
-    rounded.round(torch.get_num_threads())
+    rounded.use_onnx_int8(torch.get_num_threads())
     print(f"Converting it to int8 took {now() - started:.1f} s")
     gains = [stock / ours for ours, stock in (seconds(rounded, shard, fast_dtype(CPU)) for shard in shards)]
     print(f"int8: {spread(gains)} times the stock model in its fastest precision")

@@ -11,7 +11,7 @@ from filelock import FileLock
 from benchmarks.tuning.tables import tuning_table
 from study.core.hashing import digest
 from study.core.metrics import Floats
-from study.data.task import TaskData, answerers
+from study.data.task import TaskData, out_of_fold_models
 from study.members.base import Family, Member
 from study.members.kinds import KINDS
 from study.members.rows import Rows
@@ -59,7 +59,7 @@ def _folded(data: TaskData, family: Family, folds: int) -> tuple[Floats, list[An
     dev, members = np.empty((len(data.splits["dev"]), len(data.labels))), []
     for fold in range(folds):
         members.append(_fitted(data, part := data.for_fold(fold, folds), family, 0))
-        dev[answerers(data.splits["dev"], folds) == fold] = (
+        dev[out_of_fold_models(data.splits["dev"], folds) == fold] = (
             members[-1].predict(part.texts("dev")).probabilities
         )
     return dev, members

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.bank.sources import Source, clinc, edos, goemotions, shared_task, suite, thinned
 from study.data.splits.folding import with_folds
-from study.data.splits.units import carved
+from study.data.splits.units import holdout_mask
 from study.data.task import TaskData
 from study.recipe.default import FOLDS
 from study.text.copies import copy_numbers
@@ -55,7 +55,7 @@ def tuning_table(name: str) -> TaskData:
     cut = EVERY_CUT[name]
     rows = cut.source().filter(["text", "label", "group"]).sample(frac=1, random_state=0, ignore_index=True)
     rows["id"] = rows.index.astype(str)
-    aside = carved(rows, copy_numbers(list(rows["text"])), min(1 - cut.rows / len(rows), 0.4))
+    aside = holdout_mask(rows, copy_numbers(list(rows["text"])), min(1 - cut.rows / len(rows), 0.4))
     train = with_folds(rows[~aside][: cut.rows].reset_index(drop=True), FOLDS)
     held = rows[aside & rows["label"].isin(train["label"])][:HELD]
     return TaskData({"train": train, "dev": train, "test": held}, tuple(np.unique(train["label"])))

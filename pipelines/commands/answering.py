@@ -10,7 +10,7 @@ from time import monotonic
 import pandas as pd
 
 from study.core.terminal import err, progress_bar
-from study.data.columns.posts import described, post_columns, posts_in
+from study.data.columns.posts import describe_columns, post_columns, posts_in
 from study.data.settings import Columns
 from study.data.tables.table import read_chunks
 from study.serving.ensemble import Ensemble, Manifest, Prediction
@@ -55,6 +55,6 @@ def answering(model: str, file: Path, stated: Columns, device: str) -> Iterator[
     with model_folder(model) as folder:
         manifest = Manifest.read(folder / ENSEMBLE)
         columns = post_columns(first, stated.text, file.name, manifest.text_columns, manifest.columns)
-        for note in [*last.attrs["notes"], described(columns)]:
+        for note in [*last.attrs["notes"], describe_columns(columns)]:
             err.print(note)
         yield Answering(Ensemble(folder / ENSEMBLE, device), chain([first], chunks), columns, total)

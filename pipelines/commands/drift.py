@@ -9,8 +9,8 @@ from pipelines.commands.answering import answering
 from pipelines.commands.evaluate import SHOWN_LENGTH
 from pipelines.commands.options import columns_from
 from study.core.terminal import err, out
-from study.monitoring.traffic import Watch
-from study.report import drift as report
+from study.monitoring.traffic import DriftMonitor
+from study.report.monitoring import drift as report
 
 ON_DRIFT = 3  # the exit status
 
@@ -25,7 +25,7 @@ def drift(
 ) -> None:
     """Say whether unlabelled posts are like the model's dev posts."""
     with answering(model, file, columns_from(options), device) as work:
-        watch = Watch(work.model)
+        watch = DriftMonitor(work.model)
         for _, posts, prediction in work.parts("drift"):
             watch.add(posts, prediction)
     results = watch.results() | {"model": model, "file": file.name}

@@ -11,12 +11,12 @@ from pipelines.commands.options import columns_from
 from pipelines.scoreboard import print_table
 from study.core.errors import UserError
 from study.core.terminal import err, out
-from study.data.columns.posts import remembered
-from study.data.names import listed
+from study.data.columns.posts import columns_from_training
+from study.data.names import join_names
 from study.data.scoring import labelled_rows
 from study.data.tables.table import read_table
 from study.monitoring import scoring as evaluating
-from study.report import evaluation
+from study.report.monitoring import evaluation
 from study.serving.ensemble import Ensemble, Manifest
 from study.serving.saved import ENSEMBLE
 from study.tracking.models import model_folder
@@ -59,10 +59,11 @@ def evaluate(
 
 
 def _check_same_column(table: pd.DataFrame, ours: Manifest, theirs: Manifest, file: str) -> None:
-    one, other = (remembered(table, manifest.columns, "text") for manifest in (ours, theirs))
+    one, other = (columns_from_training(table, manifest.columns, "text") for manifest in (ours, theirs))
     if one and other and one != other:
         raise UserError(
-            f"The two models were trained on other columns of {file}: {listed(one)} and {listed(other)}.\n"
+            f"The two models were trained on other columns of {file}: "
+            f"{join_names(one)} and {join_names(other)}.\n"
             f"Score them apart, or give both the same one, as in `text: {one[-1]}`."
         )
 

@@ -6,12 +6,12 @@ from typing import Any
 from pipelines.commands.options import columns_from
 from study.core.errors import UserError
 from study.core.terminal import err
-from study.data.columns.posts import described, post_columns, posts_in, remembered
-from study.data.names import counted
+from study.data.columns.posts import columns_from_training, describe_columns, post_columns, posts_in
+from study.data.names import pluralize
 from study.data.picks import PREDICTED, UNCERTAINTY
 from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
-from study.data.tables.writing import beside, check_target, write_table
+from study.data.tables.writing import append_columns, check_target, write_table
 from study.monitoring.picks import worth_labelling
 from study.serving.ensemble import Ensemble
 from study.serving.saved import ENSEMBLE
@@ -34,12 +34,12 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
         ensemble = Ensemble(folder / ENSEMBLE, device)
         manifest = ensemble.manifest
         columns = post_columns(table, stated.text, file.name, manifest.text_columns, manifest.columns)
-        label = [*remembered(table, manifest.columns, "label"), find_column(table, "label")][0]
+        label = [*columns_from_training(table, manifest.columns, "label"), find_column(table, "label")][0]
         if label and (is_blank := table[label].str.strip().eq("")).any():
-            blanks = counted(int(is_blank.sum()), "row")
+            blanks = pluralize(int(is_blank.sum()), "row")
             err.print(f'Only the {blanks} with nothing in "{label}" can be picked.')
             table = table[is_blank]
-        err.print(described(columns))
+        err.print(describe_columns(columns))
         picks, record = worth_labelling(ensemble, list(posts_in(table, columns)), rows)
     if not ensemble.seen:
         err.print(
@@ -47,9 +47,9 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
         )
     if picks.empty:
         raise UserError(f"{file.name} has no post that is new to the model. Give it unlabelled posts.")
-    write_table(target, [beside(table.iloc[picks.index], picks)])
+    write_table(target, [append_columns(table.iloc[picks.index], picks)])
     fewer = " The file has no more distinct posts that are new to the model." if len(picks) < rows else ""
-    err.print(f"Wrote {counted(len(picks), 'row')} to {target}.{fewer}")
+    err.print(f"Wrote {pluralize(len(picks), 'row')} to {target}.{fewer}")
     with explained_faults():
         if store := MlflowStore.if_any(EXPERIMENT):
             record_picks(store, record)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from study.core.terminal import out
-from study.data.names import counted
+from study.data.names import pluralize
 from study.plan.setup import Setup
 from study.search.trials import quiet_optuna
 from study.store.packs.writing import pack_search, pack_task
@@ -24,7 +24,7 @@ def pack(setup: Setup, folder: Path) -> None:
                 if trials or is_new:
                     state = "packed" if is_new else "already there"
                     out.print(
-                        f"{plan.name}: the search of {family}, with {counted(trials, 'trial')}, is {state}"
+                        f"{plan.name}: the search of {family}, with {pluralize(trials, 'trial')}, is {state}"
                     )
             new, old = pack_task(store, plan, folder)
             if new or old:

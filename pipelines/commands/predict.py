@@ -9,10 +9,10 @@ import pandas as pd
 from pipelines.commands.answering import STEP, Answering, answering
 from pipelines.commands.options import columns_from
 from study.core.terminal import err
-from study.data.names import counted
-from study.data.tables.writing import beside, check_target, write_table
-from study.monitoring.traffic import Watch
-from study.report.drift import summary
+from study.data.names import pluralize
+from study.data.tables.writing import append_columns, check_target, write_table
+from study.monitoring.traffic import DriftMonitor
+from study.report.monitoring.drift import summary
 
 EXPLAINED = 5  # rows between two moves of the bar, as each takes dozens of answers
 
@@ -24,18 +24,18 @@ def predict(
     stated = columns_from(options)
     check_target(target, [file])
     with answering(model, file, stated, device) as work:
-        watch = Watch(work.model) if work.model.baseline else None
+        watch = DriftMonitor(work.model) if work.model.baseline else None
         write_table(target, _answered(work, watch, explain))
-    err.print(f"Wrote {counted(work.total, 'row')} to {target}")
+    err.print(f"Wrote {pluralize(work.total, 'row')} to {target}")
     if watch:
         err.print("\n".join(summary(watch.results())))
 
 
-def _answered(work: Answering, watch: Watch | None, explain: bool) -> Iterator[pd.DataFrame]:
+def _answered(work: Answering, watch: DriftMonitor | None, explain: bool) -> Iterator[pd.DataFrame]:
     for rows, posts, prediction in work.parts("predict", EXPLAINED if explain else STEP):
         answers = work.model.table(prediction)
         if explain:
             answers["explanation"] = pd.array(list(map(work.model.explain, posts, answers["label"])), str)
         if watch:
             watch.add(posts, prediction)
-        yield beside(rows, answers)
+        yield append_columns(rows, answers)

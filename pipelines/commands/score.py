@@ -8,14 +8,14 @@ from pipelines.commands.options import columns_from
 from study.core.metrics import METRIC_TITLES
 from study.core.targets import Classes, LabelSets
 from study.core.terminal import err, out
-from study.data.labels.cells import answers_in, is_set, tally
+from study.data.labels.cells import answers_in, is_set, label_counts
 from study.data.scoring import matched_labels
 
 
 def score(gold: Path, predictions: Path, as_json: bool = False, **options: Any) -> None:
     """Score predictions against gold labels, matched by id."""
     gold_labels, predicted, notes = matched_labels(gold, predictions, columns_from(options))
-    labels = sorted({*tally(gold_labels), *tally(predicted)})
+    labels = sorted({*label_counts(gold_labels), *label_counts(predicted)})
     target = (LabelSets if is_set(gold_labels.iloc[0]) else Classes)(len(labels))
     counts = target.counts(answers_in(gold_labels, labels, target), answers_in(predicted, labels, target))
     scores = {metric: float(target.f1(counts, metric)) for metric in target.metrics}

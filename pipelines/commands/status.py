@@ -6,7 +6,7 @@ from typing import Any
 
 from study.core.terminal import out
 from study.plan.setup import Setup
-from study.report.findings import duration
+from study.report.sections.findings import duration
 from study.store.tasks import as_planned, begun_tasks, stored_specs
 from study.store.tuning import load_plans
 from study.tracking.faults import explained_faults

@@ -4,22 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.analysis.sections.suspects import suspects as ranked
 from study.analysis.selection.candidates import Candidate
 from study.analysis.selection.select import select
+from study.analysis.suspects import suspects as ranked
 from study.core.errors import UserError
 from study.core.terminal import err
-from study.data.names import counted
+from study.data.names import pluralize
 from study.data.picks import PICKED
-from study.data.reading import own_columns
-from study.data.tables.writing import beside, check_target, write_table
+from study.data.reading import original_columns
+from study.data.tables.writing import append_columns, check_target, write_table
 from study.data.task import FOLD, TaskData
 from study.plan.setup import Setup
 from study.run import out_of_fold
 from study.spec import Spec
 from study.store.contract import Store
 from study.store.evidence import gather
-from study.store.history import rows_after
+from study.store.history import load_rows_with_history
 from study.store.tasks import as_planned, locations
 from study.store.tuning import load_plans
 from study.tracking.faults import explained_faults
@@ -35,7 +35,7 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
     check_target(target, [part.path for part in (*task.train, task.dev, task.test) if part and part.path])
     with explained_faults():
         store = MlflowStore.if_any(spec.name)
-        data = rows_after(store, setup, name)
+        data = load_rows_with_history(store, setup, name)
         earlier = store and locations(store, spec.name, name)
         is_answered = (
             data.is_cross_fitted and data.dev_folds == data.folds and PICKED not in data.splits["train"]
@@ -52,10 +52,10 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
         system = out_of_fold(spec, name, labelled.drop(columns=[FOLD, PICKED], errors="ignore"), data)
     found = ranked(labelled, data, system.probabilities["dev"], system.answers("dev"), rows)
     picked = labelled.loc[found.index]
-    own = picked[["id", "text", "label"]] if task.dataset else own_columns(task).loc[picked["id"]]
-    write_table(target, [beside(own, found)])
+    own = picked[["id", "text", "label"]] if task.dataset else original_columns(task).loc[picked["id"]]
+    write_table(target, [append_columns(own, found)])
     err.print(
-        f"Wrote {len(found):,} of the {counted(len(labelled), 'training row')} to {target}. "
+        f"Wrote {len(found):,} of the {pluralize(len(labelled), 'training row')} to {target}. "
         "A model disagrees on hard posts too, so have a person read them."
     )
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from study.core.errors import UserError
 from study.core.terminal import err, out
-from study.data.names import counted
+from study.data.names import pluralize
 from study.plan.setup import Setup
 from study.store.format import Tag
 from study.store.packs.finding import read_all
 from study.store.packs.matching import Match, match
 from study.store.packs.reading import unpack_task
 from study.store.records import find_members
-from study.store.tuning import tuned
+from study.store.tuning import with_search_outcomes
 from study.tracking.faults import explained_faults
 from study.tracking.processes.drivers import live_commands
 from study.tracking.store import MlflowStore
@@ -34,7 +34,8 @@ def unpack(setup: Setup, paths: list[Path]) -> None:
             for family, count in trials.items():
                 state = "finished" if family in each.plan.outcomes else "unfinished"
                 out.print(
-                    f"{each.plan.name}: {counted(count, 'trial')} unpacked for the {state} search of {family}"
+                    f"{each.plan.name}: {pluralize(count, 'trial')} unpacked for the {state} "
+                    f"search of {family}"
                 )
             out.print(f"{each.plan.name}: {new} unpacked, {len(each.members) - new} already in the store")
         store.time_folders()
@@ -52,7 +53,7 @@ def unpack(setup: Setup, paths: list[Path]) -> None:
 def _check_idle(store: MlflowStore, matches: list[Match]) -> None:
     live = live_commands(store)
     for plan, _, searches in matches:
-        for family in searches.keys() - tuned(store, plan).outcomes.keys():
+        for family in searches.keys() - with_search_outcomes(store, plan).outcomes.keys():
             runs = store.find({Tag.SEARCH_KEY: plan.search_key(family)})
             if any(run.data.tags[Tag.SEARCHED_BY] in live for run in runs):
                 raise UserError(

@@ -49,7 +49,7 @@ class Evidence:
     previous: TaskData | None = None  # the rows of the last run that had other ones
 
 
-def unjudged(families: Mapping[str, Family], data: TaskData, is_refit: bool) -> set[str]:
+def retrained_families(families: Mapping[str, Family], data: TaskData, is_refit: bool) -> set[str]:
     """Return the families whose served fine-tunes have other weights than those that predicted dev.
 
     Each fine-tune has its own bias and its own scale of features, so dev shows neither for these.

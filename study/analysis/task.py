@@ -31,13 +31,13 @@ from study.analysis.stats.splits import SCORED, Split, Splits, whole_split, with
 from study.core.metrics import Floats
 from study.core.rates import LEVEL
 from study.data.benchmarks.published import main_label, published
-from study.data.labels.cells import tally
+from study.data.labels.cells import label_counts
 from study.data.task import TaskData
 from study.ensembles.combiner import MemberProbabilities
 from study.ensembles.system import System
 from study.spec.harmless import harmful_among
 from study.spec.model import STUDENT, Spec
-from study.spec.passages import PassageSettings, not_abuse
+from study.spec.passages import PassageSettings, harmless_index
 
 DEV_UNDERSTATES = (
     "The served models trained on all of the rows, and dev's answers come from models that trained on part "
@@ -111,7 +111,7 @@ def analyze_task(
     baselines = _baselines(evidence, candidates, splits["dev"])
     systems = _systems(candidates, evidence, splits, new, baselines, picked if student else None)
     positive = data.labels.index(described["positive"])
-    harmless = not_abuse(spec.passages, data)
+    harmless = harmless_index(spec.passages, data)
     results: TaskResults = {
         **described,
         "notes": notes,
@@ -198,7 +198,7 @@ def positive_label(spec: Spec, name: str, data: TaskData) -> str:
     stated = [spec.operating_point and spec.operating_point.label, spec.analysis.positive]
     stated.append(main_label(spec.tasks[name].dataset))
     if data.target.multilabel:  # the rarest of many would hardly occur in a slice
-        stated.append(next(iter(tally(data.splits["train"]["label"]))))
+        stated.append(next(iter(label_counts(data.splits["train"]["label"]))))
     harmful = harmful_among(data.labels, (spec.passages or PassageSettings()).harmless_class(data))
     sizes = dict(zip(data.labels, data.target.indicators(data.targets("train")).sum(0), strict=True))
     return str(

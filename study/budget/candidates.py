@@ -21,7 +21,7 @@ from study.spec import Spec
 from study.store.contract import Store
 from study.store.format import Tag
 from study.store.records import find_members
-from study.store.tuning import tuned
+from study.store.tuning import with_search_outcomes
 
 BASE_BYTES = 450_000_000  # of a base encoder's weights, which each worker must have the memory to train
 FEWEST_TRIALS = 4  # that a search is cut down to
@@ -63,7 +63,7 @@ class Candidates:
         for step in self._options(name, earlier):
             plan, profile = self.plan([*earlier, step]), self._profile(step) or Profile()
             if was_tried and store:  # its keys need its profile, and until then it may cost nothing
-                plan = tuned(store, plan)
+                plan = with_search_outcomes(store, plan)
                 parts = _lacking(store, plan, step) if self._profile(step) else []
             else:
                 parts = _all_parts(plan, step)
@@ -142,7 +142,7 @@ class Candidates:
         """List a family's forms, best first. No form borrows an encoder that the plan already has."""
         kind, work, used = KINDS[family.kind], self.costs.work, {_files(step.family) for step in done}
         unused = [other for other in self.families.values() if _files(other) not in used]
-        forms = [family, *kind.stand_ins(family, unused, work)]
+        forms = [family, *kind.smaller_encoders(family, unused, work)]
         return [*forms, *kind.cheaper_forms(forms[-1], work)]
 
     def _profile(self, step: Step) -> Profile | None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from study.analysis.pool import stack
-from study.analysis.sections.clock import Moment, against_the_clock
+from study.analysis.sections.clock import StepSnapshot, scores_over_time
 from study.analysis.selection.gains import vote_loss
 from study.budget.account import left_undone
 from study.budget.candidates import Candidates
@@ -53,7 +53,7 @@ class Budget(Policy):
         self.planning = Planning(self.candidates, self.clock)
         self.schedule = self.planning.opening(earlier)
         self.outcomes: list[Outcome] = []
-        self.moments: list[Moment] = []
+        self.moments: list[StepSnapshot] = []
         self.interrupted = False
         first = self._plan(self.schedule.steps[0])
         self.spec, self.inputs, self.slots = first.spec, {first.name: first.inputs}, self.candidates.slots
@@ -97,7 +97,7 @@ class Budget(Policy):
         spec, task, data = self.candidates.spec, self.candidates.task, self.candidates.data
         undone = left_undone(self.planning, self.outcomes)
         facts = {"limit": spec.time, "seconds": self.clock.used, "interrupted": self.interrupted}
-        return facts | {"undone": list(undone)} | against_the_clock(spec, task, data, self.moments)
+        return facts | {"undone": list(undone)} | scores_over_time(spec, task, data, self.moments)
 
     @property
     def _done(self) -> list[Step]:
@@ -176,7 +176,7 @@ class Budget(Policy):
         [plan] = self._on(engine, step).plans()
         bags, data, metric = gather(engine.store, plan).bags, plan.data, plan.task.metric
         outcome = Outcome(step, "finished", loss=vote_loss(bags, data))
-        self.moments.append(Moment(step.name, step.action, self.clock.used, not any(step.jobs), bags))
+        self.moments.append(StepSnapshot(step.name, step.action, self.clock.used, not any(step.jobs), bags))
         score = data.target.score(data.targets("dev"), stack(bags[step.name], "dev").mean(0), metric)
         _, gain = gains([*self.outcomes, outcome])[-1]
         effect = f"cut the vote's loss by {gain:.1%}" if gain >= LEAST_GAIN else "added nothing to the vote"

@@ -8,7 +8,7 @@ VARIABLES = ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRA
 SECRET = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=password=)[^&\s'\"]+")
 
 
-def redacted(text: str) -> str:
+def redact(text: str) -> str:
     return SECRET.sub("***", text)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from study.core.metrics import Floats
 
 
-def finite(numbers: Floats) -> Floats:
+def check_finite(numbers: Floats) -> Floats:
     if not np.isfinite(numbers).all():
         raise FloatingPointError(
             "A member's numbers are not finite, so it has no answer. If it ran on a GPU, use the CPU or set "

@@ -16,10 +16,10 @@ METRIC_TITLES = {"weighted_f1": "weighted F1", "macro_f1": "macro F1", "micro_f1
 
 def confusion(y_true: Ints, y_pred: Ints, classes: int, weights: Floats | None = None) -> Floats:
     """Return counts as (..., true class, predicted class), for predictions and weights as (..., rows)."""
-    return tally((y_true.astype(np.int64) * classes + y_pred)[..., None], (classes, classes), weights)
+    return count_cells((y_true.astype(np.int64) * classes + y_pred)[..., None], (classes, classes), weights)
 
 
-def tally(cells: Ints, shape: tuple[int, ...], weights: Floats | None) -> Floats:
+def count_cells(cells: Ints, shape: tuple[int, ...], weights: Floats | None) -> Floats:
     """Count flat cell indices, given as (..., rows, cells of a row), into an array of (..., *shape)."""
     if weights is not None:
         cells, weights = np.broadcast_arrays(cells, weights[..., None])

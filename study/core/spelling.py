@@ -10,6 +10,6 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name.translate(INVISIBLE)).split())
 
 
-def fold(name: str) -> str:
+def casefold(name: str) -> str:
     """Return the tidied, case-folded form, in which two spellings of one name are equal."""
     return tidy(unicodedata.normalize("NFKC", name)).casefold()

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, mean_f1, rates, tally, totals
+from study.core.metrics import METRICS, Flags, Floats, Ints, Metric, count_cells, mean_f1, rates, totals
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Target(ABC):
 
     def counts(self, y_true: Ints, y_pred: Ints, weights: Floats | None = None) -> Floats:
         """Return confusion counts as (..., *shape), for any number of systems and weights as (..., rows)."""
-        return tally(self.cells(y_true, y_pred), self.shape, weights)
+        return count_cells(self.cells(y_true, y_pred), self.shape, weights)
 
     def per_label(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
         """Return precision, recall and F1 as (..., size). An undefined one is 0."""

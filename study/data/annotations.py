@@ -9,10 +9,10 @@ from contextlib import suppress
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.labels.cells import is_set, names_in, set_cell
 from study.data.labels.flags import sets_from
-from study.data.names import counted
+from study.data.names import pluralize
 from study.data.settings import Columns
 from study.data.tables.cells import as_text
 from study.data.tables.columns import find_column
@@ -33,7 +33,7 @@ def read_labels(
         if cells.empty:
             raise UserError(f'{file} has no row whose "answer" is accept. Export the accepted rows.')
         notes.append(
-            f'{file}: left out {counted(len(declined), "row")} whose "answer" is reject or ignore, '
+            f'{file}: left out {pluralize(len(declined), "row")} whose "answer" is reject or ignore, '
             f"the first at row {declined[0]}."
         )
     labels = _parse_labels(cells.drop_duplicates(), file)
@@ -77,7 +77,7 @@ def blank_label(cells: pd.Series, stated: Columns, file: str) -> str:
         labels = cells[~blank].unique()
         if blank.mean() > 0.5 or (len(labels) == 1 and blank.any() and not is_set(labels[0])):
             raise UserError(
-                f"{file} has no label in {blank.sum():,} of its {counted(len(cells), 'row')}.\n"
+                f"{file} has no label in {blank.sum():,} of its {pluralize(len(cells), 'row')}.\n"
                 "If a blank is a class, name it, as in `blank_label: fine`. If nobody has labelled those "
                 "rows, leave them out with `blank_label: null`."
             )
@@ -89,7 +89,7 @@ def declined_rows(table: pd.DataFrame, label: str | None) -> pd.Index:
     column = find_column(table, "answer")
     if column in (None, label):
         return table.index[:0]
-    answers = table[column].map(fold).str.rstrip(".")
+    answers = table[column].map(casefold).str.rstrip(".")
     are_verdicts = answers[answers.ne("")].isin(["accept", *DECLINED]).mean() > 0.5
     return table.index[answers.isin(DECLINED) & are_verdicts]
 

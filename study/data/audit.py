@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from study.data.checks import SMALL_CLASS
-from study.data.labels.cells import tally
+from study.data.labels.cells import label_counts
 from study.data.labels.spellings import near_identical
-from study.data.names import counted, listed
-from study.data.reading import Reading
+from study.data.names import join_names, pluralize
+from study.data.reading import RawSplits
 from study.data.task import FOLD, TaskData, shown_ids
 
 EXAMPLES = 5
 FEWEST_SCORED = 10  # rows of a class; with fewer, a rate's interval spans about half of the scale or more
 
 
-def audit(reading: Reading, data: TaskData) -> dict[str, Any]:
+def audit(reading: RawSplits, data: TaskData) -> dict[str, Any]:
     """Return a JSON-ready report on the rows as they were read, and as they are used."""
     counts = data.class_sizes
     return {
@@ -35,7 +35,7 @@ def audit(reading: Reading, data: TaskData) -> dict[str, Any]:
 
 
 def sizes(rows: pd.DataFrame) -> dict[str, Any]:
-    counts = tally(rows["label"]).items() if "label" in rows else ()
+    counts = label_counts(rows["label"]).items() if "label" in rows else ()
     return {"rows": len(rows), "labels": {label: int(count) for label, count in sorted(counts) if label}}
 
 
@@ -83,29 +83,29 @@ def _class_warnings(data: TaskData) -> Iterator[str]:
         yield f'The labels "{one}" and "{other}" look alike. If they are one class, spell them alike.'
     if small := [f"{label} ({count})" for label, count in sorted(counts.items()) if count < SMALL_CLASS]:
         yield (
-            f"These classes have too few training rows to split and score reliably: {listed(small)}. "
+            f"These classes have too few training rows to split and score reliably: {join_names(small)}. "
             "Add rows, or merge them with other classes."
         )
     for split in (name for name in data.distinct_splits if name != "train" and data.is_labelled(name)):
-        counts = tally(data.splits[split]["label"])
+        counts = label_counts(data.splits[split]["label"])
         if absent := [label for label in data.labels if label not in counts]:
             yield (
-                f"The {split} split has no row of these classes: {listed(absent)}. They can still be "
+                f"The {split} split has no row of these classes: {join_names(absent)}. They can still be "
                 f"predicted, but {split} can't show how well."
             )
         if few := [f"{label} ({count})" for label, count in sorted(counts.items()) if count < FEWEST_SCORED]:
-            yield f"These classes have too few {split} rows to judge their scores: {listed(few)}."
+            yield f"These classes have too few {split} rows to judge their scores: {join_names(few)}."
 
 
 def _copy_warnings(data: TaskData) -> Iterator[str]:
     for split in data.distinct_splits:
         found = _duplicates(data, split)
         if found["rows"]:
-            yield f"An earlier post is repeated in {counted(found['rows'], 'row')} of {split}."
+            yield f"An earlier post is repeated in {pluralize(found['rows'], 'row')} of {split}."
         if found["conflicts"]:
             yield (
-                f"The labels conflict for {counted(found['conflicts'], 'repeated post')} in {split}, "
-                f"such as the one with the ids {listed(found['conflicting_ids'][0])}."
+                f"The labels conflict for {pluralize(found['conflicts'], 'repeated post')} in {split}, "
+                f"such as the one with the ids {join_names(found['conflicting_ids'][0])}."
             )
     for found in _overlaps(data):
         split, rows = found["split"], f"of the {len(data.splits[found['split']]):,} {found['split']} rows"

@@ -9,10 +9,10 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.data.annotators.votes import are_tied
-from study.data.labels.cells import names_in, shown_labels, tally
+from study.data.labels.cells import label_counts, names_in, shown_labels
 from study.data.limits import LONGEST_POST, MOST_CLASSES
-from study.data.names import counted, listed
-from study.data.notes import Caution
+from study.data.names import join_names, pluralize
+from study.data.notes import WarningNote
 from study.data.settings import Source
 from study.data.tables.garbling import is_garbled
 
@@ -30,7 +30,7 @@ def first_place(rows: pd.DataFrame) -> str:
 
 
 def files_of(rows: pd.DataFrame) -> str:
-    return listed(rows.index.unique("file"))
+    return join_names(rows.index.unique("file"))
 
 
 def check_posts(rows: pd.DataFrame) -> list[str]:
@@ -52,8 +52,10 @@ def check_posts(rows: pd.DataFrame) -> list[str]:
     garbled = rows[[is_garbled(text, "cp1252") for text in rows["text"].tolist()]]
     if garbled.empty:
         return []
-    count = counted(len(garbled), "post")
-    return [Caution(f"Letters look garbled in {count}, the first at {first_place(garbled)}, as in cafÃ©.")]
+    count = pluralize(len(garbled), "post")
+    return [
+        WarningNote(f"Letters look garbled in {count}, the first at {first_place(garbled)}, as in cafÃ©.")
+    ]
 
 
 def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
@@ -68,11 +70,11 @@ def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
         kind = f"scores, or like {kind}" if "," in fractions[0] else "scores"
     if not odd:
         return []
-    examples = listed(f'"{label:.50}"' for label in odd[:3])
+    examples = join_names(f'"{label:.50}"' for label in odd[:3])
     message = f"The labels of {file} look like {kind}: {examples}."
     if len(odd) > FEWEST_IDS and median(counts[label] for label in odd) < SMALL_CLASS:
         raise UserError(f"{message}\n{fix}, or name another column with `label: NAME`.")
-    return [Caution(f"{message} Each was read as a class of its own. If that is wrong: {fix.lower()}.")]
+    return [WarningNote(f"{message} Each was read as a class of its own. If that is wrong: {fix.lower()}.")]
 
 
 def likely_separator(counts: Mapping[str, int]) -> str | None:
@@ -109,9 +111,9 @@ def check_classes(train: pd.DataFrame) -> None:
         if len(labels) >= FEWEST_IDS and len(labels) > len(rows) / 2:
             raise UserError(
                 f"{file} has {len(labels):,} different labels in {len(rows):,} rows, so they look like ids "
-                f"or free text: {listed(labels[:3])}.\nName the column of classes with `label: NAME`."
+                f"or free text: {join_names(labels[:3])}.\nName the column of classes with `label: NAME`."
             )
-    labels, cells = list(tally(train["label"])), train["label"][train["label"].ne("")].unique()
+    labels, cells = list(label_counts(train["label"])), train["label"][train["label"].ne("")].unique()
     if not len(cells):
         raise UserError(
             f"The votes tie on every post of {files_of(train)}. Add votes, so that most have a majority."
@@ -133,7 +135,7 @@ def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> Non
     """Refuse blank or unknown labels in dev or test. Dropping such rows would let test labels decide."""
     if len(blank := rows[rows["label"].eq("") & ~are_tied(rows)]):
         raise UserError(
-            f"{first_place(blank)} has no label ({counted(len(blank), 'such row')} of {len(rows):,}).\n"
+            f"{first_place(blank)} has no label ({pluralize(len(blank), 'such row')} of {len(rows):,}).\n"
             "Label every test row, or none: scores on a part would not be those of the test split."
         )
     unseen = {cell: sorted(set(names_in(cell)) - set(labels)) for cell in rows["label"].unique()}
@@ -141,7 +143,7 @@ def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> Non
         name = unseen[unknown["label"].iloc[0]][0]
         raise UserError(
             f'{first_place(unknown)} has the label "{name:.60}", which no training row '
-            f"has. The training labels are: {listed(labels)}.\n"
+            f"has. The training labels are: {join_names(labels)}.\n"
             f"Correct it in the {split} file, or add training rows with that label."
         )
 
@@ -149,7 +151,7 @@ def check_labels(rows: pd.DataFrame, split: str, labels: tuple[str, ...]) -> Non
 def ignored_share_warnings(source: Source, splits: Collection[str]) -> list[str]:
     """Warn of each `dev_share` or `test_share` that is ignored because the files have that split."""
     return [
-        Caution(
+        WarningNote(
             f"The task has both {f'`{split}`' if getattr(source, split) else 'a column of splits'} and "
             f"`{split}_share`. The rows that are given are used, and no {split} rows are carved."
         )

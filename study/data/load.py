@@ -9,7 +9,7 @@ from study.core.errors import UserError
 from study.core.metrics import Flags, Ints
 from study.data.annotations import has_multiple_labels
 from study.data.annotators.agreement import agreement
-from study.data.annotators.votes import VOTES, Poll, are_tied, weights_in
+from study.data.annotators.votes import VOTES, VoteArrays, are_tied, weights_in
 from study.data.audit import warnings_on
 from study.data.benchmarks.catalogue import OLID_DEV_SHARE
 from study.data.benchmarks.solid import sample_solid
@@ -23,32 +23,32 @@ from study.data.checks import (
     ignored_share_warnings,
 )
 from study.data.columns.posts import has_text
-from study.data.labels.cells import separator_for, set_cell, tally
+from study.data.labels.cells import label_counts, separator_for, set_cell
 from study.data.limits import FEWEST_ROWS
-from study.data.names import counted, listed
+from study.data.names import join_names, pluralize
 from study.data.notes import separate_warnings
 from study.data.picks import PICKED, are_picked, picks_kept_in_train, splits_with_picks
-from study.data.reading import Reading, read
+from study.data.reading import RawSplits, read_splits
 from study.data.settings import Source
 from study.data.splits.folding import with_folds
 from study.data.splits.history import History, extend_holdout, inherited_folds, previous_folds
-from study.data.splits.units import carved
+from study.data.splits.units import holdout_mask
 from study.data.task import FOLD, TaskData
 from study.text.copies import copy_numbers
 
 
 def load_task(source: Source, history: Sequence[TaskData] = (), others: Sequence[TaskData] = ()) -> TaskData:
     """Read and split a task's rows. Any that its earlier runs or other tasks held out stay held out."""
-    return prepare(read(source), source, History(history, others))
+    return prepare(read_splits(source), source, History(history, others))
 
 
-def prepare(reading: Reading, source: Source, history: History | None = None) -> TaskData:
+def prepare(reading: RawSplits, source: Source, history: History | None = None) -> TaskData:
     """Leave out what can't be used, check the rest, and make the splits that the files lack."""
     notes = [*reading.notes, *ignored_share_warnings(source, reading.splits)]
-    splits = {split: usable(rows, split, notes) for split, rows in reading.splits.items()}
-    counts = tally(splits["train"]["label"])
+    splits = {split: drop_unusable_rows(rows, split, notes) for split, rows in reading.splits.items()}
+    counts = label_counts(splits["train"]["label"])
     if VOTES in splits["train"]:  # a class that never has a majority is still learnt
-        counts = dict.fromkeys(Poll.of(splits["train"], reading.multilabel).labels, 0) | counts
+        counts = dict.fromkeys(VoteArrays.of(splits["train"], reading.multilabel).labels, 0) | counts
     notes += check_kind(counts, files_of(splits["train"]))
     notes += [_multilabel_note(splits["train"]["label"], len(counts))] if reading.multilabel else []
     check_classes(splits["train"])
@@ -74,7 +74,7 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
         separator=separator_for(labels, source.label_separator) if reading.multilabel else None,
         text_columns=reading.text_columns,
         columns=reading.columns,
-        agreement=agreement(Poll.of(pd.concat(with_votes), reading.multilabel)) if with_votes else None,
+        agreement=agreement(VoteArrays.of(pd.concat(with_votes), reading.multilabel)) if with_votes else None,
     )
     plain, warnings = separate_warnings(notes)
     return data.with_notes(plain, (*warnings, *warnings_on(data)))
@@ -82,13 +82,13 @@ def prepare(reading: Reading, source: Source, history: History | None = None) ->
 
 def _multilabel_note(cells: pd.Series, labels: int) -> str:
     return (
-        f"A post can have any of {counted(labels, 'label')}. "
-        f"Of {counted(len(cells), 'row')}, {has_multiple_labels(cells).sum():,} have several "
+        f"A post can have any of {pluralize(labels, 'label')}. "
+        f"Of {pluralize(len(cells), 'row')}, {has_multiple_labels(cells).sum():,} have several "
         f"and {cells.eq(set_cell([])).sum():,} have none."
     )
 
 
-def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
+def drop_unusable_rows(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
     for role in ("text",) if split == "test" else ("text", "label", "weight"):
         if role == "label":
             usable = rows["label"].ne("") | are_tied(rows)
@@ -100,7 +100,7 @@ def usable(rows: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
                 f"`{role}: NAME`."
             )
         if len(dropped := rows[~usable]):
-            count = counted(len(dropped), "row")
+            count = pluralize(len(dropped), "row")
             notes.append(f"Left out of {split}: {count} without {role}, the first at {first_place(dropped)}.")
         rows = rows[usable]
     if "group" in rows:  # a row without a group shares it with no other
@@ -156,7 +156,9 @@ def _with_stable_folds(train: pd.DataFrame, count: int, copies: Ints, history: H
 
 def _out_of_fold_dev(train: pd.DataFrame, folds: int, notes: list[str]) -> pd.DataFrame:
     """Return the training rows of the first folds, without any that a model picked."""
-    which = "" if train[FOLD].max() < folds else f" of the first {counted(folds, 'fold')}".replace(" 1 ", " ")
+    which = (
+        "" if train[FOLD].max() < folds else f" of the first {pluralize(folds, 'fold')}".replace(" 1 ", " ")
+    )
     rows = f"every training row{which}{' but the picks' * (PICKED in train)}"
     notes.append(f"Dev is {rows}, as answered by the model that left its fold out.")
     return train[~are_picked(train) & (train[FOLD] < folds)].drop(columns=PICKED, errors="ignore")
@@ -165,7 +167,7 @@ def _out_of_fold_dev(train: pd.DataFrame, folds: int, notes: list[str]) -> pd.Da
 def _holdout_mask(
     rows: pd.DataFrame, copies: Ints, split: str, share: float, history: History, notes: list[str]
 ) -> Flags:
-    fresh, labels = carved(rows, copies, share), rows["label"].replace("", None)
+    fresh, labels = holdout_mask(rows, copies, share), rows["label"].replace("", None)
     again = extend_holdout(rows, copies, split, share, fresh, history)
     if again is not None and (split == "test" or labels[again].nunique() > 1):
         if labels[~again].nunique() < 2:
@@ -175,7 +177,7 @@ def _holdout_mask(
             )
         aside, how = again, f"The {split} rows of earlier runs stay there, and new rows join them at random."
     elif len(rows) < FEWEST_ROWS or labels[fresh].nunique() < 2:
-        sizes = listed(f"{label}: {count:,}" for label, count in tally(labels).items())
+        sizes = join_names(f"{label}: {count:,}" for label, count in label_counts(labels).items())
         raise UserError(
             f"{files_of(rows)} has too few rows to set a {split} split aside ({sizes}).\n"
             f"That takes {FEWEST_ROWS} rows, and two classes of two rows. Add rows, or name a `{split}` file."

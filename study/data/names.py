@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from study.core.spelling import fold
+from study.core.spelling import casefold
 
 TEXT_NAMES = frozenset(
     {"text", "body", "comment", "content", "message", "post", "review", "sentence", "tweet"}
@@ -37,11 +37,11 @@ MOST_LISTED = 20
 
 def words_in(name: str) -> list[str]:
     """Split a column's name, such as `thread_id` or `threadId`, into case-folded words."""
-    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return re.findall(r"[^\W_]+", casefold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def split_named(cell: str) -> str | None:
-    return SPLITS.get(fold(cell).removesuffix("set").rstrip(" ._-"))
+    return SPLITS.get(casefold(cell).removesuffix("set").rstrip(" ._-"))
 
 
 def split_in(name: str) -> str | None:
@@ -78,16 +78,16 @@ def is_detail(name: str) -> bool:
     return not DETAIL_WORDS.isdisjoint(words_in(name))
 
 
-def listed(names: Iterable[str]) -> str:
+def join_names(names: Iterable[str]) -> str:
     """Join names for a message, which stays short however many and long they are."""
     names = list(names)
     more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
     return ", ".join(name[:60] for name in names[:MOST_LISTED]) + more
 
 
-def quoted(names: Iterable[str]) -> str:
-    return listed(f'"{name}"' for name in names)
+def join_quoted(names: Iterable[str]) -> str:
+    return join_names(f'"{name}"' for name in names)
 
 
-def counted(count: int, noun: str) -> str:
+def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

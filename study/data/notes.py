@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 
-class Caution(str):
+class WarningNote(str):
     """A note that deserves a look, and so is shown as a warning."""
 
     __slots__ = ()
@@ -12,5 +12,5 @@ class Caution(str):
 def separate_warnings(notes: Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Separate the plain notes from the warnings, and drop repeats."""
     distinct = dict.fromkeys(notes)
-    plain = tuple(note for note in distinct if not isinstance(note, Caution))
-    return plain, tuple(str(note) for note in distinct if isinstance(note, Caution))
+    plain = tuple(note for note in distinct if not isinstance(note, WarningNote))
+    return plain, tuple(str(note) for note in distinct if isinstance(note, WarningNote))

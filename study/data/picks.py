@@ -9,8 +9,8 @@ import pandas as pd
 
 from study.core.metrics import Flags, Ints
 from study.data.limits import FEWEST_ROWS
-from study.data.names import counted, words_in
-from study.data.notes import Caution
+from study.data.names import pluralize, words_in
+from study.data.notes import WarningNote
 from study.text.copies import cluster_jointly, fingerprints
 
 PICKED = "picked"  # the column that marks them among a task's training rows
@@ -77,13 +77,13 @@ def splits_with_picks(
     found = {}
     for split, rows in splits.items():
         picked = are_picked(rows := with_picks(rows, batches, earlier)) & ("label" in rows)
-        count, others = counted(int(picked.sum()), "row"), rows[~picked]
+        count, others = pluralize(int(picked.sum()), "row"), rows[~picked]
         if not picked.any():
             found[split] = with_picked_column(rows, picked)
         elif len(others) < FEWEST_ROWS or others["label"].nunique() < 2:
             found[split] = rows.drop(columns=PICKED)
             notes.append(
-                Caution(
+                WarningNote(
                     f"A model picked nearly all of {split} ({count}), so the scores are for hard posts "
                     "and not for your traffic. Label a random sample too."
                 )
@@ -108,5 +108,7 @@ def picks_kept_in_train(rows: pd.DataFrame, aside: Flags, split: str, notes: lis
     is_whole = groups.isin(groups[aside & ~picked]) & ~groups.isin(groups[~aside])
     is_held = picked & is_whole.to_numpy()
     if is_held.any():
-        notes.append(f"Left out: {counted(int(is_held.sum()), 'picked row')} of a group that is in {split}.")
+        notes.append(
+            f"Left out: {pluralize(int(is_held.sum()), 'picked row')} of a group that is in {split}."
+        )
     return np.asarray(picked & ~is_held)

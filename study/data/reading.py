@@ -8,15 +8,15 @@ from typing import NamedTuple
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.annotations import as_classes, as_sets, blank_label, has_multiple_labels
 from study.data.annotators.votes import aggregate_votes
 from study.data.benchmarks import catalogue
-from study.data.columns.posts import ALONE, has_text
-from study.data.labels.cells import names_in, renamed, set_cell, tally
+from study.data.columns.posts import SINGLE_TEXT, has_text
+from study.data.labels.cells import label_counts, names_in, rename_labels, set_cell
 from study.data.labels.spellings import respell
-from study.data.names import listed
-from study.data.notes import Caution
+from study.data.names import join_names
+from study.data.notes import WarningNote
 from study.data.settings import Part, Source
 from study.data.tables.table import read_table
 from study.data.user_tables import SPLIT, UserTableReader
@@ -27,14 +27,14 @@ PLACEHOLDERS = frozenset(
 
 
 @dataclass
-class Reading:
+class RawSplits:
     """A task's raw splits, with what was learnt while reading them."""
 
     splits: dict[str, pd.DataFrame] = field(default_factory=dict)  # indexed by (file, row), for messages
     spellings: dict[str, str] = field(default_factory=dict)  # from each spelling to its label
     notes: list[str] = field(default_factory=list)
     multilabel: bool = False  # whether each post has a set of labels
-    text_columns: tuple[str, ...] = ALONE
+    text_columns: tuple[str, ...] = SINGLE_TEXT
     has_generated_ids: bool = False  # whether any table's ids are row numbers
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the first table's, by their role
 
@@ -47,12 +47,14 @@ class Piece(NamedTuple):
     rows: pd.DataFrame
 
 
-def read(source: Source, multilabel: bool | None = None, tables: Mapping[Path, pd.DataFrame] = {}) -> Reading:
+def read_splits(
+    source: Source, multilabel: bool | None = None, tables: Mapping[Path, pd.DataFrame] = {}
+) -> RawSplits:
     """Read every split from the catalogue or the user's files, reusing any `tables` already read.
 
     Unless `multilabel` says, a task is multilabel if a key or its flags say so, or a row has two labels.
     """
-    reading = Reading()
+    reading = RawSplits()
     if source.dataset:
         for split in catalogue.split_names(source.dataset):
             rows = catalogue.read_split(source.dataset, split)
@@ -66,7 +68,7 @@ def read(source: Source, multilabel: bool | None = None, tables: Mapping[Path, p
             f"{joined[0].name} marks no row as train. Add some, or ignore the column with `split: null`."
         )
     if len(train) > 1:
-        sizes = listed(f"{piece.name} ({piece.rows.index.nunique():,} rows)" for piece in train)
+        sizes = join_names(f"{piece.name} ({piece.rows.index.nunique():,} rows)" for piece in train)
         reading.notes.append(f"The training rows were joined from {sizes}.")
     found = any(
         piece.stated.states_multilabel or has_multiple_labels(piece.rows["label"]).any() for piece in train
@@ -86,11 +88,11 @@ def read(source: Source, multilabel: bool | None = None, tables: Mapping[Path, p
             reading.splits[split] = aggregate_votes(rows, reading.multilabel, reading.notes)
     if roles := reader.roles:
         reading.columns, reading.has_generated_ids = roles.by_role(), reader.has_generated_ids
-        reading.text_columns = roles.text if len(roles.text) > 1 else ALONE
+        reading.text_columns = roles.text if len(roles.text) > 1 else SINGLE_TEXT
     return reading
 
 
-def own_columns(source: Source) -> pd.DataFrame:
+def original_columns(source: Source) -> pd.DataFrame:
     """Return the training rows with all the columns that their files have, indexed by id."""
     pieces = _training_pieces(source, UserTableReader(source, []))
     originals = [
@@ -133,7 +135,7 @@ def _select_split(pieces: list[Piece], split: str) -> list[Piece]:
     return [piece for piece in found if len(piece.rows)]
 
 
-def _normalize_labels(piece: Piece, split: str, reading: Reading) -> pd.DataFrame:
+def _normalize_labels(piece: Piece, split: str, reading: RawSplits) -> pd.DataFrame:
     """Put a class or a set of labels in each cell. Test rows that hold only a placeholder get no labels."""
     name, stated, rows = piece
     if "label" not in rows:
@@ -141,26 +143,26 @@ def _normalize_labels(piece: Piece, split: str, reading: Reading) -> pd.DataFram
     cells = (as_sets if reading.multilabel else as_classes)(rows["label"])
     posted = cells[has_text(rows)]
     if split == "test":
-        given = {fold(label) for cell in posted.unique() for label in names_in(cell) or [cell]} - {""}
-        if not given or (len(given) == 1 and given <= PLACEHOLDERS - set(map(fold, reading.spellings))):
+        given = {casefold(label) for cell in posted.unique() for label in names_in(cell) or [cell]} - {""}
+        if not given or (len(given) == 1 and given <= PLACEHOLDERS - set(map(casefold, reading.spellings))):
             return rows.drop(columns="label")
         if len(given) == 1 and given <= PLACEHOLDERS:
             reading.notes.append(
-                Caution(f'Every test label is "{min(given)}". If that stands for none, empty the column.')
+                WarningNote(f'Every test label is "{min(given)}". If that stands for none, empty the column.')
             )
     blank = blank_label(posted, stated, name)
     blank = set_cell([blank]) if blank and reading.multilabel else blank
     return rows.assign(label=cells.mask(cells.str.strip().eq(""), blank))
 
 
-def _unify_spellings(rows: pd.DataFrame, split: str, reading: Reading) -> pd.DataFrame:
+def _unify_spellings(rows: pd.DataFrame, split: str, reading: RawSplits) -> pd.DataFrame:
     """Give each label one spelling. Train is read first, so its spellings win."""
     if "label" not in rows:
         return rows
-    spellings = respell(tally(rows["label"]), reading.spellings)
+    spellings = respell(label_counts(rows["label"]), reading.spellings)
     reading.spellings |= spellings
     if changed := [f'"{old}" as "{new}"' for old, new in sorted(spellings.items()) if old != new]:
         reading.notes.append(
-            f"Labels in {split} that are only typed differently were read as one: {listed(changed)}."
+            f"Labels in {split} that are only typed differently were read as one: {join_names(changed)}."
         )
-    return rows.assign(label=renamed(rows["label"], spellings))
+    return rows.assign(label=rename_labels(rows["label"], spellings))

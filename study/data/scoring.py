@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.annotations import (
     as_classes,
     as_sets,
@@ -19,14 +19,14 @@ from study.data.annotations import (
 from study.data.annotators.votes import are_tied
 from study.data.benchmarks.catalogue import read_split
 from study.data.checks import check_kind, likely_separator
-from study.data.columns.posts import described, post_columns, remembered
+from study.data.columns.posts import columns_from_training, describe_columns, post_columns
 from study.data.columns.roles import FreeColumns, label_keys
-from study.data.labels.cells import is_set, renamed, separator_for, set_cell, tally
+from study.data.labels.cells import is_set, label_counts, rename_labels, separator_for, set_cell
 from study.data.labels.flags import read_flags
 from study.data.labels.spellings import respell
-from study.data.load import usable
-from study.data.names import counted, listed
-from study.data.reading import read
+from study.data.load import drop_unusable_rows
+from study.data.names import join_names, pluralize
+from study.data.reading import read_splits
 from study.data.settings import DATASETS, LABEL_KEYS, Columns, Part, Source
 from study.data.tables.columns import find_column, require_column
 from study.data.tables.spreadsheet import unescape_formula
@@ -49,15 +49,17 @@ def labelled_rows(
     found: dict[str, Any] = {"text": tuple(texts), "group": None, "split": None}
     if not stated.states_labels:
         voted = {
-            key: tuple(names) for key in ("votes", "counts") if (names := remembered(table, columns, key))
+            key: tuple(names)
+            for key in ("votes", "counts")
+            if (names := columns_from_training(table, columns, key))
         }
         if voted:
             found |= voted
         elif separator and all(find_column(table, name) for name in labels):
             found["labels"] = tuple(labels)
-        elif names := remembered(table, columns, "label"):
+        elif names := columns_from_training(table, columns, "label"):
             found |= {"labels": tuple(names)} if names[1:] else {"label": names[0]}
-    if not stated.states("annotator") and (names := remembered(table, columns, "annotator")):
+    if not stated.states("annotator") and (names := columns_from_training(table, columns, "annotator")):
         found["annotator"] = names[0]
     if separator and not (stated.votes or "votes" in found):
         found |= label_keys(table, file.name, stated.model_copy(update=found), texts)
@@ -65,17 +67,17 @@ def labelled_rows(
     source = Source(train=(Part(path=file),)).model_copy(
         update={key: getattr(stated, key) for key in stated.model_fields_set} | found
     )
-    reading = read(source, bool(separator), {file.resolve(): table})
-    rows = usable(reading.splits["train"], "the scores", reading.notes)
+    reading = read_splits(source, bool(separator), {file.resolve(): table})
+    rows = drop_unusable_rows(reading.splits["train"], "the scores", reading.notes)
     if (tied := are_tied(rows)).all():
         raise UserError(f"The votes tie on every post of {file.name}, so there is nothing to score against.")
     if tied.any():
         rows = rows[~tied]
-        reading.notes.append(f"Left out of the scores: {counted(int(tied.sum()), 'post')} whose votes tie.")
+        reading.notes.append(f"Left out of the scores: {pluralize(int(tied.sum()), 'post')} whose votes tie.")
     notes = [
-        described(texts, [name for key in LABEL_KEYS for name in reading.columns.get(key, ())]),
+        describe_columns(texts, [name for key in LABEL_KEYS for name in reading.columns.get(key, ())]),
         *reading.notes,
-        *check_kind(tally(rows["label"]), file.name),
+        *check_kind(label_counts(rows["label"]), file.name),
     ]
     if reading.has_generated_ids:
         rows = rows.assign(id=rows.get(OWN_ID, [f"row {row}" for _, row in rows.index]))
@@ -93,32 +95,37 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
     else:
         y_true, name = _labels_by_id(gold, _gold_settings(stated, predictions), False, notes), gold.name
     multilabel = any(map(is_set, y_true.unique()))
-    separator = separator_for(tally(y_true), stated.label_separator) if multilabel else None
+    separator = separator_for(label_counts(y_true), stated.label_separator) if multilabel else None
     y_pred = _labels_by_id(predictions, stated, True, notes, separator)
     if blank := int(y_true.eq("").sum()):
-        notes.append(f"Left out: {counted(blank, 'row')} of {name} without a label.")
+        notes.append(f"Left out: {pluralize(blank, 'row')} of {name} without a label.")
     if extra := len(y_pred.index.difference(y_true.index)):
-        notes.append(f"Left out: {counted(extra, 'prediction')} with an id that {name} lacks.")
+        notes.append(f"Left out: {pluralize(extra, 'prediction')} with an id that {name} lacks.")
     y_true = y_true[y_true.ne("")]
     y_pred = y_pred.reindex(y_true.index, fill_value="")
     if y_true.empty:
         raise UserError(f"{name} has no labelled row. Name the column of labels with --label.")
     if len(missing := y_pred.index[y_pred.eq("")]):
         raise UserError(
-            f"{predictions.name} has no prediction for {counted(len(missing), 'id')} of {name}: "
-            f"{listed(missing)}.\nPredict those rows too, or name the right column of ids with --id."
+            f"{predictions.name} has no prediction for {pluralize(len(missing), 'id')} of {name}: "
+            f"{join_names(missing)}.\nPredict those rows too, or name the right column of ids with --id."
         )
-    notes += check_kind(tally(y_true), name)
-    spellings = respell(tally(y_true), {})
-    y_true, y_pred = renamed(y_true, spellings), renamed(y_pred, respell(tally(y_pred), spellings))
-    if (unseen := set(tally(y_pred)) - set(tally(y_true))) and unseen == set(tally(y_pred)):
+    notes += check_kind(label_counts(y_true), name)
+    spellings = respell(label_counts(y_true), {})
+    y_true, y_pred = (
+        rename_labels(y_true, spellings),
+        rename_labels(y_pred, respell(label_counts(y_pred), spellings)),
+    )
+    if (unseen := set(label_counts(y_pred)) - set(label_counts(y_true))) and unseen == set(
+        label_counts(y_pred)
+    ):
         raise UserError(
-            f"{predictions.name} has the labels {listed(sorted(unseen))}, but {name} has "
-            f"{listed(sorted(tally(y_true)))}.\n"
+            f"{predictions.name} has the labels {join_names(sorted(unseen))}, but {name} has "
+            f"{join_names(sorted(label_counts(y_true)))}.\n"
             "Check that they are for the same task, or name the column with --label."
         )
     if unseen:
-        notes.append(f"These predicted labels are not in {name}: {listed(sorted(unseen))}.")
+        notes.append(f"These predicted labels are not in {name}: {join_names(sorted(unseen))}.")
     return y_true, y_pred, notes
 
 
@@ -139,7 +146,7 @@ def _labels_by_id(
     notes += table.attrs["notes"]
     ids = _id_column(table, stated, path.name)
     if predicted:
-        answers = [name for name in table if fold(name).replace(PREDICTED, "") == "label"]
+        answers = [name for name in table if casefold(name).replace(PREDICTED, "") == "label"]
         label = answers[-1] if answers else stated.label and find_column(table, stated.label)
         label = label or FreeColumns(table, path.name, [ids]).label()[0] or "label"
         label = require_column(table, label, "label", path.name)
@@ -172,7 +179,7 @@ def _predicted_labels(
     """Read predicted labels. A set may have another separator than the gold file's, and may be empty."""
     if not separator:
         return as_classes(read_labels(table, column, file, notes), file)
-    separator = likely_separator(tally(table[column].str.strip())) or separator
+    separator = likely_separator(label_counts(table[column].str.strip())) or separator
     return as_sets(read_labels(table, column, file, notes, separator)).replace("", set_cell([]))
 
 
@@ -199,5 +206,5 @@ def _id_column(table: pd.DataFrame, stated: Columns, file: str) -> str:
     if table.shape[1] == 2:
         return str(table.columns[0])
     raise UserError(
-        f"{file} has no column of ids. Its columns are: {listed(table.columns)}.\nName one with --id."
+        f"{file} has no column of ids. Its columns are: {join_names(table.columns)}.\nName one with --id."
     )

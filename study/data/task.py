@@ -12,11 +12,11 @@ from study.core.hashing import digest
 from study.core.memo import Memo
 from study.core.metrics import Flags, Floats, Ints
 from study.core.soft_targets import SoftTargets
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.core.targets import Target, target_with
-from study.data.annotators.votes import VOTES, WEIGHT, Poll, are_tied, weights_in
-from study.data.columns.posts import ALONE
-from study.data.labels.cells import answers_in, tally
+from study.data.annotators.votes import VOTES, WEIGHT, VoteArrays, are_tied, weights_in
+from study.data.columns.posts import SINGLE_TEXT
+from study.data.labels.cells import answers_in, label_counts
 from study.data.picks import are_picked
 from study.text.copies import are_stock_phrases, cluster_fingerprints, fingerprints
 from study.text.words import count_words
@@ -41,7 +41,7 @@ class TaskData:
     labels: tuple[str, ...]  # sorted; a class's number is its position here
     notes: tuple[str, ...] = ()  # what a reader of the scores should know about these rows
     separator: str | None = None  # if each post has a set of labels: what joins them in an answer
-    text_columns: tuple[str, ...] = ALONE  # for pairs, the user's names of the two columns
+    text_columns: tuple[str, ...] = SINGLE_TEXT  # for pairs, the user's names of the two columns
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the training table's, by their role
     warnings: tuple[str, ...] = ()  # what deserves a look
     agreement: dict[str, Any] | None = None  # of the annotators, if train or dev has votes
@@ -57,7 +57,7 @@ class TaskData:
     @cached_property
     def posts(self) -> dict[str, list[str]]:
         """Each split's texts, in the form in which copies are equal."""
-        return {split: list(map(fold, self.texts(split))) for split in self.splits}
+        return {split: list(map(casefold, self.texts(split))) for split in self.splits}
 
     @property
     def distinct_splits(self) -> list[str]:
@@ -140,7 +140,9 @@ class TaskData:
 
     def _soft_targets(self, splits: tuple[str, ...]) -> SoftTargets:
         if any(VOTES in self.splits[split] for split in splits):
-            polls = (Poll.of(self.splits[split], self.target.multilabel, self.labels) for split in splits)
+            polls = (
+                VoteArrays.of(self.splits[split], self.target.multilabel, self.labels) for split in splits
+            )
             shares = np.concatenate([poll.shares() for poll in polls])
             targets = SoftTargets.of(shares, self.target, self.weights(*splits))
             return targets if (shares % 1).any() else replace(targets, shares=None)
@@ -150,7 +152,7 @@ class TaskData:
     @property
     def class_sizes(self) -> dict[str, int]:
         """Each class's training rows, commonest first. One that is always outvoted has none."""
-        counts = tally(self.splits["train"]["label"])
+        counts = label_counts(self.splits["train"]["label"])
         return counts | {label: 0 for label in self.labels if label not in counts}
 
     @property
@@ -173,8 +175,8 @@ class TaskData:
         if fold is None:
             return self
         train, dev, models = self.splits["train"], self.splits["dev"], models or self.folds
-        dev = dev[answerers(dev, models) == fold] if self.is_cross_fitted else dev
-        train = train[answerers(train, models) != fold]
+        dev = dev[out_of_fold_models(dev, models) == fold] if self.is_cross_fitted else dev
+        train = train[out_of_fold_models(train, models) != fold]
         return replace(self, splits=self.splits | {"train": train, "dev": dev})
 
     def with_notes(self, notes: tuple[str, ...], warnings: tuple[str, ...]) -> "TaskData":
@@ -215,6 +217,6 @@ def shown_ids(rows: pd.DataFrame) -> pd.Series:
     return rows[OWN_ID].where(rows[OWN_ID].ne(""), rows["id"]) if OWN_ID in rows else rows["id"]
 
 
-def answerers(rows: pd.DataFrame, models: int) -> Ints:
+def out_of_fold_models(rows: pd.DataFrame, models: int) -> Ints:
     """Return which of a member's models leaves each row out. If fewer than the folds, they take turns."""
     return np.asarray(rows[FOLD].to_numpy(int) % models)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.annotations import has_row_of_zeros, read_labels
 from study.data.annotators.amounts import read_weights
 from study.data.annotators.parsing import votes_in_cells, votes_in_columns, votes_in_counts
@@ -16,10 +16,10 @@ from study.data.annotators.votes import BY, COUNT, POST, WEIGHT
 from study.data.columns.contents import Contents, as_keys
 from study.data.columns.posts import has_text, posts_in
 from study.data.columns.roles import SAMPLE, Roles, familiar_label, roles_of
-from study.data.labels.cells import renamed, tally
+from study.data.labels.cells import label_counts, rename_labels
 from study.data.labels.flags import read_flags
-from study.data.labels.mapping import LabelMap, mapped
-from study.data.names import CONTEXT_WORDS, listed, split_named, words_in
+from study.data.labels.mapping import LabelMap, map_labels
+from study.data.names import CONTEXT_WORDS, join_names, split_named, words_in
 from study.data.picks import picked_by_columns, with_picked_column
 from study.data.settings import Part, Source
 from study.data.tables.columns import find_column, places_of
@@ -103,7 +103,7 @@ class UserTableReader:
                 raise UserError(f"{file}: either every file has a pair in `text`, or none has. Change one.")
             if (roles.text, roles.label or first.label) != (first.text, first.label):
                 label = f' and the label in "{roles.label}"' if roles.label else ""
-                self._notes.append(f'{file}: the text is in "{listed(roles.text)}"{label}.')
+                self._notes.append(f'{file}: the text is in "{join_names(roles.text)}"{label}.')
         elif len(roles.text) > 1:
             self._notes.append(
                 f'Each post is a pair: "{roles.text[0]}", and then "{roles.text[1]}", which is cut last.'
@@ -142,18 +142,18 @@ class UserTableReader:
                 f'A row that is labelled "{split[0]}" can train only one class. '
                 f"To merge labels into it, write `label_map: {merged}`."
             )
-        names = {label: classes[0] for label, classes in mapped(tally(labels), label_map).items()}
-        changes = listed(f'"{old}" as "{new}"' for old, new in sorted(names.items()))
+        names = {label: classes[0] for label, classes in map_labels(label_counts(labels), label_map).items()}
+        changes = join_names(f'"{old}" as "{new}"' for old, new in sorted(names.items()))
         self._notes.append(
             f"{file}: read {changes}." if names else f"{file} has no label that label_map names."
         )
-        return renamed(labels, names)
+        return rename_labels(labels, names)
 
     def _ids(
         self, table: pd.DataFrame, file: str, roles: Roles, is_stated: bool, split: str
     ) -> dict[str, pd.Series]:
         """Return the id columns. One such as `comment_id` only names rows in reports, unless it is stated."""
-        if roles.id and (is_stated or fold(roles.id) == "id"):
+        if roles.id and (is_stated or casefold(roles.id) == "id"):
             return {"id": table[roles.id].str.strip()}
         if name := find_column(table[list(roles.unused)], "id"):
             self._notes.append(f'{file}: "{name}" has gaps or repeats, so the rows were numbered instead.')

@@ -11,7 +11,7 @@ from study.engine.slots import Slot
 from study.spec.model import LauncherSettings
 from study.store.contract import Store
 from study.store.format import FORMAT, Tag
-from study.store.trunks import forget_states
+from study.store.trunks import delete_states
 
 
 class Driver:
@@ -57,4 +57,4 @@ class Driver:
         self.stopping.set()
         for run in self.store.find({Tag.COMMAND: self.run_id}, status="RUNNING"):
             self.store.kill_if_running(run.info.run_id)
-        forget_states(self.run_id)
+        delete_states(self.run_id)

@@ -21,7 +21,7 @@ from study.store.contract import Store
 from study.store.evidence import gather
 from study.store.format import Artifact, Tag
 from study.store.tasks import as_planned, record_task, stored_inputs
-from study.store.tuning import tuned
+from study.store.tuning import with_search_outcomes
 
 S = TypeVar("S", bound=Store, covariant=True)
 
@@ -61,7 +61,10 @@ class Engine(Generic[S]):
 
     def plans(self) -> list[Plan]:
         """Return each task's plan, with the settings that any finished search has found."""
-        return [tuned(self.store, Plan(self.spec, name, inputs)) for name, inputs in self.inputs.items()]
+        return [
+            with_search_outcomes(self.store, Plan(self.spec, name, inputs))
+            for name, inputs in self.inputs.items()
+        ]
 
     def selection(self, plan: Plan, evidence: Evidence | None = None) -> Selection:
         """Choose a system on dev, once for each set of members. A refit and a student train on the choice."""

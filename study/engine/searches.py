@@ -8,7 +8,7 @@ from study.core.terminal import Bar
 from study.engine.scheduler import Scheduler, Trained
 from study.plan.plan import Plan
 from study.search.space import search_space
-from study.search.trials import Request, SearchError, SeedScore, run_search
+from study.search.trials import MemberRequest, SearchError, SeedScore, run_search
 from study.store.searches import StoredSearch
 
 
@@ -35,7 +35,7 @@ class LoggedSearch:
             self.stored.conclude(outcome)
         return self.trained
 
-    def score(self, requests: Sequence[Request]) -> list[SeedScore | None]:
+    def score(self, requests: Sequence[MemberRequest]) -> list[SeedScore | None]:
         jobs = list(map(self.stored.job, requests))
         self.trained += (trained := self.scheduler.train(jobs, self.bar, self.deadline))
         if trained.late or not all(

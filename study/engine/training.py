@@ -13,7 +13,7 @@ from study.core.metrics import Flags, Floats, Ints
 from study.core.soft_targets import SoftTargets
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
-from study.data.task import FOLD, TaskData, answerers
+from study.data.task import FOLD, TaskData, out_of_fold_models
 from study.engine.probing import Probed, Probing
 from study.engine.slots import Slot, peak_megabytes
 from study.members.base import Family, Member
@@ -156,7 +156,7 @@ class Training:
         return rows[self._are_left_out(rows)] if FOLD in rows else rows
 
     def _are_left_out(self, rows: pd.DataFrame) -> Flags:
-        return np.asarray(answerers(rows, self.job.family.models(self.whole.folds)) == self.job.fold)
+        return np.asarray(out_of_fold_models(rows, self.job.family.models(self.whole.folds)) == self.job.fold)
 
     def _with_fewer_rows(self, member: Member[Any], donor: Run | None) -> OtherPosts:
         job, dev = self.job, self.data.splits["dev"]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from study.core.errors import UserError
 from study.data.annotators.amounts import counts_or_shares
 from study.data.annotators.votes import WEIGHT, Vote, are_tied, with_votes
-from study.data.columns.posts import ALONE
+from study.data.columns.posts import SINGLE_TEXT
 from study.data.labels.cells import cells_of, is_set
-from study.data.reading import Reading
+from study.data.reading import RawSplits
 from study.data.task import SLICE
 from study.estimator.names import SURROGATE, cell_of, escaped, valid_unicode
 from study.text import pairs
@@ -21,7 +21,7 @@ from study.text import pairs
 NAME = "X"  # what messages call the rows, where they would name a file
 
 
-def texts_of(texts: Any, columns: Sequence[str] = ALONE) -> list[str]:
+def texts_of(texts: Any, columns: Sequence[str] = SINGLE_TEXT) -> list[str]:
     """Read X as strings, or as pairs from two `columns`. A missing text is an empty one, as in a table."""
     if len(columns) > 1:
         if not isinstance(texts, pd.DataFrame) or not set(columns) <= set(texts):
@@ -134,9 +134,9 @@ def reading_of(
     texts: list[str],
     labels: pd.DataFrame,
     groups: Any,
-    text_columns: Sequence[str] = ALONE,
+    text_columns: Sequence[str] = SINGLE_TEXT,
     weights: Any = None,
-) -> Reading:
+) -> RawSplits:
     """Return the rows as a training table with these columns would be read. Messages count from 0."""
     columns = {"id": [f"train-{n + 1}" for n in range(len(texts))], "text": texts} | labels.to_dict("list")
     if groups is not None:
@@ -145,7 +145,7 @@ def reading_of(
         amounts = _amounts(_beside_texts(weights, "sample_weight", len(texts)), "sample_weight")
         columns[WEIGHT] = list(map(repr, amounts.tolist()))
     index = pd.MultiIndex.from_product([[NAME], range(len(texts))], names=["file", "row"])
-    return Reading(
+    return RawSplits(
         {"train": pd.DataFrame(columns, index, dtype=str)},
         multilabel=bool(texts) and all(map(is_set, set(labels["label"]))),
         text_columns=tuple(text_columns),

@@ -24,7 +24,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from study.core.errors import UserError
 from study.core.metrics import Floats, Metric
-from study.data.columns.posts import ALONE
+from study.data.columns.posts import SINGLE_TEXT
 from study.data.labels.cells import names_in, separator_for
 from study.data.labels.mapping import parse_label_map
 from study.engine.processes.subprocesses import run_in_subprocess
@@ -243,11 +243,11 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> has_drifted = model.drift(new_texts)["drift"]
         """
         check_is_fitted(self)
-        from study.monitoring.traffic import Watch
-        from study.report import drift
+        from study.monitoring.traffic import DriftMonitor
+        from study.report.monitoring import drift
 
         with _as_value_errors():
-            watch, texts = Watch(self._ensemble), self._posts(X)
+            watch, texts = DriftMonitor(self._ensemble), self._posts(X)
             watch.add(texts, self._ensemble.infer(texts))
             results = watch.results() | {"model": type(self).__name__, "file": "New posts"}
             if folder is not None:
@@ -510,7 +510,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"text must name two columns of X, as in ['parent', 'reply'], but got {self.text!r}."
             )
-        return self.text or ALONE
+        return self.text or SINGLE_TEXT
 
     def _posts(self, X: Any) -> list[str]:
         return texts_of(X, self._model.manifest.text_columns)

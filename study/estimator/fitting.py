@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 from study.analysis.results import Results
-from study.analysis.sections.suspects import suspects
+from study.analysis.suspects import suspects
 from study.core.errors import UserError
 from study.core.files import copy_contents
 from study.core.hashing import digest
 from study.core.metrics import Floats, Ints
 from study.data.annotators.votes import are_tied
-from study.data.load import usable
+from study.data.load import drop_unusable_rows
 from study.data.picks import Picks
-from study.data.reading import Reading
+from study.data.reading import RawSplits
 from study.data.splits.history import History
 from study.data.task import TaskData
 from study.engine.engine import Tracking
@@ -83,10 +83,10 @@ def _log_report(study: Study[Store]) -> None:
 
 
 def suspect_rows(
-    spec: Spec, data: TaskData, reading: Reading, known: Answers, count: int | None
+    spec: Spec, data: TaskData, reading: RawSplits, known: Answers, count: int | None
 ) -> pd.DataFrame:
     """Rank suspect rows, indexed by position. Any that `fit` didn't cross-fit get quick members."""
-    rows = usable(reading.splits["train"], "train", []).droplevel("file")
+    rows = drop_unusable_rows(reading.splits["train"], "train", []).droplevel("file")
     rows = rows[~are_tied(rows)]
     answers = known.get(rows_key(rows)) or run_in_subprocess(_out_of_fold, spec, rows, data)
     return suspects(rows, data, *answers, count)
@@ -102,7 +102,7 @@ def rows_key(rows: pd.DataFrame) -> str:
 
 
 def request(
-    parameters: dict[str, Any], reading: Reading, picks: Sequence[Picks] = ()
+    parameters: dict[str, Any], reading: RawSplits, picks: Sequence[Picks] = ()
 ) -> tuple[Spec, TaskData]:
     stated = {key: parameters[key] for key in SPEC_KEYS if parameters[key] is not None}
     stated = {"metric": "macro_f1"} | stated if reading.multilabel else stated

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from study.analysis.evidence import unjudged
+from study.analysis.evidence import retrained_families
 from study.analysis.results import Exported, Running
 from study.analysis.sections.scores import resamples_members
 from study.analysis.selection.candidates import Candidate
@@ -21,7 +21,7 @@ from study.export.bundles import bundle
 from study.export.checking import check_export
 from study.export.coverage import uncovered
 from study.export.forms import Form, forms_for
-from study.export.rounding import MOST_COST, Rounding, roundings
+from study.export.int8_effects import MOST_COST, Int8Effect, int8_effects
 from study.members.sizes import INT8_SHARE
 from study.monitoring.seen import seen_in
 from study.monitoring.traffic import Baseline
@@ -42,19 +42,19 @@ class Build:
     folder: Path  # which `Ensemble` loads
     needs: set[str]
     check: str  # how it went, for a float32 form
-    roundings: list[Rounding]  # for an int8 one
+    int8_effects: list[Int8Effect]  # for an int8 one
     passed_over: tuple[str, ...] = ()
 
     def probabilities(self, split: str) -> Floats:
         """Return the out-of-sample probabilities for a split, with any changes that int8 is known to make."""
-        moves = sum(each.moves for each in self.roundings if each.change["posts"] == split)
+        moves = sum(each.moves for each in self.int8_effects if each.change["posts"] == split)
         return np.asarray(self.source.probabilities[split] + moves)
 
     @cached_property
     def candidate(self) -> Candidate:
         """The system with this model's probabilities on test. Dev's stay those that made the choice."""
         known = self.source.probabilities
-        if not self.roundings or "test" not in known or resamples_members(self.source.system):
+        if not self.int8_effects or "test" not in known or resamples_members(self.source.system):
             return self.source
         return replace(self.source, probabilities=known | {"test": self.probabilities("test")})
 
@@ -75,7 +75,7 @@ class Build:
             "int8": self.form.int8,
             "passed_over": list(self.passed_over),
             "upgraded": list(Manifest.read(self.folder).upgraded),
-            "int8_changes": [each.change for each in self.roundings],
+            "int8_changes": [each.change for each in self.int8_effects],
             "scored_in_int8": scored is not self.source and scored is self.candidate,
             "bytes": self.size,
             "running": self.running if self.plan.spec.exporting.is_measured else None,
@@ -130,7 +130,7 @@ def _build_form(plan: Plan, candidate: Candidate, weights: Path, form: Form) -> 
     device = plan.spec.launcher.device
     ensemble = Ensemble(folder := form.of(weights), device)
     if form.int8 and any(bag[0].has_int8 for bag in ensemble.members.values()):
-        found = roundings(candidate, ensemble, weights, device)
+        found = int8_effects(candidate, ensemble, weights, device)
         return Build(plan, candidate, form, folder, ensemble.needs, "", found)
     check = check_export(ensemble, weights, plan.data, candidate.pool)
     return Build(plan, candidate, form._replace(int8=False), folder, ensemble.needs, check, [])
@@ -139,9 +139,9 @@ def _build_form(plan: Plan, candidate: Candidate, weights: Path, form: Form) -> 
 def _int8_objection(built: Build) -> str:
     """Say why int8 costs too much accuracy, or return "" if it doesn't or only int8 meets `max_size`."""
     limit = built.plan.spec.exporting.max_size
-    if not built.roundings or (limit and built.size / INT8_SHARE > limit):
+    if not built.int8_effects or (limit and built.size / INT8_SHARE > limit):
         return ""
-    if (change := built.roundings[0].change)["cost"] <= MOST_COST:
+    if (change := built.int8_effects[0].change)["cost"] <= MOST_COST:
         return ""
     return (
         f"In int8, its answers to {change['changed']:,} of {change['rows']:,} {change['posts']} posts would "
@@ -150,7 +150,7 @@ def _int8_objection(built: Build) -> str:
 
 
 def _baseline(plan: Plan, candidate: Candidate) -> Baseline:
-    refits = unjudged(plan.families, plan.data, candidate.system.refit)
+    refits = retrained_families(plan.families, plan.data, candidate.system.refit)
     return Baseline.of(candidate, plan.spec.operating_point, refits)
 
 

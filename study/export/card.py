@@ -12,13 +12,13 @@ from study.analysis.results import (
 from study.core.terminal import printable
 from study.ensembles.decision import BalancedDecision
 from study.ensembles.system import System
-from study.report import findings
-from study.report.identity import mentions
-from study.report.operating import instead, operating_point
-from study.report.routes import reviewed, unfamiliar
-from study.report.served import against_linear, doubt, qualifications, served
-from study.report.shipping import about_form, small_model, what_it_takes
-from study.report.tables import bags_of
+from study.report.sections import findings
+from study.report.sections.identity import mentions
+from study.report.sections.operating import instead, operating_point
+from study.report.sections.routes import reviewed, unfamiliar
+from study.report.sections.served import against_linear, doubt, qualifications, served
+from study.report.sections.shipping import about_form, small_model, what_it_takes
+from study.report.sections.tables import bags_of
 from study.spec import Spec
 
 LIMITS = """\

@@ -8,7 +8,7 @@ import numpy as np
 from study.analysis.pool import Pool
 from study.core.errors import StudyError
 from study.core.metrics import Ints
-from study.data.task import FOLD, TaskData, answerers
+from study.data.task import FOLD, TaskData, out_of_fold_models
 from study.ensembles.combiner import MemberProbabilities
 from study.members.kinds import exporter_for
 from study.serving.ensemble import Ensemble, Manifest
@@ -36,7 +36,9 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
         )
     if FOLD in data.splits[split]:  # the analysis has each row's answer from the fold that left it out
         asked, places = data.splits[split].iloc[rows], np.arange(len(rows))
-        by_member = {name: bag[:, answerers(asked, bag.shape[1]), places] for name, bag in found.items()}
+        by_member = {
+            name: bag[:, out_of_fold_models(asked, bag.shape[1]), places] for name, bag in found.items()
+        }
     else:
         by_member = {name: bag.mean(1) for name, bag in found.items()}
     stored = {name: bag[:, rows] for name, bag in pool.member_probabilities(system.members, split).items()}

@@ -7,18 +7,18 @@ from typing import NamedTuple
 from study.analysis.evidence import Evidence
 from study.analysis.pool import Pool
 from study.analysis.results import Exported, Section, TaskResults, has_choice
-from study.analysis.sections.distillation import student_of
 from study.analysis.selection.candidates import Candidate, refitted
 from study.analysis.selection.planned import bag_name
 from study.analysis.selection.select import Selection, as_served
+from study.analysis.selection.student import student_of
 from study.analysis.task import TaskAnalysis
 from study.core.errors import UserError
 from study.core.terminal import err
 from study.export.building import Builder
 from study.export.bundles import has_weights
 from study.plan.plan import Plan
-from study.report.served import served_on
-from study.report.shipping import megabytes
+from study.report.sections.served import served_on
+from study.report.sections.shipping import megabytes
 from study.spec.model import STUDENT, Export
 
 
@@ -60,7 +60,7 @@ def _exportable(plan: Plan, evidence: Evidence, selection: Selection) -> tuple[s
     assert chosen
     if student := student_of(chosen, plan.spec, evidence, plan.task.metric):
         systems[STUDENT] = as_served(student, plan.spec, plan.name)
-    if plan.spec.refit and not chosen.plan.beneath and not refits.lacks(chosen.system.members):
+    if plan.spec.refit and not chosen.plan.base_members and not refits.lacks(chosen.system.members):
         chosen = refitted(chosen, refits)
     return chosen.plan.name, systems | {chosen.plan.name: chosen}
 

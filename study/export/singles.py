@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from study.analysis.evidence import Evidence
 from study.analysis.pool import Pool
-from study.analysis.selection.members import collapsed
+from study.analysis.selection.collapse import collapsed
 from study.analysis.stats.splits import SCORED, whole_split, without_copies
 from study.analysis.task import TaskAnalysis
 from study.core.errors import UserError
@@ -72,7 +72,7 @@ class Single(BaseModel):
         return cls.model_validate(json.loads((folder / FACTS).read_bytes()))
 
 
-class Contender(NamedTuple):
+class ComparedModel(NamedTuple):
     name: str  # of its family, or the student's
     number: int  # in its bag
     family: Family
@@ -90,7 +90,7 @@ def set_aside(store: Store, plan: Plan, evidence: Evidence, analysis: TaskAnalys
     dev = whole_split(plan.spec, plan.name, evidence.data, "dev")
     reasons: dict[str, str] = {}
 
-    def decision(each: Contender) -> Decision:
+    def decision(each: ComparedModel) -> Decision:
         return LabelDecision.fit(each.dev, dev.truth) if dev.target.multilabel else Decision()
 
     ranked = [(each, decision(each)) for each in _contenders(plan, evidence, analysis)]
@@ -110,15 +110,15 @@ def set_aside(store: Store, plan: Plan, evidence: Evidence, analysis: TaskAnalys
     )
 
 
-def _contenders(plan: Plan, evidence: Evidence, analysis: TaskAnalysis) -> Iterator[Contender]:
+def _contenders(plan: Plan, evidence: Evidence, analysis: TaskAnalysis) -> Iterator[ComparedModel]:
     pool = Pool(evidence.bags)
     for name, bag in evidence.bags.items():
-        yield from (Contender(name, member.index, evidence.families[name], pool) for member in bag)
+        yield from (ComparedModel(name, member.index, evidence.families[name], pool) for member in bag)
     if student := analysis.candidates.get(STUDENT):
-        yield Contender(STUDENT, student.system.members[STUDENT][0], plan.student_family, student.pool)
+        yield ComparedModel(STUDENT, student.system.members[STUDENT][0], plan.student_family, student.pool)
 
 
-def _copy_weights(store: Store, plan: Plan, each: Contender, target: Path) -> str | None:
+def _copy_weights(store: Store, plan: Plan, each: ComparedModel, target: Path) -> str | None:
     """Copy the member's weights, or its first fold's. Return why it can't be a checkpoint, or None."""
     system = System(each.name, {each.name: [each.number]}, "soft", Soft())
     with bundle(store, plan, system, each.pool) as weights:
@@ -133,7 +133,12 @@ def _copy_weights(store: Store, plan: Plan, each: Contender, target: Path) -> st
 
 
 def _single(
-    plan: Plan, evidence: Evidence, analysis: TaskAnalysis, each: Contender, rule: Decision, dev_answers: Ints
+    plan: Plan,
+    evidence: Evidence,
+    analysis: TaskAnalysis,
+    each: ComparedModel,
+    rule: Decision,
+    dev_answers: Ints,
 ) -> Single:
     data, splits, results = evidence.data, {}, analysis.results
     chosen = analysis.candidates[str(results["chosen"])]

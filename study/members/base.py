@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from study.core.finite import finite
+from study.core.finite import check_finite
 from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
@@ -187,7 +187,7 @@ class Member(ABC, Generic[F]):
         return Cost(fitted * fitting + answered * answering * (2 if passages else 1))
 
     @classmethod
-    def stand_ins(cls, family: F, others: Sequence[Family], work: Workload) -> list[F]:
+    def smaller_encoders(cls, family: F, others: Sequence[Family], work: Workload) -> list[F]:
         """Return the family on each smaller encoder that one of the others uses, best first."""
         return []
 
@@ -253,7 +253,7 @@ class Member(ABC, Generic[F]):
             return Outputs(np.zeros((0, self.classes), np.float32))
         posts = normalize(texts, self.family.normalize)
         found = self.passages.answer(posts, self.target, self._read) if self.passages else self._read(posts)
-        return Outputs(finite(found[0].astype(np.float32)), found[1])
+        return Outputs(check_finite(found[0].astype(np.float32)), found[1])
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
         """Return learning-curve probabilities (texts, shares, classes), from fits on `learning.SHARES`.
@@ -266,7 +266,7 @@ class Member(ABC, Generic[F]):
         """Mark the posts that `predict` leaves partly unread."""
         posts = normalize(texts, self.family.normalize)
         passages = [(at, passage) for at, post in enumerate(posts) for passage in self._split(post)]
-        flags = np.array([bool(self.passages and self.passages.cuts(post)) for post in posts], bool)
+        flags = np.array([bool(self.passages and self.passages.is_truncated(post)) for post in posts], bool)
         if passages:
             owners, read = zip(*passages, strict=True)
             flags[list(compress(owners, self._is_truncated(list(read))))] = True

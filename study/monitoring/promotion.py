@@ -11,7 +11,7 @@ from study.analysis.stats.totals import Totals
 from study.core.metrics import METRIC_TITLES, Floats, Ints, Metric, mean_f1
 from study.core.points import Points
 from study.data.labels.cells import answers_in
-from study.data.names import counted
+from study.data.names import pluralize
 from study.data.task import TaskData
 
 FEWEST_ROWS = 30
@@ -25,13 +25,13 @@ class Verdict(NamedTuple):
     is_worse: bool = False  # beyond noise
 
 
-def judged(
+def compare_models(
     data: TaskData, new: pd.Series, held: pd.Series, metric: Metric, holder: str, rows: str = "dev row"
 ) -> Verdict:
     """Compare two models' labels for dev. Each is missing where that model has no out-of-sample answer."""
     both = (new.notna() & held.notna()).to_numpy()
     truth = data.splits["dev"]["label"][both]
-    where = f"{counted(len(truth), rows)} that neither trained on"
+    where = f"{pluralize(len(truth), rows)} that neither trained on"
     if len(truth) < FEWEST_ROWS or truth.nunique() < 2:
         lack = "too few" if len(truth) < FEWEST_ROWS else "all of one class"
         return Verdict(False, f"There is no telling whether it beats {holder}: the {where} are {lack}.")

@@ -11,11 +11,11 @@ from study.analysis.stats.splits import Json
 from study.core.errors import UserError
 from study.core.metrics import Flags, Ints
 from study.core.rates import rate
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.core.targets import Target
-from study.data.labels.cells import answers_in, is_set, renamed, tally
-from study.data.labels.mapping import Bridge, LabelMap, mapped
-from study.data.names import listed
+from study.data.labels.cells import answers_in, is_set, label_counts, rename_labels
+from study.data.labels.mapping import LabelAlignment, LabelMap, map_labels
+from study.data.names import join_names
 from study.monitoring.evaluation import Answers, evaluation
 from study.serving.ensemble import Ensemble, Prediction
 from study.spec.harmless import harmful_among, harmless_among
@@ -35,18 +35,20 @@ def evaluate(
     is_learnt = np.any([each[0] for each in overlaps if each] or np.zeros((1, len(rows)), bool), 0)
     left_out = 0 if is_learnt.all() else int(is_learnt.sum())
     rows = rows[~is_learnt] if left_out else rows
-    labels, shape = sorted(tally(rows["label"])), model.manifest
+    labels, shape = sorted(label_counts(rows["label"])), model.manifest
     if len(rows) and is_set(rows["label"].iloc[0]) != shape.target.multilabel:
         gives = "any number of labels" if shape.target.multilabel else "one class"
         raise UserError(f"The model gives {gives} to a post, and the rows must too.")
     if against and _shape(against) != _shape(model):
         raise UserError("Only one of the two models reads pairs, or gives several labels. Score them apart.")
-    bridge = Bridge.between(labels, model.manifest.labels, label_map)
+    bridge = LabelAlignment.between(labels, model.manifest.labels, label_map)
     classes = list(bridge.classes)
     other = against and _in_classes(against, labels, label_map, bridge, classes)
     target, texts = replace(shape.target, size=len(classes)), list(rows["text"])
     truth = answers_in(
-        renamed(rows["label"], {old: classes[at] for old, at in bridge.of_file.items()}), classes, target
+        rename_labels(rows["label"], {old: classes[at] for old, at in bridge.of_file.items()}),
+        classes,
+        target,
     )
     sizes = target.indicators(truth).sum(0)
     focus = _positive(model, bridge, sizes, positive)
@@ -60,7 +62,7 @@ def evaluate(
     notes = []
     if strange := list(compress(classes, target.indicators(ours.predicted).any(0) & (sizes == 0))):
         notes.append(
-            f"The model gives classes that no row has: {listed(strange)}. Macro F1 counts each as 0."
+            f"The model gives classes that no row has: {join_names(strange)}. Macro F1 counts each as 0."
         )
     return results | {"left_out": left_out, "notes": notes}
 
@@ -69,7 +71,7 @@ def _lacks_label(model: Ensemble, cells: pd.Series, label_map: LabelMap) -> Flag
     """Mark the rows whose label the model lacks. If that is all of them, they need a label map instead."""
     if not model.system.novelty or model.manifest.target.multilabel or cells.map(is_set).any():
         return np.zeros(len(cells), bool)
-    known = mapped(cells.unique(), {label: (label,) for label in model.manifest.labels} | label_map)
+    known = map_labels(cells.unique(), {label: (label,) for label in model.manifest.labels} | label_map)
     is_known = cells.isin([*known, *model.manifest.labels]).to_numpy()
     return np.asarray(~is_known & is_known.any())
 
@@ -88,14 +90,16 @@ def _shape(model: Ensemble) -> tuple[bool, int]:
 
 
 def _in_classes(
-    model: Ensemble, labels: list[str], label_map: LabelMap, first: Bridge, classes: list[str]
+    model: Ensemble, labels: list[str], label_map: LabelMap, first: LabelAlignment, classes: list[str]
 ) -> Ints:
     """Map the second model's classes to the first's, appending any new ones to `classes`."""
-    known = set(map(fold, model.manifest.labels))
+    known = set(map(casefold, model.manifest.labels))
     fitting = {
-        label: names for label, names in mapped(labels, label_map).items() if set(map(fold, names)) <= known
+        label: names
+        for label, names in map_labels(labels, label_map).items()
+        if set(map(casefold, names)) <= known
     }
-    bridge = Bridge.between(labels, model.manifest.labels, fitting)
+    bridge = LabelAlignment.between(labels, model.manifest.labels, fitting)
     pairs = {(first.of_file[label], bridge.of_file[label]) for label in labels}
     if len(pairs) > len(set(bridge.of_file.values())):
         raise UserError(
@@ -129,14 +133,16 @@ def _answers(
     return Answers(predicted, confidence, int(trained.sum()), int((tuned & ~trained).sum()), probabilities)
 
 
-def _positive(model: Ensemble, bridge: Bridge, sizes: Ints, stated: str | None) -> int:
+def _positive(model: Ensemble, bridge: LabelAlignment, sizes: Ints, stated: str | None) -> int:
     """Return the class that is looked for: the stated one, the model's own, or the rarest harmful one."""
     if stated is not None:
-        numbers = {fold(label): number for label, number in bridge.of_file.items()}
-        numbers = {fold(name): number for number, name in enumerate(bridge.classes)} | numbers
-        if fold(stated) not in numbers:
-            raise UserError(f'positive: there is no label "{stated}". Choose from: {listed(bridge.classes)}.')
-        return numbers[fold(stated)]
+        numbers = {casefold(label): number for label, number in bridge.of_file.items()}
+        numbers = {casefold(name): number for number, name in enumerate(bridge.classes)} | numbers
+        if casefold(stated) not in numbers:
+            raise UserError(
+                f'positive: there is no label "{stated}". Choose from: {join_names(bridge.classes)}.'
+            )
+        return numbers[casefold(stated)]
     if model.system.decision.label is not None:
         return int(bridge.of_model[model.system.decision.label])
     labels = model.manifest.labels

@@ -72,7 +72,7 @@ class PostFlags(NamedTuple):
     labels: Flags  # (posts, labels)
 
 
-class Watch:
+class DriftMonitor:
     """A drift monitor that takes predictions in batches. Blank posts don't count, and copies count once."""
 
     def __init__(self, model: Ensemble) -> None:

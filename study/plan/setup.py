@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from study.data.columns.roles import label_keys, roles_of
 from study.data.names import split_named
-from study.data.reading import Reading, read
+from study.data.reading import RawSplits, read_splits
 from study.data.tables.table import read_table
 from study.recipe.default import default_recipe
 from study.recipe.facts import TableFacts
@@ -18,10 +18,10 @@ TEST_SHARE = 0.15  # of a bare table
 
 class Setup(NamedTuple):
     spec: Spec
-    readings: Mapping[str, Reading] = {}  # of the tasks that have been read so far
+    readings: Mapping[str, RawSplits] = {}  # of the tasks that have been read so far
 
-    def reading(self, task: str) -> Reading:
-        return self.readings.get(task) or read(self.spec.tasks[task])
+    def reading(self, task: str) -> RawSplits:
+        return self.readings.get(task) or read_splits(self.spec.tasks[task])
 
 
 def set_up(request: Request) -> Setup:
@@ -29,10 +29,10 @@ def set_up(request: Request) -> Setup:
         return Setup(request.spec())
     if request.is_table:
         return with_recipe(*_with_columns(request))
-    return with_recipe(request, read(next(iter(request.outline().tasks.values()))))
+    return with_recipe(request, read_splits(next(iter(request.outline().tasks.values()))))
 
 
-def with_recipe(request: Request, reading: Reading) -> Setup:
+def with_recipe(request: Request, reading: RawSplits) -> Setup:
     from study.members.neural.hardware import pick_device
 
     outline = request.outline()
@@ -41,7 +41,7 @@ def with_recipe(request: Request, reading: Reading) -> Setup:
     return Setup(spec, {next(iter(outline.tasks)): reading})
 
 
-def _with_columns(request: Request) -> tuple[Request, Reading]:
+def _with_columns(request: Request) -> tuple[Request, RawSplits]:
     """Write the detected columns into the request, and a share for test unless the table has its own."""
     [(name, stated)], file = request.outline().tasks.items(), request.path.name
     table = read_table(request.path, stated)
@@ -56,4 +56,4 @@ def _with_columns(request: Request) -> tuple[Request, Reading]:
     request = replace(
         request, blocks=request.blocks | {"tasks": {name: request.blocks["tasks"][name] | keys}}
     )
-    return request, read(request.outline().tasks[name], tables={request.path.resolve(): table})
+    return request, read_splits(request.outline().tasks[name], tables={request.path.resolve(): table})

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import regex
 
 from study.data.annotators.votes import VOTES
-from study.data.reading import Reading
+from study.data.reading import RawSplits
 
 SAMPLE, LONGEST = 2000, 1000  # posts, and characters of each
 NAMES_AND_LINKS = regex.compile(r"[@#]\w+|(?:https?://|www\.)\S+")
@@ -26,7 +26,7 @@ class TableFacts(NamedTuple):
     has_votes: bool = False
 
     @classmethod
-    def of(cls, reading: Reading) -> Self:
+    def of(cls, reading: RawSplits) -> Self:
         rows = reading.splits["train"]
         posts = rows["text"].tolist()
         size, classes = (len(posts), sum(map(len, posts))), rows["label"].replace("", None).nunique()

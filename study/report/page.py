@@ -3,12 +3,21 @@
 from study.analysis.results import Results
 from study.core.metrics import METRIC_TITLES
 from study.data.tables.spreadsheet import to_csv
-from study.report import answer, findings, identity, operating, routes, served, verdicts, votes
 from study.report.figures import figures_of
 from study.report.frame import template
 from study.report.latex import to_latex
-from study.report.sections import outlook
-from study.report.tables import marked, summary, tables_of
+from study.report.sections import (
+    answer,
+    findings,
+    identity,
+    operating,
+    outlook,
+    routes,
+    served,
+    verdicts,
+    votes,
+)
+from study.report.sections.tables import marked, summary, tables_of
 from study.report.upgrade import upgraded
 
 WORDING = (answer, findings, identity, operating, outlook, routes, served, verdicts, votes)

@@ -24,7 +24,7 @@ class SearchError(StudyError):
     """A failure of one search, after which the rest of the study can go on."""
 
 
-class Request(NamedTuple):
+class MemberRequest(NamedTuple):
     group: str  # "trial 3" or "confirmation"
     title: str
     settings: dict[str, Any]
@@ -32,13 +32,13 @@ class Request(NamedTuple):
     seed: int
 
 
-def trial_request(number: int, settings: dict[str, Any], seed: int) -> Request:
-    return Request(f"trial {number}", f"trial {number} seed {seed}", settings, "search", seed)
+def trial_request(number: int, settings: dict[str, Any], seed: int) -> MemberRequest:
+    return MemberRequest(f"trial {number}", f"trial {number} seed {seed}", settings, "search", seed)
 
 
-def confirmation_requests(rivals: dict[str, dict[str, Any]], seeds: int) -> list[Request]:
+def confirmation_requests(rivals: dict[str, dict[str, Any]], seeds: int) -> list[MemberRequest]:
     return [
-        Request("confirmation", f"confirm {name} seed {seed}", settings, "confirmation", seed)
+        MemberRequest("confirmation", f"confirm {name} seed {seed}", settings, "confirmation", seed)
         for name, settings in rivals.items()
         for seed in range(seeds)
     ]
@@ -51,7 +51,7 @@ class SeedScore(NamedTuple):
 
 
 class Objective(Protocol):
-    def score(self, requests: Sequence[Request]) -> list[SeedScore | None]:
+    def score(self, requests: Sequence[MemberRequest]) -> list[SeedScore | None]:
         """Train the requested members side by side. One that its settings wreck has no score."""
 
     def record(self, trial: FrozenTrial) -> None:

@@ -9,14 +9,14 @@ import numpy as np
 
 from study.core.hashing import digest
 from study.core.metrics import Flags, Ints
-from study.core.spelling import fold
+from study.core.spelling import casefold
 
 SEEN = "seen.npz"
 
 
 def hashes(texts: Iterable[str]) -> Ints:
     """Hash each post's whole text, apart from its case and its spacing."""
-    return np.array([int(digest(fold(text))[:16], 16) for text in texts], np.uint64)
+    return np.array([int(digest(casefold(text))[:16], 16) for text in texts], np.uint64)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from study.core.spelling import fold
+from study.core.spelling import casefold
 
 HARM = re.compile(
     r"hate(ful|speech)?|toxic(ity)?|offen[cs](e|ive)|abus(e|ive)|spam|scam|phishing|(sex|rac)is[mt]|rude"
@@ -34,9 +34,9 @@ NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
 
 def harmless_among(labels: Sequence[str], columns: Sequence[str] = ()) -> str | None:
     """Return the harmless class, or None. `columns` name the label's column, which says what a 1 means."""
-    names = {fold(label): label for label in labels}
+    names = {casefold(label): label for label in labels}
     if (pair := tuple(sorted(names))) in NO_AND_YES:
-        are_harms = all(_is_harm(fold(name)) and not ONE_VALUE.search(name) for name in columns)
+        are_harms = all(_is_harm(casefold(name)) and not ONE_VALUE.search(name) for name in columns)
         return names[pair[0]] if columns and are_harms else None
     sure = {name for name in names if name in SURE or _is_harm(_negated_word(name))}
     if len(found := sure | (PLAIN & set(names))) != 1:
@@ -48,8 +48,8 @@ def harmful_among(labels: Sequence[str], harmless: str | None) -> list[str]:
     """Return the classes that may be the one to look for: all but a harmless one, or else the harms."""
     if harmless:
         return [label for label in labels if label != harmless]
-    harms = [label for label in labels if _is_harm(fold(label))]
-    others = [label for label in labels if fold(label) not in SURE | PLAIN]
+    harms = [label for label in labels if _is_harm(casefold(label))]
+    others = [label for label in labels if casefold(label) not in SURE | PLAIN]
     return harms or (others if len(labels) == 2 else []) or list(labels)
 
 
@@ -58,9 +58,9 @@ def hostile_class(group: str, labels: Sequence[str], harmless: str, columns: Seq
 
     A table of sexism rightly passes hostility to other groups. The label's column speaks for a yes or a 1.
     """
-    names = {label: fold(label) for label in labels if label != harmless}
-    if tuple(sorted(map(fold, labels))) in NO_AND_YES:
-        names = dict.fromkeys(names, fold(" ".join(columns)))
+    names = {label: casefold(label) for label in labels if label != harmless}
+    if tuple(sorted(map(casefold, labels))) in NO_AND_YES:
+        names = dict.fromkeys(names, casefold(" ".join(columns)))
     for pattern, covered in HOSTILITIES.items():
         for label, name in names.items():
             if re.search(pattern, name) and _is_harm(name) and (covered is None or group in covered):
@@ -70,7 +70,7 @@ def hostile_class(group: str, labels: Sequence[str], harmless: str, columns: Seq
 
 def are_abuse(names: Iterable[str]) -> bool:
     """Return whether the names of a task with a harmless class speak of abuse, and not of unwanted mail."""
-    return not any(JUNK.search(fold(name)) for name in names)
+    return not any(JUNK.search(casefold(name)) for name in names)
 
 
 def _is_harm(name: str) -> bool:

@@ -34,7 +34,7 @@ def build_spec(
     needs_families: bool = True,
 ) -> Spec:
     """Validate blocks that stand for the file at `path`, as `load_spec` does."""
-    blocks = overridden(blocks, overrides)
+    blocks = apply_overrides(blocks, overrides)
     try:
         check_blocks(blocks)
         spec = Spec.model_validate(blocks, context=path.resolve().parent)
@@ -58,7 +58,7 @@ def build_spec(
     return spec.model_copy(update={"tasks": picked})
 
 
-def overridden(blocks: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+def apply_overrides(blocks: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
     return reduce(_apply_override, overrides, blocks)
 
 

@@ -79,7 +79,7 @@ def _median_length(data: "TaskData") -> int:
     return max(int(np.median(data.words)), SMALLEST)
 
 
-def not_abuse(passages: PassageSettings | None, data: "TaskData") -> int | None:
+def harmless_index(passages: PassageSettings | None, data: "TaskData") -> int | None:
     """Return the number of the harmless class, in a task of abuse where that is known."""
     harmless = (passages or PassageSettings()).harmless_class(data)
     names = data.labels if len(data.labels) == 2 else ()
@@ -89,13 +89,13 @@ def not_abuse(passages: PassageSettings | None, data: "TaskData") -> int | None:
 
 def probes_for(family: Family, passages: PassageSettings | None, data: "TaskData") -> list[str]:
     """Return the family's probes, without `identity` unless the task is about abuse."""
-    is_abuse = not_abuse(passages, data) is not None
+    is_abuse = harmless_index(passages, data) is not None
     return [probe for probe in family.probes if is_abuse or probe != "identity"]
 
 
 def augmentation_for(passages: PassageSettings | None, data: "TaskData") -> Augmentation | None:
     """Label the training sentences on the groups that the task is about, if there are any."""
-    if (harmless := not_abuse(passages, data)) is None:
+    if (harmless := harmless_index(passages, data)) is None:
         return None
     names = data.labels, data.labels[harmless], data.columns.get("label", ())
     hostile = {

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from study.core.metrics import Metric
 from study.data.settings import Source
-from study.spec.load import build_spec, overridden, read_blocks
+from study.spec.load import apply_overrides, build_spec, read_blocks
 from study.spec.model import ON_ALL_OF_TRAIN, Spec, Task
 
 OUTLINE_KEYS = ("name", "metric", "time", "tasks", "launcher")
@@ -52,11 +52,11 @@ class Request:
 
     @property
     def wants_recipe(self) -> bool:
-        has_time = overridden(self.blocks, self.overrides).get("time")
+        has_time = apply_overrides(self.blocks, self.overrides).get("time")
         return self.is_table or ("families" not in self.blocks and bool(has_time))
 
     def outline(self) -> Outline:
-        stated = overridden(self.blocks, self.overrides)
+        stated = apply_overrides(self.blocks, self.overrides)
         blocks = {"metric": "macro_f1", "families": {}} | {
             key: stated[key] for key in OUTLINE_KEYS if key in stated
         }
@@ -71,10 +71,10 @@ class Request:
         """Build the spec, with the recipe wherever the request is silent."""
         if not recipe:
             return build_spec(self.blocks, self.path, self.overrides, self.tasks)
-        if overridden(self.blocks, self.overrides).get("export") is None:  # it says how, and not whether
+        if apply_overrides(self.blocks, self.overrides).get("export") is None:  # it says how, and not whether
             recipe = {key: block for key, block in recipe.items() if key != "export"}
         own = {key: self.blocks[key] for key in ("search", "combiners") if key in self.blocks}
-        blocks = overridden(_merged(recipe, self.blocks) | own, self.overrides)
+        blocks = apply_overrides(_merged(recipe, self.blocks) | own, self.overrides)
         if isinstance(families := blocks["families"], dict):
             blocks["families"] = families = {
                 name: each for name, each in families.items() if each is not None

@@ -11,14 +11,14 @@ from study.store.records import find_members
 
 
 @dataclass(frozen=True)
-class Planned:
+class PlannedAggregator:
     index: int
     members: list[Run]  # one of each family
     key: str
     run: Run | None  # the aggregator's run, once it has finished
 
 
-def planned_aggregators(store: Store, plan: Plan, name: str) -> list[Planned]:
+def planned_aggregators(store: Store, plan: Plan, name: str) -> list[PlannedAggregator]:
     """Return the aggregators whose members have finished. Retraining a member changes their key."""
     aggregation = plan.spec.aggregations[name]
     bags = [plan.bag(family) for family in aggregation.families]
@@ -34,5 +34,5 @@ def planned_aggregators(store: Store, plan: Plan, name: str) -> list[Planned]:
             runs = [members[job.key] for job in jobs]
             settings = aggregation.model_dump(exclude={"families"})
             key = digest(RECIPE_VERSION, [run.info.run_id for run in runs], settings, plan.task.metric)
-            planned.append(Planned(index, runs, key, finished.get(key)))
+            planned.append(PlannedAggregator(index, runs, key, finished.get(key)))
     return planned

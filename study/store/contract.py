@@ -205,6 +205,6 @@ class Store(ABC):
             return self._folders[path]
 
 
-def shown(value: object) -> str:
+def format_param(value: object) -> str:
     """Format a parameter as a run holds it."""
     return ",".join(map(str, value)) or "none" if isinstance(value, list | tuple) else str(value)

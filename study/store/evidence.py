@@ -12,13 +12,13 @@ from study.analysis.passage_sample import PASSAGES, passage_rows
 from study.core.metrics import Floats
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
-from study.data.task import answerers
+from study.data.task import out_of_fold_models
 from study.plan.job import Job
 from study.plan.plan import Plan
 from study.store.aggregators import planned_aggregators
 from study.store.contract import Store
 from study.store.format import Tag
-from study.store.records import find_members, read_finished
+from study.store.records import find_members, read_member_result
 from study.store.sizes import family_sizes
 
 
@@ -32,7 +32,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
     runs = find_members(store, [job for jobs in groups for job in jobs], whole=False)
 
     def finished(jobs: list[Job]) -> list[MemberResult]:
-        return [read_finished(store, runs[job.key], job.index) for job in jobs if job.key in runs]
+        return [read_member_result(store, runs[job.key], job.index) for job in jobs if job.key in runs]
 
     def bag(family: str) -> Iterator[MemberResult]:
         """Yield the family's finished members, which are those whose models have all finished."""
@@ -49,7 +49,7 @@ def gather(store: Store, plan: Plan) -> Evidence:
         searches=dict(plan.outcomes),
         arms={arm: finished(jobs) for arm, jobs in arms.items()},
         aggregators={
-            name: [read_finished(store, each.run, each.index) for each in planned if each.run]
+            name: [read_member_result(store, each.run, each.index) for each in planned if each.run]
             for name, planned in aggregators.items()
         },
         students={job.builds_on[0]: student for job in students for student in finished([job])},
@@ -85,7 +85,7 @@ def _merge_models(plan: Plan, family: str, models: list[dict[str, Floats]]) -> d
         if is_new:
             merged[split] = np.mean(answers, 0, dtype=float)
         else:
-            by_fold = np.argsort(answerers(_rows_of(plan, split), len(asked)), kind="stable")
+            by_fold = np.argsort(out_of_fold_models(_rows_of(plan, split), len(asked)), kind="stable")
             merged[split] = np.concatenate(answers)[np.argsort(by_fold)]
     return merged
 

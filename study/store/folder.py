@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 
 from study.core.errors import StudyError
 from study.core.files import bytes_in
-from study.store.contract import Files, Point, Run, Store, shown
+from study.store.contract import Files, Point, Run, Store, format_param
 from study.store.format import FORMAT, Tag
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class FolderStore(Store):
 
     def log_params(self, run_id: str, params: Mapping[str, object]) -> None:
         with self._changing(run_id) as run:
-            run.data.params |= {name: shown(value) for name, value in params.items()}
+            run.data.params |= {name: format_param(value) for name, value in params.items()}
 
     def log_metrics(self, run_id: str, points: list[Point]) -> None:
         with self._changing(run_id) as run:

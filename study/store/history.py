@@ -18,7 +18,7 @@ def history(store: Store, task: str) -> list[TaskData]:
     return _load_distinct(store, reversed(locations(store, store.study, task)), task)
 
 
-def rows_after(store: Store | None, setup: Setup, task: str) -> TaskData:
+def load_rows_with_history(store: Store | None, setup: Setup, task: str) -> TaskData:
     """Return the task's rows, split so that what the store's earlier runs held out stays held out."""
     if not store:
         return read_rows(setup, task)

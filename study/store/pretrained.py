@@ -12,7 +12,7 @@ from study.store.contract import Store
 from study.store.format import Artifact
 
 
-def shipped(store: Store, job: Job) -> Job:
+def upload_pretrained(store: Store, job: Job) -> Job:
     """Upload the family's local files once, beside the task's rows, and return a job that points at them."""
     run_id, files = job.inputs.partition("/")[0], {}
     for setting in job.family.pretrained:

@@ -138,7 +138,7 @@ def read_arrays(store: Store, run: Run, name: str, splits: Iterable[str]) -> dic
         return {split: arrays[split] for split in splits if split in arrays}
 
 
-def read_finished(store: Store, run: Run, index: int) -> MemberResult:
+def read_member_result(store: Store, run: Run, index: int) -> MemberResult:
     probed = {split: split + PROBE_SUFFIX for split in ANSWERED}
     arrays = read_arrays(store, run, Artifact.PREDICTIONS, [*ANSWERED, *probed.values()])
     return MemberResult(

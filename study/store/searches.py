@@ -10,7 +10,7 @@ from study.plan.plan import Plan, seeds_for
 from study.search.outcome import SearchOutcome
 from study.search.trials import (
     PRUNER,
-    Request,
+    MemberRequest,
     SeedScore,
     confirmation_requests,
     ended_by_slot,
@@ -65,7 +65,7 @@ class StoredSearch:
         study.set_user_attr("mlflow_run", self.store.link(self.store.get(run_id)))
         return study
 
-    def job(self, request: Request) -> Job:
+    def job(self, request: MemberRequest) -> Job:
         return self.plan.job(
             self.family,
             request.seed,

@@ -14,7 +14,7 @@ import pandas as pd
 from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
 from study.core.terminal import err
-from study.data.columns.posts import ALONE
+from study.data.columns.posts import SINGLE_TEXT
 from study.data.settings import Source
 from study.data.task import TaskData
 from study.members.base import Family
@@ -189,7 +189,7 @@ def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]
         tuple(header["labels"]),
         tuple(header["notes"]),
         header.get("separator"),
-        tuple(header.get("text_columns", ALONE)),
+        tuple(header.get("text_columns", SINGLE_TEXT)),
         {role: tuple(names) for role, names in header.get("columns", {}).items()},
         tuple(header.get("warnings", ())),
         header.get("agreement"),

@@ -34,5 +34,5 @@ def states_folder(command: str, job: Job) -> Path:
     return root / job.trunk_key
 
 
-def forget_states(command: str) -> None:
+def delete_states(command: str) -> None:
     shutil.rmtree(scratch_folder(command), ignore_errors=True)

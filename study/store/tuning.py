@@ -12,10 +12,12 @@ from study.store.tasks import stored_inputs
 
 
 def load_plans(store: Store, spec: Spec) -> list[Plan]:
-    return [tuned(store, Plan(spec, name, stored_inputs(store, spec, name))) for name in spec.tasks]
+    return [
+        with_search_outcomes(store, Plan(spec, name, stored_inputs(store, spec, name))) for name in spec.tasks
+    ]
 
 
-def tuned(store: Store, plan: Plan) -> Plan:
+def with_search_outcomes(store: Store, plan: Plan) -> Plan:
     """Return the plan with the settings that its finished searches chose."""
     outcomes = {family: _outcome(store, plan, family) for family in plan.searched}
     return replace(plan, outcomes={family: outcome for family, outcome in outcomes.items() if outcome})

@@ -71,7 +71,7 @@ def steps_of(recipe: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(steps)
 
 
-def remember_posts() -> None:
+def cache_undisguise() -> None:
     """Cache `undisguise`, for a short-lived process that meets the same posts in many members."""
     STEPS["undisguise"] = cache(undisguise.undisguise)
 

@@ -40,7 +40,7 @@ class Passages:
     def stride(self) -> int:
         return self.size - min(self.size // 2, OVERLAP)
 
-    def cuts(self, post: str) -> bool:
+    def is_truncated(self, post: str) -> bool:
         return len(post) > self.most and len(word_spans(pairs.parts(post)[-1], self.most + 1)) > self.most
 
     def answer(

@@ -15,7 +15,7 @@ from study.export.bundles import trunks_of
 from study.export.card import model_card, serving_section
 from study.export.forms import forms_for
 from study.plan.plan import Plan
-from study.report.shipping import about_form, what_it_takes
+from study.report.sections.shipping import about_form, what_it_takes
 from study.run import Study
 from study.serving.ensemble import FORMAT, Manifest
 from study.store.format import Tag

@@ -7,7 +7,7 @@ from mlflow.exceptions import MlflowException
 from optuna.exceptions import StorageInternalError
 from sqlalchemy.exc import SQLAlchemyError
 
-from study.core.credentials import redacted
+from study.core.credentials import redact
 from study.core.errors import StudyError
 
 
@@ -16,7 +16,7 @@ def explained_faults() -> Iterator[None]:
     try:
         yield
     except (MlflowException, SQLAlchemyError, StorageInternalError, OSError) as error:
-        lines = [line for line in redacted(str(error)).splitlines() if line and "autoflush" not in line]
+        lines = [line for line in redact(str(error)).splitlines() if line and "autoflush" not in line]
         cause = "".join(lines[:1])[:400]
         full = any(words in cause for words in ("No space left", "quota exceeded", "disk is full"))
         advice = "Free some space (`study prune` shows what can go)" if full else "Put that right"

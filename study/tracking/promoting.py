@@ -11,10 +11,10 @@ from safetensors import SafetensorError
 from study.analysis.selection.routing import EVERY_POST
 from study.core.errors import StudyError, UserError
 from study.core.files import bytes_in
-from study.data.names import quoted
+from study.data.names import join_quoted
 from study.data.task import TaskData
-from study.monitoring.contender import Contender
-from study.monitoring.promotion import Verdict, judged
+from study.monitoring.compared_model import ComparedModel
+from study.monitoring.promotion import Verdict, compare_models
 from study.plan.plan import Plan
 from study.serving.saved import ENSEMBLE, REGISTRY
 from study.serving.seen import hashes
@@ -63,12 +63,12 @@ def verdict(
 @contextmanager
 def _opened(
     store: MlflowStore, plan: Plan, version: ModelVersion, rows: Sequence[TaskData]
-) -> Iterator[Contender]:
+) -> Iterator[ComparedModel]:
     place = registry.folder_of(store, version) or f"{REGISTRY}{version.name}/{version.version}"
     if registry.is_lost(store, version):
         raise StudyError(f"Its files are gone from {place}.")
     with model_folder(str(place), store.uri) as folder:
-        yield Contender(folder / ENSEMBLE, rows, plan.spec.launcher.device)
+        yield ComparedModel(folder / ENSEMBLE, rows, plan.spec.launcher.device)
 
 
 def _scores(version: ModelVersion) -> dict[str, str]:
@@ -76,15 +76,18 @@ def _scores(version: ModelVersion) -> dict[str, str]:
     return {tag: value for tag, value in version.tags.items() if tag.startswith(("system", "dev_"))}
 
 
-def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str | None:
+def _mismatch(plan: Plan, new: ComparedModel, held: ComparedModel, holder: str) -> str | None:
     """Say what the holder's callers would lose by the new version, which no score makes up for."""
     ours, theirs, point = new.manifest, held.manifest, plan.spec.operating_point
     if ours.text_columns != theirs.text_columns:
-        return f"It reads {quoted(ours.text_columns)}, but {holder} reads {quoted(theirs.text_columns)}."
+        return (
+            f"It reads {join_quoted(ours.text_columns)}, "
+            f"but {holder} reads {join_quoted(theirs.text_columns)}."
+        )
     if ours.target.multilabel != theirs.target.multilabel:
         return f"Of it and {holder}, one gives a post several labels and the other gives it one."
     if lost := [label for label in theirs.labels if label not in ours.labels]:
-        return f"It never answers {quoted(lost)}, which {holder} does. Is this table for the same task?"
+        return f"It never answers {join_quoted(lost)}, which {holder} does. Is this table for the same task?"
     review, earlier = new.system.decision.review, held.system.decision.review
     if review and earlier and review.below == EVERY_POST > earlier.below:
         return f"Dev can't promise its error, so it sends every post to review, which {holder} doesn't."
@@ -99,12 +102,12 @@ def _mismatch(plan: Plan, new: Contender, held: Contender, holder: str) -> str |
     return None
 
 
-def _compared(plan: Plan, new: Contender, held: Contender, served: bool, holder: str) -> Verdict:
+def _compared(plan: Plan, new: ComparedModel, held: ComparedModel, served: bool, holder: str) -> Verdict:
     data, metric = plan.data, plan.task.metric
-    ours = new.kept(data, served)
-    if held.rows is new.rows and ours.equals(held.kept(data, served)):
+    ours = new.stored_answers(data, served)
+    if held.rows is new.rows and ours.equals(held.stored_answers(data, served)):
         return Verdict(True, f"It has the dev rows of {holder}, and gives them the same labels.")
-    today = judged(data, ours, held.answers(data, served), metric, holder)
+    today = compare_models(data, ours, held.answers(data, served), metric, holder)
     if not today.promotes or not _is_replaced(held, data):
         return today
     # A model of another task also beats the holder on its own table.
@@ -113,12 +116,17 @@ def _compared(plan: Plan, new: Contender, held: Contender, served: bool, holder:
         return Verdict(
             False, f"{replaced} So has the store, and there is no telling if the task is the same."
         )
-    then = judged(
-        earlier, new.answers(earlier, served), held.kept(earlier, served), metric, holder, "earlier row"
+    then = compare_models(
+        earlier,
+        new.answers(earlier, served),
+        held.stored_answers(earlier, served),
+        metric,
+        holder,
+        "earlier row",
     )
     return Verdict(not then.is_worse, f"{replaced} {then.reason}")
 
 
-def _is_replaced(held: Contender, data: TaskData) -> bool:
+def _is_replaced(held: ComparedModel, data: TaskData) -> bool:
     posts = hashes(text for split in data.splits for text in data.texts(split))
     return bool(held.seen and np.isin(held.seen.dev, posts).mean() < 0.5)

@@ -24,7 +24,7 @@ from study.core.credentials import without_credentials
 from study.core.errors import UserError
 from study.core.hashing import digest
 from study.data.task import TaskData
-from study.store.contract import Point, Store, shown
+from study.store.contract import Point, Store, format_param
 from study.store.format import FORMAT, Artifact, Tag
 from study.tracking.artifacts import Artifacts, local_folder
 from study.tracking.relocation import relocate
@@ -177,7 +177,9 @@ class MlflowStore(Store):
         self.client.log_batch(run_id, tags=[RunTag(_key(key), str(value)) for key, value in tags.items()])
 
     def log_params(self, run_id: str, params: Mapping[str, object]) -> None:
-        self.client.log_batch(run_id, params=[Param(key, shown(value)) for key, value in params.items()])
+        self.client.log_batch(
+            run_id, params=[Param(key, format_param(value)) for key, value in params.items()]
+        )
 
     def log_metrics(self, run_id: str, points: list[Point]) -> None:
         """Log (name, value, step) points in one call, which is forty times cheaper than one each."""

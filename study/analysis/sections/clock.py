@@ -20,7 +20,7 @@ MOST_CELLS = 100_000  # dev's rows times its classes, above which fitting each s
 PLAIN: tuple[str, Rule] = "family", "likeliest"
 
 
-class Moment(NamedTuple):
+class StepSnapshot(NamedTuple):
     """The state of a timed run at the end of one step."""
 
     family: str
@@ -39,7 +39,7 @@ class Moment(NamedTuple):
         }
 
 
-def against_the_clock(spec: Spec, name: str, data: TaskData, moments: Sequence[Moment]) -> ClockScores:
+def scores_over_time(spec: Spec, name: str, data: TaskData, moments: Sequence[StepSnapshot]) -> ClockScores:
     """Return the vote's dev score after each step, and what the second half of the time gained."""
     if len(moments) < 2:
         return {"steps": [each.record(None) for each in moments], "vote": None, "late_gain": None}

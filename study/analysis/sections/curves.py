@@ -48,7 +48,7 @@ def size_curve(spec: Spec, name: str, bag: list[MemberResult], splits: Splits) -
     }
 
 
-def stepped(task: TaskResults) -> dict[str, dict[int, float]]:
+def curve_metrics(task: TaskResults) -> dict[str, dict[int, float]]:
     """Return the size, flip and ablation curves as metric name -> {size: value}."""
     arms = task["ablation"]["arms"] if task["ablation"] else {}
     lines = {}

@@ -3,7 +3,7 @@
 from study.analysis.evidence import Evidence, MemberResult
 from study.analysis.pool import stack
 from study.analysis.results import FamilyResults, MemberRecord
-from study.analysis.selection.members import collapsed_members
+from study.analysis.selection.collapse import collapsed_members
 from study.analysis.stats.splits import Splits
 
 

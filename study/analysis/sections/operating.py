@@ -4,7 +4,7 @@ from typing import cast
 
 from study.analysis.results import Lines, PointOutcome, PointResults, PointTargets, SplitName, Threshold
 from study.analysis.selection.candidates import Candidate
-from study.analysis.selection.routing import EVERY_POST, Answered
+from study.analysis.selection.routing import EVERY_POST, LabelledPredictions
 from study.analysis.stats.rates import automatic_part, rate_of
 from study.analysis.stats.splits import Split, Splits
 from study.analysis.stats.thresholds import TradeOff
@@ -19,7 +19,7 @@ def operating_point(point: OperatingPoint, chosen: Candidate, splits: Splits, po
     """Describe the point. Misses are counted for the `positive` class, which is its label if it has one."""
     labels, decision, dev = chosen.data.labels, chosen.system.decision, splits["dev"]
     is_all_copies, review = dev.copies == len(chosen.probabilities["dev"]), decision.review
-    rows, has_label = Answered.of(chosen, "dev", dev.rows), point.label in labels
+    rows, has_label = LabelledPredictions.of(chosen, "dev", dev.rows), point.label in labels
     label = labels.index(point.label) if point.label in labels and not is_all_copies else None
     trade = None if label is None else rows.of_label(label)
     error_shortfall = None

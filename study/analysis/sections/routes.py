@@ -4,7 +4,7 @@ import numpy as np
 
 from study.analysis.results import Lines, Rate, Rates, RouteOption, Routes, SplitName
 from study.analysis.selection.candidates import Candidate
-from study.analysis.selection.routing import Answered
+from study.analysis.selection.routing import LabelledPredictions
 from study.analysis.stats.rates import rate_of, rate_or_none
 from study.analysis.stats.splits import Splits
 from study.core.metrics import Ints
@@ -15,11 +15,11 @@ ERRORS = (0.01, 0.02, 0.05, 0.1, 0.2)  # the levels that a report offers
 
 def routes(candidate: Candidate, splits: Splits) -> Routes:
     """Return the error against the automatic share, and the share that dev supports at each error level."""
-    answered = {name: Answered.of(candidate, name, split.rows) for name, split in splits.items()}
+    answered = {name: LabelledPredictions.of(candidate, name, split.rows) for name, split in splits.items()}
     checked = {name: candidate.checked(name)[split.rows] for name, split in splits.items()}
     always_reviewed = {name: candidate.always_reviewed(name)[split.rows] for name, split in splits.items()}
 
-    def curve(rows: Answered) -> Lines:
+    def curve(rows: LabelledPredictions) -> Lines:
         trade = rows.of_errors
         return trade.curve(automatic=trade.flagged / len(rows.truth), error=1 - trade.values("accuracy"))
 

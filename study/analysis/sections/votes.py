@@ -5,7 +5,7 @@ from study.analysis.selection.candidates import Candidate
 from study.analysis.stats.rates import rate_of
 from study.analysis.stats.splits import Split, Splits, varies
 from study.core.metrics import Flags, Ints
-from study.data.annotators.votes import VOTES, Poll, are_tied
+from study.data.annotators.votes import VOTES, VoteArrays, are_tied
 
 
 def votes(chosen: Candidate, splits: Splits) -> AnnotatorVotes | None:
@@ -13,7 +13,7 @@ def votes(chosen: Candidate, splits: Splits) -> AnnotatorVotes | None:
     data, scores = chosen.data, {}
     for name, split in splits.items():
         if VOTES in data.splits[name]:
-            poll = Poll.of(data.splits[name].iloc[split.rows], data.target.multilabel)
+            poll = VoteArrays.of(data.splits[name].iloc[split.rows], data.target.multilabel)
             is_alone = (poll.voters < 2) & poll.is_counted
             kinds = {
                 "unanimous": ~poll.contested & ~is_alone,

@@ -7,7 +7,7 @@ import numpy as np
 
 from study.analysis.passage_sample import PASSAGES, passage_rows, sampled_rows
 from study.analysis.pool import Pool, count
-from study.analysis.selection.members import collapsed
+from study.analysis.selection.collapse import collapsed
 from study.analysis.selection.planned import PlannedSystem
 from study.analysis.stats.splits import SCORED
 from study.core.metrics import Flags, Floats, Ints, Metric

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from study.analysis.selection.candidates import Candidate
-from study.analysis.selection.routing import EVERY_POST, Answered
+from study.analysis.selection.routing import EVERY_POST, LabelledPredictions
 from study.ensembles.decision import Decision, Review
 from study.spec.analysis import OperatingPoint
 
@@ -12,17 +12,19 @@ def decision_for(point: OperatingPoint, candidate: Candidate) -> Decision:
     """Fit the decision on dev's new posts alone, as a model is far surer of a post that it has learnt."""
     data, usual = candidate.data, candidate.system.decision
     if (new := ~data.repeats("dev")).any():
-        decision = fit_decision(point, data.labels, Answered.of(candidate, "dev", new))
+        decision = fit_decision(point, data.labels, LabelledPredictions.of(candidate, "dev", new))
         if point.review and (known := new & candidate.checked("dev")).any():  # flagged passages count too
             anyway = candidate.always_reviewed("dev", decision)[known]
-            sample = replace(Answered.of(candidate, "dev", known), always_reviewed=anyway, decision=decision)
+            sample = replace(
+                LabelledPredictions.of(candidate, "dev", known), always_reviewed=anyway, decision=decision
+            )
             return decision.model_copy(update={"review": sample.within_share(point.review)})
         return decision
     has_promise = point.error or point.is_band
     return usual.model_copy(update={"review": Review(below=EVERY_POST)}) if has_promise else usual
 
 
-def fit_decision(point: OperatingPoint, labels: tuple[str, ...], dev: Answered) -> Decision:
+def fit_decision(point: OperatingPoint, labels: tuple[str, ...], dev: LabelledPredictions) -> Decision:
     """Fit the threshold and the review rule. A target that dev can't support keeps the usual label."""
     decision, review = dev.decision, None
     if point.label in labels:

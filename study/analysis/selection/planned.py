@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from study.analysis.evidence import Evidence
 from study.analysis.pool import Pool, count
-from study.analysis.selection.members import collapsed_members
+from study.analysis.selection.collapse import collapsed_members
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.combiner import Members
 from study.ensembles.settings import Combination

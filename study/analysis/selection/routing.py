@@ -15,7 +15,7 @@ EVERY_POST = 2.0  # as a chance or a probability, which none reaches
 
 
 @dataclass(frozen=True)
-class Answered:
+class LabelledPredictions:
     """Labelled rows, with a system's probabilities for them."""
 
     probabilities: Floats

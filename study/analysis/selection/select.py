@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from study.analysis.evidence import Evidence, unjudged
+from study.analysis.evidence import Evidence, retrained_families
 from study.analysis.pool import Pool
 from study.analysis.results import Choice
 from study.analysis.selection.candidates import Candidate, fit
@@ -114,7 +114,7 @@ def _with_novelty(candidate: Candidate, spec: Spec, task: str) -> Candidate:
         return candidate
     new, families = ~candidate.data.repeats("dev"), spec.tasks[task].families
     sparse = {name for name, family in families.items() if not KINDS[family.kind].has_features}
-    retrained = unjudged(families, candidate.data, spec.refit)  # their scale is not dev's
+    retrained = retrained_families(families, candidate.data, spec.refit)  # their scale is not dev's
     dev = {name: each[new] if new.any() else each for name, each in dev.items() if name not in retrained}
     if not dev:
         return candidate

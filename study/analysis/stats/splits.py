@@ -12,7 +12,7 @@ from study.core.metrics import Floats, Ints, Metric
 from study.core.targets import Target
 from study.data.annotators.votes import are_tied
 from study.data.benchmarks.published import main_label
-from study.data.splits.stratified import FEWEST_GROUPS, folds
+from study.data.splits.stratified import FEWEST_GROUPS, stratified_folds
 from study.data.task import TaskData
 from study.spec.model import Spec
 
@@ -76,7 +76,7 @@ def without_copies(data: TaskData, name: str, whole: Split) -> Split:
 def cv_folds(spec: Spec, data: TaskData) -> Ints:
     """Return each dev row's fold, for cross-validating what is fitted on dev."""
     strata = data.target.strata(data.targets("dev"))
-    return folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
+    return stratified_folds(strata, group_numbers(data.splits["dev"]), spec.analysis.folds)
 
 
 def varies(truth: Ints) -> bool:

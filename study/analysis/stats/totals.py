@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from study.core.metrics import Floats, Ints, Metric, mean_f1, rates, tally
+from study.core.metrics import Floats, Ints, Metric, count_cells, mean_f1, rates
 from study.core.rates import lower_bound
 from study.core.targets import Target
 
@@ -25,7 +25,9 @@ class Totals(NamedTuple):
         else:
             each = np.ones(predicted.shape) * (1 if weights is None else weights)
             parts = (truth, each * (predicted == truth)), (truth, each), (predicted, each)
-            hits, actual, called = (tally(cells[..., None], (target.size,), part) for cells, part in parts)
+            hits, actual, called = (
+                count_cells(cells[..., None], (target.size,), part) for cells, part in parts
+            )
         rows = len(truth) if weights is None else weights.sum(-1, keepdims=True)
         return cls(hits, actual, called, rows - actual)
 

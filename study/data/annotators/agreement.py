@@ -8,13 +8,13 @@ import pandas as pd
 
 from study.core.metrics import Floats
 from study.core.rates import LEVEL, rate
-from study.data.annotators.votes import Poll, targets_from_counts
+from study.data.annotators.votes import VoteArrays, targets_from_counts
 
 RESAMPLES = 200
 FEWEST_POSTS = 10  # with two votes or more, below which no agreement is reported
 
 
-def agreement(poll: Poll) -> dict[str, Any]:
+def agreement(poll: VoteArrays) -> dict[str, Any]:
     """Return the agreement statistics, ready for JSON. The intervals bootstrap whole posts."""
     voted = poll.voters > 0
     compared = int((poll.voters > 1).sum()) if poll.is_counted else 0
@@ -30,7 +30,7 @@ def agreement(poll: Poll) -> dict[str, Any]:
     return found | {"alpha": _bootstrap(alpha(poll), poll.size)} | _leave_one_out(poll)
 
 
-def alpha(poll: Poll) -> Callable[[Floats], float]:
+def alpha(poll: VoteArrays) -> Callable[[Floats], float]:
     """Return Krippendorff's nominal alpha as a function of the posts' weights, pooled over labels."""
     pairable = poll.voters > 1
     voters, counts = poll.voters[pairable], poll.counts[pairable]
@@ -50,7 +50,7 @@ def alpha(poll: Poll) -> Callable[[Floats], float]:
     return weighted_alpha
 
 
-def _leave_one_out(poll: Poll) -> dict[str, Any]:
+def _leave_one_out(poll: VoteArrays) -> dict[str, Any]:
     """Score each vote as a model's answer is scored, against the majority of the post's other votes."""
     target, others = poll.target, poll.voters[poll.posts] - 1
     rest = targets_from_counts(poll.counts[poll.posts] - target.indicators(poll.answers), others, target)

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.annotations import parse_cells, read_labels
 from study.data.annotators.amounts import counts_or_shares, read_amounts
 from study.data.annotators.votes import BY, COUNT
 from study.data.labels.cells import set_cell
-from study.data.labels.mapping import mapped
+from study.data.labels.mapping import map_labels
 from study.data.limits import FEWEST_ROWS
-from study.data.names import is_annotator, quoted
-from study.data.notes import Caution
+from study.data.names import is_annotator, join_quoted
+from study.data.notes import WarningNote
 from study.data.settings import Columns
 from study.data.tables.cells import as_text
 
@@ -109,10 +109,12 @@ def _is_fraction(value: object) -> bool:
 
 
 def _missing_markers(labels: list[str], stated: Columns, file: str, notes: list[str]) -> set[str]:
-    missing = {label for label in set(labels) if fold(label) in MISSING}
-    if missing := missing - set(mapped(missing, stated.label_map or {})):
+    missing = {label for label in set(labels) if casefold(label) in MISSING}
+    if missing := missing - set(map_labels(missing, stated.label_map or {})):
         fix = f"`label_map: {min(missing)}={min(missing)}`"
-        notes.append(Caution(f"{file}: read {quoted(sorted(missing))} as no vote. For a class, add {fix}."))
+        notes.append(
+            WarningNote(f"{file}: read {join_quoted(sorted(missing))} as no vote. For a class, add {fix}.")
+        )
     return missing
 
 

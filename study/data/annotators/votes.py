@@ -1,7 +1,7 @@
 """Annotators' votes, grouped by post.
 
 A task's row keeps its post's `Vote`s as JSON in the `votes` column, and its `label` is their majority, or
-blank if they tie. `Poll` unpacks that column into arrays, for soft labels and for agreement.
+blank if they tie. `VoteArrays` unpacks that column into arrays, for soft labels and for agreement.
 """
 
 import json
@@ -16,8 +16,8 @@ import pandas as pd
 from study.core.metrics import Flags, Floats, Ints
 from study.core.soft_targets import SoftTargets
 from study.core.targets import Classes, LabelSets, Target
-from study.data.labels.cells import answers_in, cells_of, tally
-from study.data.names import counted
+from study.data.labels.cells import answers_in, cells_of, label_counts
+from study.data.names import pluralize
 
 VOTES, WEIGHT = "votes", "weight"  # columns of a task's rows, if it has them
 POST, BY, COUNT = "post", "by", "count"  # columns of a table that still has a row for each vote
@@ -31,7 +31,7 @@ class Vote(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Poll:
+class VoteArrays:
     """The votes on some posts, as arrays with an entry for each vote."""
 
     labels: tuple[str, ...]
@@ -52,7 +52,7 @@ class Poll:
             for cell, label in zip(cells, rows["label"].tolist(), strict=True)
         ]
         votes = pd.DataFrame([vote for post in cast for vote in post], columns=Vote._fields)
-        labels = tuple(labels or sorted(tally(votes["label"])))
+        labels = tuple(labels or sorted(label_counts(votes["label"])))
         target = (LabelSets if multilabel else Classes)(len(labels))
         posts = np.repeat(np.arange(len(cast)), list(map(len, cast)))
         amounts, weights = (votes[name].to_numpy(float) for name in ("amount", "weight"))
@@ -138,7 +138,7 @@ def with_votes(rows: pd.DataFrame, votes: Sequence[Sequence[Vote]], multilabel: 
         return rows.assign(label=pd.array([post[0].label if post else "" for post in votes], str))
     cells = [json.dumps(post, ensure_ascii=False) if post else "" for post in votes]
     rows = rows.assign(**{"label": "", VOTES: pd.array(cells, str)})
-    majority = (poll := Poll.of(rows, multilabel)).majority()
+    majority = (poll := VoteArrays.of(rows, multilabel)).majority()
     labels = np.where(majority.decided & (poll.voters > 0), cells_of(majority.answers, poll.labels), "")
     return rows.assign(label=pd.array(labels.tolist(), str))
 
@@ -149,6 +149,6 @@ def _drop_earlier_votes(cast: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     is_earlier = cast["row"].ne(last) | (cast["amount"].eq(1) & cast.duplicated(["post", "by"], keep="last"))
     if repeats := int((is_earlier := is_earlier & cast["by"].ne("")).sum()):
         notes.append(
-            f"Left out: {counted(repeats, 'vote')} on a post that the same annotator voted on again."
+            f"Left out: {pluralize(repeats, 'vote')} on a post that the same annotator voted on again."
         )
     return cast[~is_earlier]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.names import counted, listed
+from study.data.names import join_names, pluralize
 from study.data.settings import Solid
 from study.data.tables.columns import find_column
 from study.data.tables.table import read_chunks
@@ -39,7 +39,7 @@ def sample_solid(solid: Solid, level: str, notes: list[str], chunk: int = CHUNK)
         f"seed {solid.seed}, {rule}). Dev is from OLID alone."
     )
     if blank:
-        notes.append(f"{solid.path.name}: left out {counted(blank, 'row')} without text.")
+        notes.append(f"{solid.path.name}: left out {pluralize(blank, 'row')} without text.")
     labels = _labels(rows.drop(columns=["id", "text", "lot"]), level, solid)
     return pd.DataFrame({"id": "solid:" + rows["id"], "text": rows["text"], "label": labels})
 
@@ -49,14 +49,14 @@ def _columns(table: pd.DataFrame, level: str, file: str) -> pd.DataFrame:
     found = {name: find_column(table, name) for name in wanted}
     if not found["text"]:
         raise UserError(
-            f"{file} has no text column. Its columns are: {listed(table.columns)}.\n"
+            f"{file} has no text column. Its columns are: {join_names(table.columns)}.\n"
             "SOLID's public release has only the tweets' ids. Use the copy that was given to the shared "
             "task's participants, or remove `solid` to train on OLID alone."
         )
     if not all(found.values()):
         raise UserError(
             f"{file} is not SOLID's file for sub-task {level.upper()}, which has the columns "
-            f"{listed(wanted)}. Its columns are: {listed(table.columns)}.\n"
+            f"{join_names(wanted)}. Its columns are: {join_names(table.columns)}.\n"
             "Name the right one in `solid.path`."
         )
     return pd.DataFrame({name: table[column] for name, column in found.items()})
@@ -67,7 +67,7 @@ def _labels(cells: pd.DataFrame, level: str, solid: Solid) -> pd.Series:
     if len(wrong := cells[~(averages.ge(0) & averages.le(1)).all(axis=1)]):
         raise UserError(
             f"{solid.path.name}, row {wrong.index[0]}: an average must be a number from 0 to 1, but got "
-            f'"{listed(wrong.iloc[0])}". Correct or remove the row.'
+            f'"{join_names(wrong.iloc[0])}". Correct or remove the row.'
         )
     if level in SIDES:
         above, below = SIDES[level]

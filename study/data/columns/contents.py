@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.labels.flags import as_flags
 from study.data.limits import MOST_CLASSES
 from study.data.names import split_named
@@ -37,7 +37,7 @@ class Contents:
 
     @cached_property
     def values(self) -> set[str]:
-        return set(map(fold, self.filled.unique()))
+        return set(map(casefold, self.filled.unique()))
 
     @cached_property
     def bulk(self) -> int:

@@ -10,13 +10,13 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data import names
 from study.data.annotations import declined_rows
 from study.data.checks import likely_separator
 from study.data.columns.contents import Contents, as_keys
-from study.data.labels.cells import tally
-from study.data.names import listed, split_named, words_in
+from study.data.labels.cells import label_counts
+from study.data.names import join_names, split_named, words_in
 from study.data.settings import COLUMN_KEYS, Columns
 from study.data.tables.columns import find_column, place_to_type, places_of, require_column
 
@@ -92,7 +92,8 @@ class FreeColumns:
         found = [
             name
             for name, cells in self.columns.items()
-            if (cells.has_splits and fold(name) != "label") or (fold(name) == "split" and cells.has_classes)
+            if (cells.has_splits and casefold(name) != "label")
+            or (casefold(name) == "split" and cells.has_classes)
         ]
         return self._take_only("split", found, "`split: null`") if found else None
 
@@ -101,15 +102,16 @@ class FreeColumns:
         found = [
             name
             for name, cells in plain.items()
-            if cells.is_prose or (fold(name) == "text" and not cells.has_classes)
+            if cells.is_prose or (casefold(name) == "text" and not cells.has_classes)
         ]
         found = [name for name in found if not names.CONTEXT_WORDS & {*words_in(name)}] or found
         if not found and len(self.columns) == 1:
             found = [name for name, cells in plain.items() if not cells.has_classes]
-        found = found or [name for name in plain if fold(name) in names.TEXT_NAMES]
+        found = found or [name for name in plain if casefold(name) in names.TEXT_NAMES]
         if not found and (nested := [name for name in self.columns if name not in plain]):
             raise UserError(
-                f"{self.file} has no column of plain text, and these hold nested JSON: {listed(nested)}.\n"
+                f"{self.file} has no column of plain text, and these hold nested JSON: "
+                f"{join_names(nested)}.\n"
                 f"In a JSON file, name the post's key with a dot, as in `text: {nested[0]}.KEY`."
             )
         return self._take_only("text", self._likeliest_texts(found))
@@ -119,10 +121,10 @@ class FreeColumns:
         most = max((self.columns[name].bulk for name in found), default=0)
         leaders = [name for name in found if self.columns[name].bulk * CLEAR_LEAD >= most]
         varied = [name for name in found if name in leaders or not self.columns[name].has_classes]
-        if exact := [name for name in varied if fold(name) == "text"]:
+        if exact := [name for name in varied if casefold(name) == "text"]:
             return exact
         sound = [name for name in varied if name in leaders or self.columns[name].has_sentences]
-        familiar = [name for name in varied if fold(name) in names.TEXT_NAMES]
+        familiar = [name for name in varied if casefold(name) in names.TEXT_NAMES]
         named = familiar or [name for name in sound if names.TEXT_NAMES & {*words_in(name)}]
         if leading := [name for name in named if name in leaders]:
             return leading
@@ -135,7 +137,7 @@ class FreeColumns:
             for name, cells in self.columns.items()
             if not (cells.has_dates or names.is_group(name) or names.is_id(name))
         }
-        if exact := [name for name in possible if fold(name) == "label"]:
+        if exact := [name for name in possible if casefold(name) == "label"]:
             return self._take_only("label", exact), ()
         found = [
             name
@@ -144,7 +146,7 @@ class FreeColumns:
             if cells.has_classes
             or cells.has_flags
             or cells.has_scores
-            or (fold(name) in names.LABEL_NAMES and len(cells.filled))
+            or (casefold(name) in names.LABEL_NAMES and len(cells.filled))
             or (name in names.CHOICE_NAMES and cells.has_lists)
         ]
         if not found and len(self.columns) == 1:
@@ -168,7 +170,7 @@ class FreeColumns:
         """Take a column such as `id` or `comment_id` that tells every post apart."""
         rows = self.table.drop(declined_rows(self.table, label))
         has_post = rows[list(text)].apply(lambda cells: cells.str.strip().ne("")).any(axis=1)
-        for name in sorted(filter(names.is_id, self.columns), key=lambda name: fold(name) != "id"):
+        for name in sorted(filter(names.is_id, self.columns), key=lambda name: casefold(name) != "id"):
             ids = rows[name][has_post].str.strip()
             if ids.is_unique and ids.ne("").all():
                 return self._take(name)
@@ -195,7 +197,7 @@ class FreeColumns:
         found = [name for name in self.columns if names.is_id(name) and not names.is_annotator(name)]
         return [
             name
-            for name in sorted(found, key=lambda name: fold(name) != "id")
+            for name in sorted(found, key=lambda name: casefold(name) != "id")
             if not names.is_group(name) and not self.table[name].is_unique
             if self.table[name].str.strip().ne("").all()
             if self.table[[name, *text]].apply(as_keys).drop_duplicates()[name].is_unique
@@ -226,12 +228,13 @@ class FreeColumns:
         header = list(self.table.columns)
         if not found:
             raise UserError(
-                f"{self.file} has no column that looks like the {key}. Its columns are: {listed(header)}.\n"
+                f"{self.file} has no column that looks like the {key}. Its columns are: "
+                f"{join_names(header)}.\n"
                 f"Name the right one with `{key}: NAME`, or add one."
             )
         choices = [f"`{key}: {place_to_type(name, header)}`" for name in found[: names.MOST_LISTED]]
         raise UserError(
-            f"{self.file} has several columns that could hold the {key}: {listed(found)}.\n"
+            f"{self.file} has several columns that could hold the {key}: {join_names(found)}.\n"
             f"Choose with {' or '.join([*choices, *other_choices])}."
         )
 
@@ -249,11 +252,11 @@ def label_keys(table: pd.DataFrame, file: str, stated: Columns, taken: Collectio
     cells = table[label].str.strip()
     has_literals = any(cell[:1] in "[({" for cell in cells.unique() if cell)
     is_open = not stated.states("label_separator") and not has_literals
-    separator = is_open and likely_separator(tally(cells))
+    separator = is_open and likely_separator(label_counts(cells))
     return {"label": label} | ({"label_separator": separator} if separator else {})
 
 
 def familiar_label(table: pd.DataFrame, others: Collection[str]) -> str | None:
     """Find the label column by its name alone. The table may have no labels, so contents prove nothing."""
-    found = [name for name in table if fold(name) in names.LABEL_NAMES and name not in others]
+    found = [name for name in table if casefold(name) in names.LABEL_NAMES and name not in others]
     return find_column(table[found], "label") or (found[0] if len(found) == 1 else None)

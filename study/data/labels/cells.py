@@ -35,7 +35,7 @@ def shown_labels(cell: str) -> str:
     return ", ".join(names_in(cell)) or "no label"
 
 
-def tally(cells: pd.Series) -> dict[str, int]:
+def label_counts(cells: pd.Series) -> dict[str, int]:
     """Count the rows of each label, commonest first."""
     counts: Counter[str] = Counter()
     for cell, count in cells.value_counts().items():
@@ -43,7 +43,7 @@ def tally(cells: pd.Series) -> dict[str, int]:
     return dict(counts.most_common())
 
 
-def renamed(cells: pd.Series, names: Mapping[str, str]) -> pd.Series:
+def rename_labels(cells: pd.Series, names: Mapping[str, str]) -> pd.Series:
     def rename(cell: str) -> str:
         return set_cell(names.get(n, n) for n in names_in(cell)) if is_set(cell) else names.get(cell, cell)
 
@@ -52,7 +52,7 @@ def renamed(cells: pd.Series, names: Mapping[str, str]) -> pd.Series:
 
 def strata(cells: pd.Series) -> pd.Series:
     """Return each row's rarest label, which is its stratum in a split."""
-    counts = tally(cells)
+    counts = label_counts(cells)
     rarest = {cell: min(names_in(cell), key=counts.__getitem__, default="") for cell in cells.unique()}
     return cells.map(rarest)
 

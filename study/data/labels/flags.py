@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.labels.cells import set_cell
 
 WORDS = {
@@ -36,6 +36,6 @@ def sets_from(flags: pd.DataFrame) -> pd.Series:
 
 def as_flags(cells: pd.Series) -> pd.Series:
     """Parse each cell as 1 or 0, or else as NaN."""
-    spellings = {cell: WORDS.get(fold(cell), fold(cell).replace(",", ".")) for cell in cells.unique()}
+    spellings = {cell: WORDS.get(casefold(cell), casefold(cell).replace(",", ".")) for cell in cells.unique()}
     numbers = pd.to_numeric(cells.map(spellings), errors="coerce")
     return numbers.where(numbers.isin([0, 1]))

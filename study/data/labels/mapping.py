@@ -7,9 +7,9 @@ import numpy as np
 
 from study.core.errors import UserError
 from study.core.metrics import Ints
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.labels.spellings import respell
-from study.data.names import listed
+from study.data.names import join_names
 
 LabelMap = dict[str, tuple[str, ...]]  # from a file's label to the classes that it stands for
 
@@ -25,7 +25,7 @@ def parse_label_map(given: object) -> LabelMap:
     found: LabelMap = {}
     for label, classes in pairs:
         names = classes.split("|") if isinstance(classes, str) else np.atleast_1d(classes).tolist()
-        if fold(str(label)) in map(fold, found):
+        if casefold(str(label)) in map(casefold, found):
             raise ValueError(f'"{label}" is mapped twice. Keep one.')
         found[str(label).strip()] = tuple("" if name is None else str(name).strip() for name in names)
     if not found or not all(label and classes and all(classes) for label, classes in found.items()):
@@ -35,14 +35,14 @@ def parse_label_map(given: object) -> LabelMap:
     return found
 
 
-def mapped(labels: Iterable[str], label_map: LabelMap) -> LabelMap:
+def map_labels(labels: Iterable[str], label_map: LabelMap) -> LabelMap:
     """Return the label map's entries for these labels, however each is spelt."""
     spellings = respell(dict.fromkeys(labels, 1), {label: label for label in label_map})
     return {label: label_map[spelt] for label, spelt in spellings.items() if spelt in label_map}
 
 
 @dataclass(frozen=True)
-class Bridge:
+class LabelAlignment:
     """The classes that a model is scored in on a file: the file's, and any of the model's that it lacks."""
 
     classes: list[str]
@@ -50,8 +50,8 @@ class Bridge:
     of_model: Ints  # by the model's class number
 
     @classmethod
-    def between(cls, labels: Sequence[str], model: Sequence[str], label_map: LabelMap) -> "Bridge":
-        stated = {label: (label,) for label in labels} | mapped(labels, label_map)
+    def between(cls, labels: Sequence[str], model: Sequence[str], label_map: LabelMap) -> "LabelAlignment":
+        stated = {label: (label,) for label in labels} | map_labels(labels, label_map)
         targets = {label: _resolve_classes(label, names, model) for label, names in sorted(stated.items())}
         sets = list(dict.fromkeys(targets.values()))
         if twice := [name for name in model if sum(name in each for each in sets) > 1]:
@@ -73,7 +73,7 @@ def _resolve_classes(label: str, names: tuple[str, ...], model: Sequence[str]) -
     found = [name if name in model else spellings[name] for name in names]
     if unknown := [name for name in found if name not in model]:
         raise UserError(
-            f'The model has no class "{unknown[0]:.60}". Its classes are: {listed(model)}.\n'
+            f'The model has no class "{unknown[0]:.60}". Its classes are: {join_names(model)}.\n'
             f"Say which of them the label stands for, as in `label_map: {label:.60}={model[0]}`. "
             "Join several classes with |, and several labels with commas."
         )

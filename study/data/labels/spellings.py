@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import combinations
 
-from study.core.spelling import fold, tidy
+from study.core.spelling import casefold, tidy
 
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 SHORTEST_WORD = 5  # shorter labels are often codes that differ by one letter on purpose: NAG, CAG
@@ -27,7 +27,9 @@ def respell(counts: Mapping[str, int], known: Mapping[str, str]) -> dict[str, st
 
 def near_identical(counts: Mapping[str, int]) -> list[tuple[str, str]]:
     """Return the pairs of labels that differ only in punctuation, or by what looks like a typo."""
-    words = {label: re.sub(r"(?<=\D)[\s_.,;:!'\"-]+|^['\"]", "", fold(label))[:COMPARED] for label in counts}
+    words = {
+        label: re.sub(r"(?<=\D)[\s_.,;:!'\"-]+|^['\"]", "", casefold(label))[:COMPARED] for label in counts
+    }
     alike = defaultdict(set)
     for label, word in words.items():
         alike[word].add(label)
@@ -59,7 +61,7 @@ def _keys(spellings: list[str]) -> dict[str, str]:
 
 
 def _key(spelling: str) -> str:
-    key = fold(spelling).replace("i\N{COMBINING DOT ABOVE}", "i")  # which is how İ folds
+    key = casefold(spelling).replace("i\N{COMBINING DOT ABOVE}", "i")  # which is how İ folds
     if number := WHOLE_NUMBER.fullmatch(key):
         return number[1]
     return key.removesuffix(".") or key

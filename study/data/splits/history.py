@@ -8,7 +8,7 @@ import pandas as pd
 
 from study.core.hashing import seed_from
 from study.core.metrics import Flags, Ints
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.annotators.votes import are_tied
 from study.data.labels.cells import strata
 from study.data.picks import Picks
@@ -92,7 +92,7 @@ def extend_holdout(
     whole = set().union(
         *(_groups(data, [split]) - _groups(data, {*data.splits} - {split}) for data in earlier)
     )
-    units = rows["text"].map(fold).groupby(copies).transform("first")
+    units = rows["text"].map(casefold).groupby(copies).transform("first")
     if whole and "group" in rows:
         units = ("group " + rows["group"]).where(~rows["group"].str.match(UNGROUPED), units)
         aside |= units.isin(whole).to_numpy()

@@ -10,7 +10,7 @@ SEED = 0
 FEWEST_GROUPS = 5
 
 
-def folds(targets: Ints, groups: ArrayLike | None, count: int) -> Ints:
+def stratified_folds(targets: Ints, groups: ArrayLike | None, count: int) -> Ints:
     """Return each row's fold number. With fewer rows than `count`, each row is a fold of its own."""
     grouped = None if groups is None else by_group(targets, groups, np.full(count, 1 / count))
     if grouped is not None:

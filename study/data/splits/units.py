@@ -7,11 +7,11 @@ import pandas as pd
 
 from study.core.metrics import Flags, Ints
 from study.data.labels.cells import stratum_numbers
-from study.data.splits.stratified import by_group, carve, carve_groups, folds
+from study.data.splits.stratified import by_group, carve, carve_groups, stratified_folds
 from study.text.copies import are_stock_phrases, combine_codes, component_labels
 
 
-def carved(rows: pd.DataFrame, copies: Ints, share: float) -> Flags:
+def holdout_mask(rows: pd.DataFrame, copies: Ints, share: float) -> Flags:
     """Return a mask of a stratified hold-out, in the coarsest units that allow one."""
     targets = stratum_numbers(rows["label"])
     for units in _group_units(rows, copies, share):
@@ -29,7 +29,7 @@ def assign_folds(rows: pd.DataFrame, copies: Ints, count: int) -> Ints:
     for units in (*_group_units(rows, copies, 1 / count), *last_resort):
         if (numbers := by_group(targets, units, shares)) is not None:
             return numbers
-    return folds(targets, None, count)
+    return stratified_folds(targets, None, count)
 
 
 def _group_units(rows: pd.DataFrame, copies: Ints, share: float) -> Iterator[Ints]:

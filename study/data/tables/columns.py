@@ -6,8 +6,8 @@ from difflib import get_close_matches
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
-from study.data.names import LABEL_NAMES, TEXT_NAMES, listed, words_in
+from study.core.spelling import casefold
+from study.data.names import LABEL_NAMES, TEXT_NAMES, join_names, words_in
 
 Stated = str | int | Sequence[str | int] | None
 
@@ -22,7 +22,7 @@ def find_column(table: pd.DataFrame, place: str | int) -> str | None:
     if isinstance(place, int) and place <= len(names):
         return names[place - 1]
     place = str(place)
-    matches = [place] if place in names else [name for name in names if fold(name) == fold(place)]
+    matches = [place] if place in names else [name for name in names if casefold(name) == casefold(place)]
     return matches[0] if len(matches) == 1 else None
 
 
@@ -36,7 +36,7 @@ def require_column(table: pd.DataFrame, place: str | int, key: str, file: str) -
     likely = get_close_matches(str(place), names, 1) or familiar or ["NAME"]
     shown = place if isinstance(place, int) else f'"{place}"'
     raise UserError(
-        f"{file} has no column {shown}. Its columns are: {listed(names)}.\n"
+        f"{file} has no column {shown}. Its columns are: {join_names(names)}.\n"
         f"Name the right one with `{key}: {place_to_type(likely[0], names)}`."
     )
 

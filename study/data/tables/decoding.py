@@ -9,7 +9,7 @@ import chardet
 
 from study.core.errors import UserError
 from study.data.limits import MEGABYTE
-from study.data.notes import Caution
+from study.data.notes import WarningNote
 
 SAMPLE = 16 * MEGABYTE
 UTF_8 = (None, "ascii", "utf-8")  # ASCII may go on as UTF-8 after the sample
@@ -22,7 +22,7 @@ def open_text(path: Path, stated: str | None, notes: list[str]) -> Iterator[Text
     encoding = "utf-8" if found in UTF_8 else str(found)
     if not stated and not encoding.startswith("utf"):
         notes.append(
-            Caution(f"{path.name} was read as {encoding}. If letters look wrong, state its `encoding`.")
+            WarningNote(f"{path.name} was read as {encoding}. If letters look wrong, state its `encoding`.")
         )
     try:
         with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:

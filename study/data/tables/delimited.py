@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.limits import LONGEST_CELL
 from study.data.names import FAMILIAR_NAMES, TEXT_NAMES
 from study.data.settings import Layout
@@ -64,13 +64,13 @@ def head_of(lines: Iterable[str]) -> list[str]:
 
 def has_columns(head: list[str]) -> bool:
     """Return whether the lines are plainly a table's, and not posts whose commas happen to line up."""
-    if fold(head[0]) in TEXT_NAMES or EXCEL_HINT.fullmatch(head[0]):
+    if casefold(head[0]) in TEXT_NAMES or EXCEL_HINT.fullmatch(head[0]):
         return True
     bare = [PUNCTUATION.sub(" ", line) for line in head]
     # Each possible header, with the number of familiar names that it needs.
     headers = [(bare[0], 1), *((line, 2) for line in head[:DEEPEST_HEADER])]
     for line, needed in headers:
-        names = {fold(cell).strip('"') for cell in re.split(f"[{SEPARATORS}]", line)}
+        names = {casefold(cell).strip('"') for cell in re.split(f"[{SEPARATORS}]", line)}
         if len(names) > 1 and len(names & FAMILIAR_NAMES) >= needed:
             return True
     return len(head) > 1 and any(_shape(bare, separator)[0] > 0.5 for separator in SEPARATORS)
@@ -89,7 +89,7 @@ def _explain(error: csv.Error, place: str) -> str:
 
 def _detect_separator(head: list[str]) -> str:
     """Return the separator that gives the most rows the same number of cells."""
-    if fold(head[0]) in TEXT_NAMES:
+    if casefold(head[0]) in TEXT_NAMES:
         return ONE_COLUMN
     shares = {separator: _shape(head, separator)[0] for separator in SEPARATORS}
     best = max(shares, key=lambda separator: shares[separator])

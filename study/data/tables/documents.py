@@ -4,9 +4,17 @@ import re
 from typing import Any
 
 from study.core.errors import UserError
-from study.core.spelling import fold
-from study.data.names import FAMILIAR_NAMES, TEXT_NAMES, listed, quoted, split_in, split_named, words_in
-from study.data.notes import Caution
+from study.core.spelling import casefold
+from study.data.names import (
+    FAMILIAR_NAMES,
+    TEXT_NAMES,
+    join_names,
+    join_quoted,
+    split_in,
+    split_named,
+    words_in,
+)
+from study.data.notes import WarningNote
 from study.data.settings import Layout
 from study.data.tables.cells import Record, as_text
 from study.data.tables.label_studio import is_task
@@ -16,7 +24,7 @@ def records_in(document: Any, file: str, layout: Layout, notes: list[str]) -> li
     if not isinstance(document, dict):
         return _records(document if isinstance(document, list) else [document], file, layout)
     if is_task(document) or any(
-        fold(key) in TEXT_NAMES and isinstance(document[key], str) for key in document
+        casefold(key) in TEXT_NAMES and isinstance(document[key], str) for key in document
     ):
         return [document]
     parts = {key: value for key, value in document.items() if _holds_rows(value)}
@@ -37,12 +45,12 @@ def records_in(document: Any, file: str, layout: Layout, notes: list[str]) -> li
         return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]
     if _is_by_id(document):
         rows = _records(list(document.values()), file, layout)
-        name = "key" if any("id" in map(fold, row) for row in rows) else "id"
+        name = "key" if any("id" in map(casefold, row) for row in rows) else "id"
         return [{name: key} | row for key, row in zip(document, rows, strict=True)]
     tables = [key for key, rows in parts.items() if isinstance(rows, dict) or isinstance(rows[0], dict)]
     if len(tables) > 1:
         raise UserError(
-            f"{file} has several keys that could hold the posts: {listed(tables)}.\n"
+            f"{file} has several keys that could hold the posts: {join_names(tables)}.\n"
             f"Name the right one with `sheet: {tables[0]}`."
         )
     return records_in(parts[tables[0]], file, layout, notes) if len(tables) == 1 else [document]
@@ -69,7 +77,9 @@ def _from_lists(rows: list[list[Any]], file: str, layout: Layout) -> list[Record
                 "Give every row the same columns."
             )
     names = list(map(as_text, rows[0]))
-    is_familiar = len(FAMILIAR_NAMES.intersection(map(fold, names))) > 1 or "text" in map(fold, names[:1])
+    is_familiar = len(FAMILIAR_NAMES.intersection(map(casefold, names))) > 1 or "text" in map(
+        casefold, names[:1]
+    )
     if layout.header or (is_familiar and layout.header is None):
         return [dict(zip(names, row, strict=True)) for row in rows[1:]]
     return [{f"column {place}": cell for place, cell in enumerate(row, 1)} for row in rows]
@@ -109,16 +119,18 @@ def _is_by_id(document: Record) -> bool:
 
 def _find_key(keys: list[str], wanted: str | int, file: str) -> str:
     for position, key in enumerate(keys, 1):
-        if wanted == position or fold(key) == fold(str(wanted)):
+        if wanted == position or casefold(key) == casefold(str(wanted)):
             return key
     raise UserError(
-        f'{file} has no key "{wanted}". Its keys are: {listed(keys)}.\n'
+        f'{file} has no key "{wanted}". Its keys are: {join_names(keys)}.\n'
         f"Name the right one with `sheet: {keys[0]}`."
     )
 
 
 def _note_keys(keys: list[str], splits: dict[str, str], file: str, notes: list[str]) -> None:
     if joined := [f'"{key}" as {split}' for key, split in splits.items() if not split_named(key)]:
-        notes.append(f"{file}: read {listed(joined)}. `sheet` picks one key alone.")
+        notes.append(f"{file}: read {join_names(joined)}. `sheet` picks one key alone.")
     if others := [key for key in keys if key not in splits]:
-        notes.append(Caution(f"{file}: these keys name no split, and were not read: {quoted(others)}."))
+        notes.append(
+            WarningNote(f"{file}: these keys name no split, and were not read: {join_quoted(others)}.")
+        )

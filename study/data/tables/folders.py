@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.limits import LARGEST_TABLE, MEGABYTE
-from study.data.names import listed, split_in
-from study.data.notes import Caution
+from study.data.names import join_names, split_in
+from study.data.notes import WarningNote
 from study.data.settings import Layout
 from study.data.tables.cells import Row
 from study.data.tables.decoding import open_text
@@ -71,7 +71,7 @@ class Folder:
 
     def _is_sheet(self, entry: Path) -> bool:
         wanted = self.layout.sheet
-        return wanted is not None and fold(str(wanted)) in (fold(entry.name), fold(_stem(entry)))
+        return wanted is not None and casefold(str(wanted)) in (casefold(entry.name), casefold(_stem(entry)))
 
     def _by_split(self, folder: Path, splits: dict[Path, str], others: list[Path]) -> pd.DataFrame:
         """Join entries that are named after splits. A split may be in numbered parts."""
@@ -84,7 +84,7 @@ class Folder:
                 )
         if others:
             self.notes.append(
-                Caution(f"{folder.name}: these name no split, and were not read: {_names(others)}.")
+                WarningNote(f"{folder.name}: these name no split, and were not read: {_names(others)}.")
             )
         order = sorted(splits, key=lambda entry: ("train", "dev", "test").index(splits[entry]))
         tables = {entry: self.table(entry).assign(**{SPLIT: splits[entry]}) for entry in order}
@@ -97,7 +97,7 @@ class Folder:
         if folders := [entry for entry in entries if entry.is_dir()]:
             if loose := [entry for entry in entries if not entry.is_dir()]:
                 self.notes.append(
-                    Caution(f"{folder.name}: only its subfolders were read, not {_names(loose)}.")
+                    WarningNote(f"{folder.name}: only its subfolders were read, not {_names(loose)}.")
                 )
             tables = {entry: _with_name_column(inner._posts(entry), FOLDER, entry.name) for entry in folders}
         else:
@@ -120,17 +120,20 @@ class Folder:
         """Concatenate tables. One may lack columns, as a test file does its labels, or add some, not both."""
         _check_size(sum(table.memory_usage().sum() for table in tables.values()), self.root)
         (first, head), *_ = tables.items()
-        names, spans, end = {fold(name): name for name in head}, [], 0
+        names, spans, end = {casefold(name): name for name in head}, [], 0
         for entry, table in tables.items():
-            columns = set(map(fold, table))
+            columns = set(map(casefold, table))
             if columns - set(names) and set(names) - columns:
                 raise UserError(
-                    f"{folder.name}: {entry.name} has the columns {listed(table)}, but {first.name} has "
-                    f"{listed(head)}.\nName them alike, or name the files themselves in the task's `train`."
+                    f"{folder.name}: {entry.name} has the columns {join_names(table)}, but {first.name} has "
+                    f"{join_names(head)}.\nName them alike, "
+                    "or name the files themselves in the task's `train`."
                 )
             spans.append(f"{entry.name} (rows {end + 1:,} to {(end := end + len(table)):,})")
-        self.notes.append(f"{folder.name} was read as one table, from {listed(spans)}.")
-        alike = (table.rename(columns=lambda name: names.get(fold(name), name)) for table in tables.values())
+        self.notes.append(f"{folder.name} was read as one table, from {join_names(spans)}.")
+        alike = (
+            table.rename(columns=lambda name: names.get(casefold(name), name)) for table in tables.values()
+        )
         return pd.concat(alike).fillna("").set_axis(range(1, end + 1))
 
 
@@ -145,7 +148,7 @@ def _stem(entry: Path) -> str:
 
 
 def _names(entries: list[Path]) -> str:
-    return listed(entry.name for entry in entries)
+    return join_names(entry.name for entry in entries)
 
 
 def _check_size(size: int, folder: Path) -> None:

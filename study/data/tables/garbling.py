@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from study.core.errors import UserError
-from study.data.names import counted
+from study.data.names import pluralize
 from study.data.tables.cells import Row
 
 BY_CHANCE = 0.1  # of the rows in an old encoding, at most, are also UTF-8
@@ -33,12 +33,12 @@ def check_encoding(rows: Iterator[Row], encoding: str, file: str) -> Iterator[Ro
         more = f", like {sound - 1:,} more" if sound > 1 else ""
         raise UserError(
             f"{file}: {place} is not UTF-8{more}. The file was "
-            f"therefore read as {encoding}, which garbles {counted(garbled, 'row')}.\n"
+            f"therefore read as {encoding}, which garbles {pluralize(garbled, 'row')}.\n"
             f"Mend that and save the file as UTF-8. If the file is all in one encoding, state it, as in "
             f"`encoding: {encoding}`."
         )
     if senseless > sound / 2:
         raise UserError(
-            f"{file} was read as {encoding}, which garbles {counted(senseless, 'row')}.\n"
+            f"{file} was read as {encoding}, which garbles {pluralize(senseless, 'row')}.\n"
             "Save it as CSV UTF-8, or state its encoding, such as `encoding: cp932`."
         )

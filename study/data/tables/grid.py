@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from study.core.errors import UserError
-from study.core.spelling import fold
-from study.data.names import MOST_LISTED, counted, listed
-from study.data.notes import Caution
+from study.core.spelling import casefold
+from study.data.names import MOST_LISTED, join_names, pluralize
+from study.data.notes import WarningNote
 from study.data.tables.cells import Row, filled_places, is_empty
 from study.data.tables.header import check_header, header_position, repeats_header
 
@@ -32,7 +32,7 @@ def table_rows(
         if header is None:
             check_header(names, [cells for _, cells in head], f"{file}, row {number}", notes)
         if at:
-            notes.append(f"{file}: row {number} is the header; left out {counted(at, 'row')} above it.")
+            notes.append(f"{file}: row {number} is the header; left out {pluralize(at, 'row')} above it.")
     body = [cells for _, cells in head]
     if not sheet and _lacks_index_name(names, body):
         names = ["", *names]
@@ -63,9 +63,9 @@ def table_rows(
     if spills:
         more = ", ..." if spills > MOST_LISTED else ""
         notes.append(
-            Caution(
-                f"{file}: the columns without a name have cells in {counted(spills, 'row')} "
-                f"({listed(spilled)}{more}). A post that spilled into them is "
+            WarningNote(
+                f"{file}: the columns without a name have cells in {pluralize(spills, 'row')} "
+                f"({join_names(spilled)}{more}). A post that spilled into them is "
                 "cut short: wrap it in quotes, or join its cells."
             )
         )
@@ -74,7 +74,7 @@ def table_rows(
 def _lacks_index_name(names: list[str], body: list[list[str]]) -> bool:
     """Return whether each row starts with its number and the header has no cell for that, as R writes."""
     is_numbered = all(len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(body, 1))
-    has_no_id = bool(names) and fold(names[0]) != "id"
+    has_no_id = bool(names) and casefold(names[0]) != "id"
     return is_numbered and len(body) > 1 and has_no_id and not is_empty(body[0][-1:])
 
 
@@ -86,7 +86,7 @@ def _width(names: list[str], body: list[list[str]]) -> int:
 
 
 def _too_wide(place: str, columns: int, sheet: bool) -> str:
-    problem = f"{place} has cells outside the table's {counted(columns, 'column')}."
+    problem = f"{place} has cells outside the table's {pluralize(columns, 'column')}."
     if sheet:
         return f"{problem} Give their column a name in the header, or clear them."
     return f"{problem}\nWrap a post that holds the separator in quotes, or state the right `separator`."

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 from study.core.errors import UserError
-from study.core.spelling import fold
-from study.data.names import FAMILIAR_NAMES, LABEL_NAMES, TEXT_NAMES, listed, words_in
-from study.data.notes import Caution
+from study.core.spelling import casefold
+from study.data.names import FAMILIAR_NAMES, LABEL_NAMES, TEXT_NAMES, join_names, words_in
+from study.data.notes import WarningNote
 from study.data.tables.cells import Row, filled_places
 
 DEEPEST_HEADER = 20
@@ -29,7 +29,9 @@ def header_position(head: list[Row], file: str, notes: list[str]) -> int:
         if position <= first or not _is_within_table(head[first : position + 1], grid[position + 1 :]):
             return position
         notes.append(
-            Caution(f"{file}: row {number} looks like a header, but was read as data: {listed(cells)}.")
+            WarningNote(
+                f"{file}: row {number} looks like a header, but was read as data: {join_names(cells)}."
+            )
         )
     return first
 
@@ -39,12 +41,14 @@ def check_header(names: list[str], body: list[list[str]], place: str, notes: lis
         return
     if _is_data(names, body):
         raise UserError(
-            f"{place} looks like data, not like column names: {listed(names)}\n"
+            f"{place} looks like data, not like column names: {join_names(names)}\n"
             "Add a header row, or state `header: false`. If it is the header, state `header: true`."
         )
     if len(filled_places(names)) == 1 or any(len(name.split()) > 2 for name in names):
         notes.append(
-            Caution(f"{place} was read as the header: {listed(names)}. For a post, state `header: false`.")
+            WarningNote(
+                f"{place} was read as the header: {join_names(names)}. For a post, state `header: false`."
+            )
         )
 
 
@@ -52,23 +56,24 @@ def repeats_header(cells: list[str], names: list[str], file: str, number: int) -
     """Return whether a row repeats the header. Refuse a different one, whose columns may be reordered."""
     if SURE_NAMES.isdisjoint(cell.strip().lower() for cell in cells) or not _names_columns(cells):
         return False
-    if list(map(fold, cells)) == list(map(fold, names)):
+    if list(map(casefold, cells)) == list(map(casefold, names)):
         return True
     raise UserError(
-        f"{file}, row {number} looks like a second header: {listed(cells)}. The first is: {listed(names)}.\n"
+        f"{file}, row {number} looks like a second header: {join_names(cells)}. The first is: "
+        f"{join_names(names)}.\n"
         "Delete that row if the columns below it are in the same order, or else save the two tables as two "
         "files. If the row is a post, state `header: true`."
     )
 
 
 def _names_columns(cells: list[str]) -> bool:
-    return sum(not kind.isdisjoint(map(fold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) >= 2
+    return sum(not kind.isdisjoint(map(casefold, cells)) for kind in (TEXT_NAMES, LABEL_NAMES, {"id"})) >= 2
 
 
 def _lone_header(head: list[Row]) -> int:
     """Find a one-column table's header: a familiar name that a blank row or comments part from a title."""
     lines = ["".join(cells) for _, cells in head[:DEEPEST_HEADER]]
-    at = next((position for position, line in enumerate(lines) if fold(line) in TEXT_NAMES), 0)
+    at = next((position for position, line in enumerate(lines) if casefold(line) in TEXT_NAMES), 0)
     gap = not lines[at - 1] or head[at][0] - head[at - 1][0] > 1
     return at if (gap and at <= LONGEST_TITLE) or not any(map(NAME.fullmatch, lines[:at])) else 0
 
@@ -80,7 +85,7 @@ def _first_full(head: list[list[str]]) -> int:
         filled = set(filled_places(cells))
         if filled.issuperset(regular[1:] or regular):  # the first may be an index, which has no name
             return position
-        if len(filled) > 1 and FAMILIAR_NAMES.intersection(map(fold, cells)):
+        if len(filled) > 1 and FAMILIAR_NAMES.intersection(map(casefold, cells)):
             return position
     return 0
 
@@ -94,7 +99,7 @@ def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
     plain = len(names) == len(last) and all(NAME.fullmatch(names[place]) for place in filled_places(names))
     if plain and any(len(filled_places(cells)) > 1 and _resembles(cells, below) for _, cells in rows[1:-1]):
         return True
-    return unbroken and plain and SURE_NAMES.isdisjoint(map(fold, last))
+    return unbroken and plain and SURE_NAMES.isdisjoint(map(casefold, last))
 
 
 def _resembles(row: list[str], body: list[list[str]]) -> bool:
@@ -113,7 +118,7 @@ def _resembles(row: list[str], body: list[list[str]]) -> bool:
 def _is_familiar(name: str) -> bool:
     """Return whether it is a usual column name, or one like `comments` or `tweet_text`, which no post is."""
     words = {word.removesuffix("s") for word in words_in(name)} if re.fullmatch(r"\s*\w+\s*", name) else set()
-    return fold(name) in FAMILIAR_NAMES or not words.isdisjoint(TEXT_NAMES)
+    return casefold(name) in FAMILIAR_NAMES or not words.isdisjoint(TEXT_NAMES)
 
 
 def _heads_posts(names: list[str], body: list[list[str]]) -> bool:

@@ -5,7 +5,7 @@ The others stay whole, since an object may be one value, as a post's flags or it
 
 from collections.abc import Collection, Iterator, Sequence
 
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.names import LABEL_NAMES, TEXT_NAMES, is_label, words_in
 from study.data.settings import Columns, Layout
 from study.data.tables.cells import Record
@@ -20,20 +20,20 @@ def objects_to_open(sample: Sequence[Record], layout: Layout) -> set[str]:
     words = {path: value for path, value in leaves.items() if isinstance(value, str)}
     wanted: list[tuple[str, ...]] = []
     if not any(len(path) == 1 and TEXT_NAMES & {*words_in(path[0])} for path in words):
-        prose = [path for path, value in words.items() if " " in value or fold(path[-1]) in TEXT_NAMES]
+        prose = [path for path, value in words.items() if " " in value or casefold(path[-1]) in TEXT_NAMES]
         is_only_nested = all(len(path) > 1 for path in prose)
-        wanted += [path for path in prose if is_only_nested or fold(path[-1]) == "text"]
-    if not any(is_label(key) or fold(key) in LABEL_NAMES for key in top):
-        wanted += [path for path in leaves if fold(path[-1]) == "label"]
+        wanted += [path for path in prose if is_only_nested or casefold(path[-1]) == "text"]
+    if not any(is_label(key) or casefold(key) in LABEL_NAMES for key in top):
+        wanted += [path for path in leaves if casefold(path[-1]) == "label"]
     stated = layout.named if isinstance(layout, Columns) else []
     wanted += [tuple(name.split(".")) for name in stated if name not in top]
-    return {fold(".".join(path[:end])) for path in wanted for end in range(1, len(path))}
+    return {casefold(".".join(path[:end])) for path in wanted for end in range(1, len(path))}
 
 
 def flatten(record: Record, opened: Collection[str], prefix: str = "") -> Record:
     cells: Record = {}
     for key, value in record.items():
-        if isinstance(value, dict | None) and fold(prefix + key) in opened:
+        if isinstance(value, dict | None) and casefold(prefix + key) in opened:
             cells |= flatten(value or {}, opened, f"{prefix}{key}.")
         else:
             cells[prefix + key] = value

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from study.core.errors import UserError
 from study.data.limits import LARGEST_TABLE, MEGABYTE
-from study.data.names import counted
+from study.data.names import pluralize
 from study.data.settings import Layout
 from study.data.tables import label_studio
 from study.data.tables.cells import Record, Row, as_text
@@ -46,7 +46,7 @@ def json_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
             keys |= cells(record)
             cancelled += label_studio.is_task(record) and label_studio.cancelled(record)
         if cancelled:
-            notes.append(f"{path.name}: left out {counted(cancelled, 'cancelled annotation')}.")
+            notes.append(f"{path.name}: left out {pluralize(cancelled, 'cancelled annotation')}.")
         if keys:
             yield 0, [_fix_surrogates(key) for key in keys]
             for number, record in records():

@@ -11,7 +11,7 @@ FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?", re.ASCII)
 
 
-def defused(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula. A label like -1 is none.
 
     A formula behind the author's own apostrophes gets one more, so that unescaping can't take one of theirs.
@@ -30,7 +30,7 @@ def unescape_rows(rows: Iterator[Row]) -> Iterator[Row]:
 
 def to_csv(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    escaped = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    escaped = ([escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(text).writerows(escaped)
     return text.getvalue()
 

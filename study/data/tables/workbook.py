@@ -16,9 +16,9 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
 from study.core.errors import UserError
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.limits import LARGEST_WORKBOOK, MEGABYTE
-from study.data.names import TEXT_NAMES, listed
+from study.data.names import TEXT_NAMES, join_names
 from study.data.settings import Layout
 from study.data.tables.cells import Row, as_text, is_empty
 
@@ -77,10 +77,11 @@ def _rows(sheet: Any) -> Iterator[Row]:
 
 def _sheet_named(sheets: list[Any], wanted: str | int, path: Path) -> Any:
     for position, sheet in enumerate(sheets, 1):
-        if wanted == position or fold(sheet.title) == fold(str(wanted)):
+        if wanted == position or casefold(sheet.title) == casefold(str(wanted)):
             return sheet
     raise UserError(
-        f'{path.name} has no sheet "{wanted}". Its sheets are: {listed(sheet.title for sheet in sheets)}.\n'
+        f'{path.name} has no sheet "{wanted}". Its sheets are: '
+        f"{join_names(sheet.title for sheet in sheets)}.\n"
         f"Name the right one with `sheet: {sheets[0].title}`."
     )
 
@@ -92,7 +93,7 @@ def _best_sheet(sheets: list[Any], path: Path) -> Any:
     if len(best) > 1 and any(max(ranks)):
         raise UserError(
             f"{path.name} has several sheets that could hold the posts: "
-            f"{listed(sheet.title for sheet in best)}.\nName the right one with `sheet: {best[0].title}`."
+            f"{join_names(sheet.title for sheet in best)}.\nName the right one with `sheet: {best[0].title}`."
         )
     return best[0]
 
@@ -101,6 +102,6 @@ def _rank(sheet: Any) -> tuple[bool, ...]:
     head = [cells for _, cells in islice(_rows(sheet), HEAD)]
     return (
         bool(head) and sheet.sheet_state == "visible",
-        any(fold(cell) in TEXT_NAMES for cells in head for cell in cells),
+        any(casefold(cell) in TEXT_NAMES for cells in head for cell in cells),
         sum(len(cells) > 1 for cells in head) > 1,
     )

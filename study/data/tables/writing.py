@@ -16,8 +16,8 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 
 from study.core.errors import UserError
-from study.core.spelling import fold
-from study.data.tables.spreadsheet import defused
+from study.core.spelling import casefold
+from study.data.tables.spreadsheet import escape_formula
 
 Chunks = Iterator[pd.DataFrame]
 PREDICTED = "predicted_"  # before the answer's columns, where the user's table has one of their names
@@ -26,9 +26,9 @@ SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767  # Excel's limits
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def beside(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+def append_columns(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """Append the answers' columns to the user's, which keep their names."""
-    while set(map(fold, answers)) & set(map(fold, table)):
+    while set(map(casefold, answers)) & set(map(casefold, table)):
         answers = answers.add_prefix(PREDICTED)
     return pd.concat([table.reset_index(drop=True), answers.reset_index(drop=True)], axis=1)
 
@@ -61,7 +61,9 @@ def _rows(chunks: Chunks) -> Iterator[list[object]]:
 
 def _write_delimited(separator: str, path: Path, chunks: Chunks) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the mark, Excel garbles UTF-8
-        rows = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(chunks))
+        rows = (
+            [escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(chunks)
+        )
         csv.writer(file, delimiter=separator).writerows(rows)
 
 
@@ -86,7 +88,7 @@ def _write_workbook(path: Path, chunks: Chunks) -> None:
     sheet = book.create_sheet("predictions")
 
     def text_cell(text: str) -> WriteOnlyCell:
-        kept = defused(text) if text.startswith("'") else text  # or reading would strip the apostrophe
+        kept = escape_formula(text) if text.startswith("'") else text  # or reading would strip the apostrophe
         escaped = NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", kept)
         if len(escaped) > CELL_CHARACTERS:
             raise UserError(

@@ -19,7 +19,7 @@ MODULES = {
     "mlflow": ("study.tracking.processes.preload",),
     "torch": ("study.members.neural.training", "torch._dynamo"),
     "transformers": (
-        *(f"study.members.transformer.{name}" for name in ("classifier", "branch", "heads", "light.layers")),
+        *(f"study.members.transformer.{name}" for name in ("classifier", "branch", "heads", "onnx.layers")),
         *(f"transformers.models.{name}.modeling_{name}" for name in ARCHITECTURES),
     ),
 }

@@ -19,7 +19,7 @@ from study.spec import Spec
 from study.store.attempts import MOST_ATTEMPTS, Submission, start_attempt
 from study.store.contract import Store
 from study.store.format import Tag
-from study.store.trunks import forget_states
+from study.store.trunks import delete_states
 
 
 class Launcher(Protocol):
@@ -72,7 +72,7 @@ class Local(ABC):
         """Do nothing, since a member in this process sees `stopping` by itself."""
 
     def forget(self, command: str) -> None:
-        forget_states(command)
+        delete_states(command)
 
 
 class Inline(Local):

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ParamSpec, TypeVar
 
-from study.core.credentials import redacted
+from study.core.credentials import redact
 from study.core.errors import StudyError
 from study.engine.processes.environment import become_worker, child_environment
 
@@ -95,7 +95,7 @@ def _portable(error: BaseException) -> BaseException:
         error = pickle.loads(pickle.dumps(error))
     except Exception:
         error = StudyError(f"{type(error).__name__}: {error}")
-    error.add_note(redacted(where))
+    error.add_note(redact(where))
     return error
 
 

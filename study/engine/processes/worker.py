@@ -9,7 +9,7 @@ import traceback
 
 from threadpoolctl import threadpool_limits
 
-from study.core.credentials import redacted
+from study.core.credentials import redact
 from study.engine.processes.environment import become_worker
 from study.engine.slots import Slot
 from study.engine.training import Training
@@ -17,7 +17,7 @@ from study.store import records
 from study.store.attempts import cause_of
 from study.store.contract import Store
 from study.store.format import Artifact, Tag
-from study.text import remember_posts
+from study.text import cache_undisguise
 
 
 def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Event | None = None) -> None:
@@ -25,17 +25,17 @@ def train_member(store: Store, run_id: str, slot: Slot, stopping: threading.Even
         try:
             Training(store, store.get(run_id), slot, records.Curves(store, run_id, stopping)).train()
         except Exception as error:
-            message = redacted(f"{type(error).__name__}: {error}")[:500]
+            message = redact(f"{type(error).__name__}: {error}")[:500]
             store.set_tags(run_id, {Tag.FAILURE: cause_of(error, store), Tag.ERROR: message})
             with contextlib.suppress(OSError):  # a full disk has no room for it
-                store.files.write_text(run_id, Artifact.LOG, redacted(traceback.format_exc()), checked=False)
+                store.files.write_text(run_id, Artifact.LOG, redact(traceback.format_exc()), checked=False)
             raise
 
 
 def main() -> None:
     """Serve the `Processes` launcher: train each member that it sends, and answer with a newline."""
     become_worker(int(sys.argv[1]))
-    remember_posts()
+    cache_undisguise()
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # so that what a library prints is not taken for an answer
     with contextlib.suppress(EOFError, KeyboardInterrupt):

@@ -9,7 +9,7 @@ from study.engine.engine import Engine
 from study.ensembles.aggregation import Aggregator
 from study.plan.plan import Plan, seeds_for
 from study.store import records
-from study.store.aggregators import Planned, planned_aggregators
+from study.store.aggregators import PlannedAggregator, planned_aggregators
 from study.store.contract import Store
 from study.store.format import Artifact, Tag
 
@@ -34,7 +34,7 @@ def combine(engine: Engine[Store]) -> None:
     err.print(f"combine: {len(wanted)} fitted, {len(planned) - len(wanted)} reused")
 
 
-def _fit(engine: Engine[Store], plan: Plan, name: str, planned: Planned) -> None:
+def _fit(engine: Engine[Store], plan: Plan, name: str, planned: PlannedAggregator) -> None:
     store, data, settings = engine.store, plan.data, plan.spec.aggregations[name]
     tags = {
         Tag.AGGREGATOR_KEY: planned.key,

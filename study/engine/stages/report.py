@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from study.analysis.results import Results, TaskResults, f1_scores
-from study.analysis.sections.curves import stepped
+from study.analysis.sections.curves import curve_metrics
 from study.analysis.stats.splits import SCORED
 from study.analysis.task import TaskAnalysis
 from study.core.files import copy_contents
@@ -47,7 +47,7 @@ def _point_to_report(engine: Engine[Store]) -> None:
 
 def _points(name: str, task: TaskResults) -> list[Point]:
     """List the served scores and the curves as metrics, for the MLflow UI to overlay between studies."""
-    curves = stepped(task).items()
+    curves = curve_metrics(task).items()
     points = [(f"{name}/{curve}", value, size) for curve, line in curves for size, value in line.items()]
     for split in SCORED:
         if task["chosen"] and (scores := task["systems"][task["chosen"]]["served"][split]):

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from study.core.finite import finite
+from study.core.finite import check_finite
 from study.members.neural import heap
 from study.members.neural.hardware import fast_dtype, pick_device
 from study.members.rows import Outputs
@@ -85,7 +85,9 @@ class Network(nn.Module, ABC):
             positions, logits, features = zip(*self.passes(posts), strict=True)
         order = torch.tensor([i for part in positions for i in part]).argsort()
         probabilities = torch.cat(logits).sigmoid() if self.multilabel else torch.cat(logits).softmax(-1)
-        return Outputs(finite(probabilities.cpu()[order].numpy()), torch.cat(features).cpu()[order].numpy())
+        return Outputs(
+            check_finite(probabilities.cpu()[order].numpy()), torch.cat(features).cpu()[order].numpy()
+        )
 
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         """Return the loss of each row, or of each of a multilabel row's labels. Targets may be soft."""

@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from study.core.errors import UserError
-from study.core.finite import finite
+from study.core.finite import check_finite
 from study.core.hashing import digest
 from study.core.metrics import Floats
 from study.members.base import TRUNK, Family
@@ -64,7 +64,9 @@ class Frozen(EncoderMember[FrozenFamily]):
         return cost._replace(divided=cost.divided * INT8_TIME[fast_dtype(pick_device("cpu")).itemsize])
 
     @classmethod
-    def stand_ins(cls, family: FrozenFamily, others: Sequence[Family], work: Workload) -> list[FrozenFamily]:
+    def smaller_encoders(
+        cls, family: FrozenFamily, others: Sequence[Family], work: Workload
+    ) -> list[FrozenFamily]:
         """Return the family on smaller encoders, which beat an equally fast part of a large one."""
         if family.layers != "all":
             return []
@@ -118,7 +120,7 @@ class Frozen(EncoderMember[FrozenFamily]):
 
     def _predict(self, texts: list[str]) -> Outputs:
         features = self._means(texts).reshape(len(texts), -1)
-        logits = finite(features @ self.head[:, :-1].T + self.head[:, -1])
+        logits = check_finite(features @ self.head[:, :-1].T + self.head[:, -1])
         return Outputs(self.target.probabilities(logits), features)
 
     def _save(self, folder: Path) -> None:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from study.core.finite import finite
+from study.core.finite import check_finite
 from study.core.metrics import Floats
 from study.core.targets import Target
 from study.members.neural.hardware import device_and_dtype
@@ -27,10 +27,10 @@ class TorchEncoder(NamedTuple):
         if self.threads:
             torch.set_num_threads(self.threads)
         if dtype == torch.int8:
-            trunk.round(self.threads)
+            trunk.use_onnx_int8(self.threads)
         reduced = dtype in (torch.bfloat16, torch.float16)
         with torch.autocast(device.type, dtype if reduced else None, enabled=reduced):
-            return finite(trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length)))
+            return check_finite(trunk.layer_means(encode(trunk.tokenizer, texts, self.family.max_length)))
 
     def classify(self, texts: list[str], target: Target) -> Outputs:
         outputs: Outputs = self.model.predict(self.model.encode(texts))

@@ -22,7 +22,7 @@ from study.members.transformer.packed.products import product_dtype
 from study.members.transformer.shards import shared_shards
 
 if TYPE_CHECKING:
-    from study.members.transformer.light.quantized import QuantizedTrunk
+    from study.members.transformer.onnx.quantized import QuantizedTrunk
     from study.members.transformer.settings import EncoderFamily
 
 MEANS_AT_ONCE = 1024  # tokens
@@ -65,9 +65,9 @@ class Trunk:
         self._last_means = self._prepared = self._quantized = None
 
     @torch.no_grad()
-    def round(self, threads: int | None) -> None:
+    def use_onnx_int8(self, threads: int | None) -> None:
         """Compute `layer_means` as an int8 ONNX model does from now on. The torch weights stay."""
-        from study.members.transformer.light.quantized import QuantizedTrunk
+        from study.members.transformer.onnx.quantized import QuantizedTrunk
 
         self._quantized = self._quantized or QuantizedTrunk(self.encoder, threads)
 

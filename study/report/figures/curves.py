@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 
 from study.analysis.results import Band, SizeCurve, TaskResults
 from study.core.metrics import METRIC_TITLES
-from study.data.names import counted
+from study.data.names import pluralize
 from study.report.cells import Json
 from study.report.figures import style
 from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
-from study.report.tables import arms_of
+from study.report.sections.tables import arms_of
 
 ARM_LOOKS = {
     "both": ("#222222", "o"),
@@ -50,7 +50,7 @@ def mark_members(axes: Axes, curve: SizeCurve) -> None:
     shift, side = (-4, "right") if count > (len(curve["sizes"]) + 1) / 2 else (4, "left")
     axes.axvline(count, color=GREY, linestyle=":", linewidth=1.2)
     places: Json = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": side}
-    axes.annotate(counted(count, "member"), (count, 0), (shift, 4), fontweight="bold", **places)
+    axes.annotate(pluralize(count, "member"), (count, 0), (shift, 4), fontweight="bold", **places)
 
 
 def ablation(task: TaskResults) -> Figure | None:

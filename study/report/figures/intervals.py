@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from study.analysis.results import SplitName, TaskResults, has_choice
 from study.report.figures.style import GREY, SPLITS, label, legend, metric_title, panels, percent
-from study.report.tables import arms_of, marked
+from study.report.sections.tables import arms_of, marked
 
 Row = dict[SplitName, tuple[float, Sequence[float]]]  # by split, a value and its interval
 

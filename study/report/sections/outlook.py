@@ -3,10 +3,10 @@
 from study.analysis.results import ClockResults, Estimated, SizeCurve, TaskResults, Undone
 from study.analysis.sections.curves import SLIGHT, left_to_gain
 from study.core.points import Points
-from study.data.names import counted
+from study.data.names import pluralize
 from study.report.cells import in_points
-from study.report.findings import duration
-from study.report.served import served
+from study.report.sections.findings import duration
+from study.report.sections.served import served
 
 FEWEST_POSTS = 300  # of dev, for a gain of nothing to rule out one of a point
 UNDONE = {"family": "{}", "full form": "{} in its full form", "search": "the search for {}'s settings"}
@@ -69,7 +69,7 @@ def more_time(task: TaskResults) -> str:
     seconds = clock["seconds"] if clock["interrupted"] else steps[-1]["seconds"]
     sentences = [verdict, f"The limit was {clock['limit']}, and {ending} after {duration(seconds)}."]
     if reused:
-        sentences.append(f"{reused} of the {counted(len(steps), 'step')} came from the store.")
+        sentences.append(f"{reused} of the {pluralize(len(steps), 'step')} came from the store.")
     if gain:
         sentences.append(
             f"The steps after the first {duration(steps[gain['since']]['seconds'])} changed the vote's dev "
@@ -103,4 +103,4 @@ def _verdict(gain: Estimated, task: TaskResults) -> str:
         return "Probably."
     if high < 2 * SLIGHT and posts >= FEWEST_POSTS:
         return "Probably not."
-    return f"Dev's {counted(posts, 'post')} can't tell."
+    return f"Dev's {pluralize(posts, 'post')} can't tell."

@@ -19,13 +19,13 @@ from study.plan.setup import Setup
 from study.search.trials import ended_by_slot
 from study.spec import Spec
 from study.store.contract import Store
-from study.store.history import rows_after
+from study.store.history import load_rows_with_history
 from study.store.packs.file import DamagedError, Header, Packed
 from study.store.packs.searches import PackedSearch
 from study.store.packs.writing import portable_jobs, search_settings
 from study.store.searches import StoredSearch
 from study.store.tasks import as_planned, stored_inputs
-from study.store.tuning import tuned
+from study.store.tuning import with_search_outcomes
 
 MOST_NAMED = 3  # files or settings, in a message
 
@@ -100,7 +100,7 @@ def _check_search(file: PackedSearch, plan: Plan, family: str, store: Store | No
 
 
 def _plan(spec: Spec, name: str, headers: list[Header], store: Store | None) -> Plan:
-    data = rows_after(store, Setup(spec), name)
+    data = load_rows_with_history(store, Setup(spec), name)
     known = Inputs(data, {})
     with suppress(UserError, StudyError):  # the store may not have met this task
         if store and (stored := stored_inputs(store, spec, name)).data.fingerprint() == data.fingerprint():
@@ -111,7 +111,7 @@ def _plan(spec: Spec, name: str, headers: list[Header], store: Store | None) -> 
         for key, family in spec.tasks[name].families.items()
     }
     plan = Plan(spec, name, Inputs(data, profiles, known.unlabelled))
-    return tuned(store, plan) if store else plan
+    return with_search_outcomes(store, plan) if store else plan
 
 
 def _profile(family: Family, data: TaskData, known: Profile | None, headers: list[Header]) -> Profile:

@@ -24,7 +24,7 @@ from study.store.packs.searches import PackedSearch, PackedTrial
 from study.store.records import find_members
 from study.store.searches import StoredSearch
 from study.store.tasks import record_task
-from study.store.tuning import tuned
+from study.store.tuning import with_search_outcomes
 
 
 def unpack_task(store: Store, matched: Match) -> tuple[int, dict[str, int]]:
@@ -54,7 +54,7 @@ class _Unpacking:
 
     def search(self, family: str, file: PackedSearch) -> int:
         """Record a search's new trials, and count them. The outcome is last, so a kill can be resumed."""
-        if family in tuned(self.store, self.plan).outcomes:
+        if family in with_search_outcomes(self.store, self.plan).outcomes:
             return 0
         search, contents = StoredSearch(self.store, self.plan, family), file.contents
         fail_unfinished(study := search.open(self.command))

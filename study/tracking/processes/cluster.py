@@ -18,8 +18,8 @@ from study.engine.processes.worker import train_member
 from study.engine.slots import Slot
 from study.spec.model import LauncherSettings
 from study.store.attempts import MOST_ATTEMPTS, Submission, attempts, cause_of, start_attempt
-from study.store.pretrained import shipped
-from study.store.trunks import forget_states
+from study.store.pretrained import upload_pretrained
+from study.store.trunks import delete_states
 from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[2]
@@ -70,7 +70,7 @@ class Ray:
             )
 
     def run(self, submission: Submission) -> None:
-        submission = submission._replace(job=shipped(self.store, submission.job))
+        submission = submission._replace(job=upload_pretrained(self.store, submission.job))
         self.ran_trunks |= bool(submission.job.trunk_key)
         # As arguments, which Ray's logs and dashboard don't show, unlike a runtime environment.
         secrets = {name: os.environ[name] for name in credentials.VARIABLES if name in os.environ}
@@ -95,7 +95,7 @@ class Ray:
 
     def forget(self, command: str) -> None:
         nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]] if self.ran_trunks else []
-        task: Any = ray.remote(forget_states)
+        task: Any = ray.remote(delete_states)
         places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]
         tasks = [task.options(num_cpus=0, scheduling_strategy=place).remote(command) for place in places]
         if tasks:
@@ -116,4 +116,4 @@ def _attempt(
         train_member(store, start_attempt(store, submission), slot)
     except Exception as error:
         if cause_of(error, store) != "error":
-            raise TransientError(credentials.redacted(str(error))) from None
+            raise TransientError(credentials.redact(str(error))) from None

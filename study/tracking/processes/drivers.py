@@ -25,7 +25,7 @@ from study.engine.slots import Slot
 from study.spec.model import LauncherSettings
 from study.store.contract import Store
 from study.store.format import FORMAT, Tag
-from study.store.trunks import forget_states
+from study.store.trunks import delete_states
 from study.tracking.artifacts import local_path
 from study.tracking.processes.projects import Mixed, Projects
 from study.tracking.store import MlflowStore, pages
@@ -73,7 +73,7 @@ def reap(store: MlflowStore) -> None:
         fail_abandoned_trials(store)
         _delete_pending_models(store, dead)
     for run in dead:
-        forget_states(run.info.run_id)  # which only a command has
+        delete_states(run.info.run_id)  # which only a command has
         if Tag.FOLDER in run.data.tags:
             store.settle(run.info.run_id, "FINISHED")
         else:

@@ -11,7 +11,7 @@ import mlflow.projects
 import psutil
 from mlflow.exceptions import ExecutionException, MlflowException
 
-from study.core.credentials import redacted
+from study.core.credentials import redact
 from study.engine.processes.environment import child_environment
 from study.engine.processes.launchers import Forking, Processes
 from study.engine.slots import Slot
@@ -47,7 +47,7 @@ class Projects(Forking):
                 )
             if output := log.read_text(errors="replace"):
                 with contextlib.suppress(OSError, MlflowException):  # a full disk, or a deleted run
-                    self.store.client.log_text(run_id, redacted(output), Artifact.LOG)
+                    self.store.client.log_text(run_id, redact(output), Artifact.LOG)
 
     def interrupt(self) -> None:
         super().interrupt()

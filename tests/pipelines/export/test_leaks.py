@@ -113,7 +113,7 @@ def test_onnx_runtime_reports_to_nobody_unless_asked(stated, found):
         "import os, sys\n"
         "sys.addaudithook(lambda event, args: event == 'import' and args[0] == 'onnxruntime' "
         "and print(os.environ.get('ORT_DISABLE_TELEMETRY')))\n"
-        "import study.members.transformer.light.stages"
+        "import study.members.transformer.onnx.stages"
     )
     environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
     done = subprocess.run(

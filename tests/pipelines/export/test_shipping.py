@@ -42,7 +42,7 @@ def exported(*options, space):
 
 def test_the_default_is_onnx_and_in_int8_and_what_is_said_of_it_is_true(shrunk, capsys, monkeypatch):
     assert shrunk.study("run") == 0
-    assert "as a light model in int8. It needs" in capsys.readouterr().out
+    assert "as an ONNX model in int8. It needs" in capsys.readouterr().out
     said, model = exported(space=shrunk)
     assert "(version 1)" in capsys.readouterr().out  # although it was timed again
     assert (said["onnx"], said["int8"], said["scored_in_int8"]) == (True, True, True)

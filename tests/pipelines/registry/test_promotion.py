@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from study import load
-from study.monitoring.contender import Contender
+from study.monitoring.compared_model import ComparedModel
 from study.serving.saved import ENSEMBLE
 from study.store.history import history
 from study.tracking import registry
@@ -123,7 +123,9 @@ def test_a_near_copy_of_a_training_post_is_no_evidence(workspace, capsys):
     [data] = earlier = history(workspace.store, "mood")
     texts = [f"RT @someone: {text}!" for text in data.texts("train")[:20]] + ["an awful fool"]
     today = type(data)({"dev": pd.DataFrame({"text": texts})}, data.labels)
-    assert list(Contender(folder_of(workspace, 1), earlier, "cpu").answers(today, True).dropna()) == ["rude"]
+    assert list(ComparedModel(folder_of(workspace, 1), earlier, "cpu").answers(today, True).dropna()) == [
+        "rude"
+    ]
 
 
 def test_models_at_one_operating_point_are_compared_as_served(workspace, capsys):

@@ -17,7 +17,7 @@ import optuna
 import psutil
 import pytest
 
-from study.store.records import read_finished
+from study.store.records import read_member_result
 from study.store.scratch import scratch_folder
 from tests import tiny
 from tests.workspace import Workspace, free_port, kill_tree, server, wait_until
@@ -103,7 +103,7 @@ def servers():
 def probabilities(workspace):
     store = workspace.store
     return {
-        run.data.tags["study.member_key"]: read_finished(store, run, 0).probabilities
+        run.data.tags["study.member_key"]: read_member_result(store, run, 0).probabilities
         for run in workspace.members()
     }
 

@@ -63,7 +63,7 @@ def test_a_timed_study_saves_a_plan_that_gives_the_same_numbers_and_a_model_that
     )
     assert list(curves) == ["linear", "frozen"] and curves["frozen"]["rows"] == [8, 15, 30, 60]
     assert curves["linear"]["dev"][0]["value"] < curves["linear"]["dev"][-1]["value"] > 0.7
-    assert "120 posts, each judged out of fold" in Path("out/report.html").read_text()
+    assert "120 posts, each predicted out of fold" in Path("out/report.html").read_text()
     assert workspace.results("--set", "time=2h")["clock"] == clock
 
     assert "time:" not in Path("out/plan.yaml").read_text()

@@ -8,7 +8,7 @@ from study.analysis.task import analyze_task
 from study.core.metrics import score
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
-from study.report.answer import answer
+from study.report.sections.answer import answer
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]

@@ -5,13 +5,13 @@ import pytest
 from study.data.audit import audit
 from study.data.labels.spellings import near_identical
 from study.data.load import load_task
-from study.data.reading import read
+from study.data.reading import read_splits
 from study.data.settings import Source
 
 
 def audited(**keys):
     data = load_task(source := Source(**keys))
-    return audit(read(source), data), data.warnings
+    return audit(read_splits(source), data), data.warnings
 
 
 def test_a_clean_table_has_no_warnings(write, posts):

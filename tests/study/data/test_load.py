@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from study.core.errors import UserError
 from study.data import checks
 from study.data.load import load_task
-from study.data.reading import read
+from study.data.reading import read_splits
 from study.data.settings import Source
 
 
@@ -89,7 +89,7 @@ def test_labels_that_pandas_turned_into_floats(write, posts):
 def test_rows_without_text_or_label_are_counted(write, posts):
     source = Source(train=write([*posts, ["", " ", "rude", ""], ["Total", "", "", ""], ["x", "hi", "", ""]]))
     task = load_task(source)
-    assert len(read(source).splits["train"]) == 43
+    assert len(read_splits(source).splits["train"]) == 43
     assert sum(map(len, task.splits.values())) == 40
     assert noted(task, "2 rows without text, the first at posts.csv, row 42")
     assert noted(task, "1 row without label, the first at posts.csv, row 44")

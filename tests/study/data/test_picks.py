@@ -4,7 +4,7 @@ import pytest
 
 from study.data.load import prepare
 from study.data.picks import Picks
-from study.data.reading import read
+from study.data.reading import read_splits
 from study.data.settings import Source
 from study.data.splits.history import History
 
@@ -19,7 +19,7 @@ def load(tmp_path):
         rows = pd.DataFrame({"text": texts, "label": np.resize(["ok", "rude"], len(texts))} | (columns or {}))
         rows.to_csv(tmp_path / "posts.csv", index=False)
         source = Source.model_validate({"train": tmp_path / "posts.csv", "test_share": 0.2} | keys)
-        return prepare(read(source), source, History(history, (), picks))
+        return prepare(read_splits(source), source, History(history, (), picks))
 
     return loaded
 

@@ -11,7 +11,7 @@ from pipelines.shipped import resolve
 from study.core.errors import UserError
 from study.data.labels.spellings import respell
 from study.data.load import load_task
-from study.data.reading import read
+from study.data.reading import read_splits
 from study.data.settings import Source
 
 
@@ -29,7 +29,7 @@ def labelled(cells, name="label"):
 
 
 def cells_in(path, **keys):
-    return list(read(Source(train=path, **keys)).splits["train"]["label"])
+    return list(read_splits(Source(train=path, **keys)).splits["train"]["label"])
 
 
 def sizes(data):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from study.monitoring.drift import Promise, Traffic, drift
-from study.report.drift import sentences, summary, verdict
+from study.report.monitoring.drift import sentences, summary, verdict
 
 LABELS = ("fine", "rude")
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from study.data.task import TaskData
-from study.monitoring.promotion import judged
+from study.monitoring.promotion import compare_models
 
 TRUTH = pd.Series(list("ab" * 500))
 
@@ -29,14 +29,14 @@ def wrong_on(rows):
     ],
 )
 def test_the_verdict(new, held, promotes, words):
-    verdict = judged(table(), new, held, "macro_f1", "version 1")
+    verdict = compare_models(table(), new, held, "macro_f1", "version 1")
     assert (verdict.promotes, words in verdict.reason) == (promotes, True)
 
 
 @pytest.mark.parametrize("labels", ["abc", "ab"])
 def test_a_class_that_only_one_model_names_is_a_mistake_and_no_term_of_the_mean(labels):
     new = TRUTH.where(TRUTH.index >= 4, "c")
-    verdict = judged(table(labels), new, wrong_on(range(4)), "macro_f1", "version 1")
+    verdict = compare_models(table(labels), new, wrong_on(range(4)), "macro_f1", "version 1")
     score = f1_score(TRUTH, new, labels=["a", "b"], average="macro")
     assert verdict.promotes and f"it scores {100 * score:.1f} macro F1" in verdict.reason
 
@@ -44,5 +44,5 @@ def test_a_class_that_only_one_model_names_is_a_mistake_and_no_term_of_the_mean(
 def test_a_label_that_the_holder_lacks_counts_against_it():
     truth = pd.Series(['["a"]', '["a", "b"]', "[]"] * 20)
     held = truth.replace('["a", "b"]', '["a"]')
-    verdict = judged(table("ab", truth, ","), truth, held, "macro_f1", "version 1")
+    verdict = compare_models(table("ab", truth, ","), truth, held, "macro_f1", "version 1")
     assert verdict.promotes and "100.0 macro F1 against 50.0" in verdict.reason

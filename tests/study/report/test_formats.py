@@ -1,7 +1,7 @@
 import pytest
 
 from study.core.points import Points
-from study.data.tables.spreadsheet import defused
+from study.data.tables.spreadsheet import escape_formula
 from study.report.cells import Table
 from study.report.latex import to_latex
 
@@ -12,12 +12,12 @@ TABLE = Table(
 
 @pytest.mark.parametrize("cell", ["=A1", "+A1", "-2+3", "@user", "\tx", "\rx", "  =A1", "\n=A1", "＝A1"])
 def test_formulas_become_text(cell):
-    assert defused(cell) == f"'{cell}"
+    assert escape_formula(cell) == f"'{cell}"
 
 
 @pytest.mark.parametrize("cell", ["", "NA", "007", "-1", "+0.5", "a=b", "'quoted'", "आक्रामक"])
 def test_other_text_is_left_alone(cell):
-    assert defused(cell) == cell
+    assert escape_formula(cell) == cell
 
 
 def test_a_spreadsheet_gets_numbers_and_a_column_for_each_end_of_an_interval():

@@ -19,8 +19,8 @@ from study.members.base import TRUNK
 from study.members.cores import Cores
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
-from study.members.transformer.light.graph import Graph
-from study.members.transformer.light.stages import Stage
+from study.members.transformer.onnx.graph import Graph
+from study.members.transformer.onnx.stages import Stage
 from study.serving.ensemble import FORMAT, MANIFEST, SYSTEM, Ensemble, Manifest, bag_folder, weights_folder
 from study.text import pairs
 from study.text.passages import Passages

@@ -20,7 +20,7 @@ def test_passages_cover_a_post_up_to_the_limit_at_twice_the_cost(length):
     words = [f"w{n}" for n in range(length)]
     read = [word for passage in READING.split(" ".join(words)) for word in passage.split()]
     assert set(read) == set(words[:1000]) and len(read) <= 2 * length + 16
-    assert READING.cuts(" ".join(words)) == (length > 1000)
+    assert READING.is_truncated(" ".join(words)) == (length > 1000)
 
 
 def test_a_script_without_spaces_is_split_and_a_pair_keeps_its_parent():

@@ -32,14 +32,14 @@ class EncoderExporter(Exporter[M]):
 
 class FrozenExporter(EncoderExporter[Frozen]):
     def save_onnx(self, member: Frozen, folder: Path, model: OnnxModel) -> None:
-        from study.members.transformer.light.writing import write_trunk
+        from study.members.transformer.onnx.writing import write_trunk
 
         model = replace(model, int8=model.int8 or member.family.int8)
         write_trunk(member.torch_model(), member.family, folder, model)
         member._save(folder)
 
     def load_onnx(self, member: Frozen, folder: Path, model: OnnxModel) -> None:
-        from study.members.transformer.light.encoder import OnnxEncoder
+        from study.members.transformer.onnx.encoder import OnnxEncoder
 
         member.onnx_encoder = OnnxEncoder(folder, model, member.family)
         member._load(folder)
@@ -56,12 +56,12 @@ class TransformerExporter(EncoderExporter[Transformer]):
         return hf_head_error(family, json.loads((saved / "config.json").read_bytes())["model_type"])
 
     def save_onnx(self, member: Transformer, folder: Path, model: OnnxModel) -> None:
-        from study.members.transformer.light.writing import write_network
+        from study.members.transformer.onnx.writing import write_network
 
         save_file(write_network(member.network, member.family, folder, model), folder / HEAD)
 
     def load_onnx(self, member: Transformer, folder: Path, model: OnnxModel) -> None:
-        from study.members.transformer.light.encoder import OnnxEncoder
+        from study.members.transformer.onnx.encoder import OnnxEncoder
 
         head = DenseStack(folder / HEAD, member.family.activation)
         member.onnx_encoder = OnnxEncoder(folder, model, member.family, head)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from study.analysis.sections.curves import stepped
+from study.analysis.sections.curves import curve_metrics
 from study.analysis.stats import subsets
 from study.analysis.task import analyze_task
 from study.core.metrics import METRICS
@@ -80,7 +80,7 @@ def test_missing_arms_and_replicates_that_differ_are_reported():
 
 
 def test_stepped_metrics():
-    lines = stepped(analysed(World(), 4, ablation={"family": "bert", "members": 3}))
+    lines = curve_metrics(analysed(World(), 4, ablation={"family": "bert", "members": 3}))
     assert list(lines["size/bert/test"]) == [1, 2, 3, 4]
     assert list(lines["flips/bert/dev"]) == [1, 2]
     assert list(lines["ablation/split-alone/dev"]) == [1, 2, 3]

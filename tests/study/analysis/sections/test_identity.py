@@ -5,10 +5,10 @@ import pytest
 from scipy.special import expit
 
 from study.analysis.task import analyze_task
-from study.core.spelling import fold
+from study.core.spelling import casefold
 from study.data.identity import SENTENCES, groups, identity_rows, training_sentences
-from study.report.identity import mentions
-from study.spec.passages import augmentation_for, not_abuse
+from study.report.sections.identity import mentions
+from study.spec.passages import augmentation_for, harmless_index
 from tests.simulation import QUICK, World, make_spec
 
 ROWS = identity_rows()
@@ -43,7 +43,7 @@ def test_a_class_that_only_sounds_harmless_is_questioned():
 def test_every_group_has_enough_sentences_and_none_is_repeated_or_trained_on():
     assert ROWS[ROWS["harmless"]]["group"].value_counts().min() >= 40
     assert ROWS["text"].is_unique and not ROWS["text"].str.contains("{", regex=False).any()
-    assert set(map(fold, training_sentences())).isdisjoint(map(fold, ROWS["text"]))
+    assert set(map(casefold, training_sentences())).isdisjoint(map(casefold, ROWS["text"]))
     for labels in (("fine", "hate"), ("not sexist", "sexist")):
         texts, _ = augmentation_for(None, data := World(labels=labels).data()).rows(data)
         assert len(texts) > 100 and set(texts) <= set(training_sentences())
@@ -54,7 +54,7 @@ def test_every_group_has_enough_sentences_and_none_is_repeated_or_trained_on():
     [(("NOT", "OFF"), 0), (("hate", "ok", "spam"), 1), (("ham", "spam"), None), (("joy", "sadness"), None)],
 )
 def test_only_a_task_of_abuse_is_checked(labels, harmless):
-    assert not_abuse(None, World(labels=labels).data()) == harmless
+    assert harmless_index(None, World(labels=labels).data()) == harmless
 
 
 @pytest.mark.parametrize(

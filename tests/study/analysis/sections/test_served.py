@@ -13,9 +13,9 @@ from study.analysis.task import analyze_task
 from study.data.task import FOLD
 from study.engine.stages.report import _points
 from study.export.card import model_card
-from study.report import verdicts
-from study.report.answer import answer
 from study.report.page import render
+from study.report.sections import verdicts
+from study.report.sections.answer import answer
 from study.report.write import results_of
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
@@ -253,7 +253,7 @@ def test_a_student_replaces_its_teacher_only_if_it_is_faster_and_no_worse(signal
         taught.pools["ngrams"].key(taught.chosen): timed(World(signal=signal), "bert", speed)
     }
     study = Study(parts=parts, distill={"family": "bert"})
-    assert verdicts.stands_in(study.task).startswith(verdict)
+    assert verdicts.student_verdict(study.task).startswith(verdict)
     assert verdict in study.printed(capsys)
 
 

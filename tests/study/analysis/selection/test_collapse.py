@@ -2,7 +2,7 @@ import numpy as np
 
 from study.analysis.evidence import MemberResult
 from study.analysis.sections.families import member_records
-from study.analysis.selection.members import collapsed_members
+from study.analysis.selection.collapse import collapsed_members
 from study.analysis.stats.bootstrap import Bootstrap
 from study.analysis.stats.splits import Split
 

@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 
 from study.analysis.selection.candidates import Candidate
 from study.analysis.selection.operating import decision_for, fit_decision
-from study.analysis.selection.routing import Answered
+from study.analysis.selection.routing import LabelledPredictions
 from study.analysis.stats.thresholds import TradeOff
 from study.analysis.task import analyze_task
 from study.ensembles.decision import Decision
@@ -15,7 +15,7 @@ from tests.simulation import World, make_spec
 
 
 def answered(probabilities, truth):
-    return Answered(probabilities, truth, np.zeros(len(truth), bool), Decision())
+    return LabelledPredictions(probabilities, truth, np.zeros(len(truth), bool), Decision())
 
 
 def candidate(data, dev):

@@ -3,12 +3,12 @@ import pytest
 from scipy.special import expit
 
 from study.analysis.selection.operating import fit_decision
-from study.analysis.selection.routing import Answered
+from study.analysis.selection.routing import LabelledPredictions
 from study.analysis.stats.thresholds import TradeOff
 from study.analysis.task import analyze_task
 from study.ensembles.decision import Decision, LabelDecision
 from study.export.card import model_card
-from study.report.operating import holds, operating_point
+from study.report.sections.operating import holds, operating_point
 from study.spec.analysis import OperatingPoint
 from tests.simulation import World, make_spec
 
@@ -19,7 +19,9 @@ def calibrated(rows, seed, spread=3.0, unfamiliar=0.0):
     rng = np.random.default_rng(seed)
     rude = expit(rng.normal(-1, spread, rows))
     truth = (rng.random(rows) < rude).astype(int)
-    return Answered(np.column_stack([1 - rude, rude]), truth, rng.random(rows) < unfamiliar, Decision())
+    return LabelledPredictions(
+        np.column_stack([1 - rude, rude]), truth, rng.random(rows) < unfamiliar, Decision()
+    )
 
 
 def decided(rows, **point):

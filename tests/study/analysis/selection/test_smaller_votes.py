@@ -10,7 +10,7 @@ from study.analysis.task import analyze_task
 from study.members.kinds import parse_family
 from study.members.rows import Profile
 from study.members.sizes import BESIDES, Size, exported_bytes, model_bytes
-from study.report.answer import ruled_out, why
+from study.report.sections.answer import ruled_out, why
 from study.spec.model import Export
 from tests.simulation import QUICK, World, make_spec
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from study.core.errors import UserError
 from study.data.load import load_task
-from study.data.reading import read
+from study.data.reading import read_splits
 from study.data.scoring import labelled_rows
 from study.data.settings import Columns, Source
 
@@ -131,7 +131,7 @@ def test_unanimous_votes_and_equal_weights_keep_the_plain_tables_keys(write, pos
 def test_a_posts_votes_are_gathered_from_a_file_for_each_annotator(write):
     header, *rows = (row[1:] for row in long_table())
     files = [write([header, *(row for row in rows if row[1] == by)], f"{by}.csv") for by in RATERS]
-    found = read(Source(train=files, annotator="judge")).splits["train"]
+    found = read_splits(Source(train=files, annotator="judge")).splits["train"]
     assert {
         text: len(json.loads(cell)) for text, cell in zip(found["text"], found["votes"], strict=True)
     } == {text: len(votes) for text, votes in POSTS.items()}
@@ -139,7 +139,7 @@ def test_a_posts_votes_are_gathered_from_a_file_for_each_annotator(write):
 
 def test_votes_are_respelt_and_mapped_and_an_annotators_last_one_stands(write):
     rows = [["text", "judge", "label"], *(["a b", *vote] for vote in ("1a", "2A", "3b", "3c"))]
-    reading = read(Source(train=write(rows), annotator="judge", label_map="c=a"))
+    reading = read_splits(Source(train=write(rows), annotator="judge", label_map="c=a"))
     assert [vote[:2] for vote in json.loads(reading.splits["train"]["votes"].item())] == [
         [n, "a"] for n in "123"
     ]

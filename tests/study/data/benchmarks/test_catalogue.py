@@ -6,7 +6,7 @@ import pytest
 from study.data.benchmarks.downloads import fetch
 from study.data.benchmarks.submission import submission
 from study.data.load import load_task
-from study.data.reading import read
+from study.data.reading import read_splits
 from study.data.settings import Source
 from study.data.tables.table import read_table
 
@@ -32,7 +32,8 @@ COUNTS = {
 @cache
 def splits(dataset):
     return {
-        split: rows.reset_index(drop=True) for split, rows in read(Source(dataset=dataset)).splits.items()
+        split: rows.reset_index(drop=True)
+        for split, rows in read_splits(Source(dataset=dataset)).splits.items()
     }
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from study.data.splits.stratified import carve, carve_groups, folds
+from study.data.splits.stratified import carve, carve_groups, stratified_folds
 
 pytestmark = pytest.mark.filterwarnings("error")
 TARGETS = np.repeat([0, 1, 2], [120, 60, 20])
@@ -9,12 +9,12 @@ GROUPS = np.random.default_rng(0).integers(40, size=200).astype(str)
 
 
 def test_folds_are_stratified():
-    numbers = folds(TARGETS, None, 5)
+    numbers = stratified_folds(TARGETS, None, 5)
     assert [np.bincount(TARGETS[numbers == fold]).tolist() for fold in range(5)] == [[24, 12, 4]] * 5
 
 
 def test_folds_keep_groups_whole_and_classes_spread():
-    numbers = folds(TARGETS, GROUPS, 5)
+    numbers = stratified_folds(TARGETS, GROUPS, 5)
     assert all(len(set(numbers[group == GROUPS])) == 1 for group in GROUPS)
     assert all(set(TARGETS[numbers == fold]) == {0, 1, 2} for fold in range(5))
     assert np.bincount(numbers) == pytest.approx([40] * 5, abs=5)
@@ -22,12 +22,12 @@ def test_folds_keep_groups_whole_and_classes_spread():
 
 @pytest.mark.parametrize("groups", [np.arange(200) % 3, np.minimum(np.arange(200), 9)], ids=["few", "uneven"])
 def test_groups_that_cannot_fill_the_parts_are_ignored(groups):
-    assert folds(TARGETS, groups, 5).tolist() == folds(TARGETS, None, 5).tolist()
+    assert stratified_folds(TARGETS, groups, 5).tolist() == stratified_folds(TARGETS, None, 5).tolist()
 
 
 def test_folds_of_very_few_rows():
-    assert sorted(folds(np.array([0, 3, 3]), ["a", "b", "c"], 5)) == [0, 1, 2]
-    assert len(folds(np.array([], dtype=int), None, 5)) == 0
+    assert sorted(stratified_folds(np.array([0, 3, 3]), ["a", "b", "c"], 5)) == [0, 1, 2]
+    assert len(stratified_folds(np.array([], dtype=int), None, 5)) == 0
 
 
 def test_carving_gives_each_class_its_share_and_leaves_it_a_row():

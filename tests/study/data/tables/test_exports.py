@@ -13,7 +13,7 @@ import pytest
 
 from study.core.errors import UserError
 from study.data.load import load_task
-from study.data.reading import read
+from study.data.reading import read_splits
 from study.data.settings import Layout, Source
 from study.data.tables import archives
 from study.data.tables.table import read_table
@@ -25,7 +25,7 @@ FRAME = pd.DataFrame(RECORDS)
 
 
 def splits(path, **keys):
-    found = read(Source(train=path, **keys)).splits
+    found = read_splits(Source(train=path, **keys)).splits
     return {name: sorted(zip(rows["text"], rows["label"], strict=True)) for name, rows in found.items()}
 
 

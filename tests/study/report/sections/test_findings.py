@@ -2,10 +2,10 @@ import pytest
 
 from study.analysis.task import analyze_task
 from study.core.rates import rate
-from study.report import findings, verdicts
-from study.report.answer import why
-from study.report.findings import distillation
 from study.report.frame import with_code
+from study.report.sections import findings, verdicts
+from study.report.sections.answer import why
+from study.report.sections.findings import distillation
 from tests.simulation import World, make_spec
 
 
@@ -66,7 +66,7 @@ def test_the_commonest_mistake_is_a_sentence(confusion, words):
 
 def test_cross_fitted_posts_are_counted_once():
     task = {"rows": {"train": 2000, "dev": 2000, "test": 1}, "cross_fitted": True}
-    assert findings.posts(task) == "2,000 posts, each judged out of fold · 1 test post"
+    assert findings.posts(task) == "2,000 posts, each predicted out of fold · 1 test post"
     assert findings.posts(task | {"cross_fitted": False}).startswith("2,000 train posts · 2,000 dev posts")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from study.analysis.sections.clock import Moment, against_the_clock
+from study.analysis.sections.clock import StepSnapshot, scores_over_time
 from study.analysis.sections.curves import _enough
 from study.analysis.task import analyze_task
 from study.members.learning import LEARNING, nested_parts
@@ -116,9 +116,9 @@ def test_more_time_helps_only_if_something_was_left_out_and_the_last_steps_gaine
     spec, world, bags, moments = make_spec(combiners=["weighted"]), World(rows=1000), {}, []
     for place, (name, signal) in enumerate(zip(("ngrams", "bert"), signals, strict=False), 1):
         bags = bags | {name: replace(world, signal=signal).bag(name, 1)}
-        moments.append(Moment(name, "add", 50 * place, reused, bags))
+        moments.append(StepSnapshot(name, "add", 50 * place, reused, bags))
     clock = {"limit": "3m", "seconds": 110, "interrupted": False, "undone": undone}
-    clock |= against_the_clock(spec, "posts", world.data(), moments)
+    clock |= scores_over_time(spec, "posts", world.data(), moments)
     task = analyze_task(spec, "posts", world.evidence(spec, bags=bags, clock=clock)).results
     assert more_time(task).startswith(verdict) and "The limit was 3m" in more_time(task)
     assert ("clock" in figures_of("posts", task)) == (len(signals) > 1)
@@ -132,7 +132,9 @@ def test_a_dev_that_is_too_large_to_fit_at_each_step_gets_a_plain_vote(monkeypat
     monkeypatch.setattr("study.analysis.sections.clock.MOST_CELLS", 100)
     world = World()
     bags = {name: world.bag(name, 1) for name in FAMILIES}
-    clock = against_the_clock(make_spec(), "posts", world.data(), [Moment("bert", "add", 9, False, bags)] * 2)
+    clock = scores_over_time(
+        make_spec(), "posts", world.data(), [StepSnapshot("bert", "add", 9, False, bags)] * 2
+    )
     answers = sum(member.probabilities["dev"] for [member] in bags.values()).argmax(1)
     expected = f1_score(world.truth("dev"), answers, average="weighted")
     assert (clock["vote"], clock["steps"][-1]["dev"]["value"]) == ("family", pytest.approx(expected))

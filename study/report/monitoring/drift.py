@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from study.core.files import write_texts
-from study.data.names import counted
+from study.data.names import pluralize
 from study.report.cells import Json, Rows, Table, estimate
 from study.report.frame import template
-from study.report.operating import percent, share
+from study.report.sections.operating import percent, share
 
 FORMAT = 1
 MOST_NAMED = 3  # labels, in a sentence
@@ -31,9 +31,9 @@ def write(results: Json, folder: Path) -> Path:
 
 
 def verdict(results: Json) -> str:
-    posts = counted(results["posts"], "post")
+    posts = pluralize(results["posts"], "post")
     if results["posts"] < results["rows"]:
-        posts = f"{counted(results['posts'], 'distinct post')} in {counted(results['rows'], 'row')}"
+        posts = f"{pluralize(results['posts'], 'distinct post')} in {pluralize(results['rows'], 'row')}"
     if results["drift"] is None:
         return (
             f"There is no telling whether the traffic has changed from {posts} and dev's "
@@ -99,7 +99,7 @@ def _labels(labels: list[Json]) -> str:
     if not (moved := [each for each in labels if each["has_moved"]]):
         return f"The labels' shares have not moved beyond noise: at the most, {given(labels[0])}."
     named = moved[: 1 if len(labels) == 2 == len(moved) else MOST_NAMED]
-    more = f"; and {counted(len(moved) - MOST_NAMED, 'more label')}" if moved[MOST_NAMED:] else ""
+    more = f"; and {pluralize(len(moved) - MOST_NAMED, 'more label')}" if moved[MOST_NAMED:] else ""
     return f"The labels' shares have moved: {'; '.join(map(given, named))}{more}."
 
 

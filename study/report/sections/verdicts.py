@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from study.analysis.results import Estimated, SearchResults, SplitName, TaskResults, has_choice
 from study.analysis.sections.served import FEWEST_OF_A_CLASS
 from study.core.points import Points
-from study.data.names import counted
+from study.data.names import pluralize
 from study.report.cells import in_points
-from study.report.served import doubt, headline
-from study.report.tables import listing
+from study.report.sections.served import doubt, headline
+from study.report.sections.tables import listing
 from study.spec.model import STUDENT
 
 WORTHWHILE = 1.5  # times the teacher's speed; less is within the noise of timing two runs
@@ -30,7 +30,7 @@ def weakest(task: TaskResults) -> str:
     found = round(entry["recall"]["value"] * entry["rows"])
     return (
         f"{subject} does worst on “{label}”, where it finds {found:,} of "
-        f"{counted(entry['rows'], f'{split} post')} with a precision of "
+        f"{pluralize(entry['rows'], f'{split} post')} with a precision of "
         f"{Points(entry['precision']['value'])}%."
     )
 
@@ -57,11 +57,11 @@ def commonest_mistake(task: TaskResults) -> str:
     is_tied = sum(mistake[0] == count for mistake in mistakes) > 1
     return (
         f"{'One of its commonest mistakes' if is_tied else 'Its commonest mistake'} is {what}, which it does "
-        f"for {count:,} of the {counted(rows, f'{split} post')} {which}."
+        f"for {count:,} of the {pluralize(rows, f'{split} post')} {which}."
     )
 
 
-def stands_in(task: TaskResults) -> str:
+def student_verdict(task: TaskResults) -> str:
     """Say whether the student is faster than its teacher and about as good, both as served."""
     assert has_choice(task) and task["distillation"]
     speeds, (split, scores) = task["distillation"]["rows_per_second"], headline(task, STUDENT)

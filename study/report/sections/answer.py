@@ -3,10 +3,10 @@
 from study.analysis.results import ChosenResults, TaskResults, has_choice
 from study.analysis.selection.choice import MARGINS
 from study.core.points import Points
-from study.data.names import counted, listed
-from study.report.served import against, against_linear, doubt, how_good, qualifications, served
-from study.report.shipping import shipping, trimming
-from study.report.tables import every_member, marked
+from study.data.names import join_names, pluralize
+from study.report.sections.served import against, against_linear, doubt, how_good, qualifications, served
+from study.report.sections.shipping import shipping, trimming
+from study.report.sections.tables import every_member, marked
 
 
 def answer(task: TaskResults) -> list[str]:
@@ -70,7 +70,7 @@ def ruled_out(task: ChosenResults) -> str:
         "too large": large,
         "short of the operating point's target": [name for name in names if name not in collapsed + large],
     }
-    return " ".join(f"Ruled out as {reason}: {listed(each)}." for reason, each in reasons.items() if each)
+    return " ".join(f"Ruled out as {reason}: {join_names(each)}." for reason, each in reasons.items() if each)
 
 
 def _which(task: ChosenResults) -> str:
@@ -95,7 +95,7 @@ def _collapsed(task: ChosenResults) -> str:
     bags = [name for name, member in every_member(task) if member["collapsed"]]
     if not bags:
         return ""
-    counts = ", ".join(f"{counted(bags.count(name), 'member')} of {name}" for name in dict.fromkeys(bags))
+    counts = ", ".join(f"{pluralize(bags.count(name), 'member')} of {name}" for name in dict.fromkeys(bags))
     return (
         f"Collapsed: {counts}. A collapsed member tells the classes apart on dev hardly better than guessing."
     )

@@ -24,10 +24,10 @@ from study.analysis.stats.splits import SCORED
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.report.cells import Cell, Json, Rows, Table, estimate, points, score
-from study.report.identity import identity
-from study.report.routes import routes
-from study.report.served import differs, served
-from study.report.votes import annotators, votes
+from study.report.sections.identity import identity
+from study.report.sections.routes import routes
+from study.report.sections.served import differs, served
+from study.report.sections.votes import annotators, votes
 
 FLAGGING = ("Flagged", "Rightly", "Posts of the class", "Precision", "Recall")
 STEPS = {"add": "{}", "search": "search of {}", "grow": "another {}"}

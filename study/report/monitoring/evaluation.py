@@ -6,12 +6,12 @@ from pathlib import Path
 from study.core.files import write_texts
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
-from study.data.names import counted, quoted
+from study.data.names import join_quoted, pluralize
 from study.data.tables.spreadsheet import to_csv
 from study.report.cells import Json, Rows, Table, compares, estimate, in_points
 from study.report.frame import template
-from study.report.operating import automatic_part, share
-from study.report.tables import BY_CLASS, class_cells, slice_cells, slice_header
+from study.report.sections.operating import automatic_part, share
+from study.report.sections.tables import BY_CLASS, class_cells, slice_cells, slice_header
 
 FORMAT = 1
 MOST_CLASSES = 10  # in a whole confusion matrix
@@ -38,7 +38,7 @@ def answer(results: Json) -> list[str]:
     assert score
     right = "wholly right" if results["several_labels"] else "right"
     paragraphs = [
-        f"The model scores {score.figure} macro F1 on {counted(results['rows'], 'post')}, with a "
+        f"The model scores {score.figure} macro F1 on {pluralize(results['rows'], 'post')}, with a "
         f"{results['level']:.0%} interval of {score.bounds}. It gets {accuracy['hits']:,} {right}.",
         _overlap("It", results, results["left_out"]),
     ]
@@ -51,7 +51,7 @@ def answer(results: Json) -> list[str]:
         difference = other["difference"]["macro_f1"]
         paragraphs += [
             f"It {compares(difference)} the other model: {in_points(difference)}. They differ on "
-            f"{counted(other['differing'], 'post')}, of which it has {other['only_this_right']:,} right "
+            f"{pluralize(other['differing'], 'post')}, of which it has {other['only_this_right']:,} right "
             f"and the other {other['only_other_right']:,}.",
             _overlap("The other model", other, results["left_out"]),
         ]
@@ -62,7 +62,8 @@ def _unfamiliar(found: Json) -> str:
     if not found["caught"]:
         return f"It finds {share(found['others'])} of the posts unfamiliar."
     return (
-        f"It has no class {quoted(found['labels'])}, so those rows are left out of the scores, and should be "
+        f"It has no class {join_quoted(found['labels'])}, "
+        "so those rows are left out of the scores, and should be "
         f"unfamiliar. It marks {share(found['caught'])} of them, and {share(found['others'])} of the others. "
         "If such a label is another name for one of its classes, give a label map."
     )

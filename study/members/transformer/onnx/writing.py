@@ -13,8 +13,8 @@ from study.core.metrics import Floats
 from study.members.exporter import OnnxModel
 from study.members.transformer.architectures import layers_of
 from study.members.transformer.int8 import is_quantized
-from study.members.transformer.light.encoder import FILES, SHARED, EncoderFiles
-from study.members.transformer.light.layers import Layers
+from study.members.transformer.onnx.encoder import FILES, SHARED, EncoderFiles
+from study.members.transformer.onnx.layers import Layers
 from study.members.transformer.settings import EncoderFamily, TransformerFamily
 
 

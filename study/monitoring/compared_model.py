@@ -20,7 +20,7 @@ from study.text.copies import copy_numbers
 MOST_ASKED = 1000  # posts that a model is run on, as it may be slow
 
 
-class Contender:
+class ComparedModel:
     """A saved model in a comparison. It loads its weights only for posts that have no stored answer."""
 
     def __init__(self, folder: Path, history: Sequence[TaskData], device: str) -> None:
@@ -38,7 +38,7 @@ class Contender:
                 return data
         return None
 
-    def kept(self, data: TaskData, served: bool) -> pd.Series:
+    def stored_answers(self, data: TaskData, served: bool) -> pd.Series:
         """Return the model's stored out-of-sample answer to each dev row, or None where it has none."""
         known = {}
         if seen := self.seen:
@@ -50,7 +50,7 @@ class Contender:
 
     def answers(self, data: TaskData, served: bool) -> pd.Series:
         """Return the stored answers, and predict the unseen posts. If those are many, sample all rows."""
-        cells, texts = self.kept(data, served), data.texts("dev")
+        cells, texts = self.stored_answers(data, served), data.texts("dev")
         asked = cells.isna().to_numpy().copy()
         if asked.any():
             asked[asked] = ~self._has_learnt(list(compress(texts, asked)))

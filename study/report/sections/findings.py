@@ -14,7 +14,7 @@ from study.analysis.results import (
 )
 from study.analysis.sections.ablation import CAUSES
 from study.core.points import Points
-from study.data.names import counted, listed
+from study.data.names import join_names, pluralize
 from study.report.cells import in_points
 
 FEWEST_DISGUISED = 20  # posts, to judge a disguise by
@@ -25,11 +25,11 @@ def duration(seconds: float) -> str:
     for unit, length in (("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.1f} {unit}"
-    return counted(max(round(seconds), 1), "second")
+    return pluralize(max(round(seconds), 1), "second")
 
 
 def distillation(found: Distillation) -> str:
-    extra = f" and {counted(found['unlabelled'], 'unlabelled post')}" if found["unlabelled"] else ""
+    extra = f" and {pluralize(found['unlabelled'], 'unlabelled post')}" if found["unlabelled"] else ""
     sentences = [f"The student learnt the answers of {found['teacher']} on the training posts{extra}."]
     for split, gains in found["gains"].items():
         own, taught = Points(gains["student"], signed=True), Points(gains["teacher"], signed=True)
@@ -96,7 +96,7 @@ def replicates(check: Replicates) -> str:
 
 
 def search(family: str, outcome: SearchResults) -> str:
-    sentences = [f"The search for {family} ran {counted(len(outcome['trials']), 'trial')}."]
+    sentences = [f"The search for {family} ran {pluralize(len(outcome['trials']), 'trial')}."]
     if outcome["noise_sd"] is None:
         sentences.append("With one seed a trial, the settings' effect can't be told from seed noise.")
     elif outcome["trial_sd"] is not None:
@@ -119,8 +119,8 @@ def disguises(found: Sequence[Disguise]) -> str:
     """Say whether a disguise fools the system. One that fits only a few posts is no evidence."""
     rates = {each["disguise"]: each["unchanged"] for each in found}
     tested = {name: kept for name, kept in rates.items() if kept["rows"] >= FEWEST_DISGUISED}
-    few = listed(
-        f"“{name}” ({counted(kept['rows'], 'post')})" for name, kept in rates.items() if name not in tested
+    few = join_names(
+        f"“{name}” ({pluralize(kept['rows'], 'post')})" for name, kept in rates.items() if name not in tested
     )
     if not tested:
         return f"That can't be told, as too few dev posts could be disguised: {few}."
@@ -132,18 +132,18 @@ def disguises(found: Sequence[Disguise]) -> str:
         verdict = f"Not on these posts: no disguise that was tried on {counts} dev posts changed an answer."
     else:
         answer = "Yes" if kept["interval"][1] < ROBUST else "Now and then"
-        changed = f"{kept['rows'] - kept['hits']:,} of {counted(kept['rows'], 'dev post')}"
+        changed = f"{kept['rows'] - kept['hits']:,} of {pluralize(kept['rows'], 'dev post')}"
         verdict = f"{answer}: the worst disguise, “{name}”, changes the answer for {changed}."
     return f"{verdict} Too few posts could be tried to judge {few}." if few else verdict
 
 
 def posts(task: TaskResults) -> str:
     """Count the posts of each split. Under cross-fitting, dev is training posts, so they count once."""
-    parts = {split: counted(rows, f"{split} post") for split, rows in task["rows"].items()}
+    parts = {split: pluralize(rows, f"{split} post") for split, rows in task["rows"].items()}
     if task["cross_fitted"]:
         train, dev = task["rows"]["train"], task["rows"]["dev"]
         which = "each" if dev == train else f"{dev:,} of them"
-        parts["train"] = f"{counted(train, 'post')}, {which} judged out of fold"
+        parts["train"] = f"{pluralize(train, 'post')}, {which} predicted out of fold"
         del parts["dev"]
     return " · ".join(parts.values())
 
@@ -151,7 +151,7 @@ def posts(task: TaskResults) -> str:
 def columns(task: TaskResults) -> str:
     """Say what each of the training table's columns was used as."""
     roles = [
-        f"{role.capitalize()}: {listed(f'“{name[:50]}”' for name in names)}."
+        f"{role.capitalize()}: {join_names(f'“{name[:50]}”' for name in names)}."
         for role, names in task["columns"].items()
         if names
     ]
@@ -160,15 +160,15 @@ def columns(task: TaskResults) -> str:
 
 def changes(found: Changes) -> str:
     sentences = [
-        f"Since the last run on other data, the task has gained {counted(found['added'], 'row')} and lost "
+        f"Since the last run on other data, the task has gained {pluralize(found['added'], 'row')} and lost "
         f"{found['removed']:,}, and the labels of {found['relabelled']:,} have changed.",
     ]
     for what, classes in {"new": found["new_classes"], "gone": found["lost_classes"]}.items():
         if classes:
-            sentences.append(f"These classes are {what}: {listed(classes)}.")
+            sentences.append(f"These classes are {what}: {join_names(classes)}.")
     if (test := found["test"])["before"]:
         sentences.append(
-            f"Test keeps {test['kept']:,} of its {counted(test['before'], 'earlier row')}, and has "
+            f"Test keeps {test['kept']:,} of its {pluralize(test['before'], 'earlier row')}, and has "
             f"{test['now'] - test['kept']:,} more."
         )
         if not test["before"] == test["kept"] == test["now"]:

@@ -3,7 +3,7 @@
 from study.analysis.results import ChosenResults, ServedResults, ServedScores, SplitName, TaskResults
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
-from study.data.names import counted, listed
+from study.data.names import join_names, pluralize
 from study.report.cells import compares, estimate, in_points
 
 
@@ -56,7 +56,7 @@ def how_good(task: ChosenResults, name: str) -> str:
     conditions = {"before the refit": not system[split], "at its operating point": system["at_point"]}
     subject = f"{' and '.join(filter(conditions.get, conditions))} it".strip().capitalize()
     rows = scores["rows"]
-    posts = counted(rows, f"new {split} post" if rows < task["rows"][split] else f"{split} post")
+    posts = pluralize(rows, f"new {split} post" if rows < task["rows"][split] else f"{split} post")
     sentence = (
         f"{subject} scores {result.figure} {METRIC_TITLES[task['metric']]} on "
         f"{posts}, with a {task['level']:.0%} interval of {result.bounds}."
@@ -73,7 +73,7 @@ def qualifications(task: ChosenResults, name: str) -> list[str]:
     if system["at_point"]:
         sentences.append(f"Before the operating point, it scores {Points(scores['before_point'])}.")
     if system["left_out"]:
-        sentences.append(f"It leaves out {counted(system['left_out'], 'collapsed member')}.")
+        sentences.append(f"It leaves out {pluralize(system['left_out'], 'collapsed member')}.")
     return list(filter(None, sentences))
 
 
@@ -97,7 +97,7 @@ def _copies(task: ChosenResults, split: str, scores: ServedScores) -> str:
 def _small_classes(task: ChosenResults, split: str, scores: ServedScores) -> str:
     if not (small := scores["small_classes"]):
         return ""
-    names = listed(f"“{label[:40]}” ({rows})" for label, rows in small.items())
+    names = join_names(f"“{label[:40]}” ({rows})" for label, rows in small.items())
     sentence = f"{split.title()} has too few posts to judge {names}."
     if large := scores["large_classes"]:
         others = len(task["labels"]) - len(small)

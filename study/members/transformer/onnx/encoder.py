@@ -13,7 +13,7 @@ from study.core.targets import Target
 from study.members.exporter import OnnxModel
 from study.members.neural.dense import DenseStack
 from study.members.rows import Outputs
-from study.members.transformer.light.stages import Batches, Stage
+from study.members.transformer.onnx.stages import Batches, Stage
 from study.members.transformer.settings import EncoderFamily
 from study.text import pairs
 

@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from study.core.finite import finite
+from study.core.finite import check_finite
 from study.core.metrics import Floats
 from study.members.cores import Cores
 
@@ -29,7 +29,7 @@ class Batches:
         self._order = np.argsort(np.concatenate(groups))
 
     def in_order(self, outputs: list[Arrays], name: str) -> Floats:
-        return finite(np.concatenate([each[name] for each in outputs])[self._order])
+        return check_finite(np.concatenate([each[name] for each in outputs])[self._order])
 
 
 def _groups(posts: list[list[int]]) -> Iterator[list[int]]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from study.analysis.results import AutomaticPart, PointOutcome, PointResults, Rate, Shortfall, SplitName
 from study.core.points import Points
-from study.data.names import counted
+from study.data.names import pluralize
 from study.report.cells import points
 
 Measure = Literal["precision", "recall", "error"]
@@ -164,6 +164,6 @@ def _review(point: PointResults) -> str:
         rule = f"Over {limit} is unfamiliar or has a flagged passage, so review gets only such posts. That"
     return (
         f"{rule} sends "
-        f"{counts['reviewed']:,} of the {counted(counts['rows'], f'{split} post')} and catches "
-        f"{counts['errors_caught']:,} of the {counted(counts['errors'], 'error')} there."
+        f"{counts['reviewed']:,} of the {pluralize(counts['rows'], f'{split} post')} and catches "
+        f"{counts['errors_caught']:,} of the {pluralize(counts['errors'], 'error')} there."
     )

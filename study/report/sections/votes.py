@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from study.analysis.results import TaskResults
 from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
-from study.data.names import counted
+from study.data.names import pluralize
 from study.report.cells import Json, Rows, Table, estimate
 
 KINDS = {"unanimous": "Unanimous", "contested": "Contested", "single": "With one vote"}
@@ -17,7 +17,7 @@ def sentences(agreement: Json | None, metric: Metric) -> Iterator[str]:
         return
     cast = f"{agreement['votes']:,} votes" if agreement["votes"] else "shares of votes"
     yield (
-        f"There are {cast} on {counted(agreement['posts'], 'post')}. "
+        f"There are {cast} on {pluralize(agreement['posts'], 'post')}. "
         f"Of those posts, {agreement['contested']:,} are contested, and {agreement['ties']:,} of these tie."
     )
     if alpha := agreement["alpha"]:
@@ -34,7 +34,7 @@ def sentences(agreement: Json | None, metric: Metric) -> Iterator[str]:
         yield (
             f"One annotator scores {estimate(ceiling[metric])} {METRIC_TITLES[metric]} against the "
             f"majority of the others, and sides with it in {ceiling['hits']:,} of "
-            f"{counted(ceiling['votes'], 'vote')}. That is about the most to hope for from a model."
+            f"{pluralize(ceiling['votes'], 'vote')}. That is about the most to hope for from a model."
         )
     if len(agreement["annotators"]) > 2:  # of two, each departs from the other alike
         yield _departing(agreement["annotators"][0], ceiling)
@@ -47,7 +47,7 @@ def _departing(annotator: Json, ceiling: Json) -> str:
         return "No annotator departs from the rest beyond noise."
     return (
         f"{annotator['name']:.60} departs most, siding with the others in {own['hits']:,} of "
-        f"{counted(own['rows'], 'vote')} ({Points(own['value'])}%), where the rest do in {Points(rest)}%."
+        f"{pluralize(own['rows'], 'vote')} ({Points(own['value'])}%), where the rest do in {Points(rest)}%."
     )
 
 
@@ -58,8 +58,8 @@ def verdict(task: TaskResults) -> str:
             one, other = kinds["unanimous"]["accuracy"], kinds["contested"]["accuracy"]
             return (
                 f"On {split}, the model is right on {one['hits']:,} of "
-                f"{counted(one['rows'], 'unanimous post')} ({Points(one['value'])}%), and on "
-                f"{other['hits']:,} of {counted(other['rows'], 'contested one')} "
+                f"{pluralize(one['rows'], 'unanimous post')} ({Points(one['value'])}%), and on "
+                f"{other['hits']:,} of {pluralize(other['rows'], 'contested one')} "
                 f"({Points(other['value'])}%)."
             )
     return ""

@@ -7,9 +7,9 @@ from typing import Any
 from study.core.metrics import Floats
 from study.members.cores import Cores
 from study.members.transformer.architectures import layers_of
-from study.members.transformer.light.encoder import last_and_upper_means
-from study.members.transformer.light.layers import Layers
-from study.members.transformer.light.stages import Batches, Stage
+from study.members.transformer.onnx.encoder import last_and_upper_means
+from study.members.transformer.onnx.layers import Layers
+from study.members.transformer.onnx.stages import Batches, Stage
 
 
 class QuantizedTrunk:

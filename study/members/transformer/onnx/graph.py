@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
 from study.members.transformer.int8 import INT8_MAX, quantize_rows
-from study.members.transformer.light.stages import GRAPH, WEIGHTS
+from study.members.transformer.onnx.stages import GRAPH, WEIGHTS
 
 PAGE = 4096  # bytes; a smaller array lies in the graph itself
 OPSETS = {"": 18, "com.microsoft": 1}

@@ -2,11 +2,11 @@
 
 from study.analysis.results import ChosenResults, Exported, Int8Change, TaskResults, has_choice
 from study.core.metrics import METRIC_TITLES
-from study.data.names import listed
-from study.report.served import headline, headline_score
+from study.data.names import join_names
+from study.report.sections.served import headline, headline_score
 
 FORMS = {
-    (True, True): "a light model in int8",
+    (True, True): "an ONNX model in int8",
     (True, False): "an ONNX model",
     (False, True): "in int8",
     (False, False): "in float32",
@@ -47,7 +47,7 @@ def about_form(model: Exported) -> list[str]:
     reasons = list(model["passed_over"])
     if upgraded := model.get("upgraded"):
         reasons.append(
-            f"An earlier release trained {listed(upgraded)}. This model leaves out their terms of single "
+            f"An earlier release trained {join_names(upgraded)}. This model leaves out their terms of single "
             "posts and reads long posts by today's rule, so some answers differ from those that were scored."
         )
     if not (changes := model["int8_changes"]):
@@ -72,7 +72,9 @@ def small_model(task: ChosenResults, beside: str) -> str:
 def trimming(task: TaskResults) -> str:
     if not has_choice(task) or not (trimmed := task["choice"]["trimmed"]):
         return ""
-    families = listed(f"{name} ({weight:.0%} of the weight)" for name, weight in trimmed["weights"].items())
+    families = join_names(
+        f"{name} ({weight:.0%} of the weight)" for name, weight in trimmed["weights"].items()
+    )
     return (
         f"The chosen system is {trimmed['system']} without {families}. That saves about "
         f"{megabytes(trimmed['bytes'])}, and dev can't show that it scores less."

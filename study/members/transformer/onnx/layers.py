@@ -8,7 +8,7 @@ import torch
 from onnx import TensorProto
 
 from study.members.transformer.architectures import parts_of
-from study.members.transformer.light.graph import Graph
+from study.members.transformer.onnx.graph import Graph
 
 SHAPE = ("posts", "tokens")
 

@@ -26,19 +26,19 @@ REACH = 1.5  # times the largest move so far: a wider margin is safe
 Answer = Callable[[list[str]], Floats]
 
 
-class Rounding(NamedTuple):
+class Int8Effect(NamedTuple):
     change: Int8Change
     moves: Floats  # of each row's probabilities. They are 0 for a row that was not asked
 
 
-def roundings(candidate: Candidate, quantized: Ensemble, source: Path, device: str) -> list[Rounding]:
+def int8_effects(candidate: Candidate, quantized: Ensemble, source: Path, device: str) -> list[Int8Effect]:
     """Measure int8's effect on dev, if it is new to the members, and on test, or else on spliced posts."""
     data, system = candidate.data, candidate.system
 
     def answer(posts: list[str]) -> Floats:
         return quantized.probabilities(posts)[0]
 
-    def stored(split: Literal["dev", "test"]) -> Rounding:
+    def stored(split: Literal["dev", "test"]) -> Int8Effect:
         before = system.predict(candidate.member_probabilities(split))
         return int8_effect(split, data.texts(split), before, answer, system.decision)
 
@@ -58,7 +58,7 @@ def int8_effect(
     before: Floats,
     answer: Answer,
     decision: Decision,
-) -> Rounding:
+) -> Int8Effect:
     """Predict the closest calls again. A changed answer costs its margin, the expected loss in accuracy."""
     rows = np.random.default_rng(0).permutation(len(posts))[:MOST_ROWS]
     margins, after = decision.margins(before).clip(max=1), before.copy()
@@ -78,7 +78,7 @@ def int8_effect(
         "changed": int(changed.sum()),
         "cost": float(margins[changed].sum() / len(rows)),
     }
-    return Rounding(change, after - before)
+    return Int8Effect(change, after - before)
 
 
 def _batches(rows: Ints, posts: Sequence[str]) -> Iterator[Ints]:

@@ -1,9 +1,9 @@
 """How a system treats harmless sentences that name a group, in words and in a table."""
 
 from study.analysis.results import Identity, TaskResults
-from study.data.names import listed
+from study.data.names import join_names
 from study.report.cells import Rows, Table, estimate
-from study.report.operating import percent, share
+from study.report.sections.operating import percent, share
 
 
 def mentions(task: TaskResults) -> str:
@@ -21,7 +21,7 @@ def mentions(task: TaskResults) -> str:
     if failing:
         finding = (
             f"It flags over {percent(found['failing'])} of the harmless sentences that name "
-            f"{listed(failing)}, and {most}."
+            f"{join_names(failing)}, and {most}."
         )
     else:
         finding = f"It flags few harmless sentences that name a group: {most}."
@@ -31,7 +31,7 @@ def mentions(task: TaskResults) -> str:
 def _training(found: Identity, failing: list[str]) -> str:
     if not (taught := found["taught"]):
         return "Its members have trained on no such sentences." if failing else ""
-    about = "" if len(taught) == len(found["groups"]) else f" about {listed(taught)}"
+    about = "" if len(taught) == len(found["groups"]) else f" about {join_names(taught)}"
     return f"Its members have trained on other such sentences{about}."
 
 

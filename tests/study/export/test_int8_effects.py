@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from study.ensembles.decision import Decision, LabelDecision
-from study.export.rounding import MOST_ASKED, MOST_COST, int8_effect
+from study.export.int8_effects import MOST_ASKED, MOST_COST, int8_effect
 from study.export.timing import timed_posts
 
 POSTS = [str(row) for row in range(1000)]

@@ -2,7 +2,7 @@
 
 from study.analysis.results import Rates, SplitName, TaskResults
 from study.report.cells import Cell, Rows, Table, estimate
-from study.report.operating import percent, share
+from study.report.sections.operating import percent, share
 
 USUAL_ERROR = 0.05
 

@@ -1,0 +1,1 @@
+"""The pages about a saved model on new tables: its evaluation and its drift."""
