@@ -38,8 +38,6 @@ class Candidate(NamedTuple):
     encoder: str | None = None
     languages: tuple[str, ...] = ENGLISH + OTHERS
     most_rows: int = 10_000  # beyond which ten minutes could not pay for it
-    resumes: bool = True  # if it is a fine-tune. Otherwise it learns every row from the start
-    answers_early: bool = False  # whether it also answers the held-out rows before it resumes
 
     @property
     def family(self) -> Family:
@@ -65,8 +63,7 @@ CANDIDATES = {
     "frozen-chinese": Candidate(FROZEN, CHINESE, ("zh",)),
     "frozen-mpnet": Candidate(FROZEN, MPNET, ENGLISH),
     "minilm": Candidate(SMALL, MINILM, ENGLISH),
-    "e5-small": Candidate(SMALL, E5_SMALL, ENGLISH, answers_early=True),
-    "e5-small-at-once": Candidate(SMALL, E5_SMALL, ENGLISH, 1200, resumes=False),
+    "e5-small": Candidate(SMALL, E5_SMALL, ENGLISH),
     "multi-minilm": Candidate(SMALL, MULTI_MINILM, OTHERS),
     "e5-base": Candidate(BASE, E5_BASE, ENGLISH, 4000),
     "german": Candidate(BASE, GERMAN, ("de",)),

@@ -1,4 +1,4 @@
-"""One candidate's answers on one table, as a small file that holds no post."""
+"""One model's answers on one table, as a small file that holds no post."""
 
 import json
 from pathlib import Path
@@ -16,16 +16,17 @@ STEPS_PER_NAT = 16  # a log-probability is kept in one byte
 class Key(NamedTuple):
     table: str
     candidate: str
-    seed: int
+    seed: int = 0
+    fold: int | None = None  # that a fine-tune leaves out, if it doesn't fit on every row
 
     @property
     def file(self) -> Path:
-        return FOLDER / self.table / f"{self.candidate}-{self.seed}.npz"
+        part = self.seed if self.fold is None else f"fold{self.fold}"
+        return FOLDER / self.table / f"{self.candidate}-{part}.npz"
 
 
 class Entry(NamedTuple):
-    # For `test`, and for `dev` out of fold. A fine-tune has one `fold` of dev, and perhaps an `early` test.
-    probabilities: dict[str, Floats]
+    probabilities: dict[str, Floats]  # for `test`, and out of fold for all of `dev` or for one `fold` of it
     record: dict[str, Any]  # the settings, the processor seconds and the machine's speed
 
     def save(self, file: Path) -> None:

@@ -29,20 +29,23 @@ from study.members.rows import Rows
 from study.plan.plan import seeds_for
 
 LOCKS = Path("out/bank")
-SEEDS = (0, 1)
+# By the ends of their files' names, the seed of each model and any fold that it leaves out
+MODELS = {"0": (0, None), "fold0": (0, 0), "fold1": (1, 1), "1": (1, None)}
 
 
-def keys(tables: Iterable[str], candidates: Iterable[str], seeds: Iterable[int]) -> Iterator[Key]:
-    """Yield the entries' keys, by seed and then by candidate. Only fine-tunes have a second seed."""
-    for seed, name, table in product(seeds, candidates, tables):
-        if CANDIDATES[name].suits(TABLES[table]) and (seed == 0 or CANDIDATES[name].is_fine_tune):
-            yield Key(table, name, seed)
+def keys(
+    tables: Iterable[str] = TABLES, candidates: Iterable[str] = CANDIDATES, models: Iterable[str] = MODELS
+) -> Iterator[Key]:
+    """Yield the entries' keys, by model and then by candidate. Only fine-tunes have more than one model."""
+    for model, name, table in product(models, candidates, tables):
+        if CANDIDATES[name].suits(TABLES[table]) and (model == "0" or CANDIDATES[name].is_fine_tune):
+            yield Key(table, name, *MODELS[model])
 
 
 def trained(key: Key) -> Entry:
-    """Answer the training rows out of fold, and the held-out rows from a model on all the training rows.
+    """Fit a model and answer the held-out rows, and any fold that it left out.
 
-    A fine-tune that resumes answers one fold, which its seed picks, and then learns that fold too.
+    All but fine-tunes also answer every training row out of fold.
     """
     take_over_process()
     data, candidate = bank_table(key.table), CANDIDATES[key.candidate]
@@ -61,26 +64,20 @@ def trained(key: Key) -> Entry:
         member = kind(family, len(data.labels), "cpu", 1)
         if family.trunk_layers:
             member.share([data.texts("train"), data.texts("test")], Path(states))
-        member.fit(_rows(part), seeds)
+        member.fit(Rows(part.texts("train"), part.targets("train")), seeds)
         return member
 
     def answered(member: Member[Any], part: TaskData, split: str) -> Floats:
         return member.predict(part.texts(split)).probabilities
 
     with TemporaryDirectory() as states, threadpool_limits(1):
-        resumes = candidate.is_fine_tune and candidate.resumes
-        first, answers = data.for_fold(key.seed) if resumes else data, {}
         with timed("fit"):
-            member = fitted(first)
-        if resumes:
-            with timed("dev"):
-                answers["fold"] = answered(member, first, "dev")
-            if candidate.answers_early:
-                answers["early"] = answered(member, data, "test")
-            with timed("fit"):
-                member.resume(_rows(data), folds == key.seed, seeds)
+            member = fitted(part := data.for_fold(key.fold))
         with timed("test"):
-            answers["test"] = answered(member, data, "test")
+            answers = {"test": answered(member, data, "test")}
+        if key.fold is not None:
+            with timed("dev"):
+                answers["fold"] = answered(member, part, "dev")
         if not candidate.is_fine_tune:
             answers["dev"] = np.empty((len(folds), len(data.labels)))
             with timed("dev"):
@@ -94,10 +91,6 @@ def trained(key: Key) -> Entry:
     if profile.lengths is not None:
         record["tokens"] = int(profile.lengths.clip(max=family.window).sum())
     return Entry(answers, record | machine() | {"gflops": _gflops()})
-
-
-def _rows(data: TaskData) -> Rows:
-    return Rows(data.texts("train"), data.targets("train"))
 
 
 def _gflops() -> float:
@@ -116,13 +109,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--candidates", nargs="+", choices=CANDIDATES, default=CANDIDATES)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
-    parser.add_argument("--seeds", nargs="+", type=int, choices=SEEDS, default=SEEDS)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     wanted = parser.parse_args()
-    for key in keys(wanted.tables, wanted.candidates, wanted.seeds):
-        with suppress(Timeout), FileLock(LOCKS / "-".join(map(str, key)), blocking=False):
+    for key in keys(wanted.tables, wanted.candidates, wanted.models):
+        with suppress(Timeout), FileLock(LOCKS / f"{key.table}-{key.file.stem}", blocking=False):
             if not key.file.exists():
                 (entry := run_in_subprocess(trained, key)).save(key.file)
-                print(*key, f"{sum(entry.record['seconds'].values()):.0f} s", flush=True)
+                print(key.table, key.file.stem, f"{sum(entry.record['seconds'].values()):.0f} s", flush=True)
 
 
 if __name__ == "__main__":
