@@ -35,7 +35,7 @@ FIXTURES = {
     "format-7-probed": Expected(is_int8=True, same_scores=False),
     "format-7-voted": Expected(),
     "format-8-checked": Expected(is_int8=True),
-    "format-9-resumed": Expected(is_int8=True),
+    "format-9-partial": Expected(is_int8=True),
 }
 
 

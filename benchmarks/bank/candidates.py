@@ -69,6 +69,7 @@ CANDIDATES = {
     "german": Candidate(BASE, GERMAN, ("de",)),
     "chinese": Candidate(BASE, CHINESE, ("zh",)),
     "multi-mpnet": Candidate(BASE, MULTI_MPNET, OTHERS),
+    "e5-base-half": Candidate(BASE | {"frozen_layers": 6, "epochs": 1}, E5_BASE, ENGLISH, 4000),
     "e5-base-top": Candidate(SMALL | {"frozen_layers": 8}, E5_BASE, ENGLISH, 4000),
     "roberta-base": Candidate(BASE, "FacebookAI/roberta-base", ENGLISH, 4000),
     "frozen-e5-large": Candidate(FROZEN, E5_LARGE, ENGLISH, 1500),

@@ -58,5 +58,5 @@ def retrained_families(families: Mapping[str, Family], data: TaskData, is_refit:
         name
         for name, family in families.items()
         if KINDS[family.kind].trains_by_steps
-        if is_refit or (data.is_cross_fitted and family.serve != "folds")
+        if is_refit or (data.is_cross_fitted and family.serve == "refit")
     }

@@ -40,10 +40,9 @@ from study.spec.model import STUDENT, Spec
 from study.spec.passages import PassageSettings, harmless_index
 
 DEV_UNDERSTATES = (
-    "The served models trained on all of the rows, and dev's answers come from models that trained on part "
-    "of them. So dev tends to understate the system, and a fine-tune most of all."
+    "Some served models trained on all of the rows, and their answers to dev come from models that trained "
+    "on part of them. So dev tends to understate the system."
 )
-RESUMED = "A fine-tune that resumes answered its fold of dev first, and then trained on that fold too."
 UNCHECKED = (
     "The store has no answers to this system's passages, so the shares for review leave out the posts that "
     "are sent for a flagged passage. `study evaluate` counts those too."
@@ -89,9 +88,8 @@ def analyze_task(
 
     candidates, final, picked = dict(selection.candidates), on_dev, on_dev.plan.name
     notes, missing, refits = list(data.notes), list(evidence.missing), Pool(evidence.refits)
-    if data.is_cross_fitted and any(family.serve != "folds" for family in evidence.families.values()):
-        resumes = any(family.serve == "resume" for family in evidence.families.values())
-        notes.append(f"{DEV_UNDERSTATES} {RESUMED}" if resumes else DEV_UNDERSTATES)
+    if data.is_cross_fitted and any(family.serve == "refit" for family in evidence.families.values()):
+        notes.append(DEV_UNDERSTATES)
     if not on_dev.is_checked("dev"):
         notes.append(UNCHECKED)
     if spec.refit and on_dev.plan.base_members:

@@ -79,7 +79,7 @@ class Costs:
         if role is Role.OUT_OF_FOLD:
             answerers = min(family.models(work.folds), work.dev_folds)
             return replace(work, others=self._derived[::answerers] + probed)
-        work = replace(work, others=work.others + sentences + probed, resumes=role is Role.RESUMED)
+        work = replace(work, others=work.others + sentences + probed)
         return replace(work, folds=0, dev_folds=0) if role is Role.WHOLE else work
 
     def closing(self, families: int, weight_bytes: int) -> float:

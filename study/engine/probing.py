@@ -15,6 +15,7 @@ from study.members.kinds import KINDS
 from study.members.probes import Probes, probed_rows
 from study.members.rows import Outputs, Rows
 from study.plan.job import Job
+from study.plan.parts import Role
 
 
 class Probed(NamedTuple):
@@ -32,7 +33,7 @@ class Probing:
     @property
     def sentences(self) -> pd.DataFrame:
         """The sentences that name identity groups, which only a served model is asked."""
-        is_asked = "identity" in self.job.probes and "test" in self.job.answers
+        is_asked = "identity" in self.job.probes and self.job.role is not Role.OUT_OF_FOLD
         return identity_rows(len(self.data.text_columns))[: None if is_asked else 0]
 
     @property

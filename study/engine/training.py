@@ -1,7 +1,7 @@
 """One job, from its rows to the record that it leaves in its run."""
 
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from study.analysis.passage_sample import PASSAGES, passage_rows
-from study.core.metrics import Flags, Floats, Ints
+from study.core.metrics import Floats, Ints
 from study.core.soft_targets import SoftTargets
 from study.data.disguised import DISGUISED, disguised_rows
 from study.data.identity import SENTENCES
-from study.data.task import FOLD, TaskData, out_of_fold_models
+from study.data.task import FOLD, out_of_fold_models
 from study.engine.probing import Probed, Probing
 from study.engine.slots import Slot, peak_megabytes
 from study.members.base import Family, Member
@@ -39,10 +39,9 @@ class Training:
         self.data = self.job.part_of(self.whole)
         store.log_params(self.run_id, slot._asdict())
         store.log_inputs(self.run_id, self.job.task, self.whole, self.job.inputs)
-        self.rows, self.ids = self._fitted_rows(self.data)
+        self.rows, self.ids = self._fitted_rows()
         self.derived = self._derived_posts()
         self.probing = Probing(self.job, self.data, self.rows)
-        self.train_seconds = 0.0
 
     def train(self) -> None:
         started = time.process_time()
@@ -50,11 +49,9 @@ class Training:
             member = self._member(family)
             donor = records.find_same_weights(self.store, self.run)
             held = self._adopt(member, donor) if donor else self._fit(member)
-        early = self._resume(member, donor) if self.job.resumes else {}
-        outputs = self._answer(member, held, early)
-        probed, others = self.probing.of(member, outputs), early | self._answer_derived(member, early)
-        processor_seconds = time.process_time() - started  # with its part of a trunk's
-        self.curves.add(0, {"train_seconds": self.train_seconds, "processor_seconds": processor_seconds})
+        outputs = self._answer(member, held)
+        probed, others = self.probing.of(member, outputs), self._answer_derived(member)
+        self.curves.add(0, {"processor_seconds": time.process_time() - started})  # with its part of a trunk's
         self.curves.flush()
         self._log_predictions(outputs, probed, others | self._with_fewer_rows(member, donor), held)
         if "features" in self.job.keeps:
@@ -65,9 +62,9 @@ class Training:
                 if probed.probes:
                     probed.probes.save(folder)
 
-    def _fitted_rows(self, data: TaskData) -> tuple[Rows, list[str]]:
+    def _fitted_rows(self) -> tuple[Rows, list[str]]:
         """Return the rows that the job fits on, with its targets, and their ids."""
-        job, unlabelled = self.job, self.unlabelled
+        job, data, unlabelled = self.job, self.data, self.unlabelled
         posts = {split: dict(rows[["id", "text"]]) for split, rows in data.splits.items()}
         posts[UNLABELLED] = {"id": [f"unlabelled-{n}" for n in range(len(unlabelled))], "text": unlabelled}
         ids, texts = (
@@ -106,37 +103,18 @@ class Training:
         """Fit the member, and return the positions of the rows that it held out."""
         started = time.monotonic()
         held = member.fit(self.rows, self.job.seeds, self.curves.add)
-        self.train_seconds = time.monotonic() - started
+        self.curves.add(0, {"train_seconds": time.monotonic() - started})
         return held
-
-    def _resume(self, member: Member[Any], donor: Run | None) -> OtherPosts:
-        """Answer the fold that was left out, and then train on it. Reused weights have done both."""
-        posts = {"dev": self.data.splits["dev"]}
-        posts |= {name: self._out_of_fold(rows) for name, rows in self.derived.items() if FOLD in rows}
-        if donor:
-            known = records.read_arrays(self.store, donor, Artifact.PREDICTIONS, posts)
-            return {name: (posts[name], known[name]) for name in known}
-        found = {
-            name: (rows, member.predict(list(rows["text"])).probabilities) for name, rows in posts.items()
-        }
-        started, is_new = time.monotonic(), self._are_left_out(self.whole.splits["train"])
-        member.resume(self._fitted_rows(self.whole)[0], is_new, self.job.seeds, self._log_resumed)
-        self.train_seconds += time.monotonic() - started
-        return found
-
-    def _log_resumed(self, step: int, metrics: dict[str, float]) -> None:
-        self.curves.add(step, {f"resumed_{name}": value for name, value in metrics.items()})
 
     def _adopt(self, member: Member[Any], donor: Run) -> Ints:
         self.store.set_tags(self.run_id, {Tag.WEIGHTS_FROM: donor.info.run_id})
-        self.train_seconds = donor.data.metrics["train_seconds"]
+        self.curves.add(0, {"train_seconds": donor.data.metrics["train_seconds"]})
         with self.store.files.reading(donor, Artifact.WEIGHTS) as weights:
             return member.adopt(weights, len(self.rows), self.job.seeds)
 
-    def _answer(self, member: Member[Any], held: Ints, answered: Container[str]) -> dict[str, Outputs]:
+    def _answer(self, member: Member[Any], held: Ints) -> dict[str, Outputs]:
         started = time.monotonic()
-        splits = [split for split in self.job.answers if split in self.data.splits and split not in answered]
-        unseen = {split: self.data.texts(split) for split in splits}
+        unseen = {split: self.data.texts(split) for split in self.job.answers if split in self.data.splits}
         unseen["holdout"] = self.rows.take(held).texts
         outputs = {split: member.predict(texts) for split, texts in unseen.items()}
         seconds = time.monotonic() - started
@@ -145,18 +123,14 @@ class Training:
         self.curves.add(0, costs | {"peak_megabytes": peak_megabytes()})
         return outputs
 
-    def _answer_derived(self, member: Member[Any], answered: Container[str]) -> OtherPosts:
-        posts = {name: self._out_of_fold(rows) for name, rows in self.derived.items() if name not in answered}
-        return {
-            name: (rows, member.predict(list(rows["text"])).probabilities) for name, rows in posts.items()
-        }
-
-    def _out_of_fold(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Leave out the derived posts that come from a row which the model fits on."""
-        return rows[self._are_left_out(rows)] if FOLD in rows else rows
-
-    def _are_left_out(self, rows: pd.DataFrame) -> Flags:
-        return np.asarray(out_of_fold_models(rows, self.job.family.models(self.whole.folds)) == self.job.fold)
+    def _answer_derived(self, member: Member[Any]) -> OtherPosts:
+        """Answer the derived posts, but none that comes from a row which the member has learnt."""
+        found, models = {}, self.job.family.models(self.whole.folds)
+        for name, rows in self.derived.items():
+            if FOLD in rows:
+                rows = rows[out_of_fold_models(rows, models) == self.job.fold]
+            found[name] = rows, member.predict(list(rows["text"])).probabilities
+        return found
 
     def _with_fewer_rows(self, member: Member[Any], donor: Run | None) -> OtherPosts:
         job, dev = self.job, self.data.splits["dev"]

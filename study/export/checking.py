@@ -26,7 +26,7 @@ def check_export(ensemble: Ensemble, source: Path, data: TaskData, pool: Pool) -
     split = "test" if pool.has(system.members, "test") else "dev"
     rows = _sample(posts := data.texts(split))
     texts, found = [posts[row] for row in rows], ensemble.model_probabilities([posts[row] for row in rows])
-    is_refit = any(bag[0].family.serve != "folds" for bag in ensemble.members.values())
+    is_refit = any(bag[0].family.serve == "refit" for bag in ensemble.members.values())
     has_seen_dev = data.is_cross_fitted and is_refit
     if split == "dev" and (system.refit or has_seen_dev):
         if is_onnx:

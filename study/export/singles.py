@@ -152,7 +152,8 @@ def _single(
             out_of_fold=dev_answers[split.rows].tolist() if has_learnt else None,
         )
     thresholds = np.array(getattr(rule, "thresholds", [0.5] * len(data.labels)))
-    is_part = plan.models(each.name) > 1
+    is_part = bool(data.folds) and each.family.serve == "folds"
+    learnt = data.for_fold(0 if is_part else None, each.family.models(data.folds))
     title = f"{'the first fold of ' * is_part}member {each.number} of {each.name}: {each.family.describe()}"
     return Single(
         name=f"{plan.spec.name}: {plan.name}",
@@ -164,7 +165,9 @@ def _single(
         offsets=(-logit(thresholds)).tolist(),
         metric=results["metric"],
         chosen=chosen.plan.name,
-        train_rows=len((data.for_fold(0, plan.models(each.name)) if is_part else data).splits["train"]),
+        train_rows=len(
+            (data.for_fold(0, each.family.models(data.folds)) if is_part else data).splits["train"]
+        ),
         splits=splits,
         passed_over=[],
     )

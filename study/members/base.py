@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from study.core.finite import check_finite
 from study.core.metrics import Flags, Floats, Ints
@@ -32,14 +32,13 @@ class Family(Settings):
     pretrained: ClassVar[tuple[str, ...]] = ()  # the settings that name pretrained files
     optional: ClassVar[tuple[str, ...]] = ()  # settings that a member's key leaves out at their default
     is_baseline: ClassVar[bool] = False  # whether it is the cheap model that a report compares others with
-    can_resume: ClassVar[bool] = False  # whether a trained model can go on to learn more rows
 
     kind: str
     members: int = Field(1, ge=1)
     normalize: tuple[str, ...] = ()
     holdout: float = Field(0.0, ge=0, le=0.5)
     bootstrap: bool = False
-    serve: Literal["folds", "refit", "resume"] = "folds"  # what answers new posts, when a task has folds
+    serve: Literal["folds", "refit"] = "folds"  # what answers new posts, when a task has folds
     augment: tuple[Literal["identity"], ...] = ()  # kinds of synthetic rows to train on too
     probes: tuple[Literal["novelty", "identity"], ...] = ()  # see `study.members.probes`
 
@@ -47,14 +46,6 @@ class Family(Settings):
     @classmethod
     def _resolve_preset(cls, recipe: object) -> object:
         return steps_of(recipe) if isinstance(recipe, str | list | tuple) else recipe
-
-    @model_validator(mode="after")
-    def _check_resuming(self) -> Self:
-        if self.serve == "resume" and not self.can_resume:
-            raise ValueError("only a fine-tune can resume. Write `serve: refit`.")
-        if self.serve == "resume" and (self.holdout or self.bootstrap):
-            raise ValueError("a model that resumes learns every row. Set holdout to 0, without bootstrap.")
-        return self
 
     def recipe(self) -> dict[str, Any]:
         """Return the settings that affect a result. Pretrained files count by `Profile.revision` instead."""
@@ -230,15 +221,6 @@ class Member(ABC, Generic[F]):
         train = train if self.takes_soft_labels else train.as_plain(seeds.order)
         self._fit(train, self._prepared(rows.take(held).by_majority()), seeds, log)
         return held
-
-    def resume(self, rows: Rows, is_new: Flags, seeds: Seeds, log: Log = lambda step, metrics: None) -> None:
-        """Train further on the new rows, with as many old ones so that those are not forgotten."""
-        rows, new = rows.extended(self.augmentation, self.target), np.flatnonzero(is_new)
-        known = np.random.default_rng(seeds.split).permutation(np.setdiff1d(np.arange(len(rows)), new))
-        self._resume(self._prepared(rows.take(np.r_[new, known[: len(new)]])), seeds, log)
-
-    def _resume(self, train: Rows, seeds: Seeds, log: Log) -> None:
-        raise NotImplementedError
 
     def _prepared(self, rows: Rows) -> Rows:
         return replace(rows, texts=normalize(rows.texts, self.family.normalize))

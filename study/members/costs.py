@@ -61,7 +61,6 @@ class Workload(Memo):
     folds: int
     dev_folds: int  # whose training posts are also answered, each by one of a member's models
     speeds: Speeds
-    resumes: bool = False  # whether the model goes on to learn the fold that it has answered
 
     def rows(self, models: int, most: int | None = None) -> int:
         """Return how many rows each of a member's models fits on."""

@@ -72,10 +72,6 @@ class Job(BaseModel):
         return fields | REFIT if fields.get("refit") else fields
 
     @property
-    def resumes(self) -> bool:
-        return self.role is Role.RESUMED
-
-    @property
     def key(self) -> str:
         return self._key_on(self.data)
 
@@ -90,7 +86,6 @@ class Job(BaseModel):
         way = self.passages  # without its rule, which changes no weight, so that a stored member is reused
         later: list[object] = [*fold, *([(way.longest, way.size, way.most, way.harmless)] if way else [])]
         later += [self.augmentation] if self.augmentation else []
-        later += ["resumes"] if self.resumes else []
         return digest(RECIPE_VERSION, data, recipe, self.revision, self.seeds, self.replicate, rows, *later)
 
     def part_of(self, data: TaskData) -> TaskData:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 class Role(StrEnum):
     WHOLE = auto()  # fits on every training row, and is served
-    FOLD = auto()  # leaves a fold out, and is served with the other folds' models
+    FOLD = auto()  # leaves a fold out, and is served with any other folds' models
     OUT_OF_FOLD = auto()  # leaves a fold out only to answer it
-    RESUMED = auto()  # answers the fold that it left out, then learns that too, and is served
 
 
 class Part(NamedTuple):

@@ -138,11 +138,11 @@ class Plan:
         settings, data = self.families[family], self.data
         models = settings.models(data.folds)
         if data.folds and settings.serve == "folds":
-            return [Part(Role.FOLD, fold) for fold in range(models)]
-        out_of_fold = [Part(Role.OUT_OF_FOLD, fold) for fold in range(min(models, data.dev_folds))]
-        if out_of_fold and settings.serve == "resume":
-            return [Part(Role.RESUMED, 0), *out_of_fold[1:]]
-        return [Part(Role.WHOLE), *out_of_fold]
+            return [Part(Role.FOLD, fold) for fold in range(min(models, data.dev_folds or models))]
+        return [
+            Part(Role.WHOLE),
+            *(Part(Role.OUT_OF_FOLD, fold) for fold in range(min(models, data.dev_folds))),
+        ]
 
     def _member(self, family: str, number: int) -> list[Job]:
         settings, spec = self.families[family], self.spec
@@ -153,7 +153,6 @@ class Plan:
         changes: dict[Role, dict[str, Any]] = {
             Role.WHOLE: {"answers": ("test",) if self.data.is_cross_fitted else both, "title": f"#{number}"},
             Role.FOLD: {"answers": both},
-            Role.RESUMED: {"answers": both, "title": f"#{number}"},
             # It is keyed without the test posts, so that a new test file doesn't retrain it.
             Role.OUT_OF_FOLD: {"answers": dev, "keeps": (), "data": self.labelled},
         }

@@ -198,7 +198,7 @@ class Spec(Settings):
             raise ValueError(f"`{used[0]}` needs members that fit on all of train. Remove it, or `folds`.")
         for name, task in self.tasks.items():
             for key, family in task.families.items():
-                if not task.folds and family.serve != "folds":  # it needs no out-of-fold models
+                if not task.folds and family.serve == "refit":  # it needs no out-of-fold models
                     continue
                 if (task.folds or 1) % (models := family.models(task.folds or 0)):
                     raise ValueError(

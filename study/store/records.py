@@ -122,7 +122,7 @@ def log_predictions(
     arrays |= {split + PROBE_SUFFIX: values.astype(np.float32) for split, values in probe_scores.items()}
     with store.files.writing(run_id) as folder:
         np.savez_compressed(folder / Artifact.PREDICTIONS, allow_pickle=False, **arrays)
-    if len(probabilities.get("dev", ())):
+    if "dev" in probabilities:
         target, y_true = data.target, data.targets("dev")
         scores = {metric: target.score(y_true, probabilities["dev"], metric) for metric in target.metrics}
         store.log_metrics(run_id, [(f"dev_{metric}", value, 0) for metric, value in scores.items()])

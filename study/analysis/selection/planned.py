@@ -96,7 +96,8 @@ def _scopes(combination: Combination, bags: Members) -> Iterator[tuple[str, Memb
 def _planned(name: str, combination: Combination, members: Members, evidence: Evidence) -> PlannedSystem:
     titles = {family: evidence.families[family].describe() for family in members}
     serves_folds = any(evidence.families[family].serve == "folds" for family in members)
-    folds = [f"in {evidence.data.folds} folds"] if evidence.data.folds and serves_folds else []
+    served = evidence.data.dev_folds or evidence.data.folds
+    folds = [f"in {served} folds"] if served > 1 and serves_folds else []
     remarks = (*folds, *(STEPS[step].title for step in combination.steps))
     searched = any(family in evidence.searches for family in members)
     return PlannedSystem(name, titles, combination, members, searched, remarks=remarks)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from study.members.neural.network import Network
 
 FEWEST_STEPS = 100  # of a cheaper form
-RESUMED_RATE = 0.5  # of the peak learning rate
 
 
 F = TypeVar("F", bound=IterativeFamily)
@@ -47,12 +46,6 @@ class IterativeMember(Member[F]):
         from study.members.neural import training
 
         training.fit(self.network, self.family, train, holdout, seeds, log)
-
-    def _resume(self, train: Rows, seeds: Seeds, log: Log) -> None:
-        from study.members.neural import training
-
-        once = self.family.changed({"epochs": 1, "learning_rate": RESUMED_RATE * self.family.learning_rate})
-        training.fit(self.network, once, train, train.sample(0, 0), seeds, log)
 
     def _predict(self, texts: list[str]) -> Outputs:
         return self.network.predict(self.network.encode(texts))

@@ -41,7 +41,6 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         frozen = shape.layers if family.frozen_layers == "all" else family.frozen_layers
         rows = work.rows(models, family.most_rows)
         learnt = rows * family.epochs * family.soup  # rows, each as often as a step takes it
-        learnt += 2 * (len(work.train) - rows) if work.resumes and not family.most_rows else 0
         read = PASSES_A_STEP * learnt + (rows if family.fitted_head else 0)
         tokens = read * costs.fitted / len(work.train) + work.answered(models, *costs.answered)
         layer = tokens * costs.token + learnt / family.batch_size * costs.update
@@ -53,7 +52,7 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
         """Yield fewer folds, epochs, rows and trained layers. Two folds cost a third of what four do."""
         models = family.models(work.folds)
         if min(models, work.dev_folds or models) > 2 and models % 2 == 0:
-            yield (family := family.changed({"folds": 2, "serve": family.serve.replace("resume", "refit")}))
+            yield (family := family.changed({"folds": 2}))
         rows = family.served_rows(work, family.most_rows)
         yield from (shorter := list(fewer_epochs(family, rows)))
         for sample in sample_sizes(rows, FEWEST_ROWS, 3):
@@ -73,10 +72,6 @@ class Transformer(EncoderMember[TransformerFamily], IterativeMember[TransformerF
 
     def _fit(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         super()._fit(train.sample(self.family.most_rows, seeds.split), holdout, seeds, log)
-
-    def _resume(self, train: Rows, seeds: Seeds, log: Log) -> None:
-        if not self.family.most_rows:  # or else it had rows to spare from the start
-            super()._resume(train, seeds, log)
 
     def _train(self, train: Rows, holdout: Rows, seeds: Seeds, log: Log) -> None:
         from study.members.neural import soup

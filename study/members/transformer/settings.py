@@ -89,7 +89,6 @@ class EncoderFamily(Family):
 class TransformerFamily(IterativeFamily, EncoderFamily):
     optional = (*IterativeFamily.optional, "frozen_layers", "fitted_head", "soup", "folds", "most_rows")
     trunk_setting = "frozen_layers"
-    can_resume = True
 
     frozen_layers: Layers = 0  # the lowest, below those that train
     pooling: Literal["pooler", "token", "last", "mean"] = "pooler"

@@ -59,11 +59,10 @@ def test_two_models_on_halves_run_beside_the_served_model_for_little_more(blocks
     assert whole <= seconds(costs, refit, parts) < 1.3 * whole
 
 
-def test_resuming_costs_about_as_much_as_learning_every_row_at_once(blocks):
+def test_a_model_on_three_folds_costs_less_than_one_on_all_the_rows(blocks):
     blocks["tasks"]["t"] |= {"folds": 4, "dev_folds": 1}
     costs, family = costs_of(blocks), TUNED | {"epochs": 2}
-    whole = seconds(costs, family, [(Role.WHOLE,)])
-    assert whole < seconds(costs, family, [(Role.RESUMED, 0)]) < 1.1 * whole
+    assert 0.75 < seconds(costs, family, [(Role.FOLD, 0)]) / seconds(costs, family, [(Role.WHOLE,)]) < 0.9
 
 
 @pytest.mark.parametrize("width", [16, 50])

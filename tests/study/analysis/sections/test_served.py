@@ -280,7 +280,7 @@ def test_a_warning_is_in_the_results_the_card_and_the_open_part_of_the_report():
     assert warning in study.page().partition("<details")[0]
 
 
-@pytest.mark.parametrize("serve", ["folds", "refit", "resume"])
+@pytest.mark.parametrize("serve", ["folds", "refit"])
 def test_the_page_says_which_models_predicted_a_dev_of_only_some_folds(serve):
     world = World(rows=100)
     data = world.data()
@@ -291,4 +291,3 @@ def test_the_page_says_which_models_predicted_a_dev_of_only_some_folds(serve):
     page = Study(world, {"data": data}, families=families).page()
     assert "The 100 posts that were predicted so are this study's dev." in page
     assert ("dev tends to understate" in page) == (serve != "folds")
-    assert ("then trained on that fold too" in page) == (serve == "resume")
