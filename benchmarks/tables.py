@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.recipe.encoders import ENGLISH, MULTILINGUAL
+from study.recipe.encoders import ENCODERS
 
 TABLES = ("banking", "ethos", "emotion", "edos", "germeval", "cold")
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
@@ -24,7 +24,7 @@ def read_text_table(file: Path) -> pd.DataFrame:
     return pd.read_csv(file, dtype=str, na_filter=False)
 
 
-def encoders_by_size(english: bool) -> dict[str, str]:
-    """The recipe's, and in other languages XLM-RoBERTa, for which a default model has no room."""
-    names = {key: each.name for key, each in (ENGLISH if english else MULTILINGUAL).items()}
-    return names | {"sentence": names["frozen-sentence"]} | ({} if english else {"large": XLM_ROBERTA})
+def encoders_by_size(language: str | None) -> dict[str, str]:
+    """Name the recipe's encoders, with XLM-RoBERTa as the large one where a language has none."""
+    names = {key: each.name for key, each in ENCODERS[language].items()}
+    return names | {"sentence": names["frozen-sentence"]} | ({} if language else {"large": XLM_ROBERTA})

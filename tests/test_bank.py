@@ -19,12 +19,12 @@ def test_an_entry_keeps_its_probabilities_to_a_few_percent(tmp_path):
 
 def test_every_entry_is_of_a_candidate_as_it_is_now_and_fits_its_table():
     stored = [key for key in keys() if key.file.exists()]
-    assert len(stored) == len(list(FOLDER.glob("*/*-?.npz"))) > 0
+    assert len(stored) == len(list(FOLDER.glob("*/*-*.npz"))) > 0
     for key in stored:
         entry, rows = Entry.load(key.file), np.load(FOLDER / key.table / "rows.npz")
         family = CANDIDATES[key.candidate].family
         assert family.model_validate(entry.record["family"]) == family
-        sizes = {"test": len(rows["held"]), "dev": len(rows["train"])}
+        sizes = {"test": len(rows["held"]), "dev": len(rows["train"]), "fold": sum(rows["folds"] == key.fold)}
         assert all(len(answers) == sizes[split] for split, answers in entry.probabilities.items())
 
 

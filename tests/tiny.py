@@ -95,8 +95,9 @@ def family(encoder, **changes):
 
 def use_in_recipe(monkeypatch, encoder):
     """In place of each of the default recipe's encoders."""
-    from study.recipe import default
+    from study.recipe.encoders import ENCODERS
 
-    for table in ("ENGLISH", "MULTILINGUAL"):
-        own = {key: each._replace(name=encoder) for key, each in getattr(default, table).items()}
-        monkeypatch.setattr(default, table, own)
+    for language, encoders in ENCODERS.items():
+        monkeypatch.setitem(
+            ENCODERS, language, {key: each._replace(name=encoder) for key, each in encoders.items()}
+        )

@@ -6,24 +6,13 @@ from benchmarks.bank.tables import Table
 from study.members.base import Family
 from study.members.kinds import parse_family
 from study.members.sparse.linear import QUICK
+from study.recipe.encoders import BASE_FINE_TUNE, SMALL_FINE_TUNE
 
 STEPS = ["undisguise", "plain", "cap_mentions"]
 TFIDF = {"kind": "linear", "normalize": STEPS[:2]}
 FROZEN = {"kind": "frozen", "int8": True, "normalize": STEPS}
-FINE_TUNE = {
-    "kind": "transformer",
-    "normalize": STEPS,
-    "pooling": "mean",
-    "fitted_head": True,
-    "batch_size": 16,
-    "max_grad_norm": 1,
-    "warmup": 0.1,
-    "holdout": 0,
-    "patience": None,
-}
-SMALL = FINE_TUNE | {"epochs": 3, "learning_rate": 2e-4, "layer_decay": 0.9}
-BASE = FINE_TUNE | {"epochs": 2, "learning_rate": 7e-5}
-LARGE = FINE_TUNE | {"epochs": 3, "learning_rate": 5e-5}
+SMALL, BASE = (each | {"normalize": STEPS, "batch_size": 16} for each in (SMALL_FINE_TUNE, BASE_FINE_TUNE))
+LARGE = BASE | {"epochs": 3, "learning_rate": 5e-5}
 
 ENGLISH, OTHERS = ("en",), ("bn", "de", "el", "hi", "tr", "zh")
 MINILM, MPNET = "sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2"

@@ -22,7 +22,7 @@ from benchmarks.scores import outside
 from benchmarks.scores.outside import BATCH, LENGTH, most_epochs, schedule, spare_vocabulary, suffices
 from benchmarks.tables import encoders_by_size
 from study.core.metrics import Ints
-from study.recipe.facts import is_english
+from study.recipe.facts import language_of
 
 Answer = tuple[Ints, str]  # the test posts' classes, and the settings that the peer came to
 Peer = Callable[[list[str], Ints, list[str], float], Answer]  # the last argument is its seconds
@@ -60,10 +60,10 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
             parts.append((encoder(**inputs).last_hidden_state.float() * mask).sum(1) / mask.sum(1))
         return torch.cat(parts).numpy()[np.argsort(order)]
 
-    english, deadline = is_english(train), time.monotonic() + limit
-    large, small = _tuned_encoders(english)
-    bases = [encoders_by_size(english)["sentence"]]
-    if english:
+    language, deadline = language_of(train), time.monotonic() + limit
+    large, small = _tuned_encoders(language)
+    bases = [encoders_by_size(language)["sentence"]]
+    if language == "en":
         bases.append(large)
     fitted: dict[str, Any] = {}
     for name in (*bases, small):
@@ -81,18 +81,18 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
     return head.predict(means(encoder, test)), f"{name}, C {head[-1].best_estimator_.C:.2g}"
 
 
-def _tuned_encoders(english: bool) -> tuple[str, str]:
+def _tuned_encoders(language: str | None) -> tuple[str, str]:
     """The base and the small encoder that our own recipe fine-tunes."""
-    names = encoders_by_size(english)
-    return names["large"], names["medium" if english else "small"]
+    names = encoders_by_size(language)
+    return names["large"], names.get("medium", names["small"])
 
 
 def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
     """The base encoder if it has time to train, and else the small one."""
     import transformers
 
-    english = is_english(train)
-    for name, rate in zip(_tuned_encoders(english), (4e-5, 1e-4), strict=True):
+    language = language_of(train)
+    for name, rate in zip(_tuned_encoders(language), (4e-5, 1e-4), strict=True):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         posts, unseen = (
             tokenizer(texts, truncation=True, max_length=LENGTH)["input_ids"] for texts in (train, test)
@@ -168,9 +168,9 @@ def _trained(
 
 def _outside(name: str, train: list[str], targets: Ints, test: list[str], limit: float) -> Answer:
     """In the Python that SETFIT_PYTHON or AUTOGLUON_PYTHON names."""
-    english = is_english(train)
-    base, small = _tuned_encoders(english)
-    base = encoders_by_size(english)["sentence"] if name == "setfit" else base
+    language = language_of(train)
+    base, small = _tuned_encoders(language)
+    base = encoders_by_size(language)["sentence"] if name == "setfit" else base
     job = {"train": train, "targets": targets.tolist(), "test": test, "limit": limit}
     with TemporaryDirectory() as folder:
         file = Path(folder, "job.json")

@@ -23,8 +23,8 @@ from study.data.load import load_task
 from study.data.task import TaskData
 from study.ensembles.calibration import to_logits
 from study.members.sparse.linear import QUICK
-from study.recipe.default import FINE_TUNE, FOLDS
-from study.recipe.encoders import ENGLISH
+from study.recipe.default import FOLDS
+from study.recipe.encoders import ENCODERS, SMALL_FINE_TUNE
 from study.report.sections.votes import sentences
 from study.run import train, untracked
 from study.spec import Spec
@@ -34,8 +34,9 @@ from study.store.evidence import gather
 NAME, RESAMPLES = "convabuse", 2000
 FAMILIES: dict[str, dict[str, Any]] = {
     "tf-idf": {"kind": "linear", **QUICK},
-    "frozen": {"kind": "frozen", "encoder": ENGLISH["frozen-large"].name, "int8": True},
-    "fine-tune": FINE_TUNE | {"encoder": ENGLISH["small"].name, "batch_size": 16, "folds": 2, "members": 2},
+    "frozen": {"kind": "frozen", "encoder": ENCODERS["en"]["frozen-large"].name, "int8": True},
+    "fine-tune": SMALL_FINE_TUNE
+    | {"encoder": ENCODERS["en"]["small"].name, "batch_size": 16, "folds": 2, "members": 2},
 }
 
 

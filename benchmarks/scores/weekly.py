@@ -24,7 +24,7 @@ from study.ensembles.decision import Decision
 from study.members.kinds import KINDS, parse_family
 from study.members.rows import Rows, Seeds
 from study.monitoring.sampling import pick
-from study.recipe.facts import is_english
+from study.recipe.facts import language_of
 from study.serving.explaining import driving_words, without, words_of
 
 MOST_ROWS, FLIPPED, EXPLAINED = 1500, 0.1, 40
@@ -46,7 +46,7 @@ class Table:
         train, test = train_and_test(name)
         train = train.sample(min(len(train), MOST_ROWS), random_state=0)
         texts, targets = list(train["text"]), pd.factorize(train["label"])[0]
-        frozen = {"kind": "frozen", "encoder": encoders_by_size(is_english(texts))["small"]}
+        frozen = {"kind": "frozen", "encoder": encoders_by_size(language_of(texts))["small"]}
         families = map(parse_family, (frozen, {"kind": "linear"}))
         members = [KINDS[family.kind](family, targets.max() + 1) for family in families]
         for member in members:

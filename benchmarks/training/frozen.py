@@ -35,7 +35,7 @@ def seconds(trunk: Trunk, posts: list[Tokens], dtype: torch.dtype) -> tuple[floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--encoder", default=encoders_by_size(english=True)["sentence"])
+    parser.add_argument("--encoder", default=encoders_by_size("en")["sentence"])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     take_over_process()

@@ -165,9 +165,7 @@ def _single(
         offsets=(-logit(thresholds)).tolist(),
         metric=results["metric"],
         chosen=chosen.plan.name,
-        train_rows=len(
-            (data.for_fold(0, each.family.models(data.folds)) if is_part else data).splits["train"]
-        ),
+        train_rows=len(learnt.splits["train"]),
         splits=splits,
         passed_over=[],
     )

@@ -85,7 +85,7 @@ class Plan:
 
     def job(self, family: str, index: int, /, **changes: Any) -> Job:
         """Describe model `index` of a family's bag, with these changes. A member has one for each fold."""
-        models = changes.get("family", self.families[family]).models(self.data.folds)
+        models = self._folds(changes.get("family", self.families[family]))
         member, fold = divmod(index, models) if self.data.folds else (index, None)
         aggregated = any(family in aggregation.families for aggregation in self.spec.aggregations.values())
         wanted = {"weights": self.spec.keep_weights, "features": aggregated}
@@ -135,14 +135,15 @@ class Plan:
 
     def parts(self, family: str) -> list[Part]:
         """Lay out the models of one member, with those that are served first."""
-        settings, data = self.families[family], self.data
-        models = settings.models(data.folds)
-        if data.folds and settings.serve == "folds":
-            return [Part(Role.FOLD, fold) for fold in range(min(models, data.dev_folds or models))]
-        return [
-            Part(Role.WHOLE),
-            *(Part(Role.OUT_OF_FOLD, fold) for fold in range(min(models, data.dev_folds))),
-        ]
+        folds = range(self._folds(settings := self.families[family]))
+        if self.data.folds and settings.serve == "folds":
+            return [Part(Role.FOLD, fold) for fold in folds]
+        return [Part(Role.WHOLE), *(Part(Role.OUT_OF_FOLD, fold) for fold in folds if self.data.dev_folds)]
+
+    def _folds(self, family: Family) -> int:
+        """Count a member's models that leave a fold out. Only the folds of dev need one."""
+        models = family.models(self.data.folds)
+        return min(models, self.data.dev_folds or models)
 
     def _member(self, family: str, number: int) -> list[Job]:
         settings, spec = self.families[family], self.spec
@@ -157,7 +158,7 @@ class Plan:
             Role.OUT_OF_FOLD: {"answers": dev, "keeps": (), "data": self.labelled},
         }
         job = partial(self.job, family, probes=probes, check=spec.check(self.data))
-        first = number * settings.models(self.data.folds)
+        first = number * self._folds(settings)
         return [
             job(number if fold is None else first + fold, fold=fold, role=role, **changes[role])
             for role, fold in self.parts(family)

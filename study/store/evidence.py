@@ -78,7 +78,7 @@ def _merge_models(plan: Plan, family: str, models: list[dict[str, Floats]]) -> d
     out_of_fold = [model for model, part in zip(models, parts, strict=True) if part.fold is not None]
     for split in dict.fromkeys(chain(*models)):
         is_new = split in ("test", SENTENCES, PASSAGES["test"]) or not plan.data.is_cross_fitted
-        asked = served if is_new else out_of_fold[: plan.data.dev_folds]
+        asked = served if is_new else out_of_fold
         if not all(split in model for model in asked):
             continue
         answers = [model[split] for model in asked]

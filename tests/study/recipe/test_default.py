@@ -6,7 +6,7 @@ from study.recipe.default import default_recipe
 from study.recipe.facts import TableFacts
 from study.spec.request import Request
 
-SMALL = TableFacts(rows=3000, characters=300_000, is_english=True)
+SMALL = TableFacts(rows=3000, characters=300_000, language="en")
 
 
 def spec_for(table, *overrides, has_gpu=False):
@@ -15,24 +15,37 @@ def spec_for(table, *overrides, has_gpu=False):
 
 
 def test_the_families_in_the_order_of_what_they_gain_for_their_cost():
-    assert list(spec_for(SMALL).families) == [
-        "linear",
-        "frozen-large",
-        "medium",
-        "frozen-sentence",
-        "large",
-        "small",
-    ]
-    other = spec_for(SMALL._replace(is_english=False))
+    assert " ".join(spec_for(SMALL).families) == "linear frozen-large large medium frozen-sentence small"
+    other = spec_for(SMALL._replace(language=None))
     assert (list(other.families)[-2:], other.search.family) == (["small", "large"], ("small",))
     assert all("multilingual" in each.encoder for each in list(other.families.values())[1:])
 
 
-@pytest.mark.parametrize(("overrides", "judges"), [([], 2), (["folds=6"], 2), (["folds=3"], 3)])
-def test_a_fine_tune_is_judged_on_halves_and_served_as_one_model(overrides, judges):
-    spec = spec_for(SMALL, *overrides)
-    assert {family.serve for family in spec.families.values()} == {"refit"}
-    assert spec.families["medium"].models(spec.tasks["posts"].folds) == judges
+@pytest.mark.parametrize(("language", "name"), [("en", "e5-base"), ("de", "german"), ("zh", "chinese")])
+def test_the_first_fine_tune_is_a_whole_encoder_of_the_table_s_language(language, name):
+    families = spec_for(SMALL._replace(language=language)).families.values()
+    first = next(family for family in families if family.kind == "transformer")
+    assert name in first.encoder and not first.frozen_layers
+
+
+@pytest.mark.parametrize(
+    ("changes", "overrides", "dev_folds"),
+    [
+        ({}, [], 1),
+        ({"classes": 100, "rarest_share": 0.01}, [], 1),
+        ({"rows": 1900}, [], None),
+        ({"rows": 2200}, ["test_share=0.15"], None),
+        ({"rarest_share": 0.02}, [], None),
+        ({"has_label_sets": True}, [], None),
+        ({}, ["folds=6"], None),
+        ({}, ["folds=6", "dev_folds=1"], 1),
+    ],
+)
+def test_where_one_fold_is_dev_enough_a_fine_tune_needs_no_second_model(changes, overrides, dev_folds):
+    spec = spec_for(SMALL._replace(**changes), *overrides)
+    assert spec.tasks["posts"].dev_folds == dev_folds
+    served = {family.kind: family.serve for family in spec.families.values()}
+    assert served == {"linear": "refit", "frozen": "refit", "transformer": "folds" if dev_folds else "refit"}
 
 
 @pytest.mark.parametrize(
@@ -54,9 +67,10 @@ def test_a_large_table_tunes_a_small_encoder_first(rows, first):
     assert list(spec_for(SMALL._replace(rows=rows)).families)[:2] == ["linear", first]
 
 
-def test_a_gpu_trains_the_large_encoder_whole():
-    on_cpu, on_gpu = (spec_for(SMALL, has_gpu=has_gpu).families["large"] for has_gpu in (False, True))
-    assert (on_cpu.frozen_layers, on_gpu.frozen_layers, on_gpu.learning_rate) == (8, 0, 5e-5)
+def test_a_gpu_trains_the_large_encoder_whole_and_answers_every_fold():
+    on_cpu, on_gpu = (spec_for(SMALL._replace(language=None), has_gpu=has_gpu) for has_gpu in (False, True))
+    assert (on_cpu.families["large"].frozen_layers, on_gpu.families["large"].frozen_layers) == (8, 0)
+    assert (on_cpu.tasks["posts"].dev_folds, on_gpu.tasks["posts"].dev_folds) == (1, None)
 
 
 def test_every_metric_has_the_same_members_and_decision():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from study.recipe.facts import is_english
+from study.recipe.facts import language_of
 
 ENGLISH = [
     "Thanks, that was the best advice that I have had on this board",
@@ -54,11 +54,28 @@ def table(other, share, rows=200):
     ],
 )
 def test_a_table_is_english_unless_a_tenth_of_its_posts_with_words_are_clearly_not(posts, english):
-    assert is_english(posts) == english
+    assert (language_of(posts) == "en") == english
+
+
+@pytest.mark.parametrize(
+    ("posts", "language"),
+    [
+        (GERMAN, "de"),
+        (CHINESE, "zh"),
+        (table(GERMAN, 0.96), "de"),
+        (table(GERMAN, 0.5), None),
+        (table(CHINESE, 0.7), None),
+        (["Dat is het beste advies dat ik hier heb gekregen", "goedkope vluchten naar amsterdam"], None),
+        (["この動画は本当に面白いです", "それは違うと思います"], None),
+        (HINDI, None),
+    ],
+)
+def test_only_a_table_in_one_language_gets_that_language_s_encoder(posts, language):
+    assert language_of(posts) == language
 
 
 def test_the_sample_of_a_large_table_misses_no_language_that_takes_turns_with_english():
-    assert not is_english([ENGLISH[0], GERMAN[0]] * 4000)
+    assert language_of([ENGLISH[0], GERMAN[0]] * 4000) is None
 
 
 @pytest.mark.usefixtures("real_data")
@@ -71,4 +88,4 @@ def test_trac_2_alone_and_among_english_tweets(name, share, english):
     comments = pd.read_csv(data / f"trac2/{name}/trac2_{name}_train.csv")["Text"].sample(2000, random_state=0)
     tweets = pd.read_csv(data / "olid/olid-training-v1.0.tsv", sep="\t")["tweet"]
     count = round(2000 * share)
-    assert is_english([*comments[:count], *tweets[count:2000]]) == english
+    assert language_of([*comments[:count], *tweets[count:2000]]) == ("en" if english else None)

@@ -1,1 +1,0 @@
-"""Choosing the default recipe on tables that are cut from training files."""
