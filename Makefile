@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-cluster bench lint install constraints
+.PHONY: demo check test test-cluster bench lint install constraints
 
 demo: install
 	$(BIN)/study run forum --out out/demo
+
+# Lint, and the tests that run no whole command.
+check: lint
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile tests/study tests/test_docs.py \
+		--ignore tests/study/estimator --ignore tests/study/budget --ignore tests/study/tracking
 
 test: install
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile -m "not cluster"

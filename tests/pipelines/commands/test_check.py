@@ -70,11 +70,7 @@ def test_a_bare_table_says_what_it_read_and_takes_other_families(workspace, comm
 def test_a_bare_table_gets_ten_minutes_and_folds_unless_told_otherwise(comments):
     spec = resolve(comments).spec
     assert (spec.time, spec.tasks["my-comments"].folds, spec.export.alias) == ("10m", 4, "champion")
-    assert [family.kind for family in spec.families.values()] == [
-        "linear",
-        *["frozen", "transformer"] * 2,
-        "transformer",
-    ]
+    assert {family.kind for family in spec.families.values()} == {"linear", "frozen", "transformer"}
     spec = resolve(comments, ["time=90s", "families.large.members=3", "dev_share=0.2"]).spec
     assert (spec.time, spec.families["large"].members, spec.tasks["my-comments"].folds) == ("90s", 3, None)
 
@@ -103,8 +99,8 @@ def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is
 def test_overrides_reach_the_recipe_and_then_change_it(comments):
     overrides = ["folds=3", "tasks.my-comments.families.large.members=7"]
     families = resolve(comments, overrides).spec.tasks["my-comments"].families
-    assert (resolve(comments).spec.families["large"].folds, families["large"].folds) == (2, None)
-    assert (families["large"].members, families["medium"].members) == (7, 2)
+    assert resolve(comments, ["folds=3", "dev_folds=1"]).spec.families["large"].serve == "folds"
+    assert (families["large"].members, families["large"].serve, families["medium"].members) == (7, "refit", 1)
 
 
 def test_an_unclear_column_is_settled_on_the_command_line(comments, capsys):

@@ -87,14 +87,14 @@ def served(model, posts):
 
 def test_a_made_up_kind_is_planned_trained_exported_and_served(workspace, tmp_path):
     add_kind(source := tmp_path / "source")
-    workspace.spec |= {"families": {"votes": {"kind": "tally", "rounds": 9}}, "time": "1h"}
+    workspace.spec |= {"families": {"votes": {"kind": "tally", "rounds": 9}}, "time": "50m"}
     workspace.spec["launcher"] = {"kind": "processes", "workers": 1}
     for stage, out, *options in (("run", "run"), ("export", "export"), ("export", "light", "--onnx")):
         command = [sys.executable, "-m", "pipelines", stage, workspace.write_spec(), "--out", out, *options]
         subprocess.run(command, env=os.environ | {"PYTHONPATH": str(source)}, check=True)
     shutil.rmtree(source)
 
-    # By its word, two rounds take 2,000 s, and three would pass a first family's share of the hour.
+    # By its word, two rounds take 2,000 s, and three would leave no time to spare.
     plan = yaml.safe_load(Path("run/plan.yaml").read_text())
     assert plan["families"]["votes"]["rounds"] == 2
     test, answers = pd.read_csv("test.csv"), pd.read_csv("run/predictions/mood.csv")

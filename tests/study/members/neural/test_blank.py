@@ -4,7 +4,7 @@ import torch
 
 from study.ensembles.aggregation import Aggregator
 from study.ensembles.settings import Aggregation
-from study.members.kinds import KINDS, load_member, parse_family
+from study.members.kinds import KINDS, exporter_for, load_member, parse_family
 from study.members.rows import Rows, Seeds
 from study.serving.aggregator import SavedAggregator
 from tests import tiny
@@ -28,7 +28,7 @@ def test_loading_a_member_and_answering_draw_no_random_number(encoder, tmp_path,
     (member := KINDS[family.kind](family, 3)).fit(ROWS, Seeds(1, 2, 3, 4))
     for is_int8 in {False, member.has_int8}:
         if is_int8:
-            member.quantize(), member.trunk and member.trunk.quantize()
+            exporter_for(family).quantize(member), member.trunk and member.trunk.quantize()
         member.save(folder := tmp_path / str(is_int8))
         before = torch.get_rng_state()
         found = load_member(folder).predict(TEXTS).probabilities
