@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
-Rule = Literal["likeliest", "balanced"]
-POWER, MOST = 0.75, 5  # of a class's rarity, and what it may come to. docs/results/recipe.md says why
+Rule = Literal["likeliest", "balanced"] | float  # a number is the power of rarity that classes are weighed by
+POWER, MOST = 0.75, 5  # of a class's rarity under `balanced`, and what it may come to
 TINY = 1e-12
 BLUR = 0.35  # of the width that a density estimate would take
 LOG_ODDS = np.arange(-14, 14, 0.05)  # the thresholds that are tried
@@ -90,10 +90,12 @@ class BalancedDecision(Decision):
     factors: list[float]  # by class
 
     @classmethod
-    def fit(cls, targets: Ints, classes: int) -> Self:
-        """Weigh classes by their rarity. A very rare one gets its square root, to limit false alarms."""
+    def fit(cls, targets: Ints, classes: int, rule: Rule = "balanced") -> Self:
+        """Weigh classes by their rarity. `balanced` gives a very rare one less, to limit false alarms."""
         sizes = np.bincount(targets, minlength=classes).clip(1)
         rarity = sizes.max() / sizes
+        if not isinstance(rule, str):
+            return cls(factors=(rarity**rule).tolist())
         return cls(factors=np.maximum(np.minimum(rarity**POWER, MOST), np.sqrt(rarity)).tolist())
 
     def alone(self, bag: Floats) -> Ints:

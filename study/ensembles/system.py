@@ -64,7 +64,7 @@ class System:
         """
         bags, unlabelled = _checked(bags, members), _checked(unlabelled, members)
         target, targets = target_of(targets.answers, _size(bags)), targets.scaled()
-        balances = rule == "balanced" and not target.multilabel
+        balances = rule != "likeliest" and not target.multilabel
         # One combiner serves all labels, since a rare one has too few rows to weigh members by. It need not
         # favour the rare answer, as the thresholds do that.
         aim = "weighted_f1" if target.multilabel else "macro_f1" if balances else metric
@@ -78,7 +78,7 @@ class System:
         if balances:
             steps["calibration"] = calibration = Calibration.along_shares(*by_class(known, targets))
             known, new = calibration.predict(known), calibration.predict(new)
-            decision = _balanced(known, targets)
+            decision = _balanced(known, targets, rule)
         for kind in [kind for kind in combination.steps if kind not in steps]:
             fit = partial(EachLabel.fit, STEPS[kind]) if target.multilabel else STEPS[kind].fit_to
             step = steps[kind] = fit(known, targets, new)
@@ -164,12 +164,12 @@ def disagreement(probabilities: MemberProbabilities, decision: Decision | None =
     return (decision or Decision()).dissent(np.concatenate(list(probabilities.values())))
 
 
-def _balanced(calibrated: Floats, targets: SoftTargets) -> BalancedDecision:
+def _balanced(calibrated: Floats, targets: SoftTargets, rule: Rule) -> BalancedDecision:
     """Fit the balanced decision for probabilities that may be calibrated to shares of annotators' votes.
 
     Answers are scored against the majority, whose odds are steeper, so the factors allow for that.
     """
-    decision = BalancedDecision.fit(targets.answers, calibrated.shape[1])
+    decision = BalancedDecision.fit(targets.answers, calibrated.shape[1], rule)
     if targets.shares is None:
         return decision
     majority = Calibration.along_shares(calibrated, targets.answers, targets.weights)

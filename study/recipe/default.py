@@ -1,5 +1,7 @@
 """The default recipe: a spec's blocks, from the request and from facts about the table and the machine."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 from study.members.sparse.linear import QUICK
@@ -8,6 +10,7 @@ from study.recipe.facts import TableFacts
 from study.spec.model import Task
 from study.spec.request import Outline
 
+POWERS = Path(__file__).with_name("powers.json")  # by metric, the decision that the bank of answers chose
 TIME = "10m"
 FOLDS = 4  # which divide into halves
 ENOUGH_DEV, ENOUGH_RARE = 500, 25  # rows, and rows of the rarest class, with which one fold is dev enough
@@ -25,7 +28,8 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
     # A fine-tune that answers all of dev is served as it is, so its evidence costs no second model.
     has_one_fold = dev.get("dev_folds", task.dev_folds) == 1
     families = _families(table, has_gpu, "folds" if has_one_fold else "refit")
-    analysis: dict[str, Any] = {"choose": "safest", "decision": "balanced", "trim": True}
+    powers = json.loads(POWERS.read_bytes())
+    analysis = {"choose": "safest", "decision": powers.get(outline.metric, "balanced"), "trim": True}
     if table.classes >= MANY_CLASSES and not table.has_label_sets:
         analysis["unfamiliar"] = 0.1
     searched = "medium" if "medium" in families else "small"

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from study.core.settings import Settings
 from study.ensembles.decision import Rule
@@ -22,6 +22,14 @@ class Analysis(Settings):
     # For families with `probes` or `augment`
     unfamiliar: float | None = Field(0.05, gt=0, lt=1)  # the share of dev that counts as unfamiliar
     mend_identity: bool = True  # whether they train on the sentences that name a group
+
+    @field_validator("decision", mode="before")
+    @classmethod
+    def _check_decision(cls, rule: object) -> object:
+        is_power = isinstance(rule, int | float) and not isinstance(rule, bool) and 0 <= rule <= 1
+        if not is_power and rule not in ("likeliest", "balanced"):
+            raise ValueError(f"give likeliest, balanced or a power from 0 to 1, but got {rule!r}.")
+        return rule
 
     def mismatch(self, labels: tuple[str, ...]) -> str | None:
         return no_such_label("analysis.positive", self.positive, labels)

@@ -201,3 +201,13 @@ def test_with_shares_it_is_calibrated_to_them_and_decides_as_it_would_for_their_
     assert misses[1] < 0.02 < misses[0]
     answers = [system.decide(system.predict(votes))[0] for system in (plain, voted)]
     assert (answers[0] == answers[1]).mean() > 0.995
+
+
+@pytest.mark.parametrize(("power", "factors"), [(0, [1, 1, 1]), (0.5, [1, 2, 10]), (1, [1, 4, 100])])
+def test_a_power_weighs_each_class_by_its_rarity(power, factors):
+    targets = np.repeat(range(3), [400, 100, 4])
+    dev = {"a": softmax(np.eye(3)[targets] + np.random.default_rng(0).normal(size=(504, 3)))[None]}
+    system = System.fit(
+        "a", {"a": [0]}, Combination(kind="soft"), dev, SoftTargets(targets), "macro_f1", dev, power
+    )
+    assert system.decision.factors == pytest.approx(factors) and "calibration" in system.steps

@@ -73,10 +73,13 @@ def test_a_gpu_trains_the_large_encoder_whole_and_answers_every_fold():
     assert (on_cpu.tasks["posts"].dev_folds, on_gpu.tasks["posts"].dev_folds) == (1, None)
 
 
-def test_every_metric_has_the_same_members_and_decision():
+def test_every_metric_has_the_same_members_and_weighted_f1_favours_rare_classes_no_more():
     macro, weighted = spec_for(SMALL), spec_for(SMALL, "metric=weighted_f1")
-    assert (macro.families, macro.analysis) == (weighted.families, weighted.analysis)
-    assert macro.analysis.decision == "balanced" and macro.families["medium"].class_weights
+    assert macro.families == weighted.families
+    assert (
+        0 <= weighted.analysis.decision <= macro.analysis.decision < 1
+        and macro.families["medium"].class_weights
+    )
     assert not spec_for(SMALL._replace(has_label_sets=True)).families["medium"].class_weights
 
 

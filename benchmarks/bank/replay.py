@@ -1,0 +1,159 @@
+"""Replay plans, votes and decisions against the bank. With --write, store the decisions that it chooses."""
+
+import argparse
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.bank.candidates import CANDIDATES
+from benchmarks.bank.entries import Key
+from benchmarks.bank.simulation import MissingEntryError, Vote, answers, entry, plan, score
+from benchmarks.bank.tables import TABLES
+from benchmarks.markdown import markdown_table
+from study.core.metrics import Ints, Metric
+from study.ensembles.decision import Rule
+from study.recipe.default import POWERS
+from study.spec.duration import seconds_in
+
+T = TypeVar("T")
+METRICS: tuple[Metric, ...] = ("macro_f1", "weighted_f1")
+GRID = (0.0, 0.25, 0.5, 0.75, 1.0)  # of powers
+ORDER = ["tfidf", "frozen-e5-base", "e5-base", "e5-small", "frozen-mpnet"]  # the recipe's, in English
+OTHERS = ["frozen-multi-mpnet", "multi-minilm"]
+EQUAL = Vote("family")
+
+
+def by_table(find: Callable[[str], Mapping[T, float]]) -> pd.DataFrame:
+    """Return some options' scores as (tables, options), on the tables for which the bank has them all."""
+    rows = {}
+    for table in TABLES:
+        with suppress(MissingEntryError):
+            rows[table] = find(table)
+    return pd.DataFrame.from_dict(rows, "index")
+
+
+def left_out(scores: pd.DataFrame) -> pd.Series:
+    """Score each table with the option that is best on the others."""
+    return pd.Series({table: row[scores.drop(table).mean().idxmax()] for table, row in scores.iterrows()})
+
+
+def banked(table: str) -> list[str]:
+    """List the recipe's candidates that the bank has a served model and dev's answers of."""
+
+    def is_banked(name: str) -> bool:
+        with suppress(MissingEntryError):
+            return bool(len(answers(table, [name], Vote("soft"))))
+        return False
+
+    return list(filter(is_banked, [*ORDER, *OTHERS]))
+
+
+def voted(votes: Mapping[T, Vote]) -> dict[Metric, pd.DataFrame]:
+    """Score these votes over all of the recipe's candidates that each table has, under each metric."""
+    labels = {}
+    for table in TABLES:
+        candidates = banked(table)
+        labels[table] = {name: answers(table, candidates, vote) for name, vote in votes.items()}
+
+    def scores(metric: Metric, table: str) -> dict[T, float]:
+        return {name: score(table, each, metric) for name, each in labels[table].items()}
+
+    return {metric: by_table(partial(scores, metric)) for metric in METRICS}
+
+
+def best_powers(scores: Mapping[Metric, pd.DataFrame]) -> dict[str, float]:
+    return {metric: float(each[list(GRID)].mean().idxmax()) for metric, each in scores.items()}
+
+
+def decisions() -> dict[Metric, pd.DataFrame]:
+    rules: list[Rule] = ["likeliest", "balanced", *GRID]
+    return voted({rule: Vote(decision=rule) for rule in rules})
+
+
+def show_votes(title: str, scores: Mapping[Metric, pd.DataFrame]) -> None:
+    """Print each option's mean macro and weighted F1, on all tables and by the kind of their shift."""
+    kinds = {"Unshifted": [None], "By thread or source": ["thread", "source"], "By shares": ["shares"]}
+    groups = {"All": list(TABLES)}
+    groups |= {name: [each for each in TABLES if TABLES[each].shift in kind] for name, kind in kinds.items()}
+    rows = [[title, *(f"{name} ({len(tables)})" for name, tables in groups.items())]]
+    for option in scores["macro_f1"]:
+        means = ([each[option][tables].mean() for each in scores.values()] for tables in groups.values())
+        rows.append([str(option), *(f"{macro:.1f}, {weighted:.1f}" for macro, weighted in means)])
+    print(markdown_table(rows), end="\n\n")
+
+
+def show_scores(title: str, scores: pd.DataFrame) -> None:
+    """Print each table's scores and their means."""
+    cells = pd.concat([scores, scores.mean().to_frame("Mean").T]).map("{:.1f}".format)
+    print(markdown_table([[title, *cells.columns], *cells.reset_index().to_numpy().tolist()]), end="\n\n")
+
+
+def planned(order: Sequence[str], seconds: float, speed: float, vote: Vote) -> pd.DataFrame:
+    """Score the plan in this order, beside the best of the sets of candidates that fit in the same time."""
+    subsets = [[order[0], *rest] for size in range(len(order)) for rest in combinations(order[1:], size)]
+
+    def scores(table: str) -> dict[str, float]:
+        found = {"+".join(each): answers(table, plan(table, each, seconds, speed), vote) for each in subsets}
+        return {name: score(table, labels) for name, labels in found.items()}
+
+    found = by_table(scores)
+    columns = {"The plan": found["+".join(order)], "Chosen on the other tables": left_out(found)}
+    return pd.DataFrame(columns | {"Best in hindsight": found.max(axis=1)})
+
+
+def additions(first: Sequence[str], later: Sequence[str]) -> pd.DataFrame:
+    """Score an equal vote of the first candidates, then with each later one, and then with them all."""
+    sets = {"These": [], **{f"With {name}": [name] for name in later}, "With all": list(later)}
+    return by_table(
+        lambda table: {key: score(table, answers(table, [*first, *sets[key]], EQUAL)) for key in sets}
+    )
+
+
+def on_three_folds(table: str, candidate: str = "e5-small") -> dict[str, float]:
+    """Score a fine-tune on every row and one on three folds, alone and in an equal vote."""
+    cheap = sum(entry(Key(table, name)).probabilities["test"] for name in ORDER[:2])
+    whole, part = (entry(Key(table, candidate, fold=fold)).probabilities["test"] for fold in (None, 0))
+    found = {"Every row": whole, "Three folds": part, "Vote, every row": cheap + whole}
+    labels: dict[str, Ints] = {name: np.argmax(each, 1) for name, each in found.items()}
+    labels["Vote, three folds"] = np.argmax(cheap + part, 1)
+    return {name: score(table, each) for name, each in labels.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--order", nargs="+", choices=CANDIDATES, help="replay only this plan")
+    parser.add_argument("--time", default="10m")
+    parser.add_argument("--speed", type=float, nargs="+", default=[1, 3], help="as multiples of an AMD Zen 3")
+    parser.add_argument("--combiner", default="weighted")
+    parser.add_argument("--power", type=float, default=json.loads(POWERS.read_bytes()).get("macro_f1", 0.5))
+    parser.add_argument("--write", action="store_true")
+    options = parser.parse_args()
+    for speed in options.speed:
+        vote = Vote(options.combiner, options.power)
+        show_scores(
+            f"Speed {speed:g}", planned(options.order or ORDER, seconds_in(options.time), speed, vote)
+        )
+    if options.order:
+        return
+    show_scores("tf-idf and frozen E5 base", additions(ORDER[:2], ORDER[2:]))
+    for language in ("chinese", "german"):
+        show_scores("tf-idf and frozen MPNet", additions(["tfidf", OTHERS[0]], [OTHERS[1], language]))
+    show_scores("E5 small", by_table(on_three_folds))
+    combiners = ("weighted", "family", "stacking", "greedy")
+    show_votes("Combiner", voted({name: Vote(name, options.power) for name in combiners}))
+    scores = decisions()
+    for each in scores.values():
+        each["The power that is best on the other tables"] = left_out(each[list(GRID)])
+    show_votes("Decision", scores)
+    if options.write:
+        POWERS.write_text(json.dumps(best_powers(scores), indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
