@@ -67,7 +67,7 @@ def run_study(
         builder, measured = build(engine, selected)
         study = Study(engine, builder, score(selected, measured), trained.interrupted)
         report(study)
-        trained.require()  # a study with failed members gets a report, but no registered model
+        trained.require()  # failed members stop a whole spec here. A time limit has left them out
         register(study)
         yield study
 

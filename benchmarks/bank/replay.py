@@ -68,7 +68,12 @@ def voted(votes: Mapping[T, Vote]) -> dict[Metric, pd.DataFrame]:
 
 
 def best_powers(scores: Mapping[Metric, pd.DataFrame]) -> dict[str, float]:
-    return {metric: float(each[list(GRID)].mean().idxmax()) for metric, each in scores.items()}
+    """Return each metric's best power, unless choosing one on the other tables does worse than `balanced`."""
+    return {
+        metric: float(each[list(GRID)].mean().idxmax())
+        for metric, each in scores.items()
+        if left_out(each[list(GRID)]).mean() > each["balanced"].mean()
+    }
 
 
 def decisions() -> dict[Metric, pd.DataFrame]:
@@ -131,11 +136,11 @@ def main() -> None:
     parser.add_argument("--time", default="10m")
     parser.add_argument("--speed", type=float, nargs="+", default=[1, 3], help="as multiples of an AMD Zen 3")
     parser.add_argument("--combiner", default="weighted")
-    parser.add_argument("--power", type=float, default=json.loads(POWERS.read_bytes()).get("macro_f1", 0.5))
+    parser.add_argument("--power", type=float, help="of the decision, in place of `balanced`")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
+    vote = Vote(options.combiner, "balanced" if options.power is None else options.power)
     for speed in options.speed:
-        vote = Vote(options.combiner, options.power)
         show_scores(
             f"Speed {speed:g}", planned(options.order or ORDER, seconds_in(options.time), speed, vote)
         )
@@ -146,7 +151,7 @@ def main() -> None:
         show_scores("tf-idf and frozen MPNet", additions(["tfidf", OTHERS[0]], [OTHERS[1], language]))
     show_scores("E5 small", by_table(on_three_folds))
     combiners = ("weighted", "family", "stacking", "greedy")
-    show_votes("Combiner", voted({name: Vote(name, options.power) for name in combiners}))
+    show_votes("Combiner", voted({name: Vote(name, vote.decision) for name in combiners}))
     scores = decisions()
     for each in scores.values():
         each["The power that is best on the other tables"] = left_out(each[list(GRID)])

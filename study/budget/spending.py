@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from study.analysis.pool import stack
@@ -111,13 +112,13 @@ class Budget(Policy):
         self._announce(schedule)
         check_room(engine.store, self._on(engine, *schedule.steps).plans(), ["bag"])
         engine.scheduler.start(self._queue(engine))
-        ends = list(zip(schedule.steps, schedule.ends, strict=True))
-        for step, expected in sorted(ends, key=lambda end: end[1] * (not self._is_first(end[0]))):
+        first = [(step, 0.0) for step in schedule.steps if self._is_first(step)]  # its time includes start-up
+        others = [
+            end for end in zip(schedule.steps, schedule.ends, strict=True) if not self._is_first(end[0])
+        ]
+        for step, expected in [*first, *sorted(others, key=itemgetter(1))]:
             outcome = self._take(engine, step, deadline)
-            timed = any(step.jobs) and not self._is_first(step)  # which pays for starting the workers
-            self.outcomes.append(
-                outcome._replace(seconds=time.monotonic() - started, expected=expected * timed)
-            )
+            self.outcomes.append(outcome._replace(seconds=time.monotonic() - started, expected=expected))
             if outcome.state == "late":
                 break
         return Trained()

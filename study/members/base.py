@@ -193,7 +193,7 @@ class Member(ABC, Generic[F]):
         raise NotImplementedError
 
     def share(self, splits: Sequence[Sequence[str]], folder: Path, others: Sequence[str] = ()) -> None:
-        """Let members with frozen layers share the trunk's states for all these posts, through a folder.
+        """Cache the frozen layers' states for these posts in a folder. Only a kind that has such layers can.
 
         The first split is only fitted on. The `others` are only predicted, and may repeat a split's posts.
         """

@@ -10,7 +10,7 @@ from study.recipe.facts import TableFacts
 from study.spec.model import Task
 from study.spec.request import Outline
 
-POWERS = Path(__file__).with_name("powers.json")  # by metric, the decision that the bank of answers chose
+POWERS = Path(__file__).with_name("powers.json")  # by metric, a decision that beats `balanced` in the bank
 TIME = "10m"
 FOLDS = 4  # which divide into halves
 ENOUGH_DEV, ENOUGH_RARE = 500, 25  # rows, and rows of the rarest class, with which one fold is dev enough

@@ -6,7 +6,7 @@ JOINT = "\ufdd0"  # a noncharacter, which Unicode keeps for a program's own use
 
 
 def joined(*texts: str) -> str:
-    """Join one text or a pair into a post. A `JOINT` within a text is removed, so it can't pass for two."""
+    """Join one text or a pair into a post. A `JOINT` in a text becomes a space, so it can't pass for two."""
     return JOINT.join(text.replace(JOINT, " ") for text in texts)
 
 

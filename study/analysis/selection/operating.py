@@ -25,7 +25,7 @@ def decision_for(point: OperatingPoint, candidate: Candidate) -> Decision:
 
 
 def fit_decision(point: OperatingPoint, labels: tuple[str, ...], dev: LabelledPredictions) -> Decision:
-    """Fit the threshold and the review rule. A target that dev can't support keeps the usual label."""
+    """Fit the threshold and the review rule. If dev can't support a label's target, it gets no threshold."""
     decision, review = dev.decision, None
     if point.label in labels:
         label = labels.index(point.label)

@@ -181,7 +181,7 @@ class FreeColumns:
         return (self._take_only("votes", found),) if found else ()
 
     def annotator(self, text: Collection[str]) -> str | None:
-        """Take a column named like an annotator, if posts recur under their id or mostly with another one."""
+        """Take a column named like an annotator, if an id has several or, without ids, most texts do."""
         for name in filter(names.is_annotator, self.columns):
             posts = self.table[self._post_ids(text)[:1] or list(text)]
             voters = self.table[name].groupby([posts[column] for column in posts]).transform("nunique")

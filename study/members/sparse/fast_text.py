@@ -112,6 +112,6 @@ def _shared(texts: list[str]) -> set[str]:
 
 
 def _line(text: str) -> str:
-    """Format a post for fastText, split at underscores and brackets so it spells no label or `END`."""
+    """Return a post as lower-cased words and symbols with spaces between, so none is a label or `END`."""
     *firsts, last = pairs.parts(text)
     return " ".join([*(f"first_{word}" for first in firsts for word in words(first)), *words(last)])

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from study.ensembles.decision import POWER
 from study.recipe.default import default_recipe
 from study.recipe.facts import TableFacts
 from study.spec.request import Request
@@ -73,11 +74,12 @@ def test_a_gpu_trains_the_large_encoder_whole_and_answers_every_fold():
     assert (on_cpu.tasks["posts"].dev_folds, on_gpu.tasks["posts"].dev_folds) == (1, None)
 
 
-def test_every_metric_has_the_same_members_and_weighted_f1_favours_rare_classes_no_more():
+def test_every_metric_has_the_same_members_and_weighted_f1_favours_rare_classes_less():
     macro, weighted = spec_for(SMALL), spec_for(SMALL, "metric=weighted_f1")
     assert macro.families == weighted.families
     assert (
-        0 <= weighted.analysis.decision <= macro.analysis.decision < 1
+        macro.analysis.decision == "balanced"
+        and weighted.analysis.decision < POWER
         and macro.families["medium"].class_weights
     )
     assert not spec_for(SMALL._replace(has_label_sets=True)).families["medium"].class_weights
