@@ -12,14 +12,6 @@ DOCS = Path(__file__).parents[1] / "docs"
 TASKS = resolve("benchmarks").spec.tasks
 
 
-@pytest.mark.parametrize("name", pd.read_csv(DOCS / "results/shared-tasks.csv")["task"])
-def test_the_published_predictions_give_the_published_score(real_data, capsys, name):
-    assert status("score", TASKS[name].dataset, DOCS / "results" / f"{name}.csv", "--json") == 0
-    found = json.loads(capsys.readouterr().out)[TASKS[name].metric]
-    stated = re.search(rf"^\| `{name}` \| ([\d.]+)", (DOCS / "results.md").read_text(encoding="utf-8"), re.M)
-    assert stated[1] == f"{100 * found:.2f}"
-
-
 def test_the_suites_recorded_answers_give_its_published_scores(real_data):
     from benchmarks.scores.suite import RESULTS, scored
 

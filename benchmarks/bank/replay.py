@@ -24,7 +24,13 @@ from study.spec.duration import seconds_in
 T = TypeVar("T")
 METRICS: tuple[Metric, ...] = ("macro_f1", "weighted_f1")
 GRID = (0.0, 0.25, 0.5, 0.75, 1.0)  # of powers
-ORDER = ["tfidf", "frozen-e5-base", "e5-base", "e5-small", "frozen-mpnet"]  # the recipe's, in English
+ORDER = [
+    "tfidf",
+    "frozen-e5-base",
+    "e5-base",
+    "frozen-mpnet",
+    "e5-small",
+]  # the recipe's, on few English rows
 OTHERS = ["frozen-multi-mpnet", "multi-minilm"]
 EQUAL = Vote("family")
 
@@ -130,6 +136,12 @@ def on_three_folds(table: str, candidate: str = "e5-small") -> dict[str, float]:
     return {name: score(table, each) for name, each in labels.items()}
 
 
+def cut_down(table: str) -> dict[str, float]:
+    """Score the whole of a small encoder and the upper half of a base one, which cost about the same."""
+    found = {name: entry(Key(table, name, fold=0)).probabilities for name in ("e5-small", "e5-base-half")}
+    return {name: score(table, each["test"].argmax(1)) for name, each in found.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--order", nargs="+", choices=CANDIDATES, help="replay only this plan")
@@ -150,6 +162,7 @@ def main() -> None:
     for language in ("chinese", "german"):
         show_scores("tf-idf and frozen MPNet", additions(["tfidf", OTHERS[0]], [OTHERS[1], language]))
     show_scores("E5 small", by_table(on_three_folds))
+    show_scores("On three folds", by_table(cut_down))
     combiners = ("weighted", "family", "stacking", "greedy")
     show_votes("Combiner", voted({name: Vote(name, vote.decision) for name in combiners}))
     scores = decisions()

@@ -26,8 +26,8 @@ OURS = "The default model"
 COLUMNS = {
     "bytes": ("MB", 1e6),
     "memory": ("MB of memory", 1e6),
-    "ms": ("ms, usual post", 1),
-    "slow_ms": ("ms, slow post", 1),
+    "ms": ("Median latency, ms", 1),
+    "slow_ms": ("95th-percentile latency, ms", 1),
 }
 
 

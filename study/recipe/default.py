@@ -72,6 +72,9 @@ def _encoders(table: TableFacts, has_gpu: bool) -> dict[str, Encoder]:
     encoders = ENCODERS[table.language]
     if has_gpu:
         encoders = encoders | {"large": encoders["large"]._replace(settings=BASE_FINE_TUNE)}
+    if table.rows < FOLDS * ENOUGH_DEV and table.language == "en":
+        # On so few rows, a second frozen encoder gains nearly as much as a second fine-tune, for far less.
+        return {name: encoders[name] for name in ("frozen-large", "large", "frozen-sentence")} | encoders
     if table.rows <= MOST_FOLDED_ROWS:
         return encoders
     first = "medium" if "medium" in encoders and table.rows <= MANY_ROWS else "small"

@@ -17,6 +17,7 @@ def spec_for(table, *overrides, has_gpu=False):
 
 def test_the_families_in_the_order_of_what_they_gain_for_their_cost():
     assert " ".join(spec_for(SMALL).families) == "linear frozen-large large medium frozen-sentence small"
+    assert list(spec_for(SMALL._replace(rows=600)).families)[2:5] == ["large", "frozen-sentence", "medium"]
     other = spec_for(SMALL._replace(language=None))
     assert (list(other.families)[-2:], other.search.family) == (["small", "large"], ("small",))
     assert all("multilingual" in each.encoder for each in list(other.families.values())[1:])
