@@ -1,20 +1,23 @@
 """The bank of answers, as it is committed."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.entries import Entry
 from benchmarks.bank.fill import keys
+from benchmarks.bank.replay import ORDER, left_out
+from benchmarks.bank.simulation import Vote, answers, plan, score
 from benchmarks.bank.tables import FOLDER, TABLES, bank_table
 
 
 def test_an_entry_keeps_its_probabilities_to_a_few_percent(tmp_path):
-    answers = np.random.default_rng(0).dirichlet([0.5] * 4, 100)
-    Entry({"test": answers}, {"seconds": {"fit": 1.5}}).save(tmp_path / "entry.npz")
+    given = np.random.default_rng(0).dirichlet([0.5] * 4, 100)
+    Entry({"test": given}, {"seconds": {"fit": 1.5}}).save(tmp_path / "entry.npz")
     found = Entry.load(tmp_path / "entry.npz")
     assert found.record == {"seconds": {"fit": 1.5}}
-    assert found.probabilities["test"] == pytest.approx(answers, rel=0.07, abs=1e-6)
+    assert found.probabilities["test"] == pytest.approx(given, rel=0.07, abs=1e-6)
 
 
 def test_every_entry_is_of_a_candidate_as_it_is_now_and_fits_its_table():
@@ -25,7 +28,7 @@ def test_every_entry_is_of_a_candidate_as_it_is_now_and_fits_its_table():
         family = CANDIDATES[key.candidate].family
         assert family.model_validate(entry.record["family"]) == family
         sizes = {"test": len(rows["held"]), "dev": len(rows["train"]), "fold": sum(rows["folds"] == key.fold)}
-        assert all(len(answers) == sizes[split] for split, answers in entry.probabilities.items())
+        assert all(len(each) == sizes[split] for split, each in entry.probabilities.items())
 
 
 def test_a_third_of_the_tables_are_shifted_and_a_third_are_not_english():
@@ -35,5 +38,17 @@ def test_a_third_of_the_tables_are_shifted_and_a_third_are_not_english():
 
 def test_the_stored_answers_are_for_the_rows_that_a_table_loads(real_data):
     data, entry = bank_table("clinc-500"), Entry.load(FOLDER / "clinc-500/frozen-minilm-0.npz")
-    for split, answers in entry.probabilities.items():
-        assert (answers.argmax(1) == data.targets(split)).mean() > 0.8
+    for split, each in entry.probabilities.items():
+        assert (each.argmax(1) == data.targets(split)).mean() > 0.8
+
+
+def test_a_table_has_no_say_in_the_option_that_it_is_scored_with():
+    scores = pd.DataFrame({"steady": [5, 5, 5], "lucky": [20, 4, 4]}, ["a", "b", "c"])
+    assert left_out(scores).to_dict() == {"a": 5, "b": 4, "c": 4}
+
+
+def test_a_replayed_plan_grows_with_the_time_and_the_speed_and_scores_more(real_data):
+    short, fast, long = (plan("emotion-600", ORDER, *each) for each in ((80, 1), (80, 3), (3600, 1)))
+    assert short == ["tfidf"] and len(short) < len(fast) < len(long) == len(ORDER)
+    least, most = (score("emotion-600", answers("emotion-600", each, Vote())) for each in (short, long))
+    assert least + 10 < most

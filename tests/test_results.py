@@ -1,15 +1,8 @@
-import json
-import re
 from pathlib import Path
 
 import pandas as pd
-import pytest
-
-from pipelines.shipped import resolve
-from tests.workspace import status
 
 DOCS = Path(__file__).parents[1] / "docs"
-TASKS = resolve("benchmarks").spec.tasks
 
 
 def test_the_suites_recorded_answers_give_its_published_scores(real_data):

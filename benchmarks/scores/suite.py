@@ -22,6 +22,10 @@ RESULTS = Path(__file__).parents[2] / "docs/results/suite.csv"
 ANSWERS = RESULTS.with_suffix("")  # each run's class numbers, for paired differences
 
 
+def _answers_file(table: str, tool: str, limit: str) -> Path:
+    return ANSWERS / table / f"{tool}-{limit}.npy"
+
+
 def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
     run = default_run(folder, limit)
     return list(read_text_table(run.folder / "out/predictions/train.csv")["label"]), run.costs
@@ -39,7 +43,7 @@ def scored(table: str, tool: str, limit: str) -> Estimate:
     train, test = (rows["label"] for rows in train_and_test(table))
     labels = pd.Index(np.unique(train))
     draws = Bootstrap(labels.get_indexer(test), len(labels), 1000, 0)
-    return draws.fixed(np.load(ANSWERS / f"{table}-{tool}-{limit}.npy").astype(int))["macro_f1"]
+    return draws.fixed(np.load(_answers_file(table, tool, limit)).astype(int))["macro_f1"]
 
 
 def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
@@ -49,7 +53,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
     else:
         answers, about = run_in_subprocess(peer, tool, train, list(test["text"]), limit)
     labels = pd.Index(np.unique(train["label"]))
-    np.save(ANSWERS / f"{table}-{tool}-{limit}.npy", labels.get_indexer(answers).astype(np.uint8))
+    np.save(_answers_file(table, tool, limit), labels.get_indexer(answers).astype(np.uint8))
     estimate = scored(table, tool, limit)
     scores = dict(
         zip(("macro_f1", "low", "high"), (float(estimate.value), *estimate.interval()), strict=True)
@@ -68,9 +72,9 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", choices=["ours", *PEERS], default=["ours", *PEERS])
     parser.add_argument("--time", default="10m")
     options = parser.parse_args()
-    ANSWERS.mkdir(exist_ok=True)
     rows = pd.read_csv(RESULTS).to_dict("records") if RESULTS.exists() else []
     for table in options.tables:
+        (ANSWERS / table).mkdir(parents=True, exist_ok=True)
         for tool in options.tools:
             if not any(
                 (row["table"], row["tool"], row["limit"]) == (table, tool, options.time) for row in rows
