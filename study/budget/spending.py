@@ -40,7 +40,7 @@ from study.store.records import find_members
 from study.store.room import check_room
 from study.store.tasks import record_plan, record_task
 
-SLACK = 0.05  # of the time, by which a step may overrun before it is stopped
+SLACK = 0.1  # of the time, by which a step may overrun, since one that is stopped has gained nothing
 
 
 class Budget(Policy):

@@ -179,7 +179,7 @@ def test_stopping_keeps_all_that_had_finished_whichever_step_was_awaited(planned
     def stopped(engine, wanted, deadline):
         if "frozen" not in engine.spec.families:
             return bag(engine, wanted, deadline)
-        assert 9.9 * HOUR < deadline - time.monotonic() < 11 * HOUR
+        assert 10.9 * HOUR < deadline - time.monotonic() < 11 * HOUR
         wait(engine.scheduler.futures.values())
         if cause == "Ctrl-C":
             raise KeyboardInterrupt
