@@ -89,6 +89,7 @@ def decisions() -> dict[Metric, pd.DataFrame]:
 
 def show_votes(title: str, scores: Mapping[Metric, pd.DataFrame]) -> None:
     """Print each option's mean macro and weighted F1, on all tables and by the kind of their shift."""
+    kinds: dict[str, list[str | None]]
     kinds = {"Unshifted": [None], "By thread or source": ["thread", "source"], "By shares": ["shares"]}
     groups = {"All": list(TABLES)}
     groups |= {name: [each for each in TABLES if TABLES[each].shift in kind] for name, kind in kinds.items()}
