@@ -103,4 +103,4 @@ def _jobs(table: str, candidate: str) -> Floats:
     jobs = [(fit + test + dev) / 2] * 2
     if CANDIDATES[candidate].is_fine_tune:
         jobs = [fit * (1 - 1 / FOLDS) + test] if has_one_fold(table) else [fit + test, fit / 2, fit / 2]
-    return np.array(jobs, float) * float(record["gflops"] / GFLOPS)
+    return np.asarray(np.multiply(jobs, record["gflops"] / GFLOPS))
