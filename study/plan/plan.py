@@ -85,8 +85,8 @@ class Plan:
 
     def job(self, family: str, index: int, /, **changes: Any) -> Job:
         """Describe model `index` of a family's bag, with these changes. A member has one for each fold."""
-        models = self._folds(changes.get("family", self.families[family]))
-        member, fold = divmod(index, models) if self.data.folds else (index, None)
+        variant = changes.get("family", self.families[family])
+        member, fold = divmod(index, self._folds(variant)) if self.data.folds else (index, None)
         aggregated = any(family in aggregation.families for aggregation in self.spec.aggregations.values())
         wanted = {"weights": self.spec.keep_weights, "features": aggregated}
         fields = {
@@ -105,7 +105,6 @@ class Plan:
             "index": index,
             "keeps": [part for part in wanted if wanted[part]],
         }
-        variant = changes.get("family", self.families[family])
         reading = {
             "passages": self.passages(family, variant),
             "augmentation": self.spec.augmentation(variant, self.data),
