@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pipelines.cli import STAGES, main
+from pipelines.arguments.studies import STAGES
+from pipelines.cli import main
 from pipelines.project import arguments
 from tests import tiny
 

@@ -70,7 +70,7 @@ def test_a_read_only_folder_is_refused_before_any_training(workspace, monkeypatc
     def refuse(dir):  # modes don't bind root
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr("pipelines.cli.TemporaryFile", refuse)
+    monkeypatch.setattr("pipelines.arguments.common.TemporaryFile", refuse)
     assert workspace.study("run", "--out", "out/deep") == 2
     assert f"{workspace.folder} can't be written to: Read-only file system" in capsys.readouterr().err
     assert workspace.members(status=None) == []
