@@ -87,7 +87,7 @@ def train(
             if not policy.stop_early():
                 raise
             trained = replace(trained, interrupted=True)
-        yield policy.finish(engine), trained
+        yield policy.finish(engine, trained), trained
         trained.require()
 
 

@@ -13,7 +13,7 @@ from study.engine.slots import Slot, gpus, slots
 from study.members.base import Family
 from study.members.kinds import KINDS, uses_torch
 from study.members.rows import Profile
-from study.members.sizes import exported_bytes
+from study.members.sizes import exported_bytes, model_bytes, size_of
 from study.plan.inputs import Inputs, inputs_of
 from study.plan.parts import Part, Role
 from study.plan.plan import Plan
@@ -59,7 +59,7 @@ class Candidates:
         """Price what one family could do after these steps: its forms, or the search and one more member."""
         stored = store.find({Tag.DATA: self.data.fingerprint(), Tag.STAGE: "bag"}) if store else []
         was_tried = any(run.data.tags[Tag.FAMILY] == name for run in stored)
-        found, closing = [], self.closing(earlier)
+        found, closing = [], self.closing(self.plan(earlier))
         for step in self._options(name, earlier):
             plan, profile = self.plan([*earlier, step]), self._profile(step) or Profile()
             if was_tried and store:  # its keys need its profile, and until then it may cost nothing
@@ -68,26 +68,40 @@ class Candidates:
             else:
                 parts = _all_parts(plan, step)
             jobs = self.costs.jobs(plan.families[name], parts, profile)
-            found.append(step._replace(jobs=jobs, closing=self.closing([*earlier, step]) - closing))
+            found.append(step._replace(jobs=jobs, closing=self.closing(plan) - closing))
         return found
 
-    def closing(self, steps: Sequence[Step]) -> float:
-        """Estimate the seconds of the report and the export, after these steps."""
-        plan = self.plan(steps)
+    def closing(self, plan: Plan) -> float:
+        """Estimate the seconds of a plan's report and export."""
         size = sum(
             profile.trunk_bytes + profile.weight_bytes * plan.families[name].members * plan.models(name)
             for name, profile in plan.profiles.items()
         )
         return self.costs.closing(len(plan.families), size)
 
-    def within_size(self, steps: list[Step]) -> list[Step]:
-        """Keep the forms that fit in `max_size`. One counts as small enough until it has been profiled."""
-        if not (limit := self.spec.exporting.max_size) or not steps or steps[0].action != "add":
+    def within_size(self, steps: list[Step], earlier: Sequence[Step]) -> list[Step]:
+        """Keep the steps that fit in `max_size`. A form counts as small enough until it has been profiled.
+
+        A new family need only fit alone, as it may take another's place in the vote. A bag is served whole,
+        so it grows only while all the families still fit together.
+        """
+        if not (limit := self.spec.exporting.max_size) or not steps:
             return steps
+        if steps[0].action != "add":
+            return [
+                step for step in steps if step.action == "search" or self._bytes([*earlier, step]) <= limit
+            ]
         sizes = [exported_bytes(step.family, self._profile(step) or Profile()) for step in steps]
         if min(sizes) > limit:
             raise UserError(f"It would take {min(sizes) / 1e6:,.0f} MB, which is more than export.max_size.")
         return [step for step, size in zip(steps, sizes, strict=True) if size <= limit]
+
+    def _bytes(self, steps: Sequence[Step]) -> int:
+        plan = self.plan(steps)
+        return model_bytes(
+            (size_of(family, plan.profiles[name], plan.models(name)), family.members)
+            for name, family in plan.families.items()
+        )
 
     def is_profiled(self, step: Step) -> bool:
         return self._profile(step) is not None

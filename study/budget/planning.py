@@ -68,7 +68,10 @@ class Planning:
     ) -> Step | None:
         """Fetch a family only if it could fit at its least, and then judge it again at its real price."""
         done = [each.step for each in outcomes if each.state == "finished"]
-        earlier, reserved = [*done, *schedule.steps], reserved + self.candidates.closing(done)
+        earlier, reserved = (
+            [*done, *schedule.steps],
+            reserved + self.candidates.closing(self.candidates.plan(done)),
+        )
         steps = {name: self._steps(name, earlier, store) for name in names}
         while step := next_step([*chain(*steps.values())], schedule, outcomes, self.clock.left - reserved):
             if self.candidates.is_profiled(step):
@@ -86,7 +89,7 @@ class Planning:
                     KINDS[to_profile.family.kind].download(to_profile.family)
                 self.candidates.profile(to_profile)
             steps = [] if name in self.left_out else self.candidates.steps(name, earlier, store)
-            return self.candidates.within_size(steps) if earlier else steps  # there must be a model
+            return self.candidates.within_size(steps, earlier) if earlier else steps  # there must be a model
         except (UserError, StudyError) as error:
             if not earlier:
                 raise
@@ -102,7 +105,11 @@ class Planning:
 
     def _too_short(self, store: Store | None) -> UserError:
         least = Schedule(self.candidates.workers).then(self.candidates.steps(self.first, [], store)[-1])
-        fixed = self.clock.used + self.candidates.costs.opening() + self.candidates.closing([])
+        fixed = (
+            self.clock.used
+            + self.candidates.costs.opening()
+            + self.candidates.closing(self.candidates.plan([]))
+        )
         return UserError(
             f"time: {self.candidates.spec.time} is too short for even the {self.first} member here. "
             f"Allow at least {as_duration(1.2 * (fixed + least.seconds + least.closing) + 5)}."

@@ -55,7 +55,6 @@ class Budget(Policy):
         self.schedule = self.planning.opening(earlier)
         self.outcomes: list[Outcome] = []
         self.moments: list[StepSnapshot] = []
-        self.interrupted = False
         first = self._plan(self.schedule.steps[0])
         self.spec, self.inputs, self.slots = first.spec, {first.name: first.inputs}, self.candidates.slots
 
@@ -71,21 +70,20 @@ class Budget(Policy):
     def stop_early(self) -> bool:
         """Once there is a model, let Ctrl-C end only the training."""
         if self.outcomes:
-            self.interrupted = True
             err.print("Stopping. The model is made of what has finished.")
-        return self.interrupted
+        return bool(self.outcomes)
 
-    def finish(self, engine: Engine[S]) -> Engine[S]:
+    def finish(self, engine: Engine[S], trained: Trained) -> Engine[S]:
         """Stop the workers, and record the plan that the finished steps make up."""
         engine.scheduler.stop()
         self._keep_finished(engine)
         store, plan = engine.store, self._plan()
         for name in self.candidates.families:
-            if not (name in plan.families or name in self.planning.left_out or self.interrupted):
+            if not (name in plan.families or name in self.planning.left_out or trained.interrupted):
                 err.print(f"plan: {name} is left out, as it would not finish in time.")
         plan = replace(plan, inputs=record_task(store, plan.spec, plan.name, plan.inputs))
         record_plan(store, self.candidates.spec, plan.spec)
-        record_clock(store, plan, self._account())
+        record_clock(store, plan, self._account(trained))
         store.files.write_text(engine.run_id, Artifact.PLAN, to_yaml(plan.spec), checked=False)
         return engine.on(plan)
 
@@ -93,11 +91,11 @@ class Budget(Policy):
         """Build the plan from the finished steps, and from these."""
         return self.candidates.plan([*self._done, *further], location)
 
-    def _account(self) -> dict[str, Any]:
+    def _account(self, trained: Trained) -> dict[str, Any]:
         """Describe for the report what the time bought, and what it left undone."""
         spec, task, data = self.candidates.spec, self.candidates.task, self.candidates.data
         undone = left_undone(self.planning, self.outcomes)
-        facts = {"limit": spec.time, "seconds": self.clock.used, "interrupted": self.interrupted}
+        facts = {"limit": spec.time, "seconds": self.clock.used, "interrupted": trained.interrupted}
         return facts | {"undone": list(undone)} | scores_over_time(spec, task, data, self.moments)
 
     @property
@@ -107,7 +105,7 @@ class Budget(Policy):
     def _train_schedule(self, engine: Engine[Store]) -> Trained:
         """Start the schedule's jobs, and take in its steps as they end. A step that fails is left out."""
         schedule, started = self.schedule, time.monotonic()
-        closing = self.candidates.closing(self._done) + schedule.closing
+        closing = self.candidates.closing(self._plan()) + schedule.closing
         deadline = started + self.clock.left - closing + SLACK * self.clock.limit
         self._announce(schedule)
         check_room(engine.store, self._on(engine, *schedule.steps).plans(), ["bag"])

@@ -33,7 +33,7 @@ class Policy(Protocol):
     def stop_early(self) -> bool:
         """Answer Ctrl-C, and return whether the run goes on with what has finished."""
 
-    def finish(self, engine: Engine[S]) -> Engine[S]:
+    def finish(self, engine: Engine[S], trained: Trained) -> Engine[S]:
         """End the training, and return an engine for the spec that was trained."""
 
 
@@ -61,7 +61,7 @@ class WholeSpec(Policy):
     def stop_early(self) -> bool:
         return False
 
-    def finish(self, engine: Engine[S]) -> Engine[S]:
+    def finish(self, engine: Engine[S], trained: Trained) -> Engine[S]:
         return engine
 
 

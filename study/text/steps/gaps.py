@@ -48,6 +48,11 @@ def close_gaps(text: str) -> str:
     return str(_RUN.sub(close, text))
 
 
+def close_every_gap(text: str) -> str:
+    """Join each run of single letters, whether or not it then is a word."""
+    return str(_RUN.sub(lambda run: run[0].replace(run["gap"], ""), text))
+
+
 def _close_between_wide_gaps(piece: str) -> str:
     if piece.startswith("  "):
         return " "

@@ -54,6 +54,13 @@ def read_leet(text: str) -> str:
     return str(_TOKEN.sub(lambda token: readings.get(token[0], token[0]), text)) if readings else text
 
 
+def read_every_leet(text: str) -> str:
+    """Read each token that mixes letters with digits or symbols, whether or not it then is a word."""
+    if not _TOUCHING.search(text):
+        return text
+    return str(_TOKEN.sub(lambda token: likeliest_word(token[0]) if _is_mixed(token[0]) else token[0], text))
+
+
 @lru_cache(maxsize=2**14)
 def likeliest_word(token: str) -> str:
     """Return the commonest word that the token can spell, or failing that its first reading."""

@@ -14,6 +14,7 @@ from study.core.errors import UserError
 from study.data.load import load_task
 from study.engine.engine import Tracking
 from study.engine.scheduler import Trained
+from study.members.sizes import Size
 from study.members.sparse.svc import Svc
 from study.members.transformer.frozen import Frozen
 from study.run import analyze_stored, train
@@ -23,6 +24,7 @@ from study.store.format import Tag
 from tests import tiny
 
 HOUR = 3600
+BAGGED = ("linear", "svc")
 
 
 @pytest.fixture
@@ -81,6 +83,15 @@ def test_a_family_that_could_never_be_shipped_is_not_trained(planned, blocks, mo
     with planned(lambda _: 0) as (_, engine):
         assert list(engine.spec.families) == ["linear", "svc"]
     assert "frozen is left out. It would take 110 MB" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("limit", "members"), [("100MB", 1), ("130MB", 2)])
+def test_a_bag_grows_only_while_the_model_fits(planned, blocks, monkeypatch, limit, members):
+    blocks |= {"export": {"max_size": limit}, "families": {name: blocks["families"][name] for name in BAGGED}}
+    monkeypatch.setattr("study.budget.candidates.size_of", lambda *_: Size(40_000_000))
+    monkeypatch.setattr("study.budget.planner.LEAST_GAIN", -1)
+    with planned(lambda _: 0) as (_, engine):
+        assert engine.spec.families["svc"].members == members
 
 
 def test_a_family_is_cut_down_before_it_is_left_out(planned):
