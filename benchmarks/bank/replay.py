@@ -13,12 +13,12 @@ import pandas as pd
 
 from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.entries import Key
-from benchmarks.bank.simulation import MissingEntryError, Vote, answers, entry, plan, score
+from benchmarks.bank.simulation import MissingEntryError, Vote, answers, dev_score, entry, plan, score
 from benchmarks.bank.tables import TABLES
 from benchmarks.markdown import markdown_table
 from study.core.metrics import Ints, Metric
 from study.ensembles.decision import Rule
-from study.recipe.default import POWERS
+from study.recipe.default import LINEAR_FLOOR, POWERS
 from study.spec.duration import seconds_in
 
 T = TypeVar("T")
@@ -32,7 +32,8 @@ ORDER = [
     "e5-small",
 ]  # the recipe's, on few English rows
 OTHERS = ["frozen-multi-mpnet", "multi-minilm"]
-EQUAL = Vote("family")
+EQUAL, RECIPE = Vote("family"), Vote(decision="balanced", floor=LINEAR_FLOOR)
+FLOORS = (0.0, 0.15, 0.25, 0.5)
 
 
 def by_table(find: Callable[[str], Mapping[T, float]]) -> pd.DataFrame:
@@ -84,7 +85,7 @@ def best_powers(scores: Mapping[Metric, pd.DataFrame]) -> dict[str, float]:
 
 def decisions() -> dict[Metric, pd.DataFrame]:
     rules: list[Rule] = ["likeliest", "balanced", *GRID]
-    return voted({rule: Vote(decision=rule) for rule in rules})
+    return voted({rule: RECIPE._replace(decision=rule) for rule in rules})
 
 
 def show_votes(title: str, scores: Mapping[Metric, pd.DataFrame]) -> None:
@@ -143,6 +144,15 @@ def cut_down(table: str) -> dict[str, float]:
     return {name: score(table, each["test"].argmax(1)) for name, each in found.items()}
 
 
+def dev_and_held_out(table: str) -> dict[str, float]:
+    """Score the vote on dev and on the held-out rows, if they are unshifted and the vote has a fine-tune."""
+    candidates = banked(table)
+    if TABLES[table].shift or not any(CANDIDATES[name].is_fine_tune for name in candidates):
+        raise MissingEntryError(table)
+    dev, held = dev_score(table, candidates, RECIPE), score(table, answers(table, candidates, RECIPE))
+    return {"Dev": dev, "Held out": held, "Dev's lead": dev - held}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--order", nargs="+", choices=CANDIDATES, help="replay only this plan")
@@ -150,9 +160,11 @@ def main() -> None:
     parser.add_argument("--speed", type=float, nargs="+", default=[1, 3], help="as multiples of an AMD Zen 3")
     parser.add_argument("--combiner", default="weighted")
     parser.add_argument("--power", type=float, help="of the decision, in place of `balanced`")
+    parser.add_argument("--floor", type=float, default=LINEAR_FLOOR, help="tf-idf's least share of the vote")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
-    vote = Vote(options.combiner, "balanced" if options.power is None else options.power)
+    floor = options.floor if options.combiner == "weighted" else 0
+    vote = Vote(options.combiner, "balanced" if options.power is None else options.power, floor)
     for speed in options.speed:
         show_scores(
             f"Speed {speed:g}", planned(options.order or ORDER, seconds_in(options.time), speed, vote)
@@ -164,8 +176,10 @@ def main() -> None:
         show_scores("tf-idf and frozen MPNet", additions(["tfidf", OTHERS[0]], [OTHERS[1], language]))
     show_scores("E5 small", by_table(on_three_folds))
     show_scores("On three folds", by_table(cut_down))
+    show_scores("The vote", by_table(dev_and_held_out))
     combiners = ("weighted", "family", "stacking", "greedy")
     show_votes("Combiner", voted({name: Vote(name, vote.decision) for name in combiners}))
+    show_votes("Floor", voted({share: RECIPE._replace(floor=share) for share in FLOORS}))
     scores = decisions()
     for each in scores.values():
         each["The power that is best on the other tables"] = left_out(each[list(GRID)])

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.model_selection import KFold
 
 from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.entries import Entry, Key
@@ -12,11 +13,14 @@ from benchmarks.bank.tables import FOLDS, bank_table
 from study.budget.planner import next_step
 from study.budget.schedule import Schedule, Step
 from study.core.metrics import Floats, Ints, Metric
+from study.core.soft_targets import SoftTargets
 from study.data.task import FOLD
+from study.ensembles.combiner import MemberProbabilities
 from study.ensembles.decision import Rule
 from study.ensembles.settings import Combination
 from study.ensembles.system import System
 from study.recipe.default import ENOUGH_DEV
+from study.spec.analysis import Analysis
 
 GFLOPS = 95  # of the core that a speed of 1 stands for: an AMD Zen 3's, in float32
 OVERHEAD = 70  # seconds of that core for starting, the report and the export
@@ -26,6 +30,7 @@ TWO_THREADS = 1.8  # times as fast as one
 class Vote(NamedTuple):
     combiner: str = "weighted"
     decision: Rule = "likeliest"
+    floor: float = 0  # tf-idf's least share of a weighted vote
 
 
 class MissingEntryError(Exception):
@@ -51,21 +56,40 @@ def served(table: str, candidate: str) -> Entry:
 
 
 def answers(table: str, candidates: Sequence[str], vote: Vote) -> Ints:
-    """Fit the vote on dev, and return its labels for the held-out rows.
+    """Fit the vote on dev, and return its labels for the held-out rows."""
+    test = {name: served(table, name).probabilities["test"][None] for name in candidates}
+    if vote == Vote("family"):  # which has nothing to fit
+        return np.asarray(np.mean(list(test.values()), (0, 1)).argmax(1))
+    return _voted(*_dev(table, candidates), vote, test)
+
+
+def dev_score(table: str, candidates: Sequence[str], vote: Vote) -> float:
+    """Score the vote by cross-validation within dev, as a report does, in points of macro F1."""
+    dev, targets = _dev(table, candidates)
+    labels = np.empty_like(targets.answers)
+    for known, held in KFold(Analysis().folds, shuffle=True, random_state=0).split(labels):
+        fitted, answered = ({name: bag[:, rows] for name, bag in dev.items()} for rows in (known, held))
+        labels[held] = _voted(fitted, targets.take(known), vote, answered)
+    return 100 * bank_table(table).target.score_answers(targets.answers, labels, "macro_f1")
+
+
+def _dev(table: str, candidates: Sequence[str]) -> tuple[MemberProbabilities, SoftTargets]:
+    """Return the answers to dev, and its targets.
 
     Fine-tunes have answered only the first fold, so with them dev is that fold, however small the table.
     """
     data = bank_table(table)
-    test = {name: served(table, name).probabilities["test"][None] for name in candidates}
-    if vote == Vote("family"):  # which has nothing to fit
-        return np.asarray(np.mean(list(test.values()), (0, 1)).argmax(1))
     is_partial = has_one_fold(table) or any(CANDIDATES[name].is_fine_tune for name in candidates)
     rows = np.flatnonzero(data.splits["dev"][FOLD].eq(0) | (not is_partial))
     dev = {name: _out_of_fold(table, name, rows)[None] for name in candidates}
-    members, targets = {name: [0] for name in candidates}, data.soft_targets("dev").take(rows)
-    combination = Combination(kind=vote.combiner)
+    return dev, data.soft_targets("dev").take(rows)
+
+
+def _voted(dev: MemberProbabilities, targets: SoftTargets, vote: Vote, new: MemberProbabilities) -> Ints:
+    members = {name: [0] for name in dev}
+    combination = Combination(kind=vote.combiner, floor={"tfidf": vote.floor} if vote.floor else {})
     system = System.fit("", members, combination, dev, targets, "macro_f1", dev, vote.decision)
-    return system.decision.usual(system.predict(test))
+    return system.decision.usual(system.predict(new))
 
 
 def _out_of_fold(table: str, candidate: str, rows: Ints) -> Floats:

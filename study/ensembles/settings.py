@@ -1,7 +1,7 @@
 """The spec's `combiners` and `aggregations`."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -15,6 +15,7 @@ class Combination(Settings):
     kind: str
     steps: tuple[str, ...] = ()
     families: tuple[str, ...] = ()  # empty: the kind's usual scope
+    floor: dict[str, Annotated[float, Field(gt=0, le=0.5)]] = {}  # by family, its least share of the weight
 
     @model_validator(mode="before")
     @classmethod
@@ -46,6 +47,14 @@ class Combination(Settings):
         if len(set(families)) < len(families):
             raise ValueError(f"list each family once, but got: {', '.join(families)}.")
         return families
+
+    @model_validator(mode="after")
+    def _check_floor(self) -> Self:
+        if self.floor and self.kind != "weighted":
+            raise ValueError(f"only `weighted` takes a `floor`, and this is {self.kind}. Remove it.")
+        if sum(self.floor.values()) > 0.5:
+            raise ValueError("the shares in `floor` add up to more than a half. Lower them.")
+        return self
 
     def __str__(self) -> str:
         return "+".join([self.kind, *self.steps])

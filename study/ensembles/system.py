@@ -22,6 +22,7 @@ from study.ensembles.logit_offsets import IdentityOffset, LengthOffset
 from study.ensembles.novelty import Novelty, ProbeScores
 from study.ensembles.passage_check import PassageCheck
 from study.ensembles.settings import Combination
+from study.ensembles.weighted import Weighted
 
 FORMATS = (1, 3, 5, 6, 7, 8, 9)  # that can be read. The last is written
 PARTS: dict[str, type[BaseModel]] = {
@@ -72,6 +73,8 @@ class System:
         combiner = COMBINERS[combination.kind].fit(
             _choices(bags, target), choices.answers, aim, choices.weights
         )
+        if combination.floor and isinstance(combiner, Weighted):
+            combiner = combiner.with_floor(combination.floor, _choices(bags, target))
         known, new = _combined(combiner, bags, target), _combined(combiner, unlabelled, target)
         steps: dict[str, Postprocessor | EachLabel] = {}
         decision = Decision()

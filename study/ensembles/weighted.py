@@ -1,5 +1,6 @@
 """A weighted sum of the families' log probabilities. It has one weight for each, so few rows can fit it."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -49,13 +50,27 @@ class Weighted(Combiner):
 
     def influences(self, bags: MemberProbabilities, target: Target) -> dict[str, float]:
         """Return how far each family moves the sum, since an overconfident one needs little weight."""
+        return {
+            name: weight * _spread(target.as_choices(bags[name])) for name, weight in self.weights.items()
+        }
 
-        def spread(bag: Floats) -> float:
-            logits = to_logits(target.as_choices(bag).mean(0))
-            return float((logits - logits.mean(1, keepdims=True)).std(0).mean())
-
-        return {family: weight * max(spread(bags[family]), FLOOR) for family, weight in self.weights.items()}
+    def with_floor(self, floor: Mapping[str, float], bags: MemberProbabilities) -> Self:
+        """Move influence to the families that have less than these shares of it, from the others."""
+        spreads = {name: _spread(bags[name]) for name in self.weights}
+        parts = {name: weight * spreads[name] for name, weight in self.weights.items()}
+        total = sum(parts.values())
+        raised = {name: floor[name] * total for name in parts if parts[name] < floor.get(name, 0) * total}
+        scale = (total - sum(raised.values())) / sum(parts[name] for name in parts if name not in raised)
+        return type(self)(
+            weights={name: raised.get(name, scale * parts[name]) / spreads[name] for name in parts}
+        )
 
     def pruned(self, members: Members) -> tuple[Self, Members]:
         used = {family: weight for family, weight in self.weights.items() if weight}
         return type(self)(weights=used), {family: members[family] for family in used}
+
+
+def _spread(bag: Floats) -> float:
+    """Return how much a family's logits differ from row to row."""
+    logits = to_logits(bag.mean(0))
+    return max(float((logits - logits.mean(1, keepdims=True)).std(0).mean()), FLOOR)

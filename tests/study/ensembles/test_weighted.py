@@ -31,3 +31,16 @@ def test_a_family_s_influence_does_not_depend_on_how_sure_it_sounds():
     influences = vote.influences(votes, Classes(3))
     assert vote.weights["loud"] < vote.weights["modest"] / 2
     assert influences["loud"] == pytest.approx(influences["modest"], rel=0.15)
+
+
+def test_a_floor_keeps_a_family_that_dev_has_no_use_for_and_leaves_a_strong_one_alone():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=2000)
+    strong, other = np.eye(3)[truth] + rng.normal(size=(2, len(truth), 3))
+    noisy = strong + rng.normal(size=strong.shape) - 0.3 * np.eye(3)[truth]
+    bags = {"strong": softmax(strong)[None], "other": softmax(other)[None], "noisy": softmax(noisy)[None]}
+    vote = Weighted.fit(bags, truth, "macro_f1")
+    assert vote.weights["noisy"] == 0
+    assert vote.with_floor({"strong": 0.2, "absent": 0.2}, bags).weights == pytest.approx(vote.weights)
+    raised = vote.with_floor({"noisy": 0.2}, bags).influences(bags, Classes(3))
+    assert raised["noisy"] / sum(raised.values()) == pytest.approx(0.2)
