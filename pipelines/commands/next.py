@@ -11,8 +11,9 @@ from study.data.names import pluralize
 from study.data.picks import PREDICTED, UNCERTAINTY
 from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
-from study.data.tables.writing import append_columns, check_target, write_table
-from study.monitoring.picks import worth_labelling
+from study.data.tables.tasks import check_labelling_target, write_for_labelling
+from study.data.tables.writing import append_columns
+from study.monitoring.picks import predictions_for, worth_labelling
 from study.serving.ensemble import Ensemble
 from study.serving.saved import ENSEMBLE
 from study.store.picks import record_picks
@@ -26,7 +27,7 @@ EXPERIMENT = "picks"
 def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", **options: Any) -> None:
     """Write the file's rows that are most worth labelling, best first."""
     stated = columns_from(options)
-    check_target(target, [file])
+    check_labelling_target(target, [file])
     table = read_table(file, stated)
     for note in table.attrs["notes"]:
         err.print(note)
@@ -40,16 +41,17 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
             err.print(f'Only the {blanks} with nothing in "{label}" can be picked.')
             table = table[is_blank]
         err.print(describe_columns(columns))
-        picks, record = worth_labelling(ensemble, list(posts_in(table, columns)), rows)
+        picks, record = worth_labelling(ensemble, posts := list(posts_in(table, columns)), rows)
+        if picks.empty:
+            raise UserError(f"{file.name} has no post that is new to the model. Give it unlabelled posts.")
+        predictions = predictions_for(ensemble, [posts[at] for at in picks.index])
     if not ensemble.seen:
         err.print(
             "This model doesn't know its training posts, so copies of them may be picked. Export it again."
         )
-    if picks.empty:
-        raise UserError(f"{file.name} has no post that is new to the model. Give it unlabelled posts.")
-    write_table(target, [append_columns(table.iloc[picks.index], picks)])
+    place = write_for_labelling(target, append_columns(table.iloc[picks.index], picks), predictions)
     fewer = " The file has no more distinct posts that are new to the model." if len(picks) < rows else ""
-    err.print(f"Wrote {pluralize(len(picks), 'row')} to {target}.{fewer}")
+    err.print(f"Wrote {pluralize(len(picks), 'row')} to {place}.{fewer}")
     with explained_faults():
         if store := MlflowStore.if_any(EXPERIMENT):
             record_picks(store, record)

@@ -12,7 +12,8 @@ from study.core.terminal import err
 from study.data.names import pluralize
 from study.data.picks import PICKED
 from study.data.reading import original_columns
-from study.data.tables.writing import append_columns, check_target, write_table
+from study.data.tables.tasks import Predictions, check_labelling_target, write_for_labelling
+from study.data.tables.writing import append_columns
 from study.data.task import FOLD, TaskData
 from study.plan.setup import Setup
 from study.run import out_of_fold
@@ -32,7 +33,8 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
     if len(spec.tasks) > 1:
         raise UserError(f"Suspects are of one task. Pick one with --task, from: {', '.join(spec.tasks)}.")
     [(name, task)] = spec.tasks.items()
-    check_target(target, [part.path for part in (*task.train, task.dev, task.test) if part and part.path])
+    parts = (*task.train, task.dev, task.test)
+    check_labelling_target(target, [part.path for part in parts if part and part.path])
     with explained_faults():
         store = MlflowStore.if_any(spec.name)
         data = load_rows_with_history(store, setup, name)
@@ -50,12 +52,17 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
             "The store has no out-of-fold answers for these rows, so quick members are fitted for them."
         )
         system = out_of_fold(spec, name, labelled.drop(columns=[FOLD, PICKED], errors="ignore"), data)
-    found = ranked(labelled, data, system.probabilities["dev"], system.answers("dev"), rows)
+    probabilities, answers = system.probabilities["dev"], system.answers("dev")
+    found = ranked(labelled, data, probabilities, answers, rows)
     picked = labelled.loc[found.index]
     own = picked[["id", "text", "label"]] if task.dataset else original_columns(task).loc[picked["id"]]
-    write_table(target, [append_columns(own, found)])
+    at = labelled.index.get_indexer(found.index)
+    predictions = Predictions.of(
+        list(picked["text"]), probabilities[at], answers[at], data.labels, data.target
+    )
+    place = write_for_labelling(target, append_columns(own, found), predictions)
     err.print(
-        f"Wrote {len(found):,} of the {pluralize(len(labelled), 'training row')} to {target}. "
+        f"Wrote {len(found):,} of the {pluralize(len(labelled), 'training row')} to {place}. "
         "A model disagrees on hard posts too, so have a person read them."
     )
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from study.core.metrics import Floats, Ints
 from study.data.labels.cells import answers_in
+from study.data.picks import SUGGESTED
 from study.data.task import TaskData
 from study.text.copies import copy_numbers
 
@@ -21,7 +22,7 @@ def suspects(
     conflicts = rows["label"].groupby(copy_numbers(rows["text"].tolist())).transform("nunique") > 1
     found = pd.DataFrame(
         {
-            "suggested_label": target.named(answers, data.labels),
+            SUGGESTED: target.named(answers, data.labels),
             "score": 1 - target.confidence(probabilities, given),
             "conflicting_copy": conflicts.to_numpy(),
         },

@@ -1,4 +1,4 @@
-"""Parsing labels as annotation tools export them: in a list, as flags, or with a verdict."""
+"""Parsing labels as tables hold them: alone, in a list, or as flags."""
 
 import ast
 import json
@@ -9,15 +9,13 @@ from contextlib import suppress
 import pandas as pd
 
 from study.core.errors import UserError
-from study.core.spelling import casefold
+from study.data.exports.tools import answered_rows
 from study.data.labels.cells import is_set, names_in, set_cell
 from study.data.labels.flags import sets_from
 from study.data.names import pluralize
 from study.data.settings import Columns
 from study.data.tables.cells import as_text
-from study.data.tables.columns import find_column
 
-DECLINED = ("reject", "ignore")
 NUMPY_GAP = re.compile(r"(?<=[\w.])\s+(?=[\w.-])")  # between numbers, where a list has commas
 NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 BARE_LIST = re.compile(r"\[[^\[\]{}]*\]")  # such as [toxic, insult]
@@ -26,16 +24,8 @@ BARE_LIST = re.compile(r"\[[^\[\]{}]*\]")  # such as [toxic, insult]
 def read_labels(
     table: pd.DataFrame, column: str, file: str, notes: list[str], separator: str | None = None
 ) -> pd.Series:
-    """Parse the label of each row that its annotator did not decline. A list stays one until `as_classes`."""
-    declined = declined_rows(table, column)
-    cells = table[column].drop(declined)
-    if len(declined):
-        if cells.empty:
-            raise UserError(f'{file} has no row whose "answer" is accept. Export the accepted rows.')
-        notes.append(
-            f'{file}: left out {pluralize(len(declined), "row")} whose "answer" is reject or ignore, '
-            f"the first at row {declined[0]}."
-        )
+    """Parse the label of each row whose answer counts. A list stays one until `as_classes`."""
+    cells = answered_rows(table, column, file, notes)[column]
     labels = _parse_labels(cells.drop_duplicates(), file)
     if separator and any(labels.values()):  # then an empty cell is an answer too
         labels = {
@@ -84,16 +74,6 @@ def blank_label(cells: pd.Series, stated: Columns, file: str) -> str:
     return "" if blank.all() else stated.blank_label or ""
 
 
-def declined_rows(table: pd.DataFrame, label: str | None) -> pd.Index:
-    """Return the rows whose "answer" is reject or ignore, if that column holds annotators' verdicts."""
-    column = find_column(table, "answer")
-    if column in (None, label):
-        return table.index[:0]
-    answers = table[column].map(casefold).str.rstrip(".")
-    are_verdicts = answers[answers.ne("")].isin(["accept", *DECLINED]).mean() > 0.5
-    return table.index[answers.isin(DECLINED) & are_verdicts]
-
-
 def _parse_labels(distinct: pd.Series, file: str) -> dict[str, str]:
     """Map each distinct cell to a set of labels, to itself, or to a blank if one of its flags is missing."""
     values = parse_cells(distinct)
@@ -114,7 +94,7 @@ def _parse_labels(distinct: pd.Series, file: str) -> dict[str, str]:
                 raise UserError(
                     f"{file}, row {row} has scores or other details in place of a label: {cell:.80}\n"
                     "Give each row the names of its labels, each once, or name another column with "
-                    "`label: NAME`."
+                    "`label: NAME`. A column of annotators' votes goes under `votes`."
                 )
     return labels | dict(sets_from(pd.DataFrame(list(flags.values()), list(flags), dtype=float)))
 

@@ -66,7 +66,7 @@ def check_kind(counts: Mapping[str, int], file: str) -> list[str]:
         f"Split them with `label_separator: {_commonest_separator(odd)!r}`",
     )
     if fractions := _score_like(counts, odd):
-        odd, fix = fractions, "Turn them into classes, such as by a threshold"
+        odd, fix = fractions, "Turn them into classes by a threshold, or name raters' shares in `votes`"
         kind = f"scores, or like {kind}" if "," in fractions[0] else "scores"
     if not odd:
         return []

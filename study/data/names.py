@@ -32,6 +32,7 @@ SPLITS = {
     **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+HELD_OUT_WORDS = frozenset({"eval", "evaluation", "holdout", "heldout", "held", "unseen"})
 MOST_LISTED = 20
 
 
@@ -45,9 +46,17 @@ def split_named(cell: str) -> str | None:
 
 
 def split_in(name: str) -> str | None:
-    """Return the one split that a file's name or a key mentions, as `eng_train` does."""
-    splits = {split_named(word) for word in words_in(name)} - {None}
+    """Return the one split that a file's name or a key mentions, as `eng_train` and `test2` do."""
+    splits = {split_named(word) for word in _words_without_digits(name)} - {None}
     return splits.pop() if len(splits) == 1 else None
+
+
+def is_held_out(name: str) -> bool:
+    return split_in(name) in ("dev", "test") or not HELD_OUT_WORDS.isdisjoint(_words_without_digits(name))
+
+
+def _words_without_digits(name: str) -> list[str]:
+    return words_in(re.sub(r"\d", " ", name))
 
 
 def is_label(name: str) -> bool:
@@ -59,14 +68,21 @@ def is_label(name: str) -> bool:
 
 
 def is_group(name: str) -> bool:
-    name = name.removeprefix("data.")
-    words = {word.removesuffix("id") for word in words_in(name) if word not in KEY_WORDS}
-    return bool(words) and words <= GROUP_WORDS
+    return _has_only(name.removeprefix("data."), GROUP_WORDS)
 
 
 def is_annotator(name: str) -> bool:
+    return _has_only(name, ANNOTATOR_WORDS)
+
+
+def are_raters(names: Iterable[str]) -> bool:
+    """Return whether each name is that of one annotator among several, as `rater1` and `coder_b` are."""
+    return all(not ANNOTATOR_WORDS.isdisjoint(_words_without_digits(name)) for name in names)
+
+
+def _has_only(name: str, kind: frozenset[str]) -> bool:
     words = {word.removesuffix("id") for word in words_in(name) if word not in KEY_WORDS}
-    return bool(words) and words <= ANNOTATOR_WORDS
+    return bool(words) and words <= kind
 
 
 def is_id(name: str) -> bool:

@@ -1,5 +1,6 @@
 """The rows that a model picked for labelling. They are no sample of the traffic, so they only train."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple, Self
@@ -15,6 +16,10 @@ from study.text.copies import cluster_jointly, fingerprints
 
 PICKED = "picked"  # the column that marks them among a task's training rows
 PREDICTED, UNCERTAINTY = "predicted_label", "uncertainty"  # the columns that picks are written with
+SUGGESTED = "suggested_label"  # and that suspects are written with
+WRITTEN = re.compile(
+    rf"(?:data\.)?(?:predicted_)*({PREDICTED}|{SUGGESTED}|{UNCERTAINTY}|score|conflicting_copy|p_.+)"
+)
 PASSED_OVER = 200  # how many of the pool's unpicked posts are recorded with the picks
 
 
@@ -47,6 +52,12 @@ def picked_by_columns(table: pd.DataFrame) -> Flags:
     prefixes = [name.removesuffix(UNCERTAINTY) for name in names if name.endswith(UNCERTAINTY)]
     columns = [names[prefix + UNCERTAINTY] for prefix in prefixes if prefix + PREDICTED in names]
     return np.asarray(table[columns].ne("").any(axis=1))
+
+
+def written_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns that a command added to a user's table. They are a model's guesses, not labels."""
+    found = [name for name in table if WRITTEN.fullmatch(name)]
+    return found if found[1:] and any(name.endswith((PREDICTED, SUGGESTED)) for name in found) else []
 
 
 def with_picks(rows: pd.DataFrame, batches: Sequence[Picks], earlier: Sequence[pd.DataFrame]) -> pd.DataFrame:

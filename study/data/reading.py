@@ -5,25 +5,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from study.core.errors import UserError
 from study.core.spelling import casefold
 from study.data.annotations import as_classes, as_sets, blank_label, has_multiple_labels
-from study.data.annotators.votes import aggregate_votes
+from study.data.annotators.votes import BY, aggregate_votes
 from study.data.benchmarks import catalogue
 from study.data.columns.posts import SINGLE_TEXT, has_text
 from study.data.labels.cells import label_counts, names_in, rename_labels, set_cell
 from study.data.labels.spellings import respell
-from study.data.names import join_names
+from study.data.names import join_names, pluralize
 from study.data.notes import WarningNote
 from study.data.settings import Part, Source
 from study.data.tables.table import read_table
-from study.data.user_tables import SPLIT, UserTableReader
+from study.data.user_tables import REVIEWED, SPLIT, UserTableReader
 
 PLACEHOLDERS = frozenset(
     {"-1", "-1.0", "-100", "?", "-", "na", "n/a", "nan", "null", "unlabelled", "unlabeled"}
 )
+FEW_UNTICKED = 0.1  # of the votes. More of them without a label are no slips
 
 
 @dataclass
@@ -62,6 +64,8 @@ def read_splits(
         return reading
     reader = UserTableReader(source, reading.notes, tables)
     joined = _training_pieces(source, reader)
+    if multilabel is None and reader.doubts:  # a caller that states it has a model, whose classes are settled
+        raise reader.doubts[0]
     train = _select_split(joined, "train")
     if not train:
         raise UserError(
@@ -83,7 +87,8 @@ def read_splits(
                 "Remove that key, or ignore the column with `split: null`."
             )
         if pieces := [_read_piece(part, split, source, reader)] if part else pieces:
-            rows = pd.concat([_normalize_labels(piece, split, reading) for piece in pieces]).fillna("")
+            labelled = [_normalize_labels(piece, split, reading) for piece in pieces]
+            rows = _with_reviews(labelled, reading.notes)
             rows = _unify_spellings(rows, split, reading)
             reading.splits[split] = aggregate_votes(rows, reading.multilabel, reading.notes)
     if roles := reader.roles:
@@ -150,9 +155,37 @@ def _normalize_labels(piece: Piece, split: str, reading: RawSplits) -> pd.DataFr
             reading.notes.append(
                 WarningNote(f'Every test label is "{min(given)}". If that stands for none, empty the column.')
             )
+    if BY in rows and not reading.multilabel and not stated.blank_label:
+        _check_unticked(rows["label"], stated, name, reading.notes)
     blank = blank_label(posted, stated, name)
     blank = set_cell([blank]) if blank and reading.multilabel else blank
     return rows.assign(label=cells.mask(cells.str.strip().eq(""), blank))
+
+
+def _check_unticked(votes: pd.Series, stated: Part, file: str, notes: list[str]) -> None:
+    """Note the votes for no label, which only a multilabel task can count. Ask if they are many."""
+    if not (count := int(votes.eq(set_cell([])).sum())):
+        return
+    fact = f"{file}: nothing was ticked in {count:,} of its {pluralize(len(votes), 'vote')}"
+    if count > FEW_UNTICKED * len(votes) and not stated.states("blank_label"):
+        raise UserError(
+            f"{fact}, and no vote has several labels.\nIf that is a class, name it, as in "
+            "`blank_label: fine`. Or else leave those votes out with `blank_label: null`."
+        )
+    notes.append(f"{fact}, which were left out.")
+
+
+def _with_reviews(pieces: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
+    """Join a split's pieces. The last review of a suspect replaces the other rows of its post."""
+    rows = pd.concat(pieces).fillna("")
+    if REVIEWED not in rows:
+        return rows
+    positions = np.repeat(np.arange(1, len(pieces) + 1), list(map(len, pieces)))
+    ranks = pd.Series(positions * (rows[REVIEWED].ne("") & rows["label"].ne("")).to_numpy())
+    is_old = (ranks < ranks.groupby(rows["text"].to_numpy()).transform("max")).to_numpy()
+    if count := rows.index[is_old & rows["label"].ne("")].nunique():
+        notes.append(f"The reviews of suspects replace {pluralize(count, 'row')} with the same posts.")
+    return rows[~is_old].drop(columns=REVIEWED)
 
 
 def _unify_spellings(rows: pd.DataFrame, split: str, reading: RawSplits) -> pd.DataFrame:

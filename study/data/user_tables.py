@@ -1,9 +1,10 @@
 """Reading each of a user's tables for `reading`, with its columns renamed after their roles."""
 
+import json
+import re
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -14,19 +15,23 @@ from study.data.annotators.amounts import read_weights
 from study.data.annotators.parsing import votes_in_cells, votes_in_columns, votes_in_counts
 from study.data.annotators.votes import BY, COUNT, POST, WEIGHT
 from study.data.columns.contents import Contents, as_keys
+from study.data.columns.matching import expected_columns
 from study.data.columns.posts import has_text, posts_in
-from study.data.columns.roles import SAMPLE, Roles, familiar_label, roles_of
+from study.data.columns.roles import SAMPLE, Roles, roles_of
+from study.data.exports.tools import answered_rows, questions_in
 from study.data.labels.cells import label_counts, rename_labels
-from study.data.labels.flags import read_flags
+from study.data.labels.flags import UNLABELLED, flag_columns, read_flags
 from study.data.labels.mapping import LabelMap, map_labels
-from study.data.names import CONTEXT_WORDS, join_names, split_named, words_in
-from study.data.picks import picked_by_columns, with_picked_column
+from study.data.names import CONTEXT_WORDS, join_names, pluralize, split_named, words_in
+from study.data.picks import SUGGESTED, picked_by_columns, with_picked_column, written_columns
 from study.data.settings import Part, Source
-from study.data.tables.columns import find_column, places_of
+from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
 from study.data.task import OWN_ID, SLICE
 
 SPLIT = "split"  # the column of each row's split, until the rows are sorted by it
+REVIEWED = "reviewed"  # the column that marks reviewed suspects, until they have replaced their old rows
+SUGGESTION = re.compile(r"`(\w+: [^`]+)`")
 FIRST_OF_PAIR = CONTEXT_WORDS | {"prompt", "premise", "question", "title"}
 
 
@@ -41,14 +46,15 @@ class UserTableReader:
         self.roles: Roles | None = None  # in the first table
         self.has_generated_ids = False  # whether any table's ids are row numbers, which its file doesn't show
         self.multilabel = False  # whether any table has flags that only a set of labels can express
+        self.doubts: list[UserError] = []  # what must be settled before the labels become a model's classes
 
     def read(self, path: Path, part: Part, split: str) -> pd.DataFrame:
         table = self._tables.pop(path) if path in self._tables else read_table(path, part.under(self._source))
         self._notes += table.attrs.pop("notes")
         if table.empty:
             raise UserError(f"{path.name} has a header but no rows. Export it again.")
-        stated = self._expected_columns(table, path.name, part, split)
-        roles = roles_of(table, path.name, stated, needs_label=split != "test")
+        stated = expected_columns(table, path.name, part, self._source, self.roles, split, self._notes)
+        roles = self._roles(table, path, stated, split)
         self._note_columns(table, path.name, roles)
         self.roles = self.roles or roles
 
@@ -65,6 +71,10 @@ class UserTableReader:
         rows = rows.assign(**{role: table[name].str.strip() for role, name in others.items() if name} | ids)
         if (picked := pd.Series(picked_by_columns(table), table.index)).any():
             rows = with_picked_column(rows, picked.loc[rows.index].to_numpy())
+        if split == "train" and _has_reviewed_suspects(table, roles):
+            rows = rows.assign(**{REVIEWED: "yes"})
+        if split == "train" and roles.label:
+            self._doubt_minus_one(table, path.name, roles, stated)
         if roles.split:
             rows = rows.assign(**{SPLIT: _read_split_column(table, roles, path.name)})
         if roles.weight and split != "test":
@@ -77,24 +87,32 @@ class UserTableReader:
             return rows.assign(**{POST: f"{next(self._numbers)}:" + rows.index.astype(str)})
         return rows
 
-    def _expected_columns(self, table: pd.DataFrame, file: str, part: Part, split: str) -> Part:
-        """Return the part's keys. A later table takes the first one's columns, and may lack optional ones."""
-        stated, first = part.under(self._source), self.roles
-        changes: dict[str, Any] = {} if split == "train" else {"split": None}
-        optional = (
-            ["id", "group", "split", "slices", "annotator", "weight", "votes", "counts"] if first else []
-        )
-        optional += ["label", "labels"] if split == "test" else []
-        for key in filter(lambda key: not getattr(part, key) and key not in changes, optional):
-            places = places_of(getattr(stated, key))
-            found = tuple(place for place in places if find_column(table, place))
-            if key in ("labels", "counts") and 0 < len(found) < len(places):
-                raise UserError(f"{file} has only some of the columns in `{key}`. Give it all, or none.")
-            for place in filter(lambda place: place not in found, places):
-                self._notes.append(f'{file} has no column "{place}", which `{key}` names.')
-                changes[key] = found if isinstance(getattr(stated, key), tuple) else None
-        stated = stated.model_copy(update=changes)
-        return _inherit_columns(first, table, stated, split) if first else stated
+    def _roles(self, table: pd.DataFrame, path: Path, stated: Part, split: str) -> Roles:
+        """Find the columns' roles. Advice on a later table is for it alone, as a task's key binds all."""
+        try:
+            return roles_of(table, path.name, stated, needs_label=split != "test")
+        except UserError as error:
+            if not self.roles or not SUGGESTION.search(str(error)):
+                raise
+            shown = json.dumps(str(path), ensure_ascii=False)
+            advice = SUGGESTION.sub(lambda key: f"`{{path: {shown}, {key[1]}}}`", str(error))
+            raise UserError(f"{advice}\nPut that where the task names this file.") from None
+
+    def _doubt_minus_one(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> None:
+        """Ask whether -1 is a class, if the rows that have it have it in other columns of flags too."""
+        rows = table[_read_split_column(table, roles, file).eq("train")] if roles.split else table
+        marked = rows[roles.label].isin(UNLABELLED)
+        if not marked.any() or map_labels(UNLABELLED, stated.label_map or {}):
+            return
+        alike = [name for name in rows if rows[name].isin(UNLABELLED).equals(marked)]
+        if len(flag_columns(rows[alike])) > 1:
+            self.doubts.append(
+                UserError(
+                    f"{file} has -1 under {join_names(alike)} in {marked.sum():,} of its "
+                    f"{pluralize(len(rows), 'row')}.\nIf nobody labelled those rows, leave them out with "
+                    "`label_map: -1=`. If it is a class, state `label_map: -1=-1`."
+                )
+            )
 
     def _note_columns(self, table: pd.DataFrame, file: str, roles: Roles) -> None:
         """Note where a later table's columns differ from the first's, or whether the first has pairs."""
@@ -116,6 +134,10 @@ class UserTableReader:
 
     def _labels(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> pd.DataFrame | None:
         """Read the table's labels, with a row for each vote if it has votes."""
+        if not roles.label and (roles.counts or roles.votes or roles.labels):
+            table = answered_rows(
+                table, None if roles.votes[1:] else next(iter(roles.votes), None), file, self._notes
+            )
         if roles.counts:
             found = votes_in_counts(table, roles.counts, file)
         elif len(roles.votes) > 1:
@@ -132,7 +154,12 @@ class UserTableReader:
         else:
             return None
         if stated.label_map:
-            return found.assign(label=self._apply_label_map(found["label"], stated.label_map, file))
+            labels = self._apply_label_map(found["label"], stated.label_map, file)
+            is_dropped = labels.eq("") & found["label"].ne("")
+            if not is_dropped.any() or is_dropped.all():
+                return found.assign(label=labels)
+            self._notes.append(f"{file}: label_map left out {pluralize(int(is_dropped.sum()), 'label')}.")
+            return found.assign(label=labels)[~is_dropped]
         return found
 
     def _apply_label_map(self, labels: pd.Series, label_map: LabelMap, file: str) -> pd.Series:
@@ -143,7 +170,9 @@ class UserTableReader:
                 f"To merge labels into it, write `label_map: {merged}`."
             )
         names = {label: classes[0] for label, classes in map_labels(label_counts(labels), label_map).items()}
-        changes = join_names(f'"{old}" as "{new}"' for old, new in sorted(names.items()))
+        changes = join_names(
+            f'"{old}" as "{new}"' if new else f'"{old}" as none' for old, new in sorted(names.items())
+        )
         self._notes.append(
             f"{file}: read {changes}." if names else f"{file} has no label that label_map names."
         )
@@ -162,25 +191,10 @@ class UserTableReader:
         return {"id": numbers} | ({OWN_ID: table[roles.id].str.strip()} if roles.id else {})
 
 
-def _inherit_columns(first: Roles, table: pd.DataFrame, stated: Part, split: str) -> Part:
-    """Fill in the first table's columns, wherever nothing is stated and this table has them."""
-    changes: dict[str, Any] = {}
-    if not stated.text and len(first.text) == 1:
-        changes["text"] = find_column(table, first.text[0])
-    if not stated.states("group"):
-        changes["group"] = first.group and find_column(table, first.group)
-    if not stated.states("annotator") and first.annotator:
-        changes["annotator"] = find_column(table, first.annotator)
-    if not stated.states_labels:
-        if first.votes and all(find_column(table, name) for name in first.votes):
-            changes["votes"] = first.votes
-        elif first.labels and all(find_column(table, name) for name in first.labels):
-            changes["labels"] = first.labels
-        elif label := first.label and find_column(table, first.label):
-            changes["label"] = label
-        elif split == "test":
-            changes["label"] = familiar_label(table, first.unused)
-    return stated.model_copy(update=changes)
+def _has_reviewed_suspects(table: pd.DataFrame, roles: Roles) -> bool:
+    """Return whether the table has annotators' answers on the rows that `study suspects` wrote."""
+    is_suspects = any(name.endswith(SUGGESTED) for name in written_columns(table))
+    return is_suspects and bool(questions_in(table[list(roles.votes)]))
 
 
 def _with_vote_columns(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: str) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from study.data.picks import PREDICTED, UNCERTAINTY, Picks
+from study.data.tables.tasks import Predictions
 from study.monitoring.sampling import pick
 from study.serving.ensemble import Ensemble
 from study.text.copies import are_repeats, fingerprints
@@ -25,3 +26,10 @@ def worth_labelling(model: Ensemble, texts: list[str], count: int) -> tuple[pd.D
         UNCERTAINTY: 1 - np.minimum(margins[picks], 1),
     }
     return pd.DataFrame(columns, np.flatnonzero(is_new)[picks]), Picks.of(pool, picks.tolist())
+
+
+def predictions_for(model: Ensemble, texts: list[str]) -> Predictions:
+    """Return the model's answers to the posts, for an annotator to confirm or correct."""
+    probabilities = model.probabilities(texts)[0]
+    answers = model.system.decide(probabilities)[0]
+    return Predictions.of(texts, probabilities, answers, model.manifest.labels, model.manifest.target)

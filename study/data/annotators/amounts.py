@@ -12,11 +12,11 @@ THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # or else a number with three 
 SLACK = 0.05  # by which rounded shares may miss their total
 
 
-def read_amounts(table: pd.DataFrame, file: str) -> pd.DataFrame:
-    """Parse each cell as a non-negative number, or as NaN if it is blank."""
+def read_amounts(table: pd.DataFrame, file: str, decimal: str = "") -> pd.DataFrame:
+    """Parse each cell as a non-negative number, or a blank as NaN. A `decimal` mark is never in doubt."""
     cells = table.apply(lambda column: column.str.normalize("NFKC").str.strip())
     spellings = set(cells.to_numpy().ravel()) - {""}
-    ambiguous = _ambiguous(spellings)
+    ambiguous = {cell for cell in _ambiguous(spellings) if cell[-4] != decimal}
     numbers = {"": np.nan}
     for cell in spellings - ambiguous:
         if AMOUNT.fullmatch(cell):
@@ -44,7 +44,7 @@ def _ambiguous(spellings: set[str]) -> set[str]:
 
 def read_weights(table: pd.DataFrame, column: str, file: str, needed: pd.Index) -> pd.Series:
     """Return the sample weights as text, like every column of a task. The `needed` rows must have one."""
-    weights = read_amounts(table[[column]], file)[column]
+    weights = read_amounts(table[[column]], file, ".")[column]
     if len(blank := needed[weights[needed].isna()]):
         raise UserError(
             f'{file}, row {blank[0]} has nothing under "{column}".\n'

@@ -3,6 +3,7 @@
 Their labels are mapped and respelt like any others. `votes.aggregate_votes` then groups the rows by post.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,13 +17,14 @@ from study.data.annotators.votes import BY, COUNT
 from study.data.labels.cells import set_cell
 from study.data.labels.mapping import map_labels
 from study.data.limits import FEWEST_ROWS
-from study.data.names import is_annotator, join_quoted
+from study.data.names import are_raters, is_annotator, join_quoted
 from study.data.notes import WarningNote
 from study.data.settings import Columns
 from study.data.tables.cells import as_text
 
 MARKS = ",;|"  # between the votes in a cell
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})  # as R and spreadsheets write a missing vote
+SHARE = re.compile(r"(0?[.,]\d+|[01]([.,]0+)?|\d(\.\d+)?e-\d+|\d+([.,]\d+)? ?%)?", re.IGNORECASE)
 COLUMNS = ["row", BY, "label", COUNT]
 
 
@@ -51,8 +53,15 @@ def votes_in_counts(table: pd.DataFrame, columns: Sequence[str], file: str) -> p
 
 
 def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str]) -> pd.DataFrame:
-    """Read votes from one column, whose cells each have a post's votes or their counts."""
+    """Read votes from one column, whose cells have a post's votes, their counts, or the share of ones."""
+    if are_shares(cells):
+        given = cells[~cells.isin(_missing_markers(cells.tolist(), stated, file, notes))]
+        ones = read_amounts(given.to_frame(), file, ".").iloc[:, 0].dropna().clip(upper=1)
+        return _to_frame(
+            list(_votes_from_amounts(pd.DataFrame({"0": 1 - ones, "1": ones}), file)), cells.index
+        )
     values = parse_cells(cells.unique())
+    by_annotator = _are_keyed_by_annotator([value for value in values.values() if isinstance(value, dict)])
     plain = [cell for cell, value in values.items() if value is None]
     mark = max(MARKS, key=lambda mark: sum(mark in cell for cell in plain))
     values |= {cell: cell.split(mark) for cell in plain}
@@ -61,7 +70,10 @@ def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str
     for row, cell in cells.items():
         value = values[cell]
         value = dict(enumerate(value)) if by_position and isinstance(value, list) else value
-        if isinstance(value, dict) and all(isinstance(each, int | float | None) for each in value.values()):
+        is_counted = isinstance(value, dict) and all(
+            isinstance(n, int | float | None) for n in value.values()
+        )
+        if isinstance(value, dict) and is_counted and not by_annotator:
             counts[row] = {as_text(name): as_text(amount) for name, amount in value.items()}
             continue
         try:
@@ -77,6 +89,19 @@ def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str
         amounts = pd.DataFrame(list(counts.values()), list(counts), dtype=str).fillna("")
         kept += _votes_from_amounts(read_amounts(amounts, file), file)
     return _to_frame(kept, cells.index)
+
+
+def are_shares(cells: pd.Series) -> bool:
+    """Return whether each cell is a number from 0 to 1, and some are fractions that can't be two votes."""
+    distinct = [cell.strip() for cell in cells.unique() if casefold(cell) not in MISSING]
+    return all(map(SHARE.fullmatch, distinct)) and any(re.search(r"\.0*[1-9]|,\d\d|%", n) for n in distinct)
+
+
+def _are_keyed_by_annotator(cells: list[dict[object, object]]) -> bool:
+    """Return whether cells such as {"ann": 1, "bo": 1} are votes. As counts, nobody would ever agree."""
+    if not all(vote in (0, 1, None) for cell in cells for vote in cell.values()):
+        return are_raters(str(key) for cell in cells for key in cell)
+    return any(list(cell.values()).count(1) > 1 for cell in cells)
 
 
 def _votes_in(value: object) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,6 @@ from study.core.spelling import casefold
 from study.data.labels.flags import as_flags
 from study.data.limits import MOST_CLASSES
 from study.data.names import split_named
-from study.data.tables.label_studio import VOTES
 
 MOSTLY = 0.8  # of a column's cells. The others are then mistakes to name, not a reason to pass it over
 NESTED = r'\{".*\}$|\[["{].*\]$'  # a JSON object or array
@@ -78,11 +77,6 @@ class Contents:
     @property
     def has_lists(self) -> bool:
         return bool(self.filled.str.match(r"[\[{]").any())
-
-    @property
-    def has_votes(self) -> bool:
-        """Whether the cells are votes with their annotators, as `tables.label_studio` writes them."""
-        return self._mostly(self.filled.str.match(VOTES))
 
     @property
     def has_splits(self) -> bool:

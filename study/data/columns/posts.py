@@ -7,6 +7,7 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.data.columns.roles import FreeColumns
+from study.data.exports.tools import describe
 from study.data.names import join_names, join_quoted
 from study.data.tables.columns import Stated, find_column, places_of, require_column
 from study.text import pairs
@@ -30,15 +31,18 @@ def post_columns(
 ) -> list[str]:
     """Return the columns that stand for the `inputs` of a model, whose training table had `columns`."""
     known = {"text": inputs} if len(inputs) > 1 else columns
-    places = places_of(stated) or places_of(columns_from_training(table, known, "text"))
+    exported = describe(table).text
+    found = exported if len(exported) == len(inputs) else columns_from_training(table, known, "text")
+    places = places_of(stated) or places_of(found)
     if max(len(places), 1) != len(inputs):
         reads = f"pairs of {' and '.join(inputs)}" if len(inputs) > 1 else "one text for each row"
         fix = " ".join(f"`text: {'NAME' if len(inputs) == 1 else name.upper()}`" for name in inputs)
         raise UserError(
             f"The model reads {reads}, and {file} has: {join_names(table)}.\nSay which with {fix}."
         )
-    found = [require_column(table, place, "text", file) for place in places]
-    return found or [FreeColumns(table, file).text()]
+    return [require_column(table, place, "text", file) for place in places] or [
+        FreeColumns(table, file).text()
+    ]
 
 
 def posts_in(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

@@ -3,22 +3,24 @@
 If those two leave it open, the command stops with an error that lists the choices.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import pandas as pd
 
 from study.core.errors import UserError
 from study.core.spelling import casefold
 from study.data import names
-from study.data.annotations import declined_rows
 from study.data.checks import likely_separator
 from study.data.columns.contents import Contents, as_keys
+from study.data.columns.questions import label_question, question
+from study.data.exports.tools import counted_rows, describe, questions_in
 from study.data.labels.cells import label_counts
 from study.data.names import join_names, split_named, words_in
+from study.data.picks import written_columns
 from study.data.settings import COLUMN_KEYS, Columns
-from study.data.tables.columns import find_column, place_to_type, places_of, require_column
+from study.data.tables.columns import find_column, places_of, require_column
 
 SAMPLE = 5000  # rows
 CLEAR_LEAD = 3  # times any other column's bulk
@@ -57,9 +59,9 @@ def roles_of(table: pd.DataFrame, file: str, stated: Columns, needs_label: bool 
     if split:
         test_names = [cell for cell in table[split].unique() if split_named(cell) == "test"]
         free.ignore_test_rows(table[split].isin(test_names))
-    text = named["text"] or (free.text(),)
+    text = named["text"] or tuple(map(free.take, free.exported_text)) or (free.text(),)
     label, labels, votes, counts = one["label"], named["labels"], named["votes"], named["counts"]
-    if label and Contents(table[label][:SAMPLE]).has_votes:
+    if label and questions_in(table[[label]]):
         votes, label = named["label"], None
     elif not stated.states_labels:
         votes = free.votes()
@@ -82,6 +84,8 @@ class FreeColumns:
         self.table, self.file = table, file
         rows = table.sample(min(len(table), SAMPLE), random_state=0)  # it may be sorted by its labels
         self.columns = {name: Contents(rows[name]) for name in table if name not in taken}
+        self.export = describe(table)
+        self.exported_text = [name for name in self.export.text if name not in taken]
 
     def ignore_test_rows(self, is_test: pd.Series) -> None:
         """Ignore the test rows, whose labels may decide nothing, not even which column holds the labels."""
@@ -132,12 +136,14 @@ class FreeColumns:
 
     def label(self, slices: Collection[str] = ()) -> tuple[str | None, tuple[str, ...]]:
         """Take one column of labels, or else a column of flags for each."""
+        asked = [name for name in self.export.questions if name in self.columns]
         possible = {
-            name: cells
-            for name, cells in self.columns.items()
-            if not (cells.has_dates or names.is_group(name) or names.is_id(name))
+            name: self.columns[name]
+            for name in asked or self.table.columns.drop(written_columns(self.table))
+            if name in self.columns
+            if not (self.columns[name].has_dates or names.is_group(name) or names.is_id(name))
         }
-        if exact := [name for name in possible if casefold(name) == "label"]:
+        if exact := asked * (len(asked) == 1) or [name for name in possible if casefold(name) == "label"]:
             return self._take_only("label", exact), ()
         found = [
             name
@@ -156,10 +162,13 @@ class FreeColumns:
         if len(named) == 1 and not any(self._is_fuller(name, named[0]) for name in found):
             return self._take_only("label", named), ()
         flags = [name for name in found if self.columns[name].has_flags]
-        if flags == found and len(flags) >= FEWEST_FLAGS and not any(map(names.is_detail, flags)):
-            return None, tuple(map(self._take, flags))
-        multilabel = [f"`labels: [{', '.join(flags)}]` for several labels a post"] if flags[1:] else []
-        return self._take_only("label", sorted(found, key=lambda name: name not in named), *multilabel), ()
+        are_labels = flags == found and not any(map(names.is_detail, flags)) and not names.are_raters(flags)
+        if are_labels and len(flags) >= FEWEST_FLAGS:
+            return None, tuple(map(self.take, flags))
+        if len(found) == 1 and (named or not self.columns[found[0]].filled.str.startswith("{").all()):
+            return self.take(found[0]), ()
+        choices = {name: self.columns[name] for name in sorted(found, key=lambda name: name not in named)}
+        raise label_question(self.table, self.file, choices)
 
     def _is_fuller(self, name: str, other: str) -> bool:
         """Return whether `name` gives `other`'s classes to more rows, as a first pass does beside a check."""
@@ -168,29 +177,31 @@ class FreeColumns:
 
     def id(self, text: Collection[str], label: str | None) -> str | None:
         """Take a column such as `id` or `comment_id` that tells every post apart."""
-        rows = self.table.drop(declined_rows(self.table, label))
+        rows = counted_rows(self.table, label)[0]
         has_post = rows[list(text)].apply(lambda cells: cells.str.strip().ne("")).any(axis=1)
         for name in sorted(filter(names.is_id, self.columns), key=lambda name: casefold(name) != "id"):
             ids = rows[name][has_post].str.strip()
             if ids.is_unique and ids.ne("").all():
-                return self._take(name)
+                return self.take(name)
         return None
 
     def votes(self) -> tuple[str, ...]:
-        found = [name for name in self.columns if Contents(self.table[name][:SAMPLE]).has_votes]
+        found = list(questions_in(self.table[list(self.columns)]))
         return (self._take_only("votes", found),) if found else ()
 
     def annotator(self, text: Collection[str]) -> str | None:
         """Take a column named like an annotator, if an id has several or, without ids, most texts do."""
+        if self.export.annotator in self.columns:
+            return self.take(str(self.export.annotator))
         for name in filter(names.is_annotator, self.columns):
             posts = self.table[self._post_ids(text)[:1] or list(text)]
             voters = self.table[name].groupby([posts[column] for column in posts]).transform("nunique")
             if voters.gt(1).mean() > (0 if self._post_ids(text) else 0.5):
-                return self._take(name)
+                return self.take(name)
         return None
 
     def post_id(self, text: Collection[str]) -> str | None:
-        return next(map(self._take, self._post_ids(text)), None)
+        return next(map(self.take, self._post_ids(text)), None)
 
     def _post_ids(self, text: Collection[str]) -> list[str]:
         """Return the id columns whose values recur with the same text, as when each vote has a row."""
@@ -218,25 +229,13 @@ class FreeColumns:
         return self._take_only("group", widest[:1] or found, "`group: null`") if found else None
 
     def _take_only(self, key: str, found: list[str], *other_choices: str) -> str:
-        return self._take(found[0]) if len(found) == 1 else self._ask(key, found, other_choices)
+        if len(found) != 1:
+            raise question(self.table, self.file, key, found, *other_choices)
+        return self.take(found[0])
 
-    def _take(self, name: str) -> str:
+    def take(self, name: str) -> str:
         del self.columns[name]
         return name
-
-    def _ask(self, key: str, found: list[str], other_choices: Iterable[str]) -> NoReturn:
-        header = list(self.table.columns)
-        if not found:
-            raise UserError(
-                f"{self.file} has no column that looks like the {key}. Its columns are: "
-                f"{join_names(header)}.\n"
-                f"Name the right one with `{key}: NAME`, or add one."
-            )
-        choices = [f"`{key}: {place_to_type(name, header)}`" for name in found[: names.MOST_LISTED]]
-        raise UserError(
-            f"{self.file} has several columns that could hold the {key}: {join_names(found)}.\n"
-            f"Choose with {' or '.join([*choices, *other_choices])}."
-        )
 
 
 def label_keys(table: pd.DataFrame, file: str, stated: Columns, taken: Collection[str]) -> dict[str, Any]:
@@ -245,6 +244,8 @@ def label_keys(table: pd.DataFrame, file: str, stated: Columns, taken: Collectio
         return {}
     if stated.label:
         label: str | None = require_column(table, stated.label, "label", file)
+    elif votes := FreeColumns(table, file, taken).votes():
+        return {"label": votes[0]}
     else:
         label, flags = FreeColumns(table, file, taken).label()
         if flags:

@@ -12,10 +12,13 @@ WORDS = {
     **dict.fromkeys(["true", "yes", "y", "x", "wahr"], "1"),
     **dict.fromkeys(["false", "no", "n", "falsch"], "0"),
 }
+UNLABELLED = ("-1", "-1.0")  # in every column of a row, as in Jigsaw's files
 
 
 def read_flags(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.Series:
     """Read each row's set of labels from a column of flags for each label."""
+    is_unlabelled = table[list(columns)].isin(UNLABELLED).all(axis=1)
+    index, table = table.index, table[~is_unlabelled]
     flags = table[list(columns)].apply(as_flags)
     for name in columns:
         if len(odd := table[name][flags[name].isna() & table[name].str.strip().ne("")]):
@@ -23,7 +26,18 @@ def read_flags(table: pd.DataFrame, columns: Sequence[str], file: str) -> pd.Ser
                 f'{file}, row {odd.index[0]} has "{odd.iloc[0]:.40}" under "{name}", which takes 1 or 0.\n'
                 "Turn scores into ones and zeros, and leave out the rows that nobody labelled."
             )
-    return sets_from(flags)
+    return sets_from(flags).reindex(index, fill_value="")
+
+
+def flag_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns that `read_flags` could read together."""
+    marked = table.isin(UNLABELLED)
+    binary = [
+        name for name in table if (as_flags(table[name]).notna() | marked[name] | table[name].eq("")).all()
+    ]
+    if (in_all := marked[binary].all(axis=1)).any():
+        return [name for name in binary if marked[name].equals(in_all)]
+    return [name for name in binary if not marked[name].any()]
 
 
 def sets_from(flags: pd.DataFrame) -> pd.Series:

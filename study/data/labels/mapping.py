@@ -12,12 +12,14 @@ from study.data.labels.spellings import respell
 from study.data.names import join_names
 
 LabelMap = dict[str, tuple[str, ...]]  # from a file's label to the classes that it stands for
+LEFT_OUT = ("",)  # the classes of a label whose rows are left out
 
 
 def parse_label_map(given: object) -> LabelMap:
-    """Parse a label map from `label=class,...` or from a mapping."""
+    """Parse a label map from `label=class,...` or from a mapping. An empty class leaves the label out."""
     if isinstance(given, str):
-        pairs = [entry.partition("=")[::2] for entry in given.split(",") if entry.strip()]
+        entries = [entry.partition("=") for entry in given.split(",") if entry.strip()]
+        pairs = [(label if sign else "", classes) for label, sign, classes in entries]
     elif isinstance(given, dict):
         pairs = list(given.items())
     else:
@@ -25,10 +27,12 @@ def parse_label_map(given: object) -> LabelMap:
     found: LabelMap = {}
     for label, classes in pairs:
         names = classes.split("|") if isinstance(classes, str) else np.atleast_1d(classes).tolist()
-        if casefold(str(label)) in map(casefold, found):
+        if label != "" and casefold(str(label)) in map(casefold, found):
             raise ValueError(f'"{label}" is mapped twice. Keep one.')
         found[str(label).strip()] = tuple("" if name is None else str(name).strip() for name in names)
-    if not found or not all(label and classes and all(classes) for label, classes in found.items()):
+    if not found or not all(
+        label and (names == LEFT_OUT or (names and all(names))) for label, names in found.items()
+    ):
         raise ValueError(
             f"write it as the file's label = the class, like spam=bad,ham=good, but got {given!r}."
         )

@@ -1,18 +1,21 @@
 """gzip and zip files, which are unpacked into a temporary folder and read from there."""
 
 import gzip
+import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from study.core.errors import UserError
 from study.data.limits import LARGEST_TABLE, MEGABYTE
 
 GZIP, ZIP = b"\x1f\x8b", b"PK"
 OFFICE_PARTS = ("[Content_Types].xml", "xl/", "mimetype")  # a workbook is a zip file too
+UTF_8_NAME = 0x800  # the flag of an entry that declares its name to be UTF-8
 DAMAGE = (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 
 
@@ -61,9 +64,24 @@ def _unzip(path: Path, folder: Path) -> Path:
         _check_size(sum(part.file_size for part in archive.infolist()), path)
         if any(part.flag_bits & 1 for part in archive.infolist()):
             raise UserError(f"{path.name} has a password. Unpack it first.")
+        for part in archive.infolist():
+            part.filename = _entry_name(part)
+        names = Counter(PurePosixPath(part.filename) for part in archive.infolist() if not part.is_dir())
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise UserError(f"{path.name} holds {twice[0]} more than once. Pack it again with the right one.")
         (target := folder / path.name).mkdir()
-        archive.extractall(target)
+        archive.extractall(target, archive.infolist())
     return target
+
+
+def _entry_name(part: ZipInfo) -> str:
+    """Return the name under which an entry is unpacked. A Mac writes decomposed UTF-8 and doesn't say so."""
+    name = part.filename
+    if not part.flag_bits & UTF_8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    steps = unicodedata.normalize("NFC", name).split("/")
+    return "/".join(step for step in steps if step != "..").lstrip("/") or "./"
 
 
 def _check_size(size: int, path: Path) -> None:

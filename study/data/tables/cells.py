@@ -3,10 +3,8 @@
 import json
 import math
 from datetime import datetime, time
-from typing import Any
 
 Row = tuple[int, list[str]]  # the number that a spreadsheet shows beside the row, and its cells
-Record = dict[str, Any]  # a row of JSON
 
 
 def as_text(value: object) -> str:

@@ -1,13 +1,16 @@
 """Finding the column that a user names."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 
 import pandas as pd
+import yaml
 
 from study.core.errors import UserError
 from study.core.spelling import casefold
 from study.data.names import LABEL_NAMES, TEXT_NAMES, join_names, words_in
+from study.data.picks import written_columns
 
 Stated = str | int | Sequence[str | int] | None
 
@@ -32,8 +35,9 @@ def require_column(table: pd.DataFrame, place: str | int, key: str, file: str) -
         return name
     usual = {"text": TEXT_NAMES, "label": LABEL_NAMES}.get(key, frozenset())
     names = list(table.columns)
-    familiar = [name for name in names if usual & {*words_in(name)}]
-    likely = get_close_matches(str(place), names, 1) or familiar or ["NAME"]
+    own = list(table.columns.drop(written_columns(table)))
+    familiar = [name for name in own if usual & {*words_in(name)}]
+    likely = get_close_matches(str(place), own, 1) or familiar or ["NAME"]
     shown = place if isinstance(place, int) else f'"{place}"'
     raise UserError(
         f"{file} has no column {shown}. Its columns are: {join_names(names)}.\n"
@@ -42,5 +46,10 @@ def require_column(table: pd.DataFrame, place: str | int, key: str, file: str) -
 
 
 def place_to_type(name: str, names: Sequence[str]) -> str | int:
-    """Return what to type for a column: its name, or its position if the name would be taken for one."""
-    return names.index(name) + 1 if name.isdecimal() and float(name) <= len(names) else name
+    """Return what to type for a column: its name, or its position if YAML would take the name for another."""
+    if name.isdecimal():
+        return names.index(name) + 1 if float(name) <= len(names) else name
+    with suppress(yaml.YAMLError, ValueError):
+        if yaml.safe_load(f"[{name}]") == [name] and "`" not in name:
+            return name
+    return names.index(name) + 1

@@ -5,6 +5,9 @@ from typing import Any
 
 from study.core.errors import UserError
 from study.core.spelling import casefold
+from study.data.exports import spacy
+from study.data.exports.shape import Record
+from study.data.exports.tools import read_post
 from study.data.names import (
     FAMILIAR_NAMES,
     TEXT_NAMES,
@@ -16,14 +19,13 @@ from study.data.names import (
 )
 from study.data.notes import WarningNote
 from study.data.settings import Layout
-from study.data.tables.cells import Record, as_text
-from study.data.tables.label_studio import is_task
+from study.data.tables.cells import as_text
 
 
 def records_in(document: Any, file: str, layout: Layout, notes: list[str]) -> list[Record]:
     if not isinstance(document, dict):
         return _records(document if isinstance(document, list) else [document], file, layout)
-    if is_task(document) or any(
+    if read_post(document) or any(
         casefold(key) in TEXT_NAMES and isinstance(document[key], str) for key in document
     ):
         return [document]
@@ -57,6 +59,7 @@ def records_in(document: Any, file: str, layout: Layout, notes: list[str]) -> li
 
 
 def _records(items: list[Any], file: str, layout: Layout) -> list[Record]:
+    items = list(map(spacy.as_record, items))
     if items and all(isinstance(item, list) for item in items):
         return _from_lists(items, file, layout)
     for number, item in enumerate(items, 1):

@@ -1,5 +1,6 @@
 """A folder as one table. The names of its files and subfolders go in a column, as splits or as classes."""
 
+import mimetypes
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,16 +10,22 @@ import pandas as pd
 
 from study.core.errors import UserError
 from study.core.spelling import casefold
-from study.data.limits import LARGEST_TABLE, MEGABYTE
-from study.data.names import join_names, split_in
+from study.data.limits import FEWEST_ROWS
+from study.data.names import is_held_out, is_label, join_names, split_in
 from study.data.notes import WarningNote
-from study.data.settings import Layout
+from study.data.settings import Columns, Layout
 from study.data.tables.cells import Row
 from study.data.tables.decoding import open_text
+from study.data.tables.joining import check_size, join_splits, join_tables, rows_of
 from study.data.tables.lines import SUFFIXES
 
-FILE, FOLDER, SPLIT = "file", "folder", "split"  # the columns that names go in
-CLUTTER = re.compile(r"\.|~\$|(__macosx|thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.\w+)?)$", re.IGNORECASE)
+FILE, FOLDER = "file", "folder"  # the columns that names go in
+CLUTTER = re.compile(r"\.|~\$|(__macosx|thumbs\.db|desktop\.ini)$", re.IGNORECASE)
+PAPERS = re.compile(r"(readme|licen[cs]e)(\.\w+)?", re.IGNORECASE)
+LEGAL = re.compile(
+    rb"copyright (\(c\)|\d)|is hereby|licensed under|creative commons|(public|apache) licen", re.I
+)
+MEDIA = ("image/", "audio/", "video/", "application/pdf")
 DEEPEST = 4  # folders, such as data/train/rude/
 
 
@@ -26,9 +33,7 @@ def folder_rows(
     path: Path, layout: Layout, notes: list[str], read: Callable[[Path, Layout], pd.DataFrame]
 ) -> Iterator[Row]:
     """Yield a folder's header and rows, which are numbered on from one file to the next."""
-    table = Folder(path, layout, notes, read).table(path)
-    yield 0, list(table.columns)
-    yield from zip(table.index.tolist(), table.to_numpy().tolist(), strict=True)
+    yield from rows_of(Folder(path, layout, notes, read).table(path))
 
 
 @dataclass(frozen=True)
@@ -55,40 +60,28 @@ class Folder:
                 f'{path.name} has no "{self.layout.sheet}". It holds: {_names(entries)}.\n'
                 f"Name the right one with `sheet: {entries[0].name}`."
             )
-        splits = {entry: split for entry in entries if (split := split_in(_stem(entry)))}
+        named = {entry.name: entry for entry in entries}
+        splits = {entry.name: split for entry in entries if (split := split_in(_stem(entry)))}
         if len(set(splits.values())) > 1:
-            return self._by_split(path, splits, [entry for entry in entries if entry not in splits])
+            return join_splits(
+                path.name, splits, list(named), lambda name: self.table(named[name]), self.notes
+            )
         return self._by_class(path, entries)
 
     def _entries(self, folder: Path) -> list[Path]:
         if len(folder.relative_to(self.root).parts) > DEEPEST:
             raise UserError(f"{self.root.name} has too many levels of folders. Name the one with the posts.")
-        entries = sorted(entry for entry in folder.iterdir() if not CLUTTER.match(entry.name))
-        if not entries:
-            raise UserError(f"{folder.name} has no files. Put the posts there, or remove it.")
-        _check_size(sum(entry.stat().st_size for entry in entries), self.root)
+        found = sorted(entry for entry in folder.iterdir() if not CLUTTER.match(entry.name))
+        if others := [entry for entry in found if _is_media(entry) or _is_paper(entry, found)]:
+            self.notes.append(f"{folder.name}: these hold no posts, and were not read: {_names(others)}.")
+        if not (entries := sorted(set(found) - set(others))):
+            raise UserError(f"{folder.name} has no files of posts. Put them there, or remove it.")
+        check_size(sum(entry.stat().st_size for entry in entries), self.root.name)
         return entries
 
     def _is_sheet(self, entry: Path) -> bool:
         wanted = self.layout.sheet
         return wanted is not None and casefold(str(wanted)) in (casefold(entry.name), casefold(_stem(entry)))
-
-    def _by_split(self, folder: Path, splits: dict[Path, str], others: list[Path]) -> pd.DataFrame:
-        """Join entries that are named after splits. A split may be in numbered parts."""
-        for split in set(splits.values()):
-            parts = [entry for entry in splits if splits[entry] == split]
-            if len({re.sub(r"\d+", "", entry.name) for entry in parts}) > 1:
-                raise UserError(
-                    f"{folder.name} has several files that could be its {split} split: {_names(parts)}.\n"
-                    "Name the files themselves in the task's `train`, `dev` and `test`."
-                )
-        if others:
-            self.notes.append(
-                WarningNote(f"{folder.name}: these name no split, and were not read: {_names(others)}.")
-            )
-        order = sorted(splits, key=lambda entry: ("train", "dev", "test").index(splits[entry]))
-        tables = {entry: self.table(entry).assign(**{SPLIT: splits[entry]}) for entry in order}
-        return self._concat(folder, tables)
 
     def _by_class(self, folder: Path, entries: list[Path]) -> pd.DataFrame:
         """Join entries, with their names in a column. Those may not be the labels, so `roles` decides."""
@@ -99,16 +92,32 @@ class Folder:
                 self.notes.append(
                     WarningNote(f"{folder.name}: only its subfolders were read, not {_names(loose)}.")
                 )
-            tables = {entry: _with_name_column(inner._posts(entry), FOLDER, entry.name) for entry in folders}
+            column, tables = FOLDER, {entry: inner._posts(entry) for entry in folders}
         else:
-            tables = {entry: _with_name_column(inner.table(entry), FILE, _stem(entry)) for entry in entries}
-        return self._concat(folder, tables)
+            column, tables = FILE, self._without_prose(folder, {each: inner.table(each) for each in entries})
+            if len(tables) == 1:
+                return tables.popitem()[1]
+        if not (isinstance(self.layout, Columns) and self.layout.label == column):
+            _check_no_split(folder, tables, column)
+        named = {each.name: _with_name_column(table, column, _stem(each)) for each, table in tables.items()}
+        return join_tables(folder.name, named, self.notes)
+
+    def _without_prose(self, folder: Path, tables: dict[Path, pd.DataFrame]) -> dict[Path, pd.DataFrame]:
+        """Leave out the files of plain text beside labelled tables, which they can only describe."""
+        prose = [entry for entry in tables if _is_text(entry) and tables[entry].shape[1] == 1]
+        others = {entry: table for entry, table in tables.items() if entry not in prose}
+        if not prose or not others or not all(any(map(is_label, table)) for table in others.values()):
+            return tables
+        self.notes.append(
+            WarningNote(f"{folder.name}: these are no tables, and were not read: {_names(prose)}.")
+        )
+        return others
 
     def _posts(self, folder: Path) -> pd.DataFrame:
         """Read a class's subfolder, where each text file is one post."""
         files = self._entries(folder)
-        if not all(file.is_file() and file.suffix.lower() in SUFFIXES for file in files):
-            return self._concat(folder, {file: self.table(file) for file in files})
+        if not all(map(_is_text, files)):
+            return join_tables(folder.name, {file.name: self.table(file) for file in files}, self.notes)
         posts, guesses = [], list[str]()
         for path in files:
             with open_text(path, self.layout.encoding, guesses) as file:
@@ -116,25 +125,40 @@ class Folder:
         self.notes.extend(guesses[:1])
         return pd.DataFrame(posts, columns=["id", "text"], dtype=str)
 
-    def _concat(self, folder: Path, tables: dict[Path, pd.DataFrame]) -> pd.DataFrame:
-        """Concatenate tables. One may lack columns, as a test file does its labels, or add some, not both."""
-        _check_size(sum(table.memory_usage().sum() for table in tables.values()), self.root)
-        (first, head), *_ = tables.items()
-        names, spans, end = {casefold(name): name for name in head}, [], 0
-        for entry, table in tables.items():
-            columns = set(map(casefold, table))
-            if columns - set(names) and set(names) - columns:
-                raise UserError(
-                    f"{folder.name}: {entry.name} has the columns {join_names(table)}, but {first.name} has "
-                    f"{join_names(head)}.\nName them alike, "
-                    "or name the files themselves in the task's `train`."
-                )
-            spans.append(f"{entry.name} (rows {end + 1:,} to {(end := end + len(table)):,})")
-        self.notes.append(f"{folder.name} was read as one table, from {join_names(spans)}.")
-        alike = (
-            table.rename(columns=lambda name: names.get(casefold(name), name)) for table in tables.values()
+
+def _check_no_split(folder: Path, tables: dict[Path, pd.DataFrame], column: str) -> None:
+    """Refuse to merge a test file with the others. Bare posts have a name that can only be their class."""
+    held_out = [entry for entry in tables if is_held_out(_stem(entry))]
+    others = [entry for entry in tables if entry not in held_out]
+    if held_out and others and any({*table} - {"id", "text"} for table in tables.values()):
+        raise UserError(
+            f"{folder.name}: {_names(held_out)} may be held out, and would be trained on with "
+            f"{_names(others)}.\nName them train, dev and test, or read one alone with "
+            f"`sheet: {others[0].name}`. If their names are classes, state `label: {column}`."
         )
-        return pd.concat(alike).fillna("").set_axis(range(1, end + 1))
+
+
+def _is_text(entry: Path) -> bool:
+    return entry.is_file() and entry.suffix.lower() in SUFFIXES
+
+
+def _is_media(entry: Path) -> bool:
+    """Return whether it is a picture, a recording or a PDF, or a folder of nothing else."""
+    files = [each for each in entry.iterdir() if not CLUTTER.match(each.name)] if entry.is_dir() else [entry]
+    kinds = [mimetypes.guess_type(file.name)[0] or "" for file in files]
+    return bool(kinds) and all(kind.startswith(MEDIA) for kind in kinds)
+
+
+def _is_paper(entry: Path, entries: list[Path]) -> bool:
+    """Return whether it is a README or a licence, and not a class that has that name among others like it."""
+    if not PAPERS.fullmatch(entry.name) or entry.is_dir():
+        return False
+    others = [each for each in entries if not PAPERS.fullmatch(each.name)]
+    if not entry.stem.lower().startswith("lic") or {each.suffix for each in others} != {entry.suffix}:
+        return True
+    with entry.open("rb") as file:
+        start = file.read(10_000)
+    return bool(LEGAL.search(start)) or len(start.splitlines()) < FEWEST_ROWS
 
 
 def _with_name_column(table: pd.DataFrame, column: str, name: str) -> pd.DataFrame:
@@ -149,11 +173,3 @@ def _stem(entry: Path) -> str:
 
 def _names(entries: list[Path]) -> str:
     return join_names(entry.name for entry in entries)
-
-
-def _check_size(size: int, folder: Path) -> None:
-    if size > LARGEST_TABLE:
-        raise UserError(
-            f"{folder.name} is past the limit of {LARGEST_TABLE // MEGABYTE} MB for a folder. "
-            "Use a sample of its rows."
-        )

@@ -15,6 +15,7 @@ LONGEST_NAME = 200
 FEWEST_POSTS = 20  # that show what a column's cells are like
 SURE_NAMES = frozenset({"id", "text", "label"})  # the other familiar names are likely enough as cells
 NAME = re.compile(r"\s*[^\W\d][^:]*")  # unlike "Exported:", "# Source" and a date
+DETAIL = re.compile(r".*:\s*$|[\d\W]{3}[\d\W]*$|\d{4}-")  # of an export, as "Exported:" and a date are
 
 
 def header_position(head: list[Row], file: str, notes: list[str]) -> int:
@@ -99,7 +100,8 @@ def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
     plain = len(names) == len(last) and all(NAME.fullmatch(names[place]) for place in filled_places(names))
     if plain and any(len(filled_places(cells)) > 1 and _resembles(cells, below) for _, cells in rows[1:-1]):
         return True
-    return unbroken and plain and SURE_NAMES.isdisjoint(map(casefold, last))
+    has_post = any(not any(map(DETAIL.match, cells)) for _, cells in rows[1:-1])
+    return unbroken and plain and (has_post or SURE_NAMES.isdisjoint(map(casefold, last)))
 
 
 def _resembles(row: list[str], body: list[list[str]]) -> bool:

@@ -6,9 +6,9 @@ The others stay whole, since an object may be one value, as a post's flags or it
 from collections.abc import Collection, Iterator, Sequence
 
 from study.core.spelling import casefold
+from study.data.exports.shape import Record
 from study.data.names import LABEL_NAMES, TEXT_NAMES, is_label, words_in
 from study.data.settings import Columns, Layout
-from study.data.tables.cells import Record
 
 DEEPEST = 8  # levels
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from study.core.errors import UserError
+from study.data.exports.hugging_face import class_names, with_names
+from study.data.exports.shape import Record
+from study.data.exports.tools import as_row, read_post, survey
 from study.data.limits import LARGEST_TABLE, MEGABYTE
-from study.data.names import pluralize
-from study.data.settings import Layout
-from study.data.tables import label_studio
-from study.data.tables.cells import Record, Row, as_text
+from study.data.settings import Columns, Layout
+from study.data.tables.cells import Row, as_text
 from study.data.tables.decoding import open_text
 from study.data.tables.documents import records_in
 from study.data.tables.nesting import flatten, objects_to_open
@@ -34,35 +35,55 @@ def json_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
         def records() -> Iterator[tuple[int, Record]]:
             return enumerate(document, 1) if document else _objects(file, path)
 
-        opened = objects_to_open([record for _, record in islice(records(), HEAD)], layout)
-
-        def cells(record: Record) -> Record:
-            record = label_studio.task_row(record) if label_studio.is_task(record) else record
-            return flatten(record, opened) if opened else record
-
-        keys: Record = {}
-        cancelled = 0
-        for _, record in records():
-            keys |= cells(record)
-            cancelled += label_studio.is_task(record) and label_studio.cancelled(record)
-        if cancelled:
-            notes.append(f"{path.name}: left out {pluralize(cancelled, 'cancelled annotation')}.")
-        if keys:
-            yield 0, [_fix_surrogates(key) for key in keys]
-            for number, record in records():
-                yield number, [_fix_surrogates(as_text(cell)) for cell in map(cells(record).get, keys)]
+        yield from _record_rows(records, path.name, layout, notes)
 
 
-def parquet_rows(path: Path) -> Iterator[Row]:
+def _record_rows(
+    records: Callable[[], Iterator[tuple[int, Record]]], file: str, layout: Layout, notes: list[str]
+) -> Iterator[Row]:
+    """Yield the keys and then the rows. The records are gone through several times, but never held."""
+    head = [record for _, record in islice(records(), HEAD)]
+    is_export = any(map(read_post, head))
+    posts = (post for _, record in records() if (post := read_post(record)))
+    questions = survey(posts, file, notes) if is_export else []
+
+    def as_flat(record: Record) -> Record:
+        return as_row(post, questions) if is_export and (post := read_post(record)) else record
+
+    opened = objects_to_open(list(map(as_flat, head)), layout)
+
+    def cells(record: Record) -> Record:
+        return flatten(as_flat(record), opened) if opened else as_flat(record)
+
+    keys: Record = {}
+    for _, record in records():
+        keys |= cells(record)
+    if keys:
+        yield 0, [_fix_surrogates(key) for key in keys]
+        for number, record in records():
+            yield number, [_fix_surrogates(as_text(cell)) for cell in map(cells(record).get, keys)]
+
+
+def parquet_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
     try:
         with path.open("rb") as raw, pq.ParquetFile(raw, buffer_size=BUFFER, pre_buffer=False) as file:
-            yield 0, file.schema_arrow.names
-            batches = (batch.columns for batch in file.iter_batches(BATCH, use_threads=False))
-            rows = (
-                row for batch in batches for row in zip(*(cells.to_pylist() for cells in batch), strict=True)
-            )
-            for number, row in enumerate(rows, 1):
-                yield number, [as_text(value) for value in row]
+            columns, mapped = file.schema_arrow.names, isinstance(layout, Columns) and layout.label_map
+            classes = class_names(file.schema_arrow.metadata, mapped or ())
+
+            def rows() -> Iterator[tuple[object, ...]]:
+                for batch in file.iter_batches(BATCH, use_threads=False):
+                    cells = zip(columns, (each.to_pylist() for each in batch.columns), strict=True)
+                    named = (with_names(each, classes[n]) if n in classes else each for n, each in cells)
+                    yield from zip(*named, strict=True)
+
+            def records() -> Iterator[tuple[int, Record]]:
+                return enumerate((dict(zip(columns, row, strict=True)) for row in rows()), 1)
+
+            if any(read_post(record) for _, record in islice(records(), 1)):
+                yield from _record_rows(records, path.name, layout, notes)
+            else:
+                yield 0, columns
+                yield from enumerate((list(map(as_text, row)) for row in rows()), 1)
     except (pa.ArrowException, OSError) as error:
         raise UserError(
             f"{path.name} is not a whole Parquet file: {error!s:.200}\nExport it again."

@@ -14,6 +14,7 @@ import pandas as pd
 from study.core.errors import UserError
 from study.core.spelling import tidy
 from study.data.limits import LARGEST_TABLE, LONGEST_CELL, MEGABYTE
+from study.data.names import split_in
 from study.data.settings import Layout
 from study.data.tables.archives import is_archive, unpack_archive
 from study.data.tables.cells import Row
@@ -22,15 +23,17 @@ from study.data.tables.delimited import delimited_rows, head_of
 from study.data.tables.folders import folder_rows
 from study.data.tables.garbling import check_encoding
 from study.data.tables.grid import table_rows
+from study.data.tables.joining import join_splits, rows_of
 from study.data.tables.lines import fasttext_rows, is_fasttext, is_plain, plain_rows
 from study.data.tables.records import json_rows, parquet_rows
 from study.data.tables.spreadsheet import unescape_rows
-from study.data.tables.workbook import workbook_rows
+from study.data.tables.workbook import visible_sheets, workbook_rows
 
 AS_FOUND = Layout()
 TAR = slice(257, 263)  # where such a file says what it is
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+ARFF = re.compile(r"(\s*+%.*+)*+\s*@relation\s.*+(\s*+%.*+)*+\s*@attribute\s", re.IGNORECASE)
 OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as a plain xlsx or as CSV",
     **dict.fromkeys(
@@ -100,11 +103,26 @@ def _rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
         if start.startswith(signature):
             raise UserError(f"{path.name} is {advice}.")
     if start.startswith(b"PAR1"):
-        return parquet_rows(path)
+        return parquet_rows(path, layout, notes)
     if start.startswith(b"PK\x03\x04"):
+        return _sheet_rows(path, layout, notes)
+    return _text_rows(path, layout, notes)
+
+
+def _sheet_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    """Return the rows of one sheet, or of all those that are named after splits."""
+    titles = visible_sheets(path) if layout.sheet is None else []
+    splits = {title: split for title in titles if (split := split_in(title))}
+    if len(set(splits.values())) < 2:
         rows = workbook_rows(path, layout, notes)
         return unescape_rows(table_rows(rows, path.name, layout.header, True, notes))
-    return _text_rows(path, layout, notes)
+
+    def read(title: str) -> pd.DataFrame:
+        table = read_table(path, layout.model_copy(update={"sheet": title}))
+        notes.extend(table.attrs.pop("notes"))
+        return table
+
+    return rows_of(join_splits(path.name, splits, titles, read, notes))
 
 
 def _packed_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
@@ -124,6 +142,8 @@ def _text_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
 def _parsed_rows(path: Path, head: list[str], layout: Layout, notes: list[str]) -> Iterator[Row]:
     if path.suffix.lower() in JSON_SUFFIXES or JSON_START.match("".join(head[:3])):
         return json_rows(path, layout, notes)
+    if ARFF.match("".join(head)):
+        raise UserError(f"{path.name} is in Weka's ARFF format. Save it as CSV, as Weka's Explorer can.")
     if head and not layout.separator and not layout.header:
         if is_fasttext(head, layout):
             return fasttext_rows(path, layout, notes)

@@ -1,9 +1,10 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
@@ -21,12 +23,33 @@ from study.data.limits import LARGEST_WORKBOOK, MEGABYTE
 from study.data.names import TEXT_NAMES, join_names
 from study.data.settings import Layout
 from study.data.tables.cells import Row, as_text, is_empty
+from study.data.tables.header import SURE_NAMES
 
 HEAD = 20  # rows
 DAMAGE = (BadZipFile, zlib.error, KeyError, IndexError, OSError, SyntaxError, TypeError, ValueError)
+MERGED = re.compile(rb"""<(?:\w+:)?mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 
 
 def workbook_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]:
+    with _checked_file(path) as file, closing(_open_workbook(file)) as book:
+        sheets, wanted = book.worksheets, layout.sheet
+        sheet = _best_sheet(sheets, path) if wanted is None else _sheet_named(sheets, wanted, path)
+        if wanted is None and len(sheets) > 1:
+            notes.append(f'{path.name}: the sheet "{sheet.title}" was read. `sheet` names another.')
+        yield from _unmerged(_rows(sheet), _merged_cells(sheet), layout.header is not False)
+
+
+def visible_sheets(path: Path) -> list[str]:
+    """Return the titles of the visible sheets, without reading any cell."""
+    with _checked_file(path) as file:
+        (reader := ExcelReader(file, read_only=True, keep_links=False)).read_manifest()
+        reader.read_workbook()
+        return [sheet.name for sheet in reader.parser.sheets if sheet.state == "visible"]
+
+
+@contextmanager
+def _checked_file(path: Path) -> Iterator[BinaryIO]:
+    """Open a workbook's file if it is within the limit, and explain any damage that reading it meets."""
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and rules that it won't keep
     try:
         with path.open("rb") as file:
@@ -36,13 +59,7 @@ def workbook_rows(path: Path, layout: Layout, notes: list[str]) -> Iterator[Row]
                     f"{path.name} unpacks to {unpacked // MEGABYTE:,} MB, past the limit of "
                     f"{LARGEST_WORKBOOK // MEGABYTE} MB for a workbook. Save the sheet as CSV."
                 )
-            with closing(_open_workbook(file)) as book:
-                sheets = book.worksheets
-                wanted = layout.sheet
-                sheet = _best_sheet(sheets, path) if wanted is None else _sheet_named(sheets, wanted, path)
-                if layout.sheet is None and len(sheets) > 1:
-                    notes.append(f'{path.name}: the sheet "{sheet.title}" was read. `sheet` names another.')
-                yield from _rows(sheet)
+            yield file
     except DAMAGE as error:
         raise UserError(
             f"{path.name} is not a whole xlsx workbook ({error!s:.100}). Save it again as xlsx or CSV."
@@ -73,6 +90,35 @@ def _rows(sheet: Any) -> Iterator[Row]:
             while not cells[-1].strip():
                 cells.pop()
             yield number, cells
+
+
+def _merged_cells(sheet: Any) -> dict[int, dict[int, int]]:
+    """Return the last row of each merged cell, by its first row and its place in that row.
+
+    A streamed sheet doesn't tell them, as they are listed after all of its rows.
+    """
+    found: dict[int, dict[int, int]] = {}
+    with sheet._get_source() as source:
+        block = b""
+        while more := source.read(MEGABYTE):
+            for cells in MERGED.findall(block := block[-100:] + more):
+                left, top, _, bottom = range_boundaries(cells.decode())
+                found.setdefault(top, {})[left - 1] = bottom
+    return found
+
+
+def _unmerged(rows: Iterator[Row], merged: dict[int, dict[int, int]], has_header: bool) -> Iterator[Row]:
+    """Give the value of a merged cell to each row that it spans, unless it is a title or a column's name."""
+    spans: dict[int, tuple[int, str]] = {}
+    for position, (number, cells) in enumerate(rows):
+        for place, (bottom, value) in spans.items():
+            if number <= bottom:
+                cells += [""] * (place + 1 - len(cells))
+                cells[place] = value
+        for place, bottom in merged.get(number, {}).items() if position or not has_header else ():
+            if place < len(cells) and casefold(cells[place]) not in SURE_NAMES:
+                spans[place] = bottom, cells[place]
+        yield number, cells
 
 
 def _sheet_named(sheets: list[Any], wanted: str | int, path: Path) -> Any:

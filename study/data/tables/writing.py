@@ -3,7 +3,8 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -33,20 +34,26 @@ def append_columns(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table.reset_index(drop=True), answers.reset_index(drop=True)], axis=1)
 
 
-def check_target(path: Path, sources: Iterable[Path] = ()) -> None:
+def check_target(path: Path, sources: Iterable[Path] = (), suffixes: Collection[str] = ()) -> None:
     if path.resolve() in (source.resolve() for source in sources):
         raise UserError(f"-o names {path} itself, which would lose its formatting. Name a new file.")
-    if path.suffix.lower() not in WRITERS or path.is_dir():
-        raise UserError(f"Can't tell what to write to {path}. Name a file that ends in {', '.join(WRITERS)}.")
+    if path.suffix.lower() not in (known := suffixes or WRITERS) or path.is_dir():
+        raise UserError(f"Can't tell what to write to {path}. Name a file that ends in {', '.join(known)}.")
 
 
 def write_table(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
     """Write the chunks to a file atomically. There must be at least one, and all have the same columns."""
     check_target(path)
+    with writing(path) as draft:
+        WRITERS[path.suffix.lower()](draft, iter(chunks))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield the path of a draft, which replaces the file once it is whole."""
     try:
         with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-            draft = Path(scratch, path.name)
-            WRITERS[path.suffix.lower()](draft, iter(chunks))
+            yield (draft := Path(scratch, path.name))
             draft.replace(path)
     except OSError as error:
         raise UserError(f"{path} can't be written: {error.strerror}. Nothing was changed.") from None
