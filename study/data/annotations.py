@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from study.core.errors import UserError
 from study.data.exports.tools import answered_rows
 from study.data.labels.cells import is_set, names_in, set_cell
 from study.data.labels.flags import sets_from
+from study.data.labels.spellings import respell
 from study.data.names import pluralize
 from study.data.settings import Columns
 from study.data.tables.cells import as_text
@@ -96,7 +98,9 @@ def _parse_labels(distinct: pd.Series, file: str) -> dict[str, str]:
                     "Give each row the names of its labels, each once, or name another column with "
                     "`label: NAME`. A column of annotators' votes goes under `votes`."
                 )
-    return labels | dict(sets_from(pd.DataFrame(list(flags.values()), list(flags), dtype=float)))
+    spelt = respell(Counter(name for each in flags.values() for name in each), {})
+    rows = [{spelt[name]: flag for name, flag in each.items()} for each in flags.values()]
+    return labels | dict(sets_from(pd.DataFrame(rows, list(flags), dtype=float)))
 
 
 def _are_flags(values: Collection[object]) -> bool:

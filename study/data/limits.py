@@ -7,3 +7,4 @@ LONGEST_CELL = 20_000_000  # characters; this stops an unclosed quote from swall
 LONGEST_POST = 1_000_000  # characters, in a task's splits
 MOST_CLASSES = 500
 FEWEST_ROWS = 10  # of a table that a split is carved from
+MOSTLY = 0.8  # of a column's cells. The others are then mistakes to name, not a reason to pass it over

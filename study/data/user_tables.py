@@ -18,7 +18,7 @@ from study.data.columns.contents import Contents, as_keys
 from study.data.columns.matching import expected_columns
 from study.data.columns.posts import has_text, posts_in
 from study.data.columns.roles import SAMPLE, Roles, roles_of
-from study.data.exports.tools import answered_rows, questions_in
+from study.data.exports.tools import answered_rows, describe, questions_in
 from study.data.labels.cells import label_counts, rename_labels
 from study.data.labels.flags import UNLABELLED, flag_columns, read_flags
 from study.data.labels.mapping import LabelMap, map_labels
@@ -194,7 +194,8 @@ class UserTableReader:
 def _has_reviewed_suspects(table: pd.DataFrame, roles: Roles) -> bool:
     """Return whether the table has annotators' answers on the rows that `study suspects` wrote."""
     is_suspects = any(name.endswith(SUGGESTED) for name in written_columns(table))
-    return is_suspects and bool(questions_in(table[list(roles.votes)]))
+    has_answers = roles.label in describe(table).questions or bool(questions_in(table[list(roles.votes)]))
+    return is_suspects and has_answers
 
 
 def _with_vote_columns(rows: pd.DataFrame, table: pd.DataFrame, roles: Roles, file: str) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 Their labels are mapped and respelt like any others. `votes.aggregate_votes` then groups the rows by post.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,7 +15,7 @@ from study.data.annotators.amounts import counts_or_shares, read_amounts
 from study.data.annotators.votes import BY, COUNT
 from study.data.labels.cells import set_cell
 from study.data.labels.mapping import map_labels
-from study.data.limits import FEWEST_ROWS
+from study.data.limits import FEWEST_ROWS, MOSTLY
 from study.data.names import are_raters, is_annotator, join_quoted
 from study.data.notes import WarningNote
 from study.data.settings import Columns
@@ -24,7 +23,8 @@ from study.data.tables.cells import as_text
 
 MARKS = ",;|"  # between the votes in a cell
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})  # as R and spreadsheets write a missing vote
-SHARE = re.compile(r"(0?[.,]\d+|[01]([.,]0+)?|\d(\.\d+)?e-\d+|\d+([.,]\d+)? ?%)?", re.IGNORECASE)
+SHARE = r"0?[.,]\d+|[01](?:[.,]0+)?|\d(?:[.,]\d+)?[eE]-\d+|\d+(?:[.,]\d+)? ?%"
+FRACTION = r"\.0*[1-9]|,\d\d|%"
 COLUMNS = ["row", BY, "label", COUNT]
 
 
@@ -55,11 +55,7 @@ def votes_in_counts(table: pd.DataFrame, columns: Sequence[str], file: str) -> p
 def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str]) -> pd.DataFrame:
     """Read votes from one column, whose cells have a post's votes, their counts, or the share of ones."""
     if are_shares(cells):
-        given = cells[~cells.isin(_missing_markers(cells.tolist(), stated, file, notes))]
-        ones = read_amounts(given.to_frame(), file, ".").iloc[:, 0].dropna().clip(upper=1)
-        return _to_frame(
-            list(_votes_from_amounts(pd.DataFrame({"0": 1 - ones, "1": ones}), file)), cells.index
-        )
+        return _votes_in_shares(cells, _missing_markers(cells.tolist(), stated, file, notes), file)
     values = parse_cells(cells.unique())
     by_annotator = _are_keyed_by_annotator([value for value in values.values() if isinstance(value, dict)])
     plain = [cell for cell, value in values.items() if value is None]
@@ -92,9 +88,18 @@ def votes_in_cells(cells: pd.Series, stated: Columns, file: str, notes: list[str
 
 
 def are_shares(cells: pd.Series) -> bool:
-    """Return whether each cell is a number from 0 to 1, and some are fractions that can't be two votes."""
-    distinct = [cell.strip() for cell in cells.unique() if casefold(cell) not in MISSING]
-    return all(map(SHARE.fullmatch, distinct)) and any(re.search(r"\.0*[1-9]|,\d\d|%", n) for n in distinct)
+    """Return whether the cells are mostly numbers from 0 to 1, with fractions that can't be two votes."""
+    distinct = cells.drop_duplicates().str.normalize("NFKC").str.strip()
+    numbers = distinct[~distinct.map(casefold).isin([*MISSING, ""])]
+    return bool(numbers.str.fullmatch(SHARE).mean() > MOSTLY and numbers.str.contains(FRACTION).any())
+
+
+def _votes_in_shares(cells: pd.Series, missing: set[str], file: str) -> pd.DataFrame:
+    """Read the share of raters who said yes as votes for the classes 1 and 0."""
+    ones = read_amounts(cells[~cells.isin(missing)].to_frame(), file, ".").iloc[:, 0].dropna()
+    if len(odd := cells[ones.index[ones > 1]]):
+        raise UserError(f'{file}, row {odd.index[0]} has "{odd.iloc[0]:.40}", but a share is from 0 to 1.')
+    return _to_frame(list(_votes_from_amounts(pd.DataFrame({"0": 1 - ones, "1": ones}), file)), cells.index)
 
 
 def _are_keyed_by_annotator(cells: list[dict[object, object]]) -> bool:

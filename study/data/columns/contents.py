@@ -6,10 +6,9 @@ import pandas as pd
 
 from study.core.spelling import casefold
 from study.data.labels.flags import as_flags
-from study.data.limits import MOST_CLASSES
+from study.data.limits import MOST_CLASSES, MOSTLY
 from study.data.names import split_named
 
-MOSTLY = 0.8  # of a column's cells. The others are then mistakes to name, not a reason to pass it over
 NESTED = r'\{".*\}$|\[["{].*\]$'  # a JSON object or array
 PROSE = r"\pL.*\s.*\pL|[^\x00-\x{024f}]"  # several words, or a script that may not space them
 SENTENCE = r"\S\s+\S+\s+\S+\s+\S|[^\x00-\x{024f}\s]{8}"

@@ -7,6 +7,7 @@ import pandas as pd
 from study.core.errors import UserError
 from study.core.spelling import casefold
 from study.data.columns.roles import Roles, familiar_label
+from study.data.exports.labelling import POST_FIELDS
 from study.data.exports.tools import describe, field_name, questions_in
 from study.data.settings import COLUMN_KEYS, LABEL_KEYS, Columns, Part
 from study.data.tables.columns import find_column, places_of
@@ -49,7 +50,7 @@ def _same_field(table: pd.DataFrame, name: str) -> str | None:
 def _exported_columns(table: pd.DataFrame, part: Part, stated: Part, first: Roles | None) -> dict[str, Any]:
     """Translate the task's keys for a tool's export, which renames the fields and has answers of its own."""
     changes: dict[str, Any] = {}
-    has_answers, has_posts = bool(questions_in(table)), bool(describe(table).text)
+    export, has_answers = describe(table), bool(questions_in(table))
     for key in filter(lambda key: getattr(stated, key) and not part.states(key), COLUMN_KEYS):
         places = places_of(value := getattr(stated, key))
         if first and has_answers and not all(isinstance(place, str) for place in places):
@@ -59,12 +60,16 @@ def _exported_columns(table: pd.DataFrame, part: Part, stated: Part, first: Role
             names = [
                 name or _same_field(table, str(place)) for name, place in zip(names, places, strict=True)
             ]
-        is_own = has_posts if key == "text" else has_answers and key in (*LABEL_KEYS, "annotator")
+        is_own = bool(export.text) if key == "text" else has_answers and key in (*LABEL_KEYS, "annotator")
         if is_own and not all(find_column(table, place) for place in places):
             changes[key] = Columns.model_fields[key].default
         elif names != [find_column(table, place) for place in places_of(value)]:
             kept = tuple(name or place for name, place in zip(names, places, strict=True))
             changes[key] = kept if isinstance(value, tuple) else kept[0]
+    is_ours = any(casefold(name) == POST_FIELDS[-1] for name in export.text)
+    if is_ours and not part.states_labels and export.questions[0] in table:
+        # A flat export of suspects has their old labels too, under the name that the task gives.
+        return changes | dict.fromkeys(LABEL_KEYS, ()) | {"label": export.questions[0]}
     return changes
 
 

@@ -11,6 +11,8 @@ from study.data.labels.flags import flag_columns
 from study.data.names import MOST_LISTED, are_raters, join_names
 from study.data.tables.columns import place_to_type
 
+MINORITY = r"0?[.,][0-4]|0$|[1-4]?\d([.,]\d+)? ?%|.*e-"  # a share below a half
+
 
 def question(table: pd.DataFrame, file: str, key: str, found: Sequence[str], *others: str) -> UserError:
     """Return the error that asks which of the columns that were found has the role of `key`."""
@@ -21,11 +23,16 @@ def question(table: pd.DataFrame, file: str, key: str, found: Sequence[str], *ot
 
 def label_question(table: pd.DataFrame, file: str, found: Mapping[str, Contents]) -> UserError:
     """Return the error that asks where the labels are, with each way in which the columns could be read."""
+    shares = [name for name in found if are_shares(table[name])]
+    # A confidence is never below a half, so as a share it would give one class.
+    found = {
+        n: cells for n, cells in found.items() if n not in shares or cells.filled.str.match(MINORITY).any()
+    }
     choices = []
     if len(raters := [name for name in found if are_raters([name])]) > 1:
         choices.append(f"{_choice(table, 'votes', *raters)} for a column for each annotator")
     for name, cells in list(found.items())[:MOST_LISTED]:
-        if are_shares(table[name]):
+        if name in shares:
             choices.append(f"{_choice(table, 'votes', name)} for raters' shares")
         else:
             choices.append(_choice(table, "label", name))
@@ -46,5 +53,5 @@ def _error(table: pd.DataFrame, file: str, key: str, found: Sequence[str], choic
             f"{file} has no column that looks like the {key}. Its columns are: {join_names(table)}.\n"
             f"Name the right one with `{key}: NAME`, or add one."
         )
-    has = "several columns that could hold" if found[1:] else "a column that could be read in two ways as"
+    has = "several columns that could hold" if found[1:] else "a column that may hold"
     return UserError(f"{file} has {has} the {key}: {join_names(found)}.\nChoose with {' or '.join(choices)}.")

@@ -136,14 +136,15 @@ class FreeColumns:
 
     def label(self, slices: Collection[str] = ()) -> tuple[str | None, tuple[str, ...]]:
         """Take one column of labels, or else a column of flags for each."""
-        asked = [name for name in self.export.questions if name in self.columns]
         possible = {
             name: self.columns[name]
-            for name in asked or self.table.columns.drop(written_columns(self.table))
+            for name in self.export.questions or self.table.columns.drop(written_columns(self.table))
             if name in self.columns
             if not (self.columns[name].has_dates or names.is_group(name) or names.is_id(name))
         }
-        if exact := asked * (len(asked) == 1) or [name for name in possible if casefold(name) == "label"]:
+        if exact := [
+            name for name in possible if casefold(name) == "label" or (name,) == self.export.questions
+        ]:
             return self._take_only("label", exact), ()
         found = [
             name

@@ -10,7 +10,7 @@ USERS = ".responses.users"
 def read_post(record: Record) -> Post | None:
     """Read a record. Only the flattened form says whether a response was submitted."""
     if isinstance(record.get("fields"), dict) and isinstance(record.get("responses"), dict):
-        fields = {key: record[key] for key in ("id", "split", "suggestions") if key in record}
+        fields: Record = {key: record[key] for key in ("id", "split", "suggestions") if key in record}
         for part in filter(lambda part: isinstance(record.get(part), dict), ("fields", "metadata")):
             fields |= {f"{part}.{key}": value for key, value in record[part].items()}
         responses = [

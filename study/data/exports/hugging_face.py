@@ -11,7 +11,7 @@ Names = Mapping[int, str]
 
 def class_names(metadata: Mapping[bytes, bytes] | None, kept: Collection[str] = ()) -> dict[str, Names]:
     """Return the names of the numbers in each column of classes. A number in `kept` stays a number."""
-    found = {}
+    found: dict[str, Names] = {}
     with suppress(ValueError, LookupError, TypeError, AttributeError):  # it is none of Hugging Face's
         for column, feature in json.loads((metadata or {})[b"huggingface"])["info"]["features"].items():
             match feature:

@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from study.data.exports.labelling import POST_FIELDS
+from study.data.exports.labelling import POST_FIELDS, QUESTION
 from study.data.exports.shape import Annotation, Export, Post, Record
+from study.data.names import words_in
 
-DATA = "data."  # before the names of a task's own fields
+DATA, ANSWERS = "data.", "annotations."  # before the names of a task's own fields, and of its questions
 FLAT_COLUMNS = frozenset({"annotator", "annotation_id", "lead_time"})
 
 
@@ -30,20 +31,24 @@ def read_post(task: Record) -> Post | None:
             if (labels := _labels(result)) is None:
                 left_out.append("span or free-text answer")
             else:
-                answers[f"annotations.{result.get('from_name', 'choices')}"] = labels
+                answers[f"{ANSWERS}{result.get('from_name', 'choices')}"] = labels
         kept.append(Annotation(_name(annotation.get("completed_by")), answers, is_whole=True))
-    fields = {key: task[key] for key in ("id", "split") if key in task}
+    fields: Record = {key: task[key] for key in ("id", "split") if key in task}
     fields |= {DATA + key: value for key, value in task["data"].items()}
     return Post(fields, kept, left_out)
 
 
 def describe(table: pd.DataFrame, label: str | None) -> Export | None:
     """Find the posts of tasks that this product wrote. In a flat export, a blank is a vote for no label."""
-    text = tuple(name for key in POST_FIELDS for name in (DATA + key, key) if name in table)
-    if label and FLAT_COLUMNS.issubset(table):
-        is_unticked = table[label].eq("") & table["annotation_id"].ne("")
-        return Export(text, labels=table[label].mask(is_unticked, "[]"))
-    return Export(text) if text else None
+    columns = {"_".join(words_in(name)): name for name in table}
+    text = tuple(columns[name] for key in POST_FIELDS for name in (f"data_{key}", key) if name in columns)
+    is_flat = FLAT_COLUMNS.issubset(columns)
+    question = columns.get(QUESTION, QUESTION) if is_flat else ANSWERS + QUESTION
+    export = Export(text, (question,)) if text else None
+    if not (label and is_flat):
+        return export
+    is_unticked = table[label].eq("") & table[columns["annotation_id"]].ne("")
+    return (export or Export())._replace(labels=table[label].mask(is_unticked, "[]"))
 
 
 def _fault(annotation: Record) -> str | None:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from study.core.spelling import casefold
 from study.data.exports.shape import Export
+from study.data.labels.spellings import respell
 
 VERDICTS = ("accept", "reject", "ignore")
 
@@ -17,8 +18,9 @@ def describe(table: pd.DataFrame, label: str | None) -> Export | None:
     if not verdicts[verdicts.ne("")].isin(VERDICTS).mean() > 0.5:
         return None
     accepted, rejected, ignored = map(verdicts.eq, VERDICTS)
-    asked = table[label] if label else pd.Series()
-    if asked.nunique() == 1 and asked.iloc[0][:1] not in "[{" and accepted.any() and rejected.any():
-        labels = asked.mask(rejected, "not " + asked)
+    asked = table[label] if label else pd.Series(dtype=str)
+    names = set(respell(asked.value_counts().to_dict(), {}).values())
+    if len(names) == 1 and not asked.str.match(r"[\[{]|$").any() and accepted.any() and rejected.any():
+        labels = asked.mask(rejected, f"not {min(names)}")
         return Export(left_out={'whose "answer" is ignore': ignored}, labels=labels)
     return Export(left_out={'whose "answer" is reject or ignore': rejected | ignored})

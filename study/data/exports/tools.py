@@ -8,12 +8,12 @@ import pandas as pd
 from study.core.errors import UserError
 from study.data.exports import argilla, chat, doccano, label_studio, mturk, prodigy, spacy
 from study.data.exports.shape import Export, Post, Record
+from study.data.limits import MOSTLY
 from study.data.names import join_names, pluralize
 
 READERS = (label_studio.read_post, argilla.read_post, doccano.read_post, spacy.read_post, chat.read_post)
 DESCRIBERS = (label_studio.describe, doccano.describe, chat.describe, mturk.describe, prodigy.describe)
 VOTES = '[{"annotator": '  # how a cell in the column of a question starts
-MOSTLY = 0.8  # of a column's filled cells
 PREFIXES = (label_studio.DATA, "fields.", "metadata.", "Input.")  # before the fields that a tool was given
 
 

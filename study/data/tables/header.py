@@ -100,7 +100,8 @@ def _is_within_table(rows: list[Row], below: list[list[str]]) -> bool:
     plain = len(names) == len(last) and all(NAME.fullmatch(names[place]) for place in filled_places(names))
     if plain and any(len(filled_places(cells)) > 1 and _resembles(cells, below) for _, cells in rows[1:-1]):
         return True
-    has_post = any(not any(map(DETAIL.match, cells)) for _, cells in rows[1:-1])
+    are_alike = len({name.strip()[:1].isupper() for name in names}) == 1  # unlike a key and its value
+    has_post = are_alike and any(not any(map(DETAIL.match, cells)) for _, cells in rows[1:-1])
     return unbroken and plain and (has_post or SURE_NAMES.isdisjoint(map(casefold, last)))
 
 

@@ -48,7 +48,8 @@ def _record_rows(
     questions = survey(posts, file, notes) if is_export else []
 
     def as_flat(record: Record) -> Record:
-        return as_row(post, questions) if is_export and (post := read_post(record)) else record
+        post = read_post(record) if is_export else None
+        return as_row(post, questions) if post else record
 
     opened = objects_to_open(list(map(as_flat, head)), layout)
 

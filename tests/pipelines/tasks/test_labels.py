@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from sklearn import metrics
 
 from study import EnsembleClassifier, load
 from tests import tiny
+from tests.label_studio import exported
 from tests.workspace import status
 
 
@@ -149,3 +151,25 @@ def test_the_estimator_takes_a_matrix(tmp_path):
     np.testing.assert_array_equal(load(tmp_path / "model").predict(test["text"]), model.predict(test["text"]))
     with pytest.raises(ValueError, match="MultiLabelBinarizer"):
         model.fit(train["text"], [["a", "b"]] * 200)
+
+
+def test_picks_and_suspects_go_to_label_studio_and_come_back(multilabel, capsys):
+    multilabel.spec |= {"families": {"linear": {"kind": "linear"}}, "combiners": []}
+    assert multilabel.study("run") == 0
+    table(50, 7)[["text"]].to_csv("new.csv", index=False)
+    for out in ("picks.csv", "picks.json"):
+        assert status("next", "models:/tiny-mood@champion", "new.csv", "-o", out, "--rows", 5) == 0
+    assert multilabel.study("suspects", "-o", "suspects.json", "--rows", 3) == 0
+    for name, column in {"picks": "predicted_label", "suspects": "suggested_label"}.items():
+        tasks = json.loads(Path(f"{name}.json").read_text())
+        results = [task["predictions"][0]["result"] for task in tasks]
+        answers = [result[0]["value"]["choices"] if result else [] for result in results]
+        assert list(map(",".join, answers)) == [task["data"].get(column, "") for task in tasks]
+        assert 'choice="multiple"' in Path(f"{name}.config.xml").read_text()
+        Path(f"{name}_done.json").write_text(exported(tasks, answers))
+    evaluated = printed(capsys, "evaluate", "models:/tiny-mood@champion", "picks_done.json")
+    assert evaluated["scores"]["accuracy"]["value"] == 1
+
+    multilabel.spec["tasks"]["mood"]["train"] = ["train.csv", "picks_done.json", "suspects_done.json"]
+    notes = " ".join(printed(capsys, "check", multilabel.write_spec())["tasks"]["mood"]["notes"])
+    assert "5 rows that a model picked" in notes and "The reviews of suspects replace" in notes

@@ -241,7 +241,7 @@ def test_rejected_and_ignored_rows_are_left_out(write, posts):
     task = load(train=write(as_lines(records + declined), "posts.jsonl"))
     assert task.fingerprint() == load(train=write(posts), group=None).fingerprint()
     assert noted(task, 'left out 2 rows whose "answer" is reject or ignore, the first at row 41')
-    with pytest.raises(UserError, match='no row whose "answer" is accept'):
+    with pytest.raises(UserError, match='only rows whose "answer" is reject or ignore'):
         load(train=write(as_lines(declined), "posts.jsonl"))
 
 

@@ -244,6 +244,7 @@ def test_the_weight_of_a_votes_row_weighs_that_vote(write):
         (["1.234", "2"], {"counts": ["a", "b"]}, 'row 2 has "1.234" under "a"'),
         (["0.9", "0.8"], {"counts": ["a", "b"]}, "row 2 has shares that add up to 1.70"),
         (['[{"start": 0}]', ""], {"votes": "a"}, "row 2 has something else in place of votes"),
+        (["150%", ""], {"votes": "a"}, 'row 2 has "150%", but a share is from 0 to 1'),
         (["x", ""], {"label": "a", "weight": "b"}, 'row 2 has nothing under "b"'),
         (["x", "y"], {"votes": ["a", "b"]}, "The votes tie on every post"),
     ],
@@ -274,3 +275,28 @@ def test_convabuse_is_read_as_it_is_published(real_data):
     task = load(path, text="user", label="is_abuse.1")
     assert (task.columns["annotator"], task.columns["group"]) == (("annotator_id",), ("conv_id",))
     assert (task.agreement["posts"], len(task.agreement["annotators"])) == (4059, 8)
+
+
+def test_a_weight_may_have_three_decimals(write, posts):
+    rows = [[*posts[0], "w"], *([*row, ["1", "1.125", "2"][n % 3]] for n, row in enumerate(posts[1:]))]
+    assert set(load(write(rows), weight="w").soft_targets("train").weights) == {1, 1.125, 2}
+
+
+@pytest.mark.parametrize("spelt", [str, lambda n: str(n).replace(".", ","), lambda n: f"{100 * n}%"])
+def test_one_column_of_raters_shares(write, spelt):
+    task = load(write(table(["toxic"], lambda text: [spelt(share(text, "rude"))])), votes="toxic")
+    expected = [[share(text, "ok"), share(text, "rude")] for text in task.texts("train")]
+    assert task.labels == ("0", "1")
+    np.testing.assert_allclose(task.soft_targets("train").shares, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        lambda votes: json.dumps({by: int(vote == "rude") for by, vote in votes.items()}),
+        lambda votes: ",".join(str(int(vote == "rude")) for vote in votes.values()),
+    ],
+)
+def test_ones_and_zeros_in_a_cell_are_votes_and_neither_counts_nor_shares(write, cell):
+    task = load(write(table(["v"], lambda text: [cell(POSTS[text])])), votes="v", label_map="0=ok,1=rude")
+    assert task.fingerprint() == load(write(WIDE), votes=RATERS).fingerprint()

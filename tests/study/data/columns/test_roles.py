@@ -93,7 +93,8 @@ def test_the_label(columns, label):
 def test_a_label_that_is_not_plain_is_a_question(columns):
     with pytest.raises(UserError, match="could hold the label") as error:
         roles(Tweet=POSTS, **columns)
-    assert all(f"`label: {name}`" in str(error.value) for name in columns)
+    keys = {name: "votes" if name == "toxicity" else "label" for name in columns}
+    assert all(f"`{key}: {name}`" in str(error.value) for name, key in keys.items())
 
 
 @pytest.mark.parametrize("name", ["author", "thread_id", "forum_id"])

@@ -526,3 +526,23 @@ def test_a_post_of_one_familiar_word_is_no_header(write):
         ["post"],
         ["bye"],
     ]
+
+
+@pytest.mark.parametrize("row", ["na gut;ok", "danke;1", "@bo hi;grob"])
+def test_one_row_under_a_header_is_not_lost_to_a_second_header(write, row):
+    with pytest.raises(UserError, match="row 3 looks like a second header"):
+        cells(write(f"Beitrag;Urteil\n{row}\ntext;label\nyou are a fool;rude\nthank you so much;civil\n"))
+
+
+def test_a_fasttext_label_that_runs_into_its_post_is_refused(write):
+    with pytest.raises(UserError, match=r"(?s)line 1 has no space after its label.*fastText's format"):
+        cells(write("__label__good,the lamp works\n__label__bad,it broke\n", "posts.txt"))
+    lists = write("__label__a,b one post\n__label__b,a another\n__label__a a third\n", "posts.txt")
+    assert [label for label, _ in cells(lists)[1:]] == ["a,b", "b,a", "a"]
+
+
+@pytest.mark.parametrize("start", ["@relation shop\n\n", "% Source: a shop\n\n@RELATION shop\r\n% two\r\n"])
+def test_arff_is_refused_by_name(write, start):
+    content = f"{start}@attribute mood {{good,bad}}\n@attribute text string\n@data\ngood,'it works'\n"
+    with pytest.raises(UserError, match="Weka's ARFF format"):
+        cells(write(content, "posts.txt"))

@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -153,7 +154,7 @@ def test_a_test_file_in_a_folder_may_lack_labels(tmp_path):
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ({"test_labels.csv": "id,label\n1,rude\n"}, "several files that could be its test split"),
+        ({"test_labels.csv": "id,label\n1,rude\n"}, "several tables that could be its test split"),
         ({"dev.csv": "text,label\n"}, "dev.csv has a header but no rows"),
         ({"dev.csv": "tweet,class\nhello there,rude\n"}, "dev.csv has the columns tweet, class"),
     ],
@@ -181,3 +182,91 @@ def test_files_with_labels_of_their_own_are_not_labelled_by_their_names(tmp_path
     unfamiliar = {name: content.replace("label", "mood") for name, content in months.items()}
     with pytest.raises(UserError, match="`label: mood` or `label: file`"):
         splits(folder_of(tmp_path / "b", unfamiliar))
+
+
+@pytest.mark.parametrize("names", [("train1", "train2", "test"), ("train2018", "train2019", "test2018")])
+def test_numbers_in_the_names_of_splits(tmp_path, names):
+    parts = dict(zip(names, (POSTS[:12], POSTS[12:24], POSTS[24:]), strict=True))
+    folder = folder_of(tmp_path, {f"{name}.csv": as_csv(rows) for name, rows in parts.items()})
+    assert splits(folder) == in_order({"train": POSTS[:24], "test": POSTS[24:]})
+
+
+@pytest.mark.parametrize(("one", "other"), [("data", "test"), ("train", "eval"), ("posts", "Holdout_2")])
+def test_a_file_that_may_be_held_out_is_never_merged(tmp_path, one, other):
+    folder = folder_of(tmp_path, {f"{one}.csv": as_csv(POSTS[:24]), f"{other}.csv": as_csv(POSTS[24:])})
+    with pytest.raises(UserError, match=f"(?s){other}.csv may be held out.*`sheet: {one}.csv`"):
+        splits(folder)
+    assert splits(folder, sheet=f"{one}.csv") == {"train": sorted(POSTS[:24])}
+
+
+def test_a_training_file_may_not_hide_test_rows(tmp_path):
+    own = FRAME.assign(split=["train", "test"] * 15).to_csv(index=False)
+    with pytest.raises(UserError, match=r"train\.csv has test rows of its own"):
+        splits(folder_of(tmp_path, {"train.csv": own, "dev.csv": as_csv(POSTS)}))
+
+
+@pytest.mark.parametrize("name", ["license", "test"])
+def test_a_class_may_have_any_name(tmp_path, name):
+    lines = "\n".join(FRAME["text"])
+    for kind, form in {"files": "{}.txt", "folders": "{}/{}.txt"}.items():
+        files = {form.format(each, n): lines for each in ("bug", "billing", name) for n in range(2)}
+        folder = folder_of(tmp_path / kind, files)
+        assert {label for _, label in splits(folder)["train"]} == {"bug", "billing", name}
+
+
+@pytest.mark.parametrize("terms", ["For research only.", "Copyright (c) 2020\n" + "Some terms.\n" * 20])
+def test_a_licence_is_no_class(tmp_path, terms):
+    folder = folder_of(tmp_path, {"a.txt": "one post", "b.txt": "another post", "license.txt": terms})
+    assert {label for _, label in splits(folder)["train"]} == {"a", "b"}
+    assert any("were not read: license.txt" in note for note in read_table(folder).attrs["notes"])
+
+
+def zip_of(path, entries):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in entries:
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_mac_does_not_say_that_its_names_are_utf_8(tmp_path):
+    path = zip_of(tmp_path / "posts.zip", [("AAAAAAA/1.txt", "a nice one"), ("BBBBBB/2.txt", "a bad one")])
+    content = path.read_bytes().replace(b"AAAAAAA", "scho\u0308n".encode())
+    path.write_bytes(content.replace(b"BBBBBB", "糟糕".encode()))
+    assert list(read_table(path)["folder"]) == ["sch\u00f6n", "糟糕"]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("again", ["posts.csv", "./posts.csv", "../posts.csv"])
+def test_two_entries_of_one_name_are_refused(tmp_path, again):
+    path = zip_of(tmp_path / "posts.zip", [("posts.csv", as_csv(POSTS)), (again, as_csv(POSTS[:9]))])
+    with pytest.raises(UserError, match=r"holds posts\.csv more than once"):
+        read_table(path)
+
+
+def test_pictures_and_prose_beside_a_table_are_left_out(tmp_path):
+    picture = b"\x89PNG\r\n\x1a\n\0"
+    others = [("chart.png", picture), ("plots/a.PNG", picture), ("Schema.txt", "text is the post\nand so on")]
+    path = zip_of(tmp_path / "posts.zip", [("posts.csv", as_csv(POSTS)), *others])
+    assert splits(path) == {"train": sorted(POSTS)}
+    notes = " ".join(read_table(path).attrs["notes"])
+    assert "not read: chart.png, plots" in notes and "not read: Schema.txt" in notes
+
+
+def test_sheets_that_are_named_after_splits(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "posts.xlsx") as book:
+        FRAME[24:].to_excel(book, sheet_name="Test", index=False)
+        FRAME[:24].to_excel(book, sheet_name="train", index=False)
+        FRAME.to_excel(book, sheet_name="notes", index=False)
+    assert splits(path) == in_order({"train": POSTS[:24], "test": POSTS[24:]})
+    assert any("not read: notes" in note for note in read_table(path).attrs["notes"])
+    assert splits(path, sheet="Test") == {"train": sorted(POSTS[24:])}
+
+
+def test_a_merged_label_belongs_to_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Week 1"], [], ["text", "label"], *POSTS]:
+        book.active.append(row)
+    for cells in ["A1:B2", *(f"B{row}:B{row + 1}" for row in range(5, 34, 3))]:
+        book.active.merge_cells(cells)
+    book.save(path := tmp_path / "posts.xlsx")
+    assert splits(path) == {"train": sorted(POSTS)}
