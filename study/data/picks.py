@@ -1,6 +1,5 @@
 """The rows that a model picked for labelling. They are no sample of the traffic, so they only train."""
 
-import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple, Self
@@ -17,9 +16,8 @@ from study.text.copies import cluster_jointly, fingerprints
 PICKED = "picked"  # the column that marks them among a task's training rows
 PREDICTED, UNCERTAINTY = "predicted_label", "uncertainty"  # the columns that picks are written with
 SUGGESTED = "suggested_label"  # and that suspects are written with
-WRITTEN = re.compile(
-    rf"(?:data\.)?(?:predicted_)*({PREDICTED}|{SUGGESTED}|{UNCERTAINTY}|score|conflicting_copy|p_.+)"
-)
+# Each column of a model's answers that a command writes, and how those that it writes beside it start.
+WRITTEN = {PREDICTED: (UNCERTAINTY, "predicted_p_"), SUGGESTED: ("score", "conflicting_copy")}
 PASSED_OVER = 200  # how many of the pool's unpicked posts are recorded with the picks
 
 
@@ -56,8 +54,12 @@ def picked_by_columns(table: pd.DataFrame) -> Flags:
 
 def written_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns that a command added to a user's table. They are a model's guesses, not labels."""
-    found = [name for name in table if WRITTEN.fullmatch(name)]
-    return found if found[1:] and any(name.endswith((PREDICTED, SUGGESTED)) for name in found) else []
+    found = []
+    for answer, others in WRITTEN.items():
+        for prefix in (name.removesuffix(answer) for name in table if name.endswith(answer)):
+            beside = [name for name in table if name.startswith(tuple(prefix + each for each in others))]
+            found += [prefix + answer, *beside] if beside else []
+    return found
 
 
 def with_picks(rows: pd.DataFrame, batches: Sequence[Picks], earlier: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -135,9 +135,8 @@ class UserTableReader:
     def _labels(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> pd.DataFrame | None:
         """Read the table's labels, with a row for each vote if it has votes."""
         if not roles.label and (roles.counts or roles.votes or roles.labels):
-            table = answered_rows(
-                table, None if roles.votes[1:] else next(iter(roles.votes), None), file, self._notes
-            )
+            column = roles.votes[0] if len(roles.votes) == 1 else None
+            table = answered_rows(table, column, file, self._notes)
         if roles.counts:
             found = votes_in_counts(table, roles.counts, file)
         elif len(roles.votes) > 1:

@@ -32,17 +32,16 @@ def post_columns(
     """Return the columns that stand for the `inputs` of a model, whose training table had `columns`."""
     known = {"text": inputs} if len(inputs) > 1 else columns
     exported = describe(table).text
-    found = exported if len(exported) == len(inputs) else columns_from_training(table, known, "text")
-    places = places_of(stated) or places_of(found)
+    expected = exported if len(exported) == len(inputs) else columns_from_training(table, known, "text")
+    places = places_of(stated) or places_of(expected)
     if max(len(places), 1) != len(inputs):
         reads = f"pairs of {' and '.join(inputs)}" if len(inputs) > 1 else "one text for each row"
         fix = " ".join(f"`text: {'NAME' if len(inputs) == 1 else name.upper()}`" for name in inputs)
         raise UserError(
             f"The model reads {reads}, and {file} has: {join_names(table)}.\nSay which with {fix}."
         )
-    return [require_column(table, place, "text", file) for place in places] or [
-        FreeColumns(table, file).text()
-    ]
+    found = [require_column(table, place, "text", file) for place in places]
+    return found or [FreeColumns(table, file).text()]
 
 
 def posts_in(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

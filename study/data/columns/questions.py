@@ -16,9 +16,8 @@ MINORITY = r"0?[.,][0-4]|0$|[1-4]?\d([.,]\d+)? ?%|.*e-"  # a share below a half
 
 def question(table: pd.DataFrame, file: str, key: str, found: Sequence[str], *others: str) -> UserError:
     """Return the error that asks which of the columns that were found has the role of `key`."""
-    return _error(
-        table, file, key, found, [*(_choice(table, key, name) for name in found[:MOST_LISTED]), *others]
-    )
+    choices = [_choice(table, key, name) for name in found[:MOST_LISTED]]
+    return _error(table, file, key, found, [*choices, *others])
 
 
 def label_question(table: pd.DataFrame, file: str, found: Mapping[str, Contents]) -> UserError:
@@ -30,7 +29,7 @@ def label_question(table: pd.DataFrame, file: str, found: Mapping[str, Contents]
     }
     choices = []
     if len(raters := [name for name in found if are_raters([name])]) > 1:
-        choices.append(f"{_choice(table, 'votes', *raters)} for a column for each annotator")
+        choices.append(f"{_choice(table, 'votes', *raters)} for annotators' votes")
     for name, cells in list(found.items())[:MOST_LISTED]:
         if name in shares:
             choices.append(f"{_choice(table, 'votes', name)} for raters' shares")

@@ -97,6 +97,11 @@ def test_minus_one_across_columns_of_flags_is_a_question_and_alone_a_class(write
     assert load_task(Source(train=write(csv(text=POSTS, label=cycle(-1, 0, 1))))).labels == ("-1", "0", "1")
 
 
+def test_a_users_own_score_is_still_a_choice_beside_our_columns(write):
+    with pytest.raises(UserError, match=r"`label: score` or `label: source`\.$"):
+        load_task(Source(train=write(csv(text=POSTS, score=cycle(1, 2, 3), source=MOODS, **PICKS))))
+
+
 def test_our_own_guess_is_not_offered_for_a_missing_column(write):
     with pytest.raises(UserError, match="`label: NAME`"):
         load_task(Source(train=write(csv(text=POSTS, **PICKS)), label="label"))
