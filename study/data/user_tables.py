@@ -109,8 +109,8 @@ class UserTableReader:
             self.doubts.append(
                 UserError(
                     f"{file} has -1 under {join_names(alike)} in {marked.sum():,} of its "
-                    f"{pluralize(len(rows), 'row')}.\nIf nobody labelled those rows, leave them out with "
-                    "`label_map: -1=`. If it is a class, state `label_map: -1=-1`."
+                    f"{pluralize(len(rows), 'row')}.\nIf nobody labelled those rows, "
+                    "`label_map: -1=` leaves them out. If it is a class, state `label_map: -1=-1`."
                 )
             )
 
