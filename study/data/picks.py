@@ -15,6 +15,9 @@ from study.text.copies import cluster_jointly, fingerprints
 
 PICKED = "picked"  # the column that marks them among a task's training rows
 PREDICTED, UNCERTAINTY = "predicted_label", "uncertainty"  # the columns that picks are written with
+SUGGESTED = "suggested_label"  # and that suspects are written with
+# Each column of a model's answers that a command writes, and how those that it writes beside it start.
+WRITTEN = {PREDICTED: (UNCERTAINTY, "predicted_p_"), SUGGESTED: ("score", "conflicting_copy")}
 PASSED_OVER = 200  # how many of the pool's unpicked posts are recorded with the picks
 
 
@@ -47,6 +50,16 @@ def picked_by_columns(table: pd.DataFrame) -> Flags:
     prefixes = [name.removesuffix(UNCERTAINTY) for name in names if name.endswith(UNCERTAINTY)]
     columns = [names[prefix + UNCERTAINTY] for prefix in prefixes if prefix + PREDICTED in names]
     return np.asarray(table[columns].ne("").any(axis=1))
+
+
+def written_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns that a command added to a user's table. They are a model's guesses, not labels."""
+    found = []
+    for answer, others in WRITTEN.items():
+        for prefix in (name.removesuffix(answer) for name in table if name.endswith(answer)):
+            beside = [name for name in table if name.startswith(tuple(prefix + each for each in others))]
+            found += [prefix + answer, *beside] if beside else []
+    return found
 
 
 def with_picks(rows: pd.DataFrame, batches: Sequence[Picks], earlier: Sequence[pd.DataFrame]) -> pd.DataFrame:
