@@ -9,6 +9,7 @@ from study.analysis.selection.select import select
 from study.analysis.suspects import suspects as ranked
 from study.core.errors import UserError
 from study.core.terminal import err
+from study.data.must_pass import MUST_PASS, are_train_only, must_pass_rows
 from study.data.names import pluralize
 from study.data.picks import PICKED
 from study.data.reading import original_columns
@@ -39,19 +40,21 @@ def suspects(setup: Setup, target: Path, rows: int | None = None) -> None:
         store = MlflowStore.if_any(spec.name)
         data = load_rows_with_history(store, setup, name)
         earlier = store and locations(store, spec.name, name)
-        is_answered = (
-            data.is_cross_fitted and data.dev_folds == data.folds and PICKED not in data.splits["train"]
-        )
+        is_whole = data.dev_folds == data.folds and not are_train_only(data.splits["train"]).any()
+        is_answered = data.is_cross_fitted and is_whole
         system = _stored(store, spec, data) if store and earlier and is_answered else None
     is_carved = not (task.dev or task.dataset or data.is_cross_fitted)
     splits = ("train", "dev") if is_carved else ("train",)
     labelled = pd.concat([data.splits[split] for split in splits], ignore_index=True)
+    labelled = labelled.fillna("").drop(must_pass_rows(data.splits["train"]).index)
     labelled = labelled[labelled["label"].ne("")]  # a tie has no label to doubt
     if system is None:
         err.print(
             "The store has no out-of-fold answers for these rows, so quick members are fitted for them."
         )
-        system = out_of_fold(spec, name, labelled.drop(columns=[FOLD, PICKED], errors="ignore"), data)
+        system = out_of_fold(
+            spec, name, labelled.drop(columns=[FOLD, PICKED, MUST_PASS], errors="ignore"), data
+        )
     probabilities, answers = system.probabilities["dev"], system.answers("dev")
     found = ranked(labelled, data, probabilities, answers, rows)
     picked = labelled.loc[found.index]

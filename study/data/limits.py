@@ -8,3 +8,4 @@ LONGEST_POST = 1_000_000  # characters, in a task's splits
 MOST_CLASSES = 500
 FEWEST_ROWS = 10  # of a table that a split is carved from
 MOSTLY = 0.8  # of a column's cells. The others are then mistakes to name, not a reason to pass it over
+TEST_SHARE = 0.15  # of a bare table, or of one that is split by date

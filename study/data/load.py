@@ -24,12 +24,15 @@ from study.data.checks import (
 )
 from study.data.columns.posts import has_text
 from study.data.labels.cells import label_counts, separator_for, set_cell
-from study.data.limits import FEWEST_ROWS
+from study.data.limits import FEWEST_ROWS, TEST_SHARE
+from study.data.must_pass import MUST_PASS, are_like_must_pass, are_train_only, with_must_pass
 from study.data.names import join_names, pluralize
 from study.data.notes import separate_warnings
-from study.data.picks import PICKED, are_picked, picks_kept_in_train, splits_with_picks
+from study.data.picks import PICKED, picks_kept_in_train, splits_with_picks
 from study.data.reading import RawSplits, read_splits
+from study.data.rules import read_rules
 from study.data.settings import Source
+from study.data.splits.by_date import DATE, folds_by_date, newest
 from study.data.splits.folding import with_folds
 from study.data.splits.history import History, extend_holdout, inherited_folds, previous_folds
 from study.data.splits.units import holdout_mask
@@ -60,9 +63,9 @@ def prepare(reading: RawSplits, source: Source, history: History | None = None) 
         else:
             notes.append(f"{files_of(rows)} has no labels, so the test split gets predictions but no scores.")
 
-    with_votes = [rows for split, rows in splits.items() if split != "test" and VOTES in rows]
+    with_votes = [rows for split, rows in splits.items() if split in ("train", "dev") and VOTES in rows]
     history = history or History()
-    splits = splits_with_picks(splits, history.picks, history.rows, notes)
+    splits = splits_with_picks(with_must_pass(splits, notes), history.picks, history.rows, notes)
     splits = _without_ties(_complete_splits(splits, source, history, notes), notes)
     if source.dataset and source.solid:
         splits["train"] = pd.concat([splits["train"], sample_solid(source.solid, source.dataset[-1], notes)])
@@ -75,6 +78,7 @@ def prepare(reading: RawSplits, source: Source, history: History | None = None) 
         text_columns=reading.text_columns,
         columns=reading.columns,
         agreement=agreement(VoteArrays.of(pd.concat(with_votes), reading.multilabel)) if with_votes else None,
+        rules=read_rules(source.rules, labels),
     )
     plain, warnings = separate_warnings(notes)
     return data.with_notes(plain, (*warnings, *warnings_on(data)))
@@ -128,40 +132,57 @@ def _complete_splits(
 ) -> dict[str, pd.DataFrame]:
     """Carve any missing test and dev splits from train, and then assign its folds."""
     dev_share = 0 if source.folds else OLID_DEV_SHARE if source.dataset else source.dev_share
-    wanted = {"test": source.test_share, "dev": dev_share}
+    is_dated = DATE in given["train"]
+    test_share = TEST_SHARE if is_dated and "test_share" not in source.model_fields_set else source.test_share
+    wanted = {"test": test_share, "dev": dev_share}
     shares = {split: share for split, share in wanted.items() if share and split not in given}
     splits, train = dict(given), given["train"]
     if not shares and not source.folds:
         return splits
+    if is_dated and (undated := int((train[DATE].eq("") & ~are_like_must_pass(train)).sum())):
+        notes.append(f"Only trained on, as older than the rest: {pluralize(undated, 'row')} without a date.")
     copies = copy_numbers(train["text"].tolist())
     for split, share in shares.items():
-        aside = _holdout_mask(train, copies, split, share * len(given["train"]) / len(train), history, notes)
-        stays = ~aside | picks_kept_in_train(train, aside, split, notes)
-        splits[split] = train[aside & ~are_picked(train)].drop(columns=PICKED, errors="ignore")
+        share *= len(given["train"]) / len(train)
+        if is_dated:
+            aside = newest(train, share, split, notes)
+        else:
+            aside = _holdout_mask(train, copies, split, share, history, notes)
+        stays = ~aside | picks_kept_in_train(train, aside, split, notes) | are_like_must_pass(train)
+        splits[split] = _scorable(train[aside])
         train, copies = train[stays], copies[stays]
-    if source.folds:
-        train = _with_stable_folds(train, source.folds, copies, history)
+    if not source.folds:
+        return splits | {"train": train}
+    if is_dated:
+        folds = folds_by_date(train, source.folds, notes)
+    else:
+        folds = _stable_folds(train, source.folds, copies, history)
         notes.append(f"The training rows are in {source.folds} folds, stratified by label.")
-        if "dev" not in splits:
-            splits["dev"] = _out_of_fold_dev(train, source.dev_folds or source.folds, notes)
+    # A model that leaves only the first fold out may be the one that is served.
+    train = train.assign(**{FOLD: np.where(are_like_must_pass(train), source.folds - 1, folds)})
+    if "dev" not in splits:
+        splits["dev"] = _out_of_fold_dev(train, source.dev_folds or (1 if is_dated else source.folds), notes)
     return splits | {"train": train}
 
 
-def _with_stable_folds(train: pd.DataFrame, count: int, copies: Ints, history: History) -> pd.DataFrame:
+def _scorable(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[~are_train_only(rows)].drop(columns=[PICKED, MUST_PASS], errors="ignore")
+
+
+def _stable_folds(train: pd.DataFrame, count: int, copies: Ints, history: History) -> Ints:
     if (earlier := previous_folds(train, count, history)) is not None:
-        return train.assign(**{FOLD: earlier})
-    fresh = with_folds(train, count, copies)
-    return fresh.assign(**{FOLD: inherited_folds(fresh, copies, history)})
+        return earlier
+    return inherited_folds(with_folds(train, count, copies), copies, history)
 
 
 def _out_of_fold_dev(train: pd.DataFrame, folds: int, notes: list[str]) -> pd.DataFrame:
-    """Return the training rows of the first folds, without any that a model picked."""
+    """Return the training rows of the first folds, without any that only train."""
     which = (
         "" if train[FOLD].max() < folds else f" of the first {pluralize(folds, 'fold')}".replace(" 1 ", " ")
     )
     rows = f"every training row{which}{' but the picks' * (PICKED in train)}"
     notes.append(f"Dev is {rows}, as answered by the model that left its fold out.")
-    return train[~are_picked(train) & (train[FOLD] < folds)].drop(columns=PICKED, errors="ignore")
+    return _scorable(train[train[FOLD] < folds])
 
 
 def _holdout_mask(
@@ -186,6 +207,6 @@ def _holdout_mask(
         aside, how = fresh, "It is stratified by label."
     if "group" in rows and not np.isin(*(pd.factorize(rows["group"])[0][at] for at in (aside, ~aside))).any():
         how += " Its rows are in whole groups."
-    size = (aside & ~are_picked(rows)).sum()
+    size = (aside & ~are_train_only(rows)).sum()
     notes.append(f"The {split} split is {size:,} rows carved from the training data. {how}")
     return aside

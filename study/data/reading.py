@@ -16,6 +16,7 @@ from study.data.benchmarks import catalogue
 from study.data.columns.posts import SINGLE_TEXT, has_text
 from study.data.labels.cells import label_counts, names_in, rename_labels, set_cell
 from study.data.labels.spellings import respell
+from study.data.must_pass import MUST_PASS
 from study.data.names import join_names, pluralize
 from study.data.notes import WarningNote
 from study.data.settings import Part, Source
@@ -79,7 +80,8 @@ def read_splits(
     )
     reading.multilabel = found or reader.multilabel if multilabel is None else multilabel
 
-    for split, part in (("train", None), ("dev", source.dev), ("test", source.test)):
+    parts = {"train": None, "dev": source.dev, "test": source.test, MUST_PASS: source.must_pass}
+    for split, part in parts.items():
         pieces = _select_split(joined, split)
         if part and pieces:
             raise UserError(

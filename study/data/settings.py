@@ -2,7 +2,7 @@
 
 import codecs
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
@@ -14,9 +14,9 @@ DATASETS = (
     *(f"{corpus}/{level}" for corpus in ("olid", "offenseval2020") for level in "abc"),
 )
 LABEL_KEYS = ("label", "labels", "votes", "counts")  # the ways to say where the labels are
-COLUMN_KEYS = ("text", *LABEL_KEYS, "annotator", "weight", "id", "group", "split", "slices")
+COLUMN_KEYS = ("text", *LABEL_KEYS, "annotator", "weight", "id", "group", "split", "date", "slices")
 # These are inferred or asked for, unless the user sets them to null.
-NULLABLE = ("annotator", "group", "split", "blank_label", "label_separator")
+NULLABLE = ("annotator", "group", "split", "date", "blank_label", "label_separator")
 
 
 def _name_or_position(value: object) -> str | int:
@@ -88,6 +88,9 @@ class Columns(Layout):
     id: Place | None = None
     group: Place | None = None
     split: Place | None = None  # its cells say train, dev or test
+    date: Place | None = None  # the newest rows are then test, and those before them dev
+    date_order: Literal["day-first", "month-first", "year-first"] | None = None
+    )
     blank_label: str | None = Field(None, min_length=1)  # the class of a row whose label is blank
     slices: Places = ()
     label_map: Annotated[LabelMap, BeforeValidator(parse_label_map)] | None = None
@@ -164,12 +167,20 @@ class Solid(Layout):
     threshold: float = Field(0.4, gt=0, lt=1)
 
 
+class StatedRule(Settings):
+    term: str = ""
+    post: str = ""
+    label: str  # or "review"
+
+
 class Source(Columns):
     dataset: Dataset | None = None
     solid: Solid | None = None
     train: Annotated[tuple[Part, ...], BeforeValidator(_as_sequence)] = ()
     dev: Part | None = None
     test: Part | None = None
+    must_pass: Part | None = None  # posts that a model must get right to take an alias
+    rules: SpecPath | tuple[StatedRule, ...] = ()
     dev_share: float = Field(0.15, gt=0, le=0.5)
     test_share: float = Field(0, ge=0, le=0.5)
     folds: int | None = Field(None, ge=2)  # each member is then one model for each fold
@@ -185,8 +196,8 @@ class Source(Columns):
             raise ValueError("`folds` would score members on SOLID's machine labels. Remove one of the two.")
         if (self.dev_folds or 0) > (self.folds or 0):
             raise ValueError(f"`dev_folds` is {self.dev_folds}, so give the task at least as many `folds`.")
-        if any(part and part.dataset for part in (self.dev, self.test)):
-            raise ValueError("`dev` and `test` must be files. A dataset's rows can only join `train`.")
+        if any(part and part.dataset for part in (self.dev, self.test, self.must_pass)):
+            raise ValueError("`dev`, `test` and `must_pass` must be files. A dataset can only join `train`.")
         for key, field in Source.model_fields.items():
             if (
                 self.dataset

@@ -17,8 +17,9 @@ from study.core.targets import Target, target_with
 from study.data.annotators.votes import VOTES, WEIGHT, VoteArrays, are_tied, weights_in
 from study.data.columns.posts import SINGLE_TEXT
 from study.data.labels.cells import answers_in, label_counts
-from study.data.picks import are_picked
+from study.data.must_pass import are_train_only
 from study.text.copies import are_stock_phrases, cluster_fingerprints, fingerprints
+from study.text.rules import Rule
 from study.text.words import count_words
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ class TaskData:
 
     There may be no `test` split, and it may lack `label`. A post whose votes tie has a blank label. Members
     learn from it in train, dev has no such post, and in test it is not among the `scored` rows. A row that a
-    model `picked` for labelling is only in train.
+    model `picked` for labelling, or that `must_pass`, is only in train.
     """
 
     splits: dict[str, pd.DataFrame]
@@ -45,6 +46,7 @@ class TaskData:
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the training table's, by their role
     warnings: tuple[str, ...] = ()  # what deserves a look
     agreement: dict[str, Any] | None = None  # of the annotators, if train or dev has votes
+    rules: tuple[Rule, ...] = ()  # which overrule any system, and which no member depends on
 
     @property
     def target(self) -> Target:
@@ -86,7 +88,7 @@ class TaskData:
         """A mask of the training rows that a cross-fitted dev has."""
         train = self.splits["train"]
         is_answered = train[FOLD].to_numpy() < self.dev_folds if self.is_cross_fitted else True
-        return ~are_tied(train) & ~are_picked(train) & is_answered
+        return ~are_tied(train) & ~are_train_only(train) & is_answered
 
     def leaks(self, split: str) -> Flags:
         """Mark the rows of dev or test that are copies of a post that their model has learnt from."""

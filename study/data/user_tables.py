@@ -15,6 +15,7 @@ from study.data.annotators.amounts import read_weights
 from study.data.annotators.parsing import votes_in_cells, votes_in_columns, votes_in_counts
 from study.data.annotators.votes import BY, COUNT, POST, WEIGHT
 from study.data.columns.contents import Contents, as_keys
+from study.data.columns.dates import looks_like_dates, parse_dates
 from study.data.columns.matching import expected_columns
 from study.data.columns.posts import has_text, posts_in
 from study.data.columns.roles import SAMPLE, Roles, roles_of
@@ -25,7 +26,8 @@ from study.data.labels.mapping import LabelMap, map_labels
 from study.data.names import CONTEXT_WORDS, join_names, pluralize, split_named, words_in
 from study.data.picks import SUGGESTED, picked_by_columns, with_picked_column, written_columns
 from study.data.settings import Part, Source
-from study.data.tables.columns import find_column
+from study.data.splits.by_date import DATE
+from study.data.tables.columns import find_column, place_to_type
 from study.data.tables.table import read_table
 from study.data.task import OWN_ID, SLICE
 
@@ -69,6 +71,7 @@ class UserTableReader:
         }
         others = {"group": roles.group} | slices
         rows = rows.assign(**{role: table[name].str.strip() for role, name in others.items() if name} | ids)
+        rows = rows.assign(**self._dates(table, path.name, roles, stated, split))
         if (picked := pd.Series(picked_by_columns(table), table.index)).any():
             rows = with_picked_column(rows, picked.loc[rows.index].to_numpy())
         if split == "train" and _has_reviewed_suspects(table, roles):
@@ -97,6 +100,28 @@ class UserTableReader:
             shown = json.dumps(str(path), ensure_ascii=False)
             advice = SUGGESTION.sub(lambda key: f"`{{path: {shown}, {key[1]}}}`", str(error))
             raise UserError(f"{advice}\nPut that where the task names this file.") from None
+
+    def _dates(
+        self, table: pd.DataFrame, file: str, roles: Roles, stated: Part, split: str
+    ) -> dict[str, pd.Series]:
+        """Return any dates as a slice. Only those that `date` names also decide the splits."""
+        unnamed = () if stated.states("date") else roles.unused
+        if not (name := roles.date or next((n for n in unnamed if looks_like_dates(table[n], n)), None)):
+            return {}
+        try:
+            dates = parse_dates(table[name], name, file, stated.date_order)
+        except UserError as error:
+            if roles.date:
+                raise
+            self._notes.append(f"No score by period can be given. {' '.join(str(error).splitlines())}")
+            return {}
+        cells = dates.dt.strftime("%Y-%m-%d %H:%M:%S").fillna("")
+        if not roles.date and split == "train":
+            self._notes.append(
+                f'{file} has dates in "{name}", so the report shows the score by period. To test on the '
+                f"newest rows, add `date: {place_to_type(name, list(table))}`."
+            )
+        return {f"{SLICE}{name}": cells} | ({DATE: cells} if roles.date else {})
 
     def _doubt_minus_one(self, table: pd.DataFrame, file: str, roles: Roles, stated: Part) -> None:
         """Ask whether -1 is a class, if the rows that have it have it in other columns of flags too."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,10 @@ class Ruled(NamedTuple):
     probabilities: Floats
     review: Flags
     names: NDArray[np.object_]  # of the rule that fired, or ""
+
+    @classmethod
+    def unchanged(cls, probabilities: Floats) -> Self:
+        return cls(probabilities, np.zeros(len(probabilities), bool), np.full(len(probabilities), "", object))
 
 
 class Rules(BaseModel):
@@ -37,17 +41,19 @@ class Rules(BaseModel):
         """Whether they can send a post to a person."""
         return self.harmless is not None or any(rule.label is None for rule in self.rules)
 
-    def apply(self, probabilities: Floats, posts: Sequence[str], decision: Decision) -> Ruled:
+    def match(self, posts: Sequence[str]) -> list[list[Rule]]:
+        return list(map(self._matcher.matches, posts))
+
+    def apply(self, probabilities: Floats, matches: Sequence[list[Rule]], decision: Decision) -> Ruled:
         """Give each post the label of the first rule that it matches, or in a multilabel task, of each one.
 
         A term that takes the place of another harmful class also sends the post to review. Otherwise an
         author could add a mild term to a threat.
         """
         is_multilabel = decision.target(len(self.labels)).multilabel
-        ruled = Ruled(probabilities.copy(), np.zeros(len(posts), bool), np.full(len(posts), "", object))
-        answers = decision.apply(probabilities)[0]
-        for row, post in enumerate(posts):
-            if not (fired := self._matcher.matches(post)):
+        ruled, answers = Ruled.unchanged(probabilities.copy()), decision.apply(probabilities)[0]
+        for row, fired in enumerate(matches):
+            if not fired:
                 continue
             fired = [rule for rule in fired if rule.post] if fired[0].post and not is_multilabel else fired
             labelling = [rule for rule in fired if rule.label is not None]

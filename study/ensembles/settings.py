@@ -1,9 +1,9 @@
 """The spec's `combiners` and `aggregations`."""
 
 from collections.abc import Collection
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from study.core.settings import Settings, as_list
 from study.ensembles import COMBINERS, STEPS
@@ -15,7 +15,8 @@ class Combination(Settings):
     kind: str
     steps: tuple[str, ...] = ()
     families: tuple[str, ...] = ()  # empty: the kind's usual scope
-    floor: dict[str, Annotated[float, Field(gt=0, le=0.5)]] = {}  # by family, its least share of the weight
+    # By family, its least share of the weight
+    floor: dict[str, PositiveFloat] = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod

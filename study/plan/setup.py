@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from study.data.columns.roles import label_keys, roles_of
+from study.data.limits import TEST_SHARE
 from study.data.names import split_named
 from study.data.reading import RawSplits, read_splits
 from study.data.tables.table import read_table
@@ -12,8 +13,6 @@ from study.recipe.default import default_recipe
 from study.recipe.facts import TableFacts
 from study.spec import Spec
 from study.spec.request import Request
-
-TEST_SHARE = 0.15  # of a bare table
 
 
 class Setup(NamedTuple):

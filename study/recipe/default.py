@@ -26,9 +26,9 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
     """Return the blocks of a spec whose families are candidates for the planner, the most useful first."""
     name, task = next(iter(outline.tasks.items()))
     dev = _dev_keys(task, table, outline.allows_folds, has_gpu)
-    # A fine-tune that answers all of dev is served as it is, so its evidence costs no second model.
-    has_one_fold = dev.get("dev_folds", task.dev_folds) == 1
-    families = _families(table, has_gpu, "folds" if has_one_fold else "refit")
+    # A fine-tune that answers all of dev is served as it is, if the rest is enough to learn from.
+    is_served = dev.get("dev_folds", task.dev_folds) == 1 and _fold_rows(task, table) >= ENOUGH_DEV
+    families = _families(table, has_gpu, "folds" if is_served else "refit")
     powers = json.loads(POWERS.read_bytes())
     analysis = {"choose": "safest", "decision": powers.get(outline.metric, "balanced"), "trim": True}
     if table.classes >= MANY_CLASSES and not table.has_label_sets:
@@ -87,10 +87,15 @@ def _dev_keys(task: Task, table: TableFacts, allows_folds: bool, has_gpu: bool) 
     if task.solid or table.has_dev or {"dev_share", "folds"} & task.model_fields_set:
         return {}
     if allows_folds and table.rows <= MOST_FOLDED_ROWS and table.characters <= MOST_FOLDED_CHARACTERS:
-        fold = table.rows * (1 - task.test_share) / FOLDS
+        fold = _fold_rows(task, table)
         has_rare = table.classes < MANY_CLASSES and fold * table.rarest_share < ENOUGH_RARE
         needs_all = fold < ENOUGH_DEV or has_rare or table.has_label_sets
-        return {"folds": FOLDS} if needs_all or has_gpu else {"folds": FOLDS, "dev_folds": 1}
+        # Under `date`, only the newest fold is newer than the rows that its model learnt from.
+        return {"folds": FOLDS} | ({"dev_folds": 1} if task.date or not (needs_all or has_gpu) else {})
     if task.dataset:
         return {}
     return {"dev_share": min(task.dev_share, round(MOST_DEV / table.rows, 4) or 1e-4)}
+
+
+def _fold_rows(task: Task, table: TableFacts) -> float:
+    return table.rows * (1 - task.test_share) / FOLDS

@@ -10,12 +10,12 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from study.spec.limits import DEEPEST, LARGEST, LimitError
 
 # YAML alone would read the label 01 as 1, the column No as false, and the revision 1.10 as 1.1.
-COLUMN_KEYS = {"text", "label", "labels", "id", "group", "split", "slices", "sheet"}
+COLUMN_KEYS = {"text", "label", "labels", "id", "group", "split", "date", "slices", "sheet"}
 MARKED_KEYS = ("label_separator", "blank_label", "harmless")  # whose values may hold YAML's own marks
 TEXT_KEYS = COLUMN_KEYS | {
     *("name", "description", "family", "families", "system", "alias", "encoder", "revision"),
     *("path", "train", "dev", "test", "unlabelled", "vectors", "encoding", "separator"),
-    *MARKED_KEYS,
+    *("must_pass", "rules", "term", "post", *MARKED_KEYS),
 }
 POSITION = re.compile(r"[1-9][0-9]{0,8}")
 NULLS = ("", "~", "null", "Null", "NULL")

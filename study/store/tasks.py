@@ -23,6 +23,7 @@ from study.plan.inputs import Inputs
 from study.spec import Spec, Task
 from study.store.contract import Run, Store
 from study.store.format import TASK_FORMAT, Artifact, Tag
+from study.text.rules import Rule
 
 
 def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
@@ -39,7 +40,7 @@ def record_task(store: Store, spec: Spec, name: str, inputs: Inputs) -> Inputs:
         "columns": data.columns,
         "unlabelled": inputs.unlabelled,
         "surveys": {_profile_key(name, families[name]): _to_json(s) for name, s in inputs.profiles.items()},
-    } | ({"agreement": data.agreement} if data.agreement else {})
+    } | {key: value for key in ("agreement", "rules") if (value := getattr(data, key))}
     path = Artifact.INPUTS.format(key=digest(header, [rows.to_dict("list") for rows in data.splits.values()]))
     alone = spec.model_copy(update={"tasks": {name: spec.tasks[name]}}).model_dump_json(indent=2)
     run_id = store.folder(name)
@@ -193,6 +194,7 @@ def stored_rows(store: Store, location: str) -> tuple[TaskData, tuple[str, ...]]
         {role: tuple(names) for role, names in header.get("columns", {}).items()},
         tuple(header.get("warnings", ())),
         header.get("agreement"),
+        tuple(Rule(*fields) for fields in header.get("rules", ())),
     )
     return data, tuple(header["unlabelled"])
 

@@ -9,10 +9,11 @@ from study.core.spelling import casefold
 from study.data.columns.roles import Roles, familiar_label
 from study.data.exports.labelling import POST_FIELDS
 from study.data.exports.tools import describe, field_name, questions_in
+from study.data.must_pass import MUST_PASS
 from study.data.settings import COLUMN_KEYS, LABEL_KEYS, Columns, Part
 from study.data.tables.columns import find_column, places_of
 
-OPTIONAL = ("id", "group", "split", "slices", "annotator", "weight", "votes", "counts")
+OPTIONAL = ("id", "group", "split", "date", "slices", "annotator", "weight", "votes", "counts")
 
 
 def expected_columns(
@@ -35,7 +36,7 @@ def expected_columns(
         if key in ("labels", "counts") and 0 < len(found) < len(places):
             raise UserError(f"{file} has only some of the columns in `{key}`. Give it all, or none.")
         for place in filter(lambda place: place not in found, places):
-            notes.append(f'{file} has no column "{place}", which `{key}` names.')
+            notes += [f'{file} has no column "{place}", which `{key}` names.'] * (split != MUST_PASS)
             changes[key] = found if isinstance(getattr(stated, key), tuple) else None
     stated = stated.model_copy(update=changes)
     return _inherit_columns(first, table, stated, split) if first else stated

@@ -39,6 +39,7 @@ class Roles:
     id: str | None
     group: str | None
     split: str | None
+    date: str | None
     slices: tuple[str, ...]
     unused: tuple[str, ...]
 
@@ -73,8 +74,10 @@ def roles_of(table: pd.DataFrame, file: str, stated: Columns, needs_label: bool 
     ids = one["id"] or (annotator and free.post_id(text)) or free.id(text, label)
     group = one["group"] if stated.states("group") else free.group()
     unused = tuple(name for name in free.columns if name not in named["slices"])
-    weight, slices = one["weight"], named["slices"]
-    return Roles(text, label, labels, votes, counts, annotator, weight, ids, group, split, slices, unused)
+    weight, date, slices = one["weight"], one["date"], named["slices"]
+    return Roles(
+        text, label, labels, votes, counts, annotator, weight, ids, group, split, date, slices, unused
+    )
 
 
 class FreeColumns:

@@ -18,7 +18,9 @@ RULES = Rules(
 
 
 def ruled(post, model_says):
-    found = RULES.apply(np.where(np.equal(LABELS, model_says), 0.8, 0.1)[None], [post], Decision())
+    found = RULES.apply(
+        np.where(np.equal(LABELS, model_says), 0.8, 0.1)[None], RULES.match([post]), Decision()
+    )
     return LABELS[found.probabilities.argmax()], bool(found.review[0]), found.names[0]
 
 
@@ -41,7 +43,9 @@ def test_a_whole_post_comes_before_its_terms():
 
 def test_in_a_multilabel_task_each_rule_adds_its_label():
     rules = Rules(rules=RULES.rules[:3], labels=LABELS)
-    found = rules.apply(np.array([[0.7, 0.1, 0.2]]), ["darn knife"], LabelDecision(thresholds=[0.5] * 3))
+    found = rules.apply(
+        np.array([[0.7, 0.1, 0.2]]), rules.match(["darn knife"]), LabelDecision(thresholds=[0.5] * 3)
+    )
     assert found.probabilities.tolist() == [[0.7, 1, 1]]
 
 
