@@ -1,28 +1,35 @@
-"""Tables of scores at the terminal."""
+"""Tables of scores at the terminal, and the lines that close a run."""
+
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import JustifyMethod
 from rich.table import Table
 
-from study.analysis.results import Scores, ServedResults, SystemResults, TaskResults
+from study.analysis.results import Promotion, Results, Scores, ServedResults, SystemResults, TaskResults
 from study.analysis.stats.splits import SCORED
 from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
 from study.core.terminal import out
 from study.report import cells
-from study.report.sections.answer import answer, gain
-from study.report.sections.findings import changes
-from study.report.sections.identity import mentions
-from study.report.sections.operating import operating_point
-from study.report.sections.routes import decides_alone, reviewed
+from study.report.sections.closing import closing_lines, registered
 from study.report.sections.served import differs, served
-from study.report.sections.shipping import trimming
 from study.report.sections.verdicts import student_verdict
 
 LONGEST_WORD = 40  # that a narrow terminal leaves whole
 
 
-def print_scores(name: str, task: TaskResults, metric: Metric) -> None:
+def print_outcome(results: Results, page: str, models: Sequence[tuple[str, Promotion]] = ()) -> None:
+    """Print each task's leaderboard and at most five lines. The last says where things are."""
+    for number, (name, task) in enumerate(results["tasks"].items(), 1):
+        _print_leaderboard(name, task)
+        places = [registered(model) for owner, model in models if owner == name]
+        places += [f"Report: {page}"] if number == len(results["tasks"]) else []
+        out.print("\n".join(filter(None, [*closing_lines(task), " · ".join(places)])))
+
+
+def _print_leaderboard(name: str, task: TaskResults) -> None:
+    metric = task["metric"]
     title = f"{name}: {METRIC_TITLES[metric]}, in percent"
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("system", "members", "dev", "test"):
@@ -38,18 +45,6 @@ def print_scores(name: str, task: TaskResults, metric: Metric) -> None:
         cells = [_cell(scores[split], metric) for split in SCORED]
         table.add_row(label, str(scores["members"]), *cells, style="bold" if label == stressed else None)
     out.print(table, soft_wrap=False)
-    point, changed = task["operating_point"], task["changes"]
-    routing = operating_point(point) if point else decides_alone(task)
-    findings = [reviewed(task), routing, mentions(task), changes(changed) if changed else "", student(task)]
-    for line in filter(None, [*answer(task), trimming(task), _combining(task), *findings, *task["missing"]]):
-        out.print(line)
-
-
-def _combining(task: TaskResults) -> str:
-    """Say what combining gained, unless the headline has just made the same comparison, with tf-idf."""
-    rivals = task["baselines"]
-    is_said = rivals and task["chosen_on_dev"] != rivals["best_family"] == rivals["linear"]
-    return "" if is_said else gain(task)
 
 
 def student(task: TaskResults) -> str:

@@ -63,7 +63,12 @@ def add_study_commands(add_command: AddCommand) -> None:
     add("unpack", "add packed members to this store").add_argument(
         "paths", metavar="FILE_OR_FOLDER", type=Path, nargs="+"
     )
-    for command in (check, status):
+    compare = add("compare", "test the paired differences between systems of the store")
+    compare.add_argument("systems", metavar="SYSTEM", nargs="+", help="two or more, as the report names them")
+    compare.add_argument(
+        "--out", dest="folder", type=folder, help="also write the table here, as CSV and LaTeX"
+    )
+    for command in (check, status, compare):
         add_json(command)
     suspects = add("suspects", "rank the training rows whose labels are likeliest to be wrong")
     add_target(suspects)

@@ -26,7 +26,7 @@ def pack(setup: Setup, folder: Path) -> None:
                     out.print(
                         f"{plan.name}: the search of {family}, with {pluralize(trials, 'trial')}, is {state}"
                     )
-            new, old = pack_task(store, plan, folder)
+            new, old = pack_task(store, plan, folder, store.curve)
             if new or old:
                 out.print(f"{plan.name}: {new} packed, {old} already in {folder.resolve() / plan.name}")
             else:

@@ -11,6 +11,7 @@ from study.export.checkpoint import write_checkpoint
 from study.export.checkpoint_card import cost
 from study.export.singles import Single, set_aside
 from study.plan.setup import Setup
+from study.report.sections.closing import cost_line
 from study.run import analyze_stored
 from study.spec.model import STUDENT, checked_alias
 from study.store.evidence import gather
@@ -52,7 +53,10 @@ def export(
     }
     spec = setup.spec.model_copy(update={"export": (settings := stated.model_copy(update=changes))})
     with open_command(Setup(spec), "export", reads_inputs=False) as command:
-        publish(analyze_stored(command), settings, folder, even_if_collapsed=system not in (None, STUDENT))
+        study = analyze_stored(command)
+        for line in filter(None, (cost_line(each.results) for each in study.analyses.values())):
+            out.print(line)
+        publish(study, settings, folder, even_if_collapsed=system not in (None, STUDENT))
 
 
 def _checkpoints(setup: Setup, folder: Path) -> None:

@@ -130,6 +130,25 @@ class Shipping(TypedDict):
     systems: ReadOnly[Mapping[str, Exported]]
 
 
+class OldAndNew(TypedDict):
+    """The scores of an alias's holder and of a new version, on dev rows that neither trained on."""
+
+    rows: ReadOnly[int]
+    old: ReadOnly[float]
+    new: ReadOnly[float]
+    difference: ReadOnly[Estimated]
+
+
+class Promotion(TypedDict):
+    model: ReadOnly[str]  # its address in the registry, without a version
+    version: ReadOnly[str]
+    alias: ReadOnly[str]  # the one that it was to take
+    given: ReadOnly[str]  # that alias, or else its challenger's
+    holder: ReadOnly[str | None]  # the other version that had the alias
+    reason: ReadOnly[str]
+    scores: ReadOnly[OldAndNew | None]
+
+
 class Changes(TypedDict):
     added: ReadOnly[int]
     removed: ReadOnly[int]
@@ -224,6 +243,7 @@ class Identity(TypedDict):
     reversed: ReadOnly[bool]
     groups: ReadOnly[Mapping[str, Mapping[str, Rate]]]
     hostile: ReadOnly[Mapping[str, Rate]]
+    missed: ReadOnly[NotRequired[Rate]]  # of the hostile sentences on the `taught` groups, or else of all
     mended: ReadOnly[bool]
     mendable: ReadOnly[bool]
 
@@ -492,6 +512,7 @@ class TaskResults(TypedDict):
     clock: ReadOnly[ClockResults | None]
     shipping: ReadOnly[NotRequired[Shipping]]  # if the export `is_measured`
     speeds: ReadOnly[NotRequired[Section]]  # with `export.max_latency`
+    promotion: ReadOnly[NotRequired[Promotion]]  # once `study run` has registered the model
 
 
 class ChosenResults(TaskResults):

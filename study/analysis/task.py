@@ -1,7 +1,7 @@
 """One task's analysis: score every system, and explain the chosen one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 from study.analysis.evidence import Evidence
@@ -54,6 +54,7 @@ Roles = Mapping[str, str | None]  # the systems that others are compared with
 class TaskAnalysis:
     results: TaskResults
     candidates: dict[str, Candidate]
+    scored: dict[str, Scored] = field(default_factory=dict)  # each system as planned, with its draws
 
     @property
     def systems(self) -> dict[str, System]:
@@ -107,7 +108,8 @@ def analyze_task(
 
     new = {key: without_copies(data, key, split) for key, split in splits.items()}
     baselines = _baselines(evidence, candidates, splits["dev"])
-    systems = _systems(candidates, evidence, splits, new, baselines, picked if student else None)
+    planned = _as_planned(candidates, evidence, splits)
+    systems = _systems(candidates, planned, new, baselines, picked if student else None)
     positive = data.labels.index(described["positive"])
     harmless = harmless_index(spec.passages, data)
     results: TaskResults = {
@@ -136,7 +138,7 @@ def analyze_task(
         "systems": systems,
         "diagnosis": {key: diagnosis(final, key, split, positive) for key, split in new.items()},
     }
-    return TaskAnalysis(results, candidates)
+    return TaskAnalysis(results, candidates, planned)
 
 
 def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> TaskResults:
@@ -226,16 +228,25 @@ def _baselines(evidence: Evidence, candidates: dict[str, Candidate], dev: Split)
     }
 
 
+def _as_planned(candidates: dict[str, Candidate], evidence: Evidence, whole: Splits) -> dict[str, Scored]:
+    """Score each system and each bag's single members, with any collapsed ones as in the papers."""
+    bags, scored = {f"{family}/soft": family for family in evidence.families}, {}
+    for name, candidate in candidates.items():
+        planned = candidate.with_collapsed or candidate
+        if family := bags.get(name):
+            scored[f"{family}/single"] = score_singles(planned, evidence.families[family].describe(), whole)
+        scored[name] = score_system(planned, whole)
+    return scored
+
+
 def _systems(
     candidates: dict[str, Candidate],
-    evidence: Evidence,
-    whole: Splits,
+    planned: dict[str, Scored],
     new: Splits,
     baselines: Roles,
     teacher: str | None,
 ) -> dict[str, SystemResults]:
-    """Score each system as planned, with any collapsed members as in the papers, and then as served."""
-    planned = {name: score_system(each.with_collapsed or each, whole) for name, each in candidates.items()}
+    """Return each system's scores as planned and as served, with its differences from the baselines."""
     served = {name: score_served(each, planned[name], new) for name, each in candidates.items()}
     rivals = {role: planned[name] for role, name in baselines.items() if name}
     served_rivals = {role: served[name] for role, name in {**baselines, "teacher": teacher}.items() if name}
@@ -244,15 +255,9 @@ def _systems(
         dev, test = scored.on("dev", rivals), scored.on("test", rivals)
         return {**scored.about, "dev": dev, "test": test}  # type: ignore[typeddict-item]  # `served` is optional
 
-    bags, systems = {f"{family}/soft": family for family in evidence.families}, {}
+    systems = {name: results(scored) for name, scored in planned.items()}
     for name, candidate in candidates.items():
-        if family := bags.get(name):
-            singles = score_singles(
-                candidate.with_collapsed or candidate, evidence.families[family].describe(), whole
-            )
-            systems[f"{family}/single"] = results(singles)
-        as_it_serves = served_results(candidate, served[name], served_rivals)
-        systems[name] = {**results(planned[name]), "served": as_it_serves}
+        systems[name] = {**systems[name], "served": served_results(candidate, served[name], served_rivals)}
     return systems
 
 

@@ -16,7 +16,7 @@ from study.report.sections import findings
 from study.report.sections.identity import mentions
 from study.report.sections.operating import instead, operating_point
 from study.report.sections.routes import reviewed, unfamiliar
-from study.report.sections.served import against_linear, doubt, qualifications, served
+from study.report.sections.served import against_linear, doubt, qualifications, served, small_classes
 from study.report.sections.shipping import about_form, small_model, what_it_takes
 from study.report.sections.tables import bags_of
 from study.spec import Spec
@@ -44,7 +44,7 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         if system.name == task["chosen"]
         else f"It was picked {'by name' if is_named else 'for its size or speed'}."
     )
-    yield f"# {inert(spec.name)}: {inert(name)}"
+    yield "# " + ": ".join(map(inert, dict.fromkeys([spec.name, name])))
     yield inert(f"{spec.description} This is the system {system.name}: {entry['title']}. {choice}")
     if reason := doubt(task, system.name):
         yield f"**Don't rely on this model.** {reason}"
@@ -83,9 +83,8 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
     yield "\n".join(rows)
     if entry["at_point"]:
         yield "These are the scores at its operating point."
-    yield from map(
-        inert, filter(None, [*qualifications(task, system.name), against_linear(task, system.name)])
-    )
+    remarks = [remark(task, system.name) for remark in (small_classes, against_linear)]
+    yield from map(inert, filter(None, [*qualifications(task, system.name), *remarks]))
     caveats = {
         "The dev score is optimistic, as dev also steered a search or early stopping.": entry["optimistic"],
         "It is transductive: its class shares were estimated on unlabelled test text.": entry["transductive"],

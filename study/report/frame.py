@@ -18,7 +18,13 @@ def template(name: str) -> Template:
     )
     environment.globals["Points"] = Points
     environment.filters["with_code"] = with_code
+    environment.filters["breakable"] = breakable
     return environment.get_template(name)
+
+
+def breakable(name: str) -> Markup:
+    """Escape a name for HTML, and let a line break between its parts."""
+    return Markup(re.sub(r"(?<=\w[+/])(?=\w)", "<wbr>", str(escape(name))))
 
 
 def with_code(message: str) -> Markup:

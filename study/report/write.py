@@ -1,29 +1,52 @@
 """Write a study's results, report and predictions into a folder."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from study.analysis.results import Results
+from study.analysis.results import Promotion, Results
 from study.analysis.task import TaskAnalysis
 from study.core.files import write_texts
 from study.data.benchmarks.submission import submission
 from study.data.tables.spreadsheet import to_csv
 from study.data.task import TaskData
-from study.report.page import render
+from study.report.figures import pdfs_of
+from study.report.page import Figures, draw, render
+from study.report.upgrade import upgraded
 from study.spec.model import Spec
 
 FORMAT = 1
+RESULTS = "results.json"
+
+
+@dataclass(frozen=True)
+class Report:
+    """The content of results.json with its figures, which are slow to draw again."""
+
+    results: Results
+    figures: Figures
+
+    def with_promotions(self, promotions: Mapping[str, Promotion]) -> "Report":
+        tasks = dict(self.results["tasks"])
+        for name, promotion in promotions.items():
+            tasks[name] = {**tasks[name], "promotion": promotion}
+        return replace(self, results={**self.results, "tasks": tasks})
+
+    def texts(self) -> dict[str, str]:
+        """Return results.json, the page, the SVG figures and the tables, by their paths."""
+        content = json.dumps(self.results, ensure_ascii=False, indent=1) + "\n"
+        return {RESULTS: content} | render(self.results, self.figures)
 
 
 def write_report(
     spec: Spec, analyses: dict[str, TaskAnalysis], data: dict[str, TaskData], folder: Path
-) -> Results:
-    """Write the report and the predictions, and return the content of results.json."""
-    results = results_of(spec, analyses)
-    write_results(results, folder)
+) -> Report:
+    """Write the report and the predictions."""
+    report = write_results(results_of(spec, analyses), folder)
     for name, analysis in analyses.items():
         write_texts(_predictions(name, spec.tasks[name].dataset, analysis, data[name]), folder)
-    return results
+    return report
 
 
 def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Results:
@@ -34,11 +57,13 @@ def results_of(spec: Spec, analyses: dict[str, TaskAnalysis]) -> Results:
     return results
 
 
-def write_results(results: Results, folder: Path) -> None:
+def write_results(results: Results, folder: Path) -> Report:
     """Write results.json, with the page, figures and tables that show it."""
-    write_texts(
-        {"results.json": json.dumps(results, ensure_ascii=False, indent=1) + "\n"} | render(results), folder
-    )
+    write_texts((report := Report(results, draw(results))).texts(), folder)
+    for name, task in upgraded(results)["tasks"].items():
+        for figure, pdf in pdfs_of(task).items():
+            (folder / f"figures/{name}-{figure}.pdf").write_bytes(pdf)
+    return report
 
 
 def _predictions(name: str, dataset: str | None, analysis: TaskAnalysis, data: TaskData) -> dict[str, str]:

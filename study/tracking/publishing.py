@@ -1,8 +1,10 @@
 """Registering a study's systems, and giving each the alias that it has earned."""
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
+from study.analysis.results import Promotion
 from study.analysis.task import TaskAnalysis
 from study.core.errors import StudyError, UserError
 from study.core.hashing import digest
@@ -12,6 +14,7 @@ from study.export.card import inert
 from study.export.shipping import picked_system
 from study.monitoring.promotion import Verdict
 from study.plan.plan import Plan
+from study.report.sections import closing
 from study.run import Study
 from study.serving.saved import CARD, REGISTRY, put_model
 from study.spec.model import STUDENT, Export
@@ -21,29 +24,42 @@ from study.tracking.exporting import version_of
 from study.tracking.registry import ModelVersion
 from study.tracking.store import MlflowStore
 
+Tell = Callable[[str, Promotion], None]  # what became of a task's model
 
-def register(study: Study[MlflowStore]) -> None:
+
+def announce(_task: str, promotion: Promotion) -> None:
+    out.print("\n".join(filter(None, [closing.promoted(promotion), closing.registered(promotion)])))
+
+
+def register(study: Study[MlflowStore], tell: Tell) -> None:
     """Register the models that the spec asks for, as the last step of a run."""
     if study.engine.spec.distill:
-        publish_students(study)
+        publish_students(study, tell)
     if settings := study.engine.spec.export:
-        publish(study, settings)
+        publish(study, settings, tell=tell)
 
 
 def publish(
-    study: Study[MlflowStore], settings: Export, folder: Path | None = None, even_if_collapsed: bool = False
+    study: Study[MlflowStore],
+    settings: Export,
+    folder: Path | None = None,
+    even_if_collapsed: bool = False,
+    tell: Tell = announce,
 ) -> None:
     """Register each task's chosen system, or the one that the settings name."""
-    problems = [_publish(study, plan, settings, folder, even_if_collapsed) for plan in study.engine.plans()]
+    plans = study.engine.plans()
+    problems = [_publish(study, plan, settings, tell, folder, even_if_collapsed) for plan in plans]
     if any(problems):
         raise StudyError("\n".join(filter(None, problems)))
 
 
-def publish_students(study: Study[MlflowStore]) -> None:
+def publish_students(study: Study[MlflowStore], tell: Tell = announce) -> None:
     """Register each task's student, if any. A problem is only printed, so the study's model goes on."""
     settings = study.engine.spec.exporting.model_copy(update={"system": STUDENT, "alias": STUDENT})
     for plan in study.engine.plans():
-        if STUDENT in study.analyses[plan.name].systems and (problem := _publish(study, plan, settings)):
+        if STUDENT in study.analyses[plan.name].systems and (
+            problem := _publish(study, plan, settings, tell)
+        ):
             err.print(problem)
 
 
@@ -51,6 +67,7 @@ def _publish(
     study: Study[MlflowStore],
     plan: Plan,
     settings: Export,
+    tell: Tell,
     folder: Path | None = None,
     even_if_collapsed: bool = False,
 ) -> str | None:
@@ -81,7 +98,7 @@ def _publish(
                 verdict = promoting.verdict(store, plan, version, settings.alias, holder, ruled_out)
             except StudyError as error:
                 verdict, problem = Verdict(False, ""), f"{error}\nPut that right, and run the same command."
-        _place(store, version, settings.alias, verdict)
+        tell(plan.name, _place(store, version, settings.alias, holder, verdict))
     if not folder:
         return problem
     target, is_asked_for = folder / plan.name, verdict.promotes or settings.promote == "always"
@@ -118,19 +135,21 @@ def _system(plan: Plan, analysis: TaskAnalysis, wanted: str | None) -> System:
     return system
 
 
-def _place(store: MlflowStore, version: ModelVersion, alias: str, verdict: Verdict) -> None:
+def _place(
+    store: MlflowStore, version: ModelVersion, alias: str, holder: str | None, verdict: Verdict
+) -> Promotion:
     """Give the version the alias, or else make it the challenger."""
-    given = alias if verdict.promotes else aliases.challenger_to(alias)
-    aliases.move(store, version.name, given, str(version.version))
-    out.print(f"Model: {REGISTRY}{version.name}@{given} (version {version.version})")
-    if verdict.reason:
-        out.print(verdict.reason)
-    if given != alias:
-        holder = aliases.holder(store, version.name, alias)
-        state = f"stays with version {holder}" if holder else "has no holder"
-        words = ["study", "promote", _address(version)]
-        words += [f"--alias={alias}"] if alias != Export().alias else []
-        out.print(f"{alias} {state}. To give it to this version all the same:\n    {shlex.join(words)}")
+    given, number = alias if verdict.promotes else aliases.challenger_to(alias), str(version.version)
+    aliases.move(store, version.name, given, number)
+    return {
+        "model": f"{REGISTRY}{version.name}",
+        "version": number,
+        "alias": alias,
+        "given": given,
+        "holder": None if holder == number and verdict.promotes else holder,
+        "reason": verdict.reason,
+        "scores": None,
+    }
 
 
 def _address(version: ModelVersion) -> str:

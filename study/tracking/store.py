@@ -187,6 +187,10 @@ class MlflowStore(Store):
         keyed = [Metric(_key(name), value, now, step) for name, value, step in points]
         self.client.log_batch(run_id, metrics=keyed)
 
+    def curve(self, run_id: str, metric: str) -> dict[int, float]:
+        """Return a metric's value at each step."""
+        return {point.step: point.value for point in self.client.get_metric_history(run_id, metric)}
+
     def log_inputs(self, run_id: str, task: str, data: TaskData, location: str) -> None:
         inputs = []
         for split, rows in data.splits.items():

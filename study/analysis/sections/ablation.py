@@ -57,7 +57,7 @@ def _source(family: str, arms: dict[str, list[MemberResult]], dev: Split) -> Gai
     """Find the arm that gains most on dev. It is the main source if it leads the others beyond noise."""
     if len(arms) < 2:
         return None
-    gains = {arm: dev.by_row.gain(family, stack(bag, "dev"))[dev.metric] for arm, bag in arms.items()}
+    gains = {arm: dev.paired.gain(family, stack(bag, "dev"))[dev.metric] for arm, bag in arms.items()}
     leader = max(gains, key=lambda arm: float(gains[arm].value))
     leads = {arm: (gains[leader] - gains[arm]).as_difference() for arm in gains if arm != leader}
     tied = [arm for arm, lead in leads.items() if lead["interval"][0] <= 0]

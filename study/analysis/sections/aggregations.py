@@ -33,7 +33,8 @@ def _versus_soft(
     found = {}
     for side, split in splits.items():
         ours, vote = (
-            split.estimate(stack(bag, side)[:, split.rows].mean(0).argmax(-1)) for bag in (own, base_members)
+            split.paired.fixed(stack(bag, side)[:, split.rows].mean(0).argmax(-1))[split.metric]
+            for bag in (own, base_members)
         )
         found[side] = (ours - vote).as_difference()
     return found

@@ -36,7 +36,7 @@ def size_curve(spec: Spec, name: str, bag: list[MemberResult], splits: Splits) -
             "mean": [float(singles.mean()), *scores["mean"][1:]],
             "sd": [float(singles.std(ddof=1)), *np.sqrt((gaps**2).mean(1) / 2).tolist()[1:]],
             "flips": _band(subsets.flips),
-            "gain": split.by_row.gain(name, probabilities)[split.metric].as_difference(),
+            "gain": split.paired.gain(name, probabilities)[split.metric].as_difference(),
         }
     return {
         "pool": len(bag),
@@ -67,6 +67,12 @@ def left_to_gain(means: Sequence[float] | Floats, size: int) -> float:
     return float(np.mean(means[size:]) - means[size - 1]) if size < len(means) else 0.0
 
 
+def last_gain(means: Sequence[float] | Floats) -> tuple[int, float]:
+    """Return the number of members in the last third of a curve, and what they add."""
+    last = -(-(len(means) - 1) // 3)
+    return last, float(means[-1] - means[-1 - last])
+
+
 def _band(values: Floats) -> Band:
     low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1).tolist()
     return {"mean": values.mean(1).tolist(), "low": low, "high": high}
@@ -86,5 +92,5 @@ def _enough(means: Floats, bag: list[MemberResult]) -> Enough:
             size, next(at for at in range(1, len(means) + 1) if left_to_gain(means, at) <= SLIGHT)
         ),
         "train_seconds": size * float(np.mean(seconds)) if seconds else None,
-        "still_rising": gain > 0 and size > len(means) // 2,
+        "still_rising": last_gain(means)[1] > SLIGHT,
     }

@@ -20,6 +20,8 @@ def identity_results(candidate: Candidate, harmless: int, taught: list[str]) -> 
     def rates(some: Flags) -> dict[str, Rate]:
         return dict.fromkeys(("flagged", "before"), rate_of(flagged[some]))
 
+    # A task of sexism has no class for hostility to other groups, so there a pass is no miss.
+    should_flag = ~is_harmless & rows["group"].isin(taught or groups()).to_numpy()
     return {
         "harmless": candidate.data.labels[harmless],
         "failing": FAILING,
@@ -27,6 +29,7 @@ def identity_results(candidate: Candidate, harmless: int, taught: list[str]) -> 
         "reversed": bool(flagged[is_harmless].mean() > flagged[~is_harmless].mean()),
         "groups": {group: rates(is_harmless & rows["group"].eq(group).to_numpy()) for group in groups()},
         "hostile": rates(~is_harmless),
+        "missed": rate_of(~flagged[should_flag]),
         # results.json loses no key. These two, and each `before`, described a logit offset that is gone.
         "mended": False,
         "mendable": False,

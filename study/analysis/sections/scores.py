@@ -6,7 +6,7 @@ from typing import Self, cast
 
 from study.analysis.results import About, Measures, Scores, SplitName
 from study.analysis.selection.candidates import Candidate
-from study.analysis.stats.bootstrap import Bootstrap, Estimates
+from study.analysis.stats.bootstrap import Bootstrap, Estimate, Estimates
 from study.analysis.stats.splits import Splits
 from study.ensembles.combiner import Vote
 from study.ensembles.system import System
@@ -26,6 +26,11 @@ class Scored:
         by_group = {name: estimate(name, split.by_group) for name, split in splits.items() if split.by_group}
         return cls(about, splits, by_row, by_group, {})
 
+    def over(self, rival: "Scored", split: SplitName) -> Estimate:
+        """Return the paired difference in the task's metric, by whole groups if the split has enough."""
+        ours, theirs = (each.by_group.get(split, each.by_row[split]) for each in (self, rival))
+        return ours[self.splits[split].metric] - theirs[self.splits[split].metric]
+
     def on(self, split: SplitName, rivals: Mapping[str, "Scored"]) -> Scores | None:
         if split not in self.splits:
             return None
@@ -37,7 +42,7 @@ class Scored:
             "group_interval": grouped[metric].interval() if grouped else None,
             "spread": self.spread.get(split),
             "versus": {
-                role: (estimates[metric] - rival.by_row[split][metric]).as_difference()
+                role: self.over(rival, split).as_difference()
                 for role, rival in rivals.items()
                 if rival is not self
             },
@@ -73,8 +78,9 @@ def score_at_point(candidate: Candidate, splits: Splits) -> Scored:
 
 
 def score_singles(bag: Candidate, title: str, splits: Splits) -> Scored:
-    """Return the mean score and the spread of a bag's single members."""
-    about: About = {**_about(bag, False), "title": f"one {title}, the mean of {bag.members}", "members": 1}
+    """Return the mean score and the spread of a bag's single members, which are drawn as the bag's are."""
+    [family] = bag.system.members
+    about: About = {**_about(bag, True), "title": f"one {title}, the mean of {bag.members}", "members": 1}
     if bag.system.has_thresholds:  # they are the bag's, which has seen all of dev
         about = {**about, "optimistic": True, "out_of_fold": False}
     answers = {
@@ -86,7 +92,8 @@ def score_singles(bag: Candidate, title: str, splits: Splits) -> Scored:
         name: {"sd": float(each.std(ddof=1)), "lowest": float(each.min()), "highest": float(each.max())}
         for name, each in scores.items()
     }
-    return replace(Scored.of(about, splits, lambda split, draws: draws.single(answers[split])), spread=spread)
+    scored = Scored.of(about, splits, lambda split, draws: draws.single(answers[split], family))
+    return replace(scored, spread=spread)
 
 
 def _held_out(candidate: Candidate, splits: Splits) -> Splits:

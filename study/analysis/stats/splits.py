@@ -37,6 +37,11 @@ class Split:
         return self.by_row.target
 
     @property
+    def paired(self) -> Bootstrap:
+        """The draws for a difference between systems, which take whole groups if there are enough."""
+        return self.by_group or self.by_row
+
+    @property
     def is_whole(self) -> bool:
         return isinstance(self.rows, slice)
 

@@ -10,7 +10,7 @@ from study.report.figures.outlook import clock, learning
 from study.report.figures.routes import routes
 from study.report.figures.search import search
 from study.report.figures.speed import speed
-from study.report.figures.style import to_svg
+from study.report.figures.style import to_pdf, to_svg
 
 DRAWINGS = {  # with what a screen reader calls each
     scores: "Each system's score, with its interval",
@@ -34,3 +34,7 @@ def figures_of(name: str, task: TaskResults) -> dict[str, str]:
         for draw, title in DRAWINGS.items()
     }
     return {figure: svg for figure, svg in drawn.items() if svg}
+
+
+def pdfs_of(task: TaskResults) -> dict[str, bytes]:
+    return {draw.__name__: pdf for draw in DRAWINGS if (pdf := to_pdf(partial(draw, task)))}

@@ -1,16 +1,27 @@
 """Scores and flips against the size of a bag."""
 
+from itertools import cycle
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.analysis.results import Band, SizeCurve, TaskResults
+from study.analysis.results import Band, TaskResults
 from study.core.metrics import METRIC_TITLES
-from study.data.names import pluralize
 from study.report.cells import Json
 from study.report.figures import style
-from study.report.figures.style import GREY, SPLITS, count_along, label, legend, metric_title, panels, percent
+from study.report.figures.style import (
+    GREY,
+    LOOKS,
+    SPLITS,
+    count_along,
+    label,
+    legend,
+    metric_title,
+    panels,
+    percent,
+)
+from study.report.sections.outlook import is_rising
 from study.report.sections.tables import arms_of
 
 ARM_LOOKS = {
@@ -27,30 +38,25 @@ MOST_MARKERS = 25
 def size(task: TaskResults) -> Figure | None:
     if not (curves := task["curves"]):
         return None
-    figure, grid = panels(len(curves), 2, 0.4 + 2.7 * len(curves))
-    for (family, curve), scores, flips in zip(curves.items(), grid[::2], grid[1::2], strict=True):
-        for split, look in SPLITS.items():
-            if line := curve[split]:
-                _band(scores, line, curve["half"], **look)
-                _band(flips, line["flips"], curve["half"], **look)
-        if (largest := curve["sizes"][-1]) > curve["half"]:
-            scores.axvspan(curve["half"], largest, color="#f3f3f3", zorder=0, label="Past half the pool")
-        mark_members(scores, curve)
-        scores.set(title=f"{label(family)}: score", ylabel=metric_title(task))
-        flips.set(title="Answers that change on retraining", ylabel="Posts (%)", ylim=(0, None))
-        count_along(scores, "Members in the bag")
-        count_along(flips, "Members in each bag")
-    legend(figure, *grid)
+    figure, grid = panels(len(task["scored"]) + 1, 1, 0.5 + 2.1 * (len(task["scored"]) + 1))
+    *scores, flips = grid
+    for (family, curve), (color, marker) in zip(curves.items(), cycle(LOOKS)):
+        look: Json = {"color": color, "marker": marker, "label": label(family)}
+        for split, axes in zip(task["scored"], scores, strict=True):
+            line = curve[split]
+            assert line, "every bag is scored on every labelled split"
+            _band(axes, line, curve["half"], **look)
+            axes.set(title=SPLITS[split]["label"], ylabel=metric_title(task))
+        _band(flips, curve["dev"]["flips"], curve["half"], **look)
+        if not is_rising(curve):
+            count = curve["enough"]["members"]
+            ring: Json = {"markersize": 10, "markerfacecolor": "none", "color": "#222222"}
+            scores[0].plot(count, percent(curve["dev"]["mean"][count - 1]), "o", label="Enough", **ring)
+    flips.set(title="Dev answers that change on retraining", ylabel="Posts (%)", ylim=(0, None))
+    for axes in grid:
+        count_along(axes, "Members in the bag")
+    legend(figure, flips, *scores)
     return figure
-
-
-def mark_members(axes: Axes, curve: SizeCurve) -> None:
-    """Mark the bag size that the page recommends."""
-    count = curve["enough"]["members"]
-    shift, side = (-4, "right") if count > (len(curve["sizes"]) + 1) / 2 else (4, "left")
-    axes.axvline(count, color=GREY, linestyle=":", linewidth=1.2)
-    places: Json = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": side}
-    axes.annotate(pluralize(count, "member"), (count, 0), (shift, 4), fontweight="bold", **places)
 
 
 def ablation(task: TaskResults) -> Figure | None:

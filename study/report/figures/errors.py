@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from study.analysis.results import TaskResults
 from study.core.points import Points
 from study.report.cells import Json
-from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent
+from study.report.figures.style import GREY, SPLITS, WIDTH, label, legend, panels, percent, sized
 
 GAP = 0.55  # inches between two panels, for their titles
 MOST_CLASSES = 20
@@ -49,7 +49,7 @@ def _squares(names: list[str], count: int) -> tuple[Figure, list[Axes]]:
     side = min(1.6 + 0.25 * len(names), WIDTH - longest - 0.6 - colour_bar)
     slanted = longest > side / len(names)
     left, below = longest + 0.25, 0.3 + (0.72 * longest if slanted else 0)
-    figure = Figure((WIDTH, height := count * (side + below + GAP)))
+    figure = sized(height := count * (side + below + GAP))
     start = (WIDTH + left - side) / 2 - colour_bar / 2
     grid = []
     for place in reversed(range(count)):
@@ -76,7 +76,7 @@ def _width(name: str) -> float:
 def reliability(task: TaskResults) -> Figure | None:
     if not task["diagnosis"]:
         return None
-    figure, (curve, counts) = panels(1, 2, 3.1, sharex=True)
+    figure, (curve, counts) = panels(1, 2, 3.3)
     curve.plot([0, 100], [0, 100], color=GREY, linewidth=0.8, linestyle="--", label="Perfectly calibrated")
     for split, diagnosis in task["diagnosis"].items():
         bins, error = diagnosis["reliability"]["bins"], Points(diagnosis["reliability"]["error"])

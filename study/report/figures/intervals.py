@@ -1,5 +1,6 @@
 """Estimates with their intervals, one to a row."""
 
+import re
 from collections.abc import Sequence
 from textwrap import fill
 
@@ -8,7 +9,8 @@ from matplotlib.figure import Figure
 
 from study.analysis.results import SplitName, TaskResults, has_choice
 from study.report.figures.style import GREY, SPLITS, label, legend, metric_title, panels, percent
-from study.report.sections.tables import arms_of, marked
+from study.report.sections.names import marked
+from study.report.sections.tables import arms_of
 
 Row = dict[SplitName, tuple[float, Sequence[float]]]  # by split, a value and its interval
 
@@ -41,6 +43,12 @@ def gains(task: TaskResults) -> Figure | None:
     return figure
 
 
+def _wrapped(name: str) -> str:
+    """Break a name into lines, at spaces and before its parts."""
+    spaced = re.sub(r"(?=[+/])", " ", label(name, 64))
+    return re.sub(r" (?=[+/])", "", fill(spaced, 26, break_on_hyphens=False))
+
+
 def _forest(names: list[str], rows: list[Row], title: str) -> tuple[Figure, Axes]:
     figure, (axes,) = panels(1, 1, 0.9 + (0.32 if max(map(len, names)) <= 40 else 0.48) * len(names))
     splits = [split for split in SPLITS if any(split in row for row in rows)]
@@ -50,9 +58,7 @@ def _forest(names: list[str], rows: list[Row], title: str) -> tuple[Figure, Axes
         places, values, intervals = zip(*drawn, strict=True)
         axes.hlines(places, *percent(intervals).T, color=SPLITS[split]["color"], linewidth=1.4)
         axes.plot(percent(values), places, linestyle="none", markersize=5, **SPLITS[split])
-    axes.set_yticks(
-        range(len(names)), [fill(label(name, 64).replace("+", " +"), 24).replace(" +", "+") for name in names]
-    )
+    axes.set_yticks(range(len(names)), list(map(_wrapped, names)))
     axes.set(xlabel=title, ylim=(len(names) - 0.5, -0.5))
     axes.grid(False, axis="y")
     legend(figure, axes)

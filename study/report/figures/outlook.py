@@ -8,12 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from study.analysis.results import Estimated, TaskResults
-from study.report.figures import style
-from study.report.figures.style import BLUE, GREY, label, legend, metric_title, panels, percent
+from study.report.figures.style import BLUE, GREY, LOOKS, label, legend, metric_title, panels, percent
 from study.report.sections.tables import step_name
 from study.spec.duration import seconds_in
 
-LOOKS = ((BLUE, "o"), (style.ORANGE, "s"), (style.GREEN, "D"), (style.PINK, "^"))
 MARKERS = "osD^vP<>Xph"
 
 

@@ -1,4 +1,4 @@
-"""The look that all figures share, and their way into SVG."""
+"""The look that all figures share, and their ways into SVG and PDF."""
 
 import io
 import re
@@ -25,14 +25,17 @@ SPLITS: dict[SplitName, dict[str, Any]] = {
     "dev": {"color": BLUE, "marker": "o", "label": "Dev"},
     "test": {"color": RED, "marker": "s", "label": "Test (reporting only)"},
 }
-WIDTH = 4.3  # inches: a column of a paper, or a phone's screen
+WIDTH = 4.3  # inches, which suits a phone's screen
+COLUMN = 3.03  # inches: a column of an ACL paper, which is among the narrowest
+LOOKS = ((BLUE, "o"), (ORANGE, "s"), (GREEN, "D"), (PINK, "^"), (RED, "v"), (GREY, "P"))  # for families
 LONGEST_LABEL = 24
 STYLE: dict[str, Any] = {
     "svg.fonttype": "none",  # the viewer shapes the text, which matplotlib's font can't do for most scripts
     "text.parse_math": False,
     "font.sans-serif": ["Helvetica Neue", "Arial", "Liberation Sans", "DejaVu Sans"],
     "font.size": 9,
-    "axes.titlesize": 9.5,
+    "figure.figsize": (WIDTH, WIDTH),
+    "axes.titlesize": "medium",
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
     "axes.titley": 1.0,  # a fixed place spares a search for one, which is slow
@@ -51,13 +54,20 @@ STYLE: dict[str, Any] = {
     "lines.linewidth": 1.6,
     "lines.markersize": 4,
 }
+PRINTED: dict[str, Any] = {
+    "figure.figsize": (COLUMN, COLUMN),
+    "font.size": 7,
+    "lines.linewidth": 1.2,
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3
+}
+MISSING_GLYPH = "Glyph .* missing from|Matplotlib currently does not support"
 
 
 def to_svg(draw: Callable[[], Figure | None], name: str, title: str = "") -> str | None:
     """Render a drawing as an `<svg>` element, named by its title, with ids that are unique on a page."""
     text = io.StringIO()
     with matplotlib.style.context(["default", STYLE | {"svg.hashsalt": name}]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
         if (figure := draw()) is None:
             return None
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
@@ -65,9 +75,29 @@ def to_svg(draw: Callable[[], Figure | None], name: str, title: str = "") -> str
     return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :].replace("<svg", named, 1))
 
 
+def to_pdf(draw: Callable[[], Figure | None]) -> bytes | None:
+    """Render a drawing at a column's width, unless the font lacks some of its letters."""
+    content = io.BytesIO()
+    with (
+        matplotlib.style.context(["default", STYLE | PRINTED]),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.filterwarnings("always", MISSING_GLYPH)
+        if (figure := draw()) is None:
+            return None
+        figure.savefig(content, format="pdf", metadata=dict.fromkeys(["Creator", "Producer", "CreationDate"]))
+    return None if any(re.match(MISSING_GLYPH, str(each.message)) for each in caught) else content.getvalue()
+
+
+def sized(height: float, **options: Any) -> Figure:
+    """Return a figure as wide as the page or the column, whose height is given for the page."""
+    width = matplotlib.rcParams["figure.figsize"][0]
+    return Figure((width, height * width / WIDTH), **options)
+
+
 def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
     """Return a figure with its panels stacked in one column, so that they read on a narrow screen."""
-    figure = Figure((WIDTH, height * (1 + 0.75 * (columns - 1))), layout="constrained")
+    figure = sized(height * (1 + 0.75 * (columns - 1)), layout="constrained")
     return figure, list(figure.subplots(rows * columns, squeeze=False, **options).flat)
 
 
@@ -82,7 +112,8 @@ def legend(figure: Figure, *sources: Axes) -> None:
         for axes in sources
         for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    columns = int(figure.get_figwidth() / (0.6 + 0.062 * max(map(len, entries), default=0)))
+    ems = figure.get_figwidth() * 72 / matplotlib.rcParams["font.size"]
+    columns = int(ems / (4.8 + 0.5 * max(map(len, entries), default=0)))
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=max(columns, 1))
 
 

@@ -1,27 +1,24 @@
-"""The answer in plain words: which model, how good, and whether it beats the cheap one."""
+"""The answer in plain words: which model to use, and why it was chosen."""
 
 from study.analysis.results import ChosenResults, TaskResults, has_choice
 from study.analysis.selection.choice import MARGINS
 from study.core.points import Points
-from study.data.names import join_names, pluralize
-from study.report.sections.served import against, against_linear, doubt, how_good, qualifications, served
-from study.report.sections.shipping import shipping, trimming
-from study.report.sections.tables import every_member, marked
+from study.data.names import join_names
+from study.report.sections.names import marked
+from study.report.sections.served import against, against_linear, doubt, served
+from study.report.sections.shipping import trimming
 
 
-def answer(task: TaskResults) -> list[str]:
-    """Return the answer's paragraphs, of which the first can stand alone."""
+def verdict(task: TaskResults) -> str:
     if not has_choice(task):
-        return ["No member has finished yet, so there is no system to choose."]
-    lead = f"{_which(task)} {how_good(task, task['chosen'])}"
-    paragraphs = [
-        lead,
-        " ".join(qualifications(task, task["chosen"])),
-        _against_linear(task),
-        *shipping(task),
-        _collapsed(task),
-    ]
-    return list(filter(None, paragraphs))
+        return "No member has finished yet, so there is no system to choose."
+    if reason := doubt(task, task["chosen"]):
+        return f"Don't rely on the {plain_name(task)}, although it is the study's best. {reason}"
+    caveat = " It is transductive: it has read the test posts, though not their labels."
+    caveat *= task["systems"][task["chosen"]]["transductive"]
+    if (promotion := task.get("promotion")) and promotion["given"] != promotion["alias"]:
+        return f"Don't switch to the new {plain_name(task)} yet.{caveat}"
+    return f"Use the {plain_name(task)}.{caveat}"
 
 
 def plain_name(task: ChosenResults) -> str:
@@ -37,6 +34,8 @@ def gain(task: TaskResults) -> str:
     if not has_choice(task) or len(task["families"]) < 2:
         return ""
     best = task["baselines"]["best_family"]
+    if best == task["baselines"]["linear"] != task["chosen_on_dev"]:
+        return ""  # the comparison with tf-idf has said it
     if best != task["chosen_on_dev"]:
         return against(task, task["chosen"], "best_family", f"the family that did best on dev ({best})")
     if any(task["systems"][each]["families"][1:] for each in task["choice"]["ruled_out"]):
@@ -50,7 +49,7 @@ def why(task: ChosenResults) -> str:
         return "It is the only system."
     if reason := trimming(task):
         return reason
-    if choice["best"] == name or choice["gap"] == 0:
+    if choice["best"] == name or not round(choice["gap"], 3):
         return f"No {'eligible system' if choice['ruled_out'] else 'system'} scored higher on dev."
     rule = task["analysis"]["choose"]
     return (
@@ -73,14 +72,7 @@ def ruled_out(task: ChosenResults) -> str:
     return " ".join(f"Ruled out as {reason}: {join_names(each)}." for reason, each in reasons.items() if each)
 
 
-def _which(task: ChosenResults) -> str:
-    if reason := doubt(task, task["chosen"]):
-        return f"Don't rely on the {plain_name(task)}, although it is the study's best. {reason}"
-    caveat = " It is transductive: it has read the test posts, though not their labels."
-    return f"Use the {plain_name(task)}.{caveat if task['systems'][task['chosen']]['transductive'] else ''}"
-
-
-def _against_linear(task: ChosenResults) -> str:
+def against_cheapest(task: ChosenResults) -> str:
     if task["baselines"]["linear"] is None:
         return "There is no linear member, so it can't be compared with a cheap tf-idf model."
     if task["baselines"]["linear"] != task["chosen"]:
@@ -89,13 +81,3 @@ def _against_linear(task: ChosenResults) -> str:
         return ""
     other = "other eligible one" if task["choice"]["ruled_out"] else "other"
     return f"That is the cheapest kind of model, and no {other} did clearly better."
-
-
-def _collapsed(task: ChosenResults) -> str:
-    bags = [name for name, member in every_member(task) if member["collapsed"]]
-    if not bags:
-        return ""
-    counts = ", ".join(f"{pluralize(bags.count(name), 'member')} of {name}" for name in dict.fromkeys(bags))
-    return (
-        f"Collapsed: {counts}. A collapsed member tells the classes apart on dev hardly better than guessing."
-    )

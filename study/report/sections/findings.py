@@ -7,6 +7,7 @@ from study.analysis.results import (
     Changes,
     Disguise,
     Distillation,
+    Rate,
     Replicates,
     SearchResults,
     SizeCurve,
@@ -131,10 +132,24 @@ def disguises(found: Sequence[Disguise]) -> str:
         )
         verdict = f"Not on these posts: no disguise that was tried on {counts} dev posts changed an answer."
     else:
-        answer = "Yes" if kept["interval"][1] < ROBUST else "Now and then"
+        answer = "Yes" if _is_fooled(kept) else "Now and then"
         changed = f"{kept['rows'] - kept['hits']:,} of {pluralize(kept['rows'], 'dev post')}"
         verdict = f"{answer}: the worst disguise, “{name}”, changes the answer for {changed}."
     return f"{verdict} Too few posts could be tried to judge {few}." if few else verdict
+
+
+def fooled(found: Sequence[Disguise]) -> str:
+    """Name the disguises that change many answers, beyond noise."""
+    names = [f"“{each['disguise']}”" for each in found if _is_fooled(each["unchanged"])]
+    return (
+        f"Over {1 - ROBUST:.0%} of its answers change under the disguise {' or '.join(names)}."
+        if names
+        else ""
+    )
+
+
+def _is_fooled(kept: Rate) -> bool:
+    return kept["rows"] >= FEWEST_DISGUISED and kept["interval"][1] < ROBUST
 
 
 def posts(task: TaskResults) -> str:

@@ -1,5 +1,6 @@
 """What an operating point promises and how it held, in plain words."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from study.analysis.results import AutomaticPart, PointOutcome, PointResults, Rate, Shortfall, SplitName
@@ -9,11 +10,13 @@ from study.report.cells import points
 
 Measure = Literal["precision", "recall", "error"]
 MEASURES: tuple[Measure, ...] = ("precision", "recall", "error")
-# By whether test bears the target out: in a word, and leading a sentence.
+# By whether test meets the target, and whether it does or doesn't beyond noise: the answer, and how a rate's
+# sentence ends. The gravest is first.
 VERDICTS = {
-    True: ("Yes.", "On test it held"),
-    False: ("No.", "On test it did not hold"),
-    None: ("The test posts can't tell.", "Test neither confirms nor refutes it"),
+    (False, True): ("No.", "misses the target"),
+    (False, False): ("Not on test, though that may be chance.", "misses the target, but within noise"),
+    (True, False): ("Yes, so far.", "meets the target, though more posts would be needed to be sure"),
+    (True, True): ("Yes.", "meets the target"),
 }
 
 
@@ -33,8 +36,30 @@ def holds(point: PointResults) -> str:
         return ""
     if point["reached"] is False or point["error_shortfall"]:
         return "No."
-    verdicts = [_borne_out(point, measure) for measure in MEASURES if point[measure]]
-    return VERDICTS[False if False in verdicts else all(verdicts) or None][0]
+    verdicts = {_borne_out(point, measure) for measure in MEASURES if point[measure]}
+    if None in verdicts and (False, True) not in verdicts:
+        return "Test can't check it."
+    return next(answer for verdict, (answer, _) in VERDICTS.items() if verdict in verdicts)
+
+
+def broken_promises(point: PointResults) -> Iterator[str]:
+    """Say which targets dev can't support, and which test has missed beyond noise."""
+    if point["problem"]:
+        yield point["problem"]
+        return
+    if point["label"] is not None and not point["reached"]:
+        yield _unsupported_target(point)
+    if point["error_shortfall"]:
+        yield _unsupported_error(point)
+    is_promised = {"error": not point["error_shortfall"]}
+    for measure in MEASURES:
+        target = point[measure]
+        if (
+            target
+            and is_promised.get(measure, point["reached"])
+            and _borne_out(point, measure) == (False, True)
+        ):
+            yield f"On test, it misses its target of {percent(target)} {measure}."
 
 
 def operating_point(point: PointResults) -> str:
@@ -43,7 +68,7 @@ def operating_point(point: PointResults) -> str:
 
 
 def routing(point: PointResults) -> str:
-    split, outcome = _last_split(point)
+    split, outcome = last_outcome(point)
     return automatic_part(outcome, point["watched"], f"{split} posts") if "automatic" in outcome else ""
 
 
@@ -65,40 +90,53 @@ def instead(point: PointResults) -> str:
     return "a person decides that label" if point["band"] else "the system gives its usual label"
 
 
-def _last_split(point: PointResults) -> tuple[SplitName, PointOutcome]:
+def last_outcome(point: PointResults) -> tuple[SplitName, PointOutcome]:
     return ("test", point["test"]) if point["test"] else ("dev", point["dev"])
 
 
-def _borne_out(point: PointResults, measure: Measure) -> bool | None:
-    """Return whether test bears out a target, or None if it can't tell."""
+def _borne_out(point: PointResults, measure: Measure) -> tuple[bool, bool] | None:
+    """Return whether test meets a target and whether that is beyond noise, or None if it has no such post."""
     test, target = point["test"] or {}, point[measure]
     assert target
     found, is_ceiling = test.get(measure), measure == "error"
     if measure == "recall" and point["precision"]:  # with two thresholds, a reviewed post counts as found
         found, is_ceiling, target = test.get("missed"), True, 1 - target
-    low, high = found["interval"] if found else (0, 1)
-    if low < target <= high:
+    if not found or not found["rows"]:
         return None
-    return high < target if is_ceiling else low >= target
+    low, high = found["interval"]
+    return found["value"] <= target if is_ceiling else found["value"] >= target, not low < target <= high
 
 
 def _checked(point: PointResults, measure: Measure) -> str:
     if not point["test"]:
         return "Test was not scored, so it is unchecked."
-    if not (found := point["test"].get(measure)) or not found["rows"]:
-        return f"Test can't check it, as it has no post that counts towards {measure}."
-    return f"{VERDICTS[_borne_out(point, measure)][1]}: {measure} is {_rate(found)}."
+    if not (verdict := _borne_out(point, measure)) or not (found := point["test"].get(measure)):
+        return f"Test has no post that counts towards {measure}."
+    return f"On test, {measure} is {_rate(found)}, which {VERDICTS[verdict][1]}."
+
+
+def _aim(point: PointResults) -> tuple[Measure, str]:
+    measure: Measure = "precision" if point["precision"] else "recall"
+    return measure, f"{points(point[measure])}% {measure} on “{point['label']}”"
+
+
+def _unsupported_target(point: PointResults) -> str:
+    return f"Dev can't support {_aim(point)[1]}, so {instead(point)}."
+
+
+def _unsupported_error(point: PointResults) -> str:
+    assert point["error"]
+    return f"Dev can't support an error of at most {percent(point['error'])}, so every post goes to review."
 
 
 def _target(point: PointResults) -> str:
     if point["label"] is None:
         return ""
-    measure: Measure = "precision" if point["precision"] else "recall"
-    aim = f"{points(point[measure])}% {measure} on “{point['label']}”"
+    measure, aim = _aim(point)
     if not point["reached"]:
         posts = "flagged posts" if measure == "precision" else "posts of that class"
         advice = f" {_shortfall(point['shortfall'], posts)}" if point["shortfall"] else ""
-        return f"Dev can't support {aim}, so {instead(point)}.{advice}"
+        return _unsupported_target(point) + advice
     return (
         f"Dev supports {aim} if that label is given from a probability of {point['threshold']:.3f}. There, "
         f"precision is {_rate(point['dev']['precision'])} and recall {_rate(point['dev']['recall'])}. "
@@ -114,7 +152,7 @@ def _band(point: PointResults) -> str:
         return f"The same threshold reaches {aim}, so no post lies between two."
     if not low:
         return f"Dev has too few posts of that class to support {aim}, so no post is let through unseen."
-    verdict = f" {VERDICTS[_borne_out(point, 'recall')][1]}." if point["test"] else ""
+    verdict = f" On test, that {VERDICTS[found][1]}." if (found := _borne_out(point, "recall")) else ""
     return f"For {aim}, the posts from a probability of {low:.3f} go to review, and count as found.{verdict}"
 
 
@@ -126,7 +164,7 @@ def _error(point: PointResults) -> str:
         advice = _shortfall(
             shortfall, "automatic answers", "At the nearest threshold, the share that is right is"
         )
-        return f"Dev can't support {aim}, so every post goes to review. {advice}"
+        return f"{_unsupported_error(point)} {advice}"
     return (
         f"Dev supports {aim} if a post goes to review when its answer has a probability under "
         f"{point['review_below']:.3f}. {_checked(point, 'error')}"
@@ -157,7 +195,7 @@ def _rate(rate: Rate, interval: str = "an interval") -> str:
 def _review(point: PointResults) -> str:
     if point["review_below"] is None or not point["review"]:
         return ""
-    split, outcome = _last_split(point)
+    split, outcome = last_outcome(point)
     counts, limit = outcome["counts"], f"{Points(point['review'])}% of dev"
     rule = f"The rule that sends up to {limit} to review, least certain first,"
     if point["dev"]["reviewed"] > point["review"]:

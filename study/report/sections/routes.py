@@ -1,31 +1,16 @@
 """How much a system can decide alone, in words and in a table."""
 
-from study.analysis.results import Rates, SplitName, TaskResults
+from study.analysis.results import Rates, RouteOption, Routes, SplitName, TaskResults
 from study.report.cells import Cell, Rows, Table, estimate
 from study.report.sections.operating import percent, share
 
 USUAL_ERROR = 0.05
 
 
-def decides_alone(task: TaskResults) -> str:
-    """Say how much is automatic at the usual error, or else at the lowest above it that dev supports."""
-    if not task["routes"]:
-        return ""
-    options = [each for each in task["routes"]["options"] if each["error"] >= USUAL_ERROR]
-    for option in options:
-        if (on_dev := option["dev"]["automatic"]) and on_dev["hits"]:
-            break
-    else:
-        return f"Dev can't promise an error as low as {percent(options[-1]['error'])} for any share of posts."
-    sentence = (
-        f"With at most {percent(option['error'])} of its own answers wrong, it could decide "
-        f"{share(on_dev)} of dev's posts alone, and send the rest to a person."
-    )
-    if (test := option.get("test")) and test["automatic"] and test["error"]:
-        sentence += (
-            f" On test, that is {share(test['automatic'])}, and {share(test['error'])} of them are wrong."
-        )
-    return sentence
+def usual_option(found: Routes) -> RouteOption | None:
+    """Return the option with the usual error, or else the lowest above it that dev supports."""
+    options = (each for each in found["options"] if each["error"] >= USUAL_ERROR)
+    return next((each for each in options if (kept := each["dev"]["automatic"]) and kept["hits"]), None)
 
 
 def reviewed(task: TaskResults) -> str:

@@ -1,7 +1,6 @@
 """A system's score as it is served, and what must be said wherever that score is shown."""
 
 from study.analysis.results import ChosenResults, ServedResults, ServedScores, SplitName, TaskResults
-from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.names import join_names, pluralize
 from study.report.cells import compares, estimate, in_points
@@ -51,25 +50,15 @@ def doubt(task: ChosenResults, name: str) -> str:
     return f"On {split}, it can't be told apart from guessing." if is_guess else ""
 
 
-def how_good(task: ChosenResults, name: str) -> str:
-    system, (split, scores), result = served(task, name), headline(task, name), headline_score(task, name)
-    conditions = {"before the refit": not system[split], "at its operating point": system["at_point"]}
-    subject = f"{' and '.join(filter(conditions.get, conditions))} it".strip().capitalize()
-    rows = scores["rows"]
-    posts = pluralize(rows, f"new {split} post" if rows < task["rows"][split] else f"{split} post")
-    sentence = (
-        f"{subject} scores {result.figure} {METRIC_TITLES[task['metric']]} on "
-        f"{posts}, with a {task['level']:.0%} interval of {result.bounds}."
-    )
-    if split == "dev":
-        sentence += " Test was not scored, and dev guided the choice, so expect less on new posts."
-    return sentence
+def scored_posts(task: ChosenResults, name: str) -> str:
+    split, scores = headline(task, name)
+    return pluralize(scores["rows"], f"{'new ' * (scores['rows'] < task['rows'][split])}{split} post")
 
 
 def qualifications(task: ChosenResults, name: str) -> list[str]:
     """Say what the score leaves out or takes in, with the score that another reading would give."""
     system, (split, scores) = served(task, name), headline(task, name)
-    sentences = [_copies(task, split, scores), _small_classes(task, split, scores)]
+    sentences = [_copies(task, split, scores)]
     if system["at_point"]:
         sentences.append(f"Before the operating point, it scores {Points(scores['before_point'])}.")
     if system["left_out"]:
@@ -94,7 +83,8 @@ def _copies(task: ChosenResults, split: str, scores: ServedScores) -> str:
     )
 
 
-def _small_classes(task: ChosenResults, split: str, scores: ServedScores) -> str:
+def small_classes(task: ChosenResults, name: str) -> str:
+    split, scores = headline(task, name)
     if not (small := scores["small_classes"]):
         return ""
     names = join_names(f"“{label[:40]}” ({rows})" for label, rows in small.items())

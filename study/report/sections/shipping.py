@@ -6,8 +6,8 @@ from study.data.names import join_names
 from study.report.sections.served import headline, headline_score
 
 FORMS = {
-    (True, True): "an ONNX model in int8",
-    (True, False): "an ONNX model",
+    (True, True): "as an ONNX model in int8",
+    (True, False): "as an ONNX model",
     (False, True): "in int8",
     (False, False): "in float32",
 }  # by `onnx` and `int8`
@@ -17,25 +17,42 @@ def megabytes(size: float) -> str:
     return f"{size / 1e6:,.{0 if size >= 1e7 else 1}f} MB"
 
 
-def shipping(task: TaskResults) -> list[str]:
-    """Return paragraphs on the model that is exported, and on the best small one."""
-    if not has_choice(task) or not (found := task.get("shipping")):
+def milliseconds(ms: float) -> str:
+    return f"{ms:,.{0 if ms >= 10 else 1}f} ms"
+
+
+def exported(task: TaskResults) -> Exported | None:
+    """Return the measurements of the model that is exported, if there are any."""
+    found = task.get("shipping")
+    return found["systems"].get(found["picked"] or "") if found else None
+
+
+def other_system(task: ChosenResults) -> str:
+    """Say so if the export is not the chosen system."""
+    if not (found := task.get("shipping")) or (picked := found["picked"]) == task["chosen"]:
+        return ""
+    if not picked:
+        return "No system is within the export's limits."
+    return (
+        f"The export and its cost are those of {picked}, which {_scores(task, picked)}."
+        if exported(task)
+        else ""
+    )
+
+
+def serving(task: ChosenResults) -> list[str]:
+    """Return paragraphs on what int8 has changed in the exported model, and on the best small one."""
+    if not (model := exported(task)):
         return []
-    if (picked := found["picked"]) not in found["systems"]:
-        return [] if picked else ["No system is within the export's limits."]
-    assert picked
-    model = found["systems"][picked]
-    other = "" if picked == task["chosen"] else f"The export takes {picked}, which {_scores(task, picked)}. "
-    paragraphs = [" ".join([other + what_it_takes(model), *about_form(model)]), small_model(task, picked)]
-    return list(filter(None, paragraphs))
+    changes = " ".join(about_form({**model, "passed_over": []}))
+    return list(filter(None, [changes, small_model(task, task["shipping"]["picked"] or "")]))
 
 
-def what_it_takes(model: Exported, subject: str = "Exported, it") -> str:
-    size = f"{subject} takes {megabytes(model['bytes'])}, {'as ' if model['onnx'] else ''}"
-    size += f"{FORMS[model['onnx'], model['int8']]}."
+def what_it_takes(model: Exported, subject: str) -> str:
+    size = f"{subject} takes {megabytes(model['bytes'])}, {FORMS[model['onnx'], model['int8']]}."
     if not (running := model["running"]):
         return size
-    median, slow = (f"{ms:,.{0 if ms >= 10 else 1}f} ms" for ms in (running["ms"], running["slow_ms"]))
+    median, slow = milliseconds(running["ms"]), milliseconds(running["slow_ms"])
     return (
         f"{size} It needs {megabytes(running['memory'])} of memory. On the machine that made it, its latency "
         f"is {median} for a post of median length and {slow} at the 95th percentile."

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from study.analysis.results import (
     About,
@@ -17,14 +18,16 @@ from study.analysis.results import (
     ServedResults,
     Slice,
     SliceRates,
+    SplitName,
     TaskResults,
     has_choice,
 )
 from study.analysis.stats.splits import SCORED
-from study.core.metrics import METRIC_TITLES
+from study.core.metrics import METRIC_TITLES, Metric
 from study.core.points import Points
-from study.report.cells import Cell, Json, Rows, Table, estimate, points, score
+from study.report.cells import Cell, Json, MeanPoints, Rows, Table, estimate, points, score
 from study.report.sections.identity import identity
+from study.report.sections.names import marked, readable_names
 from study.report.sections.routes import routes
 from study.report.sections.served import differs, served
 from study.report.sections.votes import annotators, votes
@@ -69,8 +72,24 @@ def marks(system: About, is_collapsed: bool) -> str:
     return ", ".join(mark for mark, applies in flags.items() if applies)
 
 
-def marked(name: str, task: TaskResults) -> str:
-    return f"{name} (transductive)" if task["systems"][name]["transductive"] else name
+def _over_seeds(scores: Scores | None, metric: Metric) -> Points | None:
+    if scores and (spread := scores["spread"]):
+        return MeanPoints(scores[metric], scores["interval"], sd=spread["sd"])
+    return score(scores, metric)
+
+
+def results(task: TaskResults) -> Table:
+    """Tabulate the task's metric alone, as a paper's main table does."""
+
+    def cell(scores: Scores | None) -> Cell:
+        found = _over_seeds(scores, task["metric"])
+        return found and replace(found, interval=None)
+
+    systems = task["systems"]
+    rows: Rows = [[name, *(cell(system[split]) for split in SCORED)] for name, system in systems.items()]
+    seeds = ", with the standard deviation over seeds" * any(name.endswith("/single") for name in systems)
+    caption = f"Scores in {METRIC_TITLES[task['metric']]}{seeds}"
+    return Table(caption, ["System", "Dev", "Test"], rows, is_ranked=True)
 
 
 def scores(task: TaskResults) -> Table:
@@ -81,14 +100,15 @@ def scores(task: TaskResults) -> Table:
     rows: Rows = [
         [
             *(name, system["members"]),
-            *(score(system[split], metric) for split in SCORED),
+            *(_over_seeds(system[split], metric) for split in SCORED),
             *(score(system[last], measure) for measure in others),
             marks(system, "served" in system and system["served"]["collapsed"]),
         ]
         for name, system in task["systems"].items()
     ]
     measures = [f"Dev {title}", f"Test {title}", *(f"{last.title()} {name}" for name in others.values())]
-    return Table("Scores of every system", ["System", "Members", *measures, "Notes"], rows, task["chosen"])
+    header = ["System", "Members", *measures, "Notes"]
+    return Table("Scores of every system", header, rows, task["chosen"], is_ranked=True)
 
 
 def as_served(task: TaskResults) -> Table:
@@ -110,23 +130,29 @@ def as_served(task: TaskResults) -> Table:
     ]
     header = ["System", "Members", "Collapsed, left out", f"Dev {title}", f"Test {title}", "Notes"]
     is_other = any(differs(task, name) for name in systems)
-    return Table(
-        "Scores of every system as it would be served", header, rows if is_other else [], task["chosen"]
-    )
+    caption = "Scores of every system as it would be served"
+    return Table(caption, header, rows if is_other else [], task["chosen"], is_ranked=True)
 
 
 def differences(task: TaskResults) -> Table:
-    def difference(scores: Scores | None, role: str) -> Cell:
-        return estimate(scores["versus"].get(role), signed=True) if scores else None
+    """Tabulate the served systems' differences, but for those that a section of their own answers."""
+
+    def difference(name: str, split: SplitName, rival: str, role: str) -> Cell:
+        ours, theirs, aggregation = served(task, name), served(task, rival), task["aggregations"].get(name)
+        is_answered = aggregation and list(aggregation["settings"]["families"]) == theirs["families"]
+        if not (scores := ours[split]) or is_answered or ours["at_point"] != theirs["at_point"]:
+            return None
+        return estimate(scores["versus"].get(role), signed=True)
 
     baselines = {name: role for role, name in (task["baselines"] or {}).items() if name}
     pairs = [(split, name, role) for name, role in baselines.items() for split in SCORED]
     rows: Rows = [
-        [marked(name, task), *(difference(system[split], role) for split, _, role in pairs)]
+        [marked(name, task), *(difference(name, *pair) for pair in pairs)]
         for name, system in task["systems"].items()
+        if "served" in system
     ]
     header = ["System", *(f"Over {name}, {split}" for split, name, _ in pairs)]
-    caption = f"Paired differences in {METRIC_TITLES[task['metric']]}"
+    caption = f"Paired differences in {METRIC_TITLES[task['metric']]}, as served"
     return Table(caption, header, [row for row in rows if any(row[1:])], task["chosen"])
 
 
@@ -364,9 +390,15 @@ def settings(task: TaskResults) -> Table:
 
 
 def members(task: TaskResults) -> Table:
+    def own_score(name: str, member: MemberRecord, split: SplitName) -> Cell:
+        """Give a family's only member the score of its system, whose decision may be fitted on dev."""
+        is_alone = name in task["families"] and name in task["systems"]
+        scores = task["systems"][name][split] if is_alone else None
+        return points(scores[task["metric"]] if scores else member[split])
+
     rows: Rows = [
         [
-            *(name, member["index"], *(points(member[split]) for split in SCORED)),
+            *(name, member["index"], *(own_score(name, member, split) for split in SCORED)),
             None if member["train_seconds"] is None else round(member["train_seconds"]),
             *(member["steps"], member["run_id"], "collapsed" if member["collapsed"] else ""),
         ]
@@ -402,10 +434,15 @@ def listing(block: Json) -> str:
 BUILDERS = (
     *(scores, as_served, differences, groups, published, sizes, ablation, operating_point, thresholds),
     *(classes, confusion, disguises, slices, trials, families, settings, members, routes, identity),
-    *(learning, clock, votes, annotators),
+    *(learning, clock, votes, annotators, results),
 )
 
 
 def tables_of(task: TaskResults) -> dict[str, Table]:
     """Return the tables that the task has rows for, by name."""
-    return {build.__name__: table.trimmed() for build in BUILDERS if (table := build(task)).rows}
+    tables = {build.__name__: table.trimmed() for build in BUILDERS if (table := build(task)).rows}
+    names = readable_names(task)
+    return {
+        key: replace(each, names=names) if each.header[0] == "System" else each
+        for key, each in tables.items()
+    }

@@ -96,6 +96,6 @@ def search_helped(family: str, outcome: SearchResults) -> str:
 def aggregation(name: str, versus: Mapping[SplitName, Estimated]) -> str:
     split, difference = list(versus.items())[-1]
     low, high = difference["interval"]
-    verdict = "Yes" if low > 0 else "No, it trails" if high < 0 else "The posts can't tell"
+    verdict = "Yes" if low > 0 else "No, it trails" if high < 0 else "Not clearly"
     gaps = " and ".join(f"{in_points(each)} on {side}" for side, each in versus.items())
     return f"{verdict} on {split}. Against the soft vote of the same members, {name} scores {gaps}."

@@ -6,11 +6,11 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat
 
 from study.core.errors import UserError
 from study.core.metrics import Floats
@@ -19,6 +19,10 @@ from study.plan.job import Job
 FORMAT = 1
 SUFFIX, HEADER = ".npz", "member.json"
 UNIX = 3  # a zip entry names the system that wrote it
+CURVE = r"^(kept_)?holdout_[a-z0-9_]{1,50}$"
+
+Curve = Annotated[str, Field(pattern=CURVE)]
+Step = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class DamagedError(UserError):
@@ -53,6 +57,7 @@ class Header(Summary):
     revision: str
     settings: dict[str, Any]
     seeds: dict[str, int]
+    curves: dict[Curve, dict[Step, FiniteFloat]] = {}  # its scores on the hold-out, by metric and step
 
     @classmethod
     def of(cls, job: Job) -> "Header":

@@ -50,6 +50,7 @@ class _Unpacking:
             for job in jobs:
                 with self._run(job, files[job.key].header, files[job.key].path) as run_id:
                     _write_answers(self.store, run_id, job, files[job.key], self.plan.data)
+                    _log_curves(self.store, run_id, files[job.key])
         return len(jobs)
 
     def search(self, family: str, file: PackedSearch) -> int:
@@ -104,6 +105,13 @@ class _Unpacking:
             metrics = summary.scores | summary.steps
             store.log_metrics(run_id, [(name, value, 0) for name, value in metrics.items()])
             yield run_id
+
+
+def _log_curves(store: Store, run_id: str, file: Packed) -> None:
+    curves = file.header.curves.items()
+    store.log_metrics(
+        run_id, [(name, value, step) for name, curve in curves for step, value in curve.items()]
+    )
 
 
 def _write_answers(store: Store, run_id: str, job: Job, file: Packed, data: TaskData) -> None:

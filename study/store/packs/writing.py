@@ -1,6 +1,7 @@
 """Writing a store's finished members, and its searches, as files."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,12 @@ from study.search.trials import ended_by_slot
 from study.store.contract import Run, Store
 from study.store.format import Artifact
 from study.store.packs import searches
-from study.store.packs.file import SUFFIX, DamagedError, Header, Packed, Summary
+from study.store.packs.file import CURVE, SUFFIX, DamagedError, Header, Packed, Summary
 from study.store.packs.searches import Contents, PackedSearch, PackedTrial
 from study.store.records import find_members
 from study.store.searches import StoredSearch
+
+ReadCurve = Callable[[str, str], dict[int, float]]  # a metric by step, from a run's id and its name
 
 
 def portable_jobs(plan: Plan) -> list[Job]:
@@ -27,7 +30,7 @@ def portable_jobs(plan: Plan) -> list[Job]:
     return [*stages["bag"], *stages["ablate"], *stages["refit"]]
 
 
-def pack_task(store: Store, plan: Plan, folder: Path) -> tuple[int, int]:
+def pack_task(store: Store, plan: Plan, folder: Path, read_curve: ReadCurve) -> tuple[int, int]:
     """Pack a task's members. Return how many were written, and how many the folder had already."""
     jobs = {job.key: job for job in portable_jobs(plan)}
     runs = find_members(store, jobs.values(), whole=False)
@@ -35,7 +38,7 @@ def pack_task(store: Store, plan: Plan, folder: Path) -> tuple[int, int]:
     # Other hardware gives a key slightly other probabilities, so a sound file is never written over.
     new = [key for key in runs if not _holds(paths[key], key)]
     for key in new:
-        _pack_member(store, jobs[key], runs[key], paths[key]).write()
+        _pack_member(store, jobs[key], runs[key], paths[key], read_curve).write()
     return len(new), len(runs) - len(new)
 
 
@@ -84,10 +87,12 @@ def _holds(path: Path, key: str) -> bool:
     return False
 
 
-def _pack_member(store: Store, job: Job, run: Run, path: Path) -> Packed:
+def _pack_member(store: Store, job: Job, run: Run, path: Path, read_curve: ReadCurve) -> Packed:
     with store.files.reading(run, Artifact.PREDICTIONS) as file, np.load(file) as stored:
         splits = {"dev", "test", SENTENCES}
         answers = {name: stored[name] for name in stored if splits & set(re.split(r"[\W_]", name))}
     # Only numbers travel. The rows' ids are text, and the key vouches for their order.
     arrays = {name: values for name, values in answers.items() if values.dtype.kind in "biuf"}
-    return Packed(path, Header.of(job).model_copy(update=dict(Summary.among(run.data.metrics))), arrays)
+    curves = {name: read_curve(run.info.run_id, name) for name in run.data.metrics if re.match(CURVE, name)}
+    metrics = dict(Summary.among(run.data.metrics)) | {"curves": curves}
+    return Packed(path, Header.of(job).model_copy(update=metrics), arrays)
