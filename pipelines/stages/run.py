@@ -10,6 +10,7 @@ from study.core.terminal import err
 from study.engine.processes.launchers import workers_ahead
 from study.engine.stages.report import log_again, log_report
 from study.plan.setup import Setup
+from study.report.sections.closing import promoted
 from study.report.write import Report
 from study.run import Study, run_study
 from study.spec.saving import to_yaml
@@ -50,8 +51,14 @@ class _Ending:
         """Register the models, and add to the report how each task's fared against the champion."""
         assert self.written, "the report comes first"
         alias = study.engine.spec.exporting.alias
+
+        def tell(task: str, model: Promotion) -> None:
+            self.models.append((task, model))
+            if model["alias"] != alias and (of_student := promoted(model)):
+                err.print(of_student)
+
         try:
-            register(study, lambda task, model: self.models.append((task, model)))
+            register(study, tell)
         finally:
             if promotions := {task: model for task, model in self.models if model["alias"] == alias}:
                 self.written = self.written.with_promotions(promotions)

@@ -11,7 +11,7 @@ from study.core.rates import LEVEL
 TASK: Json = {"columns": {}, "warnings": [], "cross_fitted": False, "learning": {}}
 TASK |= dict.fromkeys(["routes", "unfamiliar", "review", "identity", "votes", "clock"])
 SECTIONS: dict[str, Json] = {
-    "analysis": {"choose": "simplest"},
+    "analysis": {"choose": "simplest", "decision": "likeliest"},
     "choice": {"ruled_out": [], "too_large": [], "trimmed": None, "small": None},
     "identity": {"taught": [], "reversed": False},
     "operating_point": dict.fromkeys(

@@ -46,4 +46,4 @@ def comparison_notes(found: Sequence[Comparison], tasks: Mapping[str, TaskResult
         yield "Dev has guided the study, so a difference there may not hold on new posts."
     served = [(tasks[each["task"]], name) for each in found for name in each["systems"]]
     if any("served" in task["systems"][name] and differs(task, name) for task, name in served):
-        yield "These scores are on every row, with every member and before any operating point, not as served."
+        yield "Unlike a served score, these count every row and member, and no operating point."

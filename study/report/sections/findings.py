@@ -139,12 +139,11 @@ def disguises(found: Sequence[Disguise]) -> str:
 
 
 def fooled(found: Sequence[Disguise]) -> str:
-    """Name the disguises that change many answers, beyond noise."""
-    names = [f"“{each['disguise']}”" for each in found if _is_fooled(each["unchanged"])]
+    """Count the disguises that change many answers, beyond noise."""
+    if not (count := sum(_is_fooled(each["unchanged"]) for each in found)):
+        return ""
     return (
-        f"Over {1 - ROBUST:.0%} of its answers change under the disguise {' or '.join(names)}."
-        if names
-        else ""
+        f"Over {1 - ROBUST:.0%} of its answers change under {count} of {pluralize(len(found), 'disguise')}."
     )
 
 

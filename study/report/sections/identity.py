@@ -18,12 +18,14 @@ def mentions(task: TaskResults) -> str:
     groups, missed = found["groups"], found.get("missed")
     worst = max(groups, key=lambda group: groups[group]["flagged"]["value"])
     most = f"{share(groups[worst]['flagged'])} for {worst}"
+    few = f"few harmless sentences that name a group, at most {most}"
+    few = few if groups[worst]["flagged"]["hits"] else "no harmless sentence that names a group"
     if _failing(found):
         sentences = [f"Yes. {_biased(found)} The most is {most}.", _misses(found)]
     elif missed and missed["value"] > MOST_MISSED:
-        sentences = [_misses(found), f"So it says little that it flags few harmless ones, at most {most}."]
+        sentences = [_misses(found), f"So it means little that it flags {few}."]
     else:
-        sentences = [f"It flags few harmless sentences that name a group, at most {most}.", _misses(found)]
+        sentences = [f"It flags {few}.", _misses(found)]
     return " ".join(filter(None, [*sentences, _training(found)]))
 
 

@@ -41,10 +41,11 @@ def other_system(task: ChosenResults) -> str:
 
 
 def serving(task: ChosenResults) -> list[str]:
-    """Return paragraphs on what int8 has changed in the exported model, and on the best small one."""
+    """Return paragraphs on the exported model's form, and on the best small one."""
     if not (model := exported(task)):
         return []
-    changes = " ".join(about_form({**model, "passed_over": []}))
+    form = f"It is exported {FORMS[model['onnx'], model['int8']]}, and was timed on the machine that made it."
+    changes = " ".join([form, *about_form({**model, "passed_over": []})])
     return list(filter(None, [changes, small_model(task, task["shipping"]["picked"] or "")]))
 
 

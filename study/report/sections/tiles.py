@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from study.analysis.results import ChosenResults, Exported, Rate, TaskResults, has_choice
+from study.analysis.results import ChosenResults, Exported, Rate, SplitName, TaskResults, has_choice
 from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.names import pluralize
@@ -10,8 +10,15 @@ from study.report.cells import in_points, is_clear
 from study.report.sections.findings import duration
 from study.report.sections.operating import last_outcome, percent
 from study.report.sections.routes import usual_option
-from study.report.sections.served import cheap_score, headline, headline_score, scored_posts, served
-from study.report.sections.shipping import FORMS, exported, megabytes, milliseconds
+from study.report.sections.served import (
+    cheap_score,
+    headline,
+    headline_score,
+    scored_posts,
+    served,
+    served_on,
+)
+from study.report.sections.shipping import exported, megabytes, milliseconds
 
 
 class Tile(NamedTuple):
@@ -29,7 +36,7 @@ def tiles(task: TaskResults) -> list[Tile]:
 def score(task: ChosenResults) -> Tile:
     chosen, split = task["chosen"], headline(task, task["chosen"])[0]
     result, system = headline_score(task, chosen), served(task, chosen)
-    notes = [f"{result.bounds}, on {scored_posts(task, chosen)}"]
+    notes = [f"{task['level']:.0%} interval: {result.bounds}", scored_posts(task, chosen)]
     notes += ["At its operating point"] * system["at_point"] + ["Before the refit"] * (not system[split])
     notes += ["Dev guided the choice, so expect less"] * (split == "dev")
     if cheap := cheap_score(task, chosen):
@@ -40,7 +47,7 @@ def score(task: ChosenResults) -> Tile:
 def cost(task: ChosenResults) -> Tile | None:
     """Give the cost of serving, or else that of training, if either was measured."""
     if model := exported(task):
-        return Tile("Cost to serve", megabytes(model["bytes"]), _running(model))
+        return Tile("Cost to serve", megabytes(model["bytes"]), ["On disk", *_running(model)])
     members = [member for family in task["families"].values() for member in family["members"]]
     timed = [seconds for member in members if (seconds := member["train_seconds"]) is not None]
     if len(timed) < len(members):
@@ -49,13 +56,12 @@ def cost(task: ChosenResults) -> Tile | None:
 
 
 def _running(model: Exported) -> list[str]:
-    form = FORMS[model["onnx"], model["int8"]]
     if not (running := model["running"]):
-        return [f"On disk, {form}"]
+        return []
     return [
-        f"On disk, {form}",
         f"{megabytes(running['memory'])} of memory",
-        f"{milliseconds(running['ms'])} a post ({milliseconds(running['slow_ms'])} at the 95th percentile)",
+        f"{milliseconds(running['ms'])} for a median post",
+        f"{milliseconds(running['slow_ms'])} at the 95th percentile",
     ]
 
 
@@ -64,24 +70,29 @@ def automatic(task: ChosenResults) -> Tile | None:
     if point := task["operating_point"]:
         split, outcome = last_outcome(point)
         if "automatic" in outcome:
-            notes = _counts(outcome["automatic"], outcome["error"], split)
-            return Tile("Decided automatically", f"{Points(outcome['automatic']['value'])}%", notes)
+            notes = _counts(task, split, outcome["automatic"], outcome["error"])
+            if (missed := outcome["missed"]) and (label := point["watched"]):
+                notes.append(f"{missed['hits']:,} of {missed['rows']:,} “{label[:40]}” posts slip through")
+            return Tile("Automatic", f"{Points(outcome['automatic']['value'])}%", notes)
     if not task["routes"]:
         return None
     title = "Could be automatic"
     if not (option := usual_option(task["routes"])):
         highest = percent(task["routes"]["options"][-1]["error"])
         return Tile(title, "None", [f"Dev can't promise an error as low as {highest}"])
-    split, rates = ("test", option["test"]) if "test" in option else ("dev", option["dev"])
-    if not (share := rates["automatic"]):
+    split = "test" if "test" in option else "dev"
+    if not (share := option[split]["automatic"]):
         return None
-    promise = f"If set to an error of at most {percent(option['error'])}"
-    return Tile(title, f"{Points(share['value'])}%", [*_counts(share, rates["error"], split), promise])
+    notes = _counts(task, split, share, option[split]["error"])
+    return Tile(
+        title, f"{Points(share['value'])}%", [*notes, f"If set to at most {percent(option['error'])} wrong"]
+    )
 
 
-def _counts(share: Rate, error: Rate | None, split: str) -> list[str]:
+def _counts(task: ChosenResults, split: SplitName, share: Rate, error: Rate | None) -> list[str]:
+    sampled = "sampled " * (share["rows"] < served_on(task, task["chosen"], split)["rows"])
     wrong = [f"{error['hits']:,} of those wrong ({Points(error['value'])}%)"] if error else []
-    return [f"{share['hits']:,} of {pluralize(share['rows'], f'{split} post')}", *wrong]
+    return [f"{share['hits']:,} of {pluralize(share['rows'], f'{sampled}{split} post')}", *wrong]
 
 
 def old_and_new(task: ChosenResults) -> Tile | None:

@@ -26,7 +26,7 @@ class Served(NamedTuple):
 @pytest.fixture(scope="module", params=["local", "remote"])
 def served(request, tmp_path_factory, empty_database, encoder):
     workspace = Workspace(tmp_path_factory.mktemp(request.param), empty_database, encoder())
-    workspace.spec["families"] = {"linear": {"kind": "linear", "holdout": 0.1}}
+    workspace.spec["families"] = {"linear": {"kind": "linear", "holdout": 0.1, "members": 2}}
     workspace.spec["search"] = {"family": "linear", "trials": 2, "seeds": 1}
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
         patch.chdir(workspace.folder)
@@ -38,7 +38,7 @@ def served(request, tmp_path_factory, empty_database, encoder):
                 "MLFLOW_TRACKING_URI", f"http://localhost:{port}"
             )  # the viewer has another name for it
         move_ports(patch)
-        assert workspace.study("search") == 0
+        assert workspace.study("search") == workspace.study("bag") == 0
         if request.param == "remote":
             patch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
         move_ports(patch)
@@ -87,3 +87,11 @@ def test_the_printed_address_leads_to_the_runs_and_a_trial_and_its_runs_to_each_
     page.goto(search)
     assert follow(page, "Open this search") == f"{served.optuna}/studies/1"
     expect(page.get_by_text(re.compile("^tiny/mood/linear/")).first).to_be_visible()
+
+
+def test_a_bags_run_leads_to_the_comparison_of_its_members(served, page):
+    store, root = served.workspace.store, served.mlflow.partition("#")[0]
+    page.goto(f"{root}#{store.link(store.get(store.folder('mood', 'bag'))).partition('#')[2]}")
+    page.goto(root + page.get_by_role("link", name="Compare the members of linear").get_attribute("href"))
+    expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()
+    expect(page.get_by_text("mood linear #1").first).to_be_visible()

@@ -1,7 +1,9 @@
 """What a command reads once, and what it leaves on the disk and in the registry."""
 
 import errno
+import json
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -148,3 +150,22 @@ def test_a_saved_spec_is_the_same_spec_and_can_be_edited(workspace, encoder, sou
     blocks["families"]["linear"]["c"] = 0.5
     Path("saved.yaml").write_text(yaml.safe_dump(blocks))
     assert [task.families["linear"].c for task in resolve("saved.yaml").spec.tasks.values()] == [0.5]
+
+
+def test_a_run_ends_in_five_lines_at_most_and_its_report_has_the_champion(workspace, capsys):
+    exporting(workspace).spec["families"]["linear"] |= {"most_characters": 10}
+    assert workspace.study("run") == 0
+    capsys.readouterr()
+    assert workspace.study("run", "--set", "families.linear.most_characters=500", "--out", "out") == 0
+    lines = re.split(r"\n *\n", capsys.readouterr().out)[-1].splitlines()
+    assert len(set(lines)) == len(lines) <= 5 and lines[0].startswith("Use the tf-idf model. It scores")
+    assert lines[1].startswith("Version 2 replaces version 1 as champion.")
+    page = workspace.folder / "out/report.html"
+    assert lines[-1] == f"Model: models:/tiny-mood@champion (version 2) · Report: {page}"
+    for copy in (
+        page,
+        *(path for path in Path("mlruns").rglob("report.html") if "Old against" in path.read_text()),
+    ):
+        promotion = json.loads(copy.with_name("results.json").read_text())["tasks"]["mood"]["promotion"]
+        assert (promotion["version"], promotion["holder"], promotion["given"]) == ("2", "1", "champion")
+    assert copy != page and "Version 2 is now champion" in page.read_text()

@@ -70,6 +70,34 @@ def test_a_file_holds_no_text_path_host_or_timing(trained):
         assert json.loads(header)["seeds"]["head"] == int(run.data.params["seed_head"])
 
 
+def curves(workspace):
+    store, runs = workspace.store, workspace.members(family="bert")
+    return {run.info.run_name: store.curve(run.info.run_id, "holdout_weighted_f1") for run in runs}
+
+
+def test_the_holdout_curves_travel_and_a_file_without_them_still_opens(workspace, trained, packed):
+    with ZipFile(old := next(packed.glob("mood/bert-1*"))) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    header = {key: value for key, value in json.loads(entries["member.json"]).items() if key != "curves"}
+    with ZipFile(old, "w") as archive:
+        for name, entry in (entries | {"member.json": json.dumps(header)}).items():
+            archive.writestr(name, entry)
+    assert workspace.study("unpack", packed) == 0
+    assert curves(workspace) == curves(trained[0]) | {"mood bert #1": {}}
+    assert len(curves(workspace)["mood bert #0"]) > 1
+
+
+def test_a_bags_run_links_to_its_members_unless_a_person_has_described_it(workspace, packed):
+    assert workspace.study("unpack", *packed.glob("mood/bert*")) == 0
+    store, note = workspace.store, "mlflow.note.content"
+    links = store.get(bag := store.folder("mood", "bag")).data.tags[note]
+    assert links.startswith("[Compare the members of bert](#/compare-runs?")
+    assert [run.info.run_id in links for run in workspace.members()] == [True, True]
+    store.set_tags(bag, {note: "Mine"})
+    assert workspace.study("unpack", packed) == 0
+    assert store.get(bag).data.tags[note] == "Mine"
+
+
 def test_packing_again_mends_only_what_is_damaged(trained, packed, monkeypatch, capsys):
     monkeypatch.chdir(trained[0].folder)
     next(packed.glob("mood/bert-0*")).write_bytes(b"")

@@ -8,7 +8,7 @@ from study.analysis.task import analyze_task
 from study.core.metrics import score
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
-from study.report.sections.answer import answer
+from study.report.sections.answer import against_cheapest
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]
@@ -161,4 +161,4 @@ def test_a_loss_to_tfidf_on_test_is_said_even_if_another_family_did_best_on_dev(
     evidence.bags["ngrams"][0].probabilities["test"] = np.eye(3, dtype=np.float32)[world.truth("test")]
     results = analyze_task(spec, "posts", evidence).results
     assert results["baselines"]["best_family"] == "bert/soft"
-    assert answer(results)[-1].startswith("On test the chosen system trails a cheap tf-idf model")
+    assert against_cheapest(results).startswith("On test the chosen system trails a cheap tf-idf model")

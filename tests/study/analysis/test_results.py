@@ -21,4 +21,4 @@ def test_the_types_declare_every_key_of_the_results(kind, parts):
     )
     results = analyze_task(spec, "posts", World().evidence(spec, **parts)).results
     assert TypeAdapter(kind).validate_python(results) == results  # it drops any other key
-    assert set(get_type_hints(kind)) - set(results) == {"shipping", "speeds"}
+    assert set(get_type_hints(kind)) - set(results) == {"shipping", "speeds", "promotion"}

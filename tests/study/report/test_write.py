@@ -1,6 +1,8 @@
 import csv
 import json
+import re
 import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -18,7 +20,7 @@ POST = '</p><img src="x.png"><script>console.error("ran")</script>'
 
 def written(folder, spec, evidence):
     analyses = {name: analyze_task(spec, name, evidence) for name in spec.tasks}
-    return write_report(spec, analyses, dict.fromkeys(spec.tasks, evidence.data), folder)
+    return write_report(spec, analyses, dict.fromkeys(spec.tasks, evidence.data), folder).results
 
 
 def rows_of(path):
@@ -57,7 +59,8 @@ def test_all_files_but_the_predictions_follow_from_results_json(report):
 def test_labels_stay_text_in_every_format(report):
     folder, _ = report
     drawn = {
-        path.stem: "".join(ElementTree.parse(path).getroot().itertext()) for path in folder.glob("figures/*")
+        path.stem: "".join(ElementTree.parse(path).getroot().itertext())
+        for path in folder.glob("figures/*.svg")
     }
     assert len(drawn) == 9
     assert all(label.strip() in drawn["posts-confusion"] for label in LABELS)
@@ -65,6 +68,48 @@ def test_labels_stay_text_in_every_format(report):
     assert {"'=1+1", "'@SUM(A1)", "आक्रामक"} <= cells
     assert not any(cell.startswith(("=", "@", "+")) for cell in cells)
     assert r"\$a\textasciicircum{}\{\$ \& 5\%" in (folder / "tables/posts-classes.tex").read_text("utf-8")
+
+
+def test_a_figure_has_a_pdf_as_wide_as_a_column_unless_the_font_lacks_its_script(report):
+    svgs, pdfs = (
+        {path.stem: path for path in report[0].glob(f"figures/*.{kind}")} for kind in ("svg", "pdf")
+    )
+    assert svgs.keys() - pdfs.keys() == {"posts-confusion"}
+    for content in (path.read_bytes() for path in pdfs.values()):
+        assert float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", content)[1]) / 72 == pytest.approx(3.03)
+        assert b"/Type3" not in content
+
+
+def test_the_reliability_diagram_has_ticks_under_both_panels(report):
+    texts = list(ElementTree.parse(report[0] / "figures/posts-reliability.svg").getroot().itertext())
+    before_each_title = "|".join(filter(str.strip, texts)).split("|Confidence (%)")[:-1]
+    assert [part.split("|")[-1].isdecimal() for part in before_each_title] == [True, True]
+
+
+def test_the_main_table_names_its_systems_for_a_reader(report):
+    folder, results = report
+    single, text = (
+        results["tasks"]["posts"]["systems"]["bert/single"],
+        (folder / "tables/posts-results.tex").read_text(),
+    )
+    mean = rf"{100 * single['test']['weighted_f1']:.1f} $\pm$ {100 * single['test']['spread']['sd']:.1f} \\"
+    assert any(
+        line.startswith("bert-base, mean of 8 seeds &") and line.endswith(mean) for line in text.splitlines()
+    )
+    assert "All families, vote by family, calibrated, corrected for prior shift (transductive) &" in text
+    assert r"\label{tab:posts-results}" in text and r"\textbf" in text and "/" not in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_compiles_the_tables_and_the_figures(report, tmp_path):
+    tables = [path for path in report[0].glob("tables/*.tex") if LABELS[-1] not in path.read_text("utf-8")]
+    body = [rf"\input{{{path}}}\clearpage" for path in tables]
+    body += [rf"\includegraphics{{{path}}}\clearpage" for path in report[0].glob("figures/*.pdf")]
+    start = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text("\n".join([start, *body, r"\end{document}"]))
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0 and len(tables) > 10, done.stdout
 
 
 def test_predictions_and_submissions(report):
@@ -126,6 +171,14 @@ CUT_OFF = """() => {
     }),
   ].map(each => each.outerHTML.slice(0, 120));
 }"""
+BROKEN_WORDS = """() => [...document.querySelectorAll("td bdi, th, dt")].flatMap(each => [...each.childNodes])
+  .filter(node => node.nodeType === Node.TEXT_NODE)
+  .flatMap(node => [...node.data.matchAll(/[A-Za-z]+/g)].filter(word => {
+    const range = new Range();
+    range.setStart(node, word.index);
+    range.setEnd(node, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  }).map(String))"""
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -139,15 +192,20 @@ def test_nothing_is_cut_off_or_too_small_to_read(report, width):
         page.goto((report[0] / "report.html").as_uri())
         first = page.locator(".answer")
         assert first.bounding_box()["y"] + first.bounding_box()["height"] < 800
-        assert "A cheap tf-idf model" in first.inner_text() and "/" not in first.inner_text()
+        assert first.locator("dt").all_inner_texts() == ["Score (weighted F1)", "Cost to train", "Automatic"]
+        assert (
+            "A cheap tf-idf model" in first.inner_text()
+            and report[1]["tasks"]["posts"]["chosen"] not in first.inner_text()
+        )
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert page.evaluate(CUT_OFF) == []
+        assert width < 1280 or page.evaluate(BROKEN_WORDS) == []
 
 
 ONE = {"families": {"ngrams": FAMILIES["ngrams"]}, "combiners": []}
 POINT = {"operating_point": {"label": "OAG", "precision": 0.9, "review": 0.3}}
 CASES = {
-    "no test split": (World(test=None), POINT, {}, "Test was not scored"),
+    "no test split": (World(test=None), POINT, {}, "Dev guided the choice"),
     "unlabelled test": (
         World(test="unlabelled"),
         ONE | {"refit": True},

@@ -8,17 +8,19 @@ from study.analysis.task import analyze_task
 from study.core.spelling import casefold
 from study.data.identity import SENTENCES, groups, identity_rows, training_sentences
 from study.report.sections.identity import mentions
+from study.report.sections.warnings import warnings
 from study.spec.passages import augmentation_for, harmless_index
 from tests.simulation import QUICK, World, make_spec
 
 ROWS = identity_rows()
 
 
-def analysed(sign=1, **settings):
+def analysed(sign=1, labels=("fine", "hate"), flagged=None, **settings):
     """A member that flags whatever names gay people."""
-    world, family = World(labels=("fine", "hate")), {"kind": "linear", "augment": ["identity"]}
+    world, family = World(labels=labels), {"kind": "linear", "augment": ["identity"]}
     spec = make_spec(families={"one": family}, combiners=[], analysis=QUICK | settings)
-    hate = expit(sign * np.where(~ROWS["harmless"] | ROWS["group"].eq("gay people"), 2.0, -2.0))
+    flagged = ~ROWS["harmless"] | ROWS["group"].eq("gay people") if flagged is None else flagged
+    hate = expit(sign * np.where(flagged, 2.0, -2.0))
     [member] = world.bag("one", 1)
     answers = member.probabilities | {SENTENCES: np.column_stack([1 - hate, hate])}
     return analyze_task(
@@ -34,6 +36,20 @@ def test_a_bias_is_reported_and_no_probability_is_lowered():
     assert taught.chosen.identity is taught.chosen.discount is None
     assert "name gay people" in mentions(taught.results) and "on other such" in mentions(taught.results)
     assert "on no such sentences" in mentions(plain.results)
+
+
+def test_a_system_that_catches_a_quarter_of_the_hostile_sentences_is_said_to_miss_the_rest():
+    hostile = ~ROWS["harmless"]
+    task, count = analysed(flagged=hostile & (hostile.cumsum() % 4 == 0)).results, hostile.sum()
+    said = f"It misses 75.1% ({count - count // 4} of {count}) of the hostile sentences about a group."
+    assert mentions(task).startswith(said) and warnings(task) == [said]
+
+
+def test_a_task_of_sexism_misses_nothing_by_passing_hostility_to_other_groups():
+    task = analysed(
+        labels=("not sexist", "sexist"), flagged=~ROWS["harmless"] & ROWS["group"].eq("women")
+    ).results
+    assert task["identity"]["missed"]["hits"] == 0 and warnings(task) == []
 
 
 def test_a_class_that_only_sounds_harmless_is_questioned():

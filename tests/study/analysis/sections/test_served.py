@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from pipelines.scoreboard import print_scores
+from pipelines.scoreboard import print_outcome
 from study.analysis.evidence import MemberResult
 from study.analysis.task import analyze_task
 from study.data.task import FOLD
@@ -15,7 +15,8 @@ from study.engine.stages.report import _points
 from study.export.card import model_card
 from study.report.page import render
 from study.report.sections import verdicts
-from study.report.sections.answer import answer
+from study.report.sections.answer import against_cheapest, verdict
+from study.report.sections.tiles import tiles
 from study.report.write import results_of
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
@@ -44,7 +45,7 @@ class Study:
         return render(self.results)["report.html"]
 
     def printed(self, capsys):
-        print_scores("posts", self.task, self.task["metric"])
+        print_outcome(self.results, "report.html")
         return " ".join(capsys.readouterr().out.split())
 
 
@@ -62,7 +63,11 @@ def test_with_an_operating_point_every_headline_is_of_the_answers_that_are_serve
     assert expected < usual["interval"][0]
 
     lead, page = f"At its operating point it scores {100 * expected:.1f} weighted F1", study.page()
-    assert lead in study.printed(capsys) and lead in page and f"<dd>{100 * expected:.1f} " in page
+    assert (
+        lead in study.printed(capsys)
+        and "At its operating point" in page
+        and f"<dd>{100 * expected:.1f} " in page
+    )
     assert f"| test | 1,500 | {expected:.2%} |" in study.card()
     assert ("posts/test_weighted_f1", pytest.approx(expected), 0) in _points("posts", task)
     found = task["diagnosis"]["test"]["confusion"][0][0]
@@ -77,7 +82,7 @@ def test_a_rival_that_misses_the_target_is_not_passed_off_as_its_equal():
     world = World(rows=1500)
     bags = {"bert": world.bag("bert", 8), "ngrams": replace(world, signal=0.4).bag("ngrams", 1)}
     study = Study(world, {"bags": bags}, operating_point={"label": "OAG", "precision": 0.9})
-    assert answer(study.task)[-1].endswith(
+    assert against_cheapest(study.task).endswith(
         "reaches the operating point's target, so their scores don't compare."
     )
 
@@ -162,7 +167,7 @@ def test_a_model_that_is_no_better_than_chance_is_not_recommended(split, reason,
     member.probabilities[split] = World(signal=-0.3).probabilities(split, "ngrams", 0)
     study = Study(parts={"bags": {"ngrams": [member]}}, families=LINEAR)
     assert study.served["collapsed"] == (split == "dev")
-    assert answer(study.task)[0].startswith("Don't rely on the tf-idf model")
+    assert verdict(study.task).startswith("Don't rely on the tf-idf model")
     assert reason in study.printed(capsys) and reason in study.card() and "Use the" not in study.page()
 
 
@@ -184,12 +189,10 @@ def test_the_headline_leaves_out_copies_and_the_score_on_every_row_is_given_too(
     assert (test["weighted_f1"], test["versus"]["linear"]["value"]) == pytest.approx((ours, ours - cheap))
     assert sum(each["rows"] for each in study.task["diagnosis"]["test"]["classes"]) == 300 - count
     printed, page, card = study.printed(capsys), study.page(), study.card()
-    assert all(
-        f"scores {100 * ours:.1f} weighted F1 on {300 - count} new test posts" in each
-        for each in (printed, page)
-    )
+    assert f"scores {100 * ours:.1f} weighted F1" in printed and f"<dd>{100 * ours:.1f} " in page
+    assert all(f"{300 - count} new test posts" in each for each in (printed, page))
     assert f"| test | {300 - count} | {ours:.2%} |" in card
-    for text in (printed, page, card):
+    for text in (page, card):
         assert f"leaves out {count} of the 300 test posts" in text and f"it scores {100 * whole:.1f}." in text
         assert f"tf-idf model, which scores {100 * cheap:.1f}" in text
 
@@ -206,7 +209,7 @@ def test_the_labels_of_copies_move_neither_the_headline_nor_the_promise():
 
 def test_without_test_the_headline_and_the_promise_leave_out_the_copies_in_dev():
     study = with_copies(100, "dev", World(test=None), operating_point={"label": "OAG", "recall": 0.5})
-    assert "on 200 new dev posts" in answer(study.task)[0]
+    assert "200 new dev posts" in tiles(study.task)[0].notes
     assert (
         study.task["operating_point"]["dev"]["recall"]["rows"] == (study.world.truth("dev")[100:] == 2).sum()
     )
@@ -243,7 +246,7 @@ def test_classes_of_a_few_posts_are_named_and_the_others_are_scored_without_them
         (5, 800, "Yes"),
     ],
 )
-def test_a_student_replaces_its_teacher_only_if_it_is_faster_and_no_worse(signal, speed, verdict, capsys):
+def test_a_student_replaces_its_teacher_only_if_it_is_faster_and_no_worse(signal, speed, verdict):
     def timed(world, family, speed):
         return replace(world.bag(family, 1)[0], metrics={"predict_rows_per_second": speed})
 
@@ -254,7 +257,7 @@ def test_a_student_replaces_its_teacher_only_if_it_is_faster_and_no_worse(signal
     }
     study = Study(parts=parts, distill={"family": "bert"})
     assert verdicts.student_verdict(study.task).startswith(verdict)
-    assert verdict in study.printed(capsys)
+    assert verdict in study.page()
 
 
 def test_a_student_that_was_timed_on_a_busy_machine_is_as_fast_as_its_family():
@@ -291,3 +294,8 @@ def test_the_page_says_which_models_predicted_a_dev_of_only_some_folds(serve):
     page = Study(world, {"data": data}, families=families).page()
     assert "The 100 posts that were predicted so are this study's dev." in page
     assert ("dev tends to understate" in page) == (serve != "folds")
+
+
+@pytest.mark.parametrize(("name", "title"), [("posts", "# posts"), ("forum", "# forum: posts")])
+def test_the_cards_title_says_a_name_once(name, title):
+    assert Study(families=LINEAR, name=name).card().splitlines()[0] == title

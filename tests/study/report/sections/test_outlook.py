@@ -11,6 +11,7 @@ from study.analysis.sections.curves import _enough
 from study.analysis.task import analyze_task
 from study.members.learning import LEARNING, nested_parts
 from study.report.figures import figures_of
+from study.report.figures.curves import size
 from study.report.sections.outlook import left_out, more_labels, more_members, more_time
 from tests.simulation import FAMILIES, World, make_spec
 
@@ -29,15 +30,16 @@ FLAT_FROM_THREE = [0.678, 0.691, 0.707, 0.708, 0.713, 0.705]
 @pytest.mark.parametrize(
     ("found", "start", "words"),
     [
-        (curve(FLAT_FROM_THREE), "3 bert members are enough.", "Training 3 takes 5.0 minutes"),
+        (curve(FLAT_FROM_THREE), "3 bert members are enough:", "Training 3 takes 5.0 minutes"),
+        (curve(FLAT_FROM_THREE[:4]), "3 bert members are enough:", "average +0.1 points"),
         (curve(FLAT_FROM_THREE, low=-0.01), "3 bert members are enough, as far as", "may be noise"),
         (
-            curve([0.700, 0.701, 0.703]),
+            curve([0.700, 0.701, 0.703], low=-0.01),
             "One bert member is enough, as far as",
             "average +0.2 points against that",
         ),
-        (curve([0.70, 0.72, 0.74, 0.76]), "At least 4 bert members", "train more members"),
-        (curve([0.70, 0.72, 0.74, 0.76], pool=9), "At least 4 bert members", "analysis.max_size"),
+        (curve([0.70, 0.72, 0.74, 0.76]), "Train more than 4 bert members", "from 3 to 4 still adds 2.0"),
+        (curve([0.70, 0.72, 0.74, 0.76], pool=9), "Raise `analysis.max_size`", "past 4 bert members"),
     ],
 )
 def test_a_bag_is_given_one_size(found, start, words):
@@ -45,12 +47,20 @@ def test_a_bag_is_given_one_size(found, start, words):
     assert words in more_members("bert", found)
 
 
-def test_that_size_is_marked_on_the_curve():
-    spec = make_spec(combiners=[])
+def test_the_families_share_each_pair_of_axes_and_that_size_is_marked():
+    spec = make_spec(families=dict.fromkeys(["bert", "roberta"], FAMILIES["bert"]), combiners=[])
     task = analyze_task(spec, "posts", World().evidence(spec)).results
-    count = task["curves"]["bert"]["enough"]["members"]
-    assert f"{count} bert members" in more_members("bert", task["curves"]["bert"]).partition(".")[0]
-    assert f">{count} members<" in figures_of("posts", task)["size"]
+    dev, test, flips = size(task).axes
+    for axes in (dev, test, flips):
+        assert [name for name in axes.get_legend_handles_labels()[1] if name != "Enough"] == [
+            "bert",
+            "roberta",
+        ]
+    level = {
+        name: curve for name, curve in task["curves"].items() if "are enough" in more_members(name, curve)
+    }
+    rings = [line.get_xdata()[0] for line in dev.lines if line.get_label() == "Enough"]
+    assert rings == [curve["enough"]["members"] for curve in level.values()] != []
 
 
 def test_each_part_holds_the_one_before_and_its_share_of_every_class():
@@ -103,16 +113,14 @@ BROKEN = {"family": "broken", "what": "family", "seconds": None, "fault": "It ha
 @pytest.mark.parametrize(
     ("signals", "undone", "reused", "verdict"),
     [
-        ((1, 3), [LARGE], False, "Probably."),
-        ((3, 0), [LARGE], False, ("Probably not.", "Dev's 1,000 posts can't tell.")),
+        ((1, 3), [LARGE], False, "Perhaps: it would train large"),
+        ((3,), [LARGE], True, "Perhaps: it would train large"),
+        ((1, 3), [LARGE | {"family": "bert", "what": "full form"}], False, "Perhaps: the chosen system has"),
+        ((1, 3), [LARGE | {"what": "full form"}, LARGE | {"what": "search"}], False, "Probably not"),
         ((1, 3), [BROKEN], False, "Hardly"),
-        ((1, 3), [LARGE], True, "This run can't tell"),
-        ((1,), [LARGE], False, "Perhaps: only one step"),
     ],
 )
-def test_more_time_helps_only_if_something_was_left_out_and_the_last_steps_gained(
-    signals, undone, reused, verdict
-):
+def test_whether_more_time_helps_follows_from_what_is_left_to_train(signals, undone, reused, verdict):
     spec, world, bags, moments = make_spec(combiners=["weighted"]), World(rows=1000), {}, []
     for place, (name, signal) in enumerate(zip(("ngrams", "bert"), signals, strict=False), 1):
         bags = bags | {name: replace(world, signal=signal).bag(name, 1)}
@@ -140,9 +148,9 @@ def test_a_dev_that_is_too_large_to_fit_at_each_step_gets_a_plain_vote(monkeypat
     assert (clock["vote"], clock["steps"][-1]["dev"]["value"]) == ("family", pytest.approx(expected))
 
 
-def test_what_was_left_out_is_named_with_its_price_or_its_fault():
-    late, failed = left_out({"undone": [LARGE, BROKEN, LARGE | {"what": "search", "seconds": None}]})
+def test_what_was_left_out_is_named_with_its_price():
+    late = left_out({"undone": [LARGE, BROKEN, LARGE | {"what": "search", "seconds": None}]})
     assert late.startswith(
         "There was no time for large (about 5.0 minutes), the search for large's settings."
     )
-    assert failed == "broken was left out. It has no weights."
+    assert "broken" not in late
