@@ -13,14 +13,17 @@ def test_two_families_are_compared_with_the_baseline_still_in_the_spec(workspace
     }
     workspace.spec["combiners"], names = [], ("whole/single", "hasty/single", "linear")
     assert (workspace.study("compare", *names), workspace.study("bag")) == (2, 0)
-    systems, runs = workspace.results()["systems"], len(workspace.store.find(status=None))
+    task, runs = workspace.results(), len(workspace.store.find(status=None))
+    systems = task["systems"]
     capsys.readouterr()
 
     assert workspace.study("compare", *names, "--json") == 0
-    first, second, _ = json.loads(capsys.readouterr().out)["comparisons"]
+    first, _, _ = json.loads(capsys.readouterr().out)["comparisons"]
     assert first["scores"] == pytest.approx([systems[name]["test"][first["metric"]] for name in names[:2]])
     assert first["p"] <= first["p_holm"] and first["fixed_seeds"] == []
-    assert second["difference"] == systems["whole/single"]["test"]["versus"]["linear"]
+    assert workspace.study("compare", names[0], task["baselines"]["linear"], "--json") == 0
+    [alone] = json.loads(capsys.readouterr().out)["comparisons"]
+    assert alone["difference"] == systems["whole/single"]["test"]["versus"]["linear"]
 
     assert workspace.study("compare", *names, "--out", "paper") == 0
     printed = capsys.readouterr().out
