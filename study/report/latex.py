@@ -40,7 +40,7 @@ def to_latex(table: Table, name: str) -> str:
     kind, label = "table*" if width > COLUMN else "table", re.sub(r"[\s\\{}%#~^&$,]", "-", name)
     lines = [
         rf"\begin{{{kind}}}",
-        r"\centering\small",
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escape(table.caption)}}}",
         rf"\label{{tab:{label}}}",
         rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}",

@@ -28,7 +28,7 @@ def test_two_families_are_compared_with_the_baseline_still_in_the_spec(workspace
     assert workspace.study("compare", *names, "--out", "paper") == 0
     printed = capsys.readouterr().out
     assert "making 3 comparisons" in printed and "not all counted for linear." in printed
-    assert "(hasty), mean of 2 seeds" in Path("paper/tables/comparison.tex").read_text()
+    assert "(whole), mean of 2 seeds" in Path("paper/tables/comparison.tex").read_text()
     assert workspace.study("compare", *names, "--json", "--set", "analysis.score_test=false") == 0
     assert json.loads(capsys.readouterr().out)["comparisons"][0]["split"] == "dev"
     assert workspace.study("compare", "whole", "linear") == 2
