@@ -66,8 +66,8 @@ class Estimate:
         """Test a difference against 0, two-sided. It is under 1 - LEVEL just if the interval excludes 0."""
         factor, freedom = self._widening()
         reach = factor * abs(self._spread()[int(self.value < 0)])
-        if not reach:
-            return float(self.value == 0)
+        if (is_rounding := abs(self.value) < 1e-12) or not reach:
+            return float(is_rounding)
         return float(2 * stdtr(freedom, -abs(self.value) / reach * stdtrit(freedom, TAIL)))
 
     def _spread(self) -> Floats:

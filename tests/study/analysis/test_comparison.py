@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import ttest_ind
 
 from study.analysis.comparison import compare_systems, holm
-from study.analysis.stats.bootstrap import Bootstrap
+from study.analysis.stats.bootstrap import Bootstrap, Estimate
 from study.analysis.task import analyze_task
 from study.core.errors import UserError
 from study.ensembles.combiner import softmax
@@ -58,6 +58,10 @@ def test_where_only_the_seeds_matter_it_is_about_welchs_test():
     )
     welch = ttest_ind(*(each.mean(1) for each in right), equal_var=False).confidence_interval()
     assert (ours - theirs).as_difference()["interval"] == pytest.approx(list(welch), abs=0.006)
+
+
+def test_a_rounding_error_is_no_difference():
+    assert (Estimate(np.array(0.1 + 0.2), np.zeros(9)) - Estimate(np.array(0.3), np.zeros(9))).p_value() == 1
 
 
 def test_holms_steps():
