@@ -114,6 +114,28 @@ class Running(TypedDict):
     slow_ms: ReadOnly[float]  # for a post at the 95th percentile of length
 
 
+class MustPass(TypedDict):
+    rows: ReadOnly[int]
+    failed: ReadOnly[Sequence["Post"]]
+
+
+class RuleCounts(TypedDict):
+    """Counts of posts. A corrected or spoilt one has another label than the model alone gave it."""
+
+    matched: ReadOnly[int]
+    corrected: ReadOnly[int]
+    spoilt: ReadOnly[int]
+    reviewed: ReadOnly[int]
+
+
+class RulesResults(TypedDict):
+    rows: ReadOnly[int]
+    score: ReadOnly[float]
+    without: ReadOnly[float]
+    all: ReadOnly[RuleCounts]
+    by_rule: ReadOnly[Mapping[str, RuleCounts]]
+
+
 class Exported(TypedDict):
     onnx: ReadOnly[bool]
     int8: ReadOnly[bool]
@@ -123,6 +145,7 @@ class Exported(TypedDict):
     scored_in_int8: ReadOnly[bool]  # whether its test scores count those changes
     bytes: ReadOnly[int]
     running: ReadOnly[Running | None]  # if the export `is_measured`
+    must_pass: ReadOnly[NotRequired[MustPass | None]]
 
 
 class Shipping(TypedDict):
@@ -314,6 +337,7 @@ class Diagnosis(TypedDict):
     classes: ReadOnly[Sequence[ClassScores]]
     reliability: ReadOnly[Reliability]
     slices: ReadOnly[Mapping[str, Sequence[Slice]]]
+    periods: ReadOnly[NotRequired[Sequence[str]]]  # the slices that are of dates
     copies: ReadOnly[Mapping[str, int | Estimated | None] | None]
 
 
@@ -509,6 +533,7 @@ class TaskResults(TypedDict):
     main_label: ReadOnly[str | None]
     cross_fitted: ReadOnly[bool]
     learning: ReadOnly[Mapping[str, LearningCurve]]
+    rules: ReadOnly[Mapping[SplitName, RulesResults] | None]
     clock: ReadOnly[ClockResults | None]
     shipping: ReadOnly[NotRequired[Shipping]]  # if the export `is_measured`
     speeds: ReadOnly[NotRequired[Section]]  # with `export.max_latency`

@@ -19,6 +19,7 @@ from study.analysis.sections.identity import identity_results
 from study.analysis.sections.learning import learning_curves
 from study.analysis.sections.operating import operating_point
 from study.analysis.sections.routes import review_shares, routes, unfamiliar_shares
+from study.analysis.sections.rules import rule_changes
 from study.analysis.sections.scores import Scored, score_singles, score_system
 from study.analysis.sections.searches import search_summary
 from study.analysis.sections.served import score_served, served_results
@@ -37,7 +38,7 @@ from study.ensembles.combiner import MemberProbabilities
 from study.ensembles.system import System
 from study.spec.harmless import harmful_among
 from study.spec.model import STUDENT, Spec
-from study.spec.passages import PassageSettings, harmless_index
+from study.spec.passages import harmless_index
 
 DEV_UNDERSTATES = (
     "Some served models trained on all of the rows, and their answers to dev come from models that trained "
@@ -135,6 +136,7 @@ def analyze_task(
         "thresholds": getattr(final.system.decision, "thresholds", None),
         "learning": learning_curves(evidence, new["dev"]),
         "votes": votes(final, new),
+        "rules": rule_changes(final, new),
         "systems": systems,
         "diagnosis": {key: diagnosis(final, key, split, positive) for key, split in new.items()},
     }
@@ -180,6 +182,7 @@ def _description(spec: Spec, name: str, evidence: Evidence, splits: Splits) -> T
         "disguises": None,
         "thresholds": None,
         "votes": None,
+        "rules": None,
         "systems": {},
         "diagnosis": {},
         "families": families(evidence, splits),
@@ -199,7 +202,7 @@ def positive_label(spec: Spec, name: str, data: TaskData) -> str:
     stated.append(main_label(spec.tasks[name].dataset))
     if data.target.multilabel:  # the rarest of many would hardly occur in a slice
         stated.append(next(iter(label_counts(data.splits["train"]["label"]))))
-    harmful = harmful_among(data.labels, (spec.passages or PassageSettings()).harmless_class(data))
+    harmful = harmful_among(data.labels, spec.harmless(data))
     sizes = dict(zip(data.labels, data.target.indicators(data.targets("train")).sum(0), strict=True))
     return str(
         next(label for label in [*stated, min(harmful, key=sizes.__getitem__)] if label in data.labels)

@@ -90,7 +90,6 @@ class Columns(Layout):
     split: Place | None = None  # its cells say train, dev or test
     date: Place | None = None  # the newest rows are then test, and those before them dev
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
-    )
     blank_label: str | None = Field(None, min_length=1)  # the class of a row whose label is blank
     slices: Places = ()
     label_map: Annotated[LabelMap, BeforeValidator(parse_label_map)] | None = None

@@ -51,7 +51,7 @@ class Rules(BaseModel):
         author could add a mild term to a threat.
         """
         is_multilabel = decision.target(len(self.labels)).multilabel
-        ruled, answers = Ruled.unchanged(probabilities.copy()), decision.apply(probabilities)[0]
+        ruled, answers = Ruled.unchanged(probabilities.copy()), decision.usual(probabilities)
         for row, fired in enumerate(matches):
             if not fired:
                 continue

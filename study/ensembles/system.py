@@ -21,15 +21,17 @@ from study.ensembles.each_label import EachLabel
 from study.ensembles.logit_offsets import IdentityOffset, LengthOffset
 from study.ensembles.novelty import Novelty, ProbeScores
 from study.ensembles.passage_check import PassageCheck
+from study.ensembles.rules import Ruled, Rules
 from study.ensembles.settings import Combination
 from study.ensembles.weighted import Weighted
 
-FORMATS = (1, 3, 5, 6, 7, 8, 9)  # that can be read. The last is written
+FORMATS = (1, 3, 5, 6, 7, 8, 9, 10)  # that can be read. The last is written
 PARTS: dict[str, type[BaseModel]] = {
     "discount": LengthOffset,
     "identity": IdentityOffset,
     "novelty": Novelty,
     "check": PassageCheck,
+    "rules": Rules,
 }
 
 
@@ -44,6 +46,7 @@ class System:
     refit: bool = False  # whether its members are those trained on train and dev
     novelty: Novelty | None = None
     check: PassageCheck | None = None
+    rules: Rules | None = None
     discount: LengthOffset | None = None  # only a system that was exported in formats 5 to 7 has either
     identity: IdentityOffset | None = None
 
@@ -98,7 +101,7 @@ class System:
     @property
     def reviews(self) -> bool:
         """Whether it can send a post to a person."""
-        return self.decision.reviews or self.check is not None
+        return self.decision.reviews or self.check is not None or bool(self.rules and self.rules.reviews)
 
     @property
     def transductive(self) -> bool:
@@ -123,6 +126,11 @@ class System:
         if self.discount:
             probabilities = self.discount.apply(probabilities, posts)
         return probabilities
+
+    def with_rules(self, probabilities: Floats, posts: Sequence[str]) -> Ruled:
+        if not self.rules:
+            return Ruled.unchanged(probabilities)
+        return self.rules.apply(probabilities, self.rules.match(posts), self.decision)
 
     def decide(self, probabilities: Floats) -> tuple[Ints, Flags | None]:
         """Return the answers, and review flags if the operating point asks for any."""

@@ -67,6 +67,8 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         yield f"Dev can't support the target for {inert(point['label'])}, so {instead(point)}."
     if system.novelty:
         yield "`unfamiliar` marks a post that is unlike its training posts, as another topic or language is."
+    if system.rules:
+        yield "`rule` names the rule that overruled the vote or asked for a review, if one did."
     if system.reviews:
         yield "`review` marks the posts that a person should decide. Let a post pass only if it is false."
     if system.name == task["chosen"]:

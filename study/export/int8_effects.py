@@ -39,7 +39,7 @@ def int8_effects(candidate: Candidate, quantized: Ensemble, source: Path, device
         return quantized.probabilities(posts)[0]
 
     def stored(split: Literal["dev", "test"]) -> Int8Effect:
-        before = system.predict(candidate.member_probabilities(split))
+        before = candidate.predict(split, data.texts(split))
         return int8_effect(split, data.texts(split), before, answer, system.decision)
 
     found = [] if system.refit or data.is_cross_fitted else [stored("dev")]

@@ -30,10 +30,12 @@ class Measured(NamedTuple):
 def build_and_measure(builder: Builder, plan: Plan, evidence: Evidence, selection: Selection) -> Measured:
     """Build the system to export, the best small one, and any alternatives that a limit calls for.
 
-    Nothing is built if the spec asks for no measurements, or if the store lacks the first two's weights.
+    Nothing is built unless there is something to measure or posts that must pass, or if the store lacks the
+    first two's weights.
     """
-    settings, chosen, grounds = plan.spec.export, selection.chosen, selection.grounds
-    if not (settings and settings.is_measured and chosen and grounds):
+    settings, chosen, grounds = plan.spec.exporting, selection.chosen, selection.grounds
+    is_wanted = (plan.spec.export and settings.is_measured) or plan.task.must_pass
+    if not (is_wanted and chosen and grounds):
         return Measured(selection, {})
     final, systems = _exportable(plan, evidence, selection)
     first, small = settings.system or final, grounds["small"] and grounds["small"]["system"]

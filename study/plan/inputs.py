@@ -15,7 +15,6 @@ from study.members.kinds import KINDS
 from study.members.rows import Profile
 from study.plan.setup import Setup
 from study.spec import Spec, Task
-from study.spec.passages import PassageSettings
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def read_rows(setup: Setup, task: str, history: History | None = None) -> TaskDa
     for block in filter(None, (spec.operating_point, spec.passages, spec.analysis)):
         if problem := block.mismatch(data.labels):  # type: ignore[attr-defined]
             raise UserError(f"{task}: {problem}")
-    harmless = (spec.passages or PassageSettings()).harmless_class(data)
+    harmless = spec.harmless(data)
     if passes := [rule.term for rule in data.rules if rule.term and rule.label and rule.label == harmless]:
         raise UserError(
             f'rules: the term "{passes[0]:.60}" gives "{harmless}", so any post would pass by adding it. '

@@ -15,6 +15,7 @@ from study.report.sections import (
     operating,
     outlook,
     routes,
+    rules,
     served,
     shipping,
     verdicts,
@@ -27,7 +28,7 @@ from study.report.sections.warnings import warnings
 from study.report.upgrade import upgraded
 
 PAGE = "report.html"
-WORDING = (answer, findings, identity, operating, outlook, routes, served, shipping, verdicts, votes)
+WORDING = (answer, findings, identity, operating, outlook, routes, rules, served, shipping, verdicts, votes)
 
 Figures = Mapping[str, Mapping[str, str]]  # each SVG, by task and name
 

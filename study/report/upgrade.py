@@ -9,7 +9,7 @@ from study.core.rates import LEVEL
 
 # The keys that have been added, with the values that show nothing.
 TASK: Json = {"columns": {}, "warnings": [], "cross_fitted": False, "learning": {}}
-TASK |= dict.fromkeys(["routes", "unfamiliar", "review", "identity", "votes", "clock"])
+TASK |= dict.fromkeys(["routes", "unfamiliar", "review", "identity", "votes", "clock", "rules"])
 SECTIONS: dict[str, Json] = {
     "analysis": {"choose": "simplest", "decision": "likeliest"},
     "choice": {"ruled_out": [], "too_large": [], "trimmed": None, "small": None},

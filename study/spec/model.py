@@ -148,6 +148,10 @@ class Spec(Settings):
         """Return the passage check that the systems of a task with these rows have."""
         return self.passages.check(data) if self.passages else None
 
+    def harmless(self, data: "TaskData") -> str | None:
+        """Return the harmless class of a task with these rows, if it has one."""
+        return (self.passages or PassageSettings()).harmless_class(data)
+
     def augmentation(self, family: Family, data: "TaskData") -> Augmentation | None:
         """Return the labels of the made-up sentences that the family trains on, if it does."""
         is_wanted = "identity" in family.augment and self.analysis.mend_identity

@@ -27,6 +27,7 @@ def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Diag
     """Break down the errors. A slice's recall and false positives are those of the `positive` class."""
     truth, target, rows = split.truth, split.target, chosen.data.splits[name].iloc[split.rows]
     probabilities, predicted = chosen.probabilities[name][split.rows], chosen.served(name)[split.rows]
+    columns = slices.columns(rows)
     others = None if split.is_whole else _slice_score(truth, predicted, split)
     return {
         "confusion": target.counts(truth, predicted).astype(int).tolist(),
@@ -42,8 +43,9 @@ def diagnosis(chosen: Candidate, name: str, split: Split, positive: int) -> Diag
                 }
                 for value, values, at in slices.parts(column, MOST_SLICE_VALUES)
             ]
-            for title, column in slices.columns(rows).items()
+            for title, column in columns.items()
         },
+        "periods": [title for title, column in columns.items() if slices.are_periods(column)],
         "copies": {"rows": split.copies, "others": others} if split.copies else None,
     }
 

@@ -13,8 +13,8 @@ def under_disguise(candidate: Candidate, positive: int) -> list[Disguise] | None
         return None
     rows = disguised_rows(data)
     places = rows["place"].to_numpy()
-    clean = system.decide(system.predict(candidate.member_probabilities("dev")))[0][places]
-    disguised = system.decide(system.predict(candidate.member_probabilities(DISGUISED)))[0]
+    clean = system.decide(candidate.predict("dev", data.texts("dev")))[0][places]
+    disguised = system.decide(candidate.predict(DISGUISED, rows["text"]))[0]
     truth = data.targets("dev")[places]
     wanted, before, after = (target.indicators(answers)[:, positive] for answers in (truth, clean, disguised))
     return [

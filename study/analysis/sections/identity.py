@@ -14,7 +14,7 @@ def identity_results(candidate: Candidate, harmless: int, taught: list[str]) -> 
     system, rows = candidate.system, identity_rows()
     if not candidate.pool.has(system.members, SENTENCES):
         return None
-    flagged = system.decide(system.predict(candidate.member_probabilities(SENTENCES)))[0] != harmless
+    flagged = system.decide(candidate.predict(SENTENCES, rows["text"]))[0] != harmless
     is_harmless = rows["harmless"].to_numpy()
 
     def rates(some: Flags) -> dict[str, Rate]:

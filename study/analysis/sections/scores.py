@@ -51,7 +51,7 @@ class Scored:
 
 def resamples_members(system: System) -> bool:
     """Return whether the interval resamples members, and so is computed from their probabilities."""
-    return not system.fitted_parts and any(len(bag) > 1 for bag in system.members.values())
+    return not (system.fitted_parts or system.rules) and any(len(bag) > 1 for bag in system.members.values())
 
 
 def score_system(candidate: Candidate, splits: Splits) -> Scored:

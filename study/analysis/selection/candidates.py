@@ -1,5 +1,6 @@
 """Planned systems, fitted on dev, with dev probabilities that no fitted part has seen the labels of."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from study.ensembles.combiner import MemberProbabilities
 from study.ensembles.decision import Decision, Rule
 from study.ensembles.greedy import Greedy
 from study.ensembles.novelty import ProbeScores
+from study.ensembles.rules import Ruled, Rules
 from study.ensembles.system import System
 from study.ensembles.weighted import Weighted
 
@@ -31,6 +33,8 @@ class Candidate:
     with_collapsed: "Candidate | None" = None  # the same system with those members, scored but never served
     unfamiliar: dict[str, Flags] = field(default_factory=dict)  # by split, if its system has a `novelty`
     passages: dict[str, Floats] = field(default_factory=dict)  # by split, the sampled passages' probabilities
+    ruled: dict[str, Ruled] = field(default_factory=dict)  # by split, if its system has `rules`
+    without_rules: "Candidate | None" = None
 
     def answers(self, split: str) -> Ints:
         """Return the predicted labels before any operating point."""
@@ -68,7 +72,12 @@ class Candidate:
 
     def always_reviewed(self, split: str, decision: Decision | None = None) -> Flags:
         """Mark the checked posts that go to a person however likely their answer is."""
-        return np.asarray(self.has_flagged_passage(split, decision) | self.unfamiliar.get(split, False))
+        return np.asarray(self.has_flagged_passage(split, decision) | self.reviewed_at_any_threshold(split))
+
+    def reviewed_at_any_threshold(self, split: str) -> Flags:
+        """Mark the posts that go to a person as unfamiliar, or by a rule."""
+        by_rule = self.ruled[split].review if self.ruled else np.zeros(len(self.probabilities[split]), bool)
+        return np.asarray(by_rule | self.unfamiliar.get(split, False))
 
     def reviewed(self, split: str) -> Flags | None:
         """Mark the checked posts that go to a person, if any can."""
@@ -125,7 +134,38 @@ class Candidate:
     def answered_passages(self) -> dict[str, Floats]:
         """Return the system's probabilities for the passages of each split that all its members answered."""
         known = {split: name for split, name in PASSAGES.items() if self.pool.has(self.system.members, name)}
-        return {split: self.system.predict(self.member_probabilities(name)) for split, name in known.items()}
+        if not (check := self.system.check):
+            return {}
+        return {
+            split: self.predict(name, passage_rows(check, self.data, split)["text"])
+            for split, name in known.items()
+        }
+
+    def predict(self, name: str, posts: Iterable[str]) -> Floats:
+        """Return the probabilities as served, for posts whose answers the members keep under this name."""
+        return self.overruled(self.system.predict(self.member_probabilities(name)), name, posts).probabilities
+
+    def overruled(self, probabilities: Floats, name: str, posts: Iterable[str]) -> Ruled:
+        """Apply any rules. The matches are found once under this name, for all of the task's systems."""
+        if not (rules := self.system.rules):
+            return Ruled.unchanged(probabilities)
+        matches = self.data.once(("rules", name), lambda: rules.match(list(posts)))
+        return rules.apply(probabilities, matches, self.system.decision)
+
+    def with_rules(self, rules: Rules) -> "Candidate":
+        found = replace(self, system=replace(self.system, rules=rules), without_rules=self)
+        ruled = {
+            split: found.overruled(each, split, self.data.texts(split))
+            for split, each in self.probabilities.items()
+        }
+        added = ruled["dev"].probabilities != self.probabilities["dev"]
+        return replace(
+            found,
+            probabilities={split: each.probabilities for split, each in ruled.items()},
+            dev_answers=None if self.dev_answers is None else self.dev_answers | added,
+            with_collapsed=self.with_collapsed and self.with_collapsed.with_rules(rules),
+            ruled=ruled,
+        )
 
     def probe_scores(self, split: str) -> ProbeScores:
         return self.pool.probe_scores(self.system.members, split)
@@ -181,9 +221,14 @@ def refitted(chosen: Candidate, refits: Pool) -> Candidate:
     if "test" not in chosen.probabilities:
         return found
     flags = {"test": system.novelty.flags(found.probe_scores("test"))} if system.novelty else {}
+    ruled = found.overruled(
+        system.predict(found.member_probabilities("test")), "test", found.data.texts("test")
+    )
     return replace(
         found,
-        probabilities=chosen.probabilities | {"test": system.predict(found.member_probabilities("test"))},
+        probabilities=chosen.probabilities | {"test": ruled.probabilities},
+        ruled=chosen.ruled and chosen.ruled | {"test": ruled},
+        without_rules=chosen.without_rules and refitted(chosen.without_rules, refits),
         unfamiliar=chosen.unfamiliar | flags,
         passages=chosen.passages | found.answered_passages(),
     )

@@ -26,8 +26,8 @@ class LabelledPredictions:
     @classmethod
     def of(cls, candidate: Candidate, split: str, rows: Ints | Flags | slice) -> Self:
         probabilities, truth = candidate.probabilities[split], candidate.data.targets(split)
-        unfamiliar = candidate.unfamiliar.get(split, np.zeros(len(truth), bool))
-        return cls(probabilities[rows], truth[rows], unfamiliar[rows], candidate.system.decision)
+        reviewed = candidate.reviewed_at_any_threshold(split)
+        return cls(probabilities[rows], truth[rows], reviewed[rows], candidate.system.decision)
 
     @cached_property
     def answers(self) -> Ints:

@@ -13,6 +13,7 @@ from study.analysis.selection.planned import PlannedSystem, planned_systems
 from study.analysis.selection.smaller_votes import SmallerVotes
 from study.analysis.stats.splits import Split, cv_folds, whole_split
 from study.ensembles.novelty import Novelty
+from study.ensembles.rules import Rules
 from study.members.kinds import KINDS
 from study.spec.model import Spec
 
@@ -90,15 +91,21 @@ def _fitter(
 
 
 def as_served(candidate: Candidate, spec: Spec, task: str) -> Candidate:
-    """Add the rules that send a post to a person. None of them changes a probability."""
-    return _with_decision(_with_check(_with_novelty(candidate, spec, task), spec), spec)
+    """Add the task's rules, and then all that sends a post to a person."""
+    return _with_decision(_with_check(_with_novelty(_with_rules(candidate, spec), spec, task), spec), spec)
+
+
+def _with_rules(candidate: Candidate, spec: Spec) -> Candidate:
+    if not (data := candidate.data).rules:
+        return candidate
+    return candidate.with_rules(Rules(rules=data.rules, labels=data.labels, harmless=spec.harmless(data)))
 
 
 def _with_check(candidate: Candidate, spec: Spec) -> Candidate:
     if not (check := spec.check(candidate.data)):
         return candidate
-    system = replace(candidate.system, check=check)
-    return replace(candidate, system=system, passages=candidate.answered_passages())
+    candidate = replace(candidate, system=replace(candidate.system, check=check))
+    return replace(candidate, passages=candidate.answered_passages())
 
 
 def _with_decision(candidate: Candidate, spec: Spec) -> Candidate:

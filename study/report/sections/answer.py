@@ -5,6 +5,7 @@ from study.analysis.selection.choice import MARGINS
 from study.core.points import Points
 from study.data.names import join_names
 from study.report.sections.names import marked
+from study.report.sections.rules import failures, must_pass
 from study.report.sections.served import against, against_linear, doubt, served
 from study.report.sections.shipping import trimming
 
@@ -16,7 +17,8 @@ def verdict(task: TaskResults) -> str:
         return f"Don't rely on the {plain_name(task)}, although it is the study's best. {reason}"
     caveat = " It is transductive: it has read the test posts, though not their labels."
     caveat *= task["systems"][task["chosen"]]["transductive"]
-    if (promotion := task.get("promotion")) and promotion["given"] != promotion["alias"]:
+    promotion = task.get("promotion")
+    if failures(must_pass(task)) or (promotion and promotion["given"] != promotion["alias"]):
         return f"Don't switch to the new {plain_name(task)} yet.{caveat}"
     return f"Use the {plain_name(task)}.{caveat}"
 

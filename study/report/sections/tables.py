@@ -29,6 +29,7 @@ from study.report.cells import Cell, Json, MeanPoints, Rows, Table, estimate, po
 from study.report.sections.identity import identity
 from study.report.sections.names import marked, readable_names
 from study.report.sections.routes import routes
+from study.report.sections.rules import rules
 from study.report.sections.served import differs, served
 from study.report.sections.votes import annotators, votes
 
@@ -311,6 +312,17 @@ def slices(task: TaskResults) -> Table:
     )
 
 
+def periods(task: TaskResults) -> Table:
+    rows: Rows = [
+        [part["value"] or "(no date)", split, part["rows"], estimate(part["score"]), estimate(part["recall"])]
+        for split, diagnosis in task["diagnosis"].items()
+        for column in diagnosis.get("periods", ())[:1]
+        for part in diagnosis["slices"][column]
+    ]
+    header = ["Period", "Split", "Posts", METRIC_TITLES[task["metric"]], f"Recall of {task['positive']}"]
+    return Table("The chosen system by period", header, rows)
+
+
 def slice_header(positive: str) -> list[str]:
     wanted, others = [f"Posts of {positive}", "Their recall"], ["Other posts", "Their false-positive rate"]
     return ["Posts", "Accuracy", *wanted, *others]
@@ -434,7 +446,7 @@ def listing(block: Json) -> str:
 BUILDERS = (
     *(scores, as_served, differences, groups, published, sizes, ablation, operating_point, thresholds),
     *(classes, confusion, disguises, slices, trials, families, settings, members, routes, identity),
-    *(learning, clock, votes, annotators, results),
+    *(learning, clock, votes, annotators, results, periods, rules),
 )
 
 

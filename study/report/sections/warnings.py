@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from study.analysis.results import ChosenResults, TaskResults, has_choice
 from study.data.names import pluralize
-from study.report.sections import findings, identity, operating, shipping
+from study.report.sections import findings, identity, operating, rules, shipping
 from study.report.sections.served import against_linear, headline, small_classes
 from study.report.sections.tables import every_member
 
@@ -13,6 +13,14 @@ def warnings(task: TaskResults) -> list[str]:
     """Return the warnings, gravest first. The page lists them all, and the terminal prints the first."""
     found = [line for check in CHECKS for line in check(task)] if has_choice(task) else []
     return list(filter(None, [*task["missing"], *found]))
+
+
+def _must_pass(task: ChosenResults) -> Iterator[str]:
+    yield rules.failures(rules.must_pass(task))
+
+
+def _rules(task: ChosenResults) -> Iterator[str]:
+    yield rules.harm(task)
 
 
 def _limits(task: ChosenResults) -> Iterator[str]:
@@ -62,4 +70,7 @@ def _form(task: ChosenResults) -> Iterator[str]:
         yield from model["passed_over"]
 
 
-CHECKS = (_limits, _promise, _trails, _failed, _collapsed, _identity, _disguises, _small_classes, _form)
+CHECKS = (
+    *(_must_pass, _limits, _promise, _trails, _rules, _failed),
+    *(_collapsed, _identity, _disguises, _small_classes, _form),
+)
