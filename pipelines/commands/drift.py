@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.commands.answering import answering
-from pipelines.commands.evaluate import SHOWN_LENGTH
+from pipelines.commands.evaluate import ON_FINDING, SHOWN_LENGTH
 from pipelines.commands.options import columns_from
 from study.core.terminal import err, out
 from study.monitoring.traffic import DriftMonitor
 from study.report.monitoring import drift as report
-
-ON_DRIFT = 3  # the exit status
 
 
 def drift(
@@ -36,7 +34,7 @@ def drift(
     if folder:
         err.print(f"Page: {report.write(results, folder).resolve()}")
     if results["drift"]:
-        sys.exit(ON_DRIFT)
+        sys.exit(ON_FINDING)
 
 
 def _print(results: dict[str, Any]) -> None:

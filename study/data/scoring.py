@@ -1,6 +1,6 @@
-"""Gold labels to score against: alone, or matched to predictions by id."""
+"""Gold labels to score against: alone, or matched by id to predictions or another system's answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +19,17 @@ from study.data.annotations import (
 from study.data.annotators.votes import are_tied
 from study.data.benchmarks.catalogue import read_split
 from study.data.checks import check_kind, likely_separator
+from study.data.columns.contents import Contents
 from study.data.columns.posts import columns_from_training, describe_columns, post_columns
-from study.data.columns.roles import FreeColumns, label_keys
+from study.data.columns.roles import SAMPLE, FreeColumns, label_keys
 from study.data.labels.cells import is_set, label_counts, rename_labels, separator_for, set_cell
 from study.data.labels.flags import read_flags
 from study.data.labels.spellings import respell
 from study.data.load import drop_unusable_rows
-from study.data.names import join_names, pluralize
+from study.data.names import is_id, join_names, pluralize
 from study.data.reading import read_splits
-from study.data.settings import DATASETS, LABEL_KEYS, Columns, Part, Source
-from study.data.tables.columns import find_column, require_column
+from study.data.settings import COLUMN_KEYS, DATASETS, LABEL_KEYS, Columns, Part, Source
+from study.data.tables.columns import find_column, place_to_type, places_of, require_column
 from study.data.tables.spreadsheet import unescape_formula
 from study.data.tables.table import read_table
 from study.data.tables.writing import PREDICTED
@@ -42,9 +43,13 @@ def labelled_rows(
     separator: str | None,
     inputs: Sequence[str],
     columns: Mapping[str, Sequence[str]] = {},
+    table: pd.DataFrame | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Read the rows that have a post and a label as a model's training rows were, and return notes too."""
-    table = read_table(file, stated)
+    """Read the rows that have a post and a label as a model's training rows were, and return notes too.
+
+    They are indexed by their numbers in the file. `table` is that file, if it has been read.
+    """
+    table = read_table(file, stated) if table is None else table
     texts = post_columns(table, stated.text, file.name, inputs, columns)
     found: dict[str, Any] = {"text": tuple(texts), "group": None, "split": None}
     if not stated.states_labels:
@@ -81,7 +86,74 @@ def labelled_rows(
     ]
     if reading.has_generated_ids:
         rows = rows.assign(id=rows.get(OWN_ID, [f"row {row}" for _, row in rows.index]))
-    return rows.reset_index(drop=True), notes
+    return rows.droplevel("file"), notes
+
+
+def without_columns(
+    table: pd.DataFrame, stated: Columns, answers: Collection[str], file: str
+) -> tuple[pd.DataFrame, Columns]:
+    """Remove columns of a system's answers, so that they get no role. Stated positions become names."""
+    named: dict[str, Any] = {}
+    for key in COLUMN_KEYS:
+        if places := getattr(stated, key):
+            names = {place: require_column(table, place, key, file) for place in places_of(places)}
+            if key != "slices" and (taken := [name for name in names.values() if name in answers]):
+                raise UserError(
+                    f"{file}: \"{taken[0]}\" holds a system's answers, so --{key} can't name it. "
+                    "Name another column."
+                )
+            kept = tuple(
+                at if isinstance(at, str) else name for at, name in names.items() if name not in answers
+            )
+            named[key] = kept if isinstance(places, tuple) else kept[0]
+    return table.drop(columns=list(answers)), stated.model_copy(update=named)
+
+
+def answers_by_id(
+    path: Path,
+    column: str | int | None,
+    labels: Sequence[str],
+    gold: pd.DataFrame,
+    stated: Columns,
+    file: str,
+    notes: list[str],
+) -> pd.DataFrame:
+    """Return a file's answers to the rows of `gold`, with a blank where it has none.
+
+    They are in one column, or in one for each of the `labels` of a multilabel task.
+    """
+    table = _read(path, stated, True)
+    ids = _id_column(gold, stated, file, table.columns)
+    own_ids = _id_column(table, stated.model_copy(update={"id": ids}), path.name)
+    keys, table = _keys(gold[ids], file), table.set_axis(_keys(table[own_ids], path.name))
+    if not (known := keys.isin(table.index)).any():
+        raise UserError(
+            f'No id under "{ids}" in {file} is under "{own_ids}" in {path.name}.\n'
+            "Give the two columns of ids one name, and name it with --id."
+        )
+    notes += [
+        *table.attrs["notes"],
+        f'{path.name} was matched by "{own_ids}" to {pluralize(known.sum(), "row")}.',
+    ]
+    matched = table.reindex(keys, fill_value="").set_axis(gold.index)
+    if column:
+        return matched[[require_column(table, column, "against_column", path.name)]]
+    # Columns that were only passed through may hold the posts, and their true labels.
+    copies = [name for name in table if name in gold and matched[name][known].equals(gold[name][known])]
+    found = [name for name in table if name not in (own_ids, *copies)] or [
+        name for name in copies if name != own_ids
+    ]
+    each = [find_column(table[found], label) or "" for label in labels]
+    if (answers := _answer_columns(found)[-1:]) or (each[1:] and all(each)):
+        return matched[answers or each]
+    short = [name for name in found if not Contents(table[name][:SAMPLE]).has_sentences and not is_id(name)]
+    if len(short or found) != 1:
+        choices = " or ".join(f"`against_column: {place_to_type(name, list(table))}`" for name in short[:5])
+        raise UserError(
+            f"Which column of {path.name} has the other system's answers? Its columns are: "
+            f"{join_names(table)}.\nChoose with {choices or '`against_column: NAME`'}."
+        )
+    return matched[short or found]
 
 
 def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.Series, pd.Series, list[str]]:
@@ -90,13 +162,21 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
     `gold` is a table, or a catalogue task, which stands for its test split.
     """
     notes: list[str] = []
+    answers = _read(predictions, stated, True)
     if gold.as_posix() in DATASETS:
         y_true, name = read_split(gold.as_posix(), "test").set_index("id")["label"], gold.as_posix()
+        ids = stated.id
     else:
-        y_true, name = _labels_by_id(gold, _gold_settings(stated, predictions), False, notes), gold.name
+        table, name = _read(gold, stated, False), gold.name
+        ids = _id_column(table, stated, name, answers.columns)
+        inferred = _gold_settings(stated, answers)
+        inferred = inferred.model_copy(update=label_keys(table, name, inferred, [ids]))
+        notes += table.attrs["notes"]
+        y_true = _by_id(_gold_labels(table, inferred, name, notes), table[ids], name)
     multilabel = any(map(is_set, y_true.unique()))
     separator = separator_for(label_counts(y_true), stated.label_separator) if multilabel else None
-    y_pred = _labels_by_id(predictions, stated, True, notes, separator)
+    like_gold = stated.model_copy(update={"id": stated.id or ids})
+    y_pred = _predictions_by_id(answers, like_gold, predictions.name, notes, separator)
     if blank := int(y_true.eq("").sum()):
         notes.append(f"Left out: {pluralize(blank, 'row')} of {name} without a label.")
     if extra := len(y_pred.index.difference(y_true.index)):
@@ -129,37 +209,43 @@ def matched_labels(gold: Path, predictions: Path, stated: Columns) -> tuple[pd.S
     return y_true, y_pred, notes
 
 
-def _gold_settings(stated: Columns, predictions: Path) -> Columns:
-    """Return the gold file's keys. Unasked, `a,b` is split only if the `p_` columns look multilabel."""
-    table = _read(predictions, stated, True)
+def _gold_settings(stated: Columns, table: pd.DataFrame) -> Columns:
+    """Return the gold file's keys. Unasked, `a,b` is split only if the predictions' `p_` look multilabel."""
     shares = table[[name for name in table if name.replace(PREDICTED, "").startswith("p_")]]
     totals = shares.apply(pd.to_numeric, errors="coerce").sum(axis=1)
     are_labels = shares.shape[1] and (totals - 1).abs().max() > 0.05
     return stated if are_labels else stated.model_copy(update={"label_separator": stated.label_separator})
 
 
-def _labels_by_id(
-    path: Path, stated: Columns, predicted: bool, notes: list[str], separator: str | None = None
+def _predictions_by_id(
+    table: pd.DataFrame, stated: Columns, file: str, notes: list[str], separator: str | None
 ) -> pd.Series:
-    """Read a file's labels by id. Either file may be escaped for spreadsheets, so that is undone in both."""
-    table = _read(path, stated, predicted)
     notes += table.attrs["notes"]
-    ids = _id_column(table, stated, path.name)
-    if predicted:
-        answers = [name for name in table if casefold(name).replace(PREDICTED, "") == "label"]
-        label = answers[-1] if answers else stated.label and find_column(table, stated.label)
-        label = label or FreeColumns(table, path.name, [ids]).label()[0] or "label"
-        label = require_column(table, label, "label", path.name)
-        unescaped = table.assign(**{label: table[label].map(_unescape)})
-        labels = _predicted_labels(unescaped, label, path.name, notes, separator)
-    else:
-        inferred = stated.model_copy(update=label_keys(table, path.name, stated, [ids]))
-        labels = _gold_labels(table, inferred, path.name, notes)
-    keys, labels = (cells.str.strip().map(_unescape) for cells in (table[ids].loc[labels.index], labels))
+    ids, answers = _id_column(table, stated, file), _answer_columns(table.columns)
+    label = answers[-1] if answers else stated.label and find_column(table, stated.label)
+    label = require_column(
+        table, label or FreeColumns(table, file, [ids]).label()[0] or "label", "label", file
+    )
+    unescaped = table.assign(**{label: table[label].map(_unescape)})
+    return _by_id(predicted_labels(unescaped, label, file, notes, separator), table[ids], file)
+
+
+def _answer_columns(names: Collection[str]) -> list[str]:
+    """Return the columns that are named as `study predict` names its labels."""
+    return [name for name in names if casefold(name).replace(PREDICTED, "") == "label"]
+
+
+def _by_id(labels: pd.Series, ids: pd.Series, file: str) -> pd.Series:
+    """Index labels by id. Either file may be escaped for spreadsheets, so that is undone in both."""
+    return labels.str.strip().map(_unescape).set_axis(_keys(ids.loc[labels.index], file))
+
+
+def _keys(ids: pd.Series, file: str) -> pd.Series:
+    keys = ids.str.strip().map(_unescape)
     if len(bad := keys[keys.duplicated() | keys.eq("")]):
         fault = f'repeats the id "{bad.iloc[0]:.60}"' if bad.iloc[0] else "has no id"
-        raise UserError(f"{path.name}, row {bad.index[0]} {fault}. Give each row an id of its own.")
-    return labels.set_axis(keys)
+        raise UserError(f"{file}, row {bad.index[0]} {fault}. Give each row an id of its own.")
+    return keys
 
 
 def _gold_labels(table: pd.DataFrame, stated: Columns, file: str, notes: list[str]) -> pd.Series:
@@ -173,7 +259,7 @@ def _gold_labels(table: pd.DataFrame, stated: Columns, file: str, notes: list[st
     return cells.mask(cells.str.strip().eq(""), blank_label(cells, stated, file))
 
 
-def _predicted_labels(
+def predicted_labels(
     table: pd.DataFrame, column: str, file: str, notes: list[str], separator: str | None
 ) -> pd.Series:
     """Read predicted labels. A set may have another separator than the gold file's, and may be empty."""
@@ -200,8 +286,15 @@ def _read(path: Path, stated: Columns, predicted: bool) -> pd.DataFrame:
     return read_table(path, layout)
 
 
-def _id_column(table: pd.DataFrame, stated: Columns, file: str) -> str:
-    if name := (stated.id and find_column(table, stated.id)) or find_column(table, "id"):
+def _id_column(table: pd.DataFrame, stated: Columns, file: str, others: Collection[str] = ()) -> str:
+    """Find the ids as a task does. One that the other file has too comes first, so that the two match."""
+    if name := stated.id and find_column(table, stated.id):
+        return name
+    alike = {*map(casefold, others), "id"}
+    for taken in ([name for name in table if casefold(name) not in alike], []):
+        if name := FreeColumns(table, file, taken).id(table.columns, None):
+            return name
+    if name := find_column(table, "id"):  # whose repeat or gap is named later
         return name
     if table.shape[1] == 2:
         return str(table.columns[0])

@@ -13,6 +13,7 @@ from study.core.points import Points
 from study.data.labels.cells import answers_in
 from study.data.names import pluralize
 from study.data.task import TaskData
+from study.report.monitoring.comparison import gap
 
 FEWEST_ROWS = 30
 TOLERATED = 0.03  # the evidence must rule out any greater loss
@@ -34,19 +35,20 @@ def compare_models(
     where = f"{pluralize(len(truth), rows)} that neither trained on"
     if len(truth) < FEWEST_ROWS or truth.nunique() < 2:
         lack = "too few" if len(truth) < FEWEST_ROWS else "all of one class"
-        return Verdict(False, f"There is no telling whether it beats {holder}: the {where} are {lack}.")
+        return Verdict(False, f"It can't be compared with {holder}: the {where} are {lack}.")
     true, *answers = (_numbered(cells, data) for cells in (truth, new[both], held[both]))
     draws = Bootstrap(true, len(data.labels) + (true.ndim == 1), RESAMPLES, 0)
     ours, theirs = (draws.estimate(partial(_f1, metric), each) for each in answers)
     low, high = (ours - theirs).interval(lowest=-1)
     score, rival = Points(float(ours.value)), Points(float(theirs.value))
-    lead = f"{Points(score.value - rival.value, (low, high), signed=True).bounds} points"
     if high < 0 or low > 0:
-        finding = f"That is {'worse' if high < 0 else 'better'} beyond noise ({lead})."
+        finding = f"It is clearly {'worse' if high < 0 else 'better'}: {gap((low, high))}."
+    elif low >= -TOLERATED:
+        finding = f"It is about as good: {gap((low, high))}."
     else:
-        loss = f"rules out a loss of over {100 * TOLERATED:g} points"
-        finding = f"That is within noise ({lead}), " + (
-            f"and {loss}." if low >= -TOLERATED else f"so there is no telling: nothing {loss}."
+        finding = (
+            f"It could be as much as {Points(-low)} points worse, and the limit is {100 * TOLERATED:g}. "
+            "More labelled rows would narrow that."
         )
     scores = f"it scores {score} {METRIC_TITLES[metric]} against {rival} for {holder}"
     return Verdict(high >= 0 and low >= -TOLERATED, f"On {where}, {scores}. {finding}", high < 0)

@@ -113,9 +113,7 @@ def _compared(plan: Plan, new: ComparedModel, held: ComparedModel, served: bool,
     # A model of another task also beats the holder on its own table.
     replaced = f"{today.reason}\nThe table has lost most of the posts that {holder} was judged on."
     if not (earlier := held.rows):
-        return Verdict(
-            False, f"{replaced} So has the store, and there is no telling if the task is the same."
-        )
+        return Verdict(False, f"{replaced} The store lacks them too, so this may be another task.")
     then = compare_models(
         earlier,
         new.answers(earlier, served),

@@ -8,7 +8,7 @@ import numpy as np
 
 from study.analysis.results import Lines, Rate, Shortfall
 from study.core.metrics import Flags, Floats, Ints
-from study.core.rates import RISK, lower_bound, rate
+from study.core.rates import RISK, exact_interval, lower_bound, rate
 
 Promised = Literal["precision", "recall", "accuracy"]  # the last is the precision of "the answer is right"
 # The chance that each bound may fail. Recall only rises as the threshold falls. The others are tried at every
@@ -16,6 +16,7 @@ Promised = Literal["precision", "recall", "accuracy"]  # the last is the precisi
 RISKS: dict[Promised, float] = {"recall": RISK, "accuracy": 0.01, "precision": 0.005}
 CURVE_POINTS = 200
 MOST_GROWTH = 1000  # times the rows, past which no advice is of use
+MOST_ROWS = 100_000  # likewise, of a sample to label
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,14 @@ class TradeOff:
         """Thin lines that have a value for each threshold to few enough points to draw."""
         places = np.unique(np.linspace(0, len(self.hits) - 1, CURVE_POINTS).astype(int))
         return {name: line[places].tolist() for name, line in lines.items()}
+
+
+def rows_to_settle(share: float, target: float) -> int | None:
+    """Return about how many rows with this share would have an exact interval that leaves out the target."""
+    rows = np.geomspace(1, MOST_ROWS, 1000)
+    low, high = exact_interval(share * rows, rows).T
+    enough = rows[(low > target) | (high < target)]
+    return math.ceil(enough[0]) if len(enough) else None
 
 
 def fewest_rows(measure: Promised, target: float) -> int | None:

@@ -11,6 +11,7 @@ from study.report.sections.operating import percent, share
 
 FORMAT = 1
 MOST_NAMED = 3  # labels, in a sentence
+CHECK = "To be sure, label a sample from `study next --audit`."
 DOUBTS = {
     "shares": "the labels' shares have moved",
     "unfamiliar": "more posts are unfamiliar",
@@ -36,8 +37,8 @@ def verdict(results: Json) -> str:
         posts = f"{pluralize(results['posts'], 'distinct post')} in {pluralize(results['rows'], 'row')}"
     if results["drift"] is None:
         return (
-            f"There is no telling whether the traffic has changed from {posts} and dev's "
-            f"{results['dev_posts']:,}, as each side needs {results['fewest_posts']}."
+            f"There are too few posts to tell whether the traffic has changed: {posts} and dev's "
+            f"{results['dev_posts']:,}, where each needs {results['fewest_posts']}."
         )
     finding = "The traffic has changed" if results["drift"] else "No change in the traffic was found"
     return f"{finding}, going by {posts} and dev's {results['dev_posts']:,}."
@@ -97,7 +98,7 @@ def _labels(labels: list[Json]) -> str:
         return f"“{entry['label'][:60]}” is given to {_beside_dev(entry)}"
 
     if not (moved := [each for each in labels if each["has_moved"]]):
-        return f"The labels' shares have not moved beyond noise: at the most, {given(labels[0])}."
+        return f"The labels' shares are much as on dev. The largest change is that {given(labels[0])}."
     named = moved[: 1 if len(labels) == 2 == len(moved) else MOST_NAMED]
     more = f"; and {pluralize(len(moved) - MOST_NAMED, 'more label')}" if moved[MOST_NAMED:] else ""
     return f"The labels' shares have moved: {'; '.join(map(given, named))}{more}."
@@ -105,24 +106,24 @@ def _labels(labels: list[Json]) -> str:
 
 def _unfamiliar(entry: Json | None) -> str:
     if not entry:
-        return "This model can't tell which posts are unfamiliar, as its families have no probes."
-    more = "More posts are unfamiliar" if entry["has_risen"] else "Unfamiliar posts are not clearly commoner"
-    return f"{more} than on dev: {_beside_dev(entry)}."
+        return "This model doesn't mark unfamiliar posts."
+    finding = "More posts are unfamiliar" if entry["has_risen"] else "No more posts are unfamiliar than usual"
+    return f"{finding}: {_beside_dev(entry)}."
 
 
 def _promise(results: Json) -> str:
     review = results["review"]
     load = ""
     if review:
-        load = f" Review gets {'clearly more, ' if review['has_risen'] else ''}{_beside_dev(review)}."
+        load = f" Review gets {'more posts: ' if review['has_risen'] else ''}{_beside_dev(review)}."
     if not (promise := results["promise"]):
-        return f"The model makes no promise of an error, a precision or a recall.{load}"
+        return f"The model makes no promise to check.{load}"
     targets = [f"{percent(promise[name])} {name}" for name in ("precision", "recall") if promise[name]]
     aims = [f"{' and '.join(targets)} on “{promise['label']}”"] if targets else []
     aims += [f"at most {percent(promise['error'])} errors"] if promise["error"] else []
     what = f"promise of {' with '.join(aims)}"
     if promise["is_trusted"]:
-        return f"Nothing here speaks against the {what}, though only labelled posts can confirm it.{load}"
+        return f"These posts raise no doubt about the {what}. {CHECK}{load}"
     *others, last = (DOUBTS[name] for name in promise["doubts"])
     reasons = f"{', '.join(others)} and {last}" if others else last
-    return f"The {what} can't be trusted until you label some of these posts and retrain, as {reasons}.{load}"
+    return f"The {what} is in doubt, as {reasons}. {CHECK}{load}"

@@ -4,19 +4,19 @@ import json
 from pathlib import Path
 
 from study.core.files import write_texts
-from study.core.metrics import METRIC_TITLES
 from study.core.points import Points
 from study.data.names import join_quoted, pluralize
 from study.data.tables.spreadsheet import to_csv
-from study.report.cells import Json, Rows, Table, compares, estimate, in_points
+from study.report.cells import Json, Rows, Table, estimate
 from study.report.frame import template
+from study.report.monitoring import audit, comparison
+from study.report.monitoring.comparison import TITLES
 from study.report.sections.operating import automatic_part, share
 from study.report.sections.tables import BY_CLASS, class_cells, slice_cells, slice_header
 
 FORMAT = 1
 MOST_CLASSES = 10  # in a whole confusion matrix
 MOST_CONFUSIONS = 20
-TITLES = METRIC_TITLES | {"accuracy": "accuracy"}
 
 
 def write(results: Json, folder: Path) -> Path:
@@ -25,7 +25,11 @@ def write(results: Json, folder: Path) -> Path:
     files = {
         "evaluation.json": json.dumps({"format": FORMAT, **results}, ensure_ascii=False, indent=1) + "\n",
         "evaluation.html": page.render(
-            results=results, paragraphs=answer(results), tables=tables, lists=post_lists(results), about=about
+            results=results,
+            paragraphs=[*required(results), *answer(results)],
+            tables=tables,
+            lists=post_lists(results),
+            about=about,
         ),
     }
     files |= {f"tables/{name}.csv": to_csv(table.plain()) for name, table in tables.items()}
@@ -34,37 +38,46 @@ def write(results: Json, folder: Path) -> Path:
 
 
 def answer(results: Json) -> list[str]:
-    score, accuracy = estimate(results["scores"]["macro_f1"]), results["scores"]["accuracy"]
+    """Return the findings, with the one that decides first."""
+    if results["audit"]:
+        return list(filter(None, [*audit.sentences(results), _overlap("The model", results, 0)]))
+    score, other = estimate(results["scores"]["macro_f1"]), results["against"]
     assert score
-    right = "wholly right" if results["several_labels"] else "right"
     paragraphs = [
         f"The model scores {score.figure} macro F1 on {pluralize(results['rows'], 'post')}, with a "
-        f"{results['level']:.0%} interval of {score.bounds}. It gets {accuracy['hits']:,} {right}.",
-        _overlap("It", results, results["left_out"]),
+        f"{results['level']:.0%} interval of {score.bounds}.",
+        *(comparison.sentences(results) if other else []),
     ]
-    if found := results["unfamiliar"]:
-        paragraphs.append(_unfamiliar(found))
-    if results["routing"]:
+    if results["routing"] and not (other and other["kind"] == "model"):
         label = results["positive"] if len(results["labels"]) <= MOST_CLASSES else None
         paragraphs.append(automatic_part(results["routing"], label, "posts"))
-    if other := results["against"]:
-        difference = other["difference"]["macro_f1"]
-        paragraphs += [
-            f"It {compares(difference)} the other model: {in_points(difference)}. They differ on "
-            f"{pluralize(other['differing'], 'post')}, of which it has {other['only_this_right']:,} right "
-            f"and the other {other['only_other_right']:,}.",
-            _overlap("The other model", other, results["left_out"]),
-        ]
-    return paragraphs
+    if found := results["unfamiliar"]:
+        paragraphs.append(_unfamiliar(found))
+    paragraphs.append(_overlap("It", results, results["left_out"]))
+    if other and other["kind"] == "model":
+        paragraphs.append(_overlap("The other model", other, results["left_out"]))
+    return list(filter(None, paragraphs))
+
+
+def required(results: Json) -> list[str]:
+    """Say of each required score whether the model reached it."""
+    found = []
+    for each in sorted(results["required"], key=lambda each: each["passes"]):
+        value, least = 100 * each["value"], 100 * each["least"]
+        # A score that only rounds up to the least one gets more decimals.
+        decimals = next((n for n in range(1, 9) if each["passes"] == (round(value, n) >= round(least, 9))), 1)
+        title = TITLES.get(each["measure"]) or f"{each['measure']} on “{results['positive']}”"
+        verdict, relation = ("Passed", "reaches") if each["passes"] else ("Failed", "is under")
+        found.append(f"{verdict}: {title} is {value:.{decimals}f}, which {relation} the required {least:g}.")
+    return found
 
 
 def _unfamiliar(found: Json) -> str:
     if not found["caught"]:
         return f"It finds {share(found['others'])} of the posts unfamiliar."
     return (
-        f"It has no class {join_quoted(found['labels'])}, "
-        "so those rows are left out of the scores, and should be "
-        f"unfamiliar. It marks {share(found['caught'])} of them, and {share(found['others'])} of the others. "
+        f"It has no class {join_quoted(found['labels'])}, so those rows are left out of the scores. It finds "
+        f"{share(found['caught'])} of them unfamiliar, and {share(found['others'])} of the others. "
         "If such a label is another name for one of its classes, give a label map."
     )
 
@@ -72,22 +85,33 @@ def _unfamiliar(found: Json) -> str:
 def _overlap(subject: str, model: Json, left_out: int) -> str:
     if model["trained_on"] is None:
         return f"{subject} doesn't record its training posts, so some of these may be among them."
-    tuned = f", and tuned on {model['tuned_on']:,} more" if model["tuned_on"] else ""
-    if not model["trained_on"] and not model["tuned_on"]:
-        return f"{subject} was trained on none of the file's posts."
-    is_left_out = left_out and model["trained_on"]
-    effect = "The posts that it trained on are left out." if is_left_out else "That flatters its scores."
-    return f"{subject} was trained on {model['trained_on']:,} of the file's posts{tuned}. {effect}"
+    trained, tuned = model["trained_on"], model["tuned_on"]
+    effect = "are left out" if left_out else "flatter its scores"
+    found = [f"{subject} was trained on {trained:,} of the file's posts, which {effect}."] if trained else []
+    if tuned:
+        found.append(f"{subject} was tuned on {tuned:,} of the scored posts, which flatters it a little.")
+    return " ".join(found)
 
 
 def tables_of(results: Json) -> dict[str, Table]:
-    other = results["against"] or {"scores": {}, "difference": {}}
+    tables = audit.tables(results) if results["audit"] else _scores(results)
+    if not results["several_labels"]:
+        tables["confusion"] = _confusion(results["labels"], results["confusion"])
+    for number, (column, parts) in enumerate(results["slices"].items(), 1):
+        in_time = column in results["periods"]
+        ordered = parts if in_time else sorted(parts, key=lambda part: part["accuracy"]["value"])
+        width = 3 if results["audit"] else None  # an audit shows no recall
+        rows: Rows = [[part["value"] or "(empty)", *slice_cells(part)][:width] for part in ordered]
+        header = [column, *slice_header(results["positive"])][:width]
+        tables[f"slices-{number}"] = Table(
+            f"By {column}, {'oldest' if in_time else 'worst'} first", header, rows
+        )
+    return {name: table.trimmed() for name, table in tables.items() if table.rows}
+
+
+def _scores(results: Json) -> dict[str, Table]:
     scores: Rows = [
-        [
-            title,
-            *(estimate(model["scores"].get(name)) for model in (results, other)),
-            estimate(other["difference"].get(name), signed=True),
-        ]
+        [title, estimate(results["scores"][name])]
         for name, title in TITLES.items()
         if name in results["scores"]
     ]
@@ -95,18 +119,11 @@ def tables_of(results: Json) -> dict[str, Table]:
         [label, entry["rows"], *class_cells(entry)]
         for label, entry in zip(results["labels"], results["classes"], strict=True)
     ]
-    tables = {
-        "scores": Table("Scores", ["Measure", "This model", "The other", "Difference"], scores),
+    return {
+        "scores": Table("Scores", ["Measure", "This model"], scores),
+        **(comparison.tables(results) if results["against"] else {}),
         "classes": Table("By class", ["Class", "Posts", *BY_CLASS], classes),
     }
-    if not results["several_labels"]:
-        tables["confusion"] = _confusion(results["labels"], results["confusion"])
-    for number, (column, parts) in enumerate(results["slices"].items(), 1):
-        ordered = sorted(parts, key=lambda part: part["accuracy"]["value"])
-        rows: Rows = [[part["value"] or "(empty)", *slice_cells(part)] for part in ordered]
-        header = [column, *slice_header(results["positive"])]
-        tables[f"slices-{number}"] = Table(f"By {column}, worst first", header, rows)
-    return {name: table.trimmed() for name, table in tables.items() if table.rows}
 
 
 def _confusion(labels: list[str], counts: list[list[int]]) -> Table:
@@ -121,13 +138,15 @@ def _confusion(labels: list[str], counts: list[list[int]]) -> Table:
 
 
 def post_lists(results: Json) -> dict[str, list[Json]]:
-    lists = {
-        "The most confident mistakes": results["mistakes"],
-        "Where the two models differ most": results["against"] and results["against"]["posts"],
-    }
+    lists = {"The most confident mistakes": results["mistakes"]}
+    if other := results["against"]:
+        right = (
+            f"this model has {other['only_this_right']:,} right and the other {other['only_other_right']:,}"
+        )
+        lists[f"The two differ on {pluralize(other['differing'], 'post')}, of which {right}"] = other["posts"]
     return {title: posts for title, posts in lists.items() if posts}
 
 
 def about(post: Json) -> str:
-    other = f", and {post['other']} by the other model" if "other" in post else ""
+    other = f", and {post['other']} by the other" if "other" in post else ""
     return f"labelled {post['label']}, predicted {post['predicted']} at {Points(post['confidence'])}%{other}"

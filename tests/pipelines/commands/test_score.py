@@ -31,6 +31,11 @@ def score(tmp_path, capsys):
         (GOLD.replace("some post,", "").partition("\n")[2], PREDICTED.partition("\n")[2]),  # as OffensEval's
         (GOLD.replace("id,text,label", "ID,Text,Sub-task A"), PREDICTED.replace("id,label", "ID,Sub-task A")),
         (GOLD + "7,unlabelled post,\n", PREDICTED + "8,a\n"),
+        (GOLD.replace("id,", "comment_id,"), PREDICTED),
+        (  # each file has another column of distinct ids too, and the gold's `id` is its thread's
+            "id,user_id,commentId,label\n" + "".join(f"1,u{i},{i},{x}\n" for i, x in enumerate(TRUTH)),
+            "run_id,commentId,label\n" + "".join(f"r{i},{i},{x}\n" for i, x in enumerate(GUESSES)),
+        ),
     ],
 )
 def test_scores_equal_scikit_learns_whatever_the_order_and_spelling(score, gold, predicted):
@@ -38,6 +43,16 @@ def test_scores_equal_scikit_learns_whatever_the_order_and_spelling(score, gold,
     assert (code, scores["rows"]) == (0, 6)
     for average in ("weighted", "macro"):
         assert scores[f"{average}_f1"] == pytest.approx(f1_score(TRUTH, GUESSES, average=average))
+
+
+def test_every_score_has_an_interval_that_narrows_with_the_rows(score):
+    def table(labels):
+        return "id,label\n" + "".join(f"{i},{label}\n" for i, label in enumerate(labels))
+
+    few, many = (score(table(TRUTH * times), table(GUESSES * times))[1] for times in (5, 100))
+    for wide, narrow, name in (few, many, "macro_f1"), (few["classes"]["b"], many["classes"]["b"], "recall"):
+        (lowest, highest), (low, high) = wide["intervals"][name], narrow["intervals"][name]
+        assert lowest < low < narrow[name] < high < highest
 
 
 def test_what_is_left_out_is_counted(score):

@@ -37,14 +37,14 @@ def test_a_model_that_learns_a_new_class_is_promoted(workspace, capsys):
     workspace.spec["tasks"]["mood"] = FOLDED
     rows = posts(400, 0)
     week(workspace, capsys, [row for row in rows if row[1] != "sad"])
-    assert "better beyond noise" in week(workspace, capsys, rows)
+    assert "clearly better" in week(workspace, capsys, rows)
     assert aliases(workspace) == {"champion": 2}
 
 
 def test_a_small_table_in_place_of_a_large_one_waits_for_the_printed_command(workspace, capsys):
     week(workspace, capsys, posts(300, 0))
     printed = week(workspace, capsys, posts(60, 1))
-    assert "no telling" in printed
+    assert re.search("can't be compared|the limit is 3", printed)
     assert workspace.study("export", "--out", "model") == 0
     assert aliases(workspace) == {"champion": 1, "challenger": 2}
     assert status(*shlex.split(re.search(r"study (promote .*)", printed)[1])) == 0
@@ -64,7 +64,7 @@ def test_an_unrelated_table_is_no_champion_whatever_its_labels(workspace, capsys
     other = [(text[::-1], label) for text, label in posts(300, 1)]
     assert 'never answers "calm"' in week(workspace, capsys, [(text, f"{label}er") for text, label in other])
     printed = week(workspace, capsys, other)
-    assert re.search(r"better beyond noise.*\n.*earlier rows.*worse beyond noise", printed)
+    assert re.search(r"clearly better.*\n.*earlier rows.*clearly worse", printed)
     assert aliases(workspace) == {"champion": 1, "challenger": 3}
 
 
@@ -107,7 +107,7 @@ def test_a_refused_download_is_an_error_and_a_servers_versions_are_pruned(worksp
         assert "403" in week(workspace, capsys, rows, *hasty, expected=1)
         assert aliases(workspace) == {"champion": 1, "challenger": 2}
         Path("refuse").unlink()
-        assert "worse beyond noise" in week(workspace, capsys, rows, *hasty)
+        assert "clearly worse" in week(workspace, capsys, rows, *hasty)
 
         workspace.store.client.delete_registered_model_alias("tiny-mood", "challenger")
         assert status("prune", "--delete") == 0
@@ -157,7 +157,7 @@ def test_a_weaker_system_takes_over_when_only_it_keeps_a_promise_that_was_added(
     monkeypatch.setattr(
         "study.analysis.selection.choice._eligible", lambda found, _: {"hasty": found["hasty"]}
     )
-    assert "worse beyond noise" in week(workspace, capsys, rows + posts(50, 1))
+    assert "clearly worse" in week(workspace, capsys, rows + posts(50, 1))
     assert "which version 1 can't on these rows" in week(workspace, capsys, rows)
     assert aliases(workspace) == {"champion": 3, "challenger": 2}
 

@@ -71,7 +71,7 @@ def test_three_weeks_and_a_rollback(team, capsys, splitting):
     team.spec["families"] = {"hasty": {"kind": "linear", "most_characters": 10}}
     assert team.study("run") == 0
     assert aliases(team) == {"champion": 2, "challenger": 3}
-    assert re.search(r"worse beyond noise.*\nchampion stays with version 2", capsys.readouterr().out)
+    assert re.search(r"clearly worse.*\nchampion stays with version 2", capsys.readouterr().out)
     assert team.study("run", "--set", "export.promote=always") == 0
     assert aliases(team)["champion"] == 3
     for version in (2, 1):

@@ -89,10 +89,7 @@ def test_like_traffic_is_no_drift_and_predict_says_the_same(model, capsys):
     file = posts_file([text for text, _ in distinct(300, 7)])
     assert status("drift", model, file) == 0
     said = capsys.readouterr().out.splitlines()
-    assert (
-        said[0].startswith("No change")
-        and "Nothing here speaks against the promise of at most 20%" in said[3]
-    )
+    assert said[0].startswith("No change") and "no doubt about the promise of at most 20%" in said[3]
     assert status("predict", model, file, "-o", "answers.csv") == 0
     assert capsys.readouterr().err.splitlines()[-2:] == [" ".join(said[:2]), " ".join(said[2:4])]
 
@@ -116,7 +113,7 @@ def test_a_label_that_grows_is_drift(model, capsys):
 def test_copies_and_blanks_are_no_evidence(model, capsys):
     Path("posts.jsonl").write_text('{"text": "you fool"}\n{"text": " ", "id": 1}\n' * 300)
     assert status("drift", model, "posts.jsonl") == 0
-    assert "no telling whether the traffic has changed from 1 distinct post in 600" in capsys.readouterr().out
+    assert "whether the traffic has changed: 1 distinct post in 600" in capsys.readouterr().out
 
 
 def test_retweets_of_one_post_count_once(model, capsys):

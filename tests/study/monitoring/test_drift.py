@@ -52,7 +52,7 @@ def test_a_retrained_fine_tune_may_differ_more_from_dev():
 def test_a_promise_is_doubted_only_where_the_change_can_break_it(promise, new, doubts):
     found = drift(traffic(3000, 0.2, reviewed=0.3), new, LABELS, promise) | {"rows": 500}
     assert (found["promise"]["doubts"], found["promise"]["is_trusted"]) == (doubts, not doubts)
-    assert ("can't be trusted" in sentences(found)[2]) == bool(doubts)
+    assert ("is in doubt" in sentences(found)[2]) == bool(doubts)
     assert len(summary(found)) == 2
 
 
@@ -67,4 +67,4 @@ def test_a_moved_label_is_named_with_its_counts():
 def test_few_posts_show_nothing(posts):
     found = drift(traffic(3000, 0.2), traffic(posts, 1), LABELS, Promise(error=0.1)) | {"rows": posts}
     assert (found["drift"], found["promise"]["is_trusted"]) == (None, None)
-    assert "no telling" in verdict(found) and summary(found)[0] == verdict(found)
+    assert "too few posts" in verdict(found) and summary(found)[0] == verdict(found)

@@ -19,10 +19,10 @@ def wrong_on(rows):
 @pytest.mark.parametrize(
     ("new", "held", "promotes", "words"),
     [
-        (wrong_on(range(20, 44)), wrong_on(range(20)), True, "rules out a loss"),
-        (wrong_on(range(300, 600)), wrong_on(range(300)), False, "no telling"),
-        (wrong_on(range(30)), wrong_on(range(20)), False, "worse beyond noise"),
-        (wrong_on(range(20)), wrong_on(range(60)), True, "better beyond noise"),
+        (wrong_on(range(20, 44)), wrong_on(range(20)), True, "about as good"),
+        (wrong_on(range(300, 600)), wrong_on(range(300)), False, "points worse, and the limit is 3"),
+        (wrong_on(range(30)), wrong_on(range(20)), False, "clearly worse"),
+        (wrong_on(range(20)), wrong_on(range(60)), True, "clearly better"),
         (TRUTH, wrong_on(range(60)).where(TRUTH.index < 12), False, "12 dev rows that neither trained on"),
         (TRUTH, wrong_on(range(60)).where(TRUTH == "a"), False, "all of one class"),
         (TRUTH, TRUTH.where(TRUTH.index < 0), False, "too few"),
