@@ -13,7 +13,7 @@ from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints
 from study.core.spelling import casefold
 from study.core.targets import Target
-from study.data.labels.cells import label_counts, names_in
+from study.data.labels.cells import SEPARATORS, label_counts, names_in, separator_for
 from study.data.labels.flags import as_flags
 from study.data.labels.mapping import LabelMap, map_labels
 from study.data.names import join_names, join_quoted, pluralize, words_in
@@ -34,6 +34,10 @@ class Labelling(NamedTuple):
     positive: int
     is_positive_stated: bool
     harmless: int | None
+
+    @property
+    def is_binary(self) -> bool:
+        return self.target.size == 2 and not self.target.multilabel
 
     def has_any(self, answers: Ints, classes: list[int]) -> Flags:
         """Mark the answers that give any of these classes."""
@@ -57,8 +61,7 @@ class OtherAnswers(NamedTuple):
     @classmethod
     def of_flags(cls, flagged: Flags, sought: list[int], scores: Floats | None, table: Labelling) -> Self:
         """Build answers from flags, which are whole labels too where there are only two classes."""
-        is_whole = table.target.size == 2 and not table.target.multilabel
-        predicted = np.where(flagged, sought[0], 1 - sought[0]) if is_whole else None
+        predicted = np.where(flagged, sought[0], 1 - sought[0]) if table.is_binary else None
         return cls(np.ones(len(flagged), bool), sought, flagged, predicted, scores)
 
 
@@ -121,9 +124,11 @@ class OtherSystem:
         if self.threshold is not None:
             return False
         values = pd.Series(cells.unique())
+        is_mapped = len(map_labels(values, self.label_map)) > 0
+        if not is_mapped and as_flags(values).notna().all() and not table.is_binary:
+            return False  # beside the classes 0, 1 and 2, a column of 0 and 1 is more likely of flags
         if len(self._classes(list(values), table)) == len(values):
             return True
-        is_mapped = len(map_labels(values, self.label_map)) > 0
         return is_mapped or bool((_numbers(cells).notna() | as_flags(cells).notna()).mean() <= 0.5)
 
     def _classes(self, labels: Sequence[str], table: Labelling) -> dict[str, list[int]]:
@@ -141,7 +146,9 @@ class OtherSystem:
         return found
 
     def _labels(self, cells: pd.Series, table: Labelling, notes: list[str]) -> OtherAnswers:
-        separator = getattr(table.target, "separator", None)
+        marks = {*"".join(cells.unique())} - {*"".join([*table.numbers, *self.label_map])}
+        found = (mark for mark in SEPARATORS if mark in marks)
+        separator = next(found, separator_for(table.numbers)) if table.target.multilabel else None
         cells = predicted_labels(cells.to_frame("label"), "label", self.source, notes, separator)
         classes = self._classes(labels := list(label_counts(cells)), table)
         if unknown := [label for label in labels if label not in classes]:
@@ -208,7 +215,8 @@ class OtherSystem:
                     f"In {self.source}, {high} is rarer on posts that are {names} than on the others.\n"
                     f"Say which label it stands for, as in `positive: {other}`."
                 )
-        notes.append(f"In {self.source}, {high} is read as {names}. Name another label with --positive.")
+        if not table.is_positive_stated:
+            notes.append(f"In {self.source}, {high} is read as {names}. Name another label with --positive.")
         return OtherAnswers.of_flags(flagged, sought, scores, table)
 
     def _sought(self, column: str, table: Labelling) -> list[int]:
@@ -216,7 +224,7 @@ class OtherSystem:
         size, words = table.target.size, {*words_in(column)}
         if table.is_positive_stated or size == 1:
             return [table.positive]
-        if size == 2 and sorted(flags := as_flags(pd.Series(table.classes))) == [0, 1]:
+        if table.is_binary and sorted(flags := as_flags(pd.Series(table.classes))) == [0, 1]:
             return [int(flags.argmax())]
         named = {
             at for name, at in table.numbers.items() if not name.isdigit() and {*words_in(name)} <= words
@@ -225,7 +233,7 @@ class OtherSystem:
             return [*named]
         if table.harmless is not None:
             return [number for number in range(size) if number != table.harmless]
-        if size == 2 and not table.target.multilabel:
+        if table.is_binary:
             return [table.positive]
         raise UserError(
             f"Which label do the flags or scores in {self.source} stand for? The table has: "

@@ -72,6 +72,7 @@ def evaluate_file(
                 other, against.column, labels, table.loc[rows.index], stated, file.name, notes
             )
             source = f"{join_quoted(cells)} of {other.name}"
+            notes.append(f"The other system's answers are in {source}.")
         system = OtherSystem(cells, source, against.label_map, against.threshold, against.blank)
         results = evaluate(model, rows, label_map, positive, system)
     else:
@@ -116,11 +117,11 @@ def _drawn_from(table: pd.DataFrame, marks: AuditColumns, rows: pd.Index, file: 
     counts = counts_in(table[marks.drawn_from])
     if len(others := rows[counts.loc[rows].isna()]):
         raise UserError(
-            f'{file}, row {others[0]} is blank under "{marks.drawn_from}", so the file mixes an audit with other '
-            "rows.\nEvaluate the audit's rows alone, or remove that column to score them all as one table."
+            f'{file} mixes an audit with other rows: row {others[0]} is blank under "{marks.drawn_from}".\n'
+            "Evaluate the audit's rows alone, or remove that column to score them all as one table."
         )
-    if any("without label" in note for note in notes):
-        notes.append("The sample is random only if the unlabelled posts were not the hard ones.")
+    if len(rows) < counts.count():
+        notes.append("The sample is random only if any rows left out were not the hard ones.")
     if len(sizes := counts.loc[rows].unique()) > 1:
         notes.append(f"The file joins {pluralize(len(sizes), 'audit')}, and each of their rows counts alike.")
     return int(sizes.sum())

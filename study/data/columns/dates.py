@@ -31,8 +31,8 @@ COUNTS = ((1e8, 1e10, "s", "unix"), (1e11, 1e13, "ms", "unix"), (2e4, 8e4, "D", 
 
 def looks_like_dates(cells: pd.Series, name: str) -> bool:
     """Return whether a sample of the cells is mostly dates. Bare numbers count only under a date's name."""
-    sample = Contents(cells.iloc[:: len(cells) // SAMPLE + 1])
-    texts = as_keys(sample.filled)
+    sample = Contents(_tidied(cells.iloc[:: len(cells) // SAMPLE + 1]))
+    texts = sample.filled
     if DATE_WORDS.isdisjoint(words_in(name)):
         return sample.has_dates and not texts.str.fullmatch(NUMBER_OR_VERSION).any()
     return sample.has_dates or bool(_unambiguous(texts).notna().mean() > MOSTLY)
@@ -43,7 +43,7 @@ def parse_dates(cells: pd.Series, name: str, file: str, order: str | None = None
 
     A cell without a digit has no date. `order` is one of `ORDERS`, for where the column doesn't settle it.
     """
-    texts = as_keys(cells)
+    texts = _tidied(cells)
     distinct = texts[texts.str.contains(r"\d")].drop_duplicates()
     spelt = distinct.copy()
     if len(numbers := distinct.str.extract(THREE_NUMBERS).dropna()):
@@ -77,9 +77,13 @@ def in_periods(dates: pd.Series, period: str | None = None) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(numbers % len(names), names, ordered=True), dates.index)
 
 
+def _tidied(cells: pd.Series) -> pd.Series:
+    return as_keys(cells).str.replace(ZONE_NAME, r"\1", regex=True)
+
+
 def _unambiguous(texts: pd.Series) -> pd.Series:
     """Parse the numbers, and the dates that start with the year or name the month. The others are NaT."""
-    written = texts.where(texts.str.contains(UNAMBIGUOUS)).str.replace(ZONE_NAME, r"\1", regex=True)
+    written = texts.where(texts.str.contains(UNAMBIGUOUS))
     dates = pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
     numbers = pd.to_numeric(texts, errors="coerce")
     others = [

@@ -86,11 +86,11 @@ def _overlap(subject: str, model: Json, left_out: int) -> str:
     if model["trained_on"] is None:
         return f"{subject} doesn't record its training posts, so some of these may be among them."
     trained, tuned = model["trained_on"], model["tuned_on"]
-    effect = "are left out" if left_out else "flatter its scores"
-    found = [f"{subject} was trained on {trained:,} of the file's posts, which {effect}."] if trained else []
-    if tuned:
-        found.append(f"{subject} was tuned on {tuned:,} of the scored posts, which flatters it a little.")
-    return " ".join(found)
+    if not trained:
+        return f"{subject} was tuned on {tuned:,} of the file's posts, which flatters it." if tuned else ""
+    effect = "are left out" if left_out else "flatters it"
+    more = f", and tuned on {tuned:,} more" if tuned else ""
+    return f"{subject} was trained on {trained:,} of the file's posts, which {effect}{more}."
 
 
 def tables_of(results: Json) -> dict[str, Table]:

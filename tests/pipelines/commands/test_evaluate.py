@@ -128,6 +128,14 @@ def test_flags_and_scores_stand_for_all_but_the_harmless_class(evaluate, cells, 
     assert matched["difference"]["interval"][0] > 0
 
 
+@pytest.mark.parametrize("cells", [SCORES, SCORES.ge(0.5), SCORES.ge(0.5).astype(float)])
+def test_beside_labels_of_0_and_1_a_flag_is_the_1(evaluate, cells):
+    rows = ROWS.assign(label=HARM.astype(int), old=cells)
+    found = evaluate(rows, "--against old --label-map 0=fine,1=rude|spam")
+    assert found["against"]["this_scores"] == found["scores"]
+    assert found["against"]["scores"]["accuracy"]["hits"] == SCORES.ge(0.5).eq(HARM).sum()
+
+
 def test_posts_without_an_answer_leave_only_the_comparison(evaluate):
     found = evaluate(ROWS.assign(old=["", "N/A", *SCORES[2:]]), "--against old")
     assert (found["rows"], found["against"]["rows"]) == (240, 238)
