@@ -25,7 +25,9 @@ def add_model_commands(add: AddCommand) -> None:
     for command in (predict, picks):
         add_target(command)
     predict.add_argument("--explain", action="store_true", help="add the words that drove each answer")
-    picks.add_argument("--rows", type=count, default=200, help="how many (default: 200)")
+    sizes = picks.add_mutually_exclusive_group()
+    sizes.add_argument("--rows", type=count, default=200, help="how many (default: 200)")
+    sizes.add_argument("--audit", type=count, metavar="N", help="instead, draw N of the automatic answers")
     _add_evaluation(evaluate)
     for command in (evaluate, drift):
         command.add_argument("--out", dest="folder", type=folder, help="also write a page in this folder")

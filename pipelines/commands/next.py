@@ -13,7 +13,7 @@ from study.data.tables.columns import find_column
 from study.data.tables.table import read_table
 from study.data.tables.tasks import check_labelling_target, write_for_labelling
 from study.data.tables.writing import append_columns
-from study.monitoring.picks import predictions_for, worth_labelling
+from study.monitoring.picks import audit_sample, predictions_for, worth_labelling
 from study.serving.ensemble import Ensemble
 from study.serving.saved import ENSEMBLE
 from study.store.picks import record_picks
@@ -24,8 +24,16 @@ from study.tracking.store import MlflowStore
 EXPERIMENT = "picks"
 
 
-def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", **options: Any) -> None:
-    """Write the file's rows that are most worth labelling, best first."""
+def next(
+    model: str,
+    file: Path,
+    target: Path,
+    rows: int,
+    audit: int | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> None:
+    """Write the file's rows that are most worth labelling, best first, or else a random sample to audit."""
     stated = columns_from(options)
     check_labelling_target(target, [file])
     table = read_table(file, stated)
@@ -36,21 +44,25 @@ def next(model: str, file: Path, target: Path, rows: int, device: str = "auto", 
         manifest = ensemble.manifest
         columns = post_columns(table, stated.text, file.name, manifest.text_columns, manifest.columns)
         label = [*columns_from_training(table, manifest.columns, "label"), find_column(table, "label")][0]
-        if label and (is_blank := table[label].str.strip().eq("")).any():
+        if label and not audit and (is_blank := table[label].str.strip().eq("")).any():
             blanks = pluralize(int(is_blank.sum()), "row")
             err.print(f'Only the {blanks} with nothing in "{label}" can be picked.')
             table = table[is_blank]
         err.print(describe_columns(columns))
-        picks, record = worth_labelling(ensemble, posts := list(posts_in(table, columns)), rows)
+        posts = list(posts_in(table, columns))
+        picks, record = (
+            audit_sample(ensemble, posts, audit) if audit else worth_labelling(ensemble, posts, rows)
+        )
+        kind = "that the model answers without review" if audit else "that is new to the model"
         if picks.empty:
-            raise UserError(f"{file.name} has no post that is new to the model. Give it unlabelled posts.")
+            raise UserError(f"{file.name} has no post {kind}. Give it other posts.")
         predictions = predictions_for(ensemble, [posts[at] for at in picks.index])
-    if not ensemble.seen:
+    if not (ensemble.seen or audit):
         err.print(
             "This model doesn't know its training posts, so copies of them may be picked. Export it again."
         )
     place = write_for_labelling(target, append_columns(table.iloc[picks.index], picks), predictions)
-    fewer = " The file has no more distinct posts that are new to the model." if len(picks) < rows else ""
+    fewer = f" The file has no other post {kind}." if len(picks) < (audit or rows) else ""
     err.print(f"Wrote {pluralize(len(picks), 'row')} to {place}.{fewer}")
     with explained_faults():
         if store := MlflowStore.if_any(EXPERIMENT):

@@ -51,7 +51,7 @@ def labelled_rows(
     """
     table = read_table(file, stated) if table is None else table
     texts = post_columns(table, stated.text, file.name, inputs, columns)
-    found: dict[str, Any] = {"text": tuple(texts), "group": None, "split": None}
+    found: dict[str, Any] = {"text": tuple(texts), "group": None, "split": None, "date": None}
     if not stated.states_labels:
         voted = {
             key: tuple(names)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from study.analysis.results import OldAndNew
 from study.analysis.stats.bootstrap import Bootstrap
 from study.analysis.stats.totals import Totals
 from study.core.metrics import METRIC_TITLES, Floats, Ints, Metric, mean_f1
@@ -24,6 +25,7 @@ class Verdict(NamedTuple):
     promotes: bool
     reason: str
     is_worse: bool = False  # beyond noise
+    scores: OldAndNew | None = None
 
 
 def compare_models(
@@ -51,7 +53,13 @@ def compare_models(
             "More labelled rows would narrow that."
         )
     scores = f"it scores {score} {METRIC_TITLES[metric]} against {rival} for {holder}"
-    return Verdict(high >= 0 and low >= -TOLERATED, f"On {where}, {scores}. {finding}", high < 0)
+    figures: OldAndNew = {
+        "rows": len(truth),
+        "old": rival.value,
+        "new": score.value,
+        "difference": {"value": score.value - rival.value, "interval": [low, high]},
+    }
+    return Verdict(high >= 0 and low >= -TOLERATED, f"On {where}, {scores}. {finding}", high < 0, figures)
 
 
 def _numbered(cells: pd.Series, data: TaskData) -> Ints:

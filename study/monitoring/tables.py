@@ -10,7 +10,7 @@ from study.core.errors import UserError
 from study.data.columns.audited import AuditColumns, audit_columns, counts_in
 from study.data.columns.dates import in_periods, looks_like_dates, parse_dates
 from study.data.columns.posts import columns_from_training
-from study.data.labels.mapping import LabelMap
+from study.data.labels.mapping import LEFT_OUT, LabelMap
 from study.data.names import join_names, join_quoted, pluralize
 from study.data.scoring import answers_by_id, labelled_rows, without_columns
 from study.data.settings import Columns
@@ -52,7 +52,10 @@ def evaluate_file(
         )
     column = _column_of(against, table, file.name) if isinstance(against, Against) else None
     reserved = [name for name in (column, *(marks or ())) if name]
-    shown, keys = without_columns(table, stated.model_copy(update={"label_map": None}), reserved, file.name)
+    dropping = {label: classes for label, classes in label_map.items() if classes == LEFT_OUT} or None
+    shown, keys = without_columns(
+        table, stated.model_copy(update={"label_map": dropping}), reserved, file.name
+    )
     if isinstance(against, Ensemble) and not stated.text:
         _check_same_column(shown, shape, against.manifest, file.name)
     rows, notes = labelled_rows(

@@ -122,7 +122,7 @@ def _compared(plan: Plan, new: ComparedModel, held: ComparedModel, served: bool,
         holder,
         "earlier row",
     )
-    return Verdict(not then.is_worse, f"{replaced} {then.reason}")
+    return Verdict(not then.is_worse, f"{replaced} {then.reason}", scores=today.scores)
 
 
 def _is_replaced(held: ComparedModel, data: TaskData) -> bool:

@@ -148,7 +148,7 @@ def _place(
         "given": given,
         "holder": None if holder == number and verdict.promotes else holder,
         "reason": verdict.reason,
-        "scores": None,
+        "scores": verdict.scores,
     }
 
 

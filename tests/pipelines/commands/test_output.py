@@ -168,4 +168,5 @@ def test_a_run_ends_in_five_lines_at_most_and_its_report_has_the_champion(worksp
     ):
         promotion = json.loads(copy.with_name("results.json").read_text())["tasks"]["mood"]["promotion"]
         assert (promotion["version"], promotion["holder"], promotion["given"]) == ("2", "1", "champion")
+    assert promotion["scores"]["new"] > promotion["scores"]["old"] and "→" in page.read_text()
     assert copy != page and "Version 2 is now champion" in page.read_text()

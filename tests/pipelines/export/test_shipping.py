@@ -42,7 +42,7 @@ def exported(*options, space):
 
 def test_the_default_is_onnx_and_in_int8_and_what_is_said_of_it_is_true(shrunk, capsys, monkeypatch):
     assert shrunk.study("run") == 0
-    assert "as an ONNX model in int8. It needs" in capsys.readouterr().out
+    assert " of memory, " in capsys.readouterr().out
     said, model = exported(space=shrunk)
     assert "(version 1)" in capsys.readouterr().out  # although it was timed again
     assert (said["onnx"], said["int8"], said["scored_in_int8"]) == (True, True, True)
@@ -69,8 +69,10 @@ def test_the_default_is_onnx_and_in_int8_and_what_is_said_of_it_is_true(shrunk, 
 
 def test_what_onnx_cannot_hold_is_exported_as_it_is_with_the_reason(shrunk, encoder, capsys):
     shrunk.spec["families"] = {"xl": {"kind": "frozen", "encoder": encoder("xlnet"), "max_length": 16}}
-    assert shrunk.study("run") == 0
-    assert "An ONNX model can't hold xl: its encoder is a xlnet" in capsys.readouterr().out
+    assert shrunk.study("run", "--out", "out") == 0
+    assert "An ONNX model can't hold xl: its encoder is a xlnet" in Path(
+        "out/report.html"
+    ).read_text().replace("&#39;", "'")
     assert len(study.load("models:/tiny-mood@champion").predict(TEST_POSTS)) == 60
 
 

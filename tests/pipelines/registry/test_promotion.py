@@ -64,7 +64,7 @@ def test_an_unrelated_table_is_no_champion_whatever_its_labels(workspace, capsys
     other = [(text[::-1], label) for text, label in posts(300, 1)]
     assert 'never answers "calm"' in week(workspace, capsys, [(text, f"{label}er") for text, label in other])
     printed = week(workspace, capsys, other)
-    assert re.search(r"clearly better.*\n.*earlier rows.*clearly worse", printed)
+    assert re.search(r"clearly better.*earlier rows.*clearly worse", printed)
     assert aliases(workspace) == {"champion": 1, "challenger": 3}
 
 
@@ -143,7 +143,8 @@ def test_models_at_one_operating_point_are_compared_as_served(workspace, capsys)
     )
     assert f"it scores {ours:.1f} macro F1 against {theirs:.1f}" in printed and theirs < 80
     assert (
-        "can't promise its operating point" in week(workspace, capsys, rows[:50]).partition("@challenger")[2]
+        "can't promise its operating point"
+        in week(workspace, capsys, rows[:50]).partition("stays champion")[2]
     )
 
 

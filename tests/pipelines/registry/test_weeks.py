@@ -53,7 +53,8 @@ def test_three_weeks_and_a_rollback(team, capsys, splitting):
     printed = capsys.readouterr().out
     assert aliases(team) == {"champion": 2}
     assert (
-        "has gained 100 rows and lost 0, and the labels of 1 have changed. Test keeps 60 of its 60" in printed
+        "has gained 100 rows and lost 0, and the labels of 1 have changed. Test keeps 60 of its 60"
+        in Path("out/report.html").read_text()
     )
     assert re.search(r"On \d+ dev rows that neither trained on", printed)
     assert "are not comparable" in Path("out/report.html").read_text()
@@ -71,7 +72,7 @@ def test_three_weeks_and_a_rollback(team, capsys, splitting):
     team.spec["families"] = {"hasty": {"kind": "linear", "most_characters": 10}}
     assert team.study("run") == 0
     assert aliases(team) == {"champion": 2, "challenger": 3}
-    assert re.search(r"clearly worse.*\nchampion stays with version 2", capsys.readouterr().out)
+    assert re.search(r"Version 2 stays champion.*clearly worse", capsys.readouterr().out)
     assert team.study("run", "--set", "export.promote=always") == 0
     assert aliases(team)["champion"] == 3
     for version in (2, 1):
@@ -136,8 +137,9 @@ def test_what_passes_unreviewed_is_counted_for_the_harmful_class_though_it_is_co
     write([(text, "ok" if label == "sad" else "toxic") for text, label in posts(400, 0)])
     team.spec |= {"operating_point": {"error": 0.2}}
     team.spec["analysis"]["positive"] = stated
-    assert team.study("run") == 0
-    assert f"Of the posts that are “{positive}”" in " ".join(capsys.readouterr().out.split())
+    assert team.study("run", "--out", "out") == 0
+    assert f"“{positive}” posts slip through" in Path("out/report.html").read_text()
+    capsys.readouterr()
     assert status("evaluate", MODEL, "posts.csv", "--json") == 0
     assert json.loads(capsys.readouterr().out)["positive"] == team.results()["positive"] == positive
     assert team.study("run", "--set", "analysis.positive=spam") == 2
@@ -170,7 +172,7 @@ def test_a_released_champion_is_asked_for_its_answers(tmp_path, monkeypatch, cap
     Path("worse.yaml").write_text(json.dumps(spec))
     assert status("run", "worse.yaml") == 0
     printed = capsys.readouterr().out
-    assert re.search(r"@challenger.*\n.* [1-9]\d dev rows that neither trained on", printed)
+    assert re.search(r"stays champion.* [1-9]\d dev rows that neither trained on", printed)
     assert status("evaluate", "models:/fixture-mood@champion", "posts.csv") == 0
     assert "doesn't record its training posts" in capsys.readouterr().out
 

@@ -82,7 +82,7 @@ def assert_tidy(workspace):
 def moments_reached(workspace, since):
     """Yield the moments that a command which began at this time is at."""
     log = (workspace.folder / "log.txt").read_text()
-    yield from (moment for moment, mark in (("trained", "bag: "), ("reported", "Report: ")) if mark in log)
+    yield from (moment for moment, mark in (("trained", "bag: "), ("reported", "report: ")) if mark in log)
     for run in workspace.members(status="RUNNING"):
         if run.info.start_time > 1000 * since:
             has_begun = "threads" in run.data.params  # which its worker logs first
