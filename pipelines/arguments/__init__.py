@@ -4,6 +4,7 @@ import argparse
 
 from pipelines.arguments.models import add_model_commands
 from pipelines.arguments.studies import add_study_commands
+from study.server.options import add_options
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -17,6 +18,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     add_study_commands(add)
     add_model_commands(add)
+    serve = add("serve", "answer over HTTP, as MLflow, Perspective, OpenAI and Label Studio's backends do")
+    serve.add_argument("model", metavar="MODEL", help="an exported folder, or models:/NAME@ALIAS to follow")
+    add_options(serve)
     add("normalize", "normalise the lines of standard input").add_argument(
         "recipe", metavar="PRESET", nargs="+", help="a preset, or steps in order"
     )

@@ -5,7 +5,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
@@ -17,7 +16,7 @@ from study.core.metrics import Flags, Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
 from study.members.costs import Cost, Workload
-from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.members.rows import Log, Outputs, Profile, Rows, Seeds, SplitPosts
 from study.text import normalize, steps_of
 from study.text.passages import Passages
 
@@ -233,9 +232,27 @@ class Member(ABC, Generic[F]):
     def predict(self, texts: Sequence[str]) -> Outputs:
         if not texts:
             return Outputs(np.zeros((0, self.classes), np.float32))
+        posts = self.split_posts(texts)
+        return self.pool(posts, self.read(posts.passages))
+
+    def split_posts(self, texts: Sequence[str]) -> SplitPosts:
+        """Prepare posts for `read`, which may then be given their passages a few at a time."""
         posts = normalize(texts, self.family.normalize)
-        found = self.passages.answer(posts, self.target, self._read) if self.passages else self._read(posts)
-        return Outputs(check_finite(found[0].astype(np.float32)), found[1])
+        if not self.passages:
+            return SplitPosts(posts, [[at] for at in range(len(posts))], [False] * len(posts))
+        return SplitPosts(*self.passages.distinct(posts), list(map(self.passages.is_truncated, posts)))
+
+    def read(self, passages: list[str]) -> Outputs:
+        return self._predict(passages)
+
+    def pool(self, posts: SplitPosts, outputs: Outputs) -> Outputs:
+        """Return each post's outputs, given those of all the passages."""
+        found, features = outputs.probabilities, outputs.features
+        if self.passages:
+            found = np.array([self.passages.pool(found[rows], self.target) for rows in posts.places])
+            if features is not None:
+                features = np.array([features[rows].mean(0) for rows in posts.places])
+        return Outputs(check_finite(found.astype(np.float32)), features)
 
     def with_fewer_rows(self, rows: Rows, texts: Sequence[str], seeds: Seeds, models: int) -> Floats | None:
         """Return learning-curve probabilities (texts, shares, classes), from fits on `learning.SHARES`.
@@ -246,23 +263,18 @@ class Member(ABC, Generic[F]):
 
     def is_truncated(self, texts: Sequence[str]) -> Flags:
         """Mark the posts that `predict` leaves partly unread."""
-        posts = normalize(texts, self.family.normalize)
-        passages = [(at, passage) for at, post in enumerate(posts) for passage in self._split(post)]
-        flags = np.array([bool(self.passages and self.passages.is_truncated(post)) for post in posts], bool)
-        if passages:
-            owners, read = zip(*passages, strict=True)
-            flags[list(compress(owners, self._is_truncated(list(read))))] = True
-        return flags
+        posts = self.split_posts(texts)
+        return posts.is_truncated(self.overflows(posts.passages))
+
+    def overflows(self, passages: list[str]) -> list[bool]:
+        """Mark the passages that are too long for the member's window."""
+        return self._is_truncated(passages) if passages else []
 
     def _is_truncated(self, texts: list[str]) -> list[bool]:
         return [False] * len(texts)
 
     def _split(self, post: str) -> list[str]:
         return self.passages.split(post) if self.passages else [post]
-
-    def _read(self, texts: list[str]) -> tuple[Floats, Floats | None]:
-        outputs = self._predict(texts)
-        return outputs.probabilities, outputs.features
 
     def save(self, folder: Path, with_trunk: bool = True) -> None:
         folder.mkdir(parents=True, exist_ok=True)

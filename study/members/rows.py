@@ -1,12 +1,12 @@
 """What goes into a member and what comes out. The training loop needs nothing else from the product."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from study.core.metrics import Floats, Ints
+from study.core.metrics import Flags, Floats, Ints
 from study.core.soft_targets import SoftTargets
 from study.core.targets import Target, target_of
 
@@ -73,6 +73,25 @@ class Rows:
 class Outputs:
     probabilities: Floats  # (rows, classes)
     features: Floats | None = None  # (rows, width)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outputs"]) -> "Outputs":
+        features = [part.features for part in parts if part.features is not None]
+        probabilities = np.concatenate([part.probabilities for part in parts])
+        return cls(probabilities, np.concatenate(features) if features else None)
+
+
+class SplitPosts(NamedTuple):
+    """Posts as a member reads them: normalised, and split into passages."""
+
+    passages: list[str]
+    places: list[list[int]]  # of each post's passages
+    is_cut: list[bool]  # whether a post has an end that is in no passage
+
+    def is_truncated(self, passages: Sequence[bool]) -> Flags:
+        """Mark the posts that go partly unread, given which of the passages do."""
+        has_cut_passage = [any(passages[at] for at in places) for places in self.places]
+        return np.logical_or(self.is_cut, has_cut_passage)
 
 
 @dataclass(frozen=True)

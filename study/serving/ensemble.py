@@ -3,6 +3,7 @@
 import threading
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -21,8 +22,8 @@ from study.members.cores import Cores
 from study.members.exporter import OnnxModel
 from study.members.kinds import described_member, load_bag, load_onnx_member
 from study.members.probes import Probes
-from study.members.rows import Outputs
 from study.serving.aggregator import SavedAggregator
+from study.serving.bag import Bag, BagOutputs
 from study.serving.explaining import explanation
 from study.serving.seen import Seen
 from study.text import pairs
@@ -90,10 +91,27 @@ class Prediction(NamedTuple):
     review: Flags
     truncated: Flags
     unfamiliar: Flags
+    reasons: NDArray[np.object_]  # for each post, a tuple with the name of each reason for its review
 
     @classmethod
     def joined(cls, batches: Iterable["Prediction"]) -> "Prediction":
         return cls(*map(np.concatenate, zip(*batches, strict=True)))
+
+    def take(self, rows: slice) -> "Prediction":
+        return Prediction._make(column[rows] for column in self)
+
+
+class Asked(NamedTuple):
+    """Posts, with the passages that are answered beside them."""
+
+    posts: Sequence[str]
+    passages: list[str]
+    owners: Ints  # the position of each passage's post
+
+    @property
+    def texts(self) -> list[str]:
+        """All that the members answer. It is one list, so that a text in both parts is read once."""
+        return [*self.posts, *self.passages]
 
 
 class Ensemble:
@@ -106,6 +124,7 @@ class Ensemble:
         self._cores = Cores(len(self._groups.keys() - {None}))
         model = OnnxModel(folder, cores=self._cores)
         self.members = {name: _load_family(name, model, manifest, device) for name in manifest.members}
+        self.bags = {name: Bag(members) for name, members in self.members.items()}
         self.aggregators = {
             name: [SavedAggregator(weights_folder(folder, name, at)) for at in self.system.members[name]]
             for name in manifest.aggregations
@@ -129,14 +148,14 @@ class Ensemble:
     def table(self, prediction: Prediction) -> "pd.DataFrame":
         import pandas as pd  # which `answers` does without
 
-        columns = self._columns(prediction)
+        columns = self.columns(prediction)
         return pd.DataFrame(columns | {"label": pd.array(columns["label"], str)})
 
     def answers(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
         """Return, by column, each post's label, probabilities, members' disagreement and flags."""
-        return self._columns(self.infer(texts))
+        return self.columns(self.infer(texts))
 
-    def _columns(self, prediction: Prediction) -> dict[str, NDArray[Any]]:
+    def columns(self, prediction: Prediction) -> dict[str, NDArray[Any]]:
         labels, by_class = self.manifest.labels, prediction.probabilities.T
         values = prediction._asdict() | {
             "label": np.array(self.manifest.target.named(prediction.answers, labels), object),
@@ -145,27 +164,31 @@ class Ensemble:
         return {name: values[name] for name in self.manifest.answer_columns(self.system)}
 
     def infer(self, texts: Sequence[str]) -> Prediction:
-        found = [self._infer(self._posts(texts[part])) for part in _parts(texts)] or [self._infer([])]
-        return Prediction.joined(found)
+        parts = (self.asked(self._posts(texts[part])) for part in _parts(texts))
+        return Prediction.joined(self.decide(asked, self._outputs(asked.texts)) for asked in parts)
 
-    def passages(self, posts: Sequence[str]) -> tuple[list[str], Ints]:
-        """Return the passages that are answered beside these posts, and the position of each one's post."""
-        return self.system.check.split(posts) if self.system.check else ([], np.zeros(0, int))
+    def asked(self, posts: Sequence[str]) -> Asked:
+        check = self.system.check
+        return Asked(posts, *check.split(posts)) if check else Asked(posts, [], np.zeros(0, int))
 
-    def _infer(self, posts: Sequence[str]) -> Prediction:
-        """Answer the posts and their passages in one call, so that a text in both is read once."""
-        system, own, (passages, owners) = self.system, slice(len(posts)), self.passages(posts)
-        probabilities, disagreements, scores = self._combine([*posts, *passages])
-        answers, is_close = system.decide(probabilities)
-        with self._lock:
-            truncated = self._is_truncated(posts) if self.manifest.format >= 3 else np.zeros(len(posts), bool)
+    def decide(self, asked: Asked, outputs: Mapping[str, BagOutputs]) -> Prediction:
+        """Turn each family's outputs for `asked.texts` into the finished prediction of the posts."""
+        system, count, own = self.system, len(asked.posts), slice(len(asked.posts))
+        probabilities, disagreements, scores = self._combine(asked.texts, outputs)
+        answers, is_uncertain = system.decide(probabilities)
+        truncated = never = np.zeros(count, bool)
+        if outputs and self.manifest.format >= 3:
+            truncated = np.any([bag.is_truncated[own] for bag in outputs.values()], 0)
         unfamiliar = scores[own] > (system.novelty.threshold if system.novelty else 0)
-        review = (truncated | unfamiliar | (False if is_close is None else is_close[own])) & system.reviews
-        if system.check:
-            review |= system.check.reviews(answers[own], answers[own.stop :], owners)
-        return Prediction(
-            probabilities[own], answers[own], disagreements[own], scores[own], review, truncated, unfamiliar
+        check = system.check
+        review, reasons = _review(
+            uncertain=never if is_uncertain is None else is_uncertain[own],
+            truncated=truncated & system.reviews,
+            unfamiliar=unfamiliar & system.reviews,
+            passage=check.reviews(answers[own], answers[count:], asked.owners) if check else never,
         )
+        found = probabilities[own], answers[own], disagreements[own], scores[own]
+        return Prediction(*found, review, truncated, unfamiliar, reasons)
 
     def explain(self, text: str, label: str) -> str:
         """Return the words that drove the post towards this label, or the likeliest of a set of labels."""
@@ -184,16 +207,17 @@ class Ensemble:
 
     def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """Return the probabilities (posts, classes), and the members' disagreement on each post."""
-        found = [self._combine(self._posts(texts[part])) for part in _parts(texts)] or [self._combine([])]
+        parts = (self._posts(texts[part]) for part in _parts(texts))
+        found = [self._combine(posts, self._outputs(posts)) for posts in parts]
         probabilities, disagreements, _ = map(np.concatenate, zip(*found, strict=True))
         return probabilities, disagreements
 
-    def _combine(self, posts: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+    def _combine(
+        self, posts: Sequence[str], outputs: Mapping[str, BagOutputs]
+    ) -> tuple[Floats, Floats, Floats]:
         """Return the probabilities, the disagreement and the novelty."""
         if not posts:
             return np.zeros((0, len(self.manifest.labels))), np.zeros(0), np.zeros(0)
-        with self._lock:
-            outputs = self._outputs(posts)
         system, probe_scores = self.system, self._probe_scores(outputs)
         by_member = {name: bag.mean(1) for name, bag in self._member_probabilities(outputs).items()}
         return (
@@ -202,35 +226,32 @@ class Ensemble:
             system.novelty.scores(probe_scores) if system.novelty else np.zeros(len(posts)),
         )
 
-    def _probe_scores(self, outputs: Mapping[str, list[Outputs]]) -> ProbeScores:
+    def _probe_scores(self, outputs: Mapping[str, BagOutputs]) -> ProbeScores:
         probe_scores = {
             family: [
                 probes.read(output.features)
-                for probes, output in zip(self._probes[family], bag, strict=True)
+                for probes, output in zip(self._probes[family], bag.members, strict=True)
                 if probes and output.features is not None
             ]
             for family, bag in outputs.items()
         }
         return {family: np.mean(each, 0) for family, each in probe_scores.items() if each}
 
-    def _is_truncated(self, posts: Sequence[str]) -> Flags:
-        """Mark the posts that any member leaves partly unread. A family's members all truncate alike."""
-        return np.asarray(np.any([bag[0].is_truncated(posts) for bag in self.members.values()], 0))
-
     def model_probabilities(self, texts: Sequence[str]) -> MemberProbabilities:
-        """Return each family's probabilities (members, folds, posts, classes). This is not thread-safe."""
+        """Return each family's probabilities (members, folds, posts, classes)."""
         return self._member_probabilities(self._outputs(self._posts(texts)))
 
-    def _outputs(self, posts: Sequence[str]) -> Mapping[str, list[Outputs]]:
-        def answered(group: list[str]) -> dict[str, list[Outputs]]:
-            return {family: [member.predict(posts) for member in self.members[family]] for family in group}
+    def _outputs(self, posts: Sequence[str]) -> Mapping[str, BagOutputs]:
+        def answered(group: list[str]) -> dict[str, BagOutputs]:
+            return {family: self.bags[family].predict(posts) for family in group}
 
-        return ChainMap(*self._cores.map(answered, list(self._groups.values())))
+        with self._lock:
+            return ChainMap(*self._cores.map(answered, list(self._groups.values()) if posts else []))
 
-    def _member_probabilities(self, outputs: Mapping[str, list[Outputs]]) -> MemberProbabilities:
-        by_member = {family: [output.probabilities for output in bag] for family, bag in outputs.items()}
+    def _member_probabilities(self, outputs: Mapping[str, BagOutputs]) -> MemberProbabilities:
+        by_member = {family: [each.probabilities for each in bag.members] for family, bag in outputs.items()}
         for name, families in self.manifest.aggregations.items():
-            beneath = zip(*(outputs[family] for family in families), strict=True)
+            beneath = zip(*(outputs[family].members for family in families), strict=True)
             by_member[name] = [
                 aggregator.predict([np.asarray(output.features) for output in inputs])
                 for aggregator, inputs in zip(self.aggregators[name], beneath, strict=True)
@@ -239,6 +260,13 @@ class Ensemble:
             name: np.reshape(by_member[name], (len(indexes), -1, *by_member[name][0].shape)).astype(float)
             for name, indexes in self.system.members.items()
         }
+
+
+def _review(**reasons: Flags) -> tuple[Flags, NDArray[np.object_]]:
+    """Return which posts go to a person, and the names of the reasons that hold for each."""
+    holds = np.column_stack(list(reasons.values()))
+    names = (tuple(compress(reasons, row)) for row in holds.tolist())
+    return np.asarray(holds.any(1)), np.fromiter(names, object)
 
 
 def _groups_by_encoder(folder: Path, manifest: Manifest) -> dict[str | None, list[str]]:
@@ -258,6 +286,9 @@ def _load_family(name: str, model: OnnxModel, manifest: Manifest, device: str) -
 
 
 def _parts(texts: Sequence[str]) -> Iterator[slice]:
+    """Cut the texts into parts that fit in memory. With no texts, there is one empty part."""
+    if not len(texts):
+        yield slice(0)
     start = characters = 0
     for at, text in enumerate(texts):
         characters += len(text)

@@ -1,6 +1,6 @@
 """Splitting a long post into passages, and averaging their predictions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,17 +43,14 @@ class Passages:
     def is_truncated(self, post: str) -> bool:
         return len(post) > self.most and len(word_spans(pairs.parts(post)[-1], self.most + 1)) > self.most
 
-    def answer(
-        self, posts: Sequence[str], target: Target, read: Callable[[list[str]], tuple[Floats, Floats | None]]
-    ) -> tuple[Floats, Floats | None]:
-        """Return each post's probabilities and any features, from what `read` gives for each passage."""
+    def distinct(self, posts: Sequence[str]) -> tuple[list[str], list[list[int]]]:
+        """Return the posts' distinct passages, and the positions of each post's among them."""
         numbers: dict[str, int] = {}
         places = [[numbers.setdefault(each, len(numbers)) for each in self.split(post)] for post in posts]
-        probabilities, features = read(list(numbers))
-        pooled = np.array([self._pool(probabilities[rows], target) for rows in places])
-        return pooled, None if features is None else np.array([features[rows].mean(0) for rows in places])
+        return list(numbers), places
 
-    def _pool(self, answers: Floats, target: Target) -> Floats:
+    def pool(self, answers: Floats, target: Target) -> Floats:
+        """Return a post's probabilities, given its passages'."""
         return np.asarray(answers.mean(0))
 
 

@@ -22,17 +22,22 @@ class Sentences:
 
     def passages(self, shortest: int, size: int, longest: float = math.inf) -> list[str]:
         """Return the distinct sentences. A short one takes some neighbouring words, and a run-on is cut."""
+        spans = self.spans(shortest, size, longest)
+        return list(dict.fromkeys(self.text[start:end] for start, end in spans))
+
+    def spans(self, shortest: int, size: int, longest: float = math.inf) -> list[tuple[int, int]]:
+        """Return where each passage starts and ends, in characters."""
         longest = min(longest, RUN_ON * size)
         sentences = pairwise(self.bounds)
-        spans = (span for each in sentences for span in self._windows(*each, shortest, size, longest))
-        return list(dict.fromkeys(self._substring(*span) for span in spans))
+        windows = (window for each in sentences for window in self._windows(*each, shortest, size, longest))
+        return list(dict.fromkeys(self._span(*window) for window in windows))
 
     def trimmed(self, shortest: int) -> list[str]:
         """Return the text without its last sentence and without its first, where that leaves several."""
         if len(self.bounds) <= 3:
             return []
         spans = (0, self.bounds[-2]), (self.bounds[1], self.bounds[-1])
-        return [self._substring(start, end) for start, end in spans if end - start >= shortest]
+        return [self.text[slice(*self._span(start, end))] for start, end in spans if end - start >= shortest]
 
     def _windows(
         self, start: int, end: int, shortest: int, size: int, longest: float
@@ -43,5 +48,5 @@ class Sentences:
             end = min(max(end, start + shortest), len(self.words))
             yield max(min(start, end - shortest), 0), end
 
-    def _substring(self, start: int, end: int) -> str:
-        return self.text[self.words[start][0] : self.words[end - 1][1]]
+    def _span(self, start: int, end: int) -> tuple[int, int]:
+        return self.words[start][0], self.words[end - 1][1]

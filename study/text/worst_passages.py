@@ -21,7 +21,7 @@ class WorstPassages(Passages):
     rule: str = "worst"
     by_odds: bool = False  # or else by `_corrected_max`, as in formats 3 and 4
 
-    def _pool(self, answers: Floats, target: Target) -> Floats:
+    def pool(self, answers: Floats, target: Target) -> Floats:
         """Pool the passages so that the worst ones lead, for every label or class but the harmless one."""
         if len(answers) == 1 or (self.harmless is None and not target.multilabel):
             return np.asarray(answers.mean(0))

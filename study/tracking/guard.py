@@ -1,29 +1,22 @@
 """Answering /invocations in place of MLflow's server, which has no limits and offers no hook."""
 
-import asyncio
 import inspect
 import json
 import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mlflow.environment_variables import MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT
 from mlflow.exceptions import MlflowException
 
-from study.core.errors import UserError
+from study.core.errors import StudyError, UserError
+from study.server.limits import Limits
+from study.server.tables import JSON, TableReader
 from study.serving.ensemble import Ensemble
-from study.serving.limits import Limits
-from study.serving.request import JSON, ContentTypeError, RequestReader
-from study.serving.request_queue import BusyError
-from study.serving.service import Service
-
-if TYPE_CHECKING:
-    from fastapi import Request
 
 SERVER = "mlflow.pyfunc.scoring_server.app"  # it loads the model as it is imported, and then adds its routes
-GONE = 499  # the usual status for a client that left
 
 
 def guard_server(text_columns: Sequence[str]) -> None:
@@ -33,13 +26,13 @@ def guard_server(text_columns: Sequence[str]) -> None:
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     from mlflow.pyfunc import scoring_server
 
-    reader = RequestReader(text_columns, Limits.stated())
+    reader = TableReader(text_columns, Limits.stated())
     decorate: Callable[[Any], Any] = scoring_server._async_catch_mlflow_exception  # only that route has it
 
     def in_its_place(route: Callable[..., Any]) -> Any:
         scoring_server._async_catch_mlflow_exception = decorate
         if ensemble := _ensemble(inspect.getclosurevars(route).nonlocals["model"]):
-            route = _route(Service(ensemble, reader, MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT.get()))
+            route = _route(ensemble, reader)
         return decorate(route)
 
     scoring_server._async_catch_mlflow_exception = in_its_place
@@ -56,46 +49,28 @@ def _ensemble(model: Any) -> Ensemble | None:
     return None
 
 
-def _route(service: Service) -> Callable[..., Any]:
-    from fastapi import Request, Response
-    from starlette.requests import ClientDisconnect
+def _route(ensemble: Ensemble, reader: TableReader) -> Callable[..., Any]:
+    from starlette.requests import ClientDisconnect, Request
+    from starlette.responses import Response
 
-    def refusal(error: Exception, code: str, status: int) -> Response:
-        reply = json.dumps({"error_code": code, "message": str(error)})
-        return Response(reply, status, media_type=JSON)
+    from study.server.errors import status_of
+    from study.server.protocols.invocations import error, rows
+    from study.server.request_queue import RequestQueue
+    from study.server.stepping import Predictor
+    from study.server.waiting import GONE, read_table, wait_for
+
+    predictor, queue = Predictor(ensemble, MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT.get()), RequestQueue()
 
     async def invocations(request: Request) -> Response:
         try:
-            body = await _body(request, service.reader.limits)
-            reply: asyncio.Future[Any] = asyncio.wrap_future(
-                service.ask(body, request.headers.get("content-type", ""))
-            )
-            gone: asyncio.Future[Any] = asyncio.ensure_future(
-                request.receive()
-            )  # MLflow's time-out also comes as this
-            try:
-                await asyncio.wait([reply, gone], return_when=asyncio.FIRST_COMPLETED)
-                return Response(reply.result(), media_type=JSON) if reply.done() else Response(None, GONE)
-            finally:
-                reply.cancel()
-                gone.cancel()
+            table = await read_table(request, reader)
+            found = await wait_for(request, queue.join(predictor, table.posts))
+            return Response(json.dumps({"predictions": rows(ensemble, found)}), media_type=JSON)
         except ClientDisconnect:
             return Response(None, GONE)
-        except BusyError as error:
-            return refusal(error, "TEMPORARILY_UNAVAILABLE", 503)
-        except UserError as error:
-            return refusal(
-                error, "INVALID_PARAMETER_VALUE", 415 if isinstance(error, ContentTypeError) else 400
+        except (UserError, StudyError) as fault:
+            return Response(
+                json.dumps(error(status := status_of(fault), str(fault))), status, media_type=JSON
             )
 
     return invocations
-
-
-async def _body(request: "Request", limits: Limits) -> bytes:
-    """Read the body. Past the limit, read on but keep nothing, as a client that is cut off sees no answer."""
-    chunks, size = [], 0
-    async for chunk in request.stream():
-        if (size := size + len(chunk)) <= limits.bytes:
-            chunks.append(chunk)
-    limits.require("bytes", size)
-    return b"".join(chunks)

@@ -4,7 +4,7 @@ import re
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,14 +23,17 @@ from study.core.files import copy_contents
 from study.serving.ensemble import Manifest
 from study.serving.saved import CARD, ENSEMBLE, REGISTRY, checked_folder, is_registered
 from study.store.format import Tag
-from study.tracking import registry
+from study.tracking import aliases, registry
+from study.tracking.faults import explained_faults
 from study.tracking.store import MlflowStore
 
 PACKAGE = Path(__file__).parents[1]
 LONGEST_DESCRIPTION = 5000  # of a version in the registry
 ALWAYS = ("filelock", "numpy", "pydantic", "safetensors")
-FOR_SERVER = ("mlflow", "pandas")
+FOR_MLFLOW = ("mlflow", "pandas")
+FOR_SERVER = ("fastapi", "prometheus-client", "py3langid", "pyarrow", "starlette", "uvicorn")
 PLAIN_REQUIREMENTS = "requirements-plain.txt"  # for use from Python, without MLflow
+SERVER_REQUIREMENTS = "requirements-server.txt"  # for `python -m study.server`
 FOR_TEXT = ("confusable-homoglyphs", "contractions", "emoji", "regex", "wordninja")
 EXAMPLE = ["Thanks, that was a great help.", "Nobody asked you."]  # made up, so that no user's post travels
 
@@ -39,6 +42,8 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
     """Write a bundle as an MLflow model, with the package's code, which no index serves by name."""
     inputs = Manifest.read(bundle).text_columns
     outputs = Schema([ColSpec(kind, name) for name, kind in columns.items()])
+    # MLflow would refuse a plain list of posts if the signature named their column, so only a pair's does.
+    pair = Schema([ColSpec("string", name) for name in inputs]) if len(inputs) > 1 else None
     plain = {*ALWAYS, *FOR_TEXT, *needs}
     # MLflow refuses a bundle's links, so it is given an empty folder in its place.
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
@@ -48,16 +53,16 @@ def save_model(folder: Path, bundle: Path, columns: dict[str, str], needs: Itera
             python_model=shutil.copy(Path(__file__).with_name("served.py"), scratch),
             artifacts={"ensemble": str(Path(scratch, "ensemble"))},
             code_paths=[str(PACKAGE)],
-            signature=ModelSignature(Schema([ColSpec("string", name) for name in inputs]), outputs),
+            signature=ModelSignature(pair, outputs),
             input_example=pd.DataFrame(dict.fromkeys(inputs, EXAMPLE), dtype=object),
-            pip_requirements=_pins({*plain, *FOR_SERVER}),
+            pip_requirements=_pins({*plain, *FOR_MLFLOW}),
             uv_project_path=scratch,  # or it takes the pyproject.toml and uv.lock of the caller's folder
-            metadata={"study.list_column": inputs[0]} if len(inputs) == 1 else None,  # for served.py
         )
     _without_paths(folder / "MLmodel")
     copy_contents(bundle, folder / ENSEMBLE)
     (folder / CARD).write_text(card, "utf-8")
-    (folder / PLAIN_REQUIREMENTS).write_text("\n".join(_pins(plain)) + "\n")
+    for file, names in {PLAIN_REQUIREMENTS: plain, SERVER_REQUIREMENTS: {*plain, *FOR_SERVER}}.items():
+        (folder / file).write_text("\n".join(_pins(names)) + "\n")
 
 
 def _without_paths(file: Path) -> None:
@@ -133,6 +138,21 @@ def model_folder(model: str, tracking: str | None = None) -> Iterator[Path]:
         if not Path(folder, ENSEMBLE).is_dir():
             raise UserError(f"{model} holds no ensemble.\n{_advice(store, model)}")
         yield Path(folder)
+
+
+class RegistrySource:
+    """An address in the registry, for a server to follow. Its versions are named NAME/NUMBER."""
+
+    def __init__(self, model: str) -> None:
+        with explained_faults():
+            self._model, self._store = model, MlflowStore.existing()
+
+    def version(self) -> str:
+        with explained_faults():
+            return "/".join(aliases.named(self._store, self._model))
+
+    def folder(self, version: str) -> AbstractContextManager[Path]:
+        return model_folder(REGISTRY + version, self._store.uri)
 
 
 def _advice(store: MlflowStore, model: str) -> str:

@@ -45,8 +45,14 @@ def tidy(allowance: int) -> None:
     resident = _resident()
     _refilled = _refilled or resident
     if resident > max(_trimmed + allowance, _refilled + allowance // 4):
-        LIBC.malloc_trim(0)
+        trim()
         _trimmed, _refilled = _resident(), 0
+
+
+def trim() -> None:
+    """Hand the freed memory back to the kernel."""
+    if _owned and LIBC:
+        LIBC.malloc_trim(0)
 
 
 def _resident() -> int:

@@ -17,7 +17,7 @@ from study.core.errors import UserError
 from study.core.metrics import Flags, Floats, Ints
 from study.core.soft_targets import SoftTargets
 from study.members.base import Family, Member
-from study.members.rows import Log, Outputs, Profile, Rows, Seeds
+from study.members.rows import Log, Outputs, Profile, Rows, Seeds, SplitPosts
 from study.members.sparse.counting import ANALYZERS, Block
 from study.text import pairs
 
@@ -60,13 +60,10 @@ class TfidfMember(Member[F]):
     def fit(self, rows: Rows, seeds: Seeds, log: Log = lambda step, metrics: None) -> Ints:
         return super().fit(replace(rows, texts=self._truncated(rows.texts)), seeds, log)
 
-    def predict(self, texts: Sequence[str]) -> Outputs:
-        return super().predict(self._truncated(texts))
-
-    def is_truncated(self, texts: Sequence[str]) -> Flags:
-        starts = self._truncated(texts)
-        is_cut = [len(start) < len(text) for start, text in zip(starts, texts, strict=True)]
-        return np.logical_or(super().is_truncated(starts), is_cut)
+    def split_posts(self, texts: Sequence[str]) -> SplitPosts:
+        posts = super().split_posts(starts := self._truncated(texts))
+        cuts = zip(posts.is_cut, starts, texts, strict=True)
+        return posts._replace(is_cut=[is_cut or len(start) < len(text) for is_cut, start, text in cuts])
 
     def _truncated(self, texts: Sequence[str]) -> list[str]:
         most = getattr(self.family, "most_characters", None) or MOST_CHARACTERS

@@ -26,6 +26,7 @@ from study.spec.model import Export
 from study.store.evidence import gather
 from study.store.tuning import load_plans
 from tests import tiny
+from tests.study.server.servers import started
 from tests.workspace import Workspace, free_port, server, status
 
 COLUMNS = [f"p_{label}" for label in tiny.LABELS]
@@ -90,6 +91,19 @@ def test_the_server_answers_without_torch_and_refuses_what_is_past_its_limits(tr
         assert ask(["soup " * 10_000])["truncated"].tolist() == [True]
 
 
+def test_the_folder_serves_itself_without_torch_or_mlflow(trained, tmp_path):
+    blocked = without(tmp_path, [*HEAVY, "mlflow", "pandas", "rich", "psutil", "yaml"])["PYTHONPATH"]
+    environment = {"PYTHONPATH": f"{blocked}{os.pathsep}{trained.model / 'code'}"}
+    with started(trained.model, module=["study.server"], env=environment, cwd=tmp_path) as served:
+        reply = served.post("/invocations", {"inputs": TEST_POSTS}).json()
+    np.testing.assert_allclose(pd.DataFrame(reply["predictions"])[COLUMNS], trained.expected, atol=1e-4)
+    assert reply["model_version"] == mlflow.models.Model.load(trained.model).model_uuid
+    needs = {
+        line.partition("==")[0] for line in (trained.model / "requirements-server.txt").read_text().split()
+    }
+    assert needs & {*HEAVY, "mlflow", "fastapi", "onnxruntime"} == {"fastapi", "onnxruntime"}
+
+
 def test_plain_python_needs_neither_mlflow_nor_pandas(trained, tmp_path):
     script = f"""
 import sys
@@ -118,10 +132,14 @@ def test_the_other_readers_take_it_and_have_no_limits(trained, tmp_path):
     np.testing.assert_allclose(
         study.load(trained.model).predict_proba(TEST_POSTS), trained.expected, atol=1e-4
     )
-    loaded = mlflow.pyfunc.load_model(trained.model)
+    predict, loaded = mlflow.pyfunc.PyFuncModel.predict, mlflow.pyfunc.load_model(trained.model)
+    assert mlflow.pyfunc.PyFuncModel.predict is predict
     assert len(loaded.predict(["x" * 50_001, *[""] * 10_000])) == 10_001
     with pytest.raises(mlflow.MlflowException, match="must be text, not a list"):
         loaded.predict(pd.DataFrame({"text": [["a", "b"]]}))
+    with pytest.raises(mlflow.MlflowException, match='must have one column "text"'):
+        loaded.predict(pd.DataFrame({"body": ["a"]}))
+    assert [len(loaded.predict(given)) for given in ([], {"text": "a"}, [{"text": "a"}] * 2)] == [0, 1, 2]
 
 
 def test_an_aggregation_converts_and_the_check_catches_a_wrong_member(trained):

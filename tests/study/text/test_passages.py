@@ -32,7 +32,7 @@ def pooled(odds, target, reading=READING):
     """For a post whose passages have these log-odds of being bad."""
     bad = 1 / (1 + np.exp(-np.array(odds, float)))
     answers = np.column_stack([1 - bad, bad])
-    return reading.answer([LONG], target, lambda passages: (answers[: len(passages)], None))[0][0]
+    return reading.pool(answers[: len(reading.split(LONG))], target)
 
 
 @pytest.mark.parametrize("target", [Classes(2), LabelSets(2)])
@@ -55,14 +55,11 @@ def test_without_a_harmless_class_the_passages_are_averaged():
 
 
 def test_a_long_post_gets_the_mean_of_its_distinct_sentences():
-    reading, read = SentencePassages(10, 8, 1000, 0), []
-
-    def answers(passages):
-        read.extend(passages)
-        return np.array([[0, 1] if "fool" in each else [1, 0] for each in passages], float), None
-
+    reading = SentencePassages(10, 8, 1000, 0)
     posts = ["What a day. You are a fool. It rained again. What a day. We stayed in.", "You are a fool."]
-    assert reading.answer(posts, Classes(2), answers)[0].tolist() == [[0.75, 0.25], [0, 1]]
+    read, places = reading.distinct(posts)
+    answers = np.array([[0, 1] if "fool" in each else [1, 0] for each in read], float)
+    assert [reading.pool(answers[rows], Classes(2)).tolist() for rows in places] == [[0.75, 0.25], [0, 1]]
     assert len(read) == 4
 
 

@@ -22,6 +22,21 @@ class Limits:
                 raise UserError(f'{_variable(name)} must be a whole number above 0, but is "{value}".')
         return cls(**{name: int(value) for name, value in found.items()})
 
+    def text(self, cell: object, what: str) -> str:
+        """Return a post's text, or refuse one that is too long or is no text."""
+        if isinstance(cell, list | dict):
+            kind = "a list" if isinstance(cell, list) else "an object"
+            raise UserError(f"{what} is {kind}. Send each post as one string.")
+        if cell is None or cell != cell:  # NaN is how pandas writes a blank
+            return ""
+        text = cell.decode() if isinstance(cell, bytes) else str(cell)
+        self.require("characters", len(text), what)
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise UserError(f"{what} holds half of a surrogate pair. Send valid Unicode.") from None
+        return text
+
     def require(self, name: str, size: int, what: str = "The request") -> None:
         if size > (most := getattr(self, name)):
             raise UserError(

@@ -1,4 +1,4 @@
-"""Parsing a request's body, once, so that the posts that are checked are the posts that the model gets."""
+"""Reading a request's table, once, so that the posts that are checked are the posts that the model gets."""
 
 import csv
 import io
@@ -6,57 +6,59 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from email.message import Message
-from typing import Any
+from typing import Any, NamedTuple
 
 from study.core.errors import UserError
-from study.serving.limits import Limits
+from study.server.errors import ContentTypeError
+from study.server.limits import Limits
 from study.text import pairs
 
 JSON, CSV, PARQUET = "application/json", "text/csv", "application/vnd.apache.parquet"
 FORMS = ("dataframe_records", "dataframe_split", "inputs", "instances")
 PARQUET_ROWS = 8  # unpacked at once
 ONE_COLUMN = "\x1f"  # a separator that no text holds
+ID = "id"  # the column that is echoed
+LONGEST_NUMBER = 100  # digits of an id that is echoed as a number
 
-Cells = Iterable[Sequence[Any]]  # for each row, those of the model's columns
+Cells = Iterable[Sequence[Any]]  # for each row, those of the model's columns, and then its id or None
+Id = str | int | None
 
 
-class ContentTypeError(UserError):
-    pass
+class Table(NamedTuple):
+    posts: list[str]
+    ids: list[Id]
+    do_not_store: bool
+
+
+class _Integer(str):
+    """A whole number in JSON, as it was spelled."""
 
 
 @dataclass(frozen=True)
-class RequestReader:
-    columns: Sequence[str]  # that the model reads. Any other is passed over
+class TableReader:
+    columns: Sequence[str]  # that the model reads. Any other but the id is passed over
     limits: Limits
 
-    def posts(self, body: bytes, content_type: str) -> list[str]:
+    def read(self, body: bytes, content_type: str) -> Table:
         header = Message()
         header["Content-Type"] = content_type
-        read = {JSON: self._json, CSV: self._csv, PARQUET: self._parquet}.get(header.get_content_type())
-        if not read or header.get_content_charset("utf-8") != "utf-8":
+        kind = header.get_content_type()
+        if kind not in (JSON, CSV, PARQUET) or header.get_content_charset("utf-8") != "utf-8":
             raise ContentTypeError(f"Send UTF-8, with the Content-Type {JSON}, {CSV} or {PARQUET}.")
-        posts = []
         try:
-            for number, cells in enumerate(read(body), 1):
+            request = _parsed(body) if kind == JSON else {}
+            rows = (
+                self._json(request) if kind == JSON else (self._csv if kind == CSV else self._parquet)(body)
+            )
+            table = Table([], [], request.get("doNotStore") not in (None, False))
+            for number, (*cells, given) in enumerate(rows, 1):
                 self.limits.require("rows", number)
-                posts.append(pairs.joined(*(self._text(cell, f"The post in row {number}") for cell in cells)))
+                texts = (self.limits.text(cell, f"The post in row {number}") for cell in cells)
+                table.posts.append(pairs.joined(*texts))
+                table.ids.append(_id(given))
         except UnicodeDecodeError:
             raise UserError("The request is not valid UTF-8. Encode its text as UTF-8.") from None
-        return posts
-
-    def _text(self, cell: object, what: str) -> str:
-        if isinstance(cell, list | dict):
-            kind = "a list" if isinstance(cell, list) else "an object"
-            raise UserError(f"{what} is {kind}. Send each post as one string.")
-        if cell is None or cell != cell:  # NaN is how pandas writes a blank
-            return ""
-        text = cell.decode() if isinstance(cell, bytes) else str(cell)
-        self.limits.require("characters", len(text), what)
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise UserError(f"{what} holds half of a surrogate pair. Send valid Unicode.") from None
-        return text
+        return table
 
     def _places(self, names: list[Any], what: str = "The request") -> list[int]:
         for column in self.columns:
@@ -68,23 +70,17 @@ class RequestReader:
         return [names.index(column) for column in self.columns]
 
     def _table(self, names: list[Any], rows: Iterable[Any], fix: str = "") -> Cells:
-        places = self._places(names)
+        places, id_place = self._places(names), names.index(ID) if ID in names else None
         for number, row in enumerate(rows, 1):
             cells = _listed(row)
             if len(cells) != len(names):
                 raise UserError(
                     f"Row {number} needs a cell for each of {len(names)} columns, but has {len(cells)}.{fix}"
                 )
-            yield [cells[at] for at in places]
+            yield [*(cells[at] for at in places), None if id_place is None else cells[id_place]]
 
-    def _json(self, body: bytes) -> Cells:
-        try:  # a number stays as it was spelled
-            request = json.loads(body, parse_int=str, parse_float=str)
-        except RecursionError:
-            raise UserError("The request is nested too deeply. Send each post as one string.") from None
-        except json.JSONDecodeError as error:
-            raise UserError(f"The request is not valid JSON: {error}.") from None
-        forms = [form for form in FORMS if form in request] if isinstance(request, dict) else []
+    def _json(self, request: dict[str, Any]) -> Cells:
+        forms = [form for form in FORMS if form in request]
         if len(forms) != 1:
             example = json.dumps({FORMS[0]: [dict.fromkeys(self.columns, "Thanks.")]})
             raise UserError(f"Send an object with exactly one of the keys {', '.join(FORMS)}: {example}")
@@ -100,15 +96,16 @@ class RequestReader:
         columns = [_listed(table[column]) for column in self.columns]
         if len(set(map(len, columns))) > 1:
             raise UserError("The request's columns differ in length. Give each a cell for every row.")
-        return zip(*columns, strict=True)
+        ids = _listed(table.get(ID))
+        return zip(*columns, ids if len(ids) == len(columns[0]) else [None] * len(columns[0]), strict=True)
 
     def _by_row(self, rows: list[Any]) -> Cells:
         for number, row in enumerate(rows, 1):
             if isinstance(row, dict):
                 self._places(list(row), f"Row {number}")
-                yield [row[column] for column in self.columns]
+                yield [*(row[column] for column in self.columns), row.get(ID)]
             elif len(cells := _listed(row)) == len(self.columns):
-                yield cells
+                yield [*cells, None]
             else:
                 raise UserError(f"Row {number} must be an object with {' and '.join(self.columns)}.")
 
@@ -137,11 +134,33 @@ class RequestReader:
                 raise UserError("The request's posts are lists or objects. Send each post as one string.")
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             self.limits.require("bytes", sum(group.total_byte_size for group in groups), what)
-            for batch in file.iter_batches(PARQUET_ROWS, columns=self.columns):
+            has_ids = [field.type.num_fields for field in file.schema_arrow if field.name == ID] == [0]
+            for batch in file.iter_batches(PARQUET_ROWS, columns=[*self.columns, *[ID] * has_ids]):
                 self.limits.require("bytes", unpacked := unpacked + batch.nbytes, what)
-                yield from zip(*(batch[column].to_pylist() for column in self.columns), strict=True)
+                yield from self._by_column(batch.to_pydict())
         except (ArrowException, OSError) as error:
             raise UserError(f"The request is not valid Parquet: {error}") from None
+
+
+def _parsed(body: bytes) -> dict[str, Any]:
+    try:  # a number stays as it was spelled
+        request = json.loads(body, parse_int=_Integer, parse_float=str)
+    except RecursionError:
+        raise UserError("The request is nested too deeply. Send each post as one string.") from None
+    except json.JSONDecodeError as error:
+        raise UserError(f"The request is not valid JSON: {error}.") from None
+    return request if isinstance(request, dict) else {}
+
+
+def _id(cell: object) -> Id:
+    """Return an id as a string or a whole number, or None if it is blank, a list or an object."""
+    if isinstance(cell, _Integer) and len(cell) <= LONGEST_NUMBER:
+        return int(cell)
+    if cell is None or cell != cell or isinstance(cell, list | dict):
+        return None
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return cell if isinstance(cell, int) else str(cell)
 
 
 def _lone_cells(lines: Iterable[str]) -> Iterator[list[str]]:

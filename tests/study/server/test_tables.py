@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from study.core.errors import UserError
-from study.serving.limits import Limits
-from study.serving.request import CSV, JSON, PARQUET, ContentTypeError, RequestReader
+from study.server.errors import ContentTypeError
+from study.server.limits import Limits
+from study.server.tables import CSV, JSON, PARQUET, TableReader
 from study.text import pairs
 
 LIMITS = Limits(bytes=2000, rows=30, characters=100)
@@ -36,7 +37,22 @@ FORMS = {
 
 
 def read(body, kind, columns=("text",)):
-    return RequestReader(columns, LIMITS).posts(body, kind)
+    return TableReader(columns, LIMITS).read(body, kind).posts
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_its_ids_as_they_were_sent(form):
+    def ids(given):
+        table = pd.DataFrame({"id": given, "text": "x"})
+        return TableReader(["text"], LIMITS).read(*FORMS[form](table)).ids
+
+    assert ids(["007", "a"]) == ["007", "a"]
+    assert ids([7, 2**60]) == (["7", str(2**60)] if "csv" in form else [7, 2**60])
+
+
+def test_an_id_that_cannot_be_echoed_costs_no_answer():
+    for table in ({"text": ["a", "b"], "id": [1]}, [{"text": "a", "id": {}}, {"text": "b", "id": None}]):
+        assert TableReader(["text"], LIMITS).read(*sent({"inputs": table})) == (["a", "b"], [None] * 2, False)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -1,0 +1,1 @@
+"""The HTTP server: one queue, and a file for each protocol. It needs neither MLflow nor pandas."""
