@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
-from pydantic import BaseModel, FailFast, Field
+from pydantic import BaseModel, Field
 
 from study.core.errors import UserError
 from study.core.spelling import casefold
@@ -27,7 +27,7 @@ class Task(BaseModel):
 
 
 class Tasks(BaseModel):
-    tasks: Annotated[list[Task], FailFast()]
+    tasks: Annotated[list[Task], Field(fail_fast=True)]
     label_config: str
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 from uuid import uuid4
 
-from pydantic import BaseModel, FailFast, Field
+from pydantic import BaseModel, Field
 
 from study.core.errors import UserError
 from study.server.attributes import attribute_name
@@ -23,7 +23,7 @@ class Part(BaseModel):
 
 
 class Moderation(BaseModel):
-    input: str | Annotated[list[str], FailFast()] | Annotated[list[Part], FailFast()]
+    input: str | Annotated[list[str], Field(fail_fast=True)] | Annotated[list[Part], Field(fail_fast=True)]
     do_not_store: bool = Field(False, alias="doNotStore")
 
     @property

@@ -4,7 +4,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, FailFast, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from study.core.errors import UserError
@@ -53,14 +53,14 @@ class Thread(Message):
 
 
 class Context(Message):
-    entries: Annotated[list[Text], FailFast()] = []
+    entries: Annotated[list[Text], Field(fail_fast=True)] = []
     article_and_parent_comment: Thread = Thread()
 
 
 class Comment(Message):
     comment: Text
     context: Context = Context()
-    languages: Annotated[list[str], FailFast()] = []
+    languages: Annotated[list[str], Field(fail_fast=True)] = []
     do_not_store: bool = False
     client_token: str | None = None
 

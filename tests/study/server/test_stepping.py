@@ -6,7 +6,6 @@ from functools import partial
 
 import pandas as pd
 import pytest
-from study.serving.request_queue import BusyError
 
 from study.core.errors import UserError
 from study.export.forms import Form

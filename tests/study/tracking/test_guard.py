@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import mlflow.pyfunc
 import pandas as pd
 import pytest
-from study.serving.request import CSV, JSON, PARQUET
 
+from study.server.tables import CSV, JSON, PARQUET
 from study.serving.ensemble import Ensemble
 from study.tracking import guard
 from tests.workspace import free_port, server, wait_until
