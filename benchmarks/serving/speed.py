@@ -31,7 +31,7 @@ def speeds(encoder: str, ensembles: dict[str, Ensemble], texts: list[str]) -> di
         for dtype in dict.fromkeys([torch.float32, fast_dtype(torch.device("cpu"))])
     }
     ours: dict[str, Predict] = {name: ensemble.answers for name, ensemble in ensembles.items()}
-    plain: dict[str, Predict] = {name: partial(_sorted, each, 1) for name, each in pipelines.items()}
+    plain: dict[str, Predict] = {name: partial(by_length, each, 1) for name, each in pipelines.items()}
     singly = _race(
         "singly", {name: partial(_singly, each) for name, each in (plain | ours).items()}, texts[::SINGLY]
     )
@@ -52,12 +52,15 @@ def speeds(encoder: str, ensembles: dict[str, Ensemble], texts: list[str]) -> di
     )
 
 
-def _sorted(pipeline: Any, batch_size: int, texts: list[str]) -> object:
-    """By tokens, which leaves less padding than by characters."""
+def by_length(pipeline: Any, batch_size: int, texts: list[str]) -> list[Any]:
+    """Answer texts in batches of like length in tokens, which leaves less padding than characters would."""
+    order = list(range(len(texts)))
     if batch_size > 1:
-        lengths = map(len, pipeline.tokenizer(texts, verbose=False)["input_ids"])
-        texts = [text for _, text in sorted(zip(lengths, texts, strict=True))]
-    return pipeline(texts, batch_size=batch_size, truncation=True, max_length=RECIPE["max_length"])
+        lengths = list(map(len, pipeline.tokenizer(texts, verbose=False)["input_ids"]))
+        order.sort(key=lengths.__getitem__)
+    options = {"batch_size": batch_size, "truncation": True, "max_length": RECIPE["max_length"]}
+    found = dict(zip(order, pipeline([texts[at] for at in order], **options), strict=True))
+    return [found[at] for at in range(len(texts))]
 
 
 def _singly(predict: Predict, texts: list[str]) -> object:
@@ -66,14 +69,14 @@ def _singly(predict: Predict, texts: list[str]) -> object:
 
 def _tuned(name: str, pipeline: Any, texts: list[str]) -> Predict:
     """On a whole round's posts, since a smaller sample would favour small batches."""
-    _sorted(pipeline, BATCH_SIZES[0], texts[:16])
+    by_length(pipeline, BATCH_SIZES[0], texts[:16])
     taken: dict[int, float] = {}
     for size in BATCH_SIZES:
-        taken[size] = _seconds(partial(_sorted, pipeline, size), texts[::ROUNDS])
+        taken[size] = _seconds(partial(by_length, pipeline, size), texts[::ROUNDS])
         if taken[size] > 1.2 * min(taken.values()):  # larger ones only pad more
             break
     print(f"The {name} is fastest in batches of {(best := min(taken, key=taken.__getitem__))}")
-    return partial(_sorted, pipeline, best)
+    return partial(by_length, pipeline, best)
 
 
 def _seconds(predict: Predict, texts: list[str]) -> float:
