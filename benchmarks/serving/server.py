@@ -102,7 +102,7 @@ async def beside_long_posts(url: str, posts: list[str], seconds: float) -> list[
 
 
 def largest_encoder(model: Ensemble) -> str:
-    names = {name for members in model.members.values() if (name := members[0].family.hub_name)}
+    names: set[str] = {name for members in model.members.values() if (name := members[0].family.hub_name)}
     return max(names, key=lambda name: shape_of(name, None).bulk)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from study.core.finite import check_finite
-from study.core.metrics import Flags, Floats, Ints
+from study.core.metrics import Floats, Ints
 from study.core.settings import Settings
 from study.core.targets import Classes, Target
 from study.members.costs import Cost, Workload
@@ -261,14 +261,9 @@ class Member(ABC, Generic[F]):
         """
         return None
 
-    def is_truncated(self, texts: Sequence[str]) -> Flags:
-        """Mark the posts that `predict` leaves partly unread."""
-        posts = self.split_posts(texts)
-        return posts.is_truncated(self.overflows(posts.passages))
-
     def overflows(self, passages: list[str]) -> list[bool]:
         """Mark the passages that are too long for the member's window."""
-        return self._is_truncated(passages) if passages else []
+        return self._is_truncated(passages)
 
     def _is_truncated(self, texts: list[str]) -> list[bool]:
         return [False] * len(texts)

@@ -1,5 +1,6 @@
 """The application: every protocol's routes, behind one key and on one queue."""
 
+import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable
@@ -74,15 +75,19 @@ def build_app(follower: Follower, limits: Limits, key: str, log: Log | None) -> 
 
 
 async def _reply(protocol: Protocol, route: Route, call: Call, key: str) -> Response:
+    timeout = call.model.predictor.timeout
     try:
         if route.needs_key:
             admit(call.request, key)
-        reply = await route.answer(call)
+        async with asyncio.timeout(timeout):
+            reply = await route.answer(call)
         return reply if isinstance(reply, Response) else _json(reply)
     except ClientDisconnect:
         return Response(None, GONE)
     except (UserError, StudyError) as error:
         status, message = status_of(error), str(error)
+    except TimeoutError:
+        status, message = 504, f"The request was not answered within {timeout:g} s. Try again later."
     except Exception:
         logger.exception("%s failed.", route.path)
         status, message = 500, "The server failed to answer. Its output says why."

@@ -55,8 +55,7 @@ class Call:
 
     async def predict(self, posts: Sequence[str]) -> Prediction:
         self.limits.require("rows", len(posts))
-        predictor = self.model.predictor
-        return await wait_for(self.request, self.queue.join(predictor, posts), predictor.timeout)
+        return await wait_for(self.request, self.queue.join(self.model.predictor, posts))
 
     def record(self, posts: Sequence[str], ids: Sequence[Id], found: Prediction, do_not_store: bool) -> None:
         """Count answers to the traffic, and log its posts. A log that fails costs no client its answer."""

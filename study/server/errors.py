@@ -19,17 +19,7 @@ class BusyError(StudyError):
     """The request is sound, and may be answered later."""
 
 
-class TimedOutError(StudyError):
-    """The request was not answered within the time-out."""
-
-
-STATUSES = {
-    WrongKeyError: 401,
-    ForbiddenError: 403,
-    ContentTypeError: 415,
-    BusyError: 503,
-    TimedOutError: 504,
-}
+STATUSES = {WrongKeyError: 401, ForbiddenError: 403, ContentTypeError: 415, BusyError: 503}
 
 
 def status_of(error: UserError | StudyError) -> int:

@@ -24,14 +24,14 @@ class Log:
     def add_posts(
         self, model: ServedModel, posts: Sequence[str], ids: Sequence[Id], found: Prediction
     ) -> None:
-        """Keep posts with their answers. No column is called `label`, so none passes for a person's."""
+        """Keep posts with their answers. The reader of tables never takes `model_label` for a person's."""
         manifest, now = model.ensemble.manifest, _now()
         answers = zip(
             manifest.target.named(found.answers, manifest.labels), found.review.tolist(), strict=True
         )
         rows = [
             _row(model, post, given, now)
-            | {"served_label": label, "served_review": review, "model_version": model.version}
+            | {"model_label": label, "model_review": review, "model_version": model.version}
             for post, given, (label, review) in zip(posts, ids, answers, strict=True)
         ]
         _append(self.folder / POSTS / f"{now.partition('T')[0]}.jsonl", rows)

@@ -32,7 +32,7 @@ logger = logging.getLogger("study.server")
 def run_server(source: Source, options: Options) -> None:
     """Serve until SIGINT or SIGTERM, and then finish the requests that have begun."""
     key, limits, log = stated_key(), Limits.stated(), _log(options.log) if options.log else None
-    with _bound(options.host, options.port, key) as listener:
+    with suppress(KeyboardInterrupt), _bound(options.host, options.port, key) as listener:
         logger.addHandler(logging.StreamHandler())
         logger.setLevel(logging.INFO)
         logger.propagate = False
@@ -51,9 +51,10 @@ def run_server(source: Source, options: Options) -> None:
             "Serving %s at http://%s:%d", follower.model.version, f"[{host}]" if ":" in host else host, port
         )
         threading.Thread(target=follower.follow, args=[stop], daemon=True).start()
-        with suppress(KeyboardInterrupt):
+        try:
             uvicorn.Server(config).run([listener])
-        stop.set()
+        finally:
+            stop.set()
 
 
 def _load(options: Options, folder: Path, version: str) -> ServedModel:

@@ -71,7 +71,7 @@ class Follower:
         while not stop.wait(POLL):
             if has_changed:  # by now, most requests have let go of the old model
                 gc.collect()
-                heap.trim()
+            heap.trim()
             has_changed = self.refresh()
 
     def refresh(self) -> bool:

@@ -6,7 +6,6 @@ from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 
-from study.server.errors import TimedOutError
 from study.server.limits import Limits
 from study.server.tables import JSON, Table, TableReader
 from study.serving.ensemble import Prediction
@@ -32,18 +31,16 @@ async def read_table(request: Request, reader: TableReader) -> Table:
     return await asyncio.to_thread(reader.read, body, kind)
 
 
-async def wait_for(request: Request, result: Future[Prediction], timeout: float | None = None) -> Prediction:
+async def wait_for(request: Request, result: Future[Prediction]) -> Prediction:
     """Return a queued request's prediction. Its work is cancelled if the client leaves or time runs out."""
     found = asyncio.wrap_future(result)
     gone = asyncio.ensure_future(request.receive())  # MLflow's time-out also comes as this
     either: list[asyncio.Future[Any]] = [found, gone]
     try:
-        await asyncio.wait(either, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if found.done():
             return await found
-        if gone.done():
-            raise ClientDisconnect
-        raise TimedOutError(f"The request was not answered within {timeout:g} s. Try again later.")
+        raise ClientDisconnect
     finally:
         found.cancel()
         gone.cancel()

@@ -71,6 +71,9 @@ class Comment(Message):
             raise UserError("comment.text is empty. Send the comment's text.")
         parent = self.context.article_and_parent_comment.parent_comment or [Text(), *self.context.entries][-1]
         before = parent.plain() if len(call.model.ensemble.manifest.text_columns) > 1 else ""
+        call.limits.require(
+            "bytes", len(before) * len(spans), "With the parent before each span, the request"
+        )
         return [call.post(self.comment.plain(*span), before, "The context") for span in [(0, None), *spans]]
 
     @property
@@ -110,6 +113,7 @@ async def analyze(call: Call) -> Json:
         attributes.labels_of(name)  # which refuses one that can't be scored
     text = call.limits.text(asked.comment.text, "The comment")
     spans = _passages(call, text) if asked.span_annotations else []
+    call.limits.require("rows", len(wanted) * len(spans), "With a row for each span and attribute, the reply")
     found = await call.predict(posts := asked.posts(call, spans))
     call.record(posts[:1], [asked.client_token], found.take(slice(1)), asked.do_not_store)
     places, scored = _in_utf16(text, spans or [(0, len(text))]), {}

@@ -4,11 +4,16 @@ import base64
 import json
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pandas as pd
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from study.data.columns.roles import roles_of
+from study.data.settings import Columns
+from study.data.tables.table import read_table
 from tests import tiny
 from tests.study.server.protocols.test_label_studio import CONFIG
 from tests.study.server.servers import CALM, DILUTED, KEY, ROOT, RUDE, expected, started
@@ -158,6 +163,18 @@ def test_drift_and_next_read_the_log_of_an_earlier_releases_model(tmp_path, monk
         assert json.loads(capsys.readouterr().out)["rows"] == 61
         assert status("next", "model/mood", path, "--rows", 5, "-o", "picks.jsonl") == 0
         assert {*pd.read_json("picks.jsonl", lines=True)["text"]} <= {row["text"] for row in rows}
+    decided = read_table(today).assign(verdict=["keep", "remove"] * 30)
+    assert roles_of(decided, today.name, Columns(text=("parent", "text"))).label == "verdict"
+
+
+def test_a_request_that_outlasts_the_time_out_gets_its_protocols_error(model):
+    with (
+        started(model, "--timeout", "0.5") as server,
+        closing(HTTPConnection(server.url.partition("//")[2])) as link,
+    ):
+        link.request("POST", "/v1alpha1/comments:analyze", b"{", {"Content-Length": "2"})
+        reply = link.getresponse()
+        assert (reply.status, json.load(reply)["error"]["status"]) == (504, "DEADLINE_EXCEEDED")
 
 
 def test_a_log_that_fails_costs_no_answer_but_loses_no_decision_unnoticed(model, tmp_path):

@@ -87,7 +87,7 @@ def test_ten_megabytes_are_cut_and_marked_but_no_training_post_is():
     posts = [start, start + "alas " * 1_800_000]
     whole, cut = member.predict(posts).probabilities
     assert whole.tolist() == cut.tolist()
-    assert member.is_truncated(posts).tolist() == [False, True]
+    assert member.split_posts(posts).is_cut == [False, True]
 
 
 def test_n_grams_that_never_repeat_are_not_kept():

@@ -102,6 +102,7 @@ def test_html_is_scored_as_its_text(comments):
     [
         ({"comment": {"text": ""}}, "comment.text is empty"),
         ({"comment": {"text": 7}}, "comment.text is not valid"),
+        ({"comment": {"text": "Go away. " * 201}, "spanAnnotations": True}, "each span and attribute"),
         ({"requestedAttributes": {}}, "requestedAttributes is not valid"),
         ({"requestedAttributes": {"TOXICITY": {"scoreType": "RAW"}}}, "TOXICITY.scoreType is not valid"),
     ],
