@@ -144,10 +144,7 @@ def test_drift_and_next_read_the_log_of_an_earlier_releases_model(tmp_path, monk
     with tarfile.open(ROOT / "tests/fixtures/format-8-checked.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
-    rows = [
-        {"id": at, "parent": CALM, "text": f'{text}, "é"\n\u2028{at}'}
-        for at, (text, _) in enumerate(tiny.posts(60, 9))
-    ]
+    rows = [{"id": at, "text": f'{text}, "é"\n\u2028{at}'} for at, (text, _) in enumerate(tiny.posts(60, 9))]
     with started("model/mood", "--log", "log") as server:
         for body in ({"inputs": rows}, {"inputs": rows[:1], "doNotStore": True}):
             assert server.post("/invocations", body).status_code == 200
@@ -164,7 +161,7 @@ def test_drift_and_next_read_the_log_of_an_earlier_releases_model(tmp_path, monk
         assert status("next", "model/mood", path, "--rows", 5, "-o", "picks.jsonl") == 0
         assert {*pd.read_json("picks.jsonl", lines=True)["text"]} <= {row["text"] for row in rows}
     decided = read_table(today).assign(verdict=["keep", "remove"] * 30)
-    assert roles_of(decided, today.name, Columns(text=("parent", "text"))).label == "verdict"
+    assert roles_of(decided, today.name, Columns()).label == "verdict"
 
 
 def test_a_request_that_outlasts_the_time_out_gets_its_protocols_error(model):
