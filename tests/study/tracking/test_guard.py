@@ -12,8 +12,8 @@ import mlflow.pyfunc
 import pandas as pd
 import pytest
 
+from study.server.tables import CSV, JSON, PARQUET
 from study.serving.ensemble import Ensemble
-from study.serving.request import CSV, JSON, PARQUET
 from study.tracking import guard
 from tests.workspace import free_port, server, wait_until
 
