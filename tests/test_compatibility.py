@@ -36,6 +36,7 @@ FIXTURES = {
     "format-7-voted": Expected(),
     "format-8-checked": Expected(is_int8=True),
     "format-9-partial": Expected(is_int8=True),
+    "format-10-ruled": Expected(),
 }
 
 

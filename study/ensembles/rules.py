@@ -62,7 +62,7 @@ class Rules(BaseModel):
             if is_multilabel:
                 ruled.probabilities[row, [self.labels.index(str(rule.label)) for rule in labelling]] = 1
             elif labelling:
-                ruled.probabilities[row] = np.equal(self.labels, first.label)
+                ruled.probabilities[row] = [label == first.label for label in self.labels]
                 others = {self.labels[answers[row]], *(rule.label for rule in labelling)}
                 if first.term and self.harmless is not None and others - {first.label, self.harmless}:
                     ruled.review[row] = True

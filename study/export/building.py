@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from study.analysis.evidence import retrained_families
-from study.analysis.results import Exported, Running
+from study.analysis.results import Exported, MustPass, Running
 from study.analysis.sections.scores import resamples_members
 from study.analysis.selection.candidates import Candidate
 from study.core.errors import StudyError, UserError
@@ -23,6 +23,7 @@ from study.export.coverage import uncovered
 from study.export.forms import Form, forms_for
 from study.export.int8_effects import MOST_COST, Int8Effect, int8_effects
 from study.members.sizes import INT8_SHARE
+from study.monitoring.must_pass import check_must_pass
 from study.monitoring.seen import seen_in
 from study.monitoring.traffic import Baseline
 from study.plan.plan import Plan
@@ -68,6 +69,10 @@ class Build:
     def running(self) -> Running:
         return timing.running(self.folder, self.plan.data.texts("dev"), self.plan.spec.launcher.device)
 
+    @cached_property
+    def must_pass(self) -> MustPass | None:
+        return check_must_pass(self.folder, self.plan.data, self.plan.spec.launcher.device)
+
     def described(self, scored: Candidate) -> Exported:
         """Describe the model's form, size and latency, for a report that shows the scores of `scored`."""
         return {
@@ -79,6 +84,7 @@ class Build:
             "scored_in_int8": scored is not self.source and scored is self.candidate,
             "bytes": self.size,
             "running": self.running if self.plan.spec.exporting.is_measured else None,
+            "must_pass": self.must_pass,
         }
 
 

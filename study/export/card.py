@@ -58,6 +58,10 @@ def _blocks(spec: Spec, name: str, task: ChosenResults, system: System) -> Itera
         f"{inert(', '.join(task['labels']))}, and the probability of each as `p_LABEL`. `truncated` marks a "
         f"post that it did not read to the end.{dissent if entry['members'] > 1 else ''}"
     )
+    yield (
+        "To serve this folder, here `model`, run `pip install -r model/requirements-server.txt` and then "
+        "`PYTHONPATH=model/code python -m study.server model`."
+    )
     if isinstance(system.decision, BalancedDecision):
         yield "Its label favours the rarer classes, so it is not always the one with the largest probability."
     if (label := system.decision.label) is not None:

@@ -31,7 +31,7 @@ from study.text import pairs
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 8  # docs/reference/store.md says what each added
+FORMAT = 10  # docs/reference/store.md says what each added
 MANIFEST, SYSTEM, BASELINE = "ensemble.json", "system.json", "baseline.json"
 POSTS_AT_ONCE, CHARACTERS_AT_ONCE = 512, 100_000  # every member's outputs for them are in memory together
 
@@ -70,6 +70,7 @@ class Manifest(BaseModel):
             **{f"p_{label}": "double" for label in self.labels},
             "disagreement": "double",
             **dict.fromkeys(filter(flags.get, flags), "boolean"),
+            **({"rule": "string"} if system.rules else {}),
         }
 
 
@@ -92,6 +93,7 @@ class Prediction(NamedTuple):
     truncated: Flags
     unfamiliar: Flags
     reasons: NDArray[np.object_]  # for each post, a tuple with the name of each reason for its review
+    rule: NDArray[np.object_]  # the name of the rule that fired, or ""
 
     @classmethod
     def joined(cls, batches: Iterable["Prediction"]) -> "Prediction":
@@ -149,7 +151,8 @@ class Ensemble:
         import pandas as pd  # which `answers` does without
 
         columns = self.columns(prediction)
-        return pd.DataFrame(columns | {"label": pd.array(columns["label"], str)})
+        names = {name: pd.array(columns[name], str) for name in ("label", "rule") if name in columns}
+        return pd.DataFrame(columns | names)
 
     def answers(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
         """Return, by column, each post's label, probabilities, members' disagreement and flags."""
@@ -174,7 +177,8 @@ class Ensemble:
     def decide(self, asked: Asked, outputs: Mapping[str, BagOutputs]) -> Prediction:
         """Turn each family's outputs for `asked.texts` into the finished prediction of the posts."""
         system, count, own = self.system, len(asked.posts), slice(len(asked.posts))
-        probabilities, disagreements, scores = self._combine(asked.texts, outputs)
+        voted, disagreements, scores = self._combine(asked.texts, outputs)
+        probabilities, is_sent, rules = system.with_rules(voted, asked.texts)
         answers, is_uncertain = system.decide(probabilities)
         truncated = never = np.zeros(count, bool)
         if outputs and self.manifest.format >= 3:
@@ -186,9 +190,10 @@ class Ensemble:
             truncated=truncated & system.reviews,
             unfamiliar=unfamiliar & system.reviews,
             passage=check.reviews(answers[own], answers[count:], asked.owners) if check else never,
+            rule=is_sent[own],
         )
         found = probabilities[own], answers[own], disagreements[own], scores[own]
-        return Prediction(*found, review, truncated, unfamiliar, reasons)
+        return Prediction(*found, review, truncated, unfamiliar, reasons, rules[own])
 
     def explain(self, text: str, label: str) -> str:
         """Return the words that drove the post towards this label, or the likeliest of a set of labels."""
@@ -210,7 +215,7 @@ class Ensemble:
         parts = (self._posts(texts[part]) for part in _parts(texts))
         found = [self._combine(posts, self._outputs(posts)) for posts in parts]
         probabilities, disagreements, _ = map(np.concatenate, zip(*found, strict=True))
-        return probabilities, disagreements
+        return self.system.with_rules(probabilities, self._posts(texts)).probabilities, disagreements
 
     def _combine(
         self, posts: Sequence[str], outputs: Mapping[str, BagOutputs]

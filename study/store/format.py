@@ -5,7 +5,7 @@ A name never changes its meaning. The values of tags that runs are found by are 
 
 FORMAT = 1  # of the runs' tags and artifacts
 JOB_FORMAT = 9  # of `Artifact.JOB`; `Job` reads the earlier ones too
-TASK_FORMAT = 9  # of `Artifact.TASK`
+TASK_FORMAT = 10  # of `Artifact.TASK`
 
 
 class Tag:

@@ -14,6 +14,7 @@ from study.core.files import bytes_in
 from study.data.names import join_quoted
 from study.data.task import TaskData
 from study.monitoring.compared_model import ComparedModel
+from study.monitoring.must_pass import check_must_pass
 from study.monitoring.promotion import Verdict, compare_models
 from study.plan.plan import Plan
 from study.serving.saved import ENSEMBLE, REGISTRY
@@ -54,6 +55,9 @@ def verdict(
                     True, f"It keeps the operating point's promise, which {title} can't on these rows."
                 )
             found = _compared(plan, ours, theirs, served, title)
+            if not (found.promotes or found.is_worse) and _fails_must_pass(plan, theirs):
+                reason = f"It gets the posts that must pass right, which {title} doesn't."
+                found = found._replace(promotes=True, reason=reason)
     except UNREADABLE as error:
         raise StudyError(f"Version {new.version} could not be compared with {title}. {error}") from None
     note = "" if served else " Their operating points differ, so both gave their likeliest labels."
@@ -123,6 +127,11 @@ def _compared(plan: Plan, new: ComparedModel, held: ComparedModel, served: bool,
         "earlier row",
     )
     return Verdict(not then.is_worse, f"{replaced} {then.reason}", scores=today.scores)
+
+
+def _fails_must_pass(plan: Plan, model: ComparedModel) -> bool:
+    found = check_must_pass(model.folder, plan.data, model.device)
+    return bool(found and found["failed"])
 
 
 def _is_replaced(held: ComparedModel, data: TaskData) -> bool:

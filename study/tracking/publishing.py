@@ -15,6 +15,7 @@ from study.export.shipping import picked_system
 from study.monitoring.promotion import Verdict
 from study.plan.plan import Plan
 from study.report.sections import closing
+from study.report.sections.rules import failures
 from study.run import Study
 from study.serving.saved import CARD, REGISTRY, put_model
 from study.spec.model import STUDENT, Export
@@ -86,10 +87,15 @@ def _publish(
             )
             if not even_if_collapsed:
                 return f"{verdict.reason} So it was not exported. Check the labels, or add rows."
+        candidate = analysis.candidates[system.name]
+        required = study.builder.build(plan, candidate).must_pass if plan.task.must_pass else None
         version = version_of(study, plan, name, system)
         if not plan.spec.exporting.is_measured:  # or else the other tasks' models are waiting there
             study.builder.clear()
         sharing.share(store, sharing.copies(sharing.weight_folders(store)))
+        if fault := failures(required):
+            command = shlex.join(["study", "promote", _address(version)])
+            return f"Version {version.version} of {name} takes no alias. {fault}\nTo overrule that: {command}"
         holder = aliases.holder(store, name, settings.alias)
         if verdict.promotes and settings.promote != "always" and holder and holder != str(version.version):
             try:

@@ -22,6 +22,7 @@ from study.ensembles.combiner import MemberProbabilities
 
 BLOCK = 2**20  # numbers in the largest array that a block of draws makes
 TAIL = (1 + LEVEL) / 2
+ROUNDING = 1e-12
 
 Measure = Callable[[Totals], Floats]
 
@@ -66,13 +67,21 @@ class Estimate:
         """Test a difference against 0, two-sided. It is under 1 - LEVEL just if the interval excludes 0."""
         factor, freedom = self._widening()
         reach = factor * abs(self._spread()[int(self.value < 0)])
-        if (is_rounding := abs(self.value) < 1e-12) or not reach:
+        if (is_rounding := abs(self.value) < ROUNDING) or not reach:
             return float(is_rounding)
-        return float(2 * stdtr(freedom, -abs(self.value) / reach * stdtrit(freedom, TAIL)))
+        tail = stdtr(freedom, -abs(self.value) / reach * stdtrit(freedom, TAIL))
+        return min(2 * max(float(tail), self._ties), 1)
 
     def _spread(self) -> Floats:
         # A resampled bag repeats members and so scores below the real one: only the draws' spread is used.
-        return np.asarray(np.quantile(self.draws, [1 - TAIL, TAIL]) - self.draws.mean())
+        down, up = np.quantile(self.draws, [1 - TAIL, TAIL]) - self.draws.mean()
+        if self._ties >= 1 - TAIL:  # two systems differ on a row or two, which many draws lack
+            down, up = min(down, -self.value), max(up, -self.value)
+        return np.array([down, up])
+
+    @property
+    def _ties(self) -> float:
+        return float(np.mean(abs(self.draws) < ROUNDING))
 
     def _widening(self) -> tuple[float, float]:
         """Return the factor that few members or groups widen an interval by, and its degrees of freedom.

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from study.core.errors import UserError
-from study.data.columns.contents import MONTH, MOSTLY, Contents, as_keys
+from study.data.columns.contents import MONTH, Contents, as_keys
+from study.data.limits import MOSTLY
 from study.data.names import words_in
 
 DATE_WORDS = frozenset(

@@ -9,12 +9,11 @@ QUESTION, POST = "label", "post"  # the names of the config's Choices and Text t
 
 
 def prediction_result(
-    labels: Sequence[str], score: float | None = None, from_name: str = QUESTION, to_name: str = POST
+    labels: Sequence[str], from_name: str = QUESTION, to_name: str = POST
 ) -> list[dict[str, Any]]:
     """Return the `result` of a prediction that ticks these labels. With no label, it is empty."""
     result = {"from_name": from_name, "to_name": to_name, "type": "choices"}
-    scored = {} if score is None else {"score": score}
-    return [result | {"value": {"choices": list(labels)}} | scored] if labels else []
+    return [result | {"value": {"choices": list(labels)}}] if labels else []
 
 
 def task(

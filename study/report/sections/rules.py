@@ -41,7 +41,8 @@ def harm(task: TaskResults) -> str:
     counts = task["rules"] and task["rules"]["dev"]["all"]
     if not counts or counts["spoilt"] <= counts["corrected"]:
         return ""
-    return f"The rules spoil {pluralize(counts['spoilt'], 'answer')} on dev, and correct {counts['corrected']:,}."
+    spoilt = pluralize(counts["spoilt"], "answer")
+    return f"The rules spoil {spoilt} on dev, and correct {counts['corrected']:,}."
 
 
 def rules(task: TaskResults) -> Table:

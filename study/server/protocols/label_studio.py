@@ -1,6 +1,5 @@
 """Label Studio's protocol for a machine-learning backend. Its tasks are no traffic, so none is logged."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from study.core.errors import UserError
 from study.core.spelling import casefold
+from study.data.exports.labelling import prediction_result
 from study.server.call import Call, Json, Protocol, Route
 from study.server.waiting import read_body
 from study.serving.ensemble import Manifest
@@ -41,12 +41,6 @@ class Question(NamedTuple):
     choices: dict[str, str]  # what the project calls each of the model's labels that it offers
 
 
-def result(from_name: str, to_name: str, choices: Sequence[str]) -> list[Json]:
-    """Return a prediction's `result`, which is empty if nothing is ticked."""
-    region = {"from_name": from_name, "to_name": to_name, "type": "choices"}
-    return [region | {"value": {"choices": list(choices)}}] if choices else []
-
-
 async def setup(call: Call) -> Json:
     _question((await call.parsed(Setup)).config, call.model.ensemble.manifest)
     return {"model_version": call.model.version}
@@ -64,7 +58,7 @@ async def predict(call: Call) -> Json:
     for given, chance in zip(manifest.target.indicators(found.answers), chances, strict=True):
         labels = (manifest.labels[at] for at in np.flatnonzero(given))
         choices = [question.choices[label] for label in labels if label in question.choices]
-        ticked = result(question.from_name, question.to_name, choices)
+        ticked = prediction_result(choices, question.from_name, question.to_name)
         results.append({"result": ticked, "score": chance, "model_version": call.model.version})
     return {"results": results}
 

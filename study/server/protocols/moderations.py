@@ -15,6 +15,8 @@ CATEGORIES = (
     *("self-harm", "self-harm/instructions", "self-harm/intent"),
 )
 SPELLINGS = {attribute_name(category): category for category in CATEGORIES}
+# Clients pass whatever is not flagged, so these reviews flag a post. Otherwise padding would hide abuse.
+MARKING = frozenset({"passage", "truncated", "rule"})
 
 
 class Part(BaseModel):
@@ -43,7 +45,8 @@ async def moderations(call: Call) -> Json:
     call.limits.require("rows", len(texts))
     posts = [call.post(text, what=f"Input {number}") for number, text in enumerate(texts, 1)]
     found = await call.predict(posts)
-    flagged = attributes.are_flagged(found.answers).tolist()
+    is_marked = [not MARKING.isdisjoint(reasons) for reasons in found.reasons]
+    flagged = (attributes.are_flagged(found.answers) | is_marked).tolist()
     call.record(posts, [None] * len(posts), found, asked.do_not_store)
     names = {SPELLINGS.get(name, name.lower()): name for name in attributes.places}
     given = {category: attributes.are_given(name, found.answers).tolist() for category, name in names.items()}
@@ -58,6 +61,7 @@ async def moderations(call: Call) -> Json:
             "category_applied_input_types": {category: ["text"] for category in names},
             "review": bool(found.review[at]),
             "review_reasons": found.reasons[at],
+            "rule": found.rule[at],
         }
         for at in range(len(posts))
     ]

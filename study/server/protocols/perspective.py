@@ -135,6 +135,7 @@ async def analyze(call: Call) -> Json:
         "modelVersion": call.model.version,
         "review": bool(found.review[0]),
         "reviewReasons": found.reasons[0],
+        "rule": found.rule[0],
     }
 
 

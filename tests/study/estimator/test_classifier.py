@@ -123,7 +123,7 @@ def test_a_saved_model_serves_load_the_command_and_mlflow(fitted, tmp_path, monk
     expected = list(map(str, fitted.predict(NEW)))
     served = mlflow.pyfunc.load_model("model")
     assert list(served.predict(NEW)["label"]) == expected
-    assert served.metadata.get_input_schema().input_names() == ["text"]
+    assert list(served.input_example) == ["text"]
     pd.DataFrame({"text": NEW}).to_csv("new.csv", index=False)
     assert status("predict", "model", "new.csv", "-o", "out.jsonl", "--device", "cpu") == 0
     assert list(pd.read_json("out.jsonl", lines=True, dtype=str)["label"]) == expected

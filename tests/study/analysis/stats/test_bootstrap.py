@@ -94,3 +94,14 @@ def test_a_class_has_exact_intervals():
     assert right["f1"]["interval"] == pytest.approx([2 * low / (1 + low), 1])
     assert missed["recall"]["interval"] == pytest.approx(binomtest(0, 5).proportion_ci())
     assert missed["precision"] == {"value": 0, "interval": [0, 1]}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("differing", [1, 2, 3])
+def test_a_few_rows_never_make_a_difference_clear(differing, seed):
+    truth = np.arange(60) % 3
+    worse = np.where(np.arange(60) < differing, (truth + 1) % 3, truth)
+    draws = Bootstrap(truth, 3, 1000, seed)
+    difference = draws.fixed(worse)["macro_f1"] - draws.fixed(truth)["macro_f1"]
+    assert difference.interval(lowest=-1)[1] >= 0 <= difference.as_difference()["interval"][1]
+    assert difference.p_value() > 0.05

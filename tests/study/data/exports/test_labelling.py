@@ -41,13 +41,12 @@ def joined(write, export, order=1, **keys):
 
 def test_a_predictions_result():
     assert prediction_result([]) == []
-    assert prediction_result(["a", "b"], 0.5, "tone", "text") == [
+    assert prediction_result(["a", "b"], "tone", "text") == [
         {
             "from_name": "tone",
             "to_name": "text",
             "type": "choices",
             "value": {"choices": ["a", "b"]},
-            "score": 0.5,
         }
     ]
 

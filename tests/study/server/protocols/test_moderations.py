@@ -15,7 +15,7 @@ def test_results_are_the_models_answers_and_no_category_is_made_up(served, model
     posts = [RUDE, CALM, "alas lonely tears", DILUTED]
     reply, table = moderated(served, posts), expected(model, posts)
     assert (reply.model, reply.id[:5]) == (model.name, "modr-")
-    assert [result.flagged for result in reply.results] == [True, False, True, False]
+    assert [result.flagged for result in reply.results] == [True, False, True, True]
     assert [result.review_reasons for result in reply.results] == [[], [], [], ["passage"]]
     for result, row in zip(reply.results, table.itertuples(), strict=True):
         scores = result.category_scores
