@@ -17,7 +17,7 @@ from benchmarks.bank.simulation import MissingEntryError, Vote, answers, dev_sco
 from benchmarks.bank.tables import TABLES
 from benchmarks.markdown import markdown_table
 from study.core.metrics import Ints, Metric
-from study.ensembles.decision import Rule
+from study.ensembles.decision import DecisionRule
 from study.recipe.default import LINEAR_FLOOR, POWERS
 from study.spec.duration import seconds_in
 
@@ -84,7 +84,7 @@ def best_powers(scores: Mapping[Metric, pd.DataFrame]) -> dict[str, float]:
 
 
 def decisions() -> dict[Metric, pd.DataFrame]:
-    rules: list[Rule] = ["likeliest", "balanced", *GRID]
+    rules: list[DecisionRule] = ["likeliest", "balanced", *GRID]
     return voted({rule: RECIPE._replace(decision=rule) for rule in rules})
 
 

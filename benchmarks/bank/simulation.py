@@ -16,7 +16,7 @@ from study.core.metrics import Floats, Ints, Metric
 from study.core.soft_targets import SoftTargets
 from study.data.task import FOLD
 from study.ensembles.combiner import MemberProbabilities
-from study.ensembles.decision import Rule
+from study.ensembles.decision import DecisionRule
 from study.ensembles.settings import Combination
 from study.ensembles.system import System
 from study.recipe.default import ENOUGH_DEV
@@ -29,7 +29,7 @@ TWO_THREADS = 1.8  # times as fast as one
 
 class Vote(NamedTuple):
     combiner: str = "weighted"
-    decision: Rule = "likeliest"
+    decision: DecisionRule = "likeliest"
     floor: float = 0  # tf-idf's least share of a weighted vote
 
 

@@ -24,10 +24,9 @@ from study.analysis.sections.scores import Scored, score_singles, score_system
 from study.analysis.sections.searches import search_summary
 from study.analysis.sections.served import score_served, served_results
 from study.analysis.sections.votes import votes
-from study.analysis.selection.candidates import Candidate, refitted
+from study.analysis.selection.candidates import Candidate
 from study.analysis.selection.planned import bag_name
-from study.analysis.selection.select import Selection, as_served, select
-from study.analysis.selection.student import student_of
+from study.analysis.selection.select import Selection, select, with_refit_and_student
 from study.analysis.stats.splits import SCORED, Split, Splits, whole_split, without_copies
 from study.core.metrics import Floats
 from study.core.rates import LEVEL
@@ -88,7 +87,8 @@ def analyze_task(
     if not (on_dev := selection.chosen):
         return TaskAnalysis(described, {})
 
-    candidates, final, picked = dict(selection.candidates), on_dev, on_dev.plan.name
+    final, candidates = with_refit_and_student(spec, name, evidence, selection)
+    picked, student = on_dev.plan.name, candidates.get(STUDENT) if spec.distill else None
     notes, missing, refits = list(data.notes), list(evidence.missing), Pool(evidence.refits)
     if data.is_cross_fitted and any(family.serve == "refit" for family in evidence.families.values()):
         notes.append(DEV_UNDERSTATES)
@@ -99,12 +99,7 @@ def analyze_task(
     elif spec.refit and (lacking := refits.lacks(on_dev.system.members)):
         share = f"{lacking} of its {count(on_dev.system.members)} members"
         missing.append(f"The refit of {picked} lacks {share}, so the system trained on train stands.")
-    elif spec.refit:
-        final = refitted(on_dev, refits)
-        candidates[final.plan.name] = final
-    if student := student_of(on_dev, spec, evidence, metric):
-        candidates[STUDENT] = as_served(student, spec, name)
-    elif spec.distill:
+    if spec.distill and not student:
         missing.append(f"{picked} has no student yet. `study distill` trains it.")
 
     new = {key: without_copies(data, key, split) for key, split in splits.items()}

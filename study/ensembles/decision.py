@@ -8,7 +8,9 @@ from pydantic import BaseModel
 from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
-Rule = Literal["likeliest", "balanced"] | float  # a number is the power of rarity that classes are weighed by
+DecisionRule = (
+    Literal["likeliest", "balanced"] | float
+)  # a number is the power of rarity that classes are weighed by
 POWER, MOST = 0.75, 5  # of a class's rarity under `balanced`, and what it may come to
 TINY = 1e-12
 BLUR = 0.35  # of the width that a density estimate would take
@@ -90,7 +92,7 @@ class BalancedDecision(Decision):
     factors: list[float]  # by class
 
     @classmethod
-    def fit(cls, targets: Ints, classes: int, rule: Rule = "balanced") -> Self:
+    def fit(cls, targets: Ints, classes: int, rule: DecisionRule = "balanced") -> Self:
         """Weigh classes by their rarity. `balanced` gives a very rare one less, to limit false alarms."""
         sizes = np.bincount(targets, minlength=classes).clip(1)
         rarity = sizes.max() / sizes

@@ -16,7 +16,7 @@ from study.core.targets import Target, target_of
 from study.ensembles import COMBINERS, STEPS
 from study.ensembles.calibration import Calibration
 from study.ensembles.combiner import Combiner, MemberProbabilities, Members, Postprocessor, Vote, by_class
-from study.ensembles.decision import BalancedDecision, Decision, LabelDecision, Rule
+from study.ensembles.decision import BalancedDecision, Decision, DecisionRule, LabelDecision
 from study.ensembles.each_label import EachLabel
 from study.ensembles.logit_offsets import IdentityOffset, LengthOffset
 from study.ensembles.novelty import Novelty, ProbeScores
@@ -60,7 +60,7 @@ class System:
         targets: SoftTargets,
         metric: Metric,
         unlabelled: MemberProbabilities,
-        rule: Rule = "likeliest",
+        rule: DecisionRule = "likeliest",
     ) -> Self:
         """Fit the combiner, then each step on what comes before it. Only prior shift reads `unlabelled`.
 
@@ -175,7 +175,7 @@ def disagreement(probabilities: MemberProbabilities, decision: Decision | None =
     return (decision or Decision()).dissent(np.concatenate(list(probabilities.values())))
 
 
-def _balanced(calibrated: Floats, targets: SoftTargets, rule: Rule) -> BalancedDecision:
+def _balanced(calibrated: Floats, targets: SoftTargets, rule: DecisionRule) -> BalancedDecision:
     """Fit the balanced decision for probabilities that may be calibrated to shares of annotators' votes.
 
     Answers are scored against the majority, whose odds are steeper, so the factors allow for that.

@@ -5,12 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from study.analysis.evidence import Evidence
-from study.analysis.pool import Pool
 from study.analysis.results import Exported, Section, TaskResults, has_choice
-from study.analysis.selection.candidates import Candidate, refitted
+from study.analysis.selection.candidates import Candidate
 from study.analysis.selection.planned import bag_name
-from study.analysis.selection.select import Selection, as_served
-from study.analysis.selection.student import student_of
+from study.analysis.selection.select import Selection, with_refit_and_student
 from study.analysis.task import TaskAnalysis
 from study.core.errors import UserError
 from study.core.terminal import err
@@ -37,8 +35,8 @@ def build_and_measure(builder: Builder, plan: Plan, evidence: Evidence, selectio
     is_wanted = (plan.spec.export and settings.is_measured) or plan.task.must_pass
     if not (is_wanted and chosen and grounds):
         return Measured(selection, {})
-    final, systems = _exportable(plan, evidence, selection)
-    first, small = settings.system or final, grounds["small"] and grounds["small"]["system"]
+    final, systems = with_refit_and_student(plan.spec, plan.name, evidence, selection)
+    first, small = settings.system or final.plan.name, grounds["small"] and grounds["small"]["system"]
     names = [name for name in (first, small) if name in systems]
     if not all(has_weights(builder.store, plan, systems[name]) for name in names):
         return Measured(selection, {})
@@ -54,17 +52,6 @@ def build_and_measure(builder: Builder, plan: Plan, evidence: Evidence, selectio
             if name not in models and has_weights(builder.store, plan, systems[name]):
                 models[name] = builder.build(plan, systems[name]).described(systems[name])
     return Measured(replace(selection, candidates=candidates, chosen=candidates[chosen.plan.name]), models)
-
-
-def _exportable(plan: Plan, evidence: Evidence, selection: Selection) -> tuple[str, dict[str, Candidate]]:
-    """Return the name of the chosen system or its finished refit, and all systems, with any student."""
-    chosen, systems, refits = selection.chosen, dict(selection.candidates), Pool(evidence.refits)
-    assert chosen
-    if student := student_of(chosen, plan.spec, evidence, plan.task.metric):
-        systems[STUDENT] = as_served(student, plan.spec, plan.name)
-    if plan.spec.refit and not chosen.plan.base_members and not refits.lacks(chosen.system.members):
-        chosen = refitted(chosen, refits)
-    return chosen.plan.name, systems | {chosen.plan.name: chosen}
 
 
 def _alternatives(

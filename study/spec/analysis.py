@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from study.core.settings import Settings
-from study.ensembles.decision import Rule
+from study.ensembles.decision import DecisionRule
 
 
 class Analysis(Settings):
@@ -14,7 +14,7 @@ class Analysis(Settings):
     resamples: int = Field(1000, ge=20)  # bootstrap draws behind an interval
     folds: int = Field(5, ge=2)  # of the cross-validation within dev
     choose: Literal["simplest", "best", "safest"] = "simplest"  # of those that dev can't tell from the best
-    decision: Rule = "likeliest"  # of every system, where a post has one label
+    decision: DecisionRule = "likeliest"  # of every system, where a post has one label
     trim: bool = False  # whether the chosen vote drops the families that don't earn their size
     score_test: bool = True  # false: the analysis never sees the test labels
     disguises: bool = True  # whether members also answer disguised copies of a few dev posts

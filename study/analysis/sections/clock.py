@@ -12,12 +12,12 @@ from study.analysis.selection.planned import PlannedSystem
 from study.analysis.stats.bootstrap import Estimate
 from study.analysis.stats.splits import cv_folds, whole_split, without_copies
 from study.data.task import TaskData
-from study.ensembles.decision import Rule
+from study.ensembles.decision import DecisionRule
 from study.ensembles.settings import Combination
 from study.spec.model import Spec
 
 MOST_CELLS = 100_000  # dev's rows times its classes, above which fitting each step's vote would take seconds
-PLAIN: tuple[str, Rule] = "family", "likeliest"
+PLAIN: tuple[str, DecisionRule] = "family", "likeliest"
 
 
 class StepSnapshot(NamedTuple):

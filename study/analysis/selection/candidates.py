@@ -14,7 +14,7 @@ from study.analysis.stats.splits import SCORED
 from study.core.metrics import Flags, Floats, Ints, Metric
 from study.data.task import TaskData
 from study.ensembles.combiner import MemberProbabilities
-from study.ensembles.decision import Decision, Rule
+from study.ensembles.decision import Decision, DecisionRule
 from study.ensembles.greedy import Greedy
 from study.ensembles.novelty import ProbeScores
 from study.ensembles.rules import Ruled, Rules
@@ -172,7 +172,7 @@ class Candidate:
 
 
 def fit(
-    plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints, rule: Rule
+    plan: PlannedSystem, pool: Pool, data: TaskData, metric: Metric, folds: Ints, rule: DecisionRule
 ) -> Candidate | None:
     """Fit a planned system on dev. Return None if it needs cross-validation and dev is too small."""
     by_split: dict[str, MemberProbabilities] = {

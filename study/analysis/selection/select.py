@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from study.analysis.evidence import Evidence, retrained_families
 from study.analysis.pool import Pool
 from study.analysis.results import Choice
-from study.analysis.selection.candidates import Candidate, fit
+from study.analysis.selection.candidates import Candidate, fit, refitted
 from study.analysis.selection.choice import choose
 from study.analysis.selection.operating import decision_for
 from study.analysis.selection.planned import PlannedSystem, planned_systems
 from study.analysis.selection.smaller_votes import SmallerVotes
+from study.analysis.selection.student import student_of
 from study.analysis.stats.splits import Split, cv_folds, whole_split
 from study.ensembles.novelty import Novelty
 from study.ensembles.rules import Rules
 from study.members.kinds import KINDS
-from study.spec.model import Spec
+from study.spec.model import STUDENT, Spec
 
 SMALL = (100_000_000, 200_000_000)  # bytes of a small model: the first at which two families would fit
 
@@ -38,6 +39,21 @@ def select(spec: Spec, name: str, evidence: Evidence) -> Selection:
         picked, grounds = choose(candidates, dev, spec.analysis.choose)
         return Selection(candidates, candidates[picked], grounds)
     return _by_size(SmallerVotes(spec, evidence.sizes, candidates, fitted), dev)
+
+
+def with_refit_and_student(
+    spec: Spec, name: str, evidence: Evidence, selection: Selection
+) -> tuple[Candidate, dict[str, Candidate]]:
+    """Return the chosen system or its finished refit, and every system, with any finished student."""
+    chosen, systems, refits = selection.chosen, dict(selection.candidates), Pool(evidence.refits)
+    assert chosen
+    final = chosen
+    if spec.refit and not chosen.plan.base_members and not refits.lacks(chosen.system.members):
+        final = refitted(chosen, refits)
+        systems[final.plan.name] = final
+    if student := student_of(chosen, spec, evidence, spec.tasks[name].metric):
+        systems[STUDENT] = _as_served(student, spec, name)
+    return final, systems
 
 
 def _by_size(smaller: SmallerVotes, dev: Split) -> Selection:
@@ -85,12 +101,12 @@ def _fitter(
 
     def fitted(plan: PlannedSystem) -> Candidate | None:
         candidate = fit(plan, pool, data, dev.metric, folds, spec.analysis.decision)
-        return candidate and as_served(candidate, spec, task)
+        return candidate and _as_served(candidate, spec, task)
 
     return fitted
 
 
-def as_served(candidate: Candidate, spec: Spec, task: str) -> Candidate:
+def _as_served(candidate: Candidate, spec: Spec, task: str) -> Candidate:
     """Add the task's rules, and then all that sends a post to a person."""
     return _with_decision(_with_check(_with_novelty(_with_rules(candidate, spec), spec, task), spec), spec)
 
