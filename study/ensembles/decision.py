@@ -8,9 +8,7 @@ from pydantic import BaseModel
 from study.core.metrics import Flags, Floats, Ints
 from study.core.targets import Classes, LabelSets, Target
 
-DecisionRule = (
-    Literal["likeliest", "balanced"] | float
-)  # a number is the power of rarity that classes are weighed by
+DecisionRule = Literal["likeliest", "balanced"] | float  # a number is the power of each class's rarity
 POWER, MOST = 0.75, 5  # of a class's rarity under `balanced`, and what it may come to
 TINY = 1e-12
 BLUR = 0.35  # of the width that a density estimate would take

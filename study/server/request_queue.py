@@ -13,6 +13,7 @@ from study.serving.ensemble import Prediction
 
 SHORT = 1000  # characters
 BATCH = 4000  # characters of short requests that are answered together
+LONG_TURN = 0.5  # of the time that a round's short requests took, so that a flood of them starves no long one
 MOST_LONG = 128  # requests of about one size that may wait, each with its posts in memory
 
 
@@ -32,9 +33,9 @@ class _Job:
 
 
 class RequestQueue:
-    """A scheduler whose every round answers all short requests, and then gives one long request a step.
+    """A scheduler whose every round answers all short requests, and then takes steps of the long ones.
 
-    That is the shortest, and among those of about one size, the first to have come.
+    A step goes to the shortest, and among those of about one size, the first to have come.
     """
 
     def __init__(self) -> None:
@@ -64,12 +65,15 @@ class RequestQueue:
             self._round()
 
     def _round(self) -> None:
-        short = [job for job in self._waiting() if not job.rank]
+        started, short = monotonic(), [job for job in self._waiting() if not job.rank]
         for predictor, jobs in groupby(short, lambda job: job.predictor):
             for batch in groups(list(jobs), lambda job: job.size + 1, BATCH if predictor.can_batch else 0):
                 _answer(predictor, batch)
-        if long := [job for job in self._waiting() if job.rank]:
+        until = monotonic() + LONG_TURN * (monotonic() - started)
+        while long := [job for job in self._waiting() if job.rank]:
             _step(min(long, key=lambda job: job.rank))
+            if monotonic() >= until:
+                break
 
 
 def _answer(predictor: Predictor, batch: list[_Job]) -> None:

@@ -10,6 +10,7 @@ class Noting:
     """A predictor that notes each batch and step. A post's first character names it, and "!" fails."""
 
     timeout = 60
+    seconds = 0  # on the queue's clock, on which each post and each step takes one
 
     def __init__(self, log, can_batch=True, steps=2, each=lambda: None):
         self.log, self.can_batch, self.steps, self.each = log, can_batch, steps, each
@@ -27,14 +28,16 @@ class Noting:
 
     def _note(self, names):
         self.log.append(names)
+        Noting.seconds += len(names)
         self.each()
         if "!" in names:
             raise ZeroDivisionError
 
 
 @pytest.fixture
-def held():
+def held(monkeypatch):
     """A queue whose thread is blocked within a batch, and the event that releases it."""
+    monkeypatch.setattr("study.server.request_queue.monotonic", lambda: Noting.seconds)
     queue, begun, go = RequestQueue(), threading.Event(), threading.Event()
     queue.join(Noting([], each=lambda: begun.set() or go.wait(60)), ["x"])
     assert begun.wait(60)
@@ -69,6 +72,13 @@ def test_a_short_request_waits_one_step_and_a_stream_of_them_starves_nobody(held
     stream = Noting(log, each=lambda: len(log) < 8 and held[0].join(stream, ["s"]))
     answered(held, [(Noting(log, steps=6), "L" * 9 * SHORT), (stream, "s")])
     assert "".join(log) == "LsLsLsLsLL"
+
+
+def test_long_requests_get_a_share_of_the_time_however_many_short_ones_come(held):
+    log = []
+    flood = Noting(log, each=lambda: len(log) < 12 and [held[0].join(flood, ["s"]) for _ in range(8)])
+    answered(held, [(Noting(log, steps=9), "L" * 9 * SHORT), (flood, "s")])
+    assert "".join(log).startswith("LsL" + ("s" * 8 + "LLLL") + "s" * 8 + "LLL")
 
 
 def test_a_failure_harms_no_other_request(held):
