@@ -43,10 +43,8 @@ def version_of(study: Study[MlflowStore], plan: Plan, name: str, system: System)
     described = built.described(candidate)
     if settings.int8 and not built.form.int8:
         err.print(f"{system.name} has no transformer, so int8 changes nothing.")
-    if "shipping" in results:  # the report and the closing lines have the rest
-        err.print(built.check)
-    else:
-        err.print(*filter(None, [built.check, *about_form({**described, "passed_over": []})]))
+    err.print(*filter(None, [built.check, *about_form({**described, "passed_over": []})]))
+    if "shipping" not in results:  # or else the closing lines have this
         out.print(what_it_takes(described, "The model"), *described["passed_over"])
     card += serving_section(results, system.name, described)
     with TemporaryDirectory() as scratch:

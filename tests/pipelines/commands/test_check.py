@@ -99,7 +99,6 @@ def test_a_spec_with_a_time_and_no_families_gets_the_recipe_for_the_task_that_is
 def test_overrides_reach_the_recipe_and_then_change_it(comments):
     overrides = ["folds=3", "tasks.my-comments.families.large.members=7"]
     families = resolve(comments, overrides).spec.tasks["my-comments"].families
-    assert resolve(comments, ["folds=3", "dev_folds=1"]).spec.families["large"].serve == "folds"
     assert (families["large"].members, families["large"].serve, families["medium"].members) == (7, "refit", 1)
 
 

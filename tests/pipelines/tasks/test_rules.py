@@ -98,6 +98,9 @@ def test_the_report_scores_by_period_and_a_class_may_be_new_in_the_last_one(work
     assert list(periods["Period"]) == sorted(periods["Period"])
     assert (periods["Split"].iloc[0], periods["Period"].iloc[-1]) == ("dev", "2024-10")
     assert "Does it hold over time?" in Path("out/report.html").read_text()
+    workspace.spec |= {"name": "random", "tasks": {"mood": {"train": "dated.csv"}}, "export": None}
+    assert workspace.study("run", "--out", "out") == 0
+    assert "The splits are not by date" in Path("out/report.html").read_text()
 
 
 def test_an_audit_is_a_sample_of_the_automatic_answers_that_evaluate_checks(workspace, task, capsys):

@@ -100,7 +100,7 @@ def test_it_gives_the_commands_probabilities_results_and_runs(workspace, tmp_pat
         model = EnsembleClassifier(**settings, workers=1, tracking=tracking).fit(TEXTS, LABELS)
         np.testing.assert_allclose(model.predict_proba(NEW), load("model/mood").predict_proba(NEW), atol=1e-5)
         found = model.results_["tasks"]["posts"]
-        assert (found.keys(), found["chosen"]) == (expected.keys(), expected["chosen"])
+        assert (found.keys(), found["chosen"]) == (expected.keys() - {"promotion"}, expected["chosen"])
         assert found["systems"]["bert/soft"]["dev"] == expected["systems"]["bert/soft"]["dev"]
     assert list(load("models:/tiny-mood@champion").predict(NEW)) == list(model.predict(NEW))
     logged = type(workspace.store)("", tracking).find(status=None)

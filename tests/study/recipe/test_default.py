@@ -90,3 +90,9 @@ def test_every_metric_has_the_same_members_and_weighted_f1_favours_rare_classes_
 def test_class_weights_do_not_bend_the_shares_of_votes(has_votes):
     families = spec_for(SMALL._replace(has_votes=has_votes)).families
     assert {family.class_weights for family in families.values()} == {not has_votes}
+
+
+@pytest.mark.parametrize(("rows", "serve"), [(3000, "folds"), (600, "refit")])
+def test_under_a_date_dev_is_one_fold_and_a_small_table_still_serves_every_row(rows, serve):
+    spec = spec_for(SMALL._replace(rows=rows), "date=sent")
+    assert (spec.tasks["posts"].dev_folds, spec.families["large"].serve) == (1, serve)

@@ -16,7 +16,7 @@ def results_in(fixture):
         return json.load(archive.extractfile("./written/results.json"))
 
 
-@pytest.mark.parametrize("fixture", ["3-labels", "5-long", "7-probed"])
+@pytest.mark.parametrize("fixture", ["3-labels", "5-long", "7-probed", "9-partial"])
 def test_an_earlier_releases_results_still_give_a_report_and_are_left_as_they_were(fixture):
     results = results_in(fixture)
     before = deepcopy(results)
@@ -25,5 +25,5 @@ def test_an_earlier_releases_results_still_give_a_report_and_are_left_as_they_we
 
 
 def test_results_that_lack_nothing_are_not_changed():
-    results = results_in("8-checked")
+    results = results_in("10-ruled")
     assert upgraded(results) == results
