@@ -20,7 +20,7 @@ from study.spec.passages import probes_for
 # In seconds, on a machine whose slowness is 1
 OPENING = 5  # the store
 RUN = 0.5  # recording one member
-REPORT, EXPORT = 2.5, 1.5
+REPORT, EXPORT = 4, 1.5
 MEASURING, TIMING = 5, 10  # the exported model and a small one; the others, for a limit on latency
 PER_GIGABYTE = 4  # of weights, each time that they are stored or exported
 PER_SCORED_ROW, PER_CLASS = 3e-5, 1e-3  # for each system

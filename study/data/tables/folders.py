@@ -108,6 +108,8 @@ class Folder:
         others = {entry: table for entry, table in tables.items() if entry not in prose}
         if not prose or not others or not all(any(map(is_label, table)) for table in others.values()):
             return tables
+        of_prose = tuple(f"{entry.name}: " for entry in prose)  # notes on how they were read
+        self.notes[:] = [note for note in self.notes if not note.startswith(of_prose)]
         self.notes.append(
             WarningNote(f"{folder.name}: these are no tables, and were not read: {_names(prose)}.")
         )
