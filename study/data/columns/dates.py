@@ -19,6 +19,7 @@ PERIODS = {
     "month": ("M", "%Y-%m"),
     "year": ("Y", "%Y"),
 }
+DAYS = {"day": 1, "week": 7, "month": 28, "year": 365}  # in the shortest of each
 MOST_PERIODS, ROWS_A_PERIOD = 20, 50  # in a grouping that is not stated
 SAMPLE = 200  # cells
 
@@ -67,7 +68,10 @@ def period_for(dates: pd.Series) -> str:
     most = min(MOST_PERIODS, max(len(known) // ROWS_A_PERIOD, 2))
     # More groups than that are better than one, which shows no change.
     most = max(most, min((size for size in sizes.values() if size > 1), default=1))
-    return max((period for period in reversed(PERIODS) if sizes[period] <= most), key=sizes.__getitem__)
+    fitting = [period for period in PERIODS if sizes[period] <= most]
+    # Of two that make as many groups, the longer is the better name only if the dates span it.
+    days = (known.max() - known.min()).days
+    return max(fitting, key=lambda period: (sizes[period], DAYS[period] * (DAYS[period] <= days)))
 
 
 def in_periods(dates: pd.Series, period: str | None = None) -> pd.Series:

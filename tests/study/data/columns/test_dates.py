@@ -97,5 +97,15 @@ def test_weeks_start_on_monday():
 def test_a_tasks_slices_are_periods_in_time_order_unless_their_dates_are_unclear():
     cells = {"date": ["13/01/2024"] * 3 + ["20/12/2023"], "day": ["01/02/2024"] * 3 + ["02/01/2024"]}
     found = slices.columns(pd.DataFrame(cells).add_prefix(SLICE))
-    assert [value for value, *_ in slices.parts(found["date"])] == ["2023", "2024"]
+    assert [value for value, *_ in slices.parts(found["date"])] == [
+        "week of 2023-12-18",
+        "week of 2024-01-08",
+    ]
     assert found["day"].tolist() == cells["day"]
+
+
+@pytest.mark.parametrize(
+    ("dates", "period"), [(["2015-02-22", "2015-02-23"], "day"), (["2015-02-01", "2015-03-01"], "month")]
+)
+def test_two_days_are_not_called_two_weeks(dates, period):
+    assert period_for(pd.Series(pd.to_datetime(dates * 100))) == period
