@@ -64,8 +64,8 @@ def _pairs(task: str, analysis: TaskAnalysis, names: list[str]) -> Iterator[Comp
             "systems": pair,
             "scores": [float(each.by_row[split][metric].value) for each in (first, second)],
             "difference": difference.as_difference(),
-            "p": difference.p_value(),
-            "p_holm": difference.p_value(),
+            "p": (p := difference.p_value()),
+            "p_holm": p,  # until `compare_systems` has every pair's
             "by_group": split in first.by_group,
             "fixed_seeds": [name for name in pair if _has_fixed_seeds(analysis, name)],
         }

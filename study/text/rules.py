@@ -33,7 +33,7 @@ class Rule(NamedTuple):
 
     @classmethod
     def for_post(cls, name: str, post: str, label: str | None) -> Self:
-        return cls(name, label, post=_post_hash(post))
+        return cls(name, label, post=_post_hash(undisguise(post)))
 
 
 def words_of(text: str) -> tuple[str, ...]:
@@ -66,7 +66,7 @@ class Matcher:
         # A term may be in no dictionary, which `undisguise` goes by.
         spellings = {text, plain, read_every_leet(close_every_gap(text)), read_every_leet(plain)}
         terms = {number for spelling in spellings for number in self._terms_in(words_of(spelling))}
-        whole = self._by_post.get(_post_hash(text), []) if self._by_post else []
+        whole = self._by_post.get(_post_hash(plain), []) if self._by_post else []
         return [self.rules[number] for number in [*whole, *sorted(terms)]]
 
     def _terms_in(self, words: tuple[str, ...]) -> list[int]:
@@ -79,5 +79,5 @@ class Matcher:
         return found
 
 
-def _post_hash(text: str) -> str:
-    return digest(casefold(undisguise(text)))
+def _post_hash(undisguised: str) -> str:
+    return digest(casefold(undisguised))
