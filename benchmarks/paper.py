@@ -1,8 +1,8 @@
 """Rebuild the bagging paper's table and size curve from the packed members, with no training."""
 
 import argparse
+import math
 import sys
-from itertools import product
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -18,10 +18,11 @@ from study.report.figures import style
 from study.store.packs.finding import read_all
 
 DOCS = Path(__file__).parents[1] / "docs"
-FAMILY = "bert"
+FAMILY, BASELINE, VOTE = "bert", "linear", "all/family"
 STUDIES = ("trac2", "trac2-as-written")  # without Adam's bias correction, and with it
 TITLE = "The test score of random bags, by their size"
 SIZES = (1, 2, 3, 5, 10, 15, 20, 25)
+COLUMNS = 3  # of the figure
 
 
 def analysed(folder: Path) -> dict[str, tuple[str, Json]]:
@@ -32,52 +33,58 @@ def analysed(folder: Path) -> dict[str, tuple[str, Json]]:
         is_corrected = files[0].header.settings.get("bias_correction", False)
         study = STUDIES[is_corrected]
         found |= {task: (study, each) for task, each in unpacked(resolve(study).spec, files).items()}
-    if not found:
-        raise UserError(f"{folder} has no task's folder. Name one that `study pack` wrote.")
-    return {name: each for name, each in found.items() if each[1]["families"][FAMILY]["members"]}
+    if not (bags := {name: each for name, each in found.items() if FAMILY in each[1]["curves"]}):
+        raise UserError(f"{folder} has no task's folder with two members. Name one that `study pack` wrote.")
+    return bags
 
 
 def score_table(tasks: dict[str, Json]) -> str:
-    rows = [["Task", "Members", "The paper", "Our bag", "Worst, mean and best member", "Gain from bagging"]]
-    for (name, task), split in product(tasks.items(), SCORED):
-        systems, curve = task["systems"], task["curves"].get(FAMILY)
-        bag, single = (systems[f"{FAMILY}/{kind}" if curve else FAMILY][split] for kind in ("soft", "single"))
-        family, gain = task["families"][FAMILY], curve and curve[split]["gain"]
-        rows.append(
-            [
-                f"{name}, {split}",
-                f"{len(family['members'])} of {family['settings']['members']}",
-                f"{100 * task['published'][0]['score']:.2f}" if split == "test" else "-",
-                str(Points(bag[task["metric"]], bag["interval"])),
-                _ranged(single[task["metric"]], single["spread"]),
-                str(Points(gain["value"], gain["interval"], signed=True)) if gain else "-",
-            ]
-        )
+    """Tabulate the test scores, each with its interval over posts, and below it the one over threads."""
+    rows = [["Task", "Members", "The paper", "Best published", "Mean member", "Bag", "tf-idf", "Vote"]]
+    for name, task in tasks.items():
+        family, published = task["families"][FAMILY], [100 * each["score"] for each in task["published"]]
+        systems = map(task["systems"].get, (f"{FAMILY}/single", f"{FAMILY}/soft", BASELINE, VOTE))
+        by_post, by_thread = zip(*(_cells(each, task["metric"]) for each in systems), strict=True)
+        members = f"{len(family['members'])} of {family['settings']['members']}"
+        rows.append([name, members, f"{published[0]:.2f}", f"{max(published):.2f}", *by_post])
+        rows.append(["by thread", "", "", "", *by_thread])
     return markdown_table(rows)
 
 
+def _cells(system: Json | None, metric: str) -> tuple[str, str]:
+    if not system:
+        return "Not run", ""
+    test = system["test"]
+    by_thread = " to ".join(str(Points(end)) for end in test["group_interval"] or ())
+    return str(Points(test[metric], test["interval"])), by_thread or "Too few threads"
+
+
 def size_table(tasks: dict[str, Json]) -> str:
-    """The mean score of random bags of each size."""
+    """Tabulate the mean score of random bags of each size, and the whole bag's gain over one member."""
     curves = {name: task["curves"][FAMILY] for name, task in tasks.items()}
     wanted = {*SIZES, *(curve["sizes"][-1] for curve in curves.values())}
     sizes = sorted(wanted & {size for curve in curves.values() for size in curve["sizes"]})
-    rows = [["Members in the bag", *map(str, sizes)]]
+    rows = [["Members in the bag", *map(str, sizes), "Gain from bagging"]]
     for name, curve in curves.items():
         for split in SCORED:
             means = dict(zip(curve["sizes"], curve[split]["mean"], strict=True))
-            rows.append([f"{name}, {split}", *(str(Points(means[n])) if n in means else "-" for n in sizes)])
+            cells = [str(Points(means[size])) if size in means else "-" for size in sizes]
+            gain = Points(curve[split]["gain"]["value"], curve[split]["gain"]["interval"], signed=True)
+            rows.append([f"{name}, {split}", *cells, str(gain)])
     return markdown_table(rows)
 
 
 def size_figure(tasks: dict[str, Json]) -> Figure:
-    figure, grid = style.side_by_side(len(tasks), 3.4)
-    for (name, task), axes in zip(tasks.items(), grid, strict=True):
-        draw_size(axes, name, task)
-    style.legend(figure, *grid)
+    columns = min(len(tasks), COLUMNS)
+    rows = math.ceil(len(tasks) / columns)
+    figure = Figure((max(3 * columns, style.WIDTH), 0.7 + 2.5 * rows), layout="constrained")
+    for place, (name, task) in enumerate(tasks.items(), 1):
+        _draw_size(figure.add_subplot(rows, columns, place), name, task)
+    style.legend(figure, *figure.axes)
     return figure
 
 
-def draw_size(axes: Axes, name: str, task: Json) -> None:
+def _draw_size(axes: Axes, name: str, task: Json) -> None:
     curve = task["curves"][FAMILY]
     low, mean, high = (style.percent(curve["test"][key]) for key in ("low", "mean", "high"))
     axes.plot(curve["sizes"], mean, color=style.BLUE, marker="o", label="Mean of random bags")
@@ -85,14 +92,14 @@ def draw_size(axes: Axes, name: str, task: Json) -> None:
     axes.fill_between(curve["sizes"], low, high, color=style.BLUE, alpha=0.14, lw=0, label=band)
     for paper in task["published"][:1]:
         axes.axhline(100 * paper["score"], color=style.RED, ls="--", label="The paper's bag")
+    for system, label, color, line in (
+        (BASELINE, "tf-idf", style.GREY, ":"),
+        (VOTE, "The vote", style.GREEN, "-"),
+    ):
+        if scores := task["systems"].get(system):
+            axes.axhline(100 * scores["test"][task["metric"]], color=color, ls=line, label=label)
     axes.set(title=f"{name}: {curve['pool']} members", ylabel=f"{style.metric_title(task)} on test")
     style.count_along(axes, "Members in the bag")
-
-
-def _ranged(mean: float, spread: Json | None) -> str:
-    """The mean's own interval resamples only rows, and so hides how far the members differ."""
-    scores = (spread["lowest"], mean, spread["highest"]) if spread else (mean,)
-    return ", ".join(str(Points(score)) for score in scores)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -106,16 +113,15 @@ def main(arguments: list[str] | None = None) -> None:
         print(error, file=sys.stderr)
         sys.exit(2)
     tasks = {name: task for name, (_, task) in found.items()}
-    print(f"Weighted F1 in percent, with 95% intervals in brackets:\n\n{score_table(tasks)}\n")
+    print(f"Weighted F1 on test, with 95% intervals in brackets:\n\n{score_table(tasks)}\n")
     print(
         " ".join(
             f"The members of {name} have the settings of `{study}`." for name, (study, _) in found.items()
         )
     )
-    if bags := {name: task for name, task in tasks.items() if FAMILY in task["curves"]}:
-        print(f"\nThe mean score of random bags of each size:\n\n{size_table(bags)}")
-        options.figure.write_text(style.to_svg(lambda: size_figure(bags), "paper", TITLE) or "", "utf-8")
-        print(f"\nThe size curve is in {options.figure}.")
+    print(f"\nThe mean score of random bags of each size:\n\n{size_table(tasks)}")
+    options.figure.write_text(style.to_svg(lambda: size_figure(tasks), "paper", TITLE) or "", "utf-8")
+    print(f"\nThe size curves are in {options.figure}.")
 
 
 if __name__ == "__main__":

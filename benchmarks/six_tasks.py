@@ -1,16 +1,13 @@
 """Rebuild the table and size curves of the search on TRAC-2's six tasks from its packs, with no training."""
 
 import argparse
-import math
 import sys
 from pathlib import Path
 from statistics import fmean
 
-from matplotlib.figure import Figure
-
 from benchmarks.markdown import markdown_table
 from benchmarks.packs import unpacked
-from benchmarks.paper import DOCS, FAMILY, TITLE, draw_size
+from benchmarks.paper import BASELINE, DOCS, FAMILY, TITLE, size_figure
 from pipelines.shipped import resolve
 from study.analysis.stats.splits import Json
 from study.core.errors import UserError
@@ -21,9 +18,7 @@ from study.spec import Spec
 from study.store.packs.finding import read_all
 from study.store.packs.searches import PackedSearch
 
-BASELINE = "linear"
 SETTINGS = {"max_length": "{}", "holdout": "{:.0%}", "patience": "{}"}
-COLUMNS = 3  # of the figure
 
 
 def is_finished(task: Json) -> bool:
@@ -75,18 +70,6 @@ def worth(tasks: dict[str, Json], searches: list[PackedSearch]) -> str:
         f"{Points(bagging, signed=True)} points on dev over one member.",
     ]
     return " ".join(sentences)
-
-
-def size_figure(tasks: dict[str, Json]) -> Figure:
-    columns = min(len(tasks), COLUMNS)
-    rows = math.ceil(len(tasks) / columns)
-    figure = Figure((max(3 * columns, style.WIDTH), 0.7 + 2.5 * rows), layout="constrained")
-    for place, (name, task) in enumerate(tasks.items(), 1):
-        draw_size(axes := figure.add_subplot(rows, columns, place), name, task)
-        cheap = task["systems"][BASELINE]["test"][task["metric"]]
-        axes.axhline(100 * cheap, color=style.GREY, ls=":", label="tf-idf")
-    style.legend(figure, *figure.axes)
-    return figure
 
 
 def _shown(settings: Json) -> str:

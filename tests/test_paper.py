@@ -43,7 +43,8 @@ def cells(table):
 @pytest.mark.usefixtures("real_data")
 def test_the_table_and_curve_come_from_whichever_members_there_are(tmp_path, capsys):
     english = made_up("trac2-as-written", "eng-a", [0, 3, 19], tmp_path)
-    _, (hindi, _) = made_up("trac2", "hin-a", [2], tmp_path)
+    made_up("trac2", "hin-a", [2, 3], tmp_path)
+    made_up("trac2", "iben-a", [2], tmp_path)
     main(["--members", str(tmp_path), "--figure", str(tmp_path / "size.svg")])
     printed = capsys.readouterr().out
     assert (
@@ -51,10 +52,10 @@ def test_the_table_and_curve_come_from_whichever_members_there_are(tmp_path, cap
         and "hin-a have the settings of `trac2`" in printed
     )
     rows, sizes = map(cells, printed.split("random bags"))
-    for split, paper, (bag, singles) in zip(("dev", "test"), ("-", "80.29"), english, strict=True):
-        name, single = f"eng-a, {split}", np.mean(singles)
-        members = f"{min(singles):.1f}, {single:.1f}, {max(singles):.1f}"
-        assert rows[name] == ["3 of 20", paper, f"{bag:.1f}", members, f"{bag - single:+z.1f}"]
-        assert sizes[name][::2] == [f"{single:.1f}", f"{bag:.1f}"]
-    assert rows["hin-a, test"] == ["1 of 15", "81.28", f"{hindi:.1f}", f"{hindi:.1f}", "-"]
+    for split, (bag, singles) in zip(("dev", "test"), english, strict=True):
+        single = np.mean(singles)
+        assert sizes[f"eng-a, {split}"][::2] == [f"{single:.1f}", f"{bag:.1f}"]
+        assert sizes[f"eng-a, {split}"][-1] == f"{bag - single:+z.1f}"
+    assert rows["eng-a"] == ["3 of 20", "80.29", "80.29", f"{single:.1f}", f"{bag:.1f}", "Not run", "Not run"]
+    assert rows["hin-a"][0] == "2 of 15" and "iben-a" not in rows
     assert "eng-a: 3 members" in (tmp_path / "size.svg").read_text()

@@ -63,7 +63,7 @@ def frozen(train: list[str], targets: Ints, test: list[str], limit: float) -> An
     language, deadline = language_of(train), time.monotonic() + limit
     large, small = _tuned_encoders(language)
     bases = [encoders_by_size(language)["sentence"]]
-    if language == "en":
+    if language:
         bases.append(large)
     fitted: dict[str, Any] = {}
     for name in (*bases, small):

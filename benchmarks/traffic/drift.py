@@ -28,19 +28,19 @@ def drawn(truth: Ints, shares: Floats, count: int, rng: np.random.Generator) -> 
 
 
 def row(table: str) -> list[str]:
-    run, rng = default_run(table_folder(table), "3m"), np.random.default_rng(0)
+    run, rng = default_run(table_folder(table), "10m"), np.random.default_rng(0)
     model, chosen = run.model(), run.chosen()
     baseline, data = DriftMonitor(model).baseline, chosen.data
     own = rng.permutation(np.flatnonzero(~data.repeats("test")))[:OWN]
     others = [train_and_test(other)[1].sample(FOREIGN, random_state=0) for other in TABLES if other != table]
     texts = [*np.array(data.texts("test"), object)[own], *(text for rows in others for text in rows["text"])]
-    judged, truth = model.infer(texts), data.targets("test")[own]
+    predicted, truth = model.infer(texts), data.targets("test")[own]
     shares = np.bincount(data.targets("train")) / len(data.splits["train"])
     doubled, rarest = shares.copy(), shares.argmin()
     doubled[rarest] = 2 * shares[rarest] * (1 - shares[rarest]) / max(1 - 2 * shares[rarest], 0.05)
 
     def alarms(rows: Ints) -> tuple[bool, bool]:
-        some = Prediction._make(column[rows] for column in judged)
+        some = Prediction._make(column[rows] for column in predicted)
         new = Traffic.of(data.target.indicators(some.answers), some.unfamiliar, None)
         plain = ks_2samp(chosen.probabilities["dev"].max(1), some.probabilities.max(1), method="asymp")
         return drift(baseline.dev, new, data.labels, None, baseline.unjudged)["drift"], plain.pvalue < LEVEL

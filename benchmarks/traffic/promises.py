@@ -44,7 +44,7 @@ def resampled(
 
 
 def on_test(dev: LabelledPredictions, test: LabelledPredictions, error: float) -> str:
-    """Of the served model, which the judges only stand for."""
+    """Of the served model, which the out-of-fold models may only stand for."""
     kept = (test.chances >= dev.within_error(error).below) & ~test.always_reviewed
     return share((test.answers != test.truth)[kept], 1) if kept.any() else "No promise"
 
@@ -54,7 +54,7 @@ def tables() -> Iterator[list[list[str]]]:
     errors = [["Table", "Error", *failures, "Automatic, of the most in hindsight", "Wrong on test"]]
     precisions = [["Table", *failures, "Flagged, of the most in hindsight"]]
     for table in TABLES:
-        chosen = default_run(table_folder(table), "3m").chosen()
+        chosen = default_run(table_folder(table), "10m").chosen()
         dev, test = (
             LabelledPredictions.of(chosen, split, ~chosen.data.repeats(split)) for split in ("dev", "test")
         )

@@ -25,6 +25,9 @@ families:
     stop_in_warmup: true
   linear: {kind: linear}
 
+# The equal vote of the bag and tf-idf
+analysis: {choose: all/family}
+
 tasks:
   eng-a:
     dataset: trac2/eng/a

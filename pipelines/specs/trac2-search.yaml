@@ -10,6 +10,9 @@ families:
     members: 15
   linear: {kind: linear}
 
+# The equal vote of the bag and tf-idf
+analysis: {choose: all/family}
+
 tasks:
   eng-a:
     dataset: trac2/eng/a

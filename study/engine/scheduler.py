@@ -122,7 +122,7 @@ class Scheduler:
                     self._give_up_if_hopeless(list(failures().values()))
                 else:
                     runs[job.key] = outcome
-                    bar.announce(outcome.info.run_name)
+                    bar.announce(outcome.info.run_name, deadline - time.monotonic())
         if pending:
             self.stop()
         for future in recording:

@@ -1,6 +1,7 @@
 """The contracts of combiners and postprocessors. A fitted one's fields are its whole state, as JSON."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar, Self
 
 import numpy as np
@@ -31,6 +32,10 @@ class Combiner(BaseModel, ABC):
     @abstractmethod
     def predict(self, bags: MemberProbabilities) -> Floats:
         """Return probabilities as (rows, classes), where no row depends on another."""
+
+    def with_floor(self, floor: Mapping[str, float], bags: MemberProbabilities) -> Self:
+        """Return the combiner with at least these shares of the weight for these families."""
+        raise NotImplementedError
 
     def pruned(self, members: Members) -> tuple[Self, Members]:
         """Return the combiner without the members that have no weight, and the members that remain."""

@@ -57,6 +57,16 @@ class Combination(Settings):
             raise ValueError("the shares in `floor` add up to more than a half. Lower them.")
         return self
 
+    def scopes(self, families: Collection[str]) -> dict[str, tuple[str, ...]]:
+        """Return the name of each system that it makes of these families, with the ones that it combines."""
+        if self.families:
+            found = {"+".join(self.families): self.families} if set(self.families) <= set(families) else {}
+        elif COMBINERS[self.kind].per_bag:
+            found = {name: (name,) for name in families}
+        else:
+            found = {"all": tuple(families)} if families else {}
+        return {f"{scope}/{self}": combined for scope, combined in found.items()}
+
     def __str__(self) -> str:
         return "+".join([self.kind, *self.steps])
 

@@ -23,7 +23,6 @@ from study.ensembles.novelty import Novelty, ProbeScores
 from study.ensembles.passage_check import PassageCheck
 from study.ensembles.rules import Ruled, Rules
 from study.ensembles.settings import Combination
-from study.ensembles.weighted import Weighted
 
 FORMATS = (1, 3, 5, 6, 7, 8, 9, 10)  # that can be read. The last is written
 PARTS: dict[str, type[BaseModel]] = {
@@ -76,7 +75,7 @@ class System:
         combiner = COMBINERS[combination.kind].fit(
             _choices(bags, target), choices.answers, aim, choices.weights
         )
-        if combination.floor and isinstance(combiner, Weighted):
+        if combination.floor:
             combiner = combiner.with_floor(combination.floor, _choices(bags, target))
         known, new = _combined(combiner, bags, target), _combined(combiner, unlabelled, target)
         steps: dict[str, Postprocessor | EachLabel] = {}

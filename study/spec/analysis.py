@@ -7,13 +7,16 @@ from pydantic import Field, field_validator, model_validator
 from study.core.settings import Settings
 from study.ensembles.decision import DecisionRule
 
+# By the rule of a choice, how far behind the best a system may be on dev, in paired standard errors
+MARGINS = {"simplest": 1, "best": 0, "safest": 2}
+
 
 class Analysis(Settings):
     max_size: int = Field(50, ge=1)  # the size curve's largest bag
     subsets: int = Field(1000, ge=1)  # random bags of each size
     resamples: int = Field(1000, ge=20)  # bootstrap draws behind an interval
     folds: int = Field(5, ge=2)  # of the cross-validation within dev
-    choose: Literal["simplest", "best", "safest"] = "simplest"  # of those that dev can't tell from the best
+    choose: str = "simplest"  # one of `MARGINS`, or a system that is named beforehand
     decision: DecisionRule = "likeliest"  # of every system, where a post has one label
     trim: bool = False  # whether the chosen vote drops the families that don't earn their size
     score_test: bool = True  # false: the analysis never sees the test labels
@@ -71,6 +74,11 @@ class OperatingPoint(Settings):
 
     def mismatch(self, labels: tuple[str, ...]) -> str | None:
         return no_such_label("operating_point.label", self.label, labels)
+
+
+def rule_of(choose: str) -> str:
+    """Return the rule of a choice. The default stands in for a named system that can't be chosen."""
+    return choose if choose in MARGINS else "simplest"
 
 
 def no_such_label(key: str, label: str | None, labels: tuple[str, ...]) -> str | None:

@@ -27,7 +27,7 @@ from study.members.base import Family
 from study.members.kinds import KINDS, parse_family
 from study.search.settings import Search
 from study.spec.ablation import ARMS
-from study.spec.analysis import Analysis, OperatingPoint
+from study.spec.analysis import MARGINS, Analysis, OperatingPoint
 from study.spec.duration import check_duration
 from study.spec.passages import PassageSettings, augmentation_for, expand_boolean
 
@@ -217,6 +217,9 @@ class Spec(Settings):
     def _check_references(self) -> Self:
         for combination in self.combiners:
             _check_known("combiners", combination.families, self.families)
+        named = [name for each in self.combiners for name in each.scopes(self.families)]
+        named = [name for name in named if name.startswith("all/") or not self.time]  # which drops families
+        _check_known("analysis.choose", [self.analysis.choose], [*MARGINS, *named])
         if self.ablation:
             _check_known("ablation.family", [self.ablation.family], self.families)
             _check_known("ablation.arms", self.ablation.arms, ARMS)

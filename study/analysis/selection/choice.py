@@ -5,15 +5,14 @@ from collections.abc import Collection, Mapping
 from study.analysis.results import Choice
 from study.analysis.selection.candidates import Candidate
 from study.analysis.stats.splits import Split
-
-MARGINS = {"simplest": 1, "best": 0, "safest": 2}  # in paired standard errors
+from study.spec.analysis import MARGINS, rule_of
 
 
 def choose(
-    candidates: Mapping[str, Candidate], dev: Split, rule: str, too_large: Collection[str] = ()
+    candidates: Mapping[str, Candidate], dev: Split, wanted: str, too_large: Collection[str] = ()
 ) -> tuple[str, Choice]:
-    """Return the simplest or safest system within a margin of the best, and the grounds for it."""
-    eligible = _eligible(candidates, too_large)
+    """Return the named system, or the simplest or safest within a margin of the best, and the grounds."""
+    eligible, rule = _eligible(candidates, too_large), rule_of(wanted)
     # These very members will be used, so only the rows are resampled. Otherwise the noise of a small bag
     # would let it pass for the best's equal.
     scores = {name: dev.estimate(each.answers("dev")) for name, each in eligible.items()}
@@ -29,7 +28,8 @@ def choose(
         """Rank by most families first, as a family that wins on dev is partly lucky."""
         return -len(candidates[name].plan.members), complexity(name)
 
-    chosen = min(close, key=risk) if rule == "safest" else min(close, key=complexity)
+    is_named = wanted != rule and wanted in eligible
+    chosen = wanted if is_named else min(close, key=risk if rule == "safest" else complexity)
     return chosen, {
         "best": best,
         "close": close,

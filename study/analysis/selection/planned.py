@@ -64,7 +64,7 @@ def planned_systems(spec: Spec, evidence: Evidence, pool: Pool) -> list[PlannedS
     bags = pool.members(list(evidence.families))
     wanted = [(bag_name(name, len(bag)), SOFT, {name: bag}) for name, bag in bags.items()]
     for combination in spec.combiners:
-        wanted += [(f"{scope}/{combination}", combination, who) for scope, who in _scopes(combination, bags)]
+        wanted += [(name, combination, who) for name, who in _scopes(combination, bags)]
     found = {name: _planned(name, how, who, evidence) for name, how, who in wanted}
     place: dict[tuple[str, ...], int] = {(name,): position for position, name in enumerate(bags)}
     ordered = sorted(found.values(), key=lambda plan: place.get(tuple(plan.members), len(place)))
@@ -78,19 +78,14 @@ def bag_name(family: str, members: int) -> str:
 
 
 def _scopes(combination: Combination, bags: Members) -> Iterator[tuple[str, Members]]:
+    """Yield the combination's systems that have something to combine or to correct, with their members."""
     kind = COMBINERS[combination.kind]
-    if combination.families:
-        complete = set(combination.families) <= set(bags)
-        scopes = {"+".join(combination.families): combination.families} if complete else {}
-    elif kind.per_bag:
-        scopes = {name: (name,) for name, bag in bags.items() if len(bag) > 1}
-    else:
-        scopes = {"all": tuple(bags)} if bags else {}
-    for scope, families in scopes.items():
+    is_per_bag = kind.per_bag and not combination.families
+    for system, families in combination.scopes(bags).items():
         members = {name: bags[name] for name in families}
         voters = len(members) if kind.between_families else count(members)
-        if voters > 1 or combination.steps:
-            yield scope, members
+        if voters > 1 or (combination.steps and not is_per_bag):
+            yield system, members
 
 
 def _planned(name: str, combination: Combination, members: Members, evidence: Evidence) -> PlannedSystem:

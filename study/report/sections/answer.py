@@ -1,13 +1,13 @@
 """The answer in plain words: which model to use, and why it was chosen."""
 
 from study.analysis.results import ChosenResults, TaskResults, has_choice
-from study.analysis.selection.choice import MARGINS
 from study.core.points import Points
 from study.data.names import join_names
 from study.report.sections.names import marked
 from study.report.sections.rules import failures, must_pass
 from study.report.sections.served import against, against_linear, doubt, served
 from study.report.sections.shipping import trimming
+from study.spec.analysis import MARGINS, rule_of
 
 
 def verdict(task: TaskResults) -> str:
@@ -51,9 +51,11 @@ def why(task: ChosenResults) -> str:
         return "It is the only system."
     if reason := trimming(task):
         return reason
+    rule = rule_of(wanted := task["analysis"]["choose"])
+    if name == wanted != rule:
+        return "The spec named it beforehand, so dev had no say in the choice."
     if choice["best"] == name or not round(choice["gap"], 3):
         return f"No {'eligible system' if choice['ruled_out'] else 'system'} scored higher on dev."
-    rule = task["analysis"]["choose"]
     return (
         f"It is as good as any on dev, within noise. {marked(choice['best'], task)} scored "
         f"{Points(choice['gap'])} points more, but a lead must be over "

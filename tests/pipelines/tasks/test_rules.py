@@ -87,6 +87,21 @@ def test_a_model_that_fails_a_known_post_takes_no_alias_until_a_rule_mends_it(wo
     assert len(pd.read_csv("suspects.csv")) == 120
 
 
+def test_a_champion_that_fails_a_known_post_gives_way_without_proof_of_a_better_score(
+    workspace, task, capsys
+):
+    tiny.write_table(Path("dev.csv"), tiny.posts(20, 1))  # too few to compare two models on
+    assert workspace.study("run") == 0
+    task["rules"] = [{"term": "soup", "label": "rude"}, {"post": "lovely thanks kind", "label": "sad"}]
+    assert workspace.study("run") == 0
+    assert aliases(workspace) == {"champion": 1, "challenger": 2}
+    tiny.write_table(Path("known.csv"), [("lovely thanks kind", "sad")])
+    task["must_pass"] = "known.csv"
+    assert workspace.study("run") == 0
+    assert "It gets the posts that must pass right, which version 1 doesn't." in "".join(capsys.readouterr())
+    assert aliases(workspace)["champion"] > 1
+
+
 def test_the_report_scores_by_period_and_a_class_may_be_new_in_the_last_one(workspace, task):
     rows = pd.DataFrame([*tiny.posts(300), *[("zebra soup", "new")] * 3], columns=["text", "label"])
     rows.assign(sent=pd.date_range("2024-01-01", periods=303).strftime("%d/%m/%Y")).to_csv(

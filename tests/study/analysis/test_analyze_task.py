@@ -8,7 +8,7 @@ from study.analysis.task import analyze_task
 from study.core.metrics import score
 from study.ensembles import COMBINERS
 from study.ensembles.system import System
-from study.report.sections.answer import against_cheapest
+from study.report.sections.answer import against_cheapest, why
 from tests.simulation import FAMILIES, QUICK, World, make_spec
 
 EVERY = [*COMBINERS, "stacking+calibration", "family+prior_shift"]
@@ -99,6 +99,26 @@ def test_choosing_the_best_gives_up_nothing_on_dev_for_simplicity():
         scores = {name: system["dev"]["weighted_f1"] for name, system in results["systems"].items()}
         gaps[rule].append(max(scores.values()) - scores[results["chosen"]])
     assert max(gaps["best"]) == 0 < max(gaps["simplest"])
+
+
+def test_a_system_that_is_named_beforehand_is_chosen_whatever_dev_says():
+    world = World(noise={"head": 2.0})
+    bags = {"bert": world.bag("bert", 8), "ngrams": world.bag("bert", 1)}
+    spec = make_spec(combiners=["hard", "family"], analysis=QUICK | {"choose": "all/family"})
+    results = analysed(spec, world, bags=bags).results
+    assert results["chosen"] == "all/family" and "all/family" not in results["choice"]["close"]
+    assert "named it beforehand" in why(results)
+
+
+def test_dev_chooses_while_the_named_system_is_unfinished():
+    world, spec = World(), make_spec(combiners=["family"], analysis=QUICK | {"choose": "all/family"})
+    assert analysed(spec, world, bags={"ngrams": world.bag("bert", 1)}).chosen.name == "ngrams"
+
+
+@pytest.mark.parametrize(("name", "time"), [("simple", None), ("all/stacking", None), ("bert/soft", "3m")])
+def test_a_choice_must_be_a_rule_or_a_system_that_the_spec_is_sure_to_make(name, time):
+    with pytest.raises(ValueError, match=f'analysis.choose: there is no "{name}". Choose from: simplest'):
+        make_spec(combiners=["soft", "family"], analysis={"choose": name}, time=time)
 
 
 def test_searched_families_and_aggregations_are_optimistic():
