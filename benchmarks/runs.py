@@ -63,11 +63,11 @@ class KeptRun(NamedTuple):
             return Ensemble(folder / ENSEMBLE)
 
 
-def default_run(tables: Path, limit: str) -> KeptRun:
+def default_run(tables: Path, limit: str, *settings: str) -> KeptRun:
     """On a folder's train.csv and test.csv, unless that run has finished before."""
-    folder = FOLDER / f"{tables.name}-{limit}"
+    folder = FOLDER / "-".join((tables.name, limit, *settings))
     if not (record := folder / "costs.json").exists():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        record.write_text(json.dumps(run_for_a_time(tables, limit, folder)))
+        record.write_text(json.dumps(run_for_a_time(tables, limit, folder, *settings)))
     return KeptRun(folder, json.loads(record.read_bytes()))

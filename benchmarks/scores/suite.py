@@ -20,14 +20,15 @@ from study.spec.duration import seconds_in
 
 RESULTS = Path(__file__).parents[2] / "docs/results/suite.csv"
 ANSWERS = RESULTS.with_suffix("")  # each run's class numbers, for paired differences
+OURS = {"ours": (), "ours-100MB": ("export.max_size=100MB",)}  # the settings of each of our runs
 
 
 def _answers_file(table: str, tool: str, limit: str) -> Path:
     return ANSWERS / table / f"{tool}-{limit}.npy"
 
 
-def ours(folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
-    run = default_run(folder, limit)
+def ours(name: str, folder: Path, limit: str) -> tuple[list[str], dict[str, Any]]:
+    run = default_run(folder, limit, *OURS[name])
     return list(read_text_table(run.folder / "out/predictions/train.csv")["label"]), run.costs
 
 
@@ -48,8 +49,8 @@ def scored(table: str, tool: str, limit: str) -> Estimate:
 
 def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
     train, test = train_and_test(table)
-    if tool == "ours":
-        answers, about = ours(table_folder(table), limit)
+    if tool in OURS:
+        answers, about = ours(tool, table_folder(table), limit)
     else:
         answers, about = run_in_subprocess(peer, tool, train, list(test["text"]), limit)
     labels = pd.Index(np.unique(train["label"]))
@@ -69,7 +70,7 @@ def measured(table: str, tool: str, limit: str) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
-    parser.add_argument("--tools", nargs="+", choices=["ours", *PEERS], default=["ours", *PEERS])
+    parser.add_argument("--tools", nargs="+", choices=[*OURS, *PEERS], default=["ours", *PEERS])
     parser.add_argument("--time", default="10m")
     options = parser.parse_args()
     rows = pd.read_csv(RESULTS).to_dict("records") if RESULTS.exists() else []

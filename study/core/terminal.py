@@ -1,6 +1,5 @@
 """What the user sees while a study runs."""
 
-import math
 import re
 import threading
 from collections.abc import Iterator
@@ -49,13 +48,13 @@ class Bar:
         with self.lock:
             self.progress.update(self.id, total=(self.progress.tasks[0].total or 0) - count)
 
-    def announce(self, message: str, most_seconds: float = math.inf) -> None:
+    def announce(self, message: str, with_time_left: bool = True) -> None:
         """Print a line of progress where there is no moving bar, as in a log file."""
         task = self.progress.tasks[0]
         if self.progress.disable:
             done = list(self.items.values()).count(1)
-            minutes = round(min(task.time_remaining or 0, max(most_seconds, 0)) / 60)
-            left = f", about {minutes} min left" if minutes else ""
+            minutes = round((task.time_remaining or 0) / 60)
+            left = f", about {minutes} min left" if minutes and with_time_left else ""
             err.print(f"{self.title} {done}/{task.total:.0f}{left}: {message}")
 
 

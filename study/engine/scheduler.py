@@ -122,7 +122,8 @@ class Scheduler:
                     self._give_up_if_hopeless(list(failures().values()))
                 else:
                     runs[job.key] = outcome
-                    bar.announce(outcome.info.run_name, deadline - time.monotonic())
+                    # Under a time limit, the planner has given a better estimate than the bar's.
+                    bar.announce(outcome.info.run_name, with_time_left=deadline == math.inf)
         if pending:
             self.stop()
         for future in recording:

@@ -31,13 +31,11 @@ def test_a_bar_spells_out_escape_codes_in_its_title():
         assert bar.progress.tasks[0].description == SHOWN
 
 
-@pytest.mark.parametrize(
-    ("most_seconds", "said"), [(1e9, ", about 9 min left"), (120, ", about 2 min left"), (-5, "")]
-)
-def test_a_line_of_progress_names_no_more_time_than_a_limit_leaves(most_seconds, said):
+@pytest.mark.parametrize(("with_time_left", "said"), [(True, ", about 9 min left"), (False, "")])
+def test_a_line_of_progress_may_leave_out_the_time_left(with_time_left, said):
     with progress_bar("bag", 11) as bar, err.capture() as capture:
         for item in range(2):
             bar.progress.get_time = lambda item=item: 60.0 * item
             bar.set(item, 1)
-        bar.announce("done", most_seconds)
+        bar.announce("done", with_time_left)
     assert capture.get() == f"bag 2/11{said}: done\n"
