@@ -138,10 +138,10 @@ def _seconds_a_post(name: str, texts: list[str]) -> float:
     options = {"padding": True, "truncation": True, "max_length": LENGTH, "return_tensors": "pt"}
     batches = [tokenizer(sample[at : at + 8], **options) for at in range(0, PROBE, 8)]
     with torch.inference_mode():
-        encoder(**batches[0])
-        started = time.monotonic()
-        for batch in batches:
-            encoder(**batch)
+        for _ in range(2):  # the first pass builds a kernel for each shape
+            started = time.monotonic()
+            for batch in batches:
+                encoder(**batch)
     return (time.monotonic() - started) / PROBE
 
 

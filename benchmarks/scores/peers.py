@@ -100,7 +100,7 @@ def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> A
         rows = [{"input_ids": post, "label": int(label)} for post, label in zip(posts, targets, strict=True)]
         # The sampler doesn't group so few posts by length, so they are put in order here.
         sample = sorted(rows[:: len(rows) // PROBE][:PROBE], key=lambda row: len(row["input_ids"]))
-        _trained(name, sample, targets, rate, 1, "sequential", clock := _step_clock())
+        _trained(name, sample, targets, rate, 2, "sequential", clock := _step_clock())
         step = clock.seconds()
         room = limit - step * len(test) / BATCH / 4  # less the time to answer
         if suffices(room / step * BATCH / len(rows), len(rows), targets.max() + 1):
@@ -113,7 +113,10 @@ def trainer(train: list[str], targets: Ints, test: list[str], limit: float) -> A
 
 
 def _step_clock() -> Any:
-    """A `Trainer`'s callback, whose `seconds()` is a step's mean time. It leaves out the slow first one."""
+    """A `Trainer`'s callback, whose `seconds()` is a step's mean time in the second of two epochs.
+
+    The first is slower, as torch builds a kernel for each new shape.
+    """
     from transformers import TrainerCallback
 
     ends: list[float] = []
@@ -123,7 +126,7 @@ def _step_clock() -> Any:
             ends.append(time.monotonic())
 
         def seconds(self) -> float:
-            return (ends[-1] - ends[0]) / (len(ends) - 1)
+            return float(np.diff(ends)[-len(ends) // 2 :].mean())
 
     return Clock()
 

@@ -1,7 +1,10 @@
 """How often `drift` raises its alarm on 500 posts, beside a test of the largest probability's distribution.
 
-The posts are drawn from the test rows, in the training rows' shares of the classes.
+The posts are drawn from the test rows, in the training rows' shares of the classes. It takes the tables
+that are named after the command, or else all six.
 """
+
+import sys
 
 import numpy as np
 from scipy.stats import ks_2samp
@@ -64,4 +67,4 @@ if __name__ == "__main__":
         "A fifth from another table",
         "The rarest class doubled",
     ]
-    print(markdown_table([header, *map(row, TABLES)]))
+    print(markdown_table([header, *map(row, sys.argv[1:] or TABLES)]))

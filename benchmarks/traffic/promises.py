@@ -2,9 +2,11 @@
 
 A table's out-of-fold answers stand for the traffic. Each resample draws one table of that size to make the
 promise on, and another to check it on. No test label is read, but for the last column.
+It takes the tables that are named after the command, or else all six.
 """
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -49,11 +51,11 @@ def on_test(dev: LabelledPredictions, test: LabelledPredictions, error: float) -
     return share((test.answers != test.truth)[kept], 1) if kept.any() else "No promise"
 
 
-def tables() -> Iterator[list[list[str]]]:
+def tables(names: Sequence[str]) -> Iterator[list[list[str]]]:
     failures = ["Our promise fails", "The plain rate's fails"]
     errors = [["Table", "Error", *failures, "Automatic, of the most in hindsight", "Wrong on test"]]
     precisions = [["Table", *failures, "Flagged, of the most in hindsight"]]
-    for table in TABLES:
+    for table in names:
         chosen = default_run(table_folder(table), "10m").chosen()
         dev, test = (
             LabelledPredictions.of(chosen, split, ~chosen.data.repeats(split)) for split in ("dev", "test")
@@ -70,4 +72,4 @@ def tables() -> Iterator[list[list[str]]]:
 
 
 if __name__ == "__main__":
-    print("\n\n".join(map(markdown_table, tables())))
+    print("\n\n".join(map(markdown_table, tables(sys.argv[1:] or TABLES))))
