@@ -10,8 +10,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
-from study.analysis.pool import stack
-from study.analysis.sections.clock import StepSnapshot, scores_over_time
+from study.analysis.sections.clock import StepSnapshot, scores_over_time, vote_on_dev
 from study.analysis.selection.gains import vote_loss
 from study.budget.account import left_undone
 from study.budget.candidates import Candidates
@@ -176,7 +175,8 @@ class Budget(Policy):
         bags, data, metric = gather(engine.store, plan).bags, plan.data, plan.task.metric
         outcome = Outcome(step, "finished", loss=vote_loss(bags, data))
         self.moments.append(StepSnapshot(step.name, step.action, self.clock.used, not any(step.jobs), bags))
-        score = data.target.score(data.targets("dev"), stack(bags[step.name], "dev").mean(0), metric)
+        alone = vote_on_dev(plan.spec, plan.name, data, {step.name: bags[step.name]})
+        score = data.target.score_answers(data.targets("dev"), alone.answers("dev"), metric)
         _, gain = gains([*self.outcomes, outcome])[-1]
         effect = f"cut the vote's loss by {gain:.1%}" if gain >= LEAST_GAIN else "added nothing to the vote"
         err.print(

@@ -1,5 +1,6 @@
 """The planner's steps on a real store, at stated costs. A benchmark holds its real costs to the clock."""
 
+import re
 import time
 from concurrent.futures import wait
 from contextlib import contextmanager
@@ -65,6 +66,19 @@ def test_it_skips_what_cannot_fit_and_a_later_command_keeps_the_rest(planned, ca
             ["linear", "frozen", "svc"],
             trained + 2,
         )
+
+
+def test_a_finished_family_is_announced_with_the_score_that_the_report_gives_it(
+    planned, blocks, tmp_path, capsys
+):
+    tiny.write_table(tmp_path / "t.csv", tiny.posts(1400, noise=0.8))
+    blocks["families"] = {"linear": {"kind": "linear", "class_weights": True}}
+    blocks["analysis"]["decision"] = 0.0
+    with planned(lambda _: 0) as (_, engine):
+        task = analyze_stored(engine).analyses["t"].results
+    announced = re.search(r"linear has ([\d.]+) weighted F1", capsys.readouterr().err)
+    reported = 100 * task["systems"][task["chosen"]]["dev"]["weighted_f1"]
+    assert float(announced[1]) == pytest.approx(reported, abs=0.3)
 
 
 def test_a_rerun_looks_in_the_store_before_it_calls_a_time_too_short(planned, blocks):
