@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.markdown import markdown_table
-from benchmarks.scores.suite import RESULTS, scored
+from benchmarks.scores.suite import OURS, RESULTS, scored
 from benchmarks.tables import TABLES
 from study.core.points import Points
 from study.report.figures import style
@@ -14,6 +14,7 @@ FIGURE = RESULTS.parents[1] / "images/time.svg"
 PEERS_TIME = "10m"
 TOOLS = {
     "ours": ("Ours", style.BLUE, "o"),
+    "ours-100MB": ("Ours within 100 MB", style.BLUE, "+"),
     "tfidf": ("tf-idf", style.GREY, "x"),
     "frozen": ("Frozen encoder", style.GREEN, "s"),
     "trainer": ("Trainer", style.ORANGE, "^"),
@@ -24,7 +25,7 @@ TOOLS = {
 
 def table_of(runs: pd.DataFrame) -> str:
     """Ours at each of its limits is set against the best peer at `PEERS_TIME`."""
-    ours = runs["tool"].eq("ours")
+    ours = runs["tool"].isin(list(OURS))
     limits = sorted(set(runs["limit"][ours]), key=seconds_in, reverse=True)
     cells = {
         (run.tool, run.limit, run.table): f"{run.macro_f1} ({run.low} to {run.high}), {run.seconds} s"
