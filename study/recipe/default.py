@@ -19,7 +19,6 @@ MANY_ROWS = 15_000  # more than the deeper of the small encoders gets through
 MOST_DEV = 5000  # rows that are carved from a larger table
 MANY_CLASSES = 10  # which are then mostly topics, where a post that fits none is common and hard to tell
 LINEAR_FLOOR = 0.15  # of the vote, which costs nothing in the bank and keeps tf-idf for when the posts change
-MOST_MEMBERS = 3  # of the searched family, under a `max_size`, which keeps the bag from outgrowing the model
 SPACE = {"learning_rate": {"low": 5e-5, "high": 4e-4, "log": True}, "epochs": [2, 3, 5], "max_length": None}
 
 
@@ -35,8 +34,6 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
     if table.classes >= MANY_CLASSES and not table.has_label_sets:
         analysis["unfamiliar"] = 0.1
     searched = "medium" if "medium" in families else "small"
-    if outline.max_size:
-        families[searched]["members"] = MOST_MEMBERS
     return {
         "metric": outline.metric,
         "time": TIME,

@@ -11,7 +11,7 @@ from study.data.settings import Source
 from study.spec.load import apply_overrides, build_spec, read_blocks
 from study.spec.model import ON_ALL_OF_TRAIN, Spec, Task
 
-OUTLINE_KEYS = ("name", "metric", "time", "tasks", "launcher", "export")
+OUTLINE_KEYS = ("name", "metric", "time", "tasks", "launcher")
 
 
 class Outline(NamedTuple):
@@ -21,7 +21,6 @@ class Outline(NamedTuple):
     tasks: dict[str, Task]
     device: str
     allows_folds: bool
-    max_size: int | None
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,9 @@ class Request:
         if isinstance(tasks := blocks.get("tasks"), dict):  # their own settings are for families yet to come
             blocks["tasks"] = {name: _without_families(task) for name, task in tasks.items()}
         spec = build_spec(blocks, self.path, tasks=self.tasks, needs_families=False)
-        allows_folds = not any(map(stated.get, ON_ALL_OF_TRAIN))
-        return Outline(spec.metric, spec.tasks, spec.launcher.device, allows_folds, spec.exporting.max_size)
+        return Outline(
+            spec.metric, spec.tasks, spec.launcher.device, not any(map(stated.get, ON_ALL_OF_TRAIN))
+        )
 
     def spec(self, recipe: dict[str, Any] | None = None) -> Spec:
         """Build the spec, with the recipe wherever the request is silent."""

@@ -69,14 +69,6 @@ def test_a_large_table_tunes_a_small_encoder_first(rows, first):
     assert list(spec_for(SMALL._replace(rows=rows)).families)[:2] == ["linear", first]
 
 
-@pytest.mark.parametrize(("language", "name"), [("en", "medium"), ("de", "small")])
-def test_a_bag_may_grow_only_where_the_size_is_limited(language, name):
-    table = SMALL._replace(language=language)
-    free, limited = (spec_for(table, *each).families for each in ([], ["export.max_size=100MB"]))
-    assert {family.members for family in free.values()} == {1}
-    assert [key for key, family in limited.items() if family.members > 1] == [name]
-
-
 def test_a_gpu_trains_the_large_encoder_whole_and_answers_every_fold():
     on_cpu, on_gpu = (spec_for(SMALL._replace(language=None), has_gpu=has_gpu) for has_gpu in (False, True))
     assert (on_cpu.families["large"].frozen_layers, on_gpu.families["large"].frozen_layers) == (8, 0)
