@@ -14,6 +14,13 @@ def test_the_suites_recorded_answers_give_its_published_scores(real_data):
         assert f"{run.macro_f1} ({run.low} to {run.high}), {run.seconds} s" in page
 
 
+def test_the_shared_tasks_recorded_scores_are_the_published_ones():
+    page = (DOCS / "results.md").read_text(encoding="utf-8")
+    for run in pd.read_csv(DOCS / "results/shared-tasks.csv").itertuples():
+        assert f"| `{run.task}` | {run.score:.1f} ({run.low:.1f} to {run.high:.1f}) |" in page
+        assert f"| {run.linear:.1f} | {run.plain_linear:.1f} |" in page
+
+
 def test_the_packed_members_give_the_published_tables(real_data):
     from benchmarks.paper import analysed, score_table, size_table
 
