@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import signal
 import sys
 import time
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from pipelines.shipped import is_table, resolve
 from study.core.errors import StudyError, UserError
 from study.engine.processes.environment import take_over_process
 from study.engine.processes.fork_server import importing_ahead
+from study.engine.processes.interrupts import interruptible
 from study.serving.saved import is_registered
 
 TRAINING = ("search", "member", "bag", "ablate", "combine", "distill")  # the stages that share a module
@@ -25,9 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     started = time.monotonic()
     options = vars(build_parser().parse_args(arguments))
     take_over_process()
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with importing_ahead() if _follows_recipe(options) else nullcontext():
+        with interruptible(), importing_ahead() if _follows_recipe(options) else nullcontext():
             _dispatch(options.pop("command"), dict(options), started)
     except (UserError, StudyError, FloatingPointError) as error:
         from study.core.terminal import printable
@@ -37,8 +36,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("Stopped. What had finished is kept, and the same command goes on from there.", file=sys.stderr)
         sys.exit(130)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _follows_recipe(options: dict[str, Any]) -> bool:

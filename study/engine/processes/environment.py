@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from study.engine.processes.interrupts import interrupt
 from study.members.neural import heap
 
 ROOT = Path(__file__).parents[3]  # the folder that holds this copy of the package
@@ -44,7 +45,7 @@ def take_over_process() -> None:
 def become_worker(driver: int) -> None:
     """Set this process up to settle its run and end on SIGTERM, or when the driver's process dies."""
     take_over_process()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, interrupt)
     end_with(driver)
 
 

@@ -16,6 +16,7 @@ from typing import Any, ParamSpec, TypeVar
 from study.core.credentials import redact
 from study.core.errors import StudyError
 from study.engine.processes.environment import become_worker, child_environment
+from study.engine.processes.interrupts import interrupt
 
 CALL, OUTCOME = "call", "outcome"
 P = ParamSpec("P")
@@ -77,7 +78,7 @@ def _relay(lines: Iterable[str]) -> None:
 
 def _answer(caller: int, folder: Path) -> None:
     become_worker(caller)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # the caller may have been ignoring it
+    signal.signal(signal.SIGINT, interrupt)  # the caller may have been ignoring it
     outcome: tuple[Any, BaseException | None]
     try:
         function, args, kwargs = pickle.loads((folder / CALL).read_bytes())
