@@ -30,8 +30,10 @@ def overview(spec: Spec, data: TaskData) -> Iterator[str]:
 
 
 def warnings_for(spec: Spec, data: TaskData) -> Iterator[str]:
-    """Yield the warnings about the rows, and one if they are too few for the operating point."""
+    """Yield the warnings about the rows, and any about posts that go unread or are too few for a promise."""
     yield from data.warnings
+    if not spec.distill and any(task.unlabelled for task in spec.tasks.values()):
+        yield "The `unlabelled` posts are not read. Only a student learns from them, which takes `distill`."
     point, rows = spec.operating_point, len(data.splits["dev"])
     if point and point.error and rows < (needed := fewest_rows("accuracy", 1 - point.error) or 0):
         yield f"Dev has {pluralize(rows, 'row')}, and showing an error of {point.error:.1%} takes {needed:,}."

@@ -33,6 +33,13 @@ def test_check_counts_rows_tokens_members_and_disk_and_trains_nothing(workspace,
     assert workspace.store.find(status=None) == []
 
 
+def test_check_warns_of_unlabelled_posts_that_no_student_will_read(workspace, capsys):
+    workspace.spec["tasks"]["mood"]["unlabelled"] = "train.csv"
+    for overrides, is_unread in (([], True), (["--set", "distill.family=bert"], False)):
+        assert workspace.study("check", *overrides) == 0
+        assert ("Warning: The `unlabelled` posts are not read" in capsys.readouterr().out) == is_unread
+
+
 @pytest.fixture
 def comments(workspace, monkeypatch):
     """A workbook as a moderator would export it, with a tiny encoder in place of each default one."""
