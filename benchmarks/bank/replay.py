@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 from typing import TypeVar
 
@@ -24,14 +24,10 @@ from study.spec.duration import seconds_in
 T = TypeVar("T")
 METRICS: tuple[Metric, ...] = ("macro_f1", "weighted_f1")
 GRID = (0.0, 0.25, 0.5, 0.75, 1.0)  # of powers
-ORDER = [
-    "tfidf",
-    "frozen-e5-base",
-    "e5-base",
-    "frozen-mpnet",
-    "e5-small",
-]  # the recipe's, on few English rows
-OTHERS = ["frozen-multi-mpnet", "multi-minilm"]
+# The recipe's order on few rows, of which each table takes the candidates of its language
+ENGLISH = ["tfidf", "frozen-e5-base", "e5-base", "frozen-mpnet", "e5-small"]
+ORDER = [*ENGLISH, "frozen-multi-mpnet", "german", "chinese", "multi-minilm"]
+SMALL = ["tfidf", "frozen-e5-small", "e5-small", "frozen-minilm"]  # which fit in 100 MB together
 EQUAL, RECIPE = Vote("family"), Vote(decision="balanced", floor=LINEAR_FLOOR)
 FLOORS = (0.0, 0.15, 0.25, 0.5)
 
@@ -58,7 +54,7 @@ def banked(table: str) -> list[str]:
             return bool(len(answers(table, [name], Vote("soft"))))
         return False
 
-    return list(filter(is_banked, [*ORDER, *OTHERS]))
+    return list(filter(is_banked, ORDER))
 
 
 def voted(votes: Mapping[T, Vote]) -> dict[Metric, pd.DataFrame]:
@@ -109,28 +105,36 @@ def show_scores(title: str, scores: pd.DataFrame) -> None:
 
 def planned(order: Sequence[str], seconds: float, speed: float, vote: Vote) -> pd.DataFrame:
     """Score the plan in this order, beside the best of the sets of candidates that fit in the same time."""
-    subsets = [[order[0], *rest] for size in range(len(order)) for rest in combinations(order[1:], size)]
+    sizes = reversed(range(len(order)))  # so that the plan wins a tie
+    subsets = [[order[0], *rest] for size in sizes for rest in combinations(order[1:], size)]
+
+    @cache
+    def scored(table: str, *names: str) -> float:
+        return score(table, answers(table, plan(table, names, seconds, speed), vote))
 
     def scores(table: str) -> dict[str, float]:
-        found = {"+".join(each): answers(table, plan(table, each, seconds, speed), vote) for each in subsets}
-        return {name: score(table, labels) for name, labels in found.items()}
+        suited = {name for name in order if CANDIDATES[name].suits(TABLES[table])}
+        return {"+".join(each): scored(table, *(name for name in each if name in suited)) for each in subsets}
 
     found = by_table(scores)
     columns = {"The plan": found["+".join(order)], "Chosen on the other tables": left_out(found)}
     return pd.DataFrame(columns | {"Best in hindsight": found.max(axis=1)})
 
 
+def compared(sets: Mapping[str, Sequence[str]], vote: Vote = EQUAL) -> pd.DataFrame:
+    """Score a vote of each of these sets of candidates."""
+    return by_table(lambda table: {name: score(table, answers(table, sets[name], vote)) for name in sets})
+
+
 def additions(first: Sequence[str], later: Sequence[str]) -> pd.DataFrame:
     """Score an equal vote of the first candidates, then with each later one, and then with them all."""
     sets = {"These": [], **{f"With {name}": [name] for name in later}, "With all": list(later)}
-    return by_table(
-        lambda table: {key: score(table, answers(table, [*first, *sets[key]], EQUAL)) for key in sets}
-    )
+    return compared({name: [*first, *added] for name, added in sets.items()})
 
 
 def on_three_folds(table: str, candidate: str = "e5-small") -> dict[str, float]:
     """Score a fine-tune on every row and one on three folds, alone and in an equal vote."""
-    cheap = sum(entry(Key(table, name)).probabilities["test"] for name in ORDER[:2])
+    cheap = sum(entry(Key(table, name)).probabilities["test"] for name in ENGLISH[:2])
     whole, part = (entry(Key(table, candidate, fold=fold)).probabilities["test"] for fold in (None, 0))
     found = {"Every row": whole, "Three folds": part, "Vote, every row": cheap + whole}
     labels: dict[str, Ints] = {name: np.argmax(each, 1) for name, each in found.items()}
@@ -171,9 +175,13 @@ def main() -> None:
         )
     if options.order:
         return
-    show_scores("tf-idf and frozen E5 base", additions(ORDER[:2], ORDER[2:]))
+    show_scores("tf-idf and frozen E5 base", additions(ENGLISH[:2], ENGLISH[2:]))
     for language in ("chinese", "german"):
-        show_scores("tf-idf and frozen MPNet", additions(["tfidf", OTHERS[0]], [OTHERS[1], language]))
+        found = additions(["tfidf", "frozen-multi-mpnet"], ["multi-minilm", language])
+        show_scores("tf-idf and frozen MPNet", found)
+    sizes = {"E5 base": ["e5-base"], "E5 large": ["e5-large"], "The recipe's vote": ENGLISH}
+    show_scores("Alone and in a vote", compared(sizes | {"With E5 large": [*ENGLISH, "e5-large"]}))
+    show_scores("The vote", compared({"The default": ENGLISH, "Within 100 MB": SMALL}, RECIPE))
     show_scores("E5 small", by_table(on_three_folds))
     show_scores("On three folds", by_table(cut_down))
     show_scores("The vote", by_table(dev_and_held_out))

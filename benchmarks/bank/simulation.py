@@ -22,7 +22,8 @@ from study.ensembles.system import System
 from study.recipe.default import ENOUGH_DEV
 from study.spec.analysis import Analysis
 
-GFLOPS = 95  # of the core that a speed of 1 stands for: an AMD Zen 3's, in float32
+# A speed of 1 is an AMD Zen 3's core. A whole step gains less from bfloat16 than the product that is timed.
+GFLOPS = {"float32": 95, "bfloat16": 145}
 OVERHEAD = 70  # seconds of that core for starting, the report and the export
 TWO_THREADS = 1.8  # times as fast as one
 
@@ -121,10 +122,10 @@ def plan(table: str, order: Sequence[str], seconds: float, speed: float) -> list
 
 
 def _jobs(table: str, candidate: str) -> Floats:
-    """Return the seconds of each of a candidate's jobs at a speed of 1, from its model of every row."""
-    record = entry(Key(table, candidate)).record
+    """Return the seconds of each of a candidate's jobs at a speed of 1."""
+    record = served(table, candidate).record
     fit, test, dev = (record["seconds"].get(stage, 0) for stage in ("fit", "test", "dev"))
     jobs = [(fit + test + dev) / 2] * 2
     if CANDIDATES[candidate].is_fine_tune:
-        jobs = [fit * (1 - 1 / FOLDS) + test] if has_one_fold(table) else [fit + test, fit / 2, fit / 2]
-    return np.asarray(np.multiply(jobs, record["gflops"] / GFLOPS))
+        jobs = [fit + test + dev] if has_one_fold(table) else [fit + test, fit / 2, fit / 2]
+    return np.asarray(np.multiply(jobs, record["gflops"] / GFLOPS[record["precision"]]))
