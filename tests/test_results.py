@@ -21,6 +21,18 @@ def test_the_shared_tasks_recorded_scores_are_the_published_ones():
         assert f"| {run.linear:.1f} | {run.plain_linear:.1f} |" in page
 
 
+def test_the_banks_replay_gives_the_published_means(real_data, capsys):
+    from benchmarks.bank.replay import main
+    from benchmarks.bank.tables import TABLES
+
+    main([])
+    rows = [row for table in capsys.readouterr().out.split("\n\n") for row in table.splitlines()[2:]]
+    means = [row.split("|", 2)[2] for row in rows if row.split()[1] not in TABLES]
+    page = (DOCS / "results/recipe.md").read_text(encoding="utf-8")
+    assert len(means) > 20
+    assert [cells for cells in means if cells not in page] == []
+
+
 def test_the_packed_members_give_the_published_tables(real_data):
     from benchmarks.paper import analysed, score_table, size_table
 

@@ -99,7 +99,7 @@ def show_votes(title: str, scores: Mapping[Metric, pd.DataFrame]) -> None:
 
 def show_scores(title: str, scores: pd.DataFrame) -> None:
     """Print each table's scores and their means."""
-    cells = pd.concat([scores, scores.mean().to_frame("Mean").T]).map("{:.1f}".format)
+    cells = pd.concat([scores, scores.mean().to_frame(f"Mean of {len(scores)}").T]).map("{:.1f}".format)
     print(markdown_table([[title, *cells.columns], *cells.reset_index().to_numpy().tolist()]), end="\n\n")
 
 
@@ -157,7 +157,7 @@ def dev_and_held_out(table: str) -> dict[str, float]:
     return {"Dev": dev, "Held out": held, "Dev's lead": dev - held}
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--order", nargs="+", choices=CANDIDATES, help="replay only this plan")
     parser.add_argument("--time", default="10m")
@@ -166,7 +166,7 @@ def main() -> None:
     parser.add_argument("--power", type=float, help="of the decision, in place of `balanced`")
     parser.add_argument("--floor", type=float, default=LINEAR_FLOOR, help="tf-idf's least share of the vote")
     parser.add_argument("--write", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     floor = options.floor if options.combiner == "weighted" else 0
     vote = Vote(options.combiner, "balanced" if options.power is None else options.power, floor)
     for speed in options.speed:
