@@ -53,6 +53,7 @@ CANDIDATES = {
     "frozen-mpnet": Candidate(FROZEN, MPNET, ENGLISH),
     "minilm": Candidate(SMALL, MINILM, ENGLISH),
     "e5-small": Candidate(SMALL, E5_SMALL, ENGLISH),
+    "e5-small-soup": Candidate(SMALL | {"soup": 3}, E5_SMALL, ENGLISH, 1000),
     "multi-minilm": Candidate(SMALL, MULTI_MINILM, OTHERS),
     "e5-base": Candidate(BASE, E5_BASE, ENGLISH, 4000),
     "german": Candidate(BASE, GERMAN, ("de",)),

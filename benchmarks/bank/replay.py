@@ -182,6 +182,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sizes = {"E5 base": ["e5-base"], "E5 large": ["e5-large"], "The recipe's vote": ENGLISH}
     show_scores("Alone and in a vote", compared(sizes | {"With E5 large": [*ENGLISH, "e5-large"]}))
     show_scores("The vote", compared({"The default": ENGLISH, "Within 100 MB": SMALL}, RECIPE))
+    with_soup = ["e5-small-soup" if name == "e5-small" else name for name in SMALL]
+    soups = {"One run": ["e5-small"], "A soup": ["e5-small-soup"], "Vote": SMALL, "Vote, a soup": with_soup}
+    show_scores("E5 small", compared(soups))
     show_scores("E5 small", by_table(on_three_folds))
     show_scores("On three folds", by_table(cut_down))
     show_scores("The vote", by_table(dev_and_held_out))
