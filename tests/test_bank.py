@@ -7,7 +7,7 @@ import pytest
 from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.entries import Entry
 from benchmarks.bank.fill import keys
-from benchmarks.bank.replay import ENGLISH, left_out
+from benchmarks.bank.replay import ENGLISH_ORDER, left_out
 from benchmarks.bank.simulation import Vote, answers, plan, score
 from benchmarks.bank.tables import FOLDER, TABLES, bank_table
 
@@ -48,7 +48,7 @@ def test_a_table_has_no_say_in_the_option_that_it_is_scored_with():
 
 
 def test_a_replayed_plan_grows_with_the_time_and_the_speed_and_scores_more(real_data):
-    short, fast, long = (plan("emotion-600", ENGLISH, *each) for each in ((80, 1), (80, 3), (3600, 1)))
-    assert short == ["tfidf"] and len(short) < len(fast) < len(long) == len(ENGLISH)
+    short, fast, long = (plan("emotion-600", ENGLISH_ORDER, *each) for each in ((80, 1), (80, 3), (3600, 1)))
+    assert short == ["tfidf"] and len(short) < len(fast) < len(long) == len(ENGLISH_ORDER)
     least, most = (score("emotion-600", answers("emotion-600", each, Vote())) for each in (short, long))
     assert least + 10 < most

@@ -25,9 +25,9 @@ T = TypeVar("T")
 METRICS: tuple[Metric, ...] = ("macro_f1", "weighted_f1")
 GRID = (0.0, 0.25, 0.5, 0.75, 1.0)  # of powers
 # The recipe's order on few rows, of which each table takes the candidates of its language
-ENGLISH = ["tfidf", "frozen-e5-base", "e5-base", "frozen-mpnet", "e5-small"]
-ORDER = [*ENGLISH, "frozen-multi-mpnet", "german", "chinese", "multi-minilm"]
-SMALL = ["tfidf", "frozen-e5-small", "e5-small", "frozen-minilm"]  # which fit in 100 MB together
+ENGLISH_ORDER = ["tfidf", "frozen-e5-base", "e5-base", "frozen-mpnet", "e5-small"]
+ORDER = [*ENGLISH_ORDER, "frozen-multi-mpnet", "german", "chinese", "multi-minilm"]
+WITHIN_SIZE = ["tfidf", "frozen-e5-small", "e5-small", "frozen-minilm"]  # of 100 MB, together
 EQUAL, RECIPE = Vote("family"), Vote(decision="balanced", floor=LINEAR_FLOOR)
 FLOORS = (0.0, 0.15, 0.25, 0.5)
 
@@ -134,7 +134,7 @@ def additions(first: Sequence[str], later: Sequence[str]) -> pd.DataFrame:
 
 def on_three_folds(table: str, candidate: str = "e5-small") -> dict[str, float]:
     """Score a fine-tune on every row and one on three folds, alone and in an equal vote."""
-    cheap = sum(entry(Key(table, name)).probabilities["test"] for name in ENGLISH[:2])
+    cheap = sum(entry(Key(table, name)).probabilities["test"] for name in ENGLISH_ORDER[:2])
     whole, part = (entry(Key(table, candidate, fold=fold)).probabilities["test"] for fold in (None, 0))
     found = {"Every row": whole, "Three folds": part, "Vote, every row": cheap + whole}
     labels: dict[str, Ints] = {name: np.argmax(each, 1) for name, each in found.items()}
@@ -175,15 +175,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
         )
     if options.order:
         return
-    show_scores("tf-idf and frozen E5 base", additions(ENGLISH[:2], ENGLISH[2:]))
+    show_scores("tf-idf and frozen E5 base", additions(ENGLISH_ORDER[:2], ENGLISH_ORDER[2:]))
     for language in ("chinese", "german"):
         found = additions(["tfidf", "frozen-multi-mpnet"], ["multi-minilm", language])
         show_scores("tf-idf and frozen MPNet", found)
-    sizes = {"E5 base": ["e5-base"], "E5 large": ["e5-large"], "The recipe's vote": ENGLISH}
-    show_scores("Alone and in a vote", compared(sizes | {"With E5 large": [*ENGLISH, "e5-large"]}))
-    show_scores("The vote", compared({"The default": ENGLISH, "Within 100 MB": SMALL}, RECIPE))
-    with_soup = ["e5-small-soup" if name == "e5-small" else name for name in SMALL]
-    soups = {"One run": ["e5-small"], "A soup": ["e5-small-soup"], "Vote": SMALL, "Vote, a soup": with_soup}
+    sizes = {"E5 base": ["e5-base"], "E5 large": ["e5-large"], "The recipe's vote": ENGLISH_ORDER}
+    show_scores("Alone and in a vote", compared(sizes | {"With E5 large": [*ENGLISH_ORDER, "e5-large"]}))
+    show_scores("The vote", compared({"The default": ENGLISH_ORDER, "Within 100 MB": WITHIN_SIZE}, RECIPE))
+    with_soup = ["e5-small-soup" if name == "e5-small" else name for name in WITHIN_SIZE]
+    soups = {
+        "One run": ["e5-small"],
+        "A soup": ["e5-small-soup"],
+        "Vote": WITHIN_SIZE,
+        "Vote, a soup": with_soup,
+    }
     show_scores("E5 small", compared(soups))
     show_scores("E5 small", by_table(on_three_folds))
     show_scores("On three folds", by_table(cut_down))
