@@ -36,7 +36,7 @@ def shown_tables(setup: Setup, tracking: Tracking[MlflowStore]) -> dict[str, Tas
     for name in setup.spec.tasks:
         check_spec(setup.spec, name)
         tables[name] = load_rows_with_history(tracking.earlier, setup, name)
-        err.print("\n  ".join([name, *overview(setup.spec, tables[name])]))
+        err.print("\n  ".join([name, *overview(setup.spec, name, tables[name])]))
     return tables
 
 

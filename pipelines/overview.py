@@ -11,7 +11,7 @@ from study.report.sections.votes import sentences
 from study.spec import Spec
 
 
-def overview(spec: Spec, data: TaskData) -> Iterator[str]:
+def overview(spec: Spec, name: str, data: TaskData) -> Iterator[str]:
     """Yield lines on the columns, the splits, what was left out or decided, and every warning."""
     used = [f"{role}: {join_names(names)}" for role, names in data.columns.items() if role != "unused"]
     if used:
@@ -23,16 +23,15 @@ def overview(spec: Spec, data: TaskData) -> Iterator[str]:
         counts = label_counts(data.splits[split]["label"]) if data.is_labelled(split) else {}
         labels = join_names(f"{label} {count:,}" for label, count in sorted(counts.items()))
         yield f"{split}: {pluralize(len(data.splits[split]), 'row')} ({labels or 'no labels'})"
-    metric = next(iter(spec.tasks.values())).metric if len(spec.tasks) == 1 else spec.metric
-    yield from sentences(data.agreement, metric)
+    yield from sentences(data.agreement, spec.tasks[name].metric)
     yield from (f"Note: {note}" for note in data.notes)
-    yield from (f"Warning: {warning}" for warning in warnings_for(spec, data))
+    yield from (f"Warning: {warning}" for warning in warnings_for(spec, name, data))
 
 
-def warnings_for(spec: Spec, data: TaskData) -> Iterator[str]:
+def warnings_for(spec: Spec, name: str, data: TaskData) -> Iterator[str]:
     """Yield the warnings about the rows, and any about posts that go unread or are too few for a promise."""
     yield from data.warnings
-    if not spec.distill and any(task.unlabelled for task in spec.tasks.values()):
+    if spec.tasks[name].unlabelled and not spec.distill:
         yield "The `unlabelled` posts are not read. Only a student learns from them, which takes `distill`."
     point, rows = spec.operating_point, len(data.splits["dev"])
     if point and point.error and rows < (needed := fewest_rows("accuracy", 1 - point.error) or 0):

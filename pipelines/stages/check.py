@@ -28,9 +28,9 @@ def check(setup: Setup, as_json: bool = False, save: Path | None = None) -> None
         plan, data = Plan(spec, name, inputs), inputs.data
         passages = [spec.passages.describe(data)] if spec.passages else []
         task = {"families": describe_families(plan), "estimate": estimate(plan)}
-        pages.append("\n  ".join([name, *overview(spec, data), *passages, *_costs(task)]))
+        pages.append("\n  ".join([name, *overview(spec, name, data), *passages, *_costs(task)]))
         if as_json:
-            said = {"notes": [*data.notes, *passages], "warnings": list(warnings_for(spec, data))}
+            said = {"notes": [*data.notes, *passages], "warnings": list(warnings_for(spec, name, data))}
             tasks[name] = audit(setup.reading(name), data) | task | said
     if save:
         save_spec(spec, save)

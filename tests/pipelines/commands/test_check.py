@@ -34,10 +34,10 @@ def test_check_counts_rows_tokens_members_and_disk_and_trains_nothing(workspace,
 
 
 def test_check_warns_of_unlabelled_posts_that_no_student_will_read(workspace, capsys):
-    workspace.spec["tasks"]["mood"]["unlabelled"] = "train.csv"
-    for overrides, is_unread in (([], True), (["--set", "distill.family=bert"], False)):
+    workspace.spec["tasks"]["other"] = workspace.spec["tasks"]["mood"] | {"unlabelled": "train.csv"}
+    for overrides, warnings in (([], 1), (["--set", "distill.family=bert"], 0)):
         assert workspace.study("check", *overrides) == 0
-        assert ("Warning: The `unlabelled` posts are not read" in capsys.readouterr().out) == is_unread
+        assert capsys.readouterr().out.count("Warning: The `unlabelled` posts are not read") == warnings
 
 
 @pytest.fixture
