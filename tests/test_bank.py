@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.bank.candidates import CANDIDATES
+from benchmarks.bank.candidates import CANDIDATES, recipe_order
 from benchmarks.bank.entries import Entry
 from benchmarks.bank.fill import keys
 from benchmarks.bank.replay import ENGLISH_ORDER, left_out
@@ -29,6 +29,21 @@ def test_every_entry_is_of_a_candidate_as_it_is_now_and_fits_its_table():
         assert family.model_validate(entry.record["family"]) == family
         sizes = {"test": len(rows["held"]), "dev": len(rows["train"]), "fold": sum(rows["folds"] == key.fold)}
         assert all(len(each) == sizes[split] for split, each in entry.probabilities.items())
+
+
+@pytest.mark.parametrize(
+    ("table", "families"),
+    [
+        ("ethos-300", "frozen-e5-base e5-base frozen-mpnet e5-small minilm"),
+        ("emotion-2600", "frozen-e5-base e5-base e5-small frozen-mpnet minilm"),
+        ("goemotions-10000", "e5-small frozen-e5-base e5-base frozen-mpnet minilm"),
+        ("cold-600", "frozen-multi-mpnet chinese multi-minilm"),
+        ("germeval-3000", "frozen-multi-mpnet german multi-minilm"),
+        ("greek-2000", "frozen-multi-mpnet multi-minilm multi-mpnet-top"),
+    ],
+)
+def test_each_of_the_recipes_families_is_a_candidate(table, families):
+    assert recipe_order(TABLES[table]) == ["tfidf", *families.split()]
 
 
 def test_a_third_of_the_tables_are_shifted_and_a_third_are_not_english():

@@ -6,12 +6,18 @@ from benchmarks.bank.tables import Table
 from study.members.base import Family
 from study.members.kinds import parse_family
 from study.members.sparse.linear import QUICK
-from study.recipe.encoders import BASE_FINE_TUNE, SMALL_FINE_TUNE
+from study.recipe.default import ordered_encoders
+from study.recipe.encoders import BASE_FINE_TUNE as BASE
+from study.recipe.encoders import ENCODERS, FROZEN
+from study.recipe.encoders import SMALL_FINE_TUNE as SMALL
+from study.recipe.facts import TableFacts
 
 STEPS = ["undisguise", "plain", "cap_mentions"]
-TFIDF = {"kind": "linear", "normalize": STEPS[:2]}
-FROZEN = {"kind": "frozen", "int8": True, "normalize": STEPS}
-SMALL, BASE = (each | {"normalize": STEPS, "batch_size": 16} for each in (SMALL_FINE_TUNE, BASE_FINE_TUNE))
+BY_KIND: dict[str, dict[str, Any]] = {
+    "linear": {"normalize": STEPS[:2]},
+    "frozen": {"normalize": STEPS, "int8": True},
+    "transformer": {"normalize": STEPS, "batch_size": 16},
+}
 LARGE = BASE | {"epochs": 3, "learning_rate": 5e-5}
 
 ENGLISH, OTHERS = ("en",), ("bn", "de", "el", "hi", "tr", "zh")
@@ -30,7 +36,8 @@ class Candidate(NamedTuple):
 
     @property
     def family(self) -> Family:
-        return parse_family(self.settings | ({"encoder": self.encoder} if self.encoder else {}))
+        encoder = {"encoder": self.encoder} if self.encoder else {}
+        return parse_family(self.settings | BY_KIND[self.settings["kind"]] | encoder)
 
     @property
     def is_fine_tune(self) -> bool:
@@ -42,7 +49,7 @@ class Candidate(NamedTuple):
 
 # The cheapest come first, as the bank is filled in this order.
 CANDIDATES = {
-    "tfidf": Candidate(TFIDF | QUICK),
+    "tfidf": Candidate({"kind": "linear"} | QUICK),
     "frozen-minilm": Candidate(FROZEN, MINILM, ENGLISH),
     "frozen-multi-minilm": Candidate(FROZEN, MULTI_MINILM, OTHERS),
     "frozen-e5-small": Candidate(FROZEN, E5_SMALL, ENGLISH),
@@ -55,6 +62,7 @@ CANDIDATES = {
     "e5-small": Candidate(SMALL, E5_SMALL, ENGLISH),
     "e5-small-soup": Candidate(SMALL | {"soup": 3}, E5_SMALL, ENGLISH, 1000),
     "multi-minilm": Candidate(SMALL, MULTI_MINILM, OTHERS),
+    "multi-mpnet-top": Candidate(SMALL | {"frozen_layers": 8}, MULTI_MPNET, ("bn", "el", "hi", "tr")),
     "e5-base": Candidate(BASE, E5_BASE, ENGLISH, 4000),
     "german": Candidate(BASE, GERMAN, ("de",)),
     "chinese": Candidate(BASE, CHINESE, ("zh",)),
@@ -65,3 +73,14 @@ CANDIDATES = {
     "frozen-e5-large": Candidate(FROZEN, E5_LARGE, ENGLISH, 1500),
     "e5-large": Candidate(LARGE, E5_LARGE, ENGLISH, 700),
 }
+
+
+def recipe_order(table: Table) -> list[str]:
+    """List the candidates that are the default recipe's families on a table, in the recipe's order."""
+    facts = TableFacts(table.rows, 0, table.language if table.language in ENCODERS else None)
+    return ["tfidf"] + [
+        name
+        for encoder in ordered_encoders(facts, has_gpu=False).values()
+        for name, candidate in CANDIDATES.items()
+        if (candidate.encoder, candidate.settings) == (encoder.name, encoder.settings)
+    ]

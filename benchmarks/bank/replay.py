@@ -5,13 +5,14 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import combinations
+from itertools import combinations, product
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from benchmarks.bank.candidates import CANDIDATES
+from benchmarks.bank.candidates import CANDIDATES, recipe_order
 from benchmarks.bank.entries import Key
 from benchmarks.bank.simulation import MissingEntryError, Vote, answers, dev_score, entry, plan, score
 from benchmarks.bank.tables import TABLES
@@ -24,10 +25,8 @@ from study.spec.duration import seconds_in
 T = TypeVar("T")
 METRICS: tuple[Metric, ...] = ("macro_f1", "weighted_f1")
 GRID = (0.0, 0.25, 0.5, 0.75, 1.0)  # of powers
-# The recipe's order on few rows, of which each table takes the candidates of its language
-ENGLISH_ORDER = ["tfidf", "frozen-e5-base", "e5-base", "frozen-mpnet", "e5-small"]
-ORDER = [*ENGLISH_ORDER, "frozen-multi-mpnet", "german", "chinese", "multi-minilm"]
-WITHIN_SIZE = ["tfidf", "frozen-e5-small", "e5-small", "frozen-minilm"]  # of 100 MB, together
+ENGLISH_ORDER = recipe_order(TABLES["ethos-300"])  # on few rows
+WITHIN_SIZE = ["tfidf", "frozen-e5-small", "e5-small", "frozen-minilm", "minilm"]  # of 100 MB, together
 EQUAL, RECIPE = Vote("family"), Vote(decision="balanced", floor=LINEAR_FLOOR)
 FLOORS = (0.0, 0.15, 0.25, 0.5)
 
@@ -54,7 +53,7 @@ def banked(table: str) -> list[str]:
             return bool(len(answers(table, [name], Vote("soft"))))
         return False
 
-    return list(filter(is_banked, ORDER))
+    return list(filter(is_banked, recipe_order(TABLES[table])))
 
 
 def voted(votes: Mapping[T, Vote]) -> dict[Metric, pd.DataFrame]:
@@ -103,27 +102,39 @@ def show_scores(title: str, scores: pd.DataFrame) -> None:
     print(markdown_table([[title, *cells.columns], *cells.reset_index().to_numpy().tolist()]), end="\n\n")
 
 
-def planned(order: Sequence[str], seconds: float, speed: float, vote: Vote) -> pd.DataFrame:
-    """Score the plan in this order, beside the best of the sets of candidates that fit in the same time."""
-    sizes = reversed(range(len(order)))  # so that the plan wins a tie
-    subsets = [[order[0], *rest] for size in sizes for rest in combinations(order[1:], size)]
+@cache
+def vote_score(table: str, vote: Vote, *candidates: str) -> float:
+    return score(table, answers(table, candidates, vote))
+
+
+def planned(order: Sequence[str] | None, seconds: float, speed: float, vote: Vote) -> pd.DataFrame:
+    """Score the plan in this order or the recipe's, beside the best sets of its candidates that fit."""
+    orders = {
+        name: [each for each in order or recipe_order(table) if CANDIDATES[each].suits(table)]
+        for name, table in TABLES.items()
+    }
+    optional = list(dict.fromkeys(name for each in orders.values() for name in each[1:]))
+    # What to leave out, with the least first, so that the plan wins a tie
+    omissions = [each for size in range(len(optional) + 1) for each in combinations(optional, size)]
 
     @cache
     def scored(table: str, *names: str) -> float:
-        return score(table, answers(table, plan(table, names, seconds, speed), vote))
+        return vote_score(table, vote, *plan(table, names, seconds, speed))
 
     def scores(table: str) -> dict[str, float]:
-        suited = {name for name in order if CANDIDATES[name].suits(TABLES[table])}
-        return {"+".join(each): scored(table, *(name for name in each if name in suited)) for each in subsets}
+        return {
+            "+".join(omitted): scored(table, *(name for name in orders[table] if name not in omitted))
+            for omitted in omissions
+        }
 
     found = by_table(scores)
-    columns = {"The plan": found["+".join(order)], "Chosen on the other tables": left_out(found)}
+    columns = {"The plan": found[""], "Chosen on the other tables": left_out(found)}
     return pd.DataFrame(columns | {"Best in hindsight": found.max(axis=1)})
 
 
 def compared(sets: Mapping[str, Sequence[str]], vote: Vote = EQUAL) -> pd.DataFrame:
     """Score a vote of each of these sets of candidates."""
-    return by_table(lambda table: {name: score(table, answers(table, sets[name], vote)) for name in sets})
+    return by_table(lambda table: {name: vote_score(table, vote, *sets[name]) for name in sets})
 
 
 def additions(first: Sequence[str], later: Sequence[str]) -> pd.DataFrame:
@@ -157,10 +168,11 @@ def dev_and_held_out(table: str) -> dict[str, float]:
     return {"Dev": dev, "Held out": held, "Dev's lead": dev - held}
 
 
+@threadpool_limits.wrap(1)  # as the fits are tiny, and threads that wait for a busy core make them slow
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--order", nargs="+", choices=CANDIDATES, help="replay only this plan")
-    parser.add_argument("--time", default="10m")
+    parser.add_argument("--time", nargs="+", default=["10m", "3m"])
     parser.add_argument("--speed", type=float, nargs="+", default=[1, 3], help="as multiples of an AMD Zen 3")
     parser.add_argument("--combiner", default="weighted")
     parser.add_argument("--power", type=float, help="of the decision, in place of `balanced`")
@@ -169,16 +181,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     floor = options.floor if options.combiner == "weighted" else 0
     vote = Vote(options.combiner, "balanced" if options.power is None else options.power, floor)
-    for speed in options.speed:
-        show_scores(
-            f"Speed {speed:g}", planned(options.order or ORDER, seconds_in(options.time), speed, vote)
-        )
+    for time, speed in product(options.time, options.speed):
+        show_scores(f"{time} at speed {speed:g}", planned(options.order, seconds_in(time), speed, vote))
     if options.order:
         return
     show_scores("tf-idf and frozen E5 base", additions(ENGLISH_ORDER[:2], ENGLISH_ORDER[2:]))
-    for language in ("chinese", "german"):
-        found = additions(["tfidf", "frozen-multi-mpnet"], ["multi-minilm", language])
+    for large in ("chinese", "german", "multi-mpnet-top"):
+        found = additions(["tfidf", "frozen-multi-mpnet"], ["multi-minilm", large])
         show_scores("tf-idf and frozen MPNet", found)
+    for order in (ENGLISH_ORDER, recipe_order(TABLES["greek-2000"])):
+        show_scores("The vote", compared({f"Without {order[-1]}": order[:-1], "With it": order}, RECIPE))
     sizes = {"E5 base": ["e5-base"], "E5 large": ["e5-large"], "The recipe's vote": ENGLISH_ORDER}
     show_scores("Alone and in a vote", compared(sizes | {"With E5 large": [*ENGLISH_ORDER, "e5-large"]}))
     show_scores("The vote", compared({"The default": ENGLISH_ORDER, "Within 100 MB": WITHIN_SIZE}, RECIPE))

@@ -64,11 +64,11 @@ def _families(table: TableFacts, has_gpu: bool, serve: str) -> dict[str, dict[st
     }
     return {"linear": shared | QUICK | {"kind": "linear", "normalize": ["undisguise", "plain"]}} | {
         name: shared | settings | by_kind[settings["kind"]] | {"encoder": encoder}
-        for name, (encoder, _, settings) in _encoders(table, has_gpu).items()
+        for name, (encoder, _, settings) in ordered_encoders(table, has_gpu).items()
     }
 
 
-def _encoders(table: TableFacts, has_gpu: bool) -> dict[str, Encoder]:
+def ordered_encoders(table: TableFacts, has_gpu: bool) -> dict[str, Encoder]:
     """Order the language's encoders. On many rows, tuning a small one gains more than any frozen one."""
     encoders = ENCODERS[table.language]
     if has_gpu:
