@@ -168,7 +168,6 @@ def dev_and_held_out(table: str) -> dict[str, float]:
     return {"Dev": dev, "Held out": held, "Dev's lead": dev - held}
 
 
-@threadpool_limits.wrap(1)  # as the fits are tiny, and threads that wait for a busy core make them slow
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--order", nargs="+", choices=CANDIDATES, help="replay only this plan")
@@ -217,4 +216,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):  # as the fits are tiny, and threads that wait for a busy core slow them
+        main()
