@@ -8,6 +8,7 @@ from statistics import fmean
 from benchmarks.markdown import markdown_table
 from benchmarks.packs import unpacked
 from benchmarks.paper import BASELINE, DOCS, FAMILY, TITLE, size_figure
+from benchmarks.search import shown
 from pipelines.shipped import resolve
 from study.analysis.stats.splits import Json
 from study.core.errors import UserError
@@ -17,8 +18,6 @@ from study.report.figures import style
 from study.spec import Spec
 from study.store.packs.finding import read_all
 from study.store.packs.searches import PackedSearch
-
-SETTINGS = {"max_length": "{}", "holdout": "{:.0%}", "patience": "{}"}
 
 
 def is_finished(task: Json) -> bool:
@@ -35,7 +34,7 @@ def table(spec: Spec, tasks: dict[str, Json]) -> str:
         single, *others = (systems[each]["test"] for each in (f"{FAMILY}/single", f"{FAMILY}/soft", BASELINE))
         rows.append(
             [
-                *(name, _shown(spec.tasks[name].families[FAMILY].recipe()), _shown(best["settings"])),
+                *(name, shown(spec.tasks[name].families[FAMILY].recipe()), shown(best["settings"])),
                 *(_on_fresh_seeds(search), str(Points(single[metric]))),
                 *(str(Points(each[metric], each["interval"])) for each in others),
                 next((f"{100 * paper['score']:.2f}" for paper in task["published"]), "-"),
@@ -70,10 +69,6 @@ def worth(tasks: dict[str, Json], searches: list[PackedSearch]) -> str:
         f"{Points(bagging, signed=True)} points on dev over one member.",
     ]
     return " ".join(sentences)
-
-
-def _shown(settings: Json) -> str:
-    return ", ".join(form.format(settings[name]) for name, form in SETTINGS.items() if name in settings)
 
 
 def _lead(search: Json) -> float | None:

@@ -9,6 +9,7 @@ import optuna
 import pytest
 from optuna_dashboard import get_note
 
+from benchmarks import search as search_benchmark
 from benchmarks import six_tasks
 from study.store.format import Tag
 from study.store.packs.searches import PackedSearch
@@ -200,6 +201,16 @@ def test_the_table_of_searches_comes_from_the_packs_alone(source, elsewhere, cap
     with pytest.raises(SystemExit, match="2"):
         six_tasks.main([*options, str(source.folder / "broken")])
     assert elsewhere.store.find(status=None) == []
+
+
+def test_the_table_of_trials_has_each_seeds_score(source, capsys):
+    search_benchmark.main(["--packs", str(source.folder / "whole")])
+    rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines() if "|" in line]
+    search = source.found["searches"]["bert"]
+    scores = [trial["scores"] for trial in search["trials"]] + list(search["confirmation"].values())
+    assert [row[2] for row in rows[2:]] == [", ".join(f"{100 * s:.1f}" for s in each) for each in scores]
+    search_benchmark.main(["--packs", str(source.folder / "broken")])
+    assert "has not finished" in capsys.readouterr().out
 
 
 def test_mlflow_points_to_the_report_and_a_grouping_run_lasts_as_long_as_its_runs(source):
