@@ -40,6 +40,10 @@ def test_the_packed_members_give_the_published_tables(real_data):
     tasks = {name: task for name, (_, task) in analysed(DOCS / "results/members").items()}
     assert score_table(tasks) in page
     assert size_table(tasks) in page
+    readme = (DOCS.parent / "README.md").read_text(encoding="utf-8")
+    for system in ("bert/soft", "linear", "all/family"):
+        scores = (f"{100 * task['systems'][system]['test']['weighted_f1']:.1f}" for task in tasks.values())
+        assert f"| {' | '.join(scores)} |" in readme
 
 
 def test_the_packed_searches_give_the_published_table_of_six_tasks(real_data, tmp_path, capsys):
