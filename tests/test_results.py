@@ -53,3 +53,12 @@ def test_the_packed_searches_give_the_published_table_of_six_tasks(real_data, tm
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
     assert len(rows) == 2 + 6
     assert "\n".join(rows) in (DOCS / "results.md").read_text(encoding="utf-8")
+
+
+def test_the_packed_search_with_bert_base_gives_the_published_trials(capsys):
+    from benchmarks.search import main
+
+    main([])
+    rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    assert len(rows) == 2 + 8 + 2
+    assert "\n".join(rows) in (DOCS / "results.md").read_text(encoding="utf-8")
