@@ -20,9 +20,20 @@ CHANGES = {"epochs": 3, "learning_rate": 3e-4, "patience": None}
 
 
 def fast(workload: Workload, dev: Rows, seed: int) -> Floats:
-    family, rows = workload.family(**CHANGES), workload.rows
-    take_over_process()
-    network = Classifier.pretrained(family, CLASSES, seed).placed("auto", None)
+    return trained(Classifier.pretrained(workload.family(**CHANGES), CLASSES, seed), workload.rows, dev, seed)
+
+
+def fast_with_stock_head(workload: Workload, dev: Rows, seed: int) -> Floats:
+    """Start the head as transformers does, which on a narrow encoder is with smaller weights than torch's."""
+    network = Classifier.pretrained(workload.family(**CHANGES), CLASSES, seed)
+    weight, bias = network.head.parameters()
+    torch.nn.init.normal_(weight, std=network.config.initializer_range)
+    torch.nn.init.zeros_(bias)
+    return trained(network, workload.rows, dev, seed)
+
+
+def trained(network: Classifier, rows: Rows, dev: Rows, seed: int) -> Floats:
+    family, network = network.family, network.placed("auto", None)
     training.fit(network, family, rows, Rows([], rows.targets[:0]), Seeds(*[seed] * 4), lambda *_: None)
     return network.predict(network.encode(dev.texts)).probabilities
 
@@ -66,8 +77,9 @@ def plain(workload: Workload, dev: Rows, seed: int) -> Floats:
 
 def main() -> None:
     workload, dev = Workload(SMALL_BERT, english_a("train")), english_a("dev")
+    take_over_process()
     summary = {}
-    for loop in (fast, plain):
+    for loop in (fast, fast_with_stock_head, plain):
         scores = [100 * score(dev.targets, loop(workload, dev, seed), "weighted_f1") for seed in range(SEEDS)]
         print(loop.__name__, *(f"{each:.2f}" for each in scores), flush=True)
         summary[loop.__name__] = {"mean": round(fmean(scores), 2), "deviation": round(stdev(scores), 2)}
