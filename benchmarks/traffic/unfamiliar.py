@@ -18,7 +18,8 @@ def main() -> None:
     parts = json.loads(Path(os.environ["STUDY_DATA_DIR"], "clinc/data_full.json").read_bytes())
     rows = {name: pd.DataFrame(part, columns=["text", "label"]) for name, part in parts.items()}
     (tables := FOLDER / "clinc").mkdir(parents=True, exist_ok=True)
-    rows["train"].groupby("label").sample(ROWS, random_state=0).to_csv(tables / "train.csv", index=False)
+    train = rows["train"].groupby("label").sample(ROWS, random_state=0)
+    train.to_csv(tables / "train.csv", index=False)
     rows["test"].to_csv(tables / "test.csv", index=False)
     model = default_run(tables, "3m").model()
     known, foreign = (model.infer(list(rows[name]["text"])) for name in ("test", "oos_test"))
@@ -32,6 +33,8 @@ def main() -> None:
             threshold = np.quantile(others, 1 - flagged, method="higher")
             found.append([name, share(off_topic > threshold, 1), share(others > threshold, 1)])
     print(markdown_table([["Flagged by", "Off-topic queries", "The others"], *found]))
+    unused = model.infer(list(rows["train"].drop(train.index)["text"]))
+    print(f"As served, it marks {share(unused.unfamiliar, 1)} of the training file's other queries.")
 
 
 if __name__ == "__main__":
