@@ -153,6 +153,16 @@ def on_three_folds(table: str, candidate: str = "e5-small") -> dict[str, float]:
     return {name: score(table, each) for name, each in labels.items()}
 
 
+def two_seeds(table: str) -> dict[str, float]:
+    """Score the recipe's `small` with each seed and as a bag of both, alone and in an equal vote."""
+    small = "minilm" if TABLES[table].language == "en" else "multi-minilm"
+    others = sum(entry(Key(table, name)).probabilities["test"] for name in banked(table) if name != small)
+    first, second = (entry(Key(table, small, seed)).probabilities["test"] for seed in (0, 1))
+    found = {"First seed": first, "Second seed": second, "Both": (first + second) / 2}
+    found |= {f"Vote, {name.lower()}": others + each for name, each in found.items()}
+    return {name: score(table, each.argmax(1)) for name, each in found.items()}
+
+
 def cut_down(table: str) -> dict[str, float]:
     """Score the whole of a small encoder and the upper half of a base one, which cost about the same."""
     found = {name: entry(Key(table, name, fold=0)).probabilities for name in ("e5-small", "e5-base-half")}
@@ -201,6 +211,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "Vote, a soup": with_soup,
     }
     show_scores("E5 small", compared(soups))
+    show_scores("MiniLM", by_table(two_seeds))
     show_scores("E5 small", by_table(on_three_folds))
     show_scores("On three folds", by_table(cut_down))
     show_scores("The vote", by_table(dev_and_held_out))

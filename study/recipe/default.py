@@ -18,7 +18,7 @@ MOST_FOLDED_ROWS, MOST_FOLDED_CHARACTERS = 8000, 1_500_000
 MANY_ROWS = 15_000  # more than the deeper of the small encoders gets through
 MOST_DEV = 5000  # rows that are carved from a larger table
 MANY_CLASSES = 10  # which are then mostly topics, where a post that fits none is common and hard to tell
-LINEAR_FLOOR = 0.15  # of the vote, which costs nothing in the bank and keeps tf-idf for when the posts change
+LINEAR_FLOOR = 0.15  # of the vote, which costs little in the bank and keeps tf-idf for when the posts change
 SPACE = {"learning_rate": {"low": 5e-5, "high": 4e-4, "log": True}, "epochs": [2, 3, 5], "max_length": None}
 
 
