@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.bank.candidates import CANDIDATES, recipe_order
+from benchmarks.bank.candidates import CANDIDATES, recipe_candidates
+from benchmarks.bank.choosing import best_order, chosen
+from benchmarks.bank.comparisons import by_table, left_out, vote_score
 from benchmarks.bank.entries import Entry
 from benchmarks.bank.fill import keys
-from benchmarks.bank.replay import ENGLISH_ORDER, left_out
-from benchmarks.bank.simulation import Vote, answers, plan, score
+from benchmarks.bank.simulation import MissingEntryError, Run
 from benchmarks.bank.tables import FOLDER, TABLES, bank_table
+from study.recipe.choices import Choices, Order
 
 
 def test_an_entry_keeps_its_probabilities_to_a_few_percent(tmp_path):
@@ -43,7 +45,7 @@ def test_every_entry_is_of_a_candidate_as_it_is_now_and_fits_its_table():
     ],
 )
 def test_each_of_the_recipes_families_is_a_candidate(table, families):
-    assert recipe_order(TABLES[table]) == ["tfidf", *families.split()]
+    assert list(recipe_candidates(TABLES[table]).values()) == ["tfidf", *families.split()]
 
 
 def test_a_third_of_the_tables_are_shifted_and_a_third_are_not_english():
@@ -62,8 +64,42 @@ def test_a_table_has_no_say_in_the_option_that_it_is_scored_with():
     assert left_out(scores).to_dict() == {"a": 5, "b": 4, "c": 4}
 
 
+def test_a_table_counts_once_however_many_seeds_it_has():
+    def scores(run):
+        if run == Run("once", 1):
+            raise MissingEntryError(run)
+        return {"option": 10 + run.seed}
+
+    assert by_table(scores, ["twice", "once"])["option"].to_dict() == {"twice": 10.5, "once": 10}
+
+
+@pytest.mark.parametrize(
+    ("gains", "expected"),
+    [
+        ([1.0, 1.2, 0.9, 1.1], ("large", "small")),
+        ([6.0, -0.2, 0.3, -0.1], ("small", "large")),  # from one table alone
+        ([0.02, 0.02, 0.02, 0.02], ("small", "large")),  # steady, but not worth a change
+        ([1.0, 1.1], ("small", "large")),  # on too few tables
+    ],
+)
+def test_an_order_gives_way_only_to_one_that_is_better_beyond_noise(gains, expected):
+    stored = Order(languages=["en"], least_rows=0, families=["small", "large"])
+    scores = pd.DataFrame({"small large": 70.0, "large small": np.add(70, gains)})
+    assert best_order(stored, scores).families == expected
+
+
+def test_the_stored_recipe_is_what_the_bank_chooses(real_data):
+    assert chosen(Choices.load()) == Choices.load()
+
+
+def test_a_second_seed_has_other_fine_tunes_and_the_same_frozen_encoders(real_data):
+    first, second = (Run("ethos-300", seed).held_out(["frozen-minilm", "minilm"]) for seed in (0, 1))
+    assert np.array_equal(first["frozen-minilm"], second["frozen-minilm"])
+    assert not np.allclose(first["minilm"], second["minilm"], atol=0.05)
+
+
 def test_a_replayed_plan_grows_with_the_time_and_the_speed_and_scores_more(real_data):
-    short, fast, long = (plan("emotion-600", ENGLISH_ORDER, *each) for each in ((80, 1), (80, 3), (3600, 1)))
-    assert short == ["tfidf"] and len(short) < len(fast) < len(long) == len(ENGLISH_ORDER)
-    least, most = (score("emotion-600", answers("emotion-600", each, Vote())) for each in (short, long))
-    assert least + 10 < most
+    run = Run("emotion-600")
+    short, fast, long = (run.plan(run.recipe, *each) for each in ((80, 1), (80, 3), (3600, 1)))
+    assert short == ["tfidf"] and len(short) < len(fast) < len(long) == len(run.recipe)
+    assert vote_score(run, short) + 10 < vote_score(run, long)

@@ -1,6 +1,8 @@
 """The models that the bank holds answers of, and the tables that each is tried on."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from benchmarks.bank.tables import Table
 from study.members.base import Family
@@ -8,7 +10,7 @@ from study.members.kinds import parse_family
 from study.members.sparse.linear import QUICK
 from study.recipe.default import ordered_encoders
 from study.recipe.encoders import BASE_FINE_TUNE as BASE
-from study.recipe.encoders import ENCODERS, FROZEN
+from study.recipe.encoders import FROZEN
 from study.recipe.encoders import SMALL_FINE_TUNE as SMALL
 from study.recipe.facts import TableFacts
 
@@ -19,6 +21,7 @@ BY_KIND: dict[str, dict[str, Any]] = {
     "transformer": {"normalize": STEPS, "batch_size": 16},
 }
 LARGE = BASE | {"epochs": 3, "learning_rate": 5e-5}
+NO_DECAY = {"layer_decay": 1, "learning_rate": 1.2e-4}  # which is the mean of the twelve decayed rates
 
 ENGLISH, OTHERS = ("en",), ("bn", "de", "el", "hi", "tr", "zh")
 MINILM, MPNET = "sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2"
@@ -28,13 +31,14 @@ MULTI_MPNET = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 GERMAN, CHINESE = "google-bert/bert-base-german-cased", "google-bert/bert-base-chinese"
 
 
-class Candidate(NamedTuple):
+@dataclass(frozen=True)
+class Candidate:
     settings: dict[str, Any]
     encoder: str | None = None
     languages: tuple[str, ...] = ENGLISH + OTHERS
     most_rows: int = 10_000  # beyond which ten minutes could not pay for it
 
-    @property
+    @cached_property
     def family(self) -> Family:
         encoder = {"encoder": self.encoder} if self.encoder else {}
         return parse_family(self.settings | BY_KIND[self.settings["kind"]] | encoder)
@@ -61,6 +65,7 @@ CANDIDATES = {
     "minilm": Candidate(SMALL, MINILM, ENGLISH),
     "e5-small": Candidate(SMALL, E5_SMALL, ENGLISH),
     "e5-small-soup": Candidate(SMALL | {"soup": 3}, E5_SMALL, ENGLISH, 1000),
+    "e5-small-no-decay": Candidate(SMALL | NO_DECAY, E5_SMALL, ENGLISH, 2000),
     "multi-minilm": Candidate(SMALL, MULTI_MINILM, OTHERS),
     "multi-mpnet-top": Candidate(SMALL | {"frozen_layers": 8}, MULTI_MPNET, ("bn", "el", "hi", "tr")),
     "e5-base": Candidate(BASE, E5_BASE, ENGLISH, 4000),
@@ -73,14 +78,25 @@ CANDIDATES = {
     "frozen-e5-large": Candidate(FROZEN, E5_LARGE, ENGLISH, 1500),
     "e5-large": Candidate(LARGE, E5_LARGE, ENGLISH, 700),
 }
+# The candidates that could take the place of one of the recipe's, each with that one
+ALTERNATIVES = {
+    "frozen-e5-large": "frozen-e5-base",
+    "e5-small-soup": "e5-small",
+    "e5-small-no-decay": "e5-small",
+    "e5-base-half": "e5-base",
+    "e5-base-top": "e5-base",
+    "roberta-base": "e5-base",
+    "e5-large": "e5-base",
+    "multi-mpnet": "multi-mpnet-top",
+}
 
 
-def recipe_order(table: Table) -> list[str]:
-    """List the candidates that are the default recipe's families on a table, in the recipe's order."""
-    facts = TableFacts(table.rows, 0, table.language if table.language in ENCODERS else None)
-    return ["tfidf"] + [
-        name
-        for encoder in ordered_encoders(facts, has_gpu=False).values()
+def recipe_candidates(table: Table) -> dict[str, str]:
+    """Return the candidate that is each of the recipe's families on a table, in the recipe's order."""
+    facts = TableFacts(table.rows, 0, table.recipe_language)
+    return {"linear": "tfidf"} | {
+        family: name
+        for family, encoder in ordered_encoders(facts, has_gpu=False).items()
         for name, candidate in CANDIDATES.items()
         if (candidate.encoder, candidate.settings) == (encoder.name, encoder.settings)
-    ]
+    }

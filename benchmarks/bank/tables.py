@@ -14,6 +14,7 @@ from study.data.benchmarks.catalogue import read_split
 from study.data.splits.folding import with_folds
 from study.data.splits.units import holdout_mask
 from study.data.task import FOLD, TaskData
+from study.recipe.encoders import ENCODERS
 from study.text.copies import copy_numbers
 
 FOLDER = Path(__file__).parent / "answers"
@@ -27,6 +28,10 @@ class Table(NamedTuple):
     language: str = "en"
     shift: Literal["thread", "source", "shares"] | None = None  # what sets the held-out rows apart
     held_sources: tuple[str, ...] = ()
+
+    @property
+    def recipe_language(self) -> str | None:
+        return self.language if self.language in ENCODERS else None
 
 
 def _trac2(task: str) -> pd.DataFrame:

@@ -1,21 +1,18 @@
 """The default recipe: a spec's blocks, from the request and from facts about the table and the machine."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 from study.members.sparse.linear import QUICK
+from study.recipe.choices import Choices
 from study.recipe.encoders import BASE_FINE_TUNE, ENCODERS, Encoder
 from study.recipe.facts import TableFacts
 from study.spec.model import Task
 from study.spec.request import Outline
 
-POWERS = Path(__file__).with_name("powers.json")  # by metric, a decision that beats `balanced` in the bank
 TIME = "10m"
 FOLDS = 4  # which divide into halves
 ENOUGH_DEV, ENOUGH_RARE = 500, 25  # rows, and rows of the rarest class, with which one fold is dev enough
 MOST_FOLDED_ROWS, MOST_FOLDED_CHARACTERS = 8000, 1_500_000
-MANY_ROWS = 15_000  # more than the deeper of the small encoders gets through
 MOST_DEV = 5000  # rows that are carved from a larger table
 MANY_CLASSES = 10  # which are then mostly topics, where a post that fits none is common and hard to tell
 LINEAR_FLOOR = 0.15  # of the vote, which costs little in the bank and keeps tf-idf for when the posts change
@@ -29,8 +26,8 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
     # A fine-tune that answers all of dev is served as it is, if the rest is enough to learn from.
     is_served = dev.get("dev_folds", task.dev_folds) == 1 and _fold_rows(task, table) >= ENOUGH_DEV
     families = _families(table, has_gpu, "folds" if is_served else "refit")
-    powers = json.loads(POWERS.read_bytes())
-    analysis = {"choose": "safest", "decision": powers.get(outline.metric, "balanced"), "trim": True}
+    decision = Choices.load().powers.get(outline.metric, "balanced")
+    analysis = {"choose": "safest", "decision": decision, "trim": True}
     if table.classes >= MANY_CLASSES and not table.has_label_sets:
         analysis["unfamiliar"] = 0.1
     searched = "medium" if "medium" in families else "small"
@@ -69,17 +66,11 @@ def _families(table: TableFacts, has_gpu: bool, serve: str) -> dict[str, dict[st
 
 
 def ordered_encoders(table: TableFacts, has_gpu: bool) -> dict[str, Encoder]:
-    """Order the language's encoders. On many rows, tuning a small one gains more than any frozen one."""
+    """Return the encoders of the table's language, in the order for its size."""
     encoders = ENCODERS[table.language]
     if has_gpu:
         encoders = encoders | {"large": encoders["large"]._replace(settings=BASE_FINE_TUNE)}
-    if table.rows < FOLDS * ENOUGH_DEV and table.language == "en":
-        # On so few rows, a second frozen encoder gains nearly as much as a second fine-tune, for far less.
-        return {name: encoders[name] for name in ("frozen-large", "large", "frozen-sentence")} | encoders
-    if table.rows <= MOST_FOLDED_ROWS:
-        return encoders
-    first = "medium" if "medium" in encoders and table.rows <= MANY_ROWS else "small"
-    return {first: encoders[first]} | encoders
+    return {name: encoders[name] for name in Choices.load().order(table.language, table.rows).families}
 
 
 def _dev_keys(task: Task, table: TableFacts, allows_folds: bool, has_gpu: bool) -> dict[str, Any]:

@@ -1,7 +1,4 @@
-"""The recipe's encoders for each language, by the names of their families.
-
-They are in the order of what they gain for their cost. docs/results/recipe.md has the evidence.
-"""
+"""The recipe's encoders for each language, by the names of their families. See docs/results/recipe.md."""
 
 from typing import Any, NamedTuple
 
