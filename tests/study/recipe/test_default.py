@@ -4,6 +4,7 @@ import pytest
 
 from study.ensembles.decision import POWER
 from study.recipe.default import default_recipe
+from study.recipe.encoders import ENCODERS
 from study.recipe.facts import TableFacts
 from study.spec.request import Request
 
@@ -21,6 +22,13 @@ def test_the_families_in_the_order_of_what_they_gain_for_their_cost():
     other = spec_for(SMALL._replace(language=None))
     assert (list(other.families)[-2:], other.search.family) == (["small", "large"], ("small",))
     assert all("multilingual" in each.encoder for each in list(other.families.values())[1:])
+
+
+@pytest.mark.parametrize("language", ENCODERS)
+@pytest.mark.parametrize("rows", [1, 2000, 8001, 1_000_000])
+def test_a_table_of_any_size_is_offered_each_of_its_language_s_encoders(language, rows):
+    families = spec_for(SMALL._replace(language=language, rows=rows)).families
+    assert set(families) == {"linear", *ENCODERS[language]}
 
 
 @pytest.mark.parametrize(("language", "name"), [("en", "e5-base"), ("de", "german"), ("zh", "chinese")])
