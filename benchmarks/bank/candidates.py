@@ -23,7 +23,8 @@ BY_KIND: dict[str, dict[str, Any]] = {
 LARGE = BASE | {"epochs": 3, "learning_rate": 5e-5}
 NO_DECAY = {"layer_decay": 1, "learning_rate": 1.2e-4}  # which is the mean of the twelve decayed rates
 
-ENGLISH, OTHERS = ("en",), ("bn", "de", "el", "hi", "tr", "zh")
+WITHOUT_OWN = ("bn", "el", "hi", "tr")  # the languages for which the recipe has no encoder of their own
+ENGLISH, OTHERS = ("en",), ("de", "zh", *WITHOUT_OWN)
 MINILM, MPNET = "sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2"
 E5_SMALL, E5_BASE, E5_LARGE = (f"intfloat/e5-{size}-v2" for size in ("small", "base", "large"))
 MULTI_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -67,11 +68,12 @@ CANDIDATES = {
     "e5-small-soup": Candidate(SMALL | {"soup": 3}, E5_SMALL, ENGLISH, 1000),
     "e5-small-no-decay": Candidate(SMALL | NO_DECAY, E5_SMALL, ENGLISH, 2000),
     "multi-minilm": Candidate(SMALL, MULTI_MINILM, OTHERS),
-    "multi-mpnet-top": Candidate(SMALL | {"frozen_layers": 8}, MULTI_MPNET, ("bn", "el", "hi", "tr")),
+    "multi-mpnet-top": Candidate(SMALL | {"frozen_layers": 8}, MULTI_MPNET, WITHOUT_OWN),
     "e5-base": Candidate(BASE, E5_BASE, ENGLISH, 4000),
     "german": Candidate(BASE, GERMAN, ("de",)),
     "chinese": Candidate(BASE, CHINESE, ("zh",)),
     "multi-mpnet": Candidate(BASE, MULTI_MPNET, OTHERS),
+    "multi-bert": Candidate(BASE, "google-bert/bert-base-multilingual-cased", WITHOUT_OWN),
     "e5-base-half": Candidate(BASE | {"frozen_layers": 6, "epochs": 1}, E5_BASE, ENGLISH, 4000),
     "e5-base-top": Candidate(SMALL | {"frozen_layers": 8}, E5_BASE, ENGLISH, 4000),
     "e5-base-long": Candidate(BASE | {"epochs": 5, "learning_rate": 5e-5}, E5_BASE, ENGLISH, 700),
@@ -80,17 +82,19 @@ CANDIDATES = {
     "e5-large": Candidate(LARGE, E5_LARGE, ENGLISH, 700),
 }
 # The candidates that could take the place of one of the recipe's, each with that one
-ALTERNATIVES = {
-    "frozen-e5-large": "frozen-e5-base",
-    "e5-small-soup": "e5-small",
-    "e5-small-no-decay": "e5-small",
-    "e5-base-half": "e5-base",
-    "e5-base-top": "e5-base",
-    "e5-base-long": "e5-base",
-    "roberta-base": "e5-base",
-    "e5-large": "e5-base",
-    "multi-mpnet": "multi-mpnet-top",
-}
+ALTERNATIVES = [
+    ("frozen-e5-large", "frozen-e5-base"),
+    ("e5-small-soup", "e5-small"),
+    ("e5-small-no-decay", "e5-small"),
+    ("e5-base-half", "e5-small"),
+    ("e5-base-half", "e5-base"),
+    ("e5-base-top", "e5-base"),
+    ("e5-base-long", "e5-base"),
+    ("roberta-base", "e5-base"),
+    ("e5-large", "e5-base"),
+    ("multi-mpnet", "multi-mpnet-top"),
+    ("multi-bert", "multi-mpnet-top"),
+]
 
 
 def recipe_candidates(table: Table) -> dict[str, str]:

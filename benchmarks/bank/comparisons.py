@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from benchmarks.bank.candidates import ALTERNATIVES, CANDIDATES
+from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.simulation import RECIPE, MissingEntryError, Run, Vote
 from benchmarks.bank.tables import TABLES
 from study.core.metrics import Ints, Metric
@@ -71,9 +71,8 @@ def added(candidate: str, run: Run) -> dict[str, float]:
     }
 
 
-def in_its_place(candidate: str, run: Run) -> dict[str, float]:
+def in_its_place(candidate: str, usual: str, run: Run) -> dict[str, float]:
     """Return what an alternative gains over the recipe's candidate, alone and in the vote."""
-    usual = ALTERNATIVES[candidate]
     before, after = (run.score(each.argmax(1)) for each in run.held_out([usual, candidate]).values())
     in_vote = vote_score(run, {*run.recipe, candidate} - {usual}) - vote_score(run, run.recipe)
     return {"Alone": after - before, "In the vote": in_vote}

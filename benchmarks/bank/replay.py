@@ -46,9 +46,9 @@ def show_votes(title: str, scores: Mapping[Metric, pd.DataFrame]) -> None:
     show(rows)
 
 
-def show_gains(measure: Callable[[str, Run], Mapping[str, float]], titles: Mapping[str, str]) -> None:
-    """Print the gains of each candidate that the bank can measure on two tables or more, by its title."""
-    found = {title: by_table(partial(measure, name)) for name, title in titles.items()}
+def show_gains(measure: Callable[..., Mapping[str, float]], candidates: Mapping[str, list[str]]) -> None:
+    """Print under its title each comparison of candidates that the bank can make on two tables or more."""
+    found = {title: by_table(partial(measure, *names)) for title, names in candidates.items()}
     found = {title: each for title, each in found.items() if len(each) > 1}
     rows = [[title, str(len(each)), *each.apply(gain)] for title, each in found.items()]
     show([["Candidate", "Tables", *next(iter(found.values()))], *rows])
@@ -60,10 +60,10 @@ def gain(points: pd.Series) -> str:
 
 
 def show_families() -> None:
-    tuned = {name: f"`{name}`" for name, each in CANDIDATES.items() if each.is_fine_tune}
-    priced = {name: f"`{name}`, {comparisons.cost(name):,.0f} s" for name in list(CANDIDATES)[1:]}
+    tuned = {f"`{name}`": [name] for name, each in CANDIDATES.items() if each.is_fine_tune}
+    priced = {f"`{name}`, {comparisons.cost(name):,.0f} s": [name] for name in list(CANDIDATES)[1:]}
     show_gains(comparisons.added, priced)
-    show_gains(comparisons.in_its_place, {new: f"`{new}` for `{old}`" for new, old in ALTERNATIVES.items()})
+    show_gains(comparisons.in_its_place, {f"`{new}` for `{old}`": [new, old] for new, old in ALTERNATIVES})
     show_gains(comparisons.second_member, tuned)
     show_gains(comparisons.on_three_folds, tuned)
     sizes = {"The default": Run("ethos-300").recipe, "Within 100 MB": WITHIN_SIZE}
