@@ -41,7 +41,7 @@ def test_every_entry_is_of_a_candidate_as_it_is_now_and_fits_its_table():
         ("goemotions-10000", "e5-small frozen-e5-base e5-base frozen-mpnet minilm"),
         ("cold-600", "frozen-multi-mpnet chinese multi-minilm"),
         ("germeval-3000", "frozen-multi-mpnet german multi-minilm"),
-        ("greek-2000", "frozen-multi-mpnet multi-minilm multi-mpnet-top"),
+        ("greek-2000", "frozen-multi-mpnet multi-minilm"),
     ],
 )
 def test_each_of_the_recipes_families_is_a_candidate(table, families):

@@ -92,8 +92,6 @@ ALTERNATIVES = [
     ("e5-base-long", "e5-base"),
     ("roberta-base", "e5-base"),
     ("e5-large", "e5-base"),
-    ("multi-mpnet", "multi-mpnet-top"),
-    ("multi-bert", "multi-mpnet-top"),
 ]
 
 

@@ -67,10 +67,11 @@ def _families(table: TableFacts, has_gpu: bool, serve: str) -> dict[str, dict[st
 
 def ordered_encoders(table: TableFacts, has_gpu: bool) -> dict[str, Encoder]:
     """Return the encoders of the table's language, in the order for its size."""
-    encoders = ENCODERS[table.language]
-    if has_gpu:
-        encoders = encoders | {"large": encoders["large"]._replace(settings=BASE_FINE_TUNE)}
-    return {name: encoders[name] for name in Choices.load().order(table.language, table.rows).families}
+    encoders, order = ENCODERS[table.language], Choices.load().order(table.language, table.rows)
+    ordered = {name: encoders[name] for name in order.families}
+    if has_gpu:  # where a whole base encoder takes little of the time
+        ordered["large"] = encoders["large"]._replace(settings=BASE_FINE_TUNE)
+    return ordered
 
 
 def _dev_keys(task: Task, table: TableFacts, allows_folds: bool, has_gpu: bool) -> dict[str, Any]:

@@ -20,15 +20,16 @@ def test_the_families_in_the_order_of_what_they_gain_for_their_cost():
     assert " ".join(spec_for(SMALL).families) == "linear frozen-large large medium frozen-sentence small"
     assert list(spec_for(SMALL._replace(rows=600)).families)[2:5] == ["large", "frozen-sentence", "medium"]
     other = spec_for(SMALL._replace(language=None))
-    assert (list(other.families)[-2:], other.search.family) == (["small", "large"], ("small",))
+    assert (list(other.families), other.search.family) == (["linear", "frozen-sentence", "small"], ("small",))
     assert all("multilingual" in each.encoder for each in list(other.families.values())[1:])
 
 
 @pytest.mark.parametrize("language", ENCODERS)
 @pytest.mark.parametrize("rows", [1, 2000, 8001, 1_000_000])
-def test_a_table_of_any_size_is_offered_each_of_its_language_s_encoders(language, rows):
+def test_a_table_is_offered_each_of_its_language_s_encoders_but_one_that_gains_nothing(language, rows):
     families = spec_for(SMALL._replace(language=language, rows=rows)).families
-    assert set(families) == {"linear", *ENCODERS[language]}
+    dropped = {"large"} if language is None and rows <= 8000 else set()
+    assert set(families) == {"linear", *ENCODERS[language]} - dropped
 
 
 @pytest.mark.parametrize(("language", "name"), [("en", "e5-base"), ("de", "german"), ("zh", "chinese")])
@@ -77,10 +78,19 @@ def test_a_large_table_tunes_a_small_encoder_first(rows, first):
     assert list(spec_for(SMALL._replace(rows=rows)).families)[:2] == ["linear", first]
 
 
-def test_a_gpu_trains_the_large_encoder_whole_and_answers_every_fold():
-    on_cpu, on_gpu = (spec_for(SMALL._replace(language=None), has_gpu=has_gpu) for has_gpu in (False, True))
-    assert (on_cpu.families["large"].frozen_layers, on_gpu.families["large"].frozen_layers) == (8, 0)
-    assert (on_cpu.tasks["posts"].dev_folds, on_gpu.tasks["posts"].dev_folds) == (1, None)
+@pytest.mark.parametrize("rows", [3000, 10_000])
+def test_a_gpu_trains_the_large_encoder_whole(rows):
+    families = spec_for(SMALL._replace(language=None, rows=rows), has_gpu=True).families
+    assert families["large"].frozen_layers == 0
+
+
+def test_a_gpu_answers_every_fold():
+    assert [spec_for(SMALL, has_gpu=each).tasks["posts"].dev_folds for each in (False, True)] == [1, None]
+
+
+def test_dropping_a_family_that_the_table_s_recipe_lacks_changes_nothing():
+    other = SMALL._replace(language=None)
+    assert spec_for(other, "families.large=null").families == spec_for(other).families
 
 
 def test_every_metric_has_the_same_members_and_weighted_f1_favours_rare_classes_less():
