@@ -40,7 +40,7 @@ def sizes(rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def warnings_on(data: TaskData) -> list[str]:
-    return [*_class_warnings(data), *_copy_warnings(data), *_fold_warnings(data)]
+    return [*_class_warnings(data), *_copy_warnings(data), *_fold_warnings(data), *_group_warnings(data)]
 
 
 def _duplicates(data: TaskData, split: str) -> dict[str, Any]:
@@ -126,6 +126,17 @@ def _fold_warnings(data: TaskData) -> Iterator[str]:
         yield (
             f"The folds divide {spread.sum():,} of the {len(spread):,} groups, as those are too large or "
             f"share posts with others, {_leak_note('dev')}"
+        )
+
+
+def _group_warnings(data: TaskData) -> Iterator[str]:
+    dev = data.splits["dev"]
+    if "group" not in dev or (data.is_cross_fitted and data.dev_folds == data.folds):
+        return
+    if (largest := dev["group"].value_counts().max()) > max(len(dev) / 2, 1):
+        yield (
+            f"One group has {largest:,} of the {len(dev):,} dev rows, so dev's scores and the vote that is "
+            "fitted on it may not hold for other groups. Give dev more groups, or use every row by `folds`."
         )
 
 

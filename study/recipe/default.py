@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from study.data.splits.stratified import FEWEST_GROUPS
 from study.members.sparse.linear import QUICK
 from study.recipe.choices import Choices
 from study.recipe.encoders import BASE_FINE_TUNE, ENCODERS, Encoder
@@ -24,7 +25,8 @@ def default_recipe(outline: Outline, table: TableFacts, has_gpu: bool) -> dict[s
     name, task = next(iter(outline.tasks.items()))
     dev = _dev_keys(task, table, outline.allows_folds, has_gpu)
     # A fine-tune that answers all of dev is served as it is, if the rest is enough to learn from.
-    is_served = dev.get("dev_folds", task.dev_folds) == 1 and _fold_rows(task, table) >= ENOUGH_DEV
+    has_one_fold = dev.get("dev_folds", task.dev_folds) == 1
+    is_served = has_one_fold and _fold_rows(table, task.test_share) >= ENOUGH_DEV
     families = _families(table, has_gpu, "folds" if is_served else "refit")
     decision = Choices.load().powers.get(outline.metric, "balanced")
     analysis = {"choose": "safest", "decision": decision, "trim": True}
@@ -79,15 +81,21 @@ def _dev_keys(task: Task, table: TableFacts, allows_folds: bool, has_gpu: bool) 
     if task.solid or table.has_dev or {"dev_share", "folds"} & task.model_fields_set:
         return {}
     if allows_folds and table.rows <= MOST_FOLDED_ROWS and table.characters <= MOST_FOLDED_CHARACTERS:
-        fold = _fold_rows(task, table)
-        has_rare = table.classes < MANY_CLASSES and fold * table.rarest_share < ENOUGH_RARE
-        needs_all = fold < ENOUGH_DEV or has_rare or table.has_label_sets
         # Under `date`, only the newest fold is newer than the rows that its model learnt from.
-        return {"folds": FOLDS} | ({"dev_folds": 1} if task.date or not (needs_all or has_gpu) else {})
+        has_one_fold = task.date or (is_one_fold_enough(table, task.test_share) and not has_gpu)
+        return {"folds": FOLDS} | ({"dev_folds": 1} if has_one_fold else {})
     if task.dataset:
         return {}
     return {"dev_share": min(task.dev_share, round(MOST_DEV / table.rows, 4) or 1e-4)}
 
 
-def _fold_rows(task: Task, table: TableFacts) -> float:
-    return table.rows * (1 - task.test_share) / FOLDS
+def is_one_fold_enough(table: TableFacts, test_share: float = 0) -> bool:
+    """Return whether one fold has enough rows, rare rows and groups to stand for the table."""
+    rows = _fold_rows(table, test_share)
+    has_rare = table.classes < MANY_CLASSES and rows * table.rarest_share < ENOUGH_RARE
+    has_few_groups = table.largest_group_share > 1 / (FOLDS * FEWEST_GROUPS)
+    return rows >= ENOUGH_DEV and not (has_rare or has_few_groups or table.has_label_sets)
+
+
+def _fold_rows(table: TableFacts, test_share: float) -> float:
+    return table.rows * (1 - test_share) / FOLDS

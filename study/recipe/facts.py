@@ -27,11 +27,13 @@ class TableFacts(NamedTuple):
     classes: int = 2  # or distinct sets of labels
     has_votes: bool = False
     rarest_share: float = 0.5  # of the rows that the smallest class has
+    largest_group_share: float = 0
 
     @classmethod
     def of(cls, raw: RawSplits) -> Self:
         rows = raw.splits["train"]
         posts, shares = rows["text"].tolist(), rows["label"].replace("", None).value_counts(normalize=True)
+        groups = rows["group"].replace("", None).value_counts() / len(rows) if "group" in rows else []
         return cls(
             rows=len(posts),
             characters=sum(map(len, posts)),
@@ -41,6 +43,7 @@ class TableFacts(NamedTuple):
             classes=len(shares),
             has_votes=VOTES in rows,
             rarest_share=min(shares, default=1),
+            largest_group_share=max(groups, default=0),
         )
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from study.recipe.facts import language_of
+from study.data.reading import read_splits
+from study.data.settings import Source
+from study.recipe.facts import TableFacts, language_of
 
 ENGLISH = [
     "Thanks, that was the best advice that I have had on this board",
@@ -72,6 +74,15 @@ def test_a_table_is_english_unless_a_tenth_of_its_posts_with_words_are_clearly_n
 )
 def test_only_a_table_in_one_language_gets_that_language_s_encoder(posts, language):
     assert language_of(posts) == language
+
+
+@pytest.mark.parametrize(("group", "share"), [("thread", 0.2), (None, 0)])
+def test_rows_without_a_group_are_not_one_large_group(tmp_path, group, share):
+    threads = ["first"] * 4 + ["second"] * 2 + [""] * 14
+    pd.DataFrame({"text": ENGLISH * 4, "label": ["a", "b"] * 10, "thread": threads}).to_csv(
+        file := tmp_path / "posts.csv", index=False
+    )
+    assert TableFacts.of(read_splits(Source(train=file, group=group))).largest_group_share == share
 
 
 def test_the_sample_of_a_large_table_misses_no_language_that_takes_turns_with_english():

@@ -43,6 +43,25 @@ def test_groups_that_cannot_be_kept_whole_are_named_and_copies_still_are():
     assert (rows["fold"].nunique(), rows.groupby("text")["fold"].nunique().max()) == (5, 1)
 
 
+@pytest.mark.parametrize(
+    ("threads", "keys", "is_narrow"),
+    [
+        (6, {}, True),
+        (5, {"folds": 5, "dev_folds": 1}, True),
+        (5, {"folds": 5}, False),
+        (60, {}, False),
+        (60, {"folds": 5, "dev_folds": 1}, False),
+    ],
+)
+def test_a_dev_that_is_mostly_one_group_is_pointed_out(tmp_path, threads, keys, is_narrow):
+    rows = pd.DataFrame({"text": [f"post {n}" for n in range(300)], "label": ["a", "b"] * 150})
+    rows.assign(thread=rows.index // 2 % threads).to_csv(file := tmp_path / "posts.csv", index=False)
+    warnings = warnings_on(load_task(Source(train=file, group="thread", **keys)))
+    size = 300 // threads
+    found = [each.split(",")[0] for each in warnings if each.startswith("One group")]
+    assert found == ([f"One group has {size} of the {size} dev rows"] if is_narrow else [])
+
+
 def test_a_stock_post_in_every_thread_does_not_break_the_threads_up():
     texts = ["Thanks" if n % 10 == 0 else f"post {n}" for n in range(200)]
     rows, notes = folded(text=texts, label=["a", "b"] * 100, group=[n // 10 for n in range(200)])
