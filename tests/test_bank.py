@@ -64,13 +64,14 @@ def test_a_table_has_no_say_in_the_option_that_it_is_scored_with():
     assert left_out(scores).to_dict() == {"a": 5, "b": 4, "c": 4}
 
 
-def test_a_table_counts_once_however_many_seeds_it_has():
+def test_a_table_counts_once_however_many_seeds_it_has(real_data):
     def scores(run):
-        if run == Run("once", 1):
+        if run.table == "cold-600" and run.seed == 1:
             raise MissingEntryError(run)
-        return {"option": 10 + run.seed}
+        return {"seed": run.seed, "folds": len(run.folds)}
 
-    assert by_table(scores, ["twice", "once"])["option"].to_dict() == {"twice": 10.5, "once": 10}
+    found = by_table(scores, ["ethos-300", "cold-600", "greek-2000", "trac-eng-a-2000"])
+    assert found.to_dict("list") == {"seed": [0.5, 0, 0.5, 0.5], "folds": [2, 1, 1, 2]}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.bank.candidates import CANDIDATES
 from benchmarks.bank.simulation import RECIPE, MissingEntryError, Run, Vote
-from benchmarks.bank.tables import TABLES
+from benchmarks.bank.tables import FOLDS, TABLES, has_one_fold
 from study.core.metrics import Ints, Metric
 
 T = TypeVar("T")
@@ -19,12 +19,14 @@ METRICS: tuple[Metric, ...] = ("macro_f1", "weighted_f1")
 
 
 def by_table(find: Callable[[Run], Mapping[T, float]], tables: Iterable[str] = TABLES) -> pd.DataFrame:
-    """Return some options' scores as (tables, options), averaged over the seeds that have them all."""
+    """Return some options' scores as (tables, options), averaged over both seeds where the bank has them."""
     rows = {}
-    for table, seed in product(tables, SEEDS):
-        with suppress(MissingEntryError):
-            rows[table, seed] = find(Run(table, seed))
-    return pd.DataFrame(rows.values(), [table for table, _ in rows]).groupby(level=0, sort=False).mean()
+    for table, seeds in product(tables, (SEEDS, SEEDS[:1])):
+        if table not in rows:
+            runs = (Run(table, seed, (seed,) if has_one_fold(table) else seeds) for seed in seeds)
+            with suppress(MissingEntryError):
+                rows[table] = pd.DataFrame(map(find, runs)).mean()
+    return pd.DataFrame(rows).T
 
 
 def left_out(scores: pd.DataFrame) -> pd.Series:
@@ -94,6 +96,14 @@ def on_three_folds(candidate: str, run: Run) -> dict[str, float]:
     alone = run.score(part.argmax(1)) - run.score(whole.argmax(1))
     before, after = (run.score(run.answers(held_out | {candidate: each}, RECIPE)) for each in (whole, part))
     return {"Alone": alone, "In the vote": after - before}
+
+
+def on_one_fold(run: Run) -> dict[str, float]:
+    """Return what the vote gains by a dev of one fold, for the families that have answered all of them."""
+    cheap, folds = [name for name in run.recipe if not CANDIDATES[name].is_fine_tune], tuple(range(FOLDS))
+    scores = pd.Series([vote_score(Run(run.table, folds=(fold,)), cheap) for fold in folds])
+    gains = scores - vote_score(Run(run.table, folds=folds), cheap)
+    return {"The mean fold": gains.mean(), "The worst fold": gains.min()}
 
 
 def dev_and_held_out(run: Run) -> dict[str, float]:

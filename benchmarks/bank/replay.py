@@ -70,6 +70,14 @@ def show_families() -> None:
     show_scores("The vote", comparisons.compared(sizes))
 
 
+def show_folds() -> None:
+    """Print what a dev of one fold does to the vote, on the tables of threads and on the others."""
+    gains = by_table(comparisons.on_one_fold)
+    kinds = {name: "A few threads" if TABLES[name].shift == "thread" else "No groups" for name in TABLES}
+    rows = [[str(kind), str(len(each)), *each.apply(gain)] for kind, each in gains.groupby(kinds)]
+    show([["A table of", "Tables", *gains], *rows])
+
+
 def show_orders(stored: Choices) -> None:
     """Print how each stored order that has enough tables compares with its permutations."""
     rows = [["Order", "Tables", "The worst", "The recipe's", "The best", "Gain from choosing on the others"]]
@@ -105,6 +113,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     show_families()
     unshifted = [name for name, table in TABLES.items() if not table.shift]
     show_scores("The vote", by_table(comparisons.dev_and_held_out, unshifted))
+    show_folds()
     combiners = ("weighted", "family", "stacking", "greedy")
     show_votes("Combiner", voted({name: Vote(name, vote.decision) for name in combiners}))
     show_votes("Floor", voted({share: RECIPE._replace(floor=share) for share in FLOORS}))

@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold
 
 from benchmarks.bank.candidates import CANDIDATES, recipe_candidates
 from benchmarks.bank.entries import Entry, Key
-from benchmarks.bank.tables import FOLDS, TABLES, bank_table
+from benchmarks.bank.tables import TABLES, bank_table, has_one_fold
 from study.budget.planner import next_step
 from study.budget.schedule import Schedule, Step
 from study.core.metrics import Floats, Ints, Metric
@@ -20,7 +20,7 @@ from study.ensembles.combiner import MemberProbabilities
 from study.ensembles.decision import DecisionRule
 from study.ensembles.settings import Combination
 from study.ensembles.system import System
-from study.recipe.default import ENOUGH_DEV, LINEAR_FLOOR
+from study.recipe.default import LINEAR_FLOOR
 from study.spec.analysis import Analysis
 
 # A speed of 1 is an AMD Zen 3's core. A whole step gains less from bfloat16 than the product that is timed.
@@ -58,19 +58,15 @@ def entry(key: Key) -> Entry:
 
 @dataclass(frozen=True)
 class Run:
-    """A simulated run on one table. Its seed is that of its fine-tunes, and the fold that they answer."""
+    """A simulated run on one table. The fine-tunes of a seed have answered the fold of that number."""
 
     table: str
     seed: int = 0
+    folds: tuple[int, ...] = (0,)  # that make up dev
 
     @property
     def data(self) -> TaskData:
         return bank_table(self.table)
-
-    @property
-    def has_one_fold(self) -> bool:
-        """Whether the recipe would give the table a dev of one fold."""
-        return len(self.data.splits["train"]) / FOLDS >= ENOUGH_DEV
 
     @property
     def recipe(self) -> list[str]:
@@ -85,7 +81,7 @@ class Run:
         return entry(Key(self.table, candidate, self.seed, self.seed))
 
     def served(self, candidate: str) -> Entry:
-        is_fold = CANDIDATES[candidate].is_fine_tune and self.has_one_fold
+        is_fold = CANDIDATES[candidate].is_fine_tune and has_one_fold(self.table)
         return self.out_of_fold(candidate) if is_fold else self.whole(candidate)
 
     def held_out(self, candidates: Iterable[str]) -> dict[str, Floats]:
@@ -127,14 +123,15 @@ class Run:
         fit, test, dev = (record["seconds"].get(stage, 0) for stage in ("fit", "test", "dev"))
         jobs = [(fit + test + dev) / 2] * 2
         if CANDIDATES[candidate].is_fine_tune:
-            jobs = [fit + test + dev] if self.has_one_fold else [fit + test, fit / 2, fit / 2]
+            jobs = [fit + test + dev] if has_one_fold(self.table) else [fit + test, fit / 2, fit / 2]
         return np.asarray(np.multiply(jobs, record["gflops"] / GFLOPS[record["precision"]]))
 
     def _dev(self, candidates: Sequence[str]) -> tuple[dict[str, Floats], SoftTargets]:
-        """Return the answers and targets of the one fold that the fine-tunes have answered."""
-        rows = np.flatnonzero(self.data.splits["dev"][FOLD].eq(self.seed))
+        """Return the answers and targets of dev, fold by fold."""
+        rows = np.concatenate([np.flatnonzero(self.data.splits["dev"][FOLD].eq(each)) for each in self.folds])
+        answerers = [Run(self.table, seed=fold) for fold in self.folds]
         dev = {
-            name: self.out_of_fold(name).probabilities["fold"]
+            name: np.concatenate([run.out_of_fold(name).probabilities["fold"] for run in answerers])
             if CANDIDATES[name].is_fine_tune
             else self.whole(name).probabilities["dev"][rows]
             for name in candidates

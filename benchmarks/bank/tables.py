@@ -14,7 +14,9 @@ from study.data.benchmarks.catalogue import read_split
 from study.data.splits.folding import with_folds
 from study.data.splits.units import holdout_mask
 from study.data.task import FOLD, TaskData
+from study.recipe.default import is_one_fold_enough
 from study.recipe.encoders import ENCODERS
+from study.recipe.facts import TableFacts
 from study.text.copies import copy_numbers
 
 FOLDER = Path(__file__).parent / "answers"
@@ -79,12 +81,21 @@ def bank_table(name: str) -> TaskData:
         train, held = _cut(TABLES[name], rows)
         file.parent.mkdir(parents=True, exist_ok=True)
         np.savez_compressed(file, train=train.index, folds=train[FOLD], held=held.index, contents=contents)
-    kept, rows = np.load(file), rows[["id", "text", "label"]]
+    kept, rows = np.load(file), rows.filter(["id", "text", "label", "group"])
     if kept["contents"] != contents:
         raise SystemExit(f"The file that {name} was cut from has changed, so its answers no longer fit it.")
     train, held = (rows.iloc[kept[part]].reset_index(drop=True) for part in ("train", "held"))
     train[FOLD] = kept["folds"]
     return TaskData({"train": train, "dev": train, "test": held}, tuple(np.unique(train["label"])))
+
+
+@cache
+def has_one_fold(name: str) -> bool:
+    """Return whether the recipe would take one fold of a table as dev."""
+    rows = bank_table(name).splits["train"]
+    classes, groups = (rows.get(key, rows["id"]).value_counts(normalize=True) for key in ("label", "group"))
+    facts = TableFacts(len(rows), 0, None, classes=len(classes), rarest_share=classes.min())
+    return is_one_fold_enough(facts._replace(largest_group_share=groups.max()))
 
 
 def _cut(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
