@@ -13,14 +13,14 @@ import transformers
 from torch.nn.functional import linear
 
 from benchmarks.measuring import now
-from benchmarks.training.workload import RECIPE, Workload
+from benchmarks.training.workload import Workload
 from study.engine.processes.environment import take_over_process
 from study.members.neural import training
-from study.members.rows import Rows, Seeds
+from study.members.rows import Seeds
 from study.members.transformer.classifier import Classifier
 from study.members.transformer.encoders import encode, load_encoder
 
-BATCH, CLASSES, SEEDS = RECIPE["batch_size"], 3, Seeds(0, 0, 0, 0)
+CLASSES, SEEDS = 3, Seeds(0, 0, 0, 0)
 
 
 class EnoughError(Exception):
@@ -43,33 +43,33 @@ def member(workload: Workload, device: torch.device, steps: int, threads: int | 
     with suppress(EnoughError):
         training.fit(network, family, rows, rows.take(np.arange(0)), SEEDS, log)
     lengths = np.array([len(post) for post in network.encode(rows.texts)])
-    timed = islice(training.batches(len(rows), BATCH, family.epochs, SEEDS.order), first, first + steps)
+    batches = training.batches(len(rows), family.batch_size, family.epochs, SEEDS.order)
+    timed = islice(batches, first, first + steps)
     return float(1000 * (times[first + steps] - times[first]) / sum(lengths[batch].sum() for batch in timed))
 
 
 def default_trainer(workload: Workload, device: torch.device, steps: int) -> float:
     """A batch's cost hangs on its longest post, so this repeats the batch that is most like the mean one."""
-    posts = _examples(workload.encoder, workload.rows)
+    posts, size = _examples(workload), workload.family().batch_size
     lengths = np.array([len(post["input_ids"]) for post in posts])
-    batches = [batch for batch in training.batches(len(posts), BATCH, 10, 0) if len(batch) == BATCH]
+    batches = [batch for batch in training.batches(len(posts), size, 10, 0) if len(batch) == size]
     sizes = np.array([(lengths[batch].sum(), lengths[batch].max()) for batch in batches])
     typical = batches[abs(sizes / sizes.mean(0) - 1).sum(1).argmin()]
-    return _trainer(workload.encoder, [posts[i] for i in typical], device, steps)
+    return _trainer(workload, [posts[i] for i in typical], device, steps)
 
 
 def tuned_trainer(workload: Workload, device: torch.device, cycles: int) -> float:
     """Its sampler sorts a stretch of rows at a time, so only whole stretches are a fair sample."""
-    posts = _examples(workload.encoder, workload.rows)
-    steps = cycles * min(len(posts) // (4 * BATCH), 50)
+    posts = _examples(workload)
+    steps = cycles * min(len(posts) // (4 * workload.family().batch_size), 50)
     dtype = workload.dtype(device)
     reduced = {"bf16": dtype == torch.bfloat16, "fp16": dtype == torch.float16}
-    return _trainer(
-        workload.encoder, posts, device, steps, train_sampling_strategy="group_by_length", **reduced
-    )
+    return _trainer(workload, posts, device, steps, train_sampling_strategy="group_by_length", **reduced)
 
 
-def _examples(encoder: str, rows: Rows) -> list[dict[str, Any]]:
-    posts = encode(load_encoder(encoder)[1], rows.texts, RECIPE["max_length"])
+def _examples(workload: Workload) -> list[dict[str, Any]]:
+    rows = workload.rows
+    posts = encode(load_encoder(workload.encoder)[1], rows.texts, workload.family().max_length)
     return [{"input_ids": post, "label": int(label)} for post, label in zip(posts, rows.targets, strict=True)]
 
 
@@ -81,7 +81,8 @@ class _Clock(transformers.TrainerCallback):
         self.seconds = now() - self.started
 
 
-def _trainer(encoder: str, posts: list[Any], device: torch.device, steps: int, **options: Any) -> float:
+def _trainer(workload: Workload, posts: list[Any], device: torch.device, steps: int, **options: Any) -> float:
+    encoder, size = workload.encoder, workload.family().batch_size
     model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder, num_labels=CLASSES)
     tokenizer, clock, tokens = transformers.AutoTokenizer.from_pretrained(encoder), _Clock(), []
 
@@ -97,7 +98,7 @@ def _trainer(encoder: str, posts: list[Any], device: torch.device, steps: int, *
             "use_cpu": device.type == "cpu",
         }
         settings = transformers.TrainingArguments(
-            folder, per_device_train_batch_size=BATCH, **quiet, **options
+            folder, per_device_train_batch_size=size, **quiet, **options
         )
         trainer = transformers.Trainer(model, settings, processing_class=tokenizer, callbacks=[clock])
         trainer.remove_callback(transformers.PrinterCallback)

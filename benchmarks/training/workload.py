@@ -1,5 +1,6 @@
 """What the benchmarks train on. The bare workload needs only torch and transformers."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -46,13 +47,13 @@ POSTS, MEDIAN_TOKENS, MEAN_TOKENS = 4263, 14, 26  # of TRAC-2's English training
 class Workload(NamedTuple):
     encoder: str
     rows: Rows
-    precision: str = "auto"
+    settings: Mapping[str, Any] = {}  # in place of the paper's
 
     def family(self, **changes: Any) -> Any:
-        return SimpleNamespace(**RECIPE | {"encoder": self.encoder, "precision": self.precision} | changes)
+        return SimpleNamespace(**RECIPE | {"encoder": self.encoder, **self.settings, **changes})
 
     def dtype(self, device: torch.device) -> torch.dtype:
-        return fast_dtype(device) if self.precision == "auto" else torch.float32
+        return fast_dtype(device) if self.family().precision == "auto" else torch.float32
 
 
 def english_a(split: str) -> Rows:
