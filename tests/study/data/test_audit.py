@@ -49,7 +49,8 @@ def test_everything_that_is_found(write, posts):
         ("test", "train", 0, 0),
         ("test", "dev", 1, 0),
     ]
-    assert len(warnings) == 9
+    assert len(warnings) == 10
+    assert warnings[-1].startswith("One group has 2 of the 3 dev rows")
 
 
 @pytest.mark.parametrize(
