@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.bank.candidates import CANDIDATES, recipe_candidates
-from benchmarks.bank.choosing import best_order, chosen
+from benchmarks.bank.choosing import POWERS, best_order, best_powers, chosen
 from benchmarks.bank.comparisons import by_table, left_out, vote_score
 from benchmarks.bank.entries import Entry
 from benchmarks.bank.fill import keys
@@ -87,6 +87,20 @@ def test_an_order_gives_way_only_to_one_that_is_better_beyond_noise(gains, expec
     stored = Order(languages=["en"], least_rows=0, families=["small", "large"])
     scores = pd.DataFrame({"small large": 70.0, "large small": np.add(70, gains)})
     assert best_order(stored, scores).families == expected
+
+
+@pytest.mark.parametrize(
+    ("stored", "gains", "expected"),
+    [
+        ({}, [1.0, 1.1, 0.9, 1.0], {"macro_f1": 0.5}),
+        ({}, [2.0, -1.0, 1.5, -0.5], {}),
+        ({"macro_f1": 0.5}, [-2.0, 1.0, -1.5, 0.5], {"macro_f1": 0.5}),
+        ({"macro_f1": 0.5}, [-1.0, -1.1, -0.9, -1.0], {}),
+    ],
+)
+def test_a_decision_gives_way_only_to_one_that_is_better_beyond_noise(stored, gains, expected):
+    scores = pd.DataFrame(dict.fromkeys(POWERS, 60.0) | {"balanced": 70.0, 0.5: np.add(70, gains)})
+    assert best_powers(stored, {"macro_f1": scores}) == expected
 
 
 def test_the_stored_recipe_is_what_the_bank_chooses(real_data):

@@ -17,12 +17,12 @@ from study.recipe.choices import Choices, Order
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 SECONDS, SPEEDS = (180, 300, 600), (1, 3)  # over which an order's scores are averaged
 FEWEST_TABLES = 3  # on which an order is chosen
-LEAST_GAIN, CONFIDENCE = 0.1, 0.95  # the points that a new order must be sure to gain, and how sure
+LEAST_GAIN, CONFIDENCE = 0.1, 0.95  # the points that a new choice must be sure to gain, and how sure
 
 
 def chosen(stored: Choices) -> Choices:
     orders = [best_order(each, order_scores(each, stored)) for each in stored.orders]
-    return Choices(powers=best_powers(decision_scores()), orders=orders)
+    return Choices(powers=best_powers(stored.powers, decision_scores()), orders=orders)
 
 
 def decision_scores() -> dict[Metric, pd.DataFrame]:
@@ -30,13 +30,14 @@ def decision_scores() -> dict[Metric, pd.DataFrame]:
     return voted({rule: RECIPE._replace(decision=rule) for rule in rules})
 
 
-def best_powers(scores: dict[Metric, pd.DataFrame]) -> dict[Metric, float]:
-    """Return each metric's best power, unless choosing one on the other tables does worse than `balanced`."""
-    return {
-        metric: float(each[list(POWERS)].mean().idxmax())
-        for metric, each in scores.items()
-        if left_out(each[list(POWERS)]).mean() > each["balanced"].mean()
-    }
+def best_powers(stored: dict[Metric, float], scores: dict[Metric, pd.DataFrame]) -> dict[Metric, float]:
+    """Return each metric's power, or none for `balanced`. A stored one gives way only beyond noise."""
+    best = {}
+    for metric, each in scores.items():
+        options, usual = each[["balanced", *POWERS]], stored.get(metric, "balanced")
+        is_beaten = _least_gain(left_out(options) - options[usual]) >= LEAST_GAIN
+        best[metric] = options.mean().idxmax() if is_beaten else usual
+    return {metric: float(rule) for metric, rule in best.items() if rule != "balanced"}
 
 
 def order_scores(order: Order, stored: Choices) -> pd.DataFrame:

@@ -17,7 +17,7 @@ class Order(BaseModel):
 
 
 class Choices(BaseModel):
-    powers: dict[Metric, float]  # of the decision, for the metrics under which one beats `balanced`
+    powers: dict[Metric, float]  # of the decision, for the metrics that don't take `balanced`
     orders: list[Order]
 
     @classmethod
