@@ -2,6 +2,7 @@
 
 from itertools import permutations, product
 from statistics import fmean
+from typing import TypeVar, cast
 
 import pandas as pd
 from scipy.stats import t
@@ -14,9 +15,10 @@ from study.core.metrics import Metric
 from study.ensembles.decision import DecisionRule
 from study.recipe.choices import Choices, Order
 
+T = TypeVar("T")
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 SECONDS, SPEEDS = (180, 300, 600), (1, 3)  # over which an order's scores are averaged
-FEWEST_TABLES = 3  # on which an order is chosen
+FEWEST_TABLES = 3  # on which a choice is made
 LEAST_GAIN, CONFIDENCE = 0.1, 0.95  # the points that a new choice must be sure to gain, and how sure
 
 
@@ -31,12 +33,11 @@ def decision_scores() -> dict[Metric, pd.DataFrame]:
 
 
 def best_powers(stored: dict[Metric, float], scores: dict[Metric, pd.DataFrame]) -> dict[Metric, float]:
-    """Return each metric's power, or none for `balanced`. A stored one gives way only beyond noise."""
-    best = {}
-    for metric, each in scores.items():
-        options, usual = each[["balanced", *POWERS]], stored.get(metric, "balanced")
-        is_beaten = _least_gain(left_out(options) - options[usual]) >= LEAST_GAIN
-        best[metric] = options.mean().idxmax() if is_beaten else usual
+    """Return each metric's best power, or none where it takes `balanced`."""
+    best = {
+        metric: _best(stored.get(metric, "balanced"), each[["balanced", *POWERS]])
+        for metric, each in scores.items()
+    }
     return {metric: float(rule) for metric, rule in best.items() if rule != "balanced"}
 
 
@@ -55,13 +56,18 @@ def order_scores(order: Order, stored: Choices) -> pd.DataFrame:
 
 
 def best_order(stored: Order, scores: pd.DataFrame) -> Order:
-    """Return the best order, if choosing one on the other tables beats the stored one beyond noise.
+    families = _best(" ".join(stored.families), scores).split()
+    return stored.model_copy(update={"families": tuple(families)})
 
-    The best of many orders leads by luck alone, and the replay knows nothing of a family's cheaper forms.
+
+def _best(stored: T, scores: pd.DataFrame) -> T:
+    """Return the best option, if choosing one on the other tables beats the stored one beyond noise.
+
+    The best of many options leads by luck alone, and the replay knows nothing of a family's cheaper forms.
     """
-    if len(scores) < FEWEST_TABLES or _least_gain(left_out(scores) - scores.iloc[:, 0]) < LEAST_GAIN:
+    if len(scores) < FEWEST_TABLES or _least_gain(left_out(scores) - scores[stored]) < LEAST_GAIN:
         return stored
-    return stored.model_copy(update={"families": tuple(str(scores.mean().idxmax()).split())})
+    return cast(T, scores.mean().idxmax())
 
 
 def _least_gain(gains: pd.Series) -> float:
